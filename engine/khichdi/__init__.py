@@ -1,0 +1,36 @@
+"""A low-compute NLP engine for Indic and code-mixed comments.
+
+Only the names in `__all__` are public. Each is imported on first use, so that a command pays
+for torch or Numba only if it needs them.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from khichdi.embeddings.skipgram import SkipGram
+    from khichdi.embeddings.vectors import WordVectors
+    from khichdi.errors import InputError
+    from khichdi.estimators.folder import load
+    from khichdi.text.tokens import tokenize
+
+__all__ = ["InputError", "SkipGram", "WordVectors", "load", "tokenize"]
+
+_HOMES = {
+    "InputError": "errors",
+    "SkipGram": "embeddings.skipgram",
+    "WordVectors": "embeddings.vectors",
+    "load": "estimators.folder",
+    "tokenize": "text.tokens",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'khichdi' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"khichdi.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

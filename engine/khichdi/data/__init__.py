@@ -1,0 +1,1 @@
+"""Users' files, the catalogue of public sets, and their fixed splits."""

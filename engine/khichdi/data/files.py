@@ -1,0 +1,41 @@
+"""Reading a user's bytes as text, and writing so that a kill never leaves half a file."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import charset_normalizer
+
+from khichdi.errors import InputError
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "cp1252"]
+
+
+def read_text(path: Path) -> str:
+    # Comments are messy by nature, so no reading is ruled out for looking so.
+    match = charset_normalizer.from_path(
+        path, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
+    ).best()
+    if match is None:
+        raise InputError(f"{path} is not readable as text: save it as UTF-8")
+    return str(match)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A path to write to. It takes the place of `path` once the block has ended well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        yield draft
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8", errors="backslashreplace")

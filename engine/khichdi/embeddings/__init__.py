@@ -1,0 +1,1 @@
+"""Word vectors: training them, searching them, and their files."""

@@ -1,0 +1,102 @@
+"""Skip-gram word vectors."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from khichdi.console import progress
+from khichdi.embeddings.corpus import Corpus
+from khichdi.embeddings.vectors import WordVectors
+from khichdi.errors import InputError
+from khichdi_kernels.skipgram import NegativeSampler
+
+Objective = Literal["negative-sampling", "softmax"]
+_DEFAULT_RATES = {"negative-sampling": 0.025, "softmax": 0.01}
+_LAST_RATE_SHARE = 0.1
+_LIMITS = {
+    "dim": (1, 10_000),
+    "window": (1, 1000),
+    "negatives": (1, 1000),
+    "epochs": (1, 100_000),
+    "min_count": (1, 10**9),
+    "threads": (1, 1024),
+    "subsample": (0, 1),
+    "noise_power": (-1, 2),
+    "seed": (0, 2**63 - 1),
+}
+
+
+@dataclass(kw_only=True, eq=False)
+class SkipGram:
+    """Learns a vector for each word from the words around it. After `fit`, see `vectors`.
+
+    `objective="softmax"` is the slow baseline that scores every word, trained with Adam.
+    `rate` is the first learning rate; negative sampling decays it exponentially.
+    With one thread, the same seed gives the same vectors.
+    """
+
+    dim: int = 300
+    window: int = 5
+    negatives: int = 10
+    epochs: int = 5
+    min_count: int = 1
+    threads: int = 2
+    subsample: float = 1e-3
+    noise_power: float = 0.75
+    rate: float | None = None
+    objective: Objective = "negative-sampling"
+    seed: int = 0
+    verbose: bool = False
+    vectors: WordVectors = field(init=False, repr=False)
+
+    def fit(self, sentences: Iterable[Sequence[str]]) -> Self:
+        """Train on sentences, each a list of words."""
+        self._check_settings()
+        corpus = Corpus.build(sentences, self.min_count)
+        rate = self.rate or _DEFAULT_RATES[self.objective]
+        train = self._train_softmax if self.objective == "softmax" else self._train_negative_sampling
+        matrix = train(corpus, rate, np.random.default_rng(self.seed))
+        if not np.isfinite(matrix).all():
+            raise InputError(f"training diverged at rate {rate}: lower the rate")
+        self.vectors = WordVectors(corpus.vocabulary, matrix)
+        return self
+
+    def _check_settings(self) -> None:
+        for name, (least, most) in _LIMITS.items():
+            if not least <= getattr(self, name) <= most:
+                raise InputError(f"{name} must be from {least} to {most}, not {getattr(self, name)}")
+        if self.rate is not None and not self.rate > 0:
+            raise InputError(f"rate must be above 0, not {self.rate}")
+        if self.objective not in _DEFAULT_RATES:
+            raise InputError(f"objective must be {' or '.join(_DEFAULT_RATES)}, not {self.objective!r}")
+
+    def _train_negative_sampling(self, corpus: Corpus, rate: float, random: np.random.Generator) -> NDArray:
+        sampler = NegativeSampler(
+            dim=self.dim,
+            keep=corpus.keep_chances(self.subsample),
+            noise=corpus.counts**self.noise_power,
+            window=self.window,
+            negatives=self.negatives,
+        )
+        _fill_xavier(sampler.inputs, random)
+        _fill_xavier(sampler.outputs, random)
+        rates = list(pairwise(np.geomspace(rate, rate * _LAST_RATE_SHARE, self.epochs + 1)))
+        for epoch_rates in progress(rates, "skip-gram", shown=self.verbose):
+            sampler.train(corpus.words, corpus.offsets, rates=epoch_rates, threads=self.threads, random=random)
+        return sampler.inputs
+
+    def _train_softmax(self, corpus: Corpus, rate: float, random: np.random.Generator) -> NDArray:
+        from khichdi.embeddings.softmax import train_softmax  # only this objective needs torch
+
+        return train_softmax(corpus, self, rate, random)
+
+
+def _fill_xavier(matrix: NDArray[np.float32], random: np.random.Generator) -> None:
+    bound = np.float32(np.sqrt(6 / sum(matrix.shape)))
+    # In blocks that fit the cache, and with no second copy of a large matrix.
+    for block in np.array_split(matrix, 1 + len(matrix) // 256):
+        block[:] = random.random(block.shape, np.float32) * (2 * bound) - bound

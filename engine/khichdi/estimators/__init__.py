@@ -1,0 +1,1 @@
+"""Trained models as users hold them, and the model folder."""

@@ -1,0 +1,1 @@
+"""The packed batch, and the parts that a network is made of."""

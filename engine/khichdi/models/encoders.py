@@ -1,0 +1,94 @@
+"""Encoders let the tokens of a sequence see each other: (tokens, dim) in, (tokens, dim) out."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import PackedSequence
+
+from khichdi.models.layers import AttentionBlock, FeedForwardBlock, sine_cosine_positions
+from khichdi.models.packed import PackedBatch
+
+EncoderKind = Literal["transformer", "attention", "lstm", "bilstm"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class EncoderSpec:
+    """All that is needed to build an encoder again. Each kind reads the fields that it has a use for."""
+
+    kind: EncoderKind
+    dim: int
+    heads: int = 1
+    layers: int = 1
+    hidden: int = 0  # the width inside a feed-forward block
+    dropout: float = 0.0
+
+
+class Encoder(nn.Module):
+    def __init__(self, spec: EncoderSpec) -> None:
+        super().__init__()
+        self.spec = spec
+
+
+class AttentionEncoder(Encoder):
+    """One attention layer with a shortcut and layer norm, blind to word order."""
+
+    def __init__(self, spec: EncoderSpec) -> None:
+        super().__init__(spec)
+        self.block = AttentionBlock(dim=spec.dim, heads=spec.heads, dropout=spec.dropout)
+
+    def forward(self, states: Tensor, batch: PackedBatch) -> Tensor:
+        return self.block(states, batch)
+
+
+class TransformerEncoder(Encoder):
+    """Sine-cosine positions, then layers of attention and feed-forward blocks."""
+
+    def __init__(self, spec: EncoderSpec) -> None:
+        super().__init__(spec)
+        self.attention = nn.ModuleList(
+            AttentionBlock(dim=spec.dim, heads=spec.heads, dropout=spec.dropout) for _ in range(spec.layers)
+        )
+        self.feed_forward = nn.ModuleList(
+            FeedForwardBlock(dim=spec.dim, hidden=spec.hidden) for _ in range(spec.layers)
+        )
+
+    def forward(self, states: Tensor, batch: PackedBatch) -> Tensor:
+        states = states + sine_cosine_positions(batch, self.spec.dim)
+        for attention, feed_forward in zip(self.attention, self.feed_forward, strict=True):
+            states = feed_forward(attention(states, batch))
+        return states
+
+
+class LSTMEncoder(Encoder):
+    """An LSTM, or a BiLSTM whose two directions each give half of the output."""
+
+    def __init__(self, spec: EncoderSpec) -> None:
+        super().__init__(spec)
+        directions = 2 if spec.kind == "bilstm" else 1
+        if spec.dim % directions:
+            raise ValueError(f"a BiLSTM needs an even number of dimensions, not {spec.dim}")
+        self.lstm = nn.LSTM(spec.dim, spec.dim // directions, spec.layers, bidirectional=directions == 2)
+        self.dropout = nn.Dropout(spec.dropout)
+
+    def forward(self, states: Tensor, batch: PackedBatch) -> Tensor:
+        if not len(states):
+            return states
+        # torch's packing is step by step, and within a step the longest sequence first.
+        rank = batch.lengths.argsort(descending=True, stable=True).argsort()
+        order = (batch.positions * len(batch) + rank[batch.owners]).argsort()
+        steps = PackedSequence(states.index_select(0, order), torch.bincount(batch.positions).cpu())
+        return self.dropout(self.lstm(steps)[0].data.index_select(0, order.argsort()))
+
+
+_ENCODERS = {
+    "transformer": TransformerEncoder,
+    "attention": AttentionEncoder,
+    "lstm": LSTMEncoder,
+    "bilstm": LSTMEncoder,
+}
+
+
+def build_encoder(spec: EncoderSpec) -> Encoder:
+    return _ENCODERS[spec.kind](spec)

@@ -1,0 +1,41 @@
+"""Heads turn a sequence's token vectors into one task's logits, and know that task's loss."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import torch
+from torch import Tensor, nn
+
+from khichdi.models.packed import PackedBatch
+from khichdi_kernels import binary_cross_entropy, cross_entropy
+
+Pooling = Literal["mean", "max"]
+
+
+def pool(states: Tensor, batch: PackedBatch, pooling: Pooling) -> Tensor:
+    """(tokens, dim) to (sequences, dim). An empty sequence gives zeros."""
+    tokens = torch.arange(len(states), device=states.device)
+    return nn.functional.embedding_bag(tokens, states, batch.offsets, mode=pooling, include_last_offset=True)
+
+
+class Head(nn.Module):
+    """A linear output on the pooled vector. Two labels share one logit, that of the second."""
+
+    def __init__(self, *, dim: int, labels: Sequence[str], pooling: Pooling = "mean") -> None:
+        super().__init__()
+        self.labels = list(labels)
+        self.pooling: Pooling = pooling
+        self.is_binary = len(labels) == 2
+        self.output = nn.Linear(dim, 1 if self.is_binary else len(labels))
+
+    def forward(self, states: Tensor, batch: PackedBatch) -> Tensor:
+        """(sequences, logits)"""
+        return self.output(pool(states, batch, self.pooling))
+
+    def loss(self, logits: Tensor, targets: Tensor) -> Tensor:
+        """targets: (sequences,), label numbers or IGNORED. The mean over the rows that have a label."""
+        return binary_cross_entropy(logits[:, 0], targets) if self.is_binary else cross_entropy(logits, targets)
+
+    def probabilities(self, logits: Tensor) -> Tensor:
+        """(sequences, labels)"""
+        return torch.cat([-logits, logits], dim=1).sigmoid() if self.is_binary else logits.softmax(1)

@@ -1,0 +1,1 @@
+"""Normalising, words with offsets, and cleaners."""

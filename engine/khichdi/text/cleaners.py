@@ -1,0 +1,44 @@
+"""The two cleaners of Phung and Cloos (2022), on top of the text rules."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import stopwordsiso
+
+from khichdi.text.scanner import Kind
+from khichdi.text.tokens import tokenize_all
+
+Style = Literal["baseline", "enhanced"]
+_KEPT_NUMBERS = ("0", "1", "2")
+
+
+@dataclass(frozen=True)
+class Cleaner:
+    """Drops @names, punctuation and stop words, and keeps a hashtag's words.
+
+    The enhanced style also drops links, and writes a number other than 0, 1 and 2 as its count of digits.
+    """
+
+    style: Style
+    stop_words: frozenset[str] = frozenset()
+
+    @classmethod
+    def for_language(cls, language: str, style: Style) -> Self:
+        """With the stopwords-iso list for a two-letter language code, spelled as tokens are."""
+        entries = tokenize_all(stopwordsiso.stopwords(language))
+        return cls(style, frozenset(words[0] for words in entries if len(words) == 1))
+
+    def __call__(self, texts: Iterable[str]) -> list[list[str]]:
+        kinds = {Kind.WORD, Kind.NUMBER, Kind.EMOJI} | ({Kind.LINK} if self.style == "baseline" else set())
+        spell = _count_digits if self.style == "enhanced" else str
+        return [
+            [spell(word) for word in words if word not in self.stop_words]
+            for words in tokenize_all(texts, kinds)
+        ]
+
+
+def _count_digits(word: str) -> str:
+    digits = word.replace(",", "").replace(".", "")
+    # No text gives a token with angle brackets, so a user's word cannot be taken for this one.
+    return f"<{len(digits)}-digit>" if digits.isdecimal() and word not in _KEPT_NUMBERS else word

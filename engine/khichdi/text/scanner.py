@@ -1,0 +1,244 @@
+"""Compiled code that runs the rules of `characters` over many texts at once.
+
+Each text is folded, respelled and cut into tokens. Every character carries the span of the
+original that it came from, which is how tokens keep their offsets.
+"""
+
+from collections.abc import Sequence
+from enum import IntEnum
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from khichdi.text.characters import CODE_POINT_BITS, LONGEST_FOLD, LONGEST_SPELLING, Role, RuleBook, Rules
+
+
+class Kind(IntEnum):
+    WORD = 0
+    NUMBER = 1
+    EMOJI = 2
+    MENTION = 3
+    LINK = 4
+    PUNCTUATION = 5
+
+
+class Scan(NamedTuple):
+    """The tokens of many texts, end to end."""
+
+    characters: NDArray[np.uint32]  # every token's code points, and a space after each token
+    kinds: NDArray[np.uint8]  # (tokens,)
+    spans: NDArray[np.int32]  # (tokens, 2): start and end in the token's own text
+    offsets: NDArray[np.int64]  # (texts + 1,): each text's first token
+
+    def strings(self) -> list[str]:
+        return self.characters.tobytes().decode("utf-32-le").split(" ")[:-1]
+
+
+class _Line(NamedTuple):
+    """One text in the making: each character, and its start and end in the original."""
+
+    codes: NDArray[np.uint32]
+    starts: NDArray[np.int32]
+    ends: NDArray[np.int32]
+
+
+_CODE_POINT_MASK = (1 << CODE_POINT_BITS) - 1
+_SPACE, _AT, _UNDERSCORE, _APOSTROPHE, _DOT, _COMMA = map(ord, " @_'.,")
+_HTTP, _HTTPS, _WWW = (tuple(map(ord, prefix)) for prefix in ("http://", "https://", "www."))
+_SHORTEST_STRETCH = 3
+
+_rule_book = cache(RuleBook)
+# Reference counts on the tables would cost more than the work, and the helpers allocate nothing.
+_helper = njit(cache=True, _nrt=False)
+
+
+def scan(texts: Sequence[str]) -> Scan:
+    code_points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
+    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+    return Scan(*_scan(code_points, lengths, _rule_book().covering(code_points)))
+
+
+@njit(cache=True, nogil=True)
+def _scan(code_points: NDArray, lengths: NDArray, rules: Rules) -> tuple[NDArray, NDArray, NDArray, NDArray]:
+    room = LONGEST_FOLD * lengths.max() if len(lengths) else 0
+    line = _Line(np.empty(room, np.uint32), np.empty(room, np.int32), np.empty(room, np.int32))
+    most = LONGEST_FOLD * len(code_points)
+    characters = np.empty(2 * most, np.uint32)
+    kinds = np.empty(most, np.uint8)
+    spans = np.empty((most, 2), np.int32)
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    read = written = tokens = 0
+    for text, length in enumerate(lengths):
+        size = _respell(line, _fold(code_points[read : read + length], line, rules), rules)
+        codes = line.codes[:size]
+        start = 0
+        while start < size:
+            if rules.roles[codes[start]] in (Role.SPACE.value, Role.JOINER.value):
+                start += 1
+                continue
+            kind, end = _token_at(codes, start, rules.roles)
+            written = _write(codes[start:end], kind, characters, written)
+            kinds[tokens] = kind
+            spans[tokens, 0], spans[tokens, 1] = line.starts[start], line.ends[end - 1]
+            tokens += 1
+            start = end
+        read += length
+        offsets[text + 1] = tokens
+    return characters[:written], kinds[:tokens], spans[:tokens], offsets
+
+
+@_helper
+def _fold(text: NDArray, line: _Line, rules: Rules) -> int:
+    """Fill the line with plain characters, marks in Unicode's order. Returns its size."""
+    size = 0
+    for position, original in enumerate(text):
+        for part in range(LONGEST_FOLD):
+            code = rules.folds[original, part]
+            if code == 0:
+                break
+            at = size
+            # Bounded as in Unicode's stream-safe form, or a heap of marks would take quadratic time.
+            while at > max(0, size - 30) and 0 < rules.mark_order[code] < rules.mark_order[line.codes[at - 1]]:
+                line.codes[at] = line.codes[at - 1]
+                at -= 1
+            line.codes[at] = code
+            line.starts[size], line.ends[size] = position, position + 1
+            size += 1
+    return size
+
+
+@_helper
+def _respell(line: _Line, size: int, rules: Rules) -> int:
+    """Rewrite equal spellings and drop what only decorates, in place. Returns the new size."""
+    kept = 0
+    for read in range(size):
+        code, end = line.codes[read], line.ends[read]
+        line.codes[kept], line.starts[kept], line.ends[kept] = code, line.starts[read], end
+        kept += 1
+        while rules.ends_spelling[line.codes[kept - 1]]:
+            rewritten = _rewrite_end(line, kept, rules)
+            if rewritten < 0:
+                break
+            kept = rewritten
+            line.ends[kept - 1] = end
+        code = line.codes[kept - 1]
+        role = rules.roles[code]
+        before = line.codes[kept - 2] if kept > 1 else _SPACE
+        if role == Role.ACCENT.value or (role == Role.SIGN.value and code == before):
+            kept -= 1
+            if kept:
+                line.ends[kept - 1] = end
+        elif role == Role.JOINER.value and not _is_emoji(rules.roles[before]):
+            kept -= 1
+    return kept
+
+
+@_helper
+def _rewrite_end(line: _Line, size: int, rules: Rules) -> int:
+    """Rewrite the line's last characters if a rule names them. Returns the new size, or -1."""
+    spelling = np.int64(line.codes[size - 1])
+    for length in range(2, min(size, LONGEST_SPELLING) + 1):
+        spelling |= np.int64(line.codes[size - length]) << CODE_POINT_BITS * (length - 1)
+        rule = np.searchsorted(rules.spellings, spelling)
+        if rule < len(rules.spellings) and rules.spellings[rule] == spelling:
+            size -= length
+            for place in range(LONGEST_SPELLING - 1, -1, -1):
+                code = rules.rewrites[rule] >> CODE_POINT_BITS * place & _CODE_POINT_MASK
+                if code:
+                    line.codes[size] = code
+                    size += 1
+            return size
+    return -1
+
+
+@_helper
+def _token_at(codes: NDArray, start: int, roles: NDArray) -> tuple[int, int]:
+    """The kind and the end of the token that starts here."""
+    role, end = roles[codes[start]], start + 1
+    if _opens_with(codes, start, _HTTP) or _opens_with(codes, start, _HTTPS) or _opens_with(codes, start, _WWW):
+        # Comments often run a link straight into Indic text or an emoji.
+        while end < len(codes) and _SPACE < codes[end] < 0x7F:
+            end += 1
+        return Kind.LINK.value, end
+    if _is_wordlike(role):
+        return _word_at(codes, start, roles)
+    if _is_emoji(role):
+        return Kind.EMOJI.value, _emoji_end(codes, start, roles)
+    if role == Role.FLAG_HALF.value:
+        return Kind.EMOJI.value, end + (end < len(codes) and roles[codes[end]] == role)
+    if codes[start] == _AT and not (start and _is_wordlike(roles[codes[start - 1]])):
+        while end < len(codes) and (_is_wordlike(roles[codes[end]]) or codes[end] == _UNDERSCORE):
+            end += 1
+        if end > start + 1:
+            return Kind.MENTION.value, end
+    return Kind.PUNCTUATION.value, end
+
+
+@_helper
+def _word_at(codes: NDArray, start: int, roles: NDArray) -> tuple[int, int]:
+    """A word may hold an apostrophe between letters, and a number a dot or comma between digits."""
+    is_number = True
+    for end in range(start, len(codes)):
+        code = codes[end]
+        if _is_wordlike(roles[code]):
+            is_number &= roles[code] == Role.DIGIT.value
+            continue
+        after = roles[codes[end + 1]] if end + 1 < len(codes) else Role.SPACE.value
+        if is_number and not (code in (_DOT, _COMMA) and after == Role.DIGIT.value):
+            return Kind.NUMBER.value, end
+        if not is_number and not (code == _APOSTROPHE and after == Role.LETTER.value):
+            return Kind.WORD.value, end
+    return Kind.NUMBER.value if is_number else Kind.WORD.value, len(codes)
+
+
+@_helper
+def _emoji_end(codes: NDArray, start: int, roles: NDArray) -> int:
+    end = start + 1
+    while end < len(codes):
+        role = roles[codes[end]]
+        if role == Role.SKIN_TONE.value:
+            end += 1
+        elif role == Role.JOINER.value and end + 1 < len(codes) and _is_emoji(roles[codes[end + 1]]):
+            end += 2
+        else:
+            break
+    return end
+
+
+@_helper
+def _write(token: NDArray, kind: int, characters: NDArray, written: int) -> int:
+    """Append the token and a space. A word's stretched letter is written once; digits all count."""
+    run = 0
+    for at, code in enumerate(token):
+        run = run + 1 if at and code == token[at - 1] else 1
+        if run < _SHORTEST_STRETCH or kind != Kind.WORD.value or ord("0") <= code <= ord("9"):
+            characters[written] = code
+            written += 1
+        elif run == _SHORTEST_STRETCH:
+            written -= _SHORTEST_STRETCH - 2
+    characters[written] = _SPACE
+    return written + 1
+
+
+@_helper
+def _opens_with(codes: NDArray, start: int, prefix: tuple[int, ...]) -> bool:
+    end = start + len(prefix)
+    if end >= len(codes):
+        return False
+    at = start
+    while at < end and codes[at] == prefix[at - start]:
+        at += 1
+    return at == end
+
+
+@_helper
+def _is_wordlike(role: int) -> bool:
+    return Role.LETTER.value <= role <= Role.DIGIT.value
+
+
+@_helper
+def _is_emoji(role: int) -> bool:
+    return Role.PICTOGRAPH.value <= role <= Role.SKIN_TONE.value

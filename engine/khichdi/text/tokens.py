@@ -1,0 +1,45 @@
+"""Tokens as Python strings."""
+
+from collections.abc import Collection, Iterable, Iterator
+from itertools import compress, islice, pairwise
+
+import numpy as np
+
+from khichdi.text.scanner import Kind, scan
+
+ALL_BUT_PUNCTUATION = frozenset(Kind) - {Kind.PUNCTUATION}
+_TEXTS_PER_SCAN = 2000
+
+
+class Token(str):
+    """A normalised word. `text[token.start : token.end]` is the word as it was written."""
+
+    start: int
+    end: int
+
+
+def tokenize(text: str) -> list[Token]:
+    """The text's words, numbers, emoji, @names and links, normalised. Punctuation is left out.
+
+    >>> [(word, word.start, word.end) for word in tokenize("Sooo बुरा।")]
+    [('so', 0, 4), ('बुरा', 5, 9)]
+    """
+    found = scan([text])
+    tokens = []
+    for string, kind, span in zip(found.strings(), found.kinds.tolist(), found.spans.tolist(), strict=True):
+        if kind in ALL_BUT_PUNCTUATION:
+            token = Token(string)
+            token.start, token.end = span
+            tokens.append(token)
+    return tokens
+
+
+def tokenize_all(texts: Iterable[str], kinds: Collection[Kind] = ALL_BUT_PUNCTUATION) -> Iterator[list[str]]:
+    """Each text's tokens of these kinds, with no offsets. Far faster than `tokenize` in a loop."""
+    is_wanted = np.array([kind in kinds for kind in Kind])
+    remaining = iter(texts)
+    while chunk := list(islice(remaining, _TEXTS_PER_SCAN)):
+        found = scan(chunk)
+        strings, wanted = found.strings(), is_wanted[found.kinds].tolist()
+        for start, end in pairwise(found.offsets.tolist()):
+            yield list(compress(strings[start:end], wanted[start:end]))

@@ -1,0 +1,81 @@
+"""The one training loop. What is learned, and from what, is the caller's `batch_loss`."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from khichdi.console import note, progress
+from khichdi.errors import InputError
+from khichdi.training.optimiser import Optimiser
+
+Scores = Mapping[str, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    epochs: int
+    batch_size: int
+    rate: float
+    embedding_rate: float
+    weight_decay: float = 0.0
+    warmup: float = 0.1  # the share of steps over which the rates rise; they then fall to zero
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seed torch within the block, and give the caller's CPU generator back afterwards."""
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        yield
+
+
+def train(
+    model: nn.Module,
+    batch_loss: Callable[[NDArray[np.int64]], Tensor],
+    *,
+    rows: int,
+    plan: Plan,
+    seed: int,
+    score: Callable[[], Scores] = dict,
+    title: str | None = None,
+) -> list[dict[str, float]]:
+    """Minimise `batch_loss(row numbers)` over shuffled batches. Returns each epoch's loss and `score()`.
+
+    The scores are only recorded: they choose nothing. With a title, progress is shown.
+    """
+    optimiser = Optimiser(
+        model, rate=plan.rate, embedding_rate=plan.embedding_rate, weight_decay=plan.weight_decay
+    )
+    batches_per_epoch = math.ceil(rows / plan.batch_size)
+    shares = iter(rate_shares(plan.epochs * batches_per_epoch, plan.warmup))
+    history = []
+    with seeded(seed):
+        for epoch in range(1, plan.epochs + 1):
+            heading = f"{title} epoch {epoch}/{plan.epochs}"
+            model.train()
+            batches = np.array_split(np.random.default_rng([seed, epoch]).permutation(rows), batches_per_epoch)
+            losses = []
+            for batch in progress(batches, heading, shown=title is not None):
+                loss = batch_loss(batch)
+                loss.backward()
+                optimiser.step(next(shares))
+                losses.append(loss.detach())  # read once an epoch, so that a GPU never waits for the host
+            model.eval()
+            mean_loss = float(torch.stack(losses).mean())
+            if not math.isfinite(mean_loss):
+                raise InputError(f"training diverged in epoch {epoch}: lower the learning rate")
+            history.append({"loss": mean_loss, **score()})
+            if title is not None:
+                note(f"{heading}: " + ", ".join(f"{name} {value:.4f}" for name, value in history[-1].items()))
+    return history
+
+
+def rate_shares(steps: int, warmup: float) -> list[float]:
+    """The share of the full rate at each step."""
+    return np.interp((np.arange(steps) + 0.5) / steps, (0, warmup, 1), (0, 1, 0)).tolist()

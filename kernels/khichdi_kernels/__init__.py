@@ -1,0 +1,28 @@
+"""The operations that khichdi spends its time in. Each has a plain reference, tuned code, and one
+entry point that chooses between them.
+
+Names are imported on first use, so that the NumPy kernels never import torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from khichdi_kernels.attention import packed_attention
+    from khichdi_kernels.backends import use_backend
+    from khichdi_kernels.losses import binary_cross_entropy, cross_entropy
+
+__all__ = ["binary_cross_entropy", "cross_entropy", "packed_attention", "use_backend"]
+
+_HOMES = {
+    "binary_cross_entropy": "losses",
+    "cross_entropy": "losses",
+    "packed_attention": "attention",
+    "use_backend": "backends",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'khichdi_kernels' has no attribute {name!r}")
+    return getattr(import_module(f"khichdi_kernels.{_HOMES[name]}"), name)

@@ -1,0 +1,193 @@
+"""Attention over packed sequences on a CPU, in Numba.
+
+One head of one comment fits the first-level cache, so each is computed whole. Queries go in blocks,
+which keeps memory linear in the length. Backward computes the weights again.
+"""
+
+from typing import Any
+
+import numpy as np
+import torch
+from numba import njit, prange
+from numpy.typing import NDArray
+from torch import Tensor
+
+from khichdi_kernels import simd, tiles
+from khichdi_kernels.attention.dropout import DRAW_BITS, FIRST_MULTIPLIER, SECOND_MULTIPLIER, threshold
+from khichdi_kernels.simd import LANES, helper, load, splat, store, whole_vectors
+from khichdi_kernels.threads import run_parallel
+
+_QUERY_BLOCK = 64
+_Dropout = tuple[int, int, float]  # seed, threshold, and the factor for a weight that is kept
+
+
+def attend(
+    query: Tensor, key: Tensor, value: Tensor, offsets: Tensor, longest: int, dropout: float, seed: int
+) -> Tensor:
+    """See `packed_attention`."""
+    dense = (tensor.float().contiguous() for tensor in (query, key, value))
+    draws = (seed, threshold(dropout), 1 / (1 - dropout))
+    return _Attention.apply(*dense, (offsets.numpy(), longest, draws)).to(query.dtype)
+
+
+class _Attention(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, query: Tensor, key: Tensor, value: Tensor, layout: tuple) -> Tensor:
+        out = torch.empty_like(query)
+        run_parallel(_forward, *_arrays(query, key, value, out), *layout)
+        ctx.save_for_backward(query, key, value)
+        ctx.layout = layout
+        return out
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(ctx: Any, d_out: Tensor) -> tuple[Tensor | None, ...]:
+        inputs = ctx.saved_tensors
+        gradients = [torch.empty_like(tensor) for tensor in inputs]
+        run_parallel(_backward, *_arrays(*inputs, d_out.contiguous(), *gradients), *ctx.layout)
+        return *gradients, None
+
+
+def _arrays(*tensors: Tensor) -> list[NDArray]:
+    return [tensor.detach().numpy() for tensor in tensors]
+
+
+@njit(cache=True, nogil=True, parallel=True)
+def _forward(
+    query: NDArray, key: NDArray, value: NDArray, out: NDArray,
+    offsets: NDArray, longest: int, dropout: _Dropout, workers: int,
+) -> None:  # fmt: skip
+    seed, least, factor = dropout
+    for worker in prange(workers):
+        _forward_share(query, key, value, out, offsets, longest, (seed, least, factor), np.intp(worker), workers)
+
+
+@njit(cache=True, nogil=True, parallel=True)
+def _backward(
+    query: NDArray, key: NDArray, value: NDArray, d_out: NDArray,
+    d_query: NDArray, d_key: NDArray, d_value: NDArray,
+    offsets: NDArray, longest: int, dropout: _Dropout, workers: int,
+) -> None:  # fmt: skip
+    seed, least, factor = dropout
+    for worker in prange(workers):
+        _backward_share(
+            query, key, value, d_out, d_query, d_key, d_value,
+            offsets, longest, (seed, least, factor), np.intp(worker), workers,
+        )  # fmt: skip
+
+
+@njit(cache=True)
+def _forward_share(
+    query: NDArray, key: NDArray, value: NDArray, out: NDArray,
+    offsets: NDArray, longest: int, dropout: _Dropout, worker: int, workers: int,
+) -> None:  # fmt: skip
+    """One worker's share of the (sequence, head) pairs."""
+    _, heads, size = query.shape
+    keys_across, values = _tile(size, longest), _tile(longest, size)
+    weights, mask, mixed = _tile(_QUERY_BLOCK, longest), _tile(1, longest), _tile(_QUERY_BLOCK, size)
+    for pair in range(worker, (len(offsets) - 1) * heads, workers):
+        start, end, head = offsets[pair // heads], offsets[pair // heads + 1], pair % heads
+        length = end - start
+        tiles.read_transposed(keys_across, key, start, end, head)
+        tiles.read(values, value, start, end, head)
+        for first in range(start, end, _QUERY_BLOCK):
+            last = min(first + _QUERY_BLOCK, end)
+            tiles.multiply(weights, query[first:last, head], keys_across, length, False)
+            for row in range(last - first):
+                _softmax(weights[row], length, size**-0.5)
+                if dropout[1]:
+                    _draw_mask(mask[0], (first + row) * heads + head, length, dropout)
+                    for at in range(0, length, LANES):
+                        store(weights[row], at, load(weights[row], at) * load(mask, at))
+            tiles.multiply(mixed, weights[: last - first, :length], values, size, False)
+            tiles.write(mixed, out, first, last, head)
+
+
+@njit(cache=True)
+def _backward_share(
+    query: NDArray, key: NDArray, value: NDArray, d_out: NDArray,
+    d_query: NDArray, d_key: NDArray, d_value: NDArray,
+    offsets: NDArray, longest: int, dropout: _Dropout, worker: int, workers: int,
+) -> None:  # fmt: skip
+    _, heads, size = query.shape
+    keys_across, values_across = _tile(size, longest), _tile(size, longest)
+    keys, d_keys, d_values = _tile(longest, size), _tile(longest, size), _tile(longest, size)
+    weights, d_scores = _tile(_QUERY_BLOCK, longest), _tile(_QUERY_BLOCK, longest)
+    block, mask = _tile(_QUERY_BLOCK, size), np.ones(whole_vectors(longest), np.float32)
+    for pair in range(worker, (len(offsets) - 1) * heads, workers):
+        start, end, head = offsets[pair // heads], offsets[pair // heads + 1], pair % heads
+        length = end - start
+        tiles.read(keys, key, start, end, head)
+        tiles.read_transposed(keys_across, key, start, end, head)
+        tiles.read_transposed(values_across, value, start, end, head)
+        for first in range(start, end, _QUERY_BLOCK):
+            last = min(first + _QUERY_BLOCK, end)
+            rows = last - first
+            tiles.multiply(weights, query[first:last, head], keys_across, length, False)
+            tiles.multiply(d_scores, d_out[first:last, head], values_across, length, False)
+            for row in range(rows):
+                _softmax(weights[row], length, size**-0.5)
+                if dropout[1]:
+                    _draw_mask(mask, (first + row) * heads + head, length, dropout)
+                _softmax_backward(weights[row], d_scores[row], mask, length, size**-0.5)
+            tiles.multiply(block, d_scores[:rows, :length], keys, size, False)
+            tiles.write(block, d_query, first, last, head)
+            tiles.read(block, query, first, last, head)
+            tiles.multiply(d_keys, d_scores[:rows, :length].T, block, size, first > start)
+            tiles.read(block, d_out, first, last, head)
+            tiles.multiply(d_values, weights[:rows, :length].T, block, size, first > start)
+        tiles.write(d_keys, d_key, start, end, head)
+        tiles.write(d_values, d_value, start, end, head)
+
+
+@njit(cache=True)
+def _tile(rows: int, columns: int) -> NDArray:
+    return np.zeros((rows, whole_vectors(columns)), np.float32)
+
+
+@helper
+def _softmax(scores: NDArray, length: int, scale: float) -> None:
+    """In place. The lanes past `length` become zero."""
+    scores[length : whole_vectors(length)] = -np.inf
+    highs = load(scores, 0)
+    for at in range(LANES, length, LANES):
+        highs = simd.maximum(highs, load(scores, at))
+    high, sums = splat(simd.largest(highs)), splat(0.0)
+    for at in range(0, length, LANES):
+        part = simd.exp((load(scores, at) - high) * splat(scale))
+        store(scores, at, part)
+        sums += part
+    share = splat(np.float32(1) / simd.total(sums))
+    for at in range(0, length, LANES):
+        store(scores, at, load(scores, at) * share)
+
+
+@helper
+def _softmax_backward(weights: NDArray, gradient: NDArray, mask: NDArray, length: int, scale: float) -> None:
+    """Turn the dropped weights' gradient into the scores', and the weights into the dropped ones."""
+    gradient[length : whole_vectors(length)] = 0
+    sums = splat(0.0)
+    for at in range(0, length, LANES):
+        sums += load(weights, at) * load(mask, at) * load(gradient, at)
+    mean = splat(simd.total(sums))
+    for at in range(0, length, LANES):
+        weight, kept = load(weights, at), load(mask, at)
+        store(gradient, at, weight * (kept * load(gradient, at) - mean) * splat(scale))
+        store(weights, at, weight * kept)
+
+
+@helper
+def _draw_mask(mask: NDArray, row: int, length: int, dropout: _Dropout) -> None:
+    seed, least, factor = dropout
+    row_bits = _mix(row ^ seed)
+    for column in range(whole_vectors(length)):
+        draw = np.int32(_mix(row_bits + column) >> 32 - DRAW_BITS)
+        mask[column] = np.float32(factor) if draw >= np.int32(least) else np.float32(0)
+
+
+@helper
+def _mix(number: Any) -> np.uint32:
+    bits = np.uint32(number)
+    bits = np.uint32((bits ^ bits >> 16) * FIRST_MULTIPLIER)
+    bits = np.uint32((bits ^ bits >> 15) * SECOND_MULTIPLIER)
+    return np.uint32(bits ^ bits >> 16)

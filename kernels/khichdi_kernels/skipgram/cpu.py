@@ -1,0 +1,142 @@
+"""Skip-gram with negative sampling, in Numba.
+
+All the context words of one window share its negatives (Ji et al. 2016), so a window is three
+small matrix products over rows that stay in the first-level cache. The next window's rows are
+drawn early and fetched from memory meanwhile. Threads update the matrices without locks.
+"""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from khichdi_kernels import simd
+from khichdi_kernels.simd import LANES, helper, load, splat, store
+
+_FLOATS_PER_LINE = simd.CACHE_LINE // 4
+_BLOCK = 4  # rows whose sums are held in registers together
+
+
+@njit(cache=True, nogil=True)
+def train_sentences(
+    inputs: NDArray,
+    outputs: NDArray,
+    words: NDArray,
+    offsets: NDArray,
+    keep: NDArray,
+    noise: NDArray,
+    window: int,
+    negatives: int,
+    rate: float,
+    seed: int,
+) -> None:
+    """One pass over the sentences that `offsets` marks in `words`. See `skipgram_pass`."""
+    state = np.array([seed], np.uint64)
+    kept = np.empty(np.diff(offsets).max(), np.int32)
+    contexts = np.empty(2 * window, np.int32)
+    targets, upcoming = np.zeros(1 + negatives, np.int32), np.zeros(1 + negatives, np.int32)
+    steps = np.zeros(simd.whole_vectors(2 * window * len(targets)), np.float32)
+    scratch = np.empty((2 * window, inputs.shape[1]), np.float32)
+    _draw_negatives(upcoming, noise, state)
+    for sentence in range(len(offsets) - 1):
+        length = 0
+        for word in words[offsets[sentence] : offsets[sentence + 1]]:
+            kept[length] = word
+            length += _uniform(state) < keep[word]
+        for centre in range(length if length > 1 else 0):
+            targets, upcoming = upcoming, targets
+            targets[0] = kept[centre]
+            _draw_negatives(upcoming, noise, state)
+            upcoming[0] = kept[min(centre + 1, length - 1)]
+            reach = 1 + int(_uniform(state) * window)
+            count = 0
+            for at in range(max(0, centre - reach), min(length, centre + reach + 1)):
+                if at != centre:
+                    contexts[count] = kept[at]
+                    count += 1
+            train_window(inputs, outputs, contexts[:count], targets, upcoming, rate, steps, scratch)
+
+
+@njit(cache=True, _nrt=False, error_model="numpy")
+def train_window(
+    inputs: NDArray,
+    outputs: NDArray,
+    contexts: NDArray,
+    targets: NDArray,
+    upcoming: NDArray,
+    rate: float,
+    steps: NDArray,
+    scratch: NDArray,
+) -> None:
+    """One gradient step: each context word should predict `targets[0]`, and none of the others.
+
+    steps: room for (contexts, targets), flat. scratch: room for (contexts, width).
+    """
+    width = inputs.shape[1]
+    for c, word in enumerate(contexts):
+        for at in range(0, width, LANES):
+            store(scratch, c * width + at, load(inputs, word * width + at))
+        _score(scratch, c, outputs, targets, steps)
+    for at in range(0, len(contexts) * len(targets), LANES):
+        odds_against = simd.exp(splat(0.0) - simd.maximum(splat(-20.0), load(steps, at)))
+        store(steps, at, splat(-rate) / (splat(1.0) + odds_against))
+    for c in range(len(contexts)):
+        steps[c * len(targets)] += rate
+        for t in range(1, len(targets)):
+            if targets[t] == targets[0]:
+                steps[c * len(targets) + t] = 0
+    for c, word in enumerate(contexts):
+        for at in range(0, width, 2 * LANES):
+            low, high = load(inputs, word * width + at), load(inputs, word * width + at + LANES)
+            for t, target in enumerate(targets):
+                step = splat(steps[c * len(targets) + t])
+                low += step * load(outputs, target * width + at)
+                high += step * load(outputs, target * width + at + LANES)
+            store(inputs, word * width + at, low)
+            store(inputs, word * width + at + LANES, high)
+    for t, target in enumerate(targets):
+        for at in range(0, width, 2 * LANES):
+            for line in range(0, 2 * LANES, _FLOATS_PER_LINE):
+                simd.prefetch(outputs, upcoming[t] * width + at + line)
+            low, high = load(outputs, target * width + at), load(outputs, target * width + at + LANES)
+            for c in range(len(contexts)):
+                step = splat(steps[c * len(targets) + t])
+                low += step * load(scratch, c * width + at)
+                high += step * load(scratch, c * width + at + LANES)
+            store(outputs, target * width + at, low)
+            store(outputs, target * width + at + LANES, high)
+
+
+@helper
+def _score(rows: NDArray, row: int, outputs: NDArray, targets: NDArray, scores: NDArray) -> None:
+    """Write one row's dot product with each target's output vector."""
+    width, last = rows.shape[1], len(targets) - 1
+    for first in range(0, len(targets), _BLOCK):
+        a, b, c, d = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
+        sum_a = sum_b = sum_c = sum_d = splat(0.0)
+        for at in range(0, width, LANES):
+            part = load(rows, row * width + at)
+            sum_a += part * load(outputs, targets[a] * width + at)
+            sum_b += part * load(outputs, targets[b] * width + at)
+            sum_c += part * load(outputs, targets[c] * width + at)
+            sum_d += part * load(outputs, targets[d] * width + at)
+        base = row * len(targets)
+        scores[base + a], scores[base + b] = simd.total(sum_a), simd.total(sum_b)
+        scores[base + c], scores[base + d] = simd.total(sum_c), simd.total(sum_d)
+
+
+@helper
+def _draw_negatives(targets: NDArray, noise: NDArray, state: NDArray) -> None:
+    """Fill all but the first place, by Walker's alias method: one table row per draw."""
+    for at in range(1, len(targets)):
+        place = _uniform(state) * len(noise)
+        word = int(place)
+        targets[at] = word if place - word < noise[word].share else noise[word].alias
+
+
+@helper
+def _uniform(state: NDArray) -> float:
+    """The next number in [0, 1) from the SplitMix64 generator."""
+    state[0] += np.uint64(0x9E3779B97F4A7C15)
+    bits = (state[0] ^ state[0] >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return np.int64(bits >> np.uint64(11)) * 2.0**-53

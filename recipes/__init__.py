@@ -1,0 +1,1 @@
+"""One module per experiment. A recipe only arranges the engine's parts."""
