@@ -28,7 +28,7 @@ _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 
 # For the helpers of a kernel, which allocate nothing: reference counts would cost more than their work.
-helper = njit(cache=True, _nrt=False, error_model="numpy", forceinline=True)
+helper = njit(cache=True, _nrt=False, error_model="numpy", fastmath=False, forceinline=True)
 
 
 class _VectorType(types.Type):

@@ -30,7 +30,7 @@ def packed_attention(
     # The kernels check no bounds. On a GPU this check would stall every step, so it is the caller's.
     if offsets.is_cpu:
         ends = offsets.numpy()
-        if ends[0] != 0 or ends[-1] != len(query) or (ends[1:] < ends[:-1]).any():
+        if not len(ends) or ends[0] != 0 or ends[-1] != len(query) or (ends[1:] < ends[:-1]).any():
             raise ValueError(f"offsets must rise from 0 to the number of tokens, {len(query)}")
     if not query.numel():
         return query + key + value

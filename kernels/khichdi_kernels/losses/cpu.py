@@ -1,85 +1,126 @@
-"""The fused losses on a CPU, in Numba. Each function is a `RowKernel` once its targets are bound."""
+"""The fused losses on a CPU, in Numba: one pass gives each row's loss and gradient.
+
+A batch is small, so the cost is in calls to torch. The reduction is therefore made in the kernel too.
+"""
+
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+import torch
 from numba import njit
 from numpy.typing import NDArray
 from torch import Tensor
 
 from khichdi_kernels import simd
+from khichdi_kernels.losses.reduction import LEAST_WEIGHT, Reduction
 from khichdi_kernels.simd import LANES, load, store
+
+_Rows = tuple[NDArray, NDArray]  # the losses, and their gradient
+_NO_WEIGHTS = np.empty(0, np.float32)
+_kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
 
 
 def cross_entropy(
-    targets: Tensor, class_weights: Tensor, ignore_index: int,
-    logits: Tensor, losses: Tensor, weights: Tensor, gradient: Tensor | None,
-) -> None:  # fmt: skip
-    inputs = _floats(logits), targets.numpy(), _floats(class_weights), ignore_index
-    _cross_entropy(*inputs, losses.numpy(), weights.numpy(), _room_for(gradient, logits))
+    logits: Tensor, targets: Tensor, weight: Tensor | None, ignore_index: int, reduction: Reduction
+) -> Tensor:
+    class_weights = _NO_WEIGHTS if weight is None else _floats(weight)
+    arguments = np.ascontiguousarray(targets.numpy()), class_weights, ignore_index
+    return _Loss.apply(logits, (_cross_entropy, arguments, reduction))
 
 
-def binary_cross_entropy(
-    targets: Tensor, ignore_index: int, logits: Tensor, losses: Tensor, weights: Tensor, gradient: Tensor | None
-) -> None:
-    inputs = _floats(logits), _floats(targets), ignore_index
-    _binary_cross_entropy(*inputs, losses.numpy(), weights.numpy(), _room_for(gradient, logits))
+def binary_cross_entropy(logits: Tensor, targets: Tensor, ignore_index: int, reduction: Reduction) -> Tensor:
+    return _Loss.apply(logits, (_binary_cross_entropy, (_floats(targets), ignore_index), reduction))
+
+
+class _Loss(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, logits: Tensor, job: tuple[Callable[..., _Rows], tuple, Reduction]) -> Tensor:
+        kernel, arguments, reduction = job
+        losses, gradient = kernel(_floats(logits), *arguments, reduction != "none", reduction == "mean")
+        ctx.gradient = torch.from_numpy(gradient)
+        return torch.from_numpy(losses if reduction == "none" else losses.reshape(()))
+
+    @staticmethod
+    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, None]:
+        if torch.is_grad_enabled():
+            raise RuntimeError("the fused losses have no second derivative: use_backend('reference') has")
+        is_per_row = upstream.ndim == 1 and ctx.gradient.ndim == 2
+        return ctx.gradient * (upstream[:, None] if is_per_row else upstream), None
 
 
 def _floats(tensor: Tensor) -> NDArray:
-    return tensor.detach().float().numpy()
+    if tensor.dtype != torch.float32:
+        tensor = tensor.float()
+    return np.ascontiguousarray(tensor.numpy(force=True))
 
 
-def _room_for(gradient: Tensor | None, logits: Tensor) -> NDArray:
-    """The kernels work in the gradient's memory, so they need it even when nobody else does."""
-    return np.empty(logits.shape, np.float32) if gradient is None else gradient.numpy()
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
+@_kernel
 def _cross_entropy(
-    logits: NDArray, targets: NDArray, class_weights: NDArray, ignore_index: int,
-    losses: NDArray, weights: NDArray, gradient: NDArray,
-) -> None:  # fmt: skip
+    logits: NDArray, targets: NDArray, class_weights: NDArray, ignore_index: int, summed: bool, averaged: bool
+) -> _Rows:
     rows, classes = logits.shape
+    losses, weights, gradient = np.zeros(rows, np.float32), np.zeros(rows, np.float32), np.empty_like(logits)
     for row in range(rows):
         target = targets[row]
-        if target != ignore_index and not 0 <= target < classes:
-            raise IndexError("a target is neither a class nor the ignored value")
         high = logits[row, 0]
         for at in range(1, classes):
             high = max(high, logits[row, at])
         for at in range(classes):
             gradient[row, at] = logits[row, at] - high
-        losses[row] = 0 if target == ignore_index else -gradient[row, target]
+        if target != ignore_index:
+            if not 0 <= target < classes:
+                raise IndexError("a target is neither a class nor the ignored value")
+            losses[row] = high - logits[row, target]
+            weights[row] = class_weights[target] if len(class_weights) else 1
     # Rows are a few classes wide, so the exponentials are taken across rows to fill the vectors.
     _exp_in_place(gradient.reshape(-1))
+    share = _share(weights, averaged)
     for row in range(rows):
-        target = targets[row]
-        if target == ignore_index:
-            weights[row] = gradient[row] = 0
+        weight = weights[row] * share
+        if weight == 0:
+            losses[row] = gradient[row] = 0
             continue
         total = np.float32(0)
         for at in range(classes):
             total += gradient[row, at]
-        weight = weights[row] = class_weights[target]
         losses[row] = weight * (losses[row] + np.log(total))
         for at in range(classes):
             gradient[row, at] *= weight / total
-        gradient[row, target] -= weight
+        gradient[row, targets[row]] -= weight
+    return _sum(losses) if summed else losses, gradient
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def _binary_cross_entropy(
-    logits: NDArray, targets: NDArray, ignore_index: int, losses: NDArray, weights: NDArray, gradient: NDArray
-) -> None:
-    zero, one = np.float32(0), np.float32(1)
-    for at, logit in enumerate(logits):
-        gradient[at] = -abs(logit)
+@_kernel
+def _binary_cross_entropy(logits: NDArray, targets: NDArray, ignore_index: int, summed: bool, averaged: bool) -> _Rows:
+    zero, one, ignored = np.float32(0), np.float32(1), np.float32(ignore_index)
+    losses, weights, gradient = np.empty_like(logits), np.empty_like(logits), np.empty_like(logits)
+    for at in range(len(logits)):
+        gradient[at] = -abs(logits[at])
+        weights[at] = zero if targets[at] == ignored else one
     _exp_in_place(gradient)
-    for at, logit in enumerate(logits):
-        odds, target = gradient[at], targets[at]  # the odds of the less likely side
-        counts = target != ignore_index
-        weights[at] = counts
-        losses[at] = max(logit, zero) - logit * target + _log1p(odds) if counts else zero
-        gradient[at] = (one if logit > 0 else odds) / (one + odds) - target if counts else zero
+    share = _share(weights, averaged)
+    for at in range(len(logits)):
+        logit, target, odds = logits[at], targets[at], gradient[at]  # the odds of the less likely side
+        loss = max(logit, zero) - logit * target + _log1p(odds)
+        error = (one if logit > 0 else odds) / (one + odds) - target
+        losses[at] = loss * share if weights[at] else zero
+        gradient[at] = error * share if weights[at] else zero
+    return _sum(losses) if summed else losses, gradient
+
+
+@_kernel
+def _sum(numbers: NDArray) -> NDArray:
+    total = 0.0
+    for at in range(len(numbers)):
+        total += numbers[at]
+    return np.full(1, total, np.float32)
+
+
+@_kernel
+def _share(weights: NDArray, averaged: bool) -> np.float32:
+    """What every row's weight is multiplied by."""
+    return np.float32(1 / max(_sum(weights)[0], LEAST_WEIGHT) if averaged else 1)
 
 
 @simd.helper
@@ -87,8 +128,8 @@ def _log1p(x: np.float32) -> np.float32:
     """ln(1 + x) for x from 0 to 1, as 2 atanh(x / (2 + x)). A library call would stop vectorising."""
     ratio = x / (np.float32(2) + x)
     series = np.float32(0)
-    for power in range(15, 0, -2):
-        series = series * ratio * ratio + np.float32(2 / power)
+    for coefficient in (2 / 15, 2 / 13, 2 / 11, 2 / 9, 2 / 7, 2 / 5, 2 / 3, 2.0):
+        series = series * ratio * ratio + np.float32(coefficient)
     return series * ratio
 
 

@@ -1,0 +1,49 @@
+import os
+from pathlib import Path
+
+import pytest
+import torch
+from hypothesis import HealthCheck, settings
+
+# Triton reads this when a kernel is imported. With a GPU, the same tests run on it.
+if not torch.cuda.is_available():
+    os.environ["TRITON_INTERPRET"] = "1"
+
+# No deadline: the first call of a kernel compiles it.
+settings.register_profile(
+    "khichdi", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("khichdi")
+
+REAL_DATA = os.environ.get("KHICHDI_DATA")
+
+
+@pytest.fixture(autouse=True)
+def no_data_at_hand(monkeypatch, tmp_path):
+    monkeypatch.delenv("KHICHDI_DATA", raising=False)
+    monkeypatch.setattr("pooch.os_cache", lambda name: tmp_path / "cache" / name)
+
+
+@pytest.fixture
+def real_data():
+    if not REAL_DATA:
+        pytest.skip("KHICHDI_DATA is not set")
+    return Path(REAL_DATA)
+
+
+@pytest.fixture
+def fixtures():
+    return Path(__file__).parent / "fixtures"
+
+
+@pytest.fixture
+def invoke(monkeypatch, capsys):
+    """Run a command's `main` in this process. Gives (0 or the error line, standard output, standard error)."""
+
+    def run(main, *arguments):
+        monkeypatch.setattr("sys.argv", ["command", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code or 0, *capsys.readouterr()
+
+    return run
