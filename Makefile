@@ -1,0 +1,44 @@
+PYTHON ?= python3
+# Where torch's CPU build comes from when pip finds none by itself.
+TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
+
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip --disable-pip-version-check
+
+.PHONY: run test gpu-check
+
+run: .venv/.run
+	$(BIN)/python -m recipes.hindi_bengali_transfer --freeze $(if $(DATA),--data "$(DATA)") $(ARGS)
+
+test: .venv/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest
+
+# Installs nothing: it runs in the environment of $(PYTHON).
+gpu-check: export PYTHONPATH := engine:kernels
+gpu-check:
+	$(PYTHON) -c "import sys, torch; torch.cuda.is_available() or sys.exit('torch finds no GPU')"
+	$(PYTHON) -m pytest -q tests/kernels
+	$(PYTHON) -m benchmarks kernels --only attention --only loss
+
+.venv/.run: pyproject.toml | .venv/.torch
+	$(PIP) install -q -e .
+	@touch $@
+
+.venv/.test: pyproject.toml | .venv/.torch
+	$(PIP) install -q -e ".[dev]"
+	@touch $@ .venv/.run
+
+# On Linux, plain torch brings gigabytes of CUDA libraries, which are of no use without a GPU.
+.venv/.torch:
+	$(PYTHON) -c "import sys; sys.version_info >= (3, 11) or sys.exit('khichdi needs Python 3.11 or later: set PYTHON')"
+	$(PYTHON) -m venv .venv
+	@if [ "$$(uname)" = Linux ] && ! nvidia-smi -L >/dev/null 2>&1; then \
+		found=$$($(PIP) index versions torch 2>/dev/null | grep -oE '2\.(1[1-9]|[2-9][0-9])\.[0-9]+\+cpu' | head -n 1); \
+		echo "Installing torch's CPU build $${found:-from $(TORCH_INDEX)}"; \
+		if [ -n "$$found" ]; then $(PIP) install -q "torch==$$found"; \
+		else $(PIP) install -q "torch>=2.11" --index-url "$(TORCH_INDEX)"; fi; \
+	fi
+	@touch $@
