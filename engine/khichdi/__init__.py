@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from khichdi.embeddings.skipgram import SkipGram
     from khichdi.embeddings.vectors import WordVectors
     from khichdi.errors import InputError
-    from khichdi.estimators.folder import load
+    from khichdi.estimators.loading import load
     from khichdi.text.tokens import tokenize
 
 __all__ = ["InputError", "SkipGram", "WordVectors", "load", "tokenize"]
@@ -20,7 +20,7 @@ _HOMES = {
     "InputError": "errors",
     "SkipGram": "embeddings.skipgram",
     "WordVectors": "embeddings.vectors",
-    "load": "estimators.folder",
+    "load": "estimators.loading",
     "tokenize": "text.tokens",
 }
 

@@ -39,3 +39,12 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8", errors="backslashreplace")
+
+
+def check_output(path: Path, *, source: Path) -> None:
+    """Refuse, before the work starts, an output file that could not or must not be written."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder: give a file name")
+    if path.exists() and path.samefile(source):
+        raise InputError(f"{path} is the input file: give another name for the output")
+    path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,45 +1,74 @@
 """Embedders turn a packed batch into one vector per token."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from khichdi.models.packed import PackedBatch
+from khichdi.models.packed import Encoded, PackedBatch
+from khichdi.text.subwords import character_grams
 
-UNKNOWN = 0
+# N-gram rows start at zero beside word rows of unit spread. This lets them catch up in a few epochs.
+_GRAM_GAIN = 10.0
 
 
 class WordEmbedder(nn.Module):
-    """One row for each word of a vocabulary, and one that all other words share."""
+    """A word's vector is its own row, if it has one, plus the rows of its known character n-grams.
 
-    def __init__(self, *, words: Sequence[str], dim: int, spread: float = 1.0) -> None:
-        """Rows start as noise with this standard deviation."""
+    With no n-grams this is a plain word table, in which an unknown word is zero.
+    """
+
+    def __init__(self, *, words: Sequence[str], dim: int, grams: Sequence[str] = (), spread: float = 1.0) -> None:
+        """Word rows start as noise with this standard deviation, and n-gram rows at zero."""
         super().__init__()
-        self.words = list(words)
-        self.dim = dim
-        self._rows = {word: row for row, word in enumerate(self.words, start=UNKNOWN + 1)}
-        self.weight = nn.Parameter(torch.randn(len(self.words) + 1, dim) * spread)
-        nn.init.zeros_(self.weight[UNKNOWN])
+        self.words, self.grams = list(words), list(grams)
+        self._word_rows = {word: row for row, word in enumerate(self.words)}
+        self._gram_rows = {gram: row for row, gram in enumerate(self.grams, start=len(self.words))}
+        self.weight = nn.Parameter(torch.zeros(len(self.words) + len(self.grams), dim))
+        nn.init.normal_(self.weight[: len(self.words)], std=spread)
 
     def start_from(self, vectors: NDArray[np.float32], spread: float = 1.0) -> None:
-        """Take pretrained vectors, (words, dim), centred and scaled to this standard deviation.
+        """Take the word rows from pretrained vectors, (words, dim), centred and scaled to this spread.
 
         Vectors from a small corpus all point much the same way; what sets them apart is what is left.
         """
         centred = torch.from_numpy(vectors - vectors.mean(0))
         with torch.no_grad():
-            self.weight[UNKNOWN + 1 :] = centred * spread / centred.std(correction=0).clamp(min=1e-12)
+            self.weight[: len(self.words)] = centred * spread / centred.std(correction=0).clamp(min=1e-12)
 
+    @torch.no_grad()
     def vectors(self) -> NDArray[np.float32]:
         """(words, dim)"""
-        return self.weight[UNKNOWN + 1 :].numpy(force=True)
+        return self(PackedBatch.of(self.encode([self.words]), self.weight.device)).cpu().numpy()
 
-    def encode(self, sentences: Iterable[Sequence[str]]) -> list[NDArray[np.int64]]:
-        return [np.array([self._rows.get(word, UNKNOWN) for word in words], np.int64) for words in sentences]
+    def encode(self, sentences: Iterable[Sequence[str]]) -> list[Encoded]:
+        bag_of = cache(self._bag)
+        encoded = []
+        for words in sentences:
+            bags = list(map(bag_of, words))
+            pieces = np.array([piece for bag in bags for piece in bag], np.int64)
+            encoded.append(Encoded(pieces, np.array(list(map(len, bags)), np.int64)))
+        return encoded
 
     def forward(self, batch: PackedBatch) -> Tensor:
         """(tokens, dim). The gradient is sparse, so a step costs only the rows that it used."""
-        return nn.functional.embedding(batch.tokens, self.weight, sparse=True)
+        sizes = batch.bag_offsets.diff()
+        # By the root of their number, a long word's n-grams weigh as much as a short word's.
+        gram_shares = sizes.to(self.weight.dtype).rsqrt().repeat_interleave(sizes, output_size=len(batch.pieces))
+        shares = torch.where(batch.pieces < len(self.words), 1.0, gram_shares * _GRAM_GAIN)
+        return nn.functional.embedding_bag(
+            batch.pieces,
+            self.weight,
+            batch.bag_offsets,
+            mode="sum",
+            sparse=True,
+            per_sample_weights=shares,
+            include_last_offset=True,
+        )
+
+    def _bag(self, word: str) -> list[int]:
+        rows = [self._word_rows.get(word), *map(self._gram_rows.get, character_grams(word) if self.grams else ())]
+        return [row for row in rows if row is not None]

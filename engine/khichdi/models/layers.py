@@ -53,7 +53,7 @@ class FeedForwardBlock(nn.Module):
 
 def sine_cosine_positions(batch: PackedBatch, dim: int) -> Tensor:
     """(tokens, dim): sines in the even columns and cosines in the odd, for a text of any length."""
-    device = batch.tokens.device
+    device = batch.offsets.device
     frequencies = 10_000 ** (-torch.arange(0, dim, 2, device=device) / dim)
     angles = torch.arange(batch.longest, device=device)[:, None] * frequencies
     table = torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(1)[:, :dim]

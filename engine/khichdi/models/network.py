@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from khichdi.models.embedders import WordEmbedder
 from khichdi.models.encoders import Encoder
 from khichdi.models.heads import Head
-from khichdi.models.packed import PackedBatch
+from khichdi.models.packed import Encoded, PackedBatch
 
 Part = Literal["embedder", "encoder", "head"]
 _TOKENS_PER_PREDICTION = 4096
@@ -50,10 +50,10 @@ class Network(nn.Module):
         return copy.to(self.device)
 
     @torch.inference_mode()
-    def probabilities(self, sequences: Sequence[NDArray[np.int64]]) -> NDArray[np.float32]:
+    def probabilities(self, sequences: Sequence[Encoded]) -> NDArray[np.float32]:
         """(sequences, labels), with dropout off."""
         self.eval()
-        group = np.cumsum([len(sequence) + 1 for sequence in sequences]) // _TOKENS_PER_PREDICTION
+        group = np.cumsum([len(sequence.bag_sizes) + 1 for sequence in sequences]) // _TOKENS_PER_PREDICTION
         result = np.empty((len(sequences), len(self.head.labels)), np.float32)
         for rows in np.split(np.arange(len(sequences)), np.flatnonzero(np.diff(group)) + 1):
             batch = PackedBatch.of([sequences[row] for row in rows], self.device)

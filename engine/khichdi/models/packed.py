@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -11,18 +11,28 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 
+class Encoded(NamedTuple):
+    """One text as its embedder reads it. A token is a bag of pieces, each a row of the embedder."""
+
+    pieces: NDArray[np.int64]
+    bag_sizes: NDArray[np.int64]  # (tokens,)
+
+
 @dataclass(frozen=True)
 class PackedBatch:
-    tokens: Tensor  # (tokens,)
-    offsets: Tensor  # (sequences + 1,)
+    pieces: Tensor  # (pieces,)
+    bag_offsets: Tensor  # (tokens + 1,): each token's first piece
+    offsets: Tensor  # (sequences + 1,): each sequence's first token
     longest: int
 
     @classmethod
-    def of(cls, sequences: Sequence[NDArray[np.int64]], device: torch.device | str = "cpu") -> Self:
-        lengths = [len(sequence) for sequence in sequences]
-        tokens = torch.from_numpy(np.concatenate([np.empty(0, np.int64), *sequences]))
-        offsets = torch.from_numpy(np.cumsum([0, *lengths]))
-        return cls(tokens.to(device), offsets.to(device), max(lengths, default=0))
+    def of(cls, texts: Sequence[Encoded], device: torch.device | str = "cpu") -> Self:
+        lengths = [len(text.bag_sizes) for text in texts]
+        pieces = np.concatenate([np.empty(0, np.int64), *(text.pieces for text in texts)])
+        bag_offsets = np.concatenate([[0], *(text.bag_sizes for text in texts)]).cumsum()
+        arrays = pieces, bag_offsets, np.cumsum([0, *lengths])
+        pieces_there, bags_there, offsets_there = (torch.from_numpy(array).to(device) for array in arrays)
+        return cls(pieces_there, bags_there, offsets_there, max(lengths, default=0))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -35,9 +45,9 @@ class PackedBatch:
     @cached_property
     def owners(self) -> Tensor:
         """(tokens,): the sequence that each token belongs to."""
-        return torch.repeat_interleave(self.lengths, output_size=len(self.tokens))
+        return torch.repeat_interleave(self.lengths, output_size=len(self.bag_offsets) - 1)
 
     @cached_property
     def positions(self) -> Tensor:
         """(tokens,): each token's place in its own sequence."""
-        return torch.arange(len(self.tokens), device=self.tokens.device) - self.offsets[self.owners]
+        return torch.arange(len(self.owners), device=self.offsets.device) - self.offsets[self.owners]

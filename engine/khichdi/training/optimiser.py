@@ -3,6 +3,10 @@
 import torch
 from torch import nn
 
+from khichdi_kernels.lazy_adam import lazy_adam_step
+
+_EPSILON = 1e-8
+
 
 class Optimiser:
     """Lazy Adam for the part named `embedder`, whose gradient is sparse, and AdamW for all else.
@@ -16,15 +20,19 @@ class Optimiser:
             raise ValueError("every part is frozen, so there is nothing to train")
         tables = [weight for name, weight in learning.items() if name.startswith("embedder.")]
         dense = [weight for name, weight in learning.items() if not name.startswith("embedder.")]
-        self._optimisers: list[torch.optim.Optimizer] = []
-        if tables:
-            self._optimisers.append(torch.optim.SparseAdam(tables, embedding_rate))
-        if dense:
-            self._optimisers.append(torch.optim.AdamW(dense, rate, weight_decay=weight_decay, fused=True))
+        self._model = model
+        self._rate, self._embedding_rate = rate, embedding_rate
+        self._moments = {table: table.new_zeros(len(table), 2, table.shape[1]) for table in tables}
+        self._adamw = torch.optim.AdamW([{"params": dense}], weight_decay=weight_decay, fused=True)
+        self._steps = 0
 
     def step(self, rate_share: float) -> None:
         """Apply the gradients at this share of the full rates, and clear them."""
-        for optimiser in self._optimisers:
-            optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * rate_share
-            optimiser.step()
-            optimiser.zero_grad()
+        self._steps += 1
+        self._adamw.param_groups[0]["lr"] = self._rate * rate_share
+        self._adamw.step()
+        for table, moments in self._moments.items():
+            if table.grad is not None:
+                rate = self._embedding_rate * rate_share
+                lazy_adam_step(table, table.grad, moments, step=self._steps, rate=rate, epsilon=_EPSILON)
+        self._model.zero_grad()

@@ -1,0 +1,3 @@
+from khichdi.cli import main
+
+main()

@@ -1,0 +1,59 @@
+"""`khichdi embed`"""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Option
+
+from khichdi.errors import InputError
+
+
+def embed(
+    file: Annotated[Path, typer.Argument(help="Text, one comment or sentence a line.")],
+    out: Annotated[Path, Option(metavar="FILE", help="A word2vec file: binary if it ends in .bin, else text.")],
+    dim: Annotated[int, Option(help="Numbers in a vector.")] = 300,
+    window: Annotated[int, Option(help="Context words on each side, at most.")] = 5,
+    negatives: Annotated[int, Option(help="Noise words for each window.")] = 10,
+    epochs: Annotated[int, Option(help="Passes over the text. A small text wants 20 or more.")] = 5,
+    min_count: Annotated[int, Option(help="Leave out words seen fewer times.")] = 1,
+    subsample: Annotated[float, Option(help="Thin out words more frequent than this; 0 keeps all.")] = 1e-3,
+    objective: Annotated[
+        Literal["negative-sampling", "softmax"], Option(help="softmax is the slow baseline.")
+    ] = "negative-sampling",
+    threads: Annotated[int, Option(help="With one, a seed repeats its vectors.")] = 2,
+    seed: int = 0,
+    nearest: Annotated[
+        list[str] | None, Option(metavar="WORD", help="Print this word's neighbours. May be repeated.")
+    ] = None,
+) -> None:
+    """Train skip-gram word vectors on a text file."""
+    from khichdi.console import note
+    from khichdi.data.files import check_output, read_text
+    from khichdi.embeddings.skipgram import SkipGram
+    from khichdi.text.tokens import tokenize, tokenize_all
+
+    check_output(out, source=file)
+    sentences = list(tokenize_all(read_text(file).splitlines()))
+    if not any(sentences):
+        raise InputError(f"{file} has no words")
+    model = SkipGram(
+        dim=dim,
+        window=window,
+        negatives=negatives,
+        epochs=epochs,
+        min_count=min_count,
+        subsample=subsample,
+        objective=objective,
+        threads=threads,
+        seed=seed,
+        verbose=True,
+    )
+    vectors = model.fit(sentences).vectors
+    vectors.save(out)
+    print(f"Wrote {len(vectors):,} vectors of {dim} dimensions to {out}, from {sum(map(len, sentences)):,} words")
+    for word in tokenize(" ".join(nearest or [])):
+        if word in vectors:
+            print(f"{word}: " + ", ".join(f"{other} {cosine:.2f}" for other, cosine in vectors.nearest(word)))
+        else:
+            note(f"{word} has no vector: it is not in the text, or is rarer than --min-count")

@@ -1,0 +1,30 @@
+"""How every command, recipe and benchmark starts and fails."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from khichdi.errors import InputError
+
+DataOption = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="The data folder. By default KHICHDI_DATA, then your cache."),
+]
+
+
+def new_app(help: str | None = None) -> typer.Typer:
+    return typer.Typer(help=help, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+def run(app: typer.Typer, name: str) -> None:
+    """A user's mistake gets one line and a non-zero exit. Only a bug gets a traceback."""
+    try:
+        sys.exit(app(prog_name=name, standalone_mode=False))
+    except typer.TyperException as error:
+        sys.exit(f"error: {error.format_message()} See `{name} --help`.")
+    except InputError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")

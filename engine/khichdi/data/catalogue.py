@@ -1,0 +1,77 @@
+"""The public data sets, and the folder that holds them."""
+
+import os
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from khichdi.errors import InputError
+
+
+@dataclass(frozen=True)
+class Download:
+    source: str
+    sha256: str
+    files: list[str]
+
+
+@dataclass(frozen=True)
+class PublicSet:
+    name: str
+    about: str
+    credit: str
+    terms: str
+    downloads: list[Download]
+
+    def paths(self, folder: Path) -> list[Path]:
+        return [folder / self.name / file for download in self.downloads for file in download.files]
+
+    def missing(self, folder: Path) -> list[Path]:
+        return [path for path in self.paths(folder) if not path.is_file()]
+
+
+@cache
+def catalogue() -> dict[str, PublicSet]:
+    entries = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+    return {
+        name: PublicSet(name, **entry | {"downloads": [Download(**each) for each in entry["downloads"]]})
+        for name, entry in entries.items()
+    }
+
+
+def public_set(name: str) -> PublicSet:
+    if name not in catalogue():
+        raise InputError(f"no public set is named {name!r}: choose from {', '.join(catalogue())}")
+    return catalogue()[name]
+
+
+def data_folder(given: Path | None) -> Path:
+    """The folder given, else the one that KHICHDI_DATA names, else the user's cache."""
+    import pooch
+
+    return _named_folder(given) or Path(pooch.os_cache("khichdi"))
+
+
+def find_data(given: Path | None, names: Sequence[str]) -> Path | None:
+    """The data folder, which holds all of these sets. None if no folder is named and none was fetched."""
+    folder, named = data_folder(given), _named_folder(given)
+    sets = [public_set(name) for name in names]
+    if not named and not any(path.exists() for each in sets for path in each.paths(folder)):
+        return None
+    if lacking := [each for each in sets if each.missing(folder)]:
+        origin = " (from KHICHDI_DATA)" if named and not given else ""
+        command = fetch_command([each.name for each in lacking]) + (f" --data {given}" if given else "")
+        files = ", ".join(str(path.relative_to(folder)) for each in lacking for path in each.missing(folder))
+        raise InputError(f"the data folder {folder}{origin} lacks {files}: run `{command}`")
+    return folder
+
+
+def fetch_command(names: Sequence[str]) -> str:
+    return f"khichdi data fetch {' '.join(names)}"
+
+
+def _named_folder(given: Path | None) -> Path | None:
+    from_environment = os.environ.get("KHICHDI_DATA")
+    return given or (Path(from_environment).expanduser() if from_environment else None)

@@ -1,0 +1,89 @@
+"""The fixed train, dev and test rows of the public sets. Every published figure is measured on these."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from khichdi.data.catalogue import public_set
+from khichdi.data.tables import read_columns
+from khichdi.errors import InputError
+
+HATE_LABELS = ["NOT", "HOF"]  # HASOC's names: not, and hateful or offensive
+_SPELLINGS = {"NOT": "NOT", "0": "NOT", "0.0": "NOT", "HOF": "HOF", "1": "HOF", "1.0": "HOF"}
+# The Bengali rows copy the size and label balance of the Hindi set.
+_BENGALI_TEST = {"HOF": 605, "NOT": 713}
+_BENGALI_TRAIN = {"HOF": 2469, "NOT": 2196}
+
+Item = TypeVar("Item")
+
+
+class Comment(NamedTuple):
+    text: str
+    label: str
+
+
+@dataclass(frozen=True)
+class Splits:
+    train: list[Comment]
+    dev: list[Comment]
+    test: list[Comment]
+    unlabelled: list[str] = field(default_factory=list)
+
+
+def hindi(folder: Path) -> Splits:
+    train_file, test_file = public_set("hasoc2019_hi").paths(folder)
+    train, dev = _cut(_shuffled(_read_hate(train_file, "text", "task_1")), 0.8)
+    return Splits(train, dev, _read_hate(test_file, "text", "task_1"))
+
+
+def bengali(file: Path) -> Splits:
+    """From the file of Romim et al., whole or a sample of it. The rows left over are unlabelled text."""
+    comments = _shuffled(_read_hate(file, "sentence", "hate"))
+    seen: Counter[str] = Counter()
+    test, labelled, unlabelled = [], [], []
+    for comment in comments:
+        seen[comment.label] += 1
+        beyond_test = seen[comment.label] - _BENGALI_TEST[comment.label]
+        if beyond_test <= 0:
+            test.append(comment)
+        elif beyond_test <= _BENGALI_TRAIN[comment.label]:
+            labelled.append(comment)
+        else:
+            unlabelled.append(comment.text)
+    for hate, label in enumerate(HATE_LABELS):
+        if seen[label] < (needed := _BENGALI_TEST[label] + _BENGALI_TRAIN[label]):
+            raise InputError(f"{file} has {seen[label]:,} rows with hate = {hate}, and the splits need {needed:,}")
+    train, dev = _cut(_shuffled(labelled), 0.8)
+    return Splits(train, dev, test, unlabelled)
+
+
+def sample(language: str) -> Splits:
+    """A few bundled comments, written and labelled by a model. They show that the code runs, no more."""
+    comments = _read_hate(Path(__file__).parent / "sample" / f"{language}.csv", "text", "label")
+    train, dev, test = _cut(_shuffled(comments), 0.6, 0.75)
+    return Splits(train, dev, test)
+
+
+def _read_hate(path: Path, text_column: str, label_column: str) -> list[Comment]:
+    comments = []
+    for line, (text, label) in read_columns(path, [text_column, label_column]):
+        if label.strip().upper() not in _SPELLINGS:
+            raise InputError(f"{path}, line {line}: {label_column} is {label!r}, not 0, 1, NOT or HOF")
+        comments.append(Comment(text, _SPELLINGS[label.strip().upper()]))
+    if len({comment.label for comment in comments}) < len(HATE_LABELS):
+        raise InputError(f"{path} must have rows of both labels in the column {label_column}")
+    return comments
+
+
+def _shuffled(rows: list[Item]) -> list[Item]:
+    """In the order of pandas' sample(frac=1, random_state=42)."""
+    return [rows[at] for at in np.random.RandomState(42).permutation(len(rows))]
+
+
+def _cut(rows: list[Item], *shares: float) -> list[list[Item]]:
+    edges = [0, *(int(share * len(rows)) for share in shares), len(rows)]
+    return [rows[start:end] for start, end in pairwise(edges)]

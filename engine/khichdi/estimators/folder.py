@@ -1,0 +1,82 @@
+"""The model folder: `model.json`, and the safetensors file that it names.
+
+The weights' name holds their checksum, and `model.json` is replaced last, in one step. So a kill
+at any moment leaves the old model or the new one, whole.
+"""
+
+import hashlib
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from khichdi.data.files import replacing, write_text
+from khichdi.errors import InputError
+
+FORMAT = "khichdi-model"
+VERSION = 1
+_DESCRIPTION = "model.json"
+# What a save writes before the description, and so what a killed save may leave.
+_OWN_FILE = re.compile(r"weights-[0-9a-f]{16}\.safetensors|\.(weights-.*|model\.json\..*)\.part")
+
+
+def write_folder(folder: Path, description: dict[str, Any], weights: dict[str, NDArray]) -> None:
+    check_can_write(folder)
+    content = safetensors.numpy.save(weights)
+    name = _weights_name(content)
+    with replacing(folder / name) as draft:
+        draft.write_bytes(content)
+    stamped = {"format": FORMAT, "version": VERSION, "weights": name, **description}
+    write_text(folder / _DESCRIPTION, json.dumps(stamped, ensure_ascii=False, indent=1) + "\n")
+    for path in folder.iterdir():
+        if path.name != name and _OWN_FILE.fullmatch(path.name):
+            path.unlink()
+
+
+def check_can_write(folder: Path) -> None:
+    """Refuse a place that holds something other than a model."""
+    if not folder.exists():
+        return
+    if not folder.is_dir():
+        raise InputError(f"{folder} is a file: give a folder for the model")
+    if not all(_OWN_FILE.fullmatch(path.name) for path in folder.iterdir()):
+        try:
+            _read_description(folder)
+        except InputError:
+            raise InputError(f"{folder} holds files and no khichdi model: give a new or empty folder") from None
+
+
+def read_folder(folder: Path) -> tuple[dict[str, Any], dict[str, NDArray]]:
+    description = _read_description(folder)
+    version, name = description.get("version"), str(description.get("weights"))
+    if not isinstance(version, int) or version > VERSION:
+        raise InputError(f"{folder} has format version {version}, and this khichdi reads up to {VERSION}: upgrade it")
+    if not _OWN_FILE.fullmatch(name) or not (folder / name).is_file():
+        raise damaged(folder, f"{name} is missing")
+    content = (folder / name).read_bytes()
+    if _weights_name(content) != name:
+        raise damaged(folder, f"{name} does not match its checksum")
+    return description, safetensors.numpy.load(content)
+
+
+def damaged(folder: Path, cause: str) -> InputError:
+    return InputError(f"the model in {folder} is damaged ({cause}): copy or train it again")
+
+
+def _read_description(folder: Path) -> dict[str, Any]:
+    if not (folder / _DESCRIPTION).is_file():
+        raise InputError(f"{folder} is not a model folder: it has no {_DESCRIPTION}")
+    try:
+        description = json.loads((folder / _DESCRIPTION).read_bytes())
+    except ValueError:
+        raise damaged(folder, f"{_DESCRIPTION} is not JSON") from None
+    if not isinstance(description, dict) or description.get("format") != FORMAT:
+        raise InputError(f"{folder} is not a model folder: its {_DESCRIPTION} is another program's")
+    return description
+
+
+def _weights_name(content: bytes) -> str:
+    return f"weights-{hashlib.sha256(content).hexdigest()[:16]}.safetensors"

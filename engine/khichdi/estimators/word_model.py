@@ -1,0 +1,113 @@
+"""A classifier of raw text: a cleaner, and a network over whole words."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from khichdi.data.splits import Comment
+from khichdi.embeddings.vectors import WordVectors
+from khichdi.errors import InputError
+from khichdi.estimators.folder import write_folder
+from khichdi.evaluation.metrics import Confusion
+from khichdi.models.embedders import WordEmbedder
+from khichdi.models.encoders import EncoderSpec, build_encoder
+from khichdi.models.heads import Head
+from khichdi.models.network import Network
+from khichdi.models.packed import Encoded, PackedBatch
+from khichdi.text.cleaners import Cleaner
+from khichdi.training.loop import Plan, train
+
+# Attention's time grows with the square of the length. Up to this limit every word is read.
+MOST_WORDS = 20_000
+
+
+@dataclass(eq=False)
+class WordModel:
+    KIND: ClassVar[str] = "word-model"
+
+    cleaner: Cleaner
+    network: Network
+
+    @property
+    def classes_(self) -> NDArray[np.str_]:
+        """The labels, in the order of `predict_proba`'s columns."""
+        return np.array(self.network.head.labels)
+
+    @property
+    def vectors(self) -> WordVectors:
+        """The embedding, as training left it."""
+        return WordVectors(self.network.embedder.words, self.network.embedder.vectors())
+
+    def predict_proba(self, texts: Iterable[str]) -> NDArray[np.float32]:
+        """(texts, labels)"""
+        return self.network.probabilities(self._encode(texts))
+
+    def predict(self, texts: Iterable[str]) -> NDArray[np.str_]:
+        return self.classes_[self.predict_proba(texts).argmax(1)]
+
+    def confusion(self, comments: Sequence[Comment]) -> Confusion:
+        predicted = self.predict_proba(comment.text for comment in comments).argmax(1)
+        return Confusion.of(self._targets(comments), predicted, len(self.classes_))
+
+    def learn(
+        self, comments: Sequence[Comment], plan: Plan, *, watch: Sequence[Comment], seed: int, title: str | None = None
+    ) -> list[dict[str, float]]:
+        """Train the parts that are not frozen. Returns each epoch's loss, and its scores on `watch`."""
+        network = self.network
+        sequences, targets = self._encode(comment.text for comment in comments), self._targets(comments)
+
+        def batch_loss(rows: NDArray[np.int64]) -> Tensor:
+            logits = network(PackedBatch.of([sequences[row] for row in rows], network.device))
+            return network.head.loss(logits, torch.from_numpy(targets[rows]).to(network.device))
+
+        def score() -> dict[str, float]:
+            confusion = self.confusion(watch)
+            return {"accuracy": confusion.accuracy, "macro_f1": confusion.macro_f1}
+
+        return train(network, batch_loss, rows=len(comments), plan=plan, seed=seed, score=score, title=title)
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        network = self.network
+        description = {
+            "kind": self.KIND,
+            "encoder": asdict(network.encoder.spec),
+            "head": {"labels": network.head.labels, "pooling": network.head.pooling},
+            "dropout": network.dropout.p,
+            "cleaner": {"style": self.cleaner.style, "stop_words": sorted(self.cleaner.stop_words)},
+            "embedder": {"words": network.embedder.words, "grams": network.embedder.grams},
+        }
+        weights = {name: weight.numpy(force=True) for name, weight in network.state_dict().items()}
+        write_folder(Path(folder), description, weights)
+
+    @classmethod
+    def restore(cls, description: dict[str, Any], weights: dict[str, NDArray]) -> Self:
+        spec = EncoderSpec(**description["encoder"])
+        with torch.random.fork_rng(devices=[]):  # loading must not move the caller's random numbers
+            network = Network(
+                embedder=WordEmbedder(dim=spec.dim, **description["embedder"]),
+                encoder=build_encoder(spec),
+                head=Head(dim=spec.dim, **description["head"]),
+                dropout=description["dropout"],
+            )
+        network.load_state_dict({name: torch.from_numpy(weight) for name, weight in weights.items()})
+        cleaner = description["cleaner"]
+        return cls(Cleaner(cleaner["style"], frozenset(cleaner["stop_words"])), network)
+
+    def _encode(self, texts: Iterable[str]) -> list[Encoded]:
+        if isinstance(texts, str):
+            raise InputError("give a list of texts, not one string")
+        sentences = self.cleaner(texts)
+        for number, words in enumerate(sentences, start=1):
+            if len(words) > MOST_WORDS:
+                raise InputError(f"text {number} has {len(words):,} words, over the limit of {MOST_WORDS:,}: split it")
+        return self.network.embedder.encode(sentences)
+
+    def _targets(self, comments: Sequence[Comment]) -> NDArray[np.int64]:
+        return np.array([self.network.head.labels.index(comment.label) for comment in comments], np.int64)

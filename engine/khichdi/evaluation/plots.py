@@ -1,0 +1,43 @@
+"""The figures that reports show."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
+
+
+def curves(panels: Mapping[str, Mapping[str, ArrayLike]]) -> Figure:
+    """One panel per score and one line per model. A line is (runs, epochs): its mean, shaded to its range."""
+    figure = Figure(figsize=(5 * len(panels), 3.2), layout="constrained")
+    all_axes = figure.subplots(1, len(panels), squeeze=False, sharey=True)[0]
+    for axes, (title, lines) in zip(all_axes, panels.items(), strict=True):
+        for name, line in lines.items():
+            runs = np.asarray(line)
+            epochs = np.arange(1, runs.shape[1] + 1)
+            (drawn,) = axes.plot(epochs, runs.mean(0), marker="o", markersize=4, label=name)
+            axes.fill_between(epochs, runs.min(0), runs.max(0), color=drawn.get_color(), alpha=0.15, linewidth=0)
+        axes.set(title=title, xlabel="epoch")
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(axis="y", alpha=0.3)
+    figure.legend(*all_axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
+    return figure
+
+
+def confusion_matrices(matrices: Mapping[str, ArrayLike], labels: Sequence[str]) -> Figure:
+    """Side by side. Each is (true, predicted) counts, shaded by the share of its row."""
+    figure = Figure(figsize=(3.3 * len(matrices), 2.9), layout="constrained")
+    all_axes = figure.subplots(1, len(matrices), squeeze=False)[0]
+    for axes, (title, matrix) in zip(all_axes, matrices.items(), strict=True):
+        counts = np.asarray(matrix)
+        shares = counts / np.maximum(counts.sum(1, keepdims=True), 1)
+        axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+        for (row, column), count in np.ndenumerate(counts):
+            colour = "white" if shares[row, column] > 0.55 else "black"
+            axes.text(column, row, f"{count:,}", ha="center", va="center", color=colour)
+        axes.set(title=title, xlabel="predicted", ylabel="true")
+        axes.set_xticks(range(len(labels)), labels)
+        axes.set_yticks(range(len(labels)), labels)
+    return figure
