@@ -7,11 +7,13 @@ from typing import Annotated
 import typer
 
 from khichdi.errors import InputError
+from khichdi.training.devices import DeviceName
 
 DataOption = Annotated[
     Path | None,
     typer.Option(metavar="DIR", help="The data folder. By default KHICHDI_DATA, then your cache."),
 ]
+DeviceOption = Annotated[DeviceName, typer.Option(help="auto takes an NVIDIA GPU if there is one.")]
 
 
 def new_app(help: str | None = None) -> typer.Typer:

@@ -48,3 +48,10 @@ def check_output(path: Path, *, source: Path) -> None:
     if path.exists() and path.samefile(source):
         raise InputError(f"{path} is the input file: give another name for the output")
     path.parent.mkdir(parents=True, exist_ok=True)
+
+
+def check_output_folder(folder: Path) -> None:
+    """Make the folder before the work starts, so that a wrong name costs no time."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file: give a folder for the output")
+    folder.mkdir(parents=True, exist_ok=True)

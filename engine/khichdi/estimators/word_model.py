@@ -74,14 +74,14 @@ class WordModel:
         return train(network, batch_loss, rows=len(comments), plan=plan, seed=seed, score=score, title=title)
 
     def save(self, folder: str | PathLike[str]) -> None:
-        network = self.network
+        network, embedder = self.network, self.network.embedder
         description = {
             "kind": self.KIND,
             "encoder": asdict(network.encoder.spec),
             "head": {"labels": network.head.labels, "pooling": network.head.pooling},
             "dropout": network.dropout.p,
             "cleaner": {"style": self.cleaner.style, "stop_words": sorted(self.cleaner.stop_words)},
-            "embedder": {"words": network.embedder.words, "grams": network.embedder.grams},
+            "embedder": {"gram_gain": embedder.gram_gain, "words": embedder.words, "grams": embedder.grams},
         }
         weights = {name: weight.numpy(force=True) for name, weight in network.state_dict().items()}
         write_folder(Path(folder), description, weights)

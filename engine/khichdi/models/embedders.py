@@ -11,9 +11,6 @@ from torch import Tensor, nn
 from khichdi.models.packed import Encoded, PackedBatch
 from khichdi.text.subwords import character_grams
 
-# N-gram rows start at zero beside word rows of unit spread. This lets them catch up in a few epochs.
-_GRAM_GAIN = 10.0
-
 
 class WordEmbedder(nn.Module):
     """A word's vector is its own row, if it has one, plus the rows of its known character n-grams.
@@ -21,10 +18,16 @@ class WordEmbedder(nn.Module):
     With no n-grams this is a plain word table, in which an unknown word is zero.
     """
 
-    def __init__(self, *, words: Sequence[str], dim: int, grams: Sequence[str] = (), spread: float = 1.0) -> None:
-        """Word rows start as noise with this standard deviation, and n-gram rows at zero."""
+    def __init__(
+        self, *, words: Sequence[str], dim: int, grams: Sequence[str] = (), gram_gain: float = 1.0, spread: float = 1.0
+    ) -> None:
+        """Word rows start as noise whose standard deviation is `spread`.
+
+        N-gram rows start at zero and are multiplied by `gram_gain`, which lets them catch up.
+        """
         super().__init__()
-        self.words, self.grams = list(words), list(grams)
+        self.words, self.grams, self.gram_gain = list(words), list(grams), gram_gain
+        self._gram_sizes = sorted(set(map(len, self.grams)))
         self._word_rows = {word: row for row, word in enumerate(self.words)}
         self._gram_rows = {gram: row for row, gram in enumerate(self.grams, start=len(self.words))}
         self.weight = nn.Parameter(torch.zeros(len(self.words) + len(self.grams), dim))
@@ -58,7 +61,7 @@ class WordEmbedder(nn.Module):
         sizes = batch.bag_offsets.diff()
         # By the root of their number, a long word's n-grams weigh as much as a short word's.
         gram_shares = sizes.to(self.weight.dtype).rsqrt().repeat_interleave(sizes, output_size=len(batch.pieces))
-        shares = torch.where(batch.pieces < len(self.words), 1.0, gram_shares * _GRAM_GAIN)
+        shares = torch.where(batch.pieces < len(self.words), 1.0, gram_shares * self.gram_gain)
         return nn.functional.embedding_bag(
             batch.pieces,
             self.weight,
@@ -70,5 +73,5 @@ class WordEmbedder(nn.Module):
         )
 
     def _bag(self, word: str) -> list[int]:
-        rows = [self._word_rows.get(word), *map(self._gram_rows.get, character_grams(word) if self.grams else ())]
+        rows = [self._word_rows.get(word), *map(self._gram_rows.get, character_grams(word, self._gram_sizes))]
         return [row for row in rows if row is not None]

@@ -32,10 +32,7 @@ class Cleaner:
     def __call__(self, texts: Iterable[str]) -> list[list[str]]:
         kinds = {Kind.WORD, Kind.NUMBER, Kind.EMOJI} | ({Kind.LINK} if self.style == "baseline" else set())
         spell = _count_digits if self.style == "enhanced" else str
-        return [
-            [spell(word) for word in words if word not in self.stop_words]
-            for words in tokenize_all(texts, kinds)
-        ]
+        return [[spell(word) for word in words if word not in self.stop_words] for words in tokenize_all(texts, kinds)]
 
 
 def _count_digits(word: str) -> str:

@@ -49,9 +49,7 @@ def train(
 
     The scores are only recorded: they choose nothing. With a title, progress is shown.
     """
-    optimiser = Optimiser(
-        model, rate=plan.rate, embedding_rate=plan.embedding_rate, weight_decay=plan.weight_decay
-    )
+    optimiser = Optimiser(model, rate=plan.rate, embedding_rate=plan.embedding_rate, weight_decay=plan.weight_decay)
     batches_per_epoch = math.ceil(rows / plan.batch_size)
     shares = iter(rate_shares(plan.epochs * batches_per_epoch, plan.warmup))
     history = []

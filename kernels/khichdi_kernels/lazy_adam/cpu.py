@@ -8,7 +8,9 @@ from torch import Tensor
 from khichdi_kernels.threads import run_parallel
 
 
-def step(table: Tensor, gradient: Tensor, moments: Tensor, betas: tuple[float, float], rate: float, epsilon: float) -> None:
+def step(
+    table: Tensor, gradient: Tensor, moments: Tensor, betas: tuple[float, float], rate: float, epsilon: float
+) -> None:
     rows, values = gradient._indices()[0].numpy(), gradient._values().contiguous().numpy()
     order = np.argsort(rows)
     edges = np.flatnonzero(np.diff(rows[order], prepend=-1, append=-1))

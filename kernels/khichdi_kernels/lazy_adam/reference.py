@@ -3,7 +3,9 @@
 from torch import Tensor
 
 
-def step(table: Tensor, gradient: Tensor, moments: Tensor, betas: tuple[float, float], rate: float, epsilon: float) -> None:
+def step(
+    table: Tensor, gradient: Tensor, moments: Tensor, betas: tuple[float, float], rate: float, epsilon: float
+) -> None:
     gradient = gradient.coalesce()
     rows, values = gradient.indices()[0], gradient.values()
     moments[rows, 0] = mean = moments[rows, 0].lerp(values, 1 - betas[0])

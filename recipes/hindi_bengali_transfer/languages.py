@@ -1,0 +1,56 @@
+"""The rows that a run learns from and is scored on."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from khichdi.data import splits
+from khichdi.data.catalogue import fetch_command, find_data, public_set
+from khichdi.data.splits import Comment, Splits
+from khichdi.errors import InputError
+
+_HINDI_SET, _BENGALI_SET = "hasoc2019_hi", "romim_bn"
+SAMPLE_WARNING = (
+    "This run used a tiny bundled sample, written and labelled by a model, so its scores mean nothing. "
+    f"Fetch the real data with: {fetch_command([_HINDI_SET, _BENGALI_SET])}"
+)
+
+
+@dataclass(frozen=True)
+class Language:
+    name: str
+    code: str
+    labelled: list[Comment]
+    held_out: list[Comment]
+    unlabelled: list[str]
+
+    @classmethod
+    def of(cls, name: str, code: str, rows: Splits, *, on_dev: bool) -> Self:
+        labelled, held_out = (rows.train, rows.dev) if on_dev else (rows.train + rows.dev, rows.test)
+        # The Bengali file repeats some comments, and no test text may feed an embedding.
+        barred = {comment.text for comment in rows.test + held_out}
+        return cls(name, code, labelled, held_out, [text for text in rows.unlabelled if text not in barred])
+
+
+class Languages(NamedTuple):
+    hindi: Language
+    bengali: Language
+    is_real: bool
+    scored_on: str
+
+
+def read_languages(data: Path | None, bengali_file: Path | None, *, on_dev: bool) -> Languages:
+    """From the data folder, or from the bundled sample if no folder is named and nothing was fetched."""
+    folder = find_data(data, [_HINDI_SET] if bengali_file else [_HINDI_SET, _BENGALI_SET])
+    if folder:
+        hindi, bengali = splits.hindi(folder), splits.bengali(bengali_file or public_set(_BENGALI_SET).paths(folder)[0])
+    elif bengali_file:
+        raise InputError(f"--bengali needs the real Hindi data too: run `{fetch_command([_HINDI_SET])}`")
+    else:
+        hindi, bengali = splits.sample("hindi"), splits.sample("bengali")
+    return Languages(
+        Language.of("hindi", "hi", hindi, on_dev=on_dev),
+        Language.of("bengali", "bn", bengali, on_dev=on_dev),
+        is_real=folder is not None,
+        scored_on="dev" if on_dev else "test",
+    )

@@ -1,0 +1,137 @@
+"""What a finished recipe shows and writes: the table, results.json and report.html."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from khichdi.console import print_table
+from khichdi.data.files import write_text
+from khichdi.data.splits import HATE_LABELS
+from khichdi.evaluation import plots
+from khichdi.evaluation.report import Report
+from khichdi.text.tokens import tokenize_all
+from recipes.hindi_bengali_transfer.experiment import MODELS
+from recipes.hindi_bengali_transfer.languages import SAMPLE_WARNING, Language, Languages
+from recipes.hindi_bengali_transfer.study import METRICS, Study
+
+# By pipeline, model, and whether what the model took over stays fixed.
+_PUBLISHED = {
+    ("enhanced", "hindi-hindi", False): "macro F1 0.8057",
+    ("baseline", "hindi-hindi", False): "accuracy about 0.10 under enhanced",
+    ("enhanced", "bengali-bengali", False): "accuracy about 0.82",
+    ("baseline", "bengali-bengali", False): "accuracy 0.782",
+    ("enhanced", "hindi-bengali", True): "accuracy about 0.80",
+    ("baseline", "hindi-bengali", True): "accuracy about 0.80",
+}
+_HEADER = ["pipeline", "model", "frozen", *METRICS.values(), "Phung and Cloos"]
+
+
+def publish(studies: Sequence[Study], languages: Languages, seeds: range, out: Path) -> None:
+    _write_json(studies, languages, seeds, out)
+    _report(studies, languages, seeds).save(out / "report.html")
+    print(f"\n{_caption(languages, seeds)}\n")
+    print_table(_HEADER, _score_rows(studies))
+    for warning in _warnings(studies, languages):
+        print(f"\n{warning}")
+    print(f"\nThe models, results.json and report.html are in {out}")
+
+
+def _write_json(studies: Sequence[Study], languages: Languages, seeds: range, out: Path) -> None:
+    variants = {
+        study.variant.name: {
+            "folder": study.folder.relative_to(out).as_posix(),
+            "settings": _settings(study.variant),
+            "models": {model: study.summary(model) for model in MODELS},
+        }
+        for study in studies
+    }
+    results = {
+        "data": "real" if languages.is_real else "sample",
+        "scored_on": languages.scored_on,
+        "seeds": list(seeds),
+        "labels": HATE_LABELS,
+        "warnings": list(_warnings(studies, languages)),
+        "models": {model: {metric: studies[0].score(model, metric)[0] for metric in METRICS} for model in MODELS},
+        "variants": variants,
+    }
+    write_text(out / "results.json", json.dumps(results, indent=1) + "\n")
+
+
+def _settings(value: Any) -> Any:
+    if not is_dataclass(value):
+        return value
+    return {field.name: _settings(getattr(value, field.name)) for field in fields(value) if field.init}
+
+
+def _report(studies: Sequence[Study], languages: Languages, seeds: range) -> Report:
+    report = Report("Hindi and Bengali hate speech, and transfer")
+    for warning in _warnings(studies, languages):
+        report.warning(warning)
+    report.heading("Scores")
+    report.paragraph(_caption(languages, seeds))
+    report.table(_HEADER, _score_rows(studies))
+    report.paragraph("hindi-bengali is the trained Hindi classifier under a new, untrained Bengali embedding.")
+
+    report.heading("Data")
+    header = ["language", "rows", "comments", "hateful (HOF)", "median words", "longest", "distinct words"]
+    report.table(header, [row for each in (languages.hindi, languages.bengali) for row in _data_rows(each, languages)])
+    if languages.is_real:
+        report.paragraph("Hindi: HASOC 2019, Mandl et al. Bengali: Romim, Ahmed, Talukder and Islam 2021.")
+
+    for study in studies:
+        report.heading(f"By epoch: {study.variant.name}, {study.variant.pipeline.encoder.kind} encoder")
+        panels = {
+            f"{languages.scored_on} {title}": {model: study.by_epoch(model, metric) for model in MODELS}
+            for metric, title in METRICS.items()
+        }
+        report.figure(plots.curves(panels), "Accuracy and macro F1 of each model after each epoch")
+        several = "; the bands above span the runs" if len(seeds) > 1 else ""
+        report.paragraph(f"The last epoch's predictions, with seed {seeds[0]}{several}.")
+        matrices = {model: study.confusions(model)[0].counts for model in MODELS}
+        report.figure(plots.confusion_matrices(matrices, HATE_LABELS), "The confusion matrix of each model")
+    return report
+
+
+def _caption(languages: Languages, seeds: range) -> str:
+    runs = f"mean ± standard deviation of {len(seeds)} runs" if len(seeds) > 1 else "one run"
+    return f"Scores on the {languages.scored_on} rows after the last epoch, {runs}."
+
+
+def _score_rows(studies: Sequence[Study]) -> Iterator[list[str]]:
+    for study in studies:
+        variant = study.variant
+        for model in MODELS:
+            is_transfer = model == "hindi-bengali"
+            is_frozen = variant.freeze if is_transfer else variant.freeze_embeddings
+            frozen = "nothing" if not is_frozen else "layers" if is_transfer else "embedding"
+            scores = [study.score(model, metric) for metric in METRICS]
+            cells = [f"{mean:.4f}" + ("" if spread is None else f" ± {spread:.4f}") for mean, spread in scores]
+            published = _PUBLISHED.get((variant.pipeline.name, model, is_frozen), "-")
+            yield [variant.pipeline.name, model, frozen, *cells, published]
+
+
+def _data_rows(language: Language, languages: Languages) -> Iterator[list[str]]:
+    for part, comments in {"training": language.labelled, languages.scored_on: language.held_out}.items():
+        hateful = sum(comment.label == "HOF" for comment in comments) / len(comments)
+        yield [language.name, part, *_text_facts([comment.text for comment in comments], f"{hateful:.1%}")]
+    if language.unlabelled:
+        yield [language.name, "skip-gram only", *_text_facts(language.unlabelled, "-")]
+
+
+def _text_facts(texts: Sequence[str], hateful: str) -> list[str]:
+    sentences = list(tokenize_all(texts))
+    lengths = list(map(len, sentences))
+    distinct = len({word for words in sentences for word in words})
+    return [f"{len(texts):,}", hateful, f"{median(lengths):g}", f"{max(lengths):,}", f"{distinct:,}"]
+
+
+def _warnings(studies: Sequence[Study], languages: Languages) -> Iterator[str]:
+    if not languages.is_real:
+        yield SAMPLE_WARNING
+    for study in studies:
+        for model in MODELS:
+            if count := sum(confusion.predicts_one_class for confusion in study.confusions(model)):
+                yield f"{model} ({study.variant.name}) predicts one class only, in {count} of {len(study.runs)} runs."

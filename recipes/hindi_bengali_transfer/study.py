@@ -1,0 +1,81 @@
+"""Several runs of a variant, kept on disk as they finish so that a long study can resume."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import mean, stdev
+from typing import Any
+
+import numpy as np
+
+from khichdi.console import note
+from khichdi.data.files import write_text
+from khichdi.estimators.folder import check_can_write
+from khichdi.evaluation.metrics import Confusion
+from recipes.hindi_bengali_transfer.experiment import MODELS, Outcome, Run
+from recipes.hindi_bengali_transfer.languages import Languages
+from recipes.hindi_bengali_transfer.settings import Variant
+
+METRICS = {"accuracy": "accuracy", "macro_f1": "macro F1"}
+
+
+@dataclass(frozen=True)
+class Study:
+    variant: Variant
+    folder: Path  # holds the first run's models
+    runs: list[dict[str, Outcome]]
+
+    def by_epoch(self, model: str, metric: str) -> list[list[float]]:
+        """(runs, epochs)"""
+        return [[epoch[metric] for epoch in run[model]["epochs"]] for run in self.runs]
+
+    def score(self, model: str, metric: str) -> tuple[float, float | None]:
+        """The last epoch's mean, and its standard deviation if there are several runs."""
+        scores = [epochs[-1] for epochs in self.by_epoch(model, metric)]
+        return mean(scores), stdev(scores) if len(scores) > 1 else None
+
+    def confusions(self, model: str) -> list[Confusion]:
+        return [Confusion(np.array(run[model]["confusion"])) for run in self.runs]
+
+    def summary(self, model: str) -> dict[str, Any]:
+        summary: dict[str, Any] = {}
+        for metric in METRICS:
+            summary[metric], summary[f"{metric}_sd"] = self.score(model, metric)
+        return summary | {"runs": [run[model] for run in self.runs]}
+
+
+def run_study(
+    variant: Variant, languages: Languages, *, seeds: range, folder: Path, device: str, resumable: bool
+) -> Study:
+    for model in MODELS:
+        check_can_write(folder / model)
+    runs = []
+    for seed in seeds:
+        title = f"{variant.name}, seed {seed} (run {seeds.index(seed) + 1} of {len(seeds)})"
+        save_in = folder if seed == seeds[0] else None
+        # A record counts only for the settings and the rows that made it.
+        fingerprint = hashlib.sha256(repr((variant, languages, seeds[0], device)).encode()).hexdigest()
+        record = folder / f"seed-{seed}.json"
+        has_models = not save_in or all((save_in / model).is_dir() for model in MODELS)
+        if resumable and has_models and (earlier := _finished(record, fingerprint)):
+            note(f"{title}: already done")
+            runs.append(earlier)
+            continue
+        note(title)
+        if resumable and save_in:  # the models that these records vouch for are about to be replaced
+            for stale in folder.glob("seed-*.json"):
+                if stale == record or not _finished(stale, fingerprint):
+                    stale.unlink()
+        runs.append(Run(variant, seed, device).train_all(languages, save_in))
+        if resumable:
+            write_text(record, json.dumps({"fingerprint": fingerprint, "outcomes": runs[-1]}))
+    return Study(variant, folder, runs)
+
+
+def _finished(record: Path, fingerprint: str) -> dict[str, Outcome] | None:
+    try:
+        content = json.loads(record.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return None
+    return content["outcomes"] if content["fingerprint"] == fingerprint else None
