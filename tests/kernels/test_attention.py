@@ -102,6 +102,7 @@ def test_gradients_switched_off(device):
     assert torch.equal(out, output_and_gradients(tensors, offsets)[0])
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_a_sequence_is_untouched_by_its_neighbours_nan(device):
     tensors, offsets = problem([40, 3], device=device)
     clean = output_and_gradients(tensors, offsets)

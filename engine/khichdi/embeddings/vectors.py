@@ -31,8 +31,9 @@ class WordVectors(Mapping[str, NDArray[np.float32]]):
         return len(self.words)
 
     def __eq__(self, other: object) -> bool:
-        same_words = isinstance(other, WordVectors) and self.words == other.words
-        return same_words and np.array_equal(self.matrix, other.matrix)
+        return (
+            isinstance(other, WordVectors) and self.words == other.words and np.array_equal(self.matrix, other.matrix)
+        )
 
     def cosines(self, vector: NDArray) -> NDArray[np.float32]:
         """The cosine between this vector and each word's; zero where either is zero."""

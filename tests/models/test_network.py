@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from khichdi.models.embedders import WordEmbedder
+from khichdi.models.encoders import EncoderSpec, build_encoder
+from khichdi.models.heads import Head
+from khichdi.models.network import Network
+from khichdi.models.packed import PackedBatch
+from khichdi.training.loop import seeded
+
+WORDS = list("abcdefgh")
+SENTENCES = [list("abc"), [], list("hgfedcba") * 40, ["unknown"], list("cba")]
+each_encoder = pytest.mark.parametrize("kind", ["transformer", "attention", "lstm", "bilstm"])
+
+
+def network_of(kind, pooling="mean"):
+    with seeded(0):
+        return Network(
+            embedder=WordEmbedder(words=WORDS, dim=12),
+            encoder=build_encoder(EncoderSpec(kind=kind, dim=12, heads=2, hidden=8, dropout=0.5)),
+            head=Head(dim=12, labels="xyz", pooling=pooling),
+            dropout=0.5,
+        ).eval()
+
+
+@each_encoder
+@pytest.mark.parametrize("pooling", ["mean", "max"])
+def test_a_text_scores_the_same_alone_and_in_a_batch(kind, pooling):
+    network = network_of(kind, pooling)
+    encoded = network.embedder.encode(SENTENCES)
+    together = network.probabilities(encoded)
+    np.testing.assert_allclose(together.sum(1), 1, atol=1e-6)
+    np.testing.assert_allclose(together, np.concatenate([network.probabilities([one]) for one in encoded]), atol=1e-5)
+    assert network.probabilities([]).shape == (0, 3)
+
+
+@each_encoder
+def test_only_the_attention_baseline_is_blind_to_word_order(kind):
+    network = network_of(kind)
+    forwards, *_, backwards = network.probabilities(network.embedder.encode(SENTENCES))
+    assert np.allclose(forwards, backwards, atol=1e-6) == (kind == "attention")
+
+
+def test_attention_equals_torchs_own():
+    network = network_of("attention")
+    ours, theirs = network.encoder.block.attention, nn.MultiheadAttention(12, 2)
+    theirs.in_proj_weight, theirs.in_proj_bias, theirs.out_proj = ours.project.weight, ours.project.bias, ours.output
+    batch = PackedBatch.of(network.embedder.encode(SENTENCES[:1]))
+    states = network.embedder(batch)
+    torch.testing.assert_close(ours(states, batch), theirs(states, states, states)[0])
+
+
+def test_a_swap_copies_the_other_parts():
+    source = network_of("transformer").freeze("head")
+    embedder = WordEmbedder(words=["new"], dim=12)
+    copy = source.swapped("embedder", embedder)
+    assert copy.embedder is embedder
+    assert source.embedder.words == WORDS
+    assert torch.equal(copy.head.output.weight, source.head.output.weight)
+    assert copy.head.output.weight.requires_grad
+    assert not source.head.output.weight.requires_grad
+
+
+def test_an_unseen_word_gets_the_vector_of_its_known_grams():
+    embedder = WordEmbedder(words=["bad"], dim=2, grams=["ba", "ad", "zz"], gram_gain=3)
+    with torch.no_grad():
+        embedder.weight[1:] = 1
+    vectors = embedder(PackedBatch.of(embedder.encode([["badly", "fine"]])))
+    torch.testing.assert_close(vectors, torch.tensor([[3 * 2**0.5] * 2, [0, 0]]))

@@ -1,0 +1,104 @@
+import unicodedata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from khichdi import tokenize
+from khichdi.text.tokens import tokenize_all
+
+INDIC = st.characters(min_codepoint=0x900, max_codepoint=0xDFF, exclude_categories=["Cn"])
+COMMENTS = st.text(INDIC | st.sampled_from("abcXYZé 019.,@#_'।\n😂🏽♂\u200d\ufe0f"), max_size=40)
+ANY_TEXT = st.text(st.characters(exclude_categories=()), max_size=40) | COMMENTS
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "तू बुरा है",
+        "তুমি খুব বোকা",
+        "படம் நல்லா இல்லை",
+        "ਤੂੰ ਬਹੁਤ ਚੰਗਾ",
+        "તું ખૂબ સારો",
+        "ତୁମେ ବହୁତ ଭଲ",
+        "సినిమా చాలా బాగుంది",
+        "ಚಿತ್ರ ತುಂಬಾ ಚೆನ್ನಾಗಿದೆ",
+        "പടം വളരെ നല്ലത്",
+        "تم بہت اچھے",
+    ],
+)
+def test_vowel_signs_stay_in_their_word(text):
+    assert tokenize(text) == text.split()
+
+
+@pytest.mark.parametrize(("one", "other"), [("कुल", "कल"), ("பல்", "பல"), ("good", "god"), ("1000", "10")])
+def test_different_words_stay_different(one, other):
+    assert tokenize(one) != tokenize(other)
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        ("\u09dc", "\u09a1\u09bc"),
+        ("ক\u09c7\u09be", "ক\u09cb"),
+        ("അവ\u0d7b", "അവന്\u200d"),
+        ("হঠা\u09ce", "হঠাত্\u200d"),
+        ("\u0985\u09beম", "\u0986ম"),
+        ("अ\u093eम", "आम"),
+        ("ಫ್ಯಾನ್\u200cಗಳು", "ಫ್ಯಾನ್ಗಳು"),
+        ("42", "४२", "৪২", "௪௨", "４２"),
+        ("idiot", "𝐢𝐝𝐢𝐨𝐭", "id\u200biot", "idiooooooot", "IDIOT", "ｉｄｉｏｔ", "ⓘⓓⓘⓞⓣ", "ɪᴅɪᴏᴛ", "i\u0336d\u00adiot"),
+    ],
+)
+def test_spellings_of_one_word_give_one_token(spellings):
+    tokens = [tokenize(spelling) for spelling in spellings]
+    assert len(tokens[0]) == 1
+    assert all(each == tokens[0] for each in tokens)
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("अच्छा है।", ["अच्छा", "है"]),
+        ("ভালো।না", ["ভালো", "না"]),
+        ("idiot🤡", ["idiot", "🤡"]),
+        ("ok 🤦🏽\u200d♂\ufe0f 😂😂", ["ok", "🤦🏽\u200d♂", "😂", "😂"]),
+        ("🇮🇳🇧🇩", ["🇮🇳", "🇧🇩"]),
+        ("you_idiot", ["you", "idiot"]),
+        ("ok [SEP] </s> <pad> HI", ["ok", "sep", "s", "pad", "hi"]),
+        ("don’t pay 1,000.50, @a_b", ["don't", "pay", "1,000.50", "@a_b"]),
+        ("https://example.org/aदेखो", ["https://example.org/a", "देखो"]),
+        ("", []),
+        (" \n\u2028\0", []),
+        ("ok \ud83d", ["ok"]),
+    ],
+)
+def test_where_tokens_end(text, tokens):
+    assert tokenize(text) == tokens
+
+
+def test_offsets_point_at_the_word_as_written():
+    text = "  𝐢𝐝\u200b𝐢𝐨𝐭!! ﬁne, হঠাত্\u200d।"
+    assert [text[word.start : word.end] for word in tokenize(text)] == ["𝐢𝐝\u200b𝐢𝐨𝐭", "ﬁne", "হঠাত্\u200d"]
+
+
+@given(ANY_TEXT)
+def test_offsets_are_in_order_and_within_the_text(text):
+    tokens = tokenize(text)
+    assert all(word and 0 <= word.start < word.end <= len(text) for word in tokens)
+    assert [word.start for word in tokens] == sorted(word.start for word in tokens)
+
+
+@given(COMMENTS, st.sampled_from(["NFC", "NFD", "NFKC", "NFKD"]))
+def test_unicode_forms_give_the_same_tokens(text, form):
+    assert tokenize(unicodedata.normalize(form, text)) == tokenize(text)
+
+
+@given(COMMENTS, st.sampled_from("\u200b\u200c\u2060\ufeff\u00ad\u202e"))
+def test_invisible_characters_change_nothing(text, invisible):
+    assert tokenize(invisible.join(text)) == tokenize(text)
+
+
+@given(st.lists(ANY_TEXT, max_size=5))
+def test_texts_in_a_batch_do_not_touch(texts):
+    assert list(tokenize_all(texts)) == [tokenize(text) for text in texts]
