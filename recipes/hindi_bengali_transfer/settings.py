@@ -32,8 +32,9 @@ ENHANCED = Pipeline(
     skip_gram=SkipGram(dim=DIM, window=5, negatives=10, epochs=20, threads=1),
     gram_sizes=(2, 3, 4),
     encoder=EncoderSpec(kind="transformer", dim=DIM, heads=6, hidden=300, dropout=0.7),
+    pooling="max",
     dropout=0.5,
-    plan=Plan(epochs=3, batch_size=32, rate=3e-4, embedding_rate=3e-3, weight_decay=0.01),
+    plan=Plan(epochs=4, batch_size=32, rate=3e-4, embedding_rate=3e-3, weight_decay=0.01),
     frozen_embedding_plan=Plan(epochs=8, batch_size=32, rate=3e-4, embedding_rate=0, weight_decay=0.01),
     frozen_transfer_plan=Plan(epochs=3, batch_size=32, rate=0, embedding_rate=1e-2),
 )

@@ -55,11 +55,15 @@ def data_folder(given: Path | None) -> Path:
 
 
 def find_data(given: Path | None, names: Sequence[str]) -> Path | None:
-    """The data folder, which holds all of these sets. None if no folder is named and none was fetched."""
+    """As `require_data`, but None if no folder is named and none of these sets was fetched."""
+    is_fetched = any(path.exists() for name in names for path in public_set(name).paths(data_folder(given)))
+    return require_data(given, names) if _named_folder(given) or is_fetched else None
+
+
+def require_data(given: Path | None, names: Sequence[str]) -> Path:
+    """The data folder, which must hold all of these sets."""
     folder, named = data_folder(given), _named_folder(given)
     sets = [public_set(name) for name in names]
-    if not named and not any(path.exists() for each in sets for path in each.paths(folder)):
-        return None
     if lacking := [each for each in sets if each.missing(folder)]:
         origin = " (from KHICHDI_DATA)" if named and not given else ""
         command = fetch_command([each.name for each in lacking]) + (f" --data {given}" if given else "")

@@ -1,0 +1,1 @@
+"""Speed and quality, each beside a well-configured peer in the same run."""

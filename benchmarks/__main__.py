@@ -1,0 +1,47 @@
+"""`python -m benchmarks`. Run it on a machine that is doing nothing else."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from khichdi.cli.running import DataOption, new_app, run
+
+app = new_app("Measure khichdi beside its peers.")
+Threads = Annotated[int, Option(min=1, help="For us and for the peer alike.")]
+Out = Annotated[Path, Option(metavar="FILE", help="The results, as JSON.")]
+
+
+class Kernel(StrEnum):
+    ATTENTION = "attention"
+    LOSS = "loss"
+    SKIP_GRAM = "skip-gram"
+
+
+@app.command()
+def kernels(
+    only: Annotated[list[Kernel] | None, Option(help="May be repeated.")] = None,
+    threads: Threads = 2,
+    out: Out = Path("runs/benchmarks/kernels.json"),
+) -> None:
+    """Attention, the losses and skip-gram, on made-up comments. Needs no data."""
+    from benchmarks.kernels import benchmark_kernels
+
+    benchmark_kernels(only or list(Kernel), threads, out)
+
+
+@app.command()
+def vectors(data: DataOption = None, threads: Threads = 2, out: Out = Path("runs/benchmarks/vectors.json")) -> None:
+    """Skip-gram's speed and the quality of its vectors beside gensim's, on real comments."""
+    from benchmarks.vectors import benchmark_vectors
+
+    benchmark_vectors(data, threads, out)
+
+
+def main() -> None:
+    run(app, "python -m benchmarks")
+
+
+if __name__ == "__main__":
+    main()
