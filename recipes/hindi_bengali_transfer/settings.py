@@ -35,7 +35,7 @@ ENHANCED = Pipeline(
     pooling="max",
     dropout=0.5,
     plan=Plan(epochs=4, batch_size=32, rate=3e-4, embedding_rate=3e-3, weight_decay=0.01),
-    frozen_embedding_plan=Plan(epochs=8, batch_size=32, rate=3e-4, embedding_rate=0, weight_decay=0.01),
+    frozen_embedding_plan=Plan(epochs=6, batch_size=32, rate=1e-3, embedding_rate=0, weight_decay=0.01),
     frozen_transfer_plan=Plan(epochs=3, batch_size=32, rate=0, embedding_rate=1e-2),
 )
 BASELINE = Pipeline(
@@ -46,7 +46,7 @@ BASELINE = Pipeline(
     dropout=0.0,
     plan=Plan(epochs=3, batch_size=32, rate=3e-4, embedding_rate=1e-2),
     frozen_embedding_plan=Plan(epochs=5, batch_size=32, rate=3e-4, embedding_rate=0),
-    frozen_transfer_plan=Plan(epochs=3, batch_size=32, rate=0, embedding_rate=5e-2),
+    frozen_transfer_plan=Plan(epochs=4, batch_size=32, rate=0, embedding_rate=2e-2),
 )
 
 
