@@ -19,6 +19,13 @@ class Kernel(StrEnum):
     SKIP_GRAM = "skip-gram"
 
 
+class System(StrEnum):
+    DEFAULT = "default"
+    FAST = "fast"
+    SVM = "svm"
+    FASTTEXT = "fasttext"
+
+
 @app.command()
 def kernels(
     only: Annotated[list[Kernel] | None, Option(help="May be repeated.")] = None,
@@ -37,6 +44,30 @@ def vectors(data: DataOption = None, threads: Threads = 2, out: Out = Path("runs
     from benchmarks.vectors import benchmark_vectors
 
     benchmark_vectors(data, threads, out)
+
+
+@app.command()
+def accuracy(
+    data: DataOption = None,
+    no_dev: Annotated[
+        bool, Option("--no-dev", help="Other sets, with no dev file: every system tunes on its training rows.")
+    ] = False,
+    sets: Annotated[list[str] | None, Option("--set", metavar="NAME", help="Only this set. May be repeated.")] = None,
+    only: Annotated[list[System] | None, Option(help="Only this system. May be repeated.")] = None,
+    out: Out = Path("runs/benchmarks/accuracy.json"),
+) -> None:
+    """Both presets, a tuned TF-IDF SVM and fastText on the fixed splits: score, time, rate and size."""
+    from benchmarks.accuracy import benchmark_accuracy
+
+    benchmark_accuracy(data, sets, only or list(System), no_dev=no_dev, out=out)
+
+
+@app.command()
+def scaling(data: DataOption = None, out: Out = Path("runs/benchmarks/scaling.json")) -> None:
+    """The time and memory of the train and predict commands, and what ten times the rows cost."""
+    from benchmarks.scaling import benchmark_scaling
+
+    benchmark_scaling(data, out)
 
 
 def main() -> None:

@@ -11,12 +11,14 @@ if TYPE_CHECKING:
     from khichdi.embeddings.skipgram import SkipGram
     from khichdi.embeddings.vectors import WordVectors
     from khichdi.errors import InputError
+    from khichdi.estimators.classifier import Classifier
     from khichdi.estimators.loading import load
     from khichdi.text.tokens import tokenize
 
-__all__ = ["InputError", "SkipGram", "WordVectors", "load", "tokenize"]
+__all__ = ["Classifier", "InputError", "SkipGram", "WordVectors", "load", "tokenize"]
 
 _HOMES = {
+    "Classifier": "estimators.classifier",
     "InputError": "errors",
     "SkipGram": "embeddings.skipgram",
     "WordVectors": "embeddings.vectors",

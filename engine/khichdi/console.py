@@ -1,5 +1,6 @@
 """What commands print: results on standard output, progress and notes on standard error."""
 
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
@@ -7,14 +8,15 @@ from typing import TypeVar
 from rich import box
 from rich.console import Console
 from rich.progress import track
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 Item = TypeVar("Item")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
 def note(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr, flush=True)
 
 
 def progress(items: Sequence[Item], description: str, *, shown: bool = True) -> Iterable[Item]:
@@ -25,10 +27,22 @@ def progress(items: Sequence[Item], description: str, *, shown: bool = True) -> 
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    table = Table(*header, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for column in table.columns:
-        column.overflow = "fold"
+    table = Table(
+        *(Column(_plain(title), overflow="fold") for title in header),
+        box=box.SIMPLE_HEAD,
+        show_edge=False,
+        pad_edge=False,
+    )
     for row in rows:
-        table.add_row(*map(Text, row))
+        table.add_row(*map(_plain, row))
     # A pipe has no width, and a row that stays on one line can be searched.
     Console(width=None if sys.stdout.isatty() else 1000).print(table)
+
+
+def printable(text: str) -> str:
+    """Users' text on one line, with nothing that a terminal would obey."""
+    return _CONTROL.sub(" ", text)
+
+
+def _plain(text: str) -> Text:
+    return Text(printable(text))

@@ -26,10 +26,17 @@ def test_the_splits_are_those_of_the_reference_script(real_data, tmp_path):
             return list(map(tuple, csv.reader(file)))[1:]
 
     bengali = splits.bengali(real_data / "romim_bn/bengali_hate_10000.csv")
-    for language, ours in {"hindi": splits.hindi(real_data), "bengali": bengali}.items():
+    for language, ours in {
+        "hindi": splits.hindi(real_data),
+        "bengali": bengali,
+        "joshi": splits.joshi(real_data),
+    }.items():
         for part in ("train", "dev", "test"):
             assert getattr(ours, part) == expected(f"{language}/{part}")
     assert [(text,) for text in bengali.unlabelled] == expected("bengali/unlabelled")
+    for language in ("kannada", "malayalam", "tamil"):
+        for part, rows in zip(("train", "dev", "test"), splits.dravidian(real_data, language), strict=True):
+            assert list(map(tuple, rows)) == expected(f"{language}/{part}")
 
 
 def test_the_full_bengali_file_is_cut_to_the_hindi_sizes(tmp_path):

@@ -26,7 +26,7 @@ def losses_and_probabilities(labels, device):
 
     plan = Plan(epochs=8, batch_size=5, rate=0.02, embedding_rate=0.05)
     history = train(network, batch_loss, rows=len(texts), plan=plan, seed=0)
-    return [epoch["loss"] for epoch in history], network.probabilities(texts)
+    return [epoch["loss"] for epoch in history], network.logits(texts).sigmoid()
 
 
 @pytest.mark.parametrize("labels", ["xy", "xyz"])

@@ -25,21 +25,25 @@ def network_of(kind, pooling="mean"):
         ).eval()
 
 
+def probabilities(network, sequences):
+    return network.head.probabilities(network.logits(sequences)).numpy()
+
+
 @each_encoder
 @pytest.mark.parametrize("pooling", ["mean", "max"])
 def test_a_text_scores_the_same_alone_and_in_a_batch(kind, pooling):
     network = network_of(kind, pooling)
     encoded = network.embedder.encode(SENTENCES)
-    together = network.probabilities(encoded)
+    together = probabilities(network, encoded)
     np.testing.assert_allclose(together.sum(1), 1, atol=1e-6)
-    np.testing.assert_allclose(together, np.concatenate([network.probabilities([one]) for one in encoded]), atol=1e-5)
-    assert network.probabilities([]).shape == (0, 3)
+    np.testing.assert_allclose(together, np.concatenate([probabilities(network, [one]) for one in encoded]), atol=1e-5)
+    assert probabilities(network, []).shape == (0, 3)
 
 
 @each_encoder
 def test_only_the_attention_baseline_is_blind_to_word_order(kind):
     network = network_of(kind)
-    forwards, *_, backwards = network.probabilities(network.embedder.encode(SENTENCES))
+    forwards, *_, backwards = probabilities(network, network.embedder.encode(SENTENCES))
     assert np.allclose(forwards, backwards, atol=1e-6) == (kind == "attention")
 
 

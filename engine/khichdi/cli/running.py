@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from khichdi.errors import InputError
-from khichdi.training.devices import DeviceName
+from khichdi.options import DeviceName
 
 DataOption = Annotated[
     Path | None,
@@ -28,5 +28,7 @@ def run(app: typer.Typer, name: str) -> None:
         sys.exit(f"error: {error.format_message()} See `{name} --help`.")
     except InputError as error:
         sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
     except OSError as error:
         sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")

@@ -1,25 +1,81 @@
 """Reading a user's bytes as text, and writing so that a kill never leaves half a file."""
 
+import io
 import os
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from typing import Any, BinaryIO
 
 import charset_normalizer
 
 from khichdi.errors import InputError
 
+STANDARD_STREAM = Path("-")
+LONGEST_LINE = 2**29  # characters; a JSON file may be one line
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "cp1252"]
+_SAMPLE_BYTES = 2**20
+
+
+def name_of(path: Path) -> str:
+    return "standard input" if path == STANDARD_STREAM else str(path)
 
 
 def read_text(path: Path) -> str:
+    with read_lines_of(path) as lines:
+        return "".join(lines)
+
+
+@contextmanager
+def read_lines_of(path: Path, encoding: str | None = None) -> Iterator[Iterator[str]]:
+    """The lines of a file, or of standard input, with their ends. Only \\n and \\r end a line."""
+    with nullcontext(sys.stdin.buffer) if path == STANDARD_STREAM else path.open("rb") as file:
+        start = file.read(_SAMPLE_BYTES)
+        try:
+            text = io.TextIOWrapper(
+                io.BufferedReader(_Rewound(start, file)), encoding or _encoding_of(start), newline=""
+            )
+        except LookupError:
+            raise InputError(f"there is no encoding named {encoding!r}: try utf-8, utf-16 or cp1252") from None
+        yield _lines(text, name_of(path))
+
+
+def _encoding_of(start: bytes) -> str:
+    end = len(start)
+    while len(start) == _SAMPLE_BYTES and not start[max(end - 2, 0) : end].isascii():
+        end -= 4  # a sample must not stop inside a character
     # Comments are messy by nature, so no reading is ruled out for looking so.
-    match = charset_normalizer.from_path(
-        path, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
+    match = charset_normalizer.from_bytes(
+        start[:end], cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
     ).best()
-    if match is None:
-        raise InputError(f"{path} is not readable as text: save it as UTF-8")
-    return str(match)
+    return match.encoding if match else "utf_8"
+
+
+def _lines(text: io.TextIOWrapper, name: str) -> Iterator[str]:
+    number = 0
+    try:
+        while line := text.readline(LONGEST_LINE):
+            if len(line) == LONGEST_LINE:
+                raise InputError(f"{name}, line {number + 1}: over {LONGEST_LINE:,} characters long")
+            yield line if number else line.removeprefix("\ufeff") or "\n"
+            number += 1
+    except UnicodeError as error:
+        number += error.object.count(b"\n", 0, error.start) if isinstance(error, UnicodeDecodeError) else 0
+        raise InputError(f"{name}, line {number + 1}: not {text.encoding} text: save the file as UTF-8") from None
+
+
+class _Rewound(io.RawIOBase):
+    """A stream with its first bytes put back, as a pipe cannot seek."""
+
+    def __init__(self, start: bytes, rest: BinaryIO) -> None:
+        self._start, self._rest = io.BytesIO(start), rest
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return self._start.readinto(buffer) or io.BytesIO(self._rest.read(len(buffer))).readinto(buffer)
 
 
 @contextmanager
@@ -41,12 +97,14 @@ def write_text(path: Path, text: str) -> None:
         draft.write_text(text, encoding="utf-8", errors="backslashreplace")
 
 
-def check_output(path: Path, *, source: Path) -> None:
+def check_output(path: Path, *, source: Path, model: Path | None = None) -> None:
     """Refuse, before the work starts, an output file that could not or must not be written."""
     if path.is_dir():
         raise InputError(f"{path} is a folder: give a file name")
-    if path.exists() and path.samefile(source):
+    if path.exists() and source.exists() and path.samefile(source):
         raise InputError(f"{path} is the input file: give another name for the output")
+    if model and path.resolve() == (model / "model.json").resolve():
+        raise InputError(f"{path} is part of the model: give another name for the output")
     path.parent.mkdir(parents=True, exist_ok=True)
 
 

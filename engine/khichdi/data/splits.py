@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from khichdi.data.catalogue import public_set
-from khichdi.data.tables import read_columns
+from khichdi.data.tables import Layout, open_table, read_columns
 from khichdi.errors import InputError
 
 HATE_LABELS = ["NOT", "HOF"]  # HASOC's names: not, and hateful or offensive
@@ -59,6 +59,21 @@ def bengali(file: Path) -> Splits:
             raise InputError(f"{file} has {seen[label]:,} rows with hate = {hate}, and the splits need {needed:,}")
     train, dev = _cut(_shuffled(labelled), 0.8)
     return Splits(train, dev, test, unlabelled)
+
+
+def dravidian(folder: Path, language: str) -> list[list[list[str]]]:
+    """Train, dev and test rows of text, sentiment and offence."""
+    rows = read_columns(folder / "dravidian" / f"{language.title()}.csv", ["comment", "sent", "off"])
+    return _cut(_shuffled([row.cells for row in rows]), 0.8, 0.9)
+
+
+def joshi(folder: Path) -> Splits:
+    names = {"0": "negative", "1": "neutral", "2": "positive"}
+    layout = Layout(separator="\t", header=False, quotes="literal")
+    with open_table(public_set("joshi2016").paths(folder)[0], layout) as table:
+        comments = [Comment(cells[1], names[cells[2]]) for _, cells in table.rows]
+    train, dev, test = _cut(_shuffled(comments), 0.7, 0.85)
+    return Splits(train, dev, test)
 
 
 def sample(language: str) -> Splits:

@@ -7,9 +7,12 @@ at any moment leaves the old model or the new one, whole.
 import hashlib
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
@@ -19,13 +22,14 @@ from khichdi.errors import InputError
 FORMAT = "khichdi-model"
 VERSION = 1
 _DESCRIPTION = "model.json"
+REPORT, SEARCH = "report.html", "khichdi-search.json"
 # What a save writes before the description, and so what a killed save may leave.
 _OWN_FILE = re.compile(r"weights-[0-9a-f]{16}\.safetensors|\.(weights-.*|model\.json\..*)\.part")
 
 
 def write_folder(folder: Path, description: dict[str, Any], weights: dict[str, NDArray]) -> None:
     check_can_write(folder)
-    content = safetensors.numpy.save(weights)
+    content = safetensors.numpy.save({name: np.ascontiguousarray(array) for name, array in weights.items()})
     name = _weights_name(content)
     with replacing(folder / name) as draft:
         draft.write_bytes(content)
@@ -42,7 +46,7 @@ def check_can_write(folder: Path) -> None:
         return
     if not folder.is_dir():
         raise InputError(f"{folder} is a file: give a folder for the model")
-    if not all(_OWN_FILE.fullmatch(path.name) for path in folder.iterdir()):
+    if not all(_OWN_FILE.fullmatch(path.name) or SEARCH in path.name for path in folder.iterdir()):
         try:
             _read_description(folder)
         except InputError:
@@ -60,6 +64,14 @@ def read_folder(folder: Path) -> tuple[dict[str, Any], dict[str, NDArray]]:
     if _weights_name(content) != name:
         raise damaged(folder, f"{name} does not match its checksum")
     return description, safetensors.numpy.load(content)
+
+
+@contextmanager
+def restoring(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (AttributeError, IndexError, KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise damaged(folder, "its description does not fit its weights") from error
 
 
 def damaged(folder: Path, cause: str) -> InputError:

@@ -11,16 +11,20 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from khichdi.data.examples import Task
 from khichdi.data.splits import Comment
 from khichdi.embeddings.vectors import WordVectors
 from khichdi.errors import InputError
+from khichdi.estimators.blend import Blend, Output
+from khichdi.estimators.calibration import Calibration
+from khichdi.estimators.decisions import Decision
 from khichdi.estimators.folder import write_folder
 from khichdi.evaluation.metrics import Confusion
 from khichdi.models.embedders import WordEmbedder
 from khichdi.models.encoders import EncoderSpec, build_encoder
 from khichdi.models.heads import Head
 from khichdi.models.network import Network
-from khichdi.models.packed import Encoded, PackedBatch
+from khichdi.models.packed import Encoded
 from khichdi.text.cleaners import Cleaner
 from khichdi.training.loop import Plan, train
 
@@ -33,7 +37,7 @@ class WordModel:
     KIND: ClassVar[str] = "word-model"
 
     cleaner: Cleaner
-    network: Network
+    network: Network[Head]
 
     @property
     def classes_(self) -> NDArray[np.str_]:
@@ -47,10 +51,20 @@ class WordModel:
 
     def predict_proba(self, texts: Iterable[str]) -> NDArray[np.float32]:
         """(texts, labels)"""
-        return self.network.probabilities(self._encode(texts))
+        return self.network.head.probabilities(self.network.logits(self._encode(texts))).numpy()
 
     def predict(self, texts: Iterable[str]) -> NDArray[np.str_]:
         return self.classes_[self.predict_proba(texts).argmax(1)]
+
+    def scores(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """(texts, labels), as a member of a blend gives them."""
+        return self.network.head.scores(self.network.logits(self._encode(texts))).numpy()
+
+    def as_blend(self) -> Blend:
+        """The same answers and probabilities, in the form that the commands read."""
+        labels = self.network.head.labels
+        ones, zeros = np.ones(len(labels), np.float32), np.zeros(len(labels), np.float32)
+        return Blend([self], [Output(Task("label", labels), Calibration(np.diag(ones), zeros), Decision(ones, zeros))])
 
     def confusion(self, comments: Sequence[Comment]) -> Confusion:
         predicted = self.predict_proba(comment.text for comment in comments).argmax(1)
@@ -64,8 +78,7 @@ class WordModel:
         sequences, targets = self._encode(comment.text for comment in comments), self._targets(comments)
 
         def batch_loss(rows: NDArray[np.int64]) -> Tensor:
-            logits = network(PackedBatch.of([sequences[row] for row in rows], network.device))
-            return network.head.loss(logits, torch.from_numpy(targets[rows]).to(network.device))
+            return network.loss([sequences[row] for row in rows], targets[rows])
 
         def score() -> dict[str, float]:
             confusion = self.confusion(watch)
@@ -74,6 +87,9 @@ class WordModel:
         return train(network, batch_loss, rows=len(comments), plan=plan, seed=seed, score=score, title=title)
 
     def save(self, folder: str | PathLike[str]) -> None:
+        write_folder(Path(folder), *self.stored())
+
+    def stored(self) -> tuple[dict[str, Any], dict[str, NDArray]]:
         network, embedder = self.network, self.network.embedder
         description = {
             "kind": self.KIND,
@@ -83,8 +99,7 @@ class WordModel:
             "cleaner": {"style": self.cleaner.style, "stop_words": sorted(self.cleaner.stop_words)},
             "embedder": {"gram_gain": embedder.gram_gain, "words": embedder.words, "grams": embedder.grams},
         }
-        weights = {name: weight.numpy(force=True) for name, weight in network.state_dict().items()}
-        write_folder(Path(folder), description, weights)
+        return description, {name: weight.numpy(force=True) for name, weight in network.state_dict().items()}
 
     @classmethod
     def restore(cls, description: dict[str, Any], weights: dict[str, NDArray]) -> Self:

@@ -1,10 +1,16 @@
-"""Scores of predicted labels, all read off one confusion matrix."""
+"""Scores of predicted labels, all read off one confusion matrix, and of predicted probabilities."""
 
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from khichdi.options import Metric
+
+METRIC_TITLES: dict[Metric, str] = {"macro-f1": "macro F1", "weighted-f1": "weighted F1", "accuracy": "accuracy"}
+_RESAMPLES = 1000
+_BINS = 10
 
 
 @dataclass(frozen=True)
@@ -18,15 +24,75 @@ class Confusion:
         return cls(np.bincount(cells, minlength=classes**2).reshape(classes, classes))
 
     @property
+    def support(self) -> NDArray[np.int64]:
+        return self.counts.sum(1)
+
+    @property
+    def occurs(self) -> NDArray[np.bool_]:
+        """The classes that a macro mean covers: those that occur, as truth or as prediction."""
+        return self.support + self.counts.sum(0) > 0
+
+    @property
     def accuracy(self) -> float:
         return float(self.counts.trace() / self.counts.sum())
 
     @property
     def macro_f1(self) -> float:
-        """The mean over the classes that occur, as truth or as prediction."""
-        mentions = self.counts.sum(0) + self.counts.sum(1)
-        return float(np.mean(2 * self.counts.diagonal()[mentions > 0] / mentions[mentions > 0]))
+        return self.means()["macro_f1"]
 
     @property
     def predicts_one_class(self) -> bool:
-        return np.count_nonzero(self.counts.sum(0)) == 1
+        return bool(np.count_nonzero(self.counts.sum(0)) == 1)
+
+    def score(self, metric: Metric) -> float:
+        return self.means()[metric.replace("-", "_")]
+
+    def by_class(self) -> dict[str, NDArray[np.float64]]:
+        """Precision, recall and F1. A ratio of nothing to nothing is zero."""
+        hits, answers = self.counts.diagonal(), self.counts.sum(0)
+        return {
+            "precision": hits / np.maximum(answers, 1),
+            "recall": hits / np.maximum(self.support, 1),
+            "f1": 2 * hits / np.maximum(answers + self.support, 1),
+        }
+
+    def means(self) -> dict[str, float]:
+        """Accuracy, and macro_ and weighted_ precision, recall and f1."""
+        by_class, averages = self.by_class(), {"macro": self.occurs.astype(np.int64), "weighted": self.support}
+        return {"accuracy": self.accuracy} | {
+            f"{average}_{name}": float(values @ weights / weights.sum())
+            for average, weights in averages.items()
+            for name, values in by_class.items()
+        }
+
+    def intervals(self) -> dict[str, tuple[float, float]]:
+        """95% bootstrap intervals of the means. Resampling the rows is a multinomial draw over the cells."""
+        random, rows, cells = np.random.default_rng(0), self.counts.sum(), np.nonzero(self.counts)
+        counts, draws = np.zeros_like(self.counts), []
+        for _ in range(_RESAMPLES):
+            counts[cells] = random.multinomial(rows, self.counts[cells] / rows)
+            draws.append(Confusion(counts).means())
+        return {name: tuple(np.quantile([each[name] for each in draws], [0.025, 0.975]).tolist()) for name in draws[0]}
+
+
+@dataclass(frozen=True)
+class Reliability:
+    """Answers in equal-width bins of their probability. Empty bins are left out."""
+
+    confidence: NDArray[np.float64]
+    accuracy: NDArray[np.float64]
+    rows: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, confidence: NDArray, is_right: NDArray[np.bool_]) -> Self:
+        bins = np.minimum((confidence * _BINS).astype(np.int64), _BINS - 1)
+        rows = np.bincount(bins)
+        mean_confidence, accuracy = (
+            np.bincount(bins, each)[rows > 0] / rows[rows > 0] for each in (confidence, is_right)
+        )
+        return cls(mean_confidence, accuracy, rows[rows > 0])
+
+    @property
+    def error(self) -> float:
+        """The expected calibration error."""
+        return float(np.average(np.abs(self.confidence - self.accuracy), weights=self.rows))

@@ -41,3 +41,14 @@ def confusion_matrices(matrices: Mapping[str, ArrayLike], labels: Sequence[str])
         axes.set_xticks(range(len(labels)), labels)
         axes.set_yticks(range(len(labels)), labels)
     return figure
+
+
+def reliability(confidence: ArrayLike, accuracy: ArrayLike, rows: ArrayLike) -> Figure:
+    """A dot for each bin of answers, whose area shows its share of the rows."""
+    figure = Figure(figsize=(3.8, 3.4), layout="constrained")
+    axes = figure.subplots()
+    axes.plot([0, 1], [0, 1], color="grey", linewidth=1, linestyle="--")
+    axes.scatter(confidence, accuracy, s=8 + 400 * np.asarray(rows) / np.sum(rows), alpha=0.8, clip_on=False)
+    axes.set(xlabel="probability given to the answer", ylabel="share that is right", xlim=(0, 1), ylim=(0, 1))
+    axes.spines[["top", "right"]].set_visible(False)
+    return figure

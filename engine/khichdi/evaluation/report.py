@@ -10,6 +10,7 @@ from html import escape
 from pathlib import Path
 
 from matplotlib.figure import Figure
+from numpy.typing import NDArray
 
 from khichdi.data.files import write_text
 
@@ -20,6 +21,8 @@ img { max-width: 100% }
 .scroll { overflow-x: auto }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; margin: .8rem 0 }
 th, td { padding: .3rem 1.2rem .3rem 0; text-align: left; vertical-align: top; border-bottom: 1px solid #e6e6e6 }
+td { overflow-wrap: break-word; max-width: 34rem }
+.matrix td, .matrix th + th { text-align: right; padding: .3rem .8rem }
 .warning { background: #fff3d6; border-left: 4px solid #d98e04; padding: .7rem 1rem }
 """
 
@@ -46,6 +49,16 @@ class Report:
     def table(self, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         lines = [_row("th", header), *(_row("td", row) for row in rows)]
         self._parts += ['<div class="scroll"><table>', *lines, "</table></div>"]
+
+    def matrix(self, labels: Sequence[str], counts: NDArray) -> None:
+        """A confusion matrix, shaded by each row's shares. A table, since a browser has the fonts for any label."""
+        lines = [_row("th", ["true \\ predicted", *(str(at + 1) for at in range(len(labels)))])]
+        for at, (label, row) in enumerate(zip(labels, counts, strict=True), start=1):
+            cells = (
+                f'<td style="background: rgb(66 146 198 / {0.75 * n / max(row.sum(), 1):.2f})">{n:,}</td>' for n in row
+            )
+            lines.append(f"<tr>{_element('th', f'{at}. {label}')}{''.join(cells)}</tr>")
+        self._parts += ['<div class="scroll"><table class="matrix">', *lines, "</table></div>"]
 
     def figure(self, figure: Figure, description: str) -> None:
         picture = io.BytesIO()

@@ -1,7 +1,7 @@
 """Heads turn a sequence's token vectors into one task's logits, and know that task's loss."""
 
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, cast
 
 import torch
 from torch import Tensor, nn
@@ -21,7 +21,7 @@ def pool(states: Tensor, batch: PackedBatch, pooling: Pooling) -> Tensor:
 class Head(nn.Module):
     """A linear output on the pooled vector. Two labels share one logit, that of the second."""
 
-    def __init__(self, *, dim: int, labels: Sequence[str], pooling: Pooling = "mean") -> None:
+    def __init__(self, *, dim: int, labels: Sequence[Any], pooling: Pooling = "mean") -> None:
         super().__init__()
         self.labels = list(labels)
         self.pooling: Pooling = pooling
@@ -39,3 +39,26 @@ class Head(nn.Module):
     def probabilities(self, logits: Tensor) -> Tensor:
         """(sequences, labels)"""
         return torch.cat([-logits, logits], dim=1).sigmoid() if self.is_binary else logits.softmax(1)
+
+    def scores(self, logits: Tensor) -> Tensor:
+        """(sequences, labels): log-probabilities, shifted so that each row sums to zero."""
+        return torch.cat([-logits, logits], dim=1) / 2 if self.is_binary else logits - logits.mean(1, keepdim=True)
+
+
+class TaskHeads(nn.ModuleList):
+    """A head for each task on one encoder. Their logits stand side by side, and their losses add."""
+
+    def forward(self, states: Tensor, batch: PackedBatch) -> Tensor:
+        return torch.cat([head(states, batch) for head in self], dim=1)
+
+    def loss(self, logits: Tensor, targets: Tensor) -> Tensor:
+        """targets: (sequences, tasks)"""
+        return torch.stack([head.loss(own, targets[:, at]) for at, (head, own) in enumerate(self._split(logits))]).sum()
+
+    def scores(self, logits: Tensor) -> Tensor:
+        """(sequences, labels of all tasks)"""
+        return torch.cat([head.scores(own) for head, own in self._split(logits)], dim=1)
+
+    def _split(self, logits: Tensor) -> Iterator[tuple[Head, Tensor]]:
+        heads = cast(list[Head], list(self))
+        return zip(heads, logits.split([head.output.out_features for head in heads], dim=1), strict=True)

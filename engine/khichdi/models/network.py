@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
-from typing import Literal, Self
+from itertools import pairwise
+from typing import Generic, Literal, Self, TypeVar
 
 import numpy as np
 import torch
@@ -11,29 +12,40 @@ from torch import Tensor, nn
 
 from khichdi.models.embedders import WordEmbedder
 from khichdi.models.encoders import Encoder
-from khichdi.models.heads import Head
+from khichdi.models.heads import Head, TaskHeads
 from khichdi.models.packed import Encoded, PackedBatch
 
 Part = Literal["embedder", "encoder", "head"]
+Heads = TypeVar("Heads", Head, TaskHeads)
 _TOKENS_PER_PREDICTION = 4096
 
 
-class Network(nn.Module):
-    def __init__(self, *, embedder: WordEmbedder, encoder: Encoder, head: Head, dropout: float = 0.0) -> None:
-        """`dropout` falls on the embedder's output."""
+class Network(nn.Module, Generic[Heads]):
+    def __init__(
+        self, *, embedder: WordEmbedder, encoder: Encoder, head: Heads, dropout: float = 0.0, window: int | None = None
+    ) -> None:
+        """`dropout` falls on the embedder's output.
+
+        The encoder reads a longer text in windows of `window` tokens, and the head pools over them all.
+        """
         super().__init__()
         self.embedder = embedder
         self.dropout = nn.Dropout(dropout)
         self.encoder = encoder
-        self.head = head
+        self.head: Heads = head
+        self.window = window
 
     @property
     def device(self) -> torch.device:
-        return self.head.output.weight.device
+        return next(self.head.parameters()).device
 
     def forward(self, batch: PackedBatch) -> Tensor:
         """(sequences, logits)"""
-        return self.head(self.encoder(self.dropout(self.embedder(batch)), batch), batch)
+        windows = batch.in_windows(self.window) if self.window else batch
+        return self.head(self.encoder(self.dropout(self.embedder(batch)), windows), batch)
+
+    def loss(self, sequences: Sequence[Encoded], targets: NDArray[np.int64]) -> Tensor:
+        return self.head.loss(self(PackedBatch.of(sequences, self.device)), torch.from_numpy(targets).to(self.device))
 
     def freeze(self, *parts: Part) -> Self:
         """Training leaves these parts as they are. Gradients still pass through them."""
@@ -50,12 +62,11 @@ class Network(nn.Module):
         return copy.to(self.device)
 
     @torch.inference_mode()
-    def probabilities(self, sequences: Sequence[Encoded]) -> NDArray[np.float32]:
-        """(sequences, labels), with dropout off."""
+    def logits(self, sequences: Sequence[Encoded]) -> Tensor:
+        """(sequences, logits) on the CPU, with dropout off."""
         self.eval()
-        group = np.cumsum([len(sequence.bag_sizes) + 1 for sequence in sequences]) // _TOKENS_PER_PREDICTION
-        result = np.empty((len(sequences), len(self.head.labels)), np.float32)
-        for rows in np.split(np.arange(len(sequences)), np.flatnonzero(np.diff(group)) + 1):
-            batch = PackedBatch.of([sequences[row] for row in rows], self.device)
-            result[rows] = self.head.probabilities(self(batch)).cpu().numpy()
-        return result
+        group: NDArray = np.cumsum([len(sequence.bag_sizes) + 1 for sequence in sequences]) // _TOKENS_PER_PREDICTION
+        edges = [0, *np.flatnonzero(np.diff(group)) + 1, len(sequences)]
+        return torch.cat(
+            [self(PackedBatch.of(sequences[start:end], self.device)).cpu() for start, end in pairwise(edges)]
+        )

@@ -1,7 +1,7 @@
 """Sequences laid end to end, with no padding."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -36,6 +36,13 @@ class PackedBatch:
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
+
+    def in_windows(self, size: int) -> Self:
+        """The same tokens, with each sequence cut into sequences of at most this size."""
+        if self.longest <= size:
+            return self
+        starts = torch.nonzero(self.positions % size == 0)[:, 0]
+        return replace(self, offsets=torch.cat([starts, self.offsets[-1:]]), longest=size)
 
     @cached_property
     def lengths(self) -> Tensor:

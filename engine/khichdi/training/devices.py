@@ -1,10 +1,7 @@
 """Where a network runs."""
 
-from typing import Literal
-
 from khichdi.errors import InputError
-
-DeviceName = Literal["auto", "cpu", "cuda"]
+from khichdi.options import DeviceName
 
 
 def choose_device(name: DeviceName) -> str:

@@ -1,0 +1,116 @@
+"""`khichdi evaluate` and `khichdi audit`"""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from khichdi.cli.files import LabelOption, TextOption, by_number, reads_tables
+from khichdi.errors import InputError
+
+if TYPE_CHECKING:
+    from khichdi.data.tables import Layout
+
+File = Annotated[Path, Argument(help="A table of texts and their labels.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON in place of tables.")]
+ReportOption = Annotated[Path | None, Option("--report", "--out", metavar="FILE", help="Also write an HTML report.")]
+Most = Annotated[int, Option(min=0, metavar="N", help="The length of each list of rows.")]
+
+
+@reads_tables
+def evaluate(
+    model: Annotated[Path, Argument(help="A model folder.")],
+    file: File,
+    *,
+    text: TextOption = None,
+    label: LabelOption = None,
+    as_json: AsJson = False,
+    report: ReportOption = None,
+    most: Most = 25,
+    layout: "Layout",
+) -> None:
+    """Score a model on labelled rows. The report adds its most confident mistakes."""
+    from khichdi.console import note
+    from khichdi.data.examples import read_like
+    from khichdi.data.files import check_output, name_of
+    from khichdi.estimators.loading import load_blend
+    from khichdi.evaluation import sections
+    from khichdi.evaluation.scorecard import Scorecard
+
+    if report:
+        check_output(report, source=file, model=model)
+    blend = load_blend(model)
+    examples = read_like(file, layout, text, label or [], tasks=blend.tasks, text_column=blend.text_column)
+    for each in examples.notes:
+        note(each)
+    answers = enumerate(blend.answer(examples.texts))
+    cards = [Scorecard.of(examples, at, *each, source="labelled") for at, each in answers if examples.counts(at).any()]
+    if not cards:
+        raise InputError(f"{name_of(file)} has no labelled row")
+    if report:
+        from khichdi.evaluation.report import Report
+
+        page = Report(f"Evaluation on {file.name}")
+        for each in examples.notes:
+            page.warning(each)
+        for card in cards:
+            sections.report_card(page, card)
+            page.heading("The most confident mistakes", 3)
+            sections.show_mistakes(page, card.mistakes(most))
+        page.save(report)
+    if as_json:
+        print(
+            json.dumps({"rows": len(examples.texts), "tasks": {card.task: card.as_json() for card in cards}}, indent=1)
+        )
+    else:
+        for card in cards:
+            sections.show_summary(sections.Terminal(), card)
+            sections.show_classes(sections.Terminal(), card)
+    note(f"\nWrote {report}" if report else "\nTo see the most confident mistakes, add --report FILE.html")
+
+
+@reads_tables
+def audit(
+    file: File,
+    *,
+    test: Annotated[Path | None, Option(metavar="FILE", help="Look for its texts among the training rows.")] = None,
+    text: TextOption = None,
+    label: LabelOption = None,
+    as_json: AsJson = False,
+    report: ReportOption = None,
+    most: Most = 10,
+    layout: "Layout",
+) -> None:
+    """Check a labelled file: balance, scripts, lengths, duplicates, and likely wrong labels."""
+    from khichdi.console import note
+    from khichdi.data.examples import read_examples, read_texts
+    from khichdi.data.files import check_output
+    from khichdi.estimators.fitting import Trainer
+    from khichdi.evaluation.audit import audit, show_audit
+    from khichdi.evaluation.sections import Terminal
+
+    if report:
+        for source in filter(None, (file, test)):
+            check_output(report, source=source)
+    examples = read_examples(file, layout, text, label or [])
+    test_rows = read_texts(test, layout.for_other(file, test), examples.text_column, by_number(text)) if test else None
+    for each in examples.notes:
+        note(each)
+    try:
+        scorecards = Trainer(examples=examples, metric="accuracy").train("fast", {}).scorecards
+    except InputError as error:
+        note(f"Not looking for wrong labels, as {error}")
+        scorecards = []
+    findings = audit(examples, test_rows, scorecards, most)
+    if report:
+        from khichdi.evaluation.report import Report
+
+        page = Report(f"Audit of {file.name}")
+        show_audit(page, findings)
+        page.save(report)
+        note(f"Wrote {report}")
+    if as_json:
+        print(json.dumps(findings, indent=1))
+    else:
+        show_audit(Terminal(), findings)

@@ -1,0 +1,124 @@
+"""Writing a table batch by batch, in the format that its file's name asks for."""
+
+import csv
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date, time
+from itertools import chain
+from pathlib import Path
+from typing import Any, TextIO
+
+from khichdi.data.files import STANDARD_STREAM, replacing
+from khichdi.data.tables.reading import FORMATS
+from khichdi.data.tables.table import spell
+from khichdi.errors import InputError
+from khichdi.options import Format
+
+Batches = Iterable[list[list[Any]]]
+_SHEET_ROWS, _SHEET_CELL = 1_048_576, 32_767  # Excel's limits
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+
+
+def output_format(path: Path) -> Format:
+    if path != STANDARD_STREAM and path.suffix.lower() not in FORMATS:
+        raise InputError(f"the name {path} must end in .csv, .tsv, .xlsx, .json, .jsonl or .parquet")
+    return FORMATS.get(path.suffix.lower(), "csv")
+
+
+def write_table(path: Path, columns: Sequence[str], batches: Batches, types: Sequence[Any] = ()) -> None:
+    """To a file, whole or not at all; or as CSV to standard output if the path is "-".
+
+    `types` are for Parquet: an Arrow type or its name for each column, or None for text.
+    """
+    form = output_format(path)
+    if form in ("json", "jsonl", "parquet") and len(set(columns)) < len(columns):
+        raise InputError(f"{path} cannot hold two columns of one name: write CSV or xlsx")
+    if form in ("xlsx", "parquet"):
+        with replacing(path) as draft:
+            if form == "xlsx":
+                _write_workbook(draft, columns, batches)
+            else:
+                _write_parquet(draft, columns, batches, types or [None] * len(columns))
+        return
+    with _text_output(path) as file:
+        if form in ("json", "jsonl"):
+            _write_json(file, columns, batches, as_list=form == "json")
+        else:
+            writer = csv.writer(file, delimiter="\t" if form == "tsv" else ",")
+            for batch in chain([[list(columns)]], batches):
+                writer.writerows([cell if type(cell) is str else _flat(cell) for cell in row] for row in batch)
+                file.flush()
+
+
+@contextmanager
+def _text_output(path: Path) -> Iterator[TextIO]:
+    # Half an emoji has no UTF-8 form. Its escape is what JSON, where such a thing comes from, had for it.
+    options: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace", "newline": ""}
+    if path == STANDARD_STREAM:
+        sys.stdout.reconfigure(**options)  # type: ignore[union-attr]
+        yield sys.stdout
+    else:
+        with replacing(path) as draft, draft.open("w", **options) as file:
+            yield file
+
+
+def _write_json(file: TextIO, columns: Sequence[str], batches: Batches, *, as_list: bool) -> None:
+    encode = json.JSONEncoder(ensure_ascii=False, default=spell).encode
+    before = ""
+    file.write("[\n" * as_list)
+    for row in chain.from_iterable(batches):
+        cells = (None if cell != cell else cell for cell in row)  # JSON has no NaN
+        file.write(before + encode(dict(zip(columns, cells, strict=True))))
+        before = ",\n" if as_list else "\n"
+    file.write("\n]\n" if as_list else before)
+
+
+def _write_workbook(path: Path, columns: Sequence[str], batches: Batches) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet()
+
+    def cell_of(value: Any, number: int) -> Any:
+        is_plain_time = isinstance(value, date | time) and getattr(value, "tzinfo", None) is None
+        # A sheet keeps 15 digits of a number, which would change a long id.
+        if is_plain_time or (isinstance(value, int | float) and abs(value) < 10**15):
+            return value
+        text = _NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", _flat(value))
+        if len(text) > _SHEET_CELL:
+            raise InputError(f"row {number} has a cell of over {_SHEET_CELL:,} characters, Excel's limit: write CSV")
+        cell = WriteOnlyCell(sheet, text or None)
+        cell.data_type = "s"  # never a formula
+        return cell
+
+    try:
+        for number, row in enumerate(chain([columns], chain.from_iterable(batches)), start=1):
+            if number > _SHEET_ROWS:
+                raise InputError(f"a sheet holds {_SHEET_ROWS:,} rows: write CSV or Parquet")
+            sheet.append([cell_of(value, number) for value in row])
+    finally:
+        book.save(path)  # also what clears away the sheet's temporary file
+
+
+def _write_parquet(path: Path, columns: Sequence[str], batches: Batches, types: Sequence[Any]) -> None:
+    import pyarrow.parquet
+
+    def text_of(cell: Any) -> bytes | None:
+        return None if cell is None else _flat(cell).encode(errors="backslashreplace")
+
+    schema = pyarrow.schema(
+        [(name, "string" if kind is None else kind) for name, kind in zip(columns, types, strict=True)]
+    )
+    with path.open("wb") as file, pyarrow.parquet.ParquetWriter(file, schema) as writer:
+        for batch in filter(None, batches):
+            cells = zip(zip(*batch, strict=True), types, strict=True)
+            arrays = [list(map(text_of, column) if kind is None else column) for column, kind in cells]
+            writer.write_batch(pyarrow.record_batch(arrays, schema=schema))
+
+
+def _flat(cell: Any) -> str:
+    return json.dumps(cell, ensure_ascii=False, default=spell) if isinstance(cell, dict | list) else spell(cell)

@@ -1,0 +1,124 @@
+"""A trained classifier: members that score texts, and for each task a calibration and a decision."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from khichdi.data.examples import Task
+from khichdi.estimators.calibration import Calibration
+from khichdi.estimators.decisions import Decision
+from khichdi.estimators.folder import write_folder
+from khichdi.ngrams.model import NgramModel
+
+Item = TypeVar("Item")
+_BATCH_TEXTS, _BATCH_CHARACTERS = 2000, 250_000
+
+
+class Member(Protocol):
+    def scores(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """(texts, classes of all tasks)"""
+
+    def stored(self) -> tuple[dict[str, Any], dict[str, NDArray]]:
+        """A description for JSON, which names its `kind`, and the arrays."""
+
+
+class Answers(NamedTuple):
+    """One task's."""
+
+    classes: NDArray[np.int64]  # (texts,)
+    probabilities: NDArray[np.float32]  # (texts, classes)
+
+
+@dataclass(frozen=True)
+class Output:
+    task: Task
+    calibration: Calibration
+    decision: Decision
+
+    def answer(self, scores: NDArray) -> Answers:
+        probabilities = self.calibration.probabilities(scores)
+        return Answers(self.decision(probabilities), probabilities)
+
+
+@dataclass(eq=False)
+class Blend:
+    KIND: ClassVar[str] = "classifier"
+
+    members: list[Member]
+    outputs: list[Output]
+    text_column: str = "text"
+    training: dict[str, Any] = field(default_factory=dict)  # how it was trained, as `Classifier`'s parameters
+    is_keyed: bool = False  # whether `Classifier` answers with a dict by task
+
+    @property
+    def tasks(self) -> list[Task]:
+        return [output.task for output in self.outputs]
+
+    def answer(self, texts: Sequence[str]) -> list[Answers]:
+        scores = score_with(self.members, texts)
+        return [output.answer(scores) for output in self.outputs]
+
+    def save(self, folder: Path) -> None:
+        descriptions, parts = [], {}
+        for at, member in enumerate(self.members):
+            description, parts[f"member{at}"] = member.stored()
+            descriptions.append(description)
+        for at, output in enumerate(self.outputs):
+            parts[f"calibration{at}"], parts[f"decision{at}"] = asdict(output.calibration), asdict(output.decision)
+        description = {
+            "kind": self.KIND,
+            "text_column": self.text_column,
+            "tasks": list(map(asdict, self.tasks)),
+            "is_keyed": self.is_keyed,
+            "training": self.training,
+            "members": descriptions,
+        }
+        write_folder(
+            folder, description, {f"{part}/{name}": parts[part][name] for part in parts for name in parts[part]}
+        )
+
+    @classmethod
+    def restore(cls, description: dict[str, Any], weights: dict[str, NDArray]) -> Self:
+        def part(name: str) -> dict[str, NDArray]:
+            return {key.removeprefix(f"{name}/"): array for key, array in weights.items() if key.startswith(f"{name}/")}
+
+        members = [_restore_member(each, part(f"member{at}")) for at, each in enumerate(description["members"])]
+        outputs = [
+            Output(Task(**task), Calibration(**part(f"calibration{at}")), Decision(**part(f"decision{at}")))
+            for at, task in enumerate(description["tasks"])
+        ]
+        columns = len(members) * sum(len(output.task.labels) for output in outputs)
+        if not outputs or any(each.calibration.weights.shape != (columns, len(each.task.labels)) for each in outputs):
+            raise ValueError("the tasks do not fit their calibrations")
+        return cls(members, outputs, description["text_column"], description["training"], description["is_keyed"])
+
+
+def score_with(members: Sequence[Member], texts: Sequence[str]) -> NDArray[np.float32]:
+    """(texts, members, classes of all tasks)"""
+    batches = list(in_batches(texts, len)) or [[]]
+    return np.concatenate([np.stack([member.scores(batch) for member in members], axis=1) for batch in batches])
+
+
+def in_batches(items: Iterable[Item], characters_of: Callable[[Item], int]) -> Iterator[list[Item]]:
+    """Batches large enough to be quick, and small enough for memory however long the texts are."""
+    batch, characters = [], 0
+    for item in items:
+        batch.append(item)
+        characters += characters_of(item)
+        if len(batch) == _BATCH_TEXTS or characters > _BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+def _restore_member(description: dict[str, Any], arrays: dict[str, NDArray]) -> Member:
+    if description["kind"] == NgramModel.KIND:
+        return NgramModel.restore(description, arrays)
+    from khichdi.estimators.networks import NetworkBag  # only this member needs torch
+
+    return NetworkBag.restore(description, arrays)

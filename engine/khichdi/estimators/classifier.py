@@ -1,0 +1,126 @@
+"""The scikit-learn estimator."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from numbers import Integral
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from khichdi.data.arrays import examples_of, is_keyed, texts_of
+from khichdi.data.examples import NO_LABEL
+from khichdi.errors import InputError
+from khichdi.estimators.blend import Blend
+from khichdi.estimators.fitting import Trainer
+from khichdi.options import DeviceName, Metric, Preset
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    """Classifies raw texts.
+
+    preset: "fast" is a linear model on n-grams. "default" blends that with compact transformers.
+    metric: what `predict` aims for. For an F1 it may answer a rare class that is not the likeliest.
+    settings: values by name in place of the preset's own, as `khichdi tune` finds them.
+
+    Labels are one column, or a dict or DataFrame of columns for several tasks. With the latter,
+    `classes_` and every result are dicts by task. None or NaN is a missing label.
+    """
+
+    def __init__(
+        self,
+        preset: Preset = "default",
+        random_state: int | np.random.RandomState | None = 0,
+        *,
+        metric: Metric = "macro-f1",
+        settings: Mapping[str, float] | None = None,
+        device: DeviceName = "auto",
+        verbose: bool = False,
+    ) -> None:
+        self.preset = preset
+        self.random_state = random_state
+        self.metric = metric
+        self.settings = settings
+        self.device = device
+        self.verbose = verbose
+
+    @classmethod
+    def of(cls, blend: Blend) -> Self:
+        classifier = cls(**blend.training)
+        classifier.blend_ = blend
+        return classifier
+
+    def fit(self, texts: Any, labels: Any, *, dev: tuple[Any, Any] | None = None, unlabelled: Any = ()) -> Self:
+        """`dev` is (texts, labels), which calibrate and are never trained on. `unlabelled` texts feed skip-gram."""
+        for name, choices in {"preset": Preset, "metric": Metric, "device": DeviceName}.items():
+            if getattr(self, name) not in get_args(choices):
+                raise InputError(f"{name} must be one of {', '.join(get_args(choices))}, not {getattr(self, name)!r}")
+        examples, random = examples_of(texts, labels), check_random_state(self.random_state)
+        trainer = Trainer(
+            examples=examples,
+            dev=None if dev is None else examples_of(*dev, like=examples.tasks),
+            unlabelled=texts_of(unlabelled),
+            metric=self.metric,
+            seed=int(self.random_state if isinstance(self.random_state, Integral) else random.randint(2**31)),
+            device=self.device,
+            verbose=self.verbose,
+        )
+        for message in trainer.rare_class_notes():
+            warnings.warn(message, stacklevel=2)
+        self.blend_, scorecards = trainer.train(self.preset, self.settings or {})
+        self.blend_.is_keyed = is_keyed(labels)
+        self.held_out_score_ = self._by_task([card.confusion.score(self.metric) for card in scorecards])
+        for card in scorecards:
+            for message in card.warnings():
+                warnings.warn(message, stacklevel=2)
+        return self
+
+    @property
+    def classes_(self) -> Any:
+        """The labels, in the order of `predict_proba`'s columns."""
+        return self._by_task(self._labels())
+
+    def predict(self, texts: Any) -> Any:
+        pairs = zip(self._labels(), self.blend_.answer(texts_of(texts)), strict=True)
+        return self._by_task([labels[answers.classes] for labels, answers in pairs])
+
+    def predict_proba(self, texts: Any) -> Any:
+        """(texts, classes), calibrated."""
+        check_is_fitted(self)
+        precise = [answers.probabilities.astype(np.float64) for answers in self.blend_.answer(texts_of(texts))]
+        return self._by_task([each / each.sum(1, keepdims=True) for each in precise])
+
+    def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
+        """Accuracy on the labelled rows, as for any scikit-learn classifier; with several tasks, its mean."""
+        check_is_fitted(self)
+        examples = examples_of(texts, labels, like=self.blend_.tasks)
+        weights = np.ones(len(examples.texts)) if sample_weight is None else np.asarray(sample_weight)
+        accuracies = [
+            np.average(answers.classes == targets, weights=weights * (targets != NO_LABEL))
+            for answers, targets in zip(self.blend_.answer(examples.texts), examples.targets.T, strict=True)
+            if (targets != NO_LABEL).any()
+        ]
+        return float(np.mean(accuracies))
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write a model folder, which `khichdi.load` and the commands open."""
+        check_is_fitted(self)
+        self.blend_.save(Path(folder))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.one_d_array, tags.input_tags.two_d_array = True, True, False
+        return tags
+
+    def _labels(self) -> list[NDArray]:
+        check_is_fitted(self)
+        return [np.array(task.labels) for task in self.blend_.tasks]
+
+    def _by_task(self, results: Sequence[Any]) -> Any:
+        names = [task.name for task in self.blend_.tasks]
+        return dict(zip(names, results, strict=True)) if self.blend_.is_keyed else results[0]

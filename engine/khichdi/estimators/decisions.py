@@ -1,0 +1,40 @@
+"""Which class to answer, given calibrated probabilities and the metric that counts.
+
+For accuracy it is the likeliest. For F1 it is not: one more answer of a class with probability p
+changes that class's F1 by (2p - F1) / (its true rows + its answers). The rule takes the largest gain.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from khichdi.options import Metric
+
+_ROUNDS = 30
+
+
+@dataclass(frozen=True)
+class Decision:
+    gains: NDArray[np.float32]  # (classes,)
+    thresholds: NDArray[np.float32]  # (classes,)
+
+    def __call__(self, probabilities: NDArray) -> NDArray[np.int64]:
+        return (self.gains * (probabilities - self.thresholds)).argmax(1)
+
+    @classmethod
+    def fit(cls, probabilities: NDArray, metric: Metric) -> Self:
+        """From expected counts on these rows. It sees no labels, so it cannot overfit them."""
+        rows, classes = probabilities.shape
+        rule = cls(np.ones(classes, np.float32), np.zeros(classes, np.float32))
+        truths = probabilities.sum(0, dtype=np.float64) + 1e-9
+        for _ in range(0 if metric == "accuracy" else _ROUNDS):
+            answers = rule(probabilities)
+            mentions = truths + np.bincount(answers, minlength=classes) + 1
+            hits = np.bincount(answers, probabilities[np.arange(rows), answers], classes)
+            gains = (truths if metric == "weighted-f1" else 1) / mentions
+            # Half a step at a time, or the rule swings between two answers.
+            halfway = (rule.gains + gains / gains.mean()) / 2, (rule.thresholds + hits / mentions) / 2
+            rule = cls(*(each.astype(np.float32) for each in halfway))
+        return rule

@@ -1,0 +1,116 @@
+"""What a labelled file holds, and what is likely wrong with it."""
+
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from khichdi.data.examples import NO_LABEL, Examples, list_some
+from khichdi.data.folds import same_text_groups
+from khichdi.evaluation.scorecard import Mistake, Scorecard
+from khichdi.evaluation.sections import Page, quote, show_mistakes
+from khichdi.text.scanner import Kind
+from khichdi.text.tokens import tokenize_all
+
+_MIXED_SHARE = 0.2  # of a text's words, for a second script to count
+
+
+def audit(examples: Examples, test: Examples | None, scorecards: Sequence[Scorecard], most: int) -> dict[str, Any]:
+    """The findings, ready for JSON. Lists of rows stop at `most`. Scorecards are cross-validated ones."""
+    lengths = np.array([len(words) for words in tokenize_all(examples.texts)])
+    groups = same_text_groups(examples.texts + (test.texts if test else [])).tolist()
+    rows_by_text = defaultdict(list)
+    for row, group in enumerate(groups[: len(lengths)]):
+        rows_by_text[group].append(row)
+    repeated = sorted((rows for rows in rows_by_text.values() if len(rows) > 1), key=len, reverse=True)
+    suspects = {card.task: [each._asdict() for each in card.mistakes(most)] for card in scorecards}
+
+    def describe(rows: list[int]) -> dict[str, Any]:
+        return {"text": examples.texts[rows[0]], "lines": [examples.lines[row] for row in rows]}
+
+    def task_findings(at: int) -> dict[str, Any]:
+        task, targets = examples.tasks[at], examples.targets[:, at]
+        votes = [Counter(task.labels[target] for target in targets[rows] if target != NO_LABEL) for rows in repeated]
+        conflicts = [
+            describe(rows) | {"labels": each} for rows, each in zip(repeated, votes, strict=True) if len(each) > 1
+        ]
+        return {
+            "classes": dict(zip(task.labels, examples.counts(at).tolist(), strict=True)),
+            "unlabelled": int((targets == NO_LABEL).sum()),
+            "conflicts": {"texts": len(conflicts), "examples": conflicts[:most]},
+            "suspects": suspects.get(task.name, []),
+        }
+
+    findings = {
+        "rows": len(lengths),
+        "scripts": dict(Counter(map(_scripts, tokenize_all(examples.texts, {Kind.WORD}))).most_common()),
+        "words": {
+            "median": float(np.median(lengths)),
+            "95th_percentile": float(np.quantile(lengths, 0.95, method="higher")),
+            "longest": int(lengths.max()),
+            "rows_with_none": int((lengths == 0).sum()),
+        },
+        "duplicates": {"rows": len(lengths) - len(rows_by_text), "examples": list(map(describe, repeated[:most]))},
+        "tasks": {task.name: task_findings(at) for at, task in enumerate(examples.tasks)},
+    }
+    if test:
+        shared = [row for row, group in enumerate(groups[len(lengths) :]) if group in rows_by_text]
+        listed = [{"text": test.texts[row], "lines": [test.lines[row]]} for row in shared[:most]]
+        findings["overlap"] = {"test_rows": len(test.texts), "rows": len(shared), "examples": listed}
+    return findings
+
+
+def show_audit(page: Page, findings: Mapping[str, Any]) -> None:
+    rows, words = findings["rows"], findings["words"]
+
+    def shares(title: str, counts: Mapping[str, int]) -> None:
+        ranked = Counter(counts).most_common()
+        page.table([title, "rows", "share"], ([name, f"{count:,}", f"{count / rows:.1%}"] for name, count in ranked))
+
+    def listing(examples: Sequence[Mapping[str, Any]]) -> None:
+        if examples:
+            page.table(["lines", "text"], ([list_some(each["lines"], 3), quote(each["text"])] for each in examples))
+
+    page.heading(f"Texts: {rows:,} rows")
+    page.paragraph(
+        f"Length in words: median {words['median']:g}, 95% at most {words['95th_percentile']:g}, "
+        f"longest {words['longest']:,}. Rows with no words: {words['rows_with_none']:,}."
+    )
+    shares("script", findings["scripts"])
+    page.heading("Duplicates")
+    page.paragraph(f"Rows with the same words as an earlier row: {findings['duplicates']['rows']:,}.")
+    listing(findings["duplicates"]["examples"])
+    if overlap := findings.get("overlap"):
+        page.heading("Overlap with the test file")
+        page.paragraph(f"Test rows that also occur in training: {overlap['rows']:,} of {overlap['test_rows']:,}.")
+        listing(overlap["examples"])
+    for name, task in findings["tasks"].items():
+        page.heading(f"Labels: {name}")
+        shares("class", task["classes"] | ({"(no label)": task["unlabelled"]} if task["unlabelled"] else {}))
+        page.heading("Conflicting labels", 3)
+        page.paragraph(f"Texts with more than one label: {task['conflicts']['texts']:,}.")
+        if conflicts := task["conflicts"]["examples"]:
+            votes = [", ".join(f"{label} ×{count}" for label, count in each["labels"].items()) for each in conflicts]
+            cells = (
+                [list_some(each["lines"], 3), vote, quote(each["text"])]
+                for each, vote in zip(conflicts, votes, strict=True)
+            )
+            page.table(["lines", "labels", "text"], cells)
+        if task["suspects"]:
+            page.heading("Most likely mislabelled", 3)
+            page.paragraph("A model that never saw these rows is surest that they have another label. Check them.")
+            show_mistakes(page, [Mistake(**each) for each in task["suspects"]])
+
+
+def _scripts(words: Sequence[str]) -> str:
+    counts = Counter(_script_of(word[0]) for word in words if word[0].isalpha())
+    main = [script for script, count in counts.items() if count >= _MIXED_SHARE * counts.total()]
+    return " + ".join(sorted(main or counts)) or "no letters"
+
+
+@cache
+def _script_of(letter: str) -> str:
+    return unicodedata.name(letter, "other").split()[0].title()

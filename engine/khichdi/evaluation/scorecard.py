@@ -1,0 +1,116 @@
+"""How one task's answers compare with its labels."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from khichdi.data.examples import NO_LABEL, Examples
+from khichdi.data.tables import spell
+from khichdi.evaluation.metrics import Confusion, Reliability
+
+
+class Mistake(NamedTuple):
+    line: int
+    text: str
+    label: str
+    answer: str
+    probability: float  # of the answer
+
+
+@dataclass(frozen=True)
+class Scorecard:
+    task: str
+    source: str  # what kind of rows these are
+    labels: list[str]
+    examples: Examples  # the rows that have a label for the task
+    targets: NDArray[np.int64]
+    answers: NDArray[np.int64]
+    probabilities: NDArray[np.float32]  # (rows, the classes that the model knows)
+    majority: int
+
+    @classmethod
+    def of(
+        cls,
+        examples: Examples,
+        task: int,
+        answers: NDArray[np.int64],
+        probabilities: NDArray[np.float32],
+        *,
+        source: str,
+        majority: int | None = None,
+    ) -> Self:
+        """`majority` is the class that the baseline always answers; by default, the commonest in these rows."""
+        rows = np.flatnonzero(examples.targets[:, task] != NO_LABEL)
+        return cls(
+            examples.tasks[task].name,
+            source,
+            list(map(spell, examples.tasks[task].labels)),
+            examples.subset(rows),
+            examples.targets[rows, task],
+            answers[rows],
+            probabilities[rows],
+            int(examples.counts(task).argmax()) if majority is None else majority,
+        )
+
+    @cached_property
+    def confusion(self) -> Confusion:
+        return Confusion.of(self.targets, self.answers, len(self.labels))
+
+    @cached_property
+    def baseline(self) -> Confusion:
+        return Confusion.of(self.targets, np.full_like(self.targets, self.majority), len(self.labels))
+
+    @cached_property
+    def intervals(self) -> dict[str, tuple[float, float]]:
+        return self.confusion.intervals()
+
+    @cached_property
+    def confidence(self) -> NDArray[np.float32]:
+        return self.probabilities[np.arange(len(self.answers)), self.answers]
+
+    @cached_property
+    def reliability(self) -> Reliability:
+        return Reliability.of(self.confidence, self.answers == self.targets)
+
+    def mistakes(self, most: int) -> list[Mistake]:
+        """The most confident first."""
+        wrong = np.flatnonzero(self.answers != self.targets)
+        rows = wrong[np.argsort(-self.confidence[wrong], kind="stable")[:most]].tolist()
+        lines, texts = self.examples.lines, self.examples.texts
+        return [
+            Mistake(
+                lines[row],
+                texts[row],
+                self.labels[self.targets[row]],
+                self.labels[self.answers[row]],
+                float(self.confidence[row]),
+            )
+            for row in rows
+        ]
+
+    def warnings(self) -> Iterator[str]:
+        if self.confusion.predicts_one_class and np.count_nonzero(self.confusion.support) > 1:
+            yield f"{self.task}: the model predicts one class only, {self.labels[self.answers[0]]!r}, on these rows"
+
+    def as_json(self) -> dict[str, Any]:
+        confusion, by_class = self.confusion, self.confusion.by_class()
+        return {
+            "rows": len(self.targets),
+            **confusion.means(),
+            "intervals": self.intervals,
+            "calibration_error": self.reliability.error,
+            "majority_baseline": {"label": self.labels[self.majority], **self.baseline.means()},
+            "averaged_classes": [label for label, occurs in zip(self.labels, confusion.occurs, strict=True) if occurs],
+            "classes": {
+                label: {name: float(values[at]) for name, values in by_class.items()}
+                | {"rows": int(confusion.support[at])}
+                for at, label in enumerate(self.labels)
+            },
+            "labels": self.labels,
+            "confusion": confusion.counts.tolist(),
+            "warnings": list(self.warnings()),
+        }

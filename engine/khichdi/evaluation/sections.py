@@ -1,0 +1,115 @@
+"""A scorecard as people read it, the same on a terminal and in a report."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from khichdi.console import print_table, printable
+from khichdi.data.examples import list_some
+from khichdi.evaluation.scorecard import Mistake, Scorecard
+
+if TYPE_CHECKING:
+    from khichdi.evaluation.report import Report
+
+_LARGEST_MATRIX = 20
+_LONGEST_QUOTE = 300
+
+
+class Page(Protocol):
+    def heading(self, text: str, level: int = 2) -> None: ...
+    def paragraph(self, text: str) -> None: ...
+    def warning(self, text: str) -> None: ...
+    def table(self, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None: ...
+    def matrix(self, labels: Sequence[str], counts: NDArray) -> None: ...
+
+
+class Terminal:
+    """A page on standard output."""
+
+    def heading(self, text: str, level: int = 2) -> None:
+        print(f"\n{'#' * level} {printable(text)}")
+
+    def paragraph(self, text: str) -> None:
+        print(f"\n{printable(text)}")
+
+    def warning(self, text: str) -> None:
+        self.paragraph(f"Warning: {text}")
+
+    def table(self, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+        print()
+        print_table(header, rows)
+
+    def matrix(self, labels: Sequence[str], counts: NDArray) -> None:
+        rows = ([f"{at + 1}. {label}", *map(str, counts[at])] for at, label in enumerate(labels))
+        self.table(["true \\ predicted", *(str(at + 1) for at in range(len(labels)))], rows)
+
+
+def show_summary(page: Page, card: Scorecard) -> None:
+    page.heading(f"{card.task}: {len(card.targets):,} {card.source} rows")
+    for warning in card.warnings():
+        page.warning(warning)
+    means, baseline = card.confusion.means(), card.baseline.means()
+    page.table(
+        ["", "model", "95% interval", f"majority baseline ({card.labels[card.majority]})"],
+        (
+            [
+                name.replace("_f", " F"),
+                f"{means[name]:.4f}",
+                "{:.3f} to {:.3f}".format(*card.intervals[name]),
+                f"{baseline[name]:.4f}",
+            ]
+            for name in ("macro_f1", "weighted_f1", "accuracy")
+        ),
+    )
+    absent = [repr(label) for label, occurs in zip(card.labels, card.confusion.occurs, strict=True) if not occurs]
+    covered = (
+        f"all classes but {list_some(absent)}, neither true nor predicted here"
+        if absent
+        else f"all {len(card.labels)} classes"
+    )
+    page.paragraph(f"Calibration error {card.reliability.error:.3f}. The means cover {covered}.")
+
+
+def show_classes(page: Page, card: Scorecard) -> None:
+    confusion, by_class, means = card.confusion, card.confusion.by_class(), card.confusion.means()
+    rows = [
+        [label, *(f"{values[at]:.3f}" for values in by_class.values()), f"{confusion.support[at]:,}"]
+        for at, label in enumerate(card.labels)
+    ]
+    rows += [
+        [f"{mean} mean", *(f"{means[f'{mean}_{name}']:.3f}" for name in by_class), ""] for mean in ("macro", "weighted")
+    ]
+    page.table(["class", "precision", "recall", "F1", "rows"], rows)
+    if len(card.labels) <= _LARGEST_MATRIX:
+        page.matrix(card.labels, confusion.counts)
+        return
+    errors = confusion.counts * ~np.eye(len(card.labels), dtype=bool)
+    worst = zip(*np.unravel_index(np.argsort(-errors, axis=None)[:_LARGEST_MATRIX], errors.shape), strict=True)
+    rows = [
+        [card.labels[true], card.labels[answer], str(errors[true, answer])]
+        for true, answer in worst
+        if errors[true, answer]
+    ]
+    page.table(["true", "most often mistaken for", "rows"], rows)
+
+
+def show_mistakes(page: Page, mistakes: Sequence[Mistake]) -> None:
+    rows = ([str(each.line), each.label, each.answer, f"{each.probability:.3f}", quote(each.text)] for each in mistakes)
+    page.table(["line", "label", "predicted", "probability", "text"], rows)
+
+
+def report_card(report: "Report", card: Scorecard) -> None:
+    from khichdi.evaluation import plots
+
+    show_summary(report, card)
+    show_classes(report, card)
+    report.heading("Calibration", 3)
+    report.paragraph("On the dashed line, a probability means what it says. A larger dot holds more rows.")
+    bins = card.reliability
+    report.figure(plots.reliability(bins.confidence, bins.accuracy, bins.rows), "Accuracy against stated probability")
+
+
+def quote(text: str) -> str:
+    return text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}…"

@@ -1,0 +1,1 @@
+"""The linear model on hashed n-grams. Nothing here imports torch."""

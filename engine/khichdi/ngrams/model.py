@@ -1,0 +1,56 @@
+"""A trained linear model.
+
+A text's scores are the sum of its units' rows, divided by the root of the sum of their squared
+lengths. Both sums split by word, so the row of a word seen in training already holds all of its
+character n-grams. Only a new word is taken apart.
+"""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from khichdi.ngrams.features import PAIR, grams_of, units_of
+from khichdi.ngrams.index import ABSENT, Index, sum_rows
+from khichdi.text.scanner import scan
+
+
+class NgramModel:
+    KIND: ClassVar[str] = "ngrams"
+
+    def __init__(
+        self, *, keys: NDArray[np.uint64], table: NDArray, absent: NDArray, bias: NDArray, longest_gram: int
+    ) -> None:
+        """table: (keys, scores + 1), a feature's scores and then its squared length.
+
+        absent: (2, scores + 1), the same for an unknown unit and an unknown n-gram. bias: (scores,).
+        """
+        if table.shape != (len(keys), len(bias) + 1) or absent.shape != (2, len(bias) + 1) or longest_gram < 1:
+            raise ValueError("the parts of the n-gram model do not fit each other")
+        self.keys, self.longest_gram = keys, int(longest_gram)
+        # Stored in half precision; rounding now makes a loaded model score as this one does.
+        self.table = table.astype(np.float16, copy=False).astype(np.float32)
+        self.absent, self.bias = absent.astype(np.float32), bias.astype(np.float32)
+        self._index = Index(keys)
+
+    def scores(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """(texts, scores)"""
+        found = scan(texts)
+        units = units_of(found)
+        rows = self._index.find(units.keys)
+        new_words = np.flatnonzero((rows == ABSENT) & (units.starts != PAIR))
+        grams = grams_of(found, units.starts[new_words], self.longest_gram)
+        gram_offsets = grams.offsets[np.searchsorted(new_words, units.offsets)]
+        sums = sum_rows(self.table, rows, units.offsets, self.absent[0])
+        sums += sum_rows(self.table, self._index.find(grams.keys), gram_offsets, self.absent[1])
+        return sums[:, :-1] / np.sqrt(sums[:, -1:]) + self.bias
+
+    def stored(self) -> tuple[dict[str, Any], dict[str, NDArray]]:
+        table = self.table.astype(np.float16)
+        arrays: dict[str, NDArray] = {"keys": self.keys, "table": table, "absent": self.absent, "bias": self.bias}
+        return {"kind": self.KIND, "longest_gram": self.longest_gram}, arrays
+
+    @classmethod
+    def restore(cls, description: dict[str, Any], arrays: dict[str, NDArray]) -> Self:
+        return cls(longest_gram=description["longest_gram"], **arrays)

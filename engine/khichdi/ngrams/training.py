@@ -1,0 +1,90 @@
+"""Training the linear model: one SVM for each class against the rest, and again for each fold.
+
+Each SVM weighs a feature by its naive Bayes log-count ratio (Wang and Manning 2012).
+"""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from khichdi.data.examples import NO_LABEL, Examples
+from khichdi.ngrams.matrix import FeatureMatrix
+from khichdi.ngrams.model import NgramModel
+from khichdi_kernels.svm import LANES, fit_svms
+
+_MOST_FEATURES = 2_000_000
+_MOST_WEIGHTS = 64_000_000  # features × classes
+_NO_FOLD = -1
+_EPOCHS = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class NgramSettings:
+    longest_gram: int = 5
+    word_weight: float = 1.5  # of a word or a pair, beside one n-gram
+    cost: float = 0.2  # the SVM's C
+    bayes_share: float = 0.9  # 0 is a plain SVM
+    smoothing: float = 1.0
+
+
+def train_ngrams(
+    examples: Examples, folds: NDArray[np.int64], settings: NgramSettings, *, seed: int, threads: int
+) -> tuple[NgramModel, NDArray[np.float32]]:
+    """The model of all rows, and (rows, classes of all tasks): each row's scores with its fold left out."""
+    signs = _signs(examples)
+    matrix = FeatureMatrix(
+        examples.texts,
+        longest_gram=settings.longest_gram,
+        word_weight=settings.word_weight,
+        most_features=min(_MOST_FEATURES, _MOST_WEIGHTS // signs.shape[1]),
+    )
+    values = matrix.values
+    presence = csr_array((np.ones_like(values.data), values.indices, values.indptr), shape=values.shape).T
+    energies = csr_array((values.data**2, values.indices, values.indptr), shape=values.shape).sum(0)
+    weights = np.zeros((values.shape[1], signs.shape[1]), np.float32)
+    bias, held_out = np.zeros(signs.shape[1], np.float32), np.zeros_like(signs)
+
+    def fit(problems: Sequence[tuple[int, int]]) -> None:
+        lanes = np.column_stack([signs[:, column] * (folds != fold) for fold, column in problems])
+        emphasis = _emphasis(presence, energies, lanes, settings)
+        fitted = fit_svms(values, lanes, emphasis, cost=settings.cost, epochs=_EPOCHS, seed=seed)
+        for lane, (fold, column) in enumerate(problems):
+            if fold == _NO_FOLD:
+                weights[:, column], bias[column] = fitted.weights[:, lane], fitted.bias[lane]
+            else:
+                held_out[folds == fold, column] = fitted.scores[folds == fold, lane]
+
+    problems = [(fold, column) for fold in [_NO_FOLD, *np.unique(folds)] for column in range(signs.shape[1])]
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(fit, [problems[at : at + LANES] for at in range(0, len(problems), LANES)]))
+    return matrix.model(weights, bias), held_out
+
+
+def _signs(examples: Examples) -> NDArray[np.float32]:
+    """(rows, classes of all tasks): 1 for the row's class, -1 for its task's others, 0 if it has no label."""
+    blocks = [
+        np.where(targets[:, None] == np.arange(len(task.labels)), 1, -1) * (targets[:, None] != NO_LABEL)
+        for task, targets in zip(examples.tasks, examples.targets.T, strict=True)
+    ]
+    return np.hstack(blocks, dtype=np.float32)
+
+
+def _emphasis(presence: csr_array, energies: NDArray, signs: NDArray, settings: NgramSettings) -> NDArray[np.float32]:
+    """(features, lanes): squared log-count ratios, scaled so that the texts keep their mean length."""
+
+    def log_shares(is_member: NDArray) -> NDArray:
+        counts = presence @ is_member.astype(np.float32)
+        counts += settings.smoothing
+        counts /= counts.sum(0, dtype=np.float64).astype(np.float32)
+        return np.log(counts, out=counts)
+
+    ratios = log_shares(signs > 0)
+    ratios -= log_shares(signs < 0)
+    ratios **= 2
+    ratios *= settings.bayes_share * energies.sum() / np.maximum(energies @ ratios, 1e-9)
+    ratios += 1 - settings.bayes_share
+    return ratios

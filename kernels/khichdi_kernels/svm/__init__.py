@@ -1,0 +1,39 @@
+"""Many linear SVMs on one sparse matrix, one in each lane of a vector: the entry point.
+
+The reference is scikit-learn's LinearSVC, which solves the same problem one SVM at a time.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from khichdi_kernels.simd import LANES, aligned_zeros
+from khichdi_kernels.svm.cpu import BIAS_FEATURE, descend
+
+__all__ = ["BIAS_FEATURE", "LANES", "Fitted", "fit_svms"]
+
+
+class Fitted(NamedTuple):
+    weights: NDArray[np.float32]  # (features, lanes)
+    bias: NDArray[np.float32]  # (lanes,)
+    scores: NDArray[np.float32]  # (rows, lanes): values @ weights + bias
+
+
+def fit_svms(values: Any, signs: NDArray, emphasis: NDArray, *, cost: float, epochs: int, seed: int) -> Fitted:
+    """Minimise, in each lane, sum(weights² / emphasis) / 2 + cost × sum(squared hinge losses).
+
+    values: (rows, features), a float32 CSR matrix with no repeated entry.
+    signs: (rows, lanes), at most LANES wide: 1, -1, or 0 to leave the row out. emphasis: (features, lanes).
+    """
+    (rows, features), lanes = values.shape, signs.shape[1]
+    if len(signs) != rows or emphasis.shape != (features, lanes) or lanes > LANES:
+        raise ValueError(f"signs must be (rows, lanes) and emphasis (features, lanes), with at most {LANES} lanes")
+    wide_signs, scores, bias = aligned_zeros(rows, LANES), aligned_zeros(rows, LANES), aligned_zeros(1, LANES)
+    state = aligned_zeros(features, 2 * LANES)  # a feature's weights and emphasis are used together
+    wide_signs[:, :lanes], state[:, LANES : LANES + lanes] = signs, emphasis
+    random = np.random.default_rng(seed)
+    order = np.concatenate([random.permutation(rows) for _ in range(epochs)])
+    matrix = values.indptr, values.indices, values.data
+    descend(matrix, wide_signs, order, np.float32(0.5 / cost), state, bias, scores, aligned_zeros(rows, LANES))
+    return Fitted(state[:, :lanes], bias[0, :lanes], scores[:, :lanes])
