@@ -35,7 +35,7 @@ def benchmark_accuracy(
     khichdi.Classifier("default" if "default" in systems else "fast", device="cpu").fit(texts, labels).predict(texts)
     results = {each.name: {system: _measure(system, each) for system in systems} for each in sets}
 
-    scores = {
+    scores: dict[tuple[str, str], list[float]] = {
         (f"{each.name} {task}", each.metric): [result.scores[task] for result in results[each.name].values()]
         for each in sets
         for task in each.train.labels

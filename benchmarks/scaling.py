@@ -1,6 +1,5 @@
 """The commands as users run them, each in a new process: Tamil, and ten times fewer or more rows."""
 
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +13,13 @@ from benchmarks.measuring import write_results
 from benchmarks.sets import load_set
 from khichdi.console import note, print_table
 from khichdi.data.tables.writing import write_table
+
+# A child's peak memory starts at its parent's size, so a small process stands between.
+_LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 class Cost(NamedTuple):
@@ -67,8 +73,5 @@ def _respelled(rows: list[list[str]], copies: int) -> list[list[str]]:
 def _run(*arguments: object) -> Cost:
     note(f"khichdi {' '.join(map(str, arguments))}")
     command, start = [sys.executable, "-m", "khichdi", *map(str, arguments)], perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
-    return Cost(perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6)
+    peak = subprocess.run([sys.executable, "-c", _LAUNCHER, *command], capture_output=True, check=True).stdout
+    return Cost(perf_counter() - start, int(peak) * (1 if sys.platform == "darwin" else 1024) / 1e6)

@@ -1,4 +1,5 @@
 import os
+import random
 from pathlib import Path
 
 import pytest
@@ -47,3 +48,17 @@ def invoke(monkeypatch, capsys):
         return stop.value.code or 0, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture(scope="session")
+def comments():
+    """Rows of text, mood and topic. One word marks each label, among words that mean nothing."""
+    moods = {"bad": ["बुरा", "bakwas", "idiot"], "good": ["अच्छा", "mast", "ভালো"]}
+    topics = {"film": ["movie", "padam"], "food": ["khana", "biryani"], "sport": ["cricket", "goal"]}
+    choose, filler = random.Random(0), [f"{a}{b}" for a in ("ka", "ya", "na", "tu", "ho") for b in "lmnprstv"]
+    rows = []
+    for _ in range(240):
+        mood, topic = choose.choice(list(moods)), choose.choice(list(topics))
+        words = [choose.choice(moods[mood]), choose.choice(topics[topic]), *choose.sample(filler, 3)]
+        rows.append((" ".join(choose.sample(words, 5)), mood, topic))
+    return rows

@@ -5,7 +5,7 @@ from khichdi.data.files import read_text, replacing
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
-@pytest.mark.parametrize("text", ["text\nतू बुरा है 😂\n", "ok\n", "தமிழ்\n" * 500, "a\n" * 9000 + "বোকা\n"])
+@pytest.mark.parametrize("text", ["+¢\n", "text\nतू बुरा है 😂\n", "ok\n", "தமிழ்\n" * 500, "a\n" * 9000 + "বোকা\n"])
 def test_text_is_read_in_any_unicode_encoding(tmp_path, encoding, text):
     (tmp_path / "file").write_bytes(text.encode(encoding))
     assert read_text(tmp_path / "file") == text

@@ -14,7 +14,7 @@ from khichdi.errors import InputError
 
 STANDARD_STREAM = Path("-")
 LONGEST_LINE = 2**29  # characters; a JSON file may be one line
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "utf_16_le", "cp1252"]
+_UNICODE = ["utf_8", "utf_16", "utf_32"]
 _SAMPLE_BYTES = 2**20
 
 
@@ -45,9 +45,10 @@ def _encoding_of(start: bytes) -> str:
     end = len(start)
     while len(start) == _SAMPLE_BYTES and not start[max(end - 2, 0) : end].isascii():
         end -= 4  # a sample must not stop inside a character
-    # Comments are messy by nature, so no reading is ruled out for looking so.
+    # Comments are messy by nature, so a reading that looks tidier must not displace UTF-8.
+    others = ["utf_16_le"] * (b"\n\0" in start) + ["cp1252"] * start.decode(errors="ignore").isascii()
     match = charset_normalizer.from_bytes(
-        start[:end], cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
+        start[:end], cp_isolation=_UNICODE + others, threshold=float("inf"), preemptive_behaviour=False
     ).best()
     return match.encoding if match else "utf_8"
 

@@ -1,0 +1,148 @@
+import csv
+import io
+import json
+
+import pandas as pd
+import pytest
+
+import khichdi
+from khichdi.cli import main
+
+
+@pytest.fixture
+def khichdi_command(invoke, comments, tmp_path, monkeypatch):
+    """Runs in a folder that holds train.csv and the fast model `model` trained on it."""
+
+    def run(line, fails=False):
+        code, printed, notes = invoke(main, *line.split())
+        assert bool(code) == fails, code
+        return code if fails else printed + notes * ("--json" not in line and not line.startswith("predict"))
+
+    monkeypatch.chdir(tmp_path)
+    pd.DataFrame(comments, columns=["Remark", "Mood", "topic"]).to_csv("train.csv", index=False)
+    run.training = run("train train.csv --label mood --label topic --preset fast --out model")
+    return run
+
+
+def test_train_ends_with_scores_a_baseline_and_a_report(khichdi_command, tmp_path):
+    for text in (khichdi_command.training, (tmp_path / "model/report.html").read_text(encoding="utf-8")):
+        assert all(part in text for part in ("Mood: 240 cross-validated rows", "majority baseline", "column"))
+
+
+def test_the_default_preset_with_dev_and_unlabelled_files(khichdi_command, tmp_path):
+    (tmp_path / "dev.jsonl").write_text('{"remark": "mast", "MOOD": "Good"}\n{"remark": "idiot", "MOOD": "bad"}\n')
+    (tmp_path / "raw.txt").write_text("unheard of\n" * 3)
+    assert "2 dev rows" in khichdi_command(
+        "train train.csv --label Mood --dev dev.jsonl --unlabelled raw.txt --out model"
+    )
+    assert "unheard" in khichdi.load("model").blend_.members[1].networks[0].embedder.words
+    assert len(list((tmp_path / "model").iterdir())) == 3
+
+
+def test_predict_gives_back_every_cell_and_the_estimators_answers(khichdi_command, tmp_path):
+    rows = [["id", "text", "Remark"], ["007", "x", " mast, khana\n"], ["NA", "y", ""], ["1.50", "z", "=idiot goal"]]
+    with (tmp_path / "new.csv").open("w", newline="") as file:
+        csv.writer(file).writerows(rows)
+    scored = list(csv.reader(io.StringIO(khichdi_command("predict model new.csv --all-probs"), newline="")))
+    assert [row[:3] for row in scored] == rows
+    assert scored[0][3:8] == ["Mood_pred", "Mood_prob", "Mood_prob_bad", "Mood_prob_good", "topic_pred"]
+    expected = khichdi.load("model").predict_proba([row[2] for row in rows[1:]])["Mood"]
+    assert [float(row[6]) for row in scored[1:]] == pytest.approx(expected[:, 1], abs=1e-5)
+    assert (scored[1][3], scored[1][4], scored[3][7]) == ("good", scored[1][6], "sport")
+
+
+@pytest.mark.parametrize("form", ["xlsx", "parquet"])
+def test_predict_keeps_the_types_of_a_typed_file(khichdi_command, form):
+    frame = pd.DataFrame({"id": [1, 2], "when": pd.to_datetime(["2020-01-02"] * 2), "Remark": ["mast", "idiot"]})
+    write, read = (frame.to_excel, pd.read_excel) if form == "xlsx" else (frame.to_parquet, pd.read_parquet)
+    write(f"new.{form}", index=False)
+    khichdi_command(f"predict model new.{form} --out scored.{form}")
+    pd.testing.assert_frame_equal(read(f"scored.{form}")[frame.columns], read(f"new.{form}"))
+    assert read(f"scored.{form}").Mood_pred.tolist() == ["good", "bad"]
+
+
+def test_predict_reads_lines_from_standard_input(khichdi_command, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO("mast, yaar\n\nबुरा, yaar\n".encode())))
+    _, *rows = csv.reader(io.StringIO(khichdi_command("predict model")))
+    assert [row[0] for row in rows] == ["mast, yaar", "", "बुरा, yaar"]
+    assert (rows[0][1], rows[2][1]) == ("good", "bad")
+
+
+def test_the_commands_open_a_recipes_model(khichdi_command, fixtures):
+    khichdi_command(f"predict {fixtures / 'word-model-v1'} train.csv --out scored.csv")
+    scored = pd.read_csv("scored.csv")
+    assert scored.label_prob.tolist() == pytest.approx(
+        khichdi.load(fixtures / "word-model-v1").predict_proba(scored.Remark).max(1), abs=1e-5
+    )
+
+
+def test_evaluate_counts_a_new_label_and_reports_the_mistakes(khichdi_command, tmp_path):
+    (tmp_path / "test.csv").write_text("remark,mood\nmast,GOOD\nidiot,bad\nidiot <script>,good\nmast,other\nmast,\n")
+    tasks = json.loads(khichdi_command("evaluate model test.csv --json --report test.html"))["tasks"]
+    assert list(tasks) == ["Mood"]
+    assert tasks["Mood"]["confusion"] == [[1, 0, 0], [1, 1, 0], [0, 1, 0]]
+    assert tasks["Mood"]["macro_f1"] == pytest.approx((2 / 3 + 1 / 2 + 0) / 3)
+    assert tasks["Mood"]["averaged_classes"] == ["bad", "good", "other"]
+    assert "idiot &lt;script&gt;" in (tmp_path / "test.html").read_text(encoding="utf-8")
+    assert "training had no 'other'" in khichdi_command("evaluate model test.csv")
+
+
+def test_audit_finds_what_was_planted(khichdi_command, comments, tmp_path):
+    text, mood, topic = comments[0]
+    with (tmp_path / "train.csv").open("a", encoding="utf-8") as file:
+        file.write(f"{text.upper()}!,{mood},{topic}\nmast ভালো अच्छा,bad,film\nsame,good,film\nSame,bad,film\n")
+    (tmp_path / "test.txt").write_text(f"something new\n{text}\n", encoding="utf-8")
+    findings = json.loads(khichdi_command("audit train.csv --label Mood --test test.txt --json"))
+    assert findings["duplicates"]["rows"] == 2
+    assert findings["overlap"]["examples"] == [{"text": text, "lines": [2]}]
+    assert findings["scripts"]["Bengali + Devanagari + Latin"] == 1
+    assert [each["lines"] for each in findings["tasks"]["Mood"]["conflicts"]["examples"]] == [[244, 245]]
+    assert findings["tasks"]["Mood"]["suspects"][0]["line"] == 243
+    assert "Most likely mislabelled" in khichdi_command("audit train.csv --label Mood --report audit.html")
+
+
+def test_tune_resumes_and_ends_with_its_best_model(khichdi_command, tmp_path, monkeypatch):
+    def tune(options="", **expected):
+        monkeypatch.setattr("khichdi.cli.train.monotonic", lambda: 0)
+        monkeypatch.setattr("khichdi.estimators.tuning.monotonic", iter(range(0, 10**6, 5)).__next__)
+        printed = khichdi_command(
+            f"tune train.csv --label topic --preset fast --minutes 1 --out tuned {options}", **expected
+        )
+        return printed, json.loads((tmp_path / "tuned/khichdi-search.json").read_bytes())["trials"]["linear"]
+
+    (_, first), (printed, second) = tune(), tune()
+    assert f"Going on from {len(first)} earlier trials" in printed
+    assert 1 < len(first) < len(second)
+    assert all(trial in second for trial in first)
+    assert {"settings": khichdi.load("tuned").settings, "score": max(trial["score"] for trial in second)} in second
+    assert "another --out" in tune("--seed 1", fails=True)[0]
+
+
+def test_tune_with_no_time_still_saves_the_default_preset(khichdi_command):
+    khichdi_command("tune train.csv --label topic --minutes 0 --out tuned")
+    assert khichdi.load("tuned").preset == "default"
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("train train.csv --out new", "--label"),
+        ("train train.csv --label Mood --out .", "no khichdi model"),
+        ("train train.csv --label Mood --out train.csv", "is a file"),
+        ("train absent.xlsx --out new", "No such file"),
+        ("predict model train.csv --out train.csv", "is the input file"),
+        ("predict model train.csv --out model/model.json", "part of the model"),
+        ("predict model train.csv --out scored.docx", "must end in"),
+        ("predict model train.csv --separator ab", "one character"),
+        ("predict . train.csv", "not a model folder"),
+        ("evaluate model train.csv --report train.csv", "is the input file"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_changes_no_file(khichdi_command, tmp_path, line, cause):
+    def files():
+        return {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
+
+    before, message = files(), khichdi_command(line, fails=True)
+    assert cause in message
+    assert "\n" not in message
+    assert files() == before

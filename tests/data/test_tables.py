@@ -1,0 +1,184 @@
+import csv
+import io
+import json
+from datetime import datetime
+from pathlib import Path
+
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from khichdi import InputError
+from khichdi.data.tables import Layout, open_table
+from khichdi.data.tables.writing import write_table
+
+ROWS = [["तू बुरा है, yaar", "bad"], ["NA", "007"], ['say "hi"; ok', "bad"], ["a\u2028b", "null"], ["=1+1", "bad"]]
+FORMATS = ["csv", "tsv", "xlsx", "json", "jsonl", "parquet"]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="file.csv", labelled=True, **layout):
+        if content is not None:
+            (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        with open_table(tmp_path / name, Layout(**layout), names=["text", "label"], labelled=labelled) as table:
+            return [table.columns, *(row.cells for row in table.rows)]
+
+    return read
+
+
+def as_csv(rows, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(rows)
+    return text.getvalue()
+
+
+CLEAN = as_csv([["text", "label"], *ROWS])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.replace("\r\n", "\r"),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.replace("\r\n", "\n\n,\n"),
+        CLEAN.replace("\r\n", ",\n"),
+        "My export,\nMade on,Monday\n\n" + CLEAN,
+        "sep=;\n" + as_csv([["text", "label"], *ROWS], delimiter=";"),
+        *(as_csv([["text", "label"], *ROWS], delimiter=each) for each in "\t;|"),
+        as_csv([["text", "label"], *ROWS], quoting=csv.QUOTE_ALL).replace('","', '", "'),
+    ],
+    ids=range(12),
+)
+def test_a_file_as_people_save_it_gives_the_clean_rows(read, content):
+    assert read(content) == [["text", "label"], *ROWS]
+
+
+def test_a_windows_file_in_latin_letters(read):
+    assert read("text,label\ncafé “ok” yaar,good\n".encode("cp1252"))[1] == ["café “ok” yaar", "good"]
+
+
+def test_a_file_longer_than_the_sample_that_finds_its_encoding(read):
+    for encoding in ("utf-8", "utf-16"):
+        assert read(("text\n" + "😊த😊\n" * 150_000).encode(encoding), labelled=False)[-1] == ["😊த😊"]
+
+
+@pytest.mark.parametrize("form", FORMATS)
+@given(
+    st.lists(
+        st.tuples(st.text(min_size=1, max_size=8).filter(str.strip), st.sampled_from("ab")), min_size=1, max_size=4
+    )
+)
+def test_what_is_written_is_read_back(read, tmp_path, form, rows):
+    rows = list(map(list, rows))
+    write_table(tmp_path / f"file.{form}", ["text", "label"], [rows])
+    assert read(None, f"file.{form}", quotes="standard") == [["text", "label"], *rows]
+
+
+@pytest.mark.parametrize("orient", ["records", "columns", "index", "split", "table"])
+def test_json_as_pandas_writes_it(read, orient):
+    content = pd.DataFrame(ROWS, columns=["text", "label"]).to_json(orient=orient)
+    assert [row[-2:] for row in read(content, "file.json")] == [["text", "label"], *ROWS]
+
+
+def test_json_lines_may_gain_a_key_late_and_go_by_any_name(read):
+    lines = [{"text": "a"}] * 600 + [{"label": 1, "Text": "b"}]
+    for name in ("file.jsonl", "file.json", "file.txt"):
+        assert read("\n".join(map(json.dumps, lines)), name)[-2:] == [["a", None], ["b", 1]]
+
+
+def test_fasttext_lines(read):
+    assert read("__label__a one, two\nthree __label__b\n", "file.txt") == [
+        ["text", "label"],
+        ["one, two", "a"],
+        ["three", "b"],
+    ]
+    with pytest.raises(InputError, match="line 1: several labels"):
+        read("__label__a __label__b one\n", "file.txt")
+
+
+@pytest.mark.parametrize(
+    ("name", "header"), [("file.csv", "text\n"), ("file.tsv", "text\n"), ("file.txt", "text\n"), ("file.txt", "")]
+)
+@pytest.mark.parametrize("mark", ",;|")
+def test_one_column_is_never_split_on_a_guess(read, name, header, mark):
+    texts = [f"hello{mark} world {number}" for number in range(30)]
+    assert read(header + "\n".join(texts), name, labelled=False) == [["text"], *([text] for text in texts)]
+
+
+def test_an_empty_text_keeps_its_row(read):
+    assert read("a\n\nb\n", "file.txt", labelled=False)[1:] == [["a"], [""], ["b"]]
+    assert read('text\na\n""\nb\n', labelled=False)[1:] == [["a"], [""], ["b"]]
+
+
+def test_a_header_is_told_from_data_by_its_labels(read):
+    body = "".join(f"comment number {number},{'ab'[number % 2]}\n" for number in range(9))
+    assert read(body)[:2] == [["1", "2"], ["comment number 0", "a"]]
+    assert read("टिप्पणी,वर्ग\n" + body)[:2] == [["टिप्पणी", "वर्ग"], ["comment number 0", "a"]]
+    assert read("टिप्पणी,वर्ग\n" + body, header=False)[1] == ["टिप्पणी", "वर्ग"]
+
+
+@pytest.mark.parametrize(("name", "mark"), [("file.tsv", "\t"), ("file.csv", ",")])
+def test_stray_quotes_never_merge_rows_in_silence(read, name, mark):
+    rows = [["text", "label"], ["one", "a"], ["two", "a"], ['"opens', "a"], ["between", "b"], ['closes"', "a"]]
+    content = "\n".join(map(mark.join, rows))
+    with pytest.raises(InputError, match=r"lines 4 to 6.*--quotes"):
+        read(content, name)
+    assert read(content, name, quotes="literal") == rows
+    assert len(read(content, name, quotes="standard")) == 4
+
+
+def test_quotes_that_can_mean_only_one_thing(read):
+    assert read('text,label\n"one, two\nthree",a\n')[1:] == [["one, two\nthree", "a"]]
+    assert read('text\tlabel\n"one\ntwo"\ta\n', "file.tsv")[1:] == [["one\ntwo", "a"]]
+    assert read('text\tlabel\n"hi" he said\ta\n"open\tb\t\n', "file.tsv")[1:] == [['"hi" he said', "a"], ['"open', "b"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("file.csv", "", "is empty"),
+        ("file.csv", "text,label\nok,a\nhello, world,b\n", "line 3: 3 cells"),
+        ("file.csv", 'text,label\nok,a\n"cut off', "line 3: a quoted cell"),
+        ("file.jsonl", '{"text": "a"}\n{"text": \n', "line 2: not valid JSON"),
+        ("file.xlsx", "text,label\n", "not an xlsx"),
+        ("file.parquet", "text,label\n", "not a Parquet"),
+        ("file.xls", "", "save it as xlsx"),
+    ],
+)
+def test_a_broken_file_is_named_with_its_line(read, name, content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(content, name)
+
+
+def test_the_sheet_with_the_table_is_found(read, tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me first"])
+    for row in [["A title"], [], ["Text", "Label"], ["ok", 1]]:
+        (book["data"] if "data" in book else book.create_sheet("data")).append(row)
+    book.save(tmp_path / "file.xlsx")
+    assert read(None, "file.xlsx") == [["Text", "Label"], ["ok", 1]]
+    book.copy_worksheet(book["data"])
+    book.save(tmp_path / "file.xlsx")
+    with pytest.raises(InputError, match="--sheet"):
+        read(None, "file.xlsx")
+
+
+def test_a_workbook_holds_text_as_text(tmp_path):
+    cells = ["=1+1", "+1", "-1", "@a", "#N/A", 0.5, datetime(2020, 1, 2), 2**60 + 1]
+    write_table(tmp_path / "file.xlsx", ["=name"] * len(cells), [[cells]])
+    header, row = openpyxl.load_workbook(tmp_path / "file.xlsx").active.rows
+    assert [cell.value for cell in row] == [*cells[:-1], str(cells[-1])]
+    assert {cell.data_type for cell in header + row[:5]} == {"s"}
+
+
+def test_standard_input_is_read_as_it_is_needed(monkeypatch):
+    stream = io.BytesIO(b"a comment\n" * 1_000_000)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(stream))
+    with open_table(Path("-")) as table:
+        assert next(table.rows).cells == ["a comment"]
+        assert stream.tell() < 2_000_000
