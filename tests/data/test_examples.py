@@ -23,7 +23,7 @@ def with_labels(file_of, *labels):
 
 
 def test_spellings_of_a_label_are_one_class_with_a_note(file_of):
-    path = with_labels(file_of, "positive", "Positive", "Positive ", "Positive", "Non Hate", "Non Offensive", "")
+    path = with_labels(file_of, "positive.", "Positive", "Positive ", "Positive", "Non Hate", "Non Offensive", "")
     examples = read_examples(path, Layout(), None, [])
     assert examples.tasks == [Task("label", ["Non Hate", "Non Offensive", "Positive"])]
     assert examples.targets[:, 0].tolist() == [2, 2, 2, 2, 0, 1, NO_LABEL]

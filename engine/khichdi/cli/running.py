@@ -22,6 +22,8 @@ def new_app(help: str | None = None) -> typer.Typer:
 
 def run(app: typer.Typer, name: str) -> None:
     """A user's mistake gets one line and a non-zero exit. Only a bug gets a traceback."""
+    # On Windows a pipe would otherwise get an encoding with no Indic letters.
+    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:
         sys.exit(app(prog_name=name, standalone_mode=False))
     except typer.TyperException as error:

@@ -7,14 +7,15 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 _WHOLE_FLOAT = re.compile(r"(-?\d+)\.0+")
+_FULL_STOP = re.compile(r"(?<=[^\d.])[.।]$")
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
 
 
 @lru_cache(4096)
 def label_key(label: str) -> str:
-    """Equal for labels that differ in letter case, spacing or Unicode form, or as 1 and 1.0 do. Empty if blank."""
+    """Equal for labels that differ in letter case, spacing, Unicode form or a full stop, or as 1 and 1.0 do."""
     key = " ".join(unicodedata.normalize("NFKC", label.translate(_INVISIBLE)).casefold().split())
-    return whole[1] if (whole := _WHOLE_FLOAT.fullmatch(key)) else key
+    return whole[1] if (whole := _WHOLE_FLOAT.fullmatch(key)) else _FULL_STOP.sub("", key)
 
 
 def spellings_by_class(labels: Iterable[str]) -> dict[str, list[str]]:
