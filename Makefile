@@ -2,6 +2,10 @@ PYTHON ?= python3
 # Where torch's CPU build comes from when pip finds none by itself.
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
+# For `make run`. Set here, so that variables of these names in the environment are not taken.
+DATA :=
+ARGS :=
+
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check
 
@@ -9,6 +13,7 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check
 
 run: .venv/.run
 	$(BIN)/python -m recipes.hindi_bengali_transfer --freeze $(if $(DATA),--data "$(DATA)") $(ARGS)
+	@echo "To use the khichdi command: . $(BIN)/activate"
 
 test: .venv/.test
 	$(BIN)/ruff check .

@@ -65,12 +65,13 @@ def transfer(
     if not languages.is_real:
         note(SAMPLE_WARNING)
 
-    from recipes.hindi_bengali_transfer.results import publish
+    from recipes.hindi_bengali_transfer.results import publish, withdraw
     from recipes.hindi_bengali_transfer.settings import BASELINE, ENHANCED, PAPER_RUNS, PAPER_VARIANTS, Variant
     from recipes.hindi_bengali_transfer.study import run_study
 
     variants = PAPER_VARIANTS if paper else [Variant(BASELINE if baseline else ENHANCED, freeze, freeze_embeddings)]
     seeds = range(seed, seed + (runs or (PAPER_RUNS if paper else 1)))
+    withdraw(out)
     studies = [
         run_study(
             variant.using(encoder, whole_words=whole_words),

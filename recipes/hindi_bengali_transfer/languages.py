@@ -1,6 +1,7 @@
 """The rows that a run learns from and is scored on."""
 
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -8,6 +9,7 @@ from khichdi.data import splits
 from khichdi.data.catalogue import fetch_command, find_data, public_set
 from khichdi.data.splits import Comment, Splits
 from khichdi.errors import InputError
+from khichdi.text.tokens import tokenize_all
 
 _HINDI_SET, _BENGALI_SET = "hasoc2019_hi", "romim_bn"
 SAMPLE_WARNING = (
@@ -27,9 +29,10 @@ class Language:
     @classmethod
     def of(cls, name: str, code: str, rows: Splits, *, on_dev: bool) -> Self:
         labelled, held_out = (rows.train, rows.dev) if on_dev else (rows.train + rows.dev, rows.test)
-        # The Bengali file repeats some comments, and no test text may feed an embedding.
-        barred = {comment.text for comment in rows.test + held_out}
-        return cls(name, code, labelled, held_out, [text for text in rows.unlabelled if text not in barred])
+        # The Bengali file repeats some comments, and no test text may come back as unlabelled text.
+        barred = set(map(tuple, tokenize_all(comment.text for comment in rows.test + held_out)))
+        is_new = (tuple(words) not in barred for words in tokenize_all(rows.unlabelled))
+        return cls(name, code, labelled, held_out, list(compress(rows.unlabelled, is_new)))
 
 
 class Languages(NamedTuple):

@@ -32,7 +32,7 @@ _HEADER = ["pipeline", "model", "frozen", *METRICS.values(), "Phung and Cloos"]
 def publish(studies: Sequence[Study], languages: Languages, seeds: range, out: Path) -> None:
     _write_json(studies, languages, seeds, out)
     _report(studies, languages, seeds).save(out / "report.html")
-    print(f"\n{_caption(languages, seeds)}\n")
+    print(f"\n{_caption(studies, languages, seeds)}\n")
     print_table(_HEADER, _score_rows(studies))
     for warning in _warnings(studies, languages):
         print(f"\n{warning}")
@@ -71,7 +71,7 @@ def _report(studies: Sequence[Study], languages: Languages, seeds: range) -> Rep
     for warning in _warnings(studies, languages):
         report.warning(warning)
     report.heading("Scores")
-    report.paragraph(_caption(languages, seeds))
+    report.paragraph(_caption(studies, languages, seeds))
     report.table(_HEADER, _score_rows(studies))
     report.paragraph("hindi-bengali is the trained Hindi classifier under a new, untrained Bengali embedding.")
 
@@ -95,9 +95,20 @@ def _report(studies: Sequence[Study], languages: Languages, seeds: range) -> Rep
     return report
 
 
-def _caption(languages: Languages, seeds: range) -> str:
+def _caption(studies: Sequence[Study], languages: Languages, seeds: range) -> str:
     runs = f"mean ± standard deviation of {len(seeds)} runs" if len(seeds) > 1 else "one run"
-    return f"Scores on the {languages.scored_on} rows after the last epoch, {runs}."
+    pipelines = [study.variant.pipeline for study in studies]
+    encoders = " and ".join(dict.fromkeys(pipeline.encoder.kind for pipeline in pipelines))
+    caption = f"Scores on the {languages.scored_on} rows after the last epoch, {runs}. Encoder: {encoders}."
+    if any(pipeline.gram_sizes for pipeline in pipelines):
+        caption += "\nUnlike the paper's, an enhanced embedding that learns has character n-grams (see --whole-words)."
+    return caption
+
+
+def withdraw(out: Path) -> None:
+    """Remove an earlier run's results, which would be taken for those of the models that are about to be saved."""
+    for name in ("results.json", "report.html"):
+        (out / name).unlink(missing_ok=True)
 
 
 def _score_rows(studies: Sequence[Study]) -> Iterator[list[str]]:

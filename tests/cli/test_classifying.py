@@ -134,6 +134,7 @@ def test_tune_with_no_time_still_saves_the_default_preset(khichdi_command):
         ("predict model train.csv --out model/model.json", "part of the model"),
         ("predict model train.csv --out scored.docx", "must end in"),
         ("predict model train.csv --separator ab", "one character"),
+        ("evaluate model train.csv --report model/model.json", "ends in .html"),
         ("predict . train.csv", "not a model folder"),
         ("evaluate model train.csv --report train.csv", "is the input file"),
     ],

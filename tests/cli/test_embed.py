@@ -31,6 +31,7 @@ def test_a_windows_file_gives_the_clean_files_vectors(embed, tmp_path):
 def test_mistakes_get_one_line(embed, invoke, tmp_path):
     assert "has no words" in embed(b"...")[0]
     assert "is the input file" in embed(b"ok", out="text")[0]
+    assert "unpacked" in embed(b"ok", out="vectors.bin.gz")[0]
     assert "window must be" in embed(b"ok", "--window", 0)[0]
     assert "No such file" in invoke(main, "embed", tmp_path / "absent", "--out", tmp_path / "out")[0]
     assert "--out" in invoke(main, "embed", tmp_path / "text")[0]

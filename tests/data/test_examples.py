@@ -47,7 +47,7 @@ def test_a_test_file_shares_the_training_classes(file_of):
 def test_columns_are_picked_only_when_one_reading_makes_sense(file_of):
     rows = [f"{row},what a {row} film,{'ab'[row % 2]}" for row in range(20)]
     examples = read_examples(file_of("id,Remark,Mood ", *rows), Layout(), None, [])
-    assert (examples.text_column, examples.tasks[0].name, len(examples.notes)) == ("Remark", "Mood ", 2)
+    assert (examples.text_column, examples.tasks[0].name, len(examples.notes)) == ("Remark", "Mood ", 3)
     path = file_of("id,remark,mood,topic", *(f"{row},{len(row) % 2}" for row in rows))
     with pytest.raises(InputError, match=r"--label.*'mood', 'topic'"):
         read_examples(path, Layout(), None, [])
@@ -90,3 +90,11 @@ def test_folds_spread_each_class_and_keep_copies_together(labels, seed):
     assert folds[: len(labels)].tolist() == folds[len(labels) :].tolist()
     for label in set(labels):
         assert np.ptp(np.bincount(folds[: len(labels)][np.array(labels) == label], minlength=5)) <= 1
+
+
+def test_a_guess_never_beats_a_column_with_a_usual_name(file_of):
+    rows = [f"Some Body{row},wow{row},,{'ab'[row % 2]}" for row in range(20)]
+    path = file_of("author,comment,sentiment,source", *rows)
+    assert read_examples(path, Layout(), None, ["source"]).text_column == "comment"
+    with pytest.raises(InputError, match="'sentiment', 'source'"):
+        read_examples(path, Layout(), None, [])

@@ -44,7 +44,7 @@ CLEAN = as_csv([["text", "label"], *ROWS])
         CLEAN,
         CLEAN.replace("\r\n", "\r"),
         CLEAN.encode("utf-8-sig"),
-        CLEAN.encode("utf-16"),
+        *(CLEAN.encode(each) for each in ("utf-16", "utf-16-le", "utf-16-be")),
         CLEAN.replace("\r\n", "\n\n,\n"),
         CLEAN.replace("\r\n", ",\n"),
         "My export,\nMade on,Monday\n\n" + CLEAN,
@@ -52,7 +52,7 @@ CLEAN = as_csv([["text", "label"], *ROWS])
         *(as_csv([["text", "label"], *ROWS], delimiter=each) for each in "\t;|"),
         as_csv([["text", "label"], *ROWS], quoting=csv.QUOTE_ALL).replace('","', '", "'),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_a_file_as_people_save_it_gives_the_clean_rows(read, content):
     assert read(content) == [["text", "label"], *ROWS]
@@ -182,3 +182,38 @@ def test_standard_input_is_read_as_it_is_needed(monkeypatch):
     with open_table(Path("-")) as table:
         assert next(table.rows).cells == ["a comment"]
         assert stream.tell() < 2_000_000
+
+
+@pytest.mark.parametrize("name", ["file.txt", "file.csv"])
+@pytest.mark.parametrize("odd", ["like, comment, share", "review"])
+def test_a_comment_with_a_usual_name_in_it_is_no_header(read, name, odd):
+    texts = ["super movie", "bad one", odd, "nice movie"]
+    assert read("\n".join(texts), name, labelled=False)[1:] == [[text] for text in texts]
+
+
+def test_a_label_with_a_usual_name_is_no_header(read):
+    assert len(read("good one,comment\nbuy now,spam\n" * 3)) == 1 + 6
+
+
+@pytest.mark.parametrize("table", ["id,text\n1,good one\n2,bad one\n", "text\ngood one\nbad one\n"])
+@pytest.mark.parametrize("title", ["Comments\n", "My export\n\n"])
+def test_a_title_over_an_unlabelled_table(read, title, table):
+    assert read(title + table, labelled=False) == read(table, labelled=False)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("file.tsv", 'text\tlabel\n"wow\ta\nno label yet\nnice"\ta\n'),
+        ("file.csv", 'text,label\nx,a\ny,a\n"wow,a\none, two,a\nnice",a\n'),
+        ("file.csv", 'id,text\nUg1,ok\nUg2,"wow\nUg3,nice"\n'),
+        ("file.txt", 'text\n"one\ntwo"\n'),
+    ],
+)
+def test_stray_quotes_round_ragged_rows_or_ids_are_named(read, name, content):
+    with pytest.raises(InputError, match="--quotes"):
+        read(content, name, labelled=False)
+
+
+def test_json_columns_with_named_rows(read):
+    assert read(pd.DataFrame(ROWS, list("vwxyz"), ["text", "label"]).to_json(), "file.json")[1:] == ROWS

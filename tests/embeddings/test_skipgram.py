@@ -55,6 +55,7 @@ def test_subsampling_keeps_what_gensim_keeps():
         ({}, ["not cut into words"], "list of words"),
         ({}, [], "no words"),
         ({"min_count": 2}, [["once"]], "minimum count"),
+        ({"window": 2.5}, SENTENCES, "whole number"),
         ({"dim": 0}, SENTENCES, "dim must be"),
         ({"objective": "cbow"}, SENTENCES, "objective must be"),
     ],

@@ -19,11 +19,11 @@ def edit(folder, **changes):
     (folder / "model.json").write_text(json.dumps(description | changes))
 
 
-def test_stored_models_give_their_stored_scores(fixtures):
-    for name, expected in json.loads((fixtures / "scores.json").read_bytes()).items():
-        model = khichdi.load(fixtures / name)
-        assert model.classes_.tolist() == expected["labels"]
-        np.testing.assert_allclose(model.predict_proba(expected["texts"]), expected["probabilities"], atol=1e-5)
+@pytest.mark.parametrize("name", ["word-model-v1", "fast-v1", "default-v1"])
+def test_stored_models_give_their_stored_scores(fixtures, name):
+    model, expected = khichdi.load(fixtures / name), json.loads((fixtures / "scores.json").read_bytes())[name]
+    assert model.classes_.tolist() == expected["labels"]
+    np.testing.assert_allclose(model.predict_proba(expected["texts"]), expected["probabilities"], atol=1e-5)
 
 
 def test_saving_again_changes_nothing(folder, tmp_path):

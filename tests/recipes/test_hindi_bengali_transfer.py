@@ -84,7 +84,7 @@ def test_paper_resumes_only_what_the_same_settings_made(recipe, tmp_path):
 
 
 def test_no_test_text_is_left_among_the_unlabelled():
-    rows = Splits([Comment("a", "NOT")], [Comment("b", "NOT")], [Comment("c", "HOF")], ["c", "d"])
+    rows = Splits([Comment("a", "NOT")], [Comment("b", "NOT")], [Comment("c", "HOF")], ["C !", "d"])
     language = Language.of("bengali", "bn", rows, on_dev=False)
     assert (language.labelled, language.held_out, language.unlabelled) == (rows.train + rows.dev, rows.test, ["d"])
 

@@ -31,8 +31,10 @@ def embed(
     from khichdi.console import note
     from khichdi.data.files import check_output, read_text
     from khichdi.embeddings.skipgram import SkipGram
+    from khichdi.embeddings.word2vec import check_name
     from khichdi.text.tokens import tokenize, tokenize_all
 
+    check_name(out)
     check_output(out, source=file)
     sentences = list(tokenize_all(read_text(file).splitlines()))
     if not any(sentences):

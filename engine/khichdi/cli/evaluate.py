@@ -33,13 +33,13 @@ def evaluate(
     """Score a model on labelled rows. The report adds its most confident mistakes."""
     from khichdi.console import note
     from khichdi.data.examples import read_like
-    from khichdi.data.files import check_output, name_of
+    from khichdi.data.files import check_report, name_of
     from khichdi.estimators.loading import load_blend
     from khichdi.evaluation import sections
     from khichdi.evaluation.scorecard import Scorecard
 
     if report:
-        check_output(report, source=file, model=model)
+        check_report(report, file)
     blend = load_blend(model)
     examples = read_like(file, layout, text, label or [], tasks=blend.tasks, text_column=blend.text_column)
     for each in examples.notes:
@@ -85,17 +85,16 @@ def audit(
     """Check a labelled file: balance, scripts, lengths, duplicates, and likely wrong labels."""
     from khichdi.console import note
     from khichdi.data.examples import read_examples, read_texts
-    from khichdi.data.files import check_output
+    from khichdi.data.files import check_report
     from khichdi.estimators.fitting import Trainer
     from khichdi.evaluation.audit import audit, show_audit
     from khichdi.evaluation.sections import Terminal
 
     if report:
-        for source in filter(None, (file, test)):
-            check_output(report, source=source)
+        check_report(report, file, test)
     examples = read_examples(file, layout, text, label or [])
     test_rows = read_texts(test, layout.for_other(file, test), examples.text_column, by_number(text)) if test else None
-    for each in examples.notes:
+    for each in examples.notes + (test_rows.notes if test_rows else []):
         note(each)
     try:
         scorecards = Trainer(examples=examples, metric="accuracy").train("fast", {}).scorecards

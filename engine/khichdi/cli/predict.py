@@ -34,7 +34,7 @@ def predict(
     import numpy as np
 
     from khichdi.console import note
-    from khichdi.data.columns import header_names, text_column
+    from khichdi.data.columns import text_column
     from khichdi.data.examples import text_of
     from khichdi.data.files import STANDARD_STREAM, check_output
     from khichdi.data.tables import open_table, spell
@@ -50,7 +50,7 @@ def predict(
     for task in blend.tasks:
         added |= {f"{task.name}_pred": None, f"{task.name}_prob": "double"}
         added |= {f"{task.name}_prob_{spell(label)}": "double" for label in task.labels if all_probs}
-    names = header_names(text, blend.text_column, *(task.name for task in blend.tasks))
+    names = ["text", text, blend.text_column, *(task.name for task in blend.tasks)]
     with open_table(file, layout, names=names) as table:
         text_at = text_column(table, text, [blend.text_column])
         if clashes := [name for name in added if name in table.columns]:

@@ -27,7 +27,8 @@ def run(app: typer.Typer, name: str) -> None:
     try:
         sys.exit(app(prog_name=name, standalone_mode=False))
     except typer.TyperException as error:
-        sys.exit(f"error: {error.format_message()} See `{name} --help`.")
+        command = getattr(getattr(error, "ctx", None), "command_path", name)
+        sys.exit(f"error: {error.format_message()} See `{command} --help`.")
     except InputError as error:
         sys.exit(f"error: {error}")
     except KeyboardInterrupt:

@@ -74,7 +74,7 @@ def tune(
         file, out, layout, text, label, dev, unlabelled, preset, metric=metric, seed=seed, device=device
     )
     search = Search(trainer, out / SEARCH)
-    best = search.run(preset, deadline, on_better=lambda trained: _save(trained, out))
+    best = search.run(preset, deadline, on_better=lambda trained: trained.blend.save(out))
     settings = ", ".join(f"{name} {value:.3g}" for name, value in best.blend.training["settings"].items())
     remarks = [
         f"The best of {sum(map(len, search.trials.values()))} trials has {settings}. "
@@ -129,22 +129,15 @@ def _prepare(
     for each in notes:
         note(each)
     trainer = Trainer(examples=examples, dev=dev_examples, unlabelled=more, **options)
-    for each in trainer.rare_class_notes():
+    for each in trainer.notes():
         note(each)
         notes.append(each)
     out.mkdir(parents=True, exist_ok=True)  # a place that cannot be made must not cost a training
     return trainer, notes
 
 
-def _save(trained: "Trained", out: Path) -> None:
-    from khichdi.estimators.folder import REPORT
-
-    (out / REPORT).unlink(missing_ok=True)  # it speaks of the model that is about to go
-    trained.blend.save(out)
-
-
 def _finish(trained: "Trained", trainer: "Trainer", notes: Sequence[str], out: Path) -> None:
-    _save(trained, out)
+    trained.blend.save(out)
 
     from khichdi.estimators.folder import REPORT
     from khichdi.evaluation.metrics import METRIC_TITLES
@@ -154,7 +147,7 @@ def _finish(trained: "Trained", trainer: "Trainer", notes: Sequence[str], out: P
     report = Report("Training report")
     report.paragraph(
         f"The {trained.blend.training['preset']} preset, trained on {len(trainer.examples.texts):,} rows with seed "
-        f"{trainer.seed} and tuned for {METRIC_TITLES[trainer.metric]}. No row is scored by a model that trained on it."
+        f"{trainer.seed} and tuned for {METRIC_TITLES[trainer.metric]}."
     )
     for each in notes:
         report.warning(each)

@@ -11,8 +11,8 @@ from khichdi.errors import InputError
 
 
 def is_keyed(labels: Any) -> bool:
-    """Whether the labels are columns by name, as in a dict or a DataFrame."""
-    return isinstance(labels, Mapping) or hasattr(labels, "columns")
+    """Whether the labels are columns by name: a dict, or a DataFrame of several columns."""
+    return isinstance(labels, Mapping) or len(getattr(labels, "columns", ())) > 1
 
 
 def texts_of(column: Any) -> list[str]:
@@ -85,5 +85,5 @@ def _in_order(labels: set[Any], task: str) -> list[Any]:
 
 
 def _name(column: Any, otherwise: str) -> str:
-    name = getattr(column, "name", None)
+    name = next(iter(column.columns)) if hasattr(column, "columns") else getattr(column, "name", None)
     return name if isinstance(name, str) and name else otherwise

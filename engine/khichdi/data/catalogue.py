@@ -1,6 +1,7 @@
 """The public data sets, and the folder that holds them."""
 
 import os
+import shlex
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -66,7 +67,9 @@ def require_data(given: Path | None, names: Sequence[str]) -> Path:
     sets = [public_set(name) for name in names]
     if lacking := [each for each in sets if each.missing(folder)]:
         origin = " (from KHICHDI_DATA)" if named and not given else ""
-        command = fetch_command([each.name for each in lacking]) + (f" --data {given}" if given else "")
+        command = fetch_command([each.name for each in lacking]) + (
+            f" --data {shlex.quote(str(given))}" if given else ""
+        )
         files = ", ".join(str(path.relative_to(folder)) for each in lacking for path in each.missing(folder))
         raise InputError(f"the data folder {folder}{origin} lacks {files}: run `{command}`")
     return folder

@@ -5,26 +5,9 @@ from statistics import mean
 
 from khichdi.data.labels import label_key
 from khichdi.data.tables import Table, fold_name, spell
+from khichdi.data.tables.grid import is_number
+from khichdi.data.tables.table import LABEL_NAMES, TEXT_NAMES
 from khichdi.errors import InputError
-
-TEXT_NAMES = [
-    "text",
-    "comment",
-    "comments",
-    "comment_text",
-    "tweet",
-    "sentence",
-    "review",
-    "message",
-    "content",
-    "body",
-]
-LABEL_NAMES = ["label", "labels", "class", "category", "target", "sentiment"]
-
-
-def header_names(*names: str | None) -> list[str]:
-    """What a header may hold: the usual names for text, and these. Not columns' numbers, which data would match."""
-    return [name for name in [*TEXT_NAMES, *names] if name and not name.isdecimal()]
 
 
 def named_column(table: Table, name: str, flag: str) -> int:
@@ -33,7 +16,8 @@ def named_column(table: Table, name: str, flag: str) -> int:
         return at
     if name.isdecimal() and 1 <= int(name) <= len(table.columns):
         return int(name) - 1
-    raise InputError(f"{table.name} has no column {name!r}: give {flag} one of {_listing(table)}")
+    if_unsplit = ", or see --separator" if len(table.columns) == 1 else ""
+    raise InputError(f"{table.name} has no column {name!r}: give {flag} one of {_listing(table)}{if_unsplit}")
 
 
 def text_column(table: Table, given: str | None, usual: Sequence[str] = (), taken: Collection[int] = ()) -> int:
@@ -47,8 +31,10 @@ def text_column(table: Table, given: str | None, usual: Sequence[str] = (), take
         return 0
     free = [at for at in range(len(table.columns)) if at not in taken]
     prose = [at for at in free if _is_prose(_values(table, at))]
-    named = [at for at in prose or free if fold_name(table.columns[at]) in TEXT_NAMES]
-    if len(likely := prose if len(prose) == 1 else named or prose or free) != 1:
+    named = [at for at in free if fold_name(table.columns[at]) in TEXT_NAMES and not _are_counts(_values(table, at))]
+    named_prose = [at for at in named if at in prose]
+    likely = next(filter(None, [named_prose, named, prose]), free)
+    if len(likely) != 1:
         raise InputError(f"{table.name}: cannot tell which column holds the text: give --text one of {_listing(table)}")
     table.notes.append(f"{table.name}: taking the text from column {table.columns[likely[0]]!r} (see --text)")
     return likely[0]
@@ -66,7 +52,10 @@ def label_columns(table: Table, given: Sequence[str], text: int) -> list[int]:
     others = [at for at in range(len(table.columns)) if at != text]
     if not others:
         raise InputError(f"{table.name} has one column, and training needs a text and a label: see --separator")
-    likely = _distinct(table, [at for at in others if len(others) == 1 or _are_labels(_values(table, at))])
+    named = [at for at in others if fold_name(table.columns[at]) in LABEL_NAMES]
+    likely = _distinct(
+        table, [at for at in others if len(others) == 1 or at in named or _are_labels(_values(table, at))]
+    )
     if len(likely) != 1:
         raise InputError(
             f"{table.name}: cannot tell which column holds the labels: "
@@ -100,9 +89,13 @@ def _is_prose(values: Sequence[str]) -> bool:
     return bool(values) and mean(has_words) > 0.4 and len(set(values)) > min(len(values) / 4, 30)
 
 
+def _are_counts(values: Sequence[str]) -> bool:
+    return all(map(is_number, values))
+
+
 def _are_labels(values: Sequence[str]) -> bool:
     """Values that repeat. In a sorted file, the sample may show only one."""
-    return bool(values) and len(set(map(label_key, values))) <= max(2, len(values) / 3)
+    return bool(values) and len(set(map(label_key, values))) <= max(2, len(values) * 0.6)
 
 
 def _distinct(table: Table, columns: Sequence[int]) -> list[int]:

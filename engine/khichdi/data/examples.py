@@ -46,7 +46,7 @@ class Examples:
 
 def read_examples(path: Path, layout: Layout, text: str | None, labels: Sequence[str]) -> Examples:
     """A training file. Its label columns become the tasks."""
-    names = columns.header_names(*columns.LABEL_NAMES, text, *labels)
+    names = [text or "text", *(labels or ["label"])]
     with open_table(path, layout, names=names, labelled=True) as table:
         given = [columns.named_column(table, name, "--label") for name in labels]
         usual = [] if labels or (at := table.find("label")) is None else [at]
@@ -68,7 +68,7 @@ def read_like(
 
     `labels` name the columns, one for each task. A task whose column is absent has no labelled row.
     """
-    names = columns.header_names(*columns.LABEL_NAMES, text, text_column, *labels, *(task.name for task in tasks))
+    names = ["text", text, text_column, *labels, *(task.name for task in tasks)]
     with open_table(path, layout, names=names, labelled=True) as table:
         own = {task.name: table.find(task.name) for task in tasks}
         given = [columns.named_column(table, name, "--label") for name in labels]
@@ -86,13 +86,16 @@ def read_like(
                 columns.column_of_task(table, t.name, list(map(spell, t.labels)), {text_at, *taken}) for t in tasks
             ]
         if all(at is None for at in places):
-            raise InputError(f"{table.name} has no column {' or '.join(map(repr, own))}: name its labels with --label")
+            raise InputError(
+                f"{table.name} has no column {' or '.join(map(repr, own))}; it was read with the columns "
+                f"{list_some(list(map(repr, table.columns)), 10)}: see --label, --separator and --header"
+            )
         return _gather(table, text_at, list(zip(tasks, places, strict=True)))
 
 
 def read_texts(path: Path, layout: Layout, text_column: str, text: str | None = None) -> Examples:
     """A file's texts alone, with no task."""
-    with open_table(path, layout, names=columns.header_names(text, text_column)) as table:
+    with open_table(path, layout, names=["text", text, text_column]) as table:
         return _gather(table, columns.text_column(table, text, [text_column]), [])
 
 

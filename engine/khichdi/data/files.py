@@ -14,7 +14,6 @@ from khichdi.errors import InputError
 
 STANDARD_STREAM = Path("-")
 LONGEST_LINE = 2**29  # characters; a JSON file may be one line
-_UNICODE = ["utf_8", "utf_16", "utf_32"]
 _SAMPLE_BYTES = 2**20
 
 
@@ -45,10 +44,12 @@ def _encoding_of(start: bytes) -> str:
     end = len(start)
     while len(start) == _SAMPLE_BYTES and not start[max(end - 2, 0) : end].isascii():
         end -= 4  # a sample must not stop inside a character
-    # Comments are messy by nature, so a reading that looks tidier must not displace UTF-8.
-    others = ["utf_16_le"] * (b"\n\0" in start) + ["cp1252"] * start.decode(errors="ignore").isascii()
+    # Comments are messy by nature, so a reading that only looks tidier must not displace the right one.
+    is_wide = start.count(b"\0") >= start.count(b"\n") / 2 > 0  # in UTF-16, a line end has a zero byte
+    narrow = ["utf_8", "cp1252"] if start.decode(errors="ignore").isascii() else ["utf_8"]
+    candidates = ["utf_16", "utf_32", *(["utf_16_le", "utf_16_be"] if is_wide else narrow)]
     match = charset_normalizer.from_bytes(
-        start[:end], cp_isolation=_UNICODE + others, threshold=float("inf"), preemptive_behaviour=False
+        start[:end], cp_isolation=candidates, threshold=float("inf"), preemptive_behaviour=False
     ).best()
     return match.encoding if match else "utf_8"
 
@@ -63,7 +64,9 @@ def _lines(text: io.TextIOWrapper, name: str) -> Iterator[str]:
             number += 1
     except UnicodeError as error:
         number += error.object.count(b"\n", 0, error.start) if isinstance(error, UnicodeDecodeError) else 0
-        raise InputError(f"{name}, line {number + 1}: not {text.encoding} text: save the file as UTF-8") from None
+        raise InputError(
+            f"{name}, line {number + 1}: not {text.encoding} text: save it as UTF-8, or see --encoding"
+        ) from None
 
 
 class _Rewound(io.RawIOBase):
@@ -107,6 +110,13 @@ def check_output(path: Path, *, source: Path, model: Path | None = None) -> None
     if model and path.resolve() == (model / "model.json").resolve():
         raise InputError(f"{path} is part of the model: give another name for the output")
     path.parent.mkdir(parents=True, exist_ok=True)
+
+
+def check_report(path: Path, *sources: Path | None) -> None:
+    for source in filter(None, sources):
+        check_output(path, source=source)
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"a report is a web page: give {path} a name that ends in .html")
 
 
 def check_output_folder(folder: Path) -> None:

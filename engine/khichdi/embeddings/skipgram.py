@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from numbers import Integral
 from typing import Literal, Self
 
 import numpy as np
@@ -24,8 +25,8 @@ _LIMITS = {
     "epochs": (1, 100_000),
     "min_count": (1, 10**9),
     "threads": (1, 1024),
-    "subsample": (0, 1),
-    "noise_power": (-1, 2),
+    "subsample": (0.0, 1.0),
+    "noise_power": (-1.0, 2.0),
     "seed": (0, 2**63 - 1),
 }
 
@@ -67,6 +68,8 @@ class SkipGram:
 
     def _check_settings(self) -> None:
         for name, (least, most) in _LIMITS.items():
+            if isinstance(most, int) and not isinstance(getattr(self, name), Integral):
+                raise InputError(f"{name} must be a whole number, not {getattr(self, name)!r}")
             if not least <= getattr(self, name) <= most:
                 raise InputError(f"{name} must be from {least} to {most}, not {getattr(self, name)}")
         if self.rate is not None and not self.rate > 0:
@@ -78,7 +81,7 @@ class SkipGram:
         sampler = NegativeSampler(
             dim=self.dim,
             keep=corpus.keep_chances(self.subsample),
-            noise=corpus.counts**self.noise_power,
+            noise=corpus.counts ** float(self.noise_power),
             window=self.window,
             negatives=self.negatives,
         )

@@ -7,13 +7,19 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.data.files import replacing
+from khichdi.data.files import STANDARD_STREAM, replacing
 from khichdi.errors import InputError
 
 _FLOAT = np.dtype("<f4")
 
 
+def check_name(path: Path) -> None:
+    if path.suffix.lower() in (".gz", ".bz2", ".xz", ".zip") or path == STANDARD_STREAM:
+        raise InputError(f"{path}: vectors are kept in a plain, unpacked file, such as vectors.bin or vectors.txt")
+
+
 def write_word2vec(path: Path, words: Sequence[str], matrix: NDArray, *, binary: bool) -> None:
+    check_name(path)
     for word in words:
         if word.encode().split() != [word.encode()]:
             raise InputError(f"a word2vec file cannot hold the key {word!r}: it is empty or has a space in it")
@@ -28,6 +34,7 @@ def write_word2vec(path: Path, words: Sequence[str], matrix: NDArray, *, binary:
 
 def read_word2vec(path: Path, *, binary: bool) -> tuple[list[str], NDArray[np.float32]]:
     """The words and their (words, dim) matrix. Of a repeated word the first row counts, as in gensim."""
+    check_name(path)
     rows: dict[str, NDArray] = {}
     found = 0
     with path.open("rb") as file:
@@ -35,7 +42,7 @@ def read_word2vec(path: Path, *, binary: bool) -> tuple[list[str], NDArray[np.fl
             promised, dim = map(int, file.readline(100).decode("utf-8-sig").split())
             if not 0 < dim <= path.stat().st_size:
                 raise ValueError
-            for word, row in _binary_rows(file, dim) if binary else _text_rows(file, dim):
+            for word, row in _binary_rows(file, dim) if binary else _text_rows(file):
                 rows.setdefault(word.decode(), row.reshape(dim))
                 found += 1
         except ValueError:
@@ -49,9 +56,9 @@ def read_word2vec(path: Path, *, binary: bool) -> tuple[list[str], NDArray[np.fl
     return list(rows), np.array(list(rows.values()), np.float32).reshape(-1, dim)
 
 
-def _text_rows(file: BufferedReader, dim: int) -> Iterator[tuple[bytes, NDArray]]:
+def _text_rows(file: BufferedReader) -> Iterator[tuple[bytes, NDArray]]:
     for line in filter(bytes.strip, file):
-        word, *numbers = line.rsplit(maxsplit=dim)
+        word, *numbers = line.split()
         yield word, np.array(numbers, np.float32)
 
 

@@ -70,7 +70,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             device=self.device,
             verbose=self.verbose,
         )
-        for message in trainer.rare_class_notes():
+        for message in trainer.notes():
             warnings.warn(message, stacklevel=2)
         self.blend_, scorecards = trainer.train(self.preset, self.settings or {})
         self.blend_.is_keyed = is_keyed(labels)

@@ -22,6 +22,7 @@ from khichdi.options import DeviceName, Metric
 from khichdi.training.devices import choose_device
 
 FOLDS = 5
+_USUAL_OVERLAP = 0.1
 _MOST_CALIBRATION_ROWS = 50_000
 
 
@@ -53,16 +54,24 @@ class Trainer:
             if len(task.labels) < 2:
                 found = f"only the one class {task.labels[0]!r}" if task.labels else "no labelled row"
                 raise InputError(f"{task.name} has {found}, and training needs at least two classes")
+        if self.dev and not any(
+            self.dev.counts(at)[: len(task.labels)].any() for at, task in enumerate(self.examples.tasks)
+        ):
+            raise InputError("no dev row has a label that training has: are they spelled alike, and of one type?")
         self.examples = self.examples.subset(np.flatnonzero(is_labelled))
         self.folds = assign_folds(self.examples.texts, self.examples.targets, FOLDS, self.seed)
         if not self.folds.any():
             raise InputError("every row has the same text, so there is nothing to learn: is it the right column?")
 
-    def rare_class_notes(self) -> Iterator[str]:
+    def notes(self) -> Iterator[str]:
         for at, task in enumerate(self.examples.tasks):
             counts = zip(task.labels, self.examples.counts(at), strict=True)
             if rare := [f"{label!r} ({count})" for label, count in counts if count < FOLDS]:
                 yield f"{task.name} has too few rows to learn or score {list_some(rare)}"
+        if self.dev:
+            copies = sum(map(set(self.examples.texts).__contains__, self.dev.texts))
+            if copies > _USUAL_OVERLAP * len(self.dev.texts):
+                yield f"{copies:,} of {len(self.dev.texts):,} dev texts occur in training, which flatters the scores"
 
     def train(self, preset: str, settings: Mapping[str, Any]) -> Trained:
         ngram_settings, network_settings = split_settings(settings)

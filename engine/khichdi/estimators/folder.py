@@ -34,6 +34,7 @@ def write_folder(folder: Path, description: dict[str, Any], weights: dict[str, N
     with replacing(folder / name) as draft:
         draft.write_bytes(content)
     stamped = {"format": FORMAT, "version": VERSION, "weights": name, **description}
+    (folder / REPORT).unlink(missing_ok=True)  # it speaks of the model that is about to go
     write_text(folder / _DESCRIPTION, json.dumps(stamped, ensure_ascii=False, indent=1) + "\n")
     for path in folder.iterdir():
         if path.name != name and _OWN_FILE.fullmatch(path.name):

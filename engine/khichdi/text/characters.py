@@ -70,7 +70,7 @@ _LOOK_THE_SAME = """
     அ\u0bc2>ஆ ஶ்ர>ஸ்ர
     ఒ\u0c55>ఓ ఒ\u0c4c>ఔ \u0c3f\u0c55>\u0c40 \u0c46\u0c55>\u0c47 \u0c4a\u0c55>\u0c4b
     ಉ\u0cbe>ಊ ಒ\u0ccc>ಔ ಋ\u0cbe>ೠ
-    ഇ\u0d57>ഈ ഉ\u0d57>ഊ എ\u0d46>ഐ ഒ\u0d3e>ഓ ഒ\u0d57>ഔ \u0d46\u0d46>\u0d48 ൻ\u0d4d>ന്
+    ഇ\u0d57>ഈ ഉ\u0d57>ഊ എ\u0d46>ഐ ഒ\u0d3e>ഓ ഒ\u0d57>ഔ \u0d46\u0d46>\u0d48 \u0d46\u0d57>\u0d57 ൻ\u0d4d>ന്
     ണ്\u200d>ൺ ന്\u200d>ൻ ര്\u200d>ർ ല്\u200d>ൽ ള്\u200d>ൾ ക്\u200d>ൿ
     අ\u0dcf>ආ අ\u0dd0>ඇ අ\u0dd1>ඈ උ\u0ddf>ඌ ඍ\u0dd8>ඎ එ\u0dca>ඒ එ\u0dd9>ඓ ඔ\u0ddf>ඖ
 """
@@ -108,7 +108,7 @@ def equal_spellings() -> dict[str, str]:
         if len(parts) == 2 and not parts[0].startswith("<"):
             pair = "".join(chr(int(part, 16)) for part in parts)
             if unicodedata.normalize("NFC", pair) == character:
-                spellings[pair] = character
+                spellings.setdefault(pair, character)
     return spellings
 
 

@@ -47,7 +47,8 @@ class _Line(NamedTuple):
 
 _CODE_POINT_MASK = (1 << CODE_POINT_BITS) - 1
 _SPACE, _AT, _UNDERSCORE, _APOSTROPHE, _DOT, _COMMA = map(ord, " @_'.,")
-_HTTP, _HTTPS, _WWW = (tuple(map(ord, prefix)) for prefix in ("http://", "https://", "www."))
+_HTTP, _HTTPS, _WWW, _PICTURE = (tuple(map(ord, each)) for each in ("http://", "https://", "www.", "pic.twitter.com/"))
+_PAST_ASCII = 0x7F
 _SHORTEST_STRETCH = 3
 
 _rule_book = cache(RuleBook)
@@ -158,9 +159,9 @@ def _rewrite_end(line: _Line, size: int, rules: Rules) -> int:
 def _token_at(codes: NDArray, start: int, roles: NDArray) -> tuple[int, int]:
     """The kind and the end of the token that starts here."""
     role, end = roles[codes[start]], start + 1
-    if _opens_with(codes, start, _HTTP) or _opens_with(codes, start, _HTTPS) or _opens_with(codes, start, _WWW):
+    if _opens_link(codes, start):
         # Comments often run a link straight into Indic text or an emoji.
-        while end < len(codes) and _SPACE < codes[end] < 0x7F:
+        while end < len(codes) and _SPACE < codes[end] < _PAST_ASCII:
             end += 1
         return Kind.LINK.value, end
     if _is_wordlike(role):
@@ -169,12 +170,30 @@ def _token_at(codes: NDArray, start: int, roles: NDArray) -> tuple[int, int]:
         return Kind.EMOJI.value, _emoji_end(codes, start, roles)
     if role == Role.FLAG_HALF.value:
         return Kind.EMOJI.value, end + (end < len(codes) and roles[codes[end]] == role)
-    if codes[start] == _AT and not (start and _is_wordlike(roles[codes[start - 1]])):
-        while end < len(codes) and (_is_wordlike(roles[codes[end]]) or codes[end] == _UNDERSCORE):
-            end += 1
-        if end > start + 1:
-            return Kind.MENTION.value, end
-    return Kind.PUNCTUATION.value, end
+    if codes[start] == _AT:
+        end = _mention_end(codes, start, roles)
+    return Kind.MENTION.value if end > start + 1 else Kind.PUNCTUATION.value, end
+
+
+@_helper
+def _opens_link(codes: NDArray, start: int) -> bool:
+    is_web = _opens_with(codes, start, _HTTP) or _opens_with(codes, start, _HTTPS)
+    return is_web or _opens_with(codes, start, _WWW) or _opens_with(codes, start, _PICTURE)
+
+
+@_helper
+def _mention_end(codes: NDArray, start: int, roles: NDArray) -> int:
+    """An ASCII name stops where another script starts. After an ASCII word, @ is part of an address."""
+    end = start + 1
+    is_address = start > 0 and codes[start - 1] < _PAST_ASCII and _is_wordlike(roles[codes[start - 1]])
+    if is_address or end == len(codes) or codes[end] == _AT:
+        return end
+    is_ascii = codes[end] < _PAST_ASCII
+    while end < len(codes) and (_is_wordlike(roles[codes[end]]) or codes[end] in (_UNDERSCORE, _AT)):
+        if is_ascii and codes[end] > _PAST_ASCII:
+            break
+        end += 1
+    return end
 
 
 @_helper

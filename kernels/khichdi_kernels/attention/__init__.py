@@ -25,6 +25,8 @@ def packed_attention(
     """
     if query.ndim != 3 or not query.shape == key.shape == value.shape:
         raise ValueError("query, key and value must share one shape, (tokens, heads, head size)")
+    if offsets.ndim != 1 or offsets.is_floating_point():
+        raise ValueError("offsets must be one row of whole numbers")
     if not 0 <= dropout < 1:
         raise ValueError(f"dropout must be at least 0 and below 1, not {dropout}")
     # The kernels check no bounds. On a GPU this check would stall every step, so it is the caller's.

@@ -29,7 +29,7 @@ def train_sentences(
     rate: float,
     seed: int,
 ) -> None:
-    """One pass over the sentences that `offsets` marks in `words`. See `skipgram_pass`."""
+    """One pass over the sentences that `offsets` marks in `words`. See `NegativeSampler.train`."""
     state = np.array([seed], np.uint64)
     kept = np.empty(np.diff(offsets).max(), np.int32)
     contexts = np.empty(2 * window, np.int32)

@@ -8,13 +8,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
-from khichdi.data.tables.grid import is_number, named_header, table_of, usual_width
+from khichdi.data.tables.grid import named_header, table_of, usual_width
 from khichdi.data.tables.table import LONGEST_TEXT, SAMPLE_ROWS, Layout, Row, Table, Wanted
 from khichdi.errors import InputError
 from khichdi.options import Quotes
 
 _SEPARATORS = "\t,;|"
 _NO_SEPARATOR = "\udfff"  # half a character, which no decoded file holds
+_MOST, _NEARLY_ALL = 0.7, 0.9
+_ID = re.compile(r"\S*\d\S*")
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
 
 csv.field_size_limit(max(csv.field_size_limit(), LONGEST_TEXT))
@@ -27,37 +29,57 @@ def read_delimited(name: str, lines: Iterator[str], layout: Layout, wanted: Want
     if head and (hint := _EXCEL_HINT.fullmatch(head[0])):
         head[0], separator = "\n", separator or hint[1]
     separator = separator or _choose_separator(head, wanted, usual, layout.header)
-    if separator == _NO_SEPARATOR and not usual:
-        return read_lines(name, chain(head, lines), layout, wanted)
-    quotes = layout.quotes or ("literal" if usual == "\t" and separator == _NO_SEPARATOR else None)
-    splitter = _Splitter(name, separator, quotes)
-    splitter.study(head, wanted)
-    return table_of(name, splitter.rows(chain(head, lines)), wanted, layout.header)
+    is_one_column = separator == _NO_SEPARATOR
+    # Quotes are CSV's only where the file's name, or a header, says that this is CSV.
+    if is_one_column and not usual and not _opens_with_header(head, layout, wanted):
+        table = read_lines(name, chain(head, lines))
+    else:
+        splitter = _Splitter(name, separator, layout.quotes, quotes_are_usual=usual == "," or separator in ",;")
+        splitter.study(head, wanted)
+        table = table_of(name, splitter.rows(chain(head, lines)), wanted, layout.header)
+    if is_one_column and len(head) > 1 and (regular := _regular_separator(head, _SEPARATORS, _NEARLY_ALL)):
+        table.notes.append(f"{name}: read as one column, though its lines hold {regular!r} alike (see --separator)")
+    return table
 
 
-def read_lines(name: str, lines: Iterable[str], layout: Layout, wanted: Wanted) -> Table:
+def read_lines(name: str, lines: Iterable[str]) -> Table:
     """One text a line. An empty line is an empty text, so that results line up with the input."""
     rows = (Row(number, [line.rstrip("\r\n")]) for number, line in enumerate(lines, start=1))
-    table = Table(name, ["text"], rows, has_header=False)
-    if layout.header or (layout.header is None and named_header(table.sample[:1], wanted) == 0):
-        return Table(name, next(table.rows, Row(0, ["text"])).cells, table.rows)
-    return table
+    return Table(name, ["text"], rows, has_header=False)
+
+
+def _opens_with_header(head: Sequence[str], layout: Layout, wanted: Wanted) -> bool:
+    if layout.header is not None:
+        return layout.header
+    return named_header(_rough_rows(head[:1], _NO_SEPARATOR), wanted) is not None
 
 
 def _choose_separator(head: Sequence[str], wanted: Wanted, usual: str | None, header: bool | None) -> str:
     candidates = list(dict.fromkeys((usual or "\t") + _SEPARATORS))
-    samples = {each: _rough_rows(head, each) for each in [_NO_SEPARATOR, *candidates]}
-    if header is not False:
-        found = {each: at for each, rows in samples.items() if (at := named_header(rows, wanted)) is not None}
-        if found:
-            return min(found, key=lambda each: samples[each][found[each]].line)
-    # Commas and semicolons are also prose. With no header to go by, they separate only where they must.
-    for each in candidates if wanted.labelled or header else dict.fromkeys([usual or "\t", "\t"]):
-        if rows := samples[each]:
+    headers = {}
+    for each in [] if header is False else [_NO_SEPARATOR, *candidates]:
+        rows = _rough_rows(head, each)
+        if named := named_header(rows, wanted):
+            below = rows[named.at + 1 :]
+            is_split_alike = sum(len(row.cells) > 1 for row in below) > len(below) / 2
+            if each == _NO_SEPARATOR or named.hits > 1 or is_split_alike or not below:
+                headers[each] = named.hits, named.width
+    if headers:
+        return max(headers, key=headers.__getitem__)
+    if wanted.labelled or header:
+        return _regular_separator(head, candidates, _MOST) or (usual if wanted.labelled else None) or _NO_SEPARATOR
+    # Commas and semicolons are also prose. With nothing else to go by, only the file's name makes them separators.
+    return _regular_separator(head, [usual or "\t", "\t"], _NEARLY_ALL) or _NO_SEPARATOR
+
+
+def _regular_separator(head: Sequence[str], candidates: Iterable[str], share: float) -> str | None:
+    """The first that cuts this share of the lines into an equal number of cells."""
+    for each in candidates:
+        if rows := _rough_rows(head, each):
             width, count = Counter(len(row.cells) for row in rows).most_common(1)[0]
-            if width > 1 and count >= (0.8 if wanted.labelled else 0.95) * len(rows) - (len(rows) > 10):
+            if width > 1 and count >= share * len(rows):
                 return each
-    return usual if usual and wanted.labelled else _NO_SEPARATOR
+    return None
 
 
 def _rough_rows(lines: Sequence[str], separator: str) -> list[Row]:
@@ -79,7 +101,9 @@ class _Splitter:
     name: str
     separator: str
     quotes: Quotes | None
+    quotes_are_usual: bool
     width: int = 1
+    id_columns: set[int] = field(default_factory=set)  # whose cells are numbers, dates or codes
     is_padded: bool = False  # a space follows every separator
     familiar: set[tuple[int, str]] = field(default_factory=set)  # (column, cell), seen more than once
 
@@ -87,8 +111,13 @@ class _Splitter:
         if rows := _rough_rows(head, self.separator):
             self.width = usual_width(rows)
             seen = Counter(pair for row in rows for pair in enumerate(row.cells))
-            self.familiar = {pair for pair, count in seen.items() if count > 1 and pair[1]}
-            first = self._split(head[rows[named_header(rows, wanted) or 0].line - 1])
+            distinct = Counter(at for at, _ in seen)
+            label_columns = {at for at, count in distinct.items() if count <= max(len(rows) / 2, 3)}
+            self.familiar = {pair for pair, count in seen.items() if count > 1 and pair[1] and pair[0] in label_columns}
+            ids = Counter(at for row in rows for at, cell in enumerate(row.cells) if _ID.fullmatch(cell))
+            self.id_columns = {at for at, count in ids.items() if count >= len(rows) / 2}
+            header = named_header(rows, wanted)
+            first = self._split(head[rows[header.at if header else 0].line - 1])
             self.is_padded = self.separator != "\t" and len(first) > 1 and all(cell[:1] == " " for cell in first[1:])
 
     def rows(self, lines: Iterator[str]) -> Iterator[Row]:
@@ -122,7 +151,7 @@ class _Splitter:
             cells = next(csv.reader(source(), delimiter=self.separator, strict=True, skipinitialspace=self.is_padded))
         except csv.Error as error:
             # A comma file that opens a quote and never closes it has more likely been cut off.
-            is_plain = self.separator == "\t" or len(taken) == 1 or self._looks_like_a_row(taken[0], taken[1])
+            is_plain = not self.quotes_are_usual or len(taken) == 1 or self._hides_rows(taken[:2])
             if self.quotes is None and is_plain and self._fits(taken[0]):
                 unread.extendleft(reversed(taken[1:]))
                 del taken[1:]
@@ -132,8 +161,7 @@ class _Splitter:
                 f"{self.name}, line {number}: a quoted cell {cause}: "
                 "mend it, or give --quotes literal if quotes are plain characters here"
             ) from None
-        is_ambiguous = len(taken) > 1 and self.width > 1 and self.quotes is None and all(map(self._fits, taken))
-        if is_ambiguous and (self.separator == "\t" or self._looks_like_a_row(taken[0], taken[-1])):
+        if len(taken) > 1 and self.quotes is None and self._hides_rows(taken, cells):
             raise InputError(
                 f"{self.name}, lines {number} to {number + len(taken) - 1} are either one quoted text or "
                 "several rows: give --quotes standard for one text, or --quotes literal for several rows"
@@ -144,8 +172,16 @@ class _Splitter:
         cells = self._split(line)
         return not line.strip() or (len(cells) >= self.width and not "".join(cells[self.width :]).strip())
 
-    def _looks_like_a_row(self, opening: str, closing: str) -> bool:
-        """Whether labels or numbers stand inside the quotes, in the columns where other rows have them."""
-        inside = [(at, cell) for at, cell in enumerate(self._split(opening)) if at == self.width - 1]
-        inside += list(enumerate(self._split(closing)))[:1]
-        return any(pair in self.familiar or is_number(pair[1]) for pair in inside)
+    def _hides_rows(self, lines: Sequence[str], cells: Sequence[str] = ()) -> bool:
+        """Whether these lines, which standard quoting reads as one row of `cells`, could be rows themselves."""
+        if not self.quotes_are_usual:
+            return self.width == 1 or any(self.separator in cell and ("\n" in cell or "\r" in cell) for cell in cells)
+        # A comma is also prose. Look inside the quotes for labels or ids, in the columns where other rows have them.
+        inside = [(self.width - 1, self._split(line)[self.width - 1]) for line in lines[:-1] if self._is_row(line)]
+        inside += [(0, self._split(line)[0]) for line in lines[1:] if self._is_row(line)]
+        return any(
+            (at, cell) in self.familiar or (at in self.id_columns and _ID.fullmatch(cell)) for at, cell in inside
+        )
+
+    def _is_row(self, line: str) -> bool:
+        return self.width > 1 and bool(line.strip()) and self._fits(line)

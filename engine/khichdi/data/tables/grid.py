@@ -3,13 +3,21 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from khichdi.data.tables.table import SAMPLE_ROWS, Row, Table, Wanted, fold_name, spell
 from khichdi.errors import InputError
 
 _MOST_TITLE_ROWS = 20
-_LONGEST_NAME = 100
+_MOST_TITLE_ROWS_OVER_ONE_COLUMN = 3
+_MOST_WORDS_IN_A_NAME = 3
+
+
+class Header(NamedTuple):
+    hits: int  # wanted names in it
+    width: int
+    has_asked_name: bool
+    at: int  # its place in the sample
 
 
 def table_of(name: str, rows: Iterator[Row], wanted: Wanted, header: bool | None, unit: str = "line") -> Table:
@@ -31,20 +39,34 @@ def table_of(name: str, rows: Iterator[Row], wanted: Wanted, header: bool | None
         table.notes.append(f"{name}: the table starts at {unit} {first.line}; what stands above is taken as a title")
     if header is None and not has_header:
         table.notes.append(f"{name}: no header found, so {unit} {first.line} is data (--header says otherwise)")
+    elif header is None and not named_header(sample, wanted):
+        table.notes.append(f"{name}: taking {unit} {first.line} as the header (--no-header says otherwise)")
     return table
 
 
-def named_header(sample: Sequence[Row], wanted: Wanted) -> int | None:
-    """The row that names wanted columns, if all above it can be a title."""
-    widest_above = 0
+def named_header(sample: Sequence[Row], wanted: Wanted) -> Header | None:
+    """The row that best names the wanted columns, among those that can head the rows below them."""
+    found = []
     for at, row in enumerate(sample[:_MOST_TITLE_ROWS]):
-        cells = _filled(row.cells)
-        hits = len(wanted.names.intersection(map(fold_name, cells)))
-        follows_gap = at > 0 and row.line > sample[at - 1].line + 1 and at <= 3
-        if len(cells) > wanted.labelled and (hits > 1 or (hits and (len(cells) > widest_above or follows_gap))):
-            return at
-        widest_above = max(widest_above, len(cells))
-    return None
+        names = list(map(fold_name, _filled(row.cells)))
+        hits = (wanted.names | wanted.usual_names).intersection(names)
+        if not hits or (wanted.labelled and len(names) == 1):
+            continue
+        if len(hits) > 1 or _one_name_heads(sample, at, wanted, *hits):
+            found.append(Header(len(hits), len(names), not wanted.names.isdisjoint(names), at))
+    return max(found, key=lambda header: header[:3], default=None)
+
+
+def _one_name_heads(sample: Sequence[Row], at: int, wanted: Wanted, name: str) -> bool:
+    """One usual name may as well be a comment or a label, so the rows around it must agree."""
+    above, width, below = sample[:at], len(_filled(sample[at].cells)), sample[at + 1 :]
+    if width == 1:
+        is_titled = name in wanted.names and at <= _MOST_TITLE_ROWS_OVER_ONE_COLUMN
+        return at == 0 or (is_titled and usual_width(sample) == 1)
+    recurs = sum(name in map(fold_name, _filled(row.cells)) for row in below) > 1
+    is_wider_than_above = all(len(_filled(row.cells)) < width for row in above)
+    follows_gap = at > 0 and sample[at].line > above[-1].line + 1 and name in wanted.names
+    return not recurs and (is_wider_than_above or follows_gap)
 
 
 def usual_width(sample: Sequence[Row]) -> int:
@@ -60,8 +82,8 @@ def _start(sample: Sequence[Row], wanted: Wanted, header: bool | None) -> tuple[
     """The table's first row, and whether that is a header."""
     if header is False:
         return 0, False
-    if (at := named_header(sample, wanted)) is not None:
-        return at, True
+    if named := named_header(sample, wanted):
+        return named.at, True
     at = 0
     if usual_width(sample) > 1:
         at = next((at for at, row in enumerate(sample[:_MOST_TITLE_ROWS]) if len(_filled(row.cells)) > 1), 0)
@@ -76,7 +98,7 @@ def _is_header(cells: Sequence[Any], below: Sequence[Row]) -> bool:
     for at, name in enumerate(map(fold_name, map(spell, cells))):
         values = [fold_name(spell(row.cells[at])) for row in below if at < len(row.cells)]
         values = [value for value in values if value]
-        if len(name) > _LONGEST_NAME:
+        if len(name.split()) > _MOST_WORDS_IN_A_NAME:
             return False
         if name and values and all(map(is_number, values)):
             stands_out.append(not is_number(name))

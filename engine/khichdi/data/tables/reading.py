@@ -1,6 +1,7 @@
 """Opening a table in whatever format it has."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import chain, islice
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from khichdi.data.files import STANDARD_STREAM, name_of, read_lines_of
 from khichdi.data.tables import binary, delimited, records
-from khichdi.data.tables.table import Layout, Row, Table, Wanted, fold_name
+from khichdi.data.tables.table import LABEL_NAMES, TEXT_NAMES, Layout, Row, Table, Wanted, fold_name
 from khichdi.errors import InputError
 from khichdi.options import Format
 
@@ -26,18 +27,21 @@ FORMATS: dict[str, Format] = {
     ".pq": "parquet",
 }
 _UNREAD = {".xls": "xlsx", ".ods": "xlsx", ".numbers": "xlsx", ".gz": "a plain file", ".zip": "a plain file"}
+_USUAL_NAMES = frozenset(TEXT_NAMES + LABEL_NAMES)
 _WORK_IT_OUT = Layout()
 
 
 @contextmanager
 def open_table(
-    path: Path, layout: Layout = _WORK_IT_OUT, *, names: Iterable[str] = (), labelled: bool = False
+    path: Path, layout: Layout = _WORK_IT_OUT, *, names: Iterable[str | None] = (), labelled: bool = False
 ) -> Iterator[Table]:
     """The table in a file, or on standard input if the path is "-". Rows are read as they are asked for.
 
-    `names` are columns that a header may have. `labelled` says that there is more than a text column.
+    `names` are the columns asked for, which mark the header. `labelled` says that there is more than a text column.
     """
-    wanted = Wanted(frozenset(map(fold_name, names)), labelled)
+    wanted = Wanted(
+        frozenset(fold_name(name) for name in names if name and not name.isdecimal()), _USUAL_NAMES, labelled
+    )
     suffix = path.suffix.lower()
     if suffix in _UNREAD and not layout.format:
         raise InputError(f"{path}: {suffix} files are not read: save it as {_UNREAD[suffix]}")
@@ -68,6 +72,8 @@ def _read_text_table(path: Path, form: Format | None, layout: Layout, wanted: Wa
     name = name_of(path)
     lines = closer.enter_context(read_lines_of(path, layout.encoding))
     head = list(islice(lines, 20))
+    if head and head[0].startswith(("PAR1\x15", "PK\x03\x04")):
+        raise InputError(f"{name} is a workbook or Parquet, not text: give a file whose name ends in .xlsx or .parquet")
     lines = chain(head, lines)
     if not layout.format and not layout.separator:
         form = _format_by_content([line.strip() for line in head if line.strip()], form)
@@ -82,7 +88,7 @@ def _read_text_table(path: Path, form: Format | None, layout: Layout, wanted: Wa
         case "fasttext":
             return records.read_fasttext(name, lines)
         case "lines":
-            return delimited.read_lines(name, lines, layout, wanted)
+            return delimited.read_lines(name, lines)
     return delimited.read_delimited(name, lines, layout, wanted, {"csv": ",", "tsv": "\t"}.get(form or ""))
 
 
@@ -95,6 +101,8 @@ def _format_by_content(head: Sequence[str], by_name: Format | None) -> Format | 
         if head[0] in ("[", "{") or head[0].startswith(("[{", "[ {")) or (len(head) == 1 and head[0].startswith('["')):
             return "json"
     if by_name is None and sum(bool(records.FASTTEXT_LABEL.search(line)) for line in head) > len(head) / 2:
+        return "fasttext"
+    if all(re.match(r"__label__[^\s,;]+ ", line) for line in head):
         return "fasttext"
     return by_name
 

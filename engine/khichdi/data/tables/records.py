@@ -11,6 +11,7 @@ from khichdi.data.tables.table import SAMPLE_ROWS, Layout, Row, Table, Wanted, f
 from khichdi.errors import InputError
 
 FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)[ \t]?")
+_MOST_LIKELY_COLUMNS = 50
 _Numbered = Iterable[tuple[int, Any]]
 
 
@@ -18,7 +19,7 @@ def read_json(name: str, text: str, layout: Layout, wanted: Wanted) -> Table:
     """A list of objects, texts or lists, perhaps inside an object; or an object of columns, as pandas writes."""
     content = _parse(name, text, 1)
     if isinstance(content, dict):
-        content = _unwrap(content)
+        content = _unwrap(content, wanted)
     if not isinstance(content, list):
         raise InputError(f"{name} must hold a list of rows")
     return _table_of(name, enumerate(content, start=1), enumerate(content, start=1), layout, wanted, "record")
@@ -58,7 +59,7 @@ def _parse(name: str, text: str, first_line: int) -> Any:
         raise InputError(f"{name}, line {first_line}: JSON nested too deeply, or a number too long") from None
 
 
-def _unwrap(content: dict[str, Any]) -> list[Any]:
+def _unwrap(content: dict[str, Any], wanted: Wanted) -> list[Any]:
     values = list(content.values())
     if isinstance(content.get("columns"), list) and isinstance(content.get("data"), list):
         return [content["columns"], *content["data"]]
@@ -68,7 +69,12 @@ def _unwrap(content: dict[str, Any]) -> list[Any]:
     if values and all(isinstance(each, list) and len(each) == len(values[0]) for each in values):
         return [dict(zip(content, cells, strict=True)) for cells in zip(*values, strict=True)]
     if values and all(isinstance(each, dict) for each in values):
-        if all(map(str.isdecimal, values[0])):
+        names_columns = (wanted.names | wanted.usual_names).intersection(map(fold_name, content))
+        if (
+            names_columns
+            or all(map(str.isdecimal, values[0]))
+            or len(values[0]) > max(len(content), _MOST_LIKELY_COLUMNS)
+        ):
             return [{column: cells.get(row) for column, cells in content.items()} for row in values[0]]
         return values
     return [content]

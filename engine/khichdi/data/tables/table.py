@@ -13,6 +13,19 @@ from khichdi.options import Format, Quotes
 
 LONGEST_TEXT = 1_000_000  # characters
 SAMPLE_ROWS = 500
+TEXT_NAMES = [
+    "text",
+    "comment",
+    "comments",
+    "comment_text",
+    "tweet",
+    "sentence",
+    "review",
+    "message",
+    "content",
+    "body",
+]
+LABEL_NAMES = ["label", "labels", "class", "category", "target", "sentiment"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +47,8 @@ class Layout:
 class Wanted(NamedTuple):
     """What the caller looks for, which is how a header is told from a title or from data."""
 
-    names: frozenset[str] = frozenset()  # folded
+    names: frozenset[str] = frozenset()  # folded: the columns that the caller asks for
+    usual_names: frozenset[str] = frozenset()  # folded: what people often call such columns
     labelled: bool = False  # so the table has at least two columns
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import math
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -70,7 +71,9 @@ def _write_json(file: TextIO, columns: Sequence[str], batches: Batches, *, as_li
     before = ""
     file.write("[\n" * as_list)
     for row in chain.from_iterable(batches):
-        cells = (None if cell != cell else cell for cell in row)  # JSON has no NaN
+        cells = (
+            None if isinstance(cell, float) and not math.isfinite(cell) else cell for cell in row
+        )  # as JSON has it
         file.write(before + encode(dict(zip(columns, cells, strict=True))))
         before = ",\n" if as_list else "\n"
     file.write("\n]\n" if as_list else before)
