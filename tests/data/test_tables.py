@@ -62,6 +62,10 @@ def test_a_windows_file_in_latin_letters(read):
     assert read("text,label\ncafé “ok” yaar,good\n".encode("cp1252"))[1] == ["café “ok” yaar", "good"]
 
 
+def test_any_other_encoding_can_be_named(read):
+    assert read("text,label\nплохо,bad\n".encode("cp1251"), encoding="cp1251")[1] == ["плохо", "bad"]
+
+
 def test_a_file_longer_than_the_sample_that_finds_its_encoding(read):
     for encoding in ("utf-8", "utf-16"):
         assert read(("text\n" + "😊த😊\n" * 150_000).encode(encoding), labelled=False)[-1] == ["😊த😊"]

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Option
 
+from khichdi.cli.files import EncodingOption
 from khichdi.errors import InputError
 
 
@@ -23,6 +24,7 @@ def embed(
     ] = "negative-sampling",
     threads: Annotated[int, Option(help="With one, a seed repeats its vectors.")] = 2,
     seed: int = 0,
+    encoding: EncodingOption = None,
     nearest: Annotated[
         list[str] | None, Option(metavar="WORD", help="Print this word's neighbours. May be repeated.")
     ] = None,
@@ -36,7 +38,7 @@ def embed(
 
     check_name(out)
     check_output(out, source=file)
-    sentences = list(tokenize_all(read_text(file).splitlines()))
+    sentences = list(tokenize_all(read_text(file, encoding).splitlines()))
     if not any(sentences):
         raise InputError(f"{file} has no words")
     model = SkipGram(

@@ -12,13 +12,14 @@ from khichdi.options import Format, Quotes
 
 TextOption = Annotated[str | None, Option(metavar="COL", help="The text column, by name or by number from 1.")]
 LabelOption = Annotated[list[str] | None, Option(metavar="COL", help="A label column. Repeat it for several tasks.")]
+EncodingOption = Annotated[str | None, Option(metavar="NAME", help="For a file that is not Unicode or cp1252.")]
 
 _LAYOUT_OPTIONS = {
     "format": Annotated[Format | None, Option(help="By default from the file's name and content.")],
     "separator": Annotated[str | None, Option(metavar="CHAR", help="What parts the cells, such as ';' or tab.")],
     "header": Annotated[bool | None, Option("--header/--no-header", help="Whether the table starts with names.")],
     "quotes": Annotated[Quotes | None, Option(help="literal: a quote is a plain character, and every line a row.")],
-    "encoding": Annotated[str | None, Option(metavar="NAME", help="For a file that is not Unicode or cp1252.")],
+    "encoding": EncodingOption,
     "sheet": Annotated[str | None, Option(metavar="NAME", help="The workbook's sheet.")],
 }
 

@@ -1,14 +1,13 @@
 """Reading a user's bytes as text, and writing so that a kill never leaves half a file."""
 
 import io
+import json
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, BinaryIO
-
-import charset_normalizer
 
 from khichdi.errors import InputError
 
@@ -21,8 +20,8 @@ def name_of(path: Path) -> str:
     return "standard input" if path == STANDARD_STREAM else str(path)
 
 
-def read_text(path: Path) -> str:
-    with read_lines_of(path) as lines:
+def read_text(path: Path, encoding: str | None = None) -> str:
+    with read_lines_of(path, encoding) as lines:
         return "".join(lines)
 
 
@@ -41,17 +40,10 @@ def read_lines_of(path: Path, encoding: str | None = None) -> Iterator[Iterator[
 
 
 def _encoding_of(start: bytes) -> str:
-    end = len(start)
-    while len(start) == _SAMPLE_BYTES and not start[max(end - 2, 0) : end].isascii():
-        end -= 4  # a sample must not stop inside a character
-    # Comments are messy by nature, so a reading that only looks tidier must not displace the right one.
-    is_wide = start.count(b"\0") >= start.count(b"\n") / 2 > 0  # in UTF-16, a line end has a zero byte
-    narrow = ["utf_8", "cp1252"] if start.decode(errors="ignore").isascii() else ["utf_8"]
-    candidates = ["utf_16", "utf_32", *(["utf_16_le", "utf_16_be"] if is_wide else narrow)]
-    match = charset_normalizer.from_bytes(
-        start[:end], cp_isolation=candidates, threshold=float("inf"), preemptive_behaviour=False
-    ).best()
-    return match.encoding if match else "utf_8"
+    # Not a statistical guess: comments are messy enough for one to take valid UTF-8 for something tidier.
+    encoding = json.detect_encoding(start)
+    is_from_excel = encoding == "utf-8" and not start.isascii() and start.decode(errors="ignore").isascii()
+    return "cp1252" if is_from_excel else encoding
 
 
 def _lines(text: io.TextIOWrapper, name: str) -> Iterator[str]:
