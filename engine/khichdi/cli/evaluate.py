@@ -82,7 +82,7 @@ def audit(
     most: Most = 10,
     layout: "Layout",
 ) -> None:
-    """Check a labelled file: balance, scripts, lengths, duplicates, and likely wrong labels."""
+    """Find duplicates and likely wrong labels, and describe a file."""
     from khichdi.console import note
     from khichdi.data.examples import read_examples, read_texts
     from khichdi.data.files import check_report

@@ -64,7 +64,7 @@ def tune(
     device: DeviceOption = "auto",
     layout: "Layout",
 ) -> None:
-    """Search for better settings within a time budget, and save the best model."""
+    """Search settings for some minutes, and save the best model."""
     deadline = monotonic() + 60 * minutes
     from khichdi.console import note
     from khichdi.estimators.folder import SEARCH

@@ -68,8 +68,9 @@ def train(
             mean_loss = float(torch.stack(losses).mean())
             if not math.isfinite(mean_loss):
                 raise InputError(f"training diverged in epoch {epoch}: lower the learning rate")
-            history.append({"loss": mean_loss, **score()})
-            if title is not None:
+            scores = score()
+            history.append({"loss": mean_loss, **scores})
+            if title is not None and (scores or epoch == plan.epochs):
                 note(f"{heading}: " + ", ".join(f"{name} {value:.4f}" for name, value in history[-1].items()))
     return history
 
