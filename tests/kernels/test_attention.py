@@ -120,7 +120,9 @@ def test_no_tokens(device):
 def test_offsets_that_would_read_out_of_bounds_are_refused(offsets):
     tensors, _ = problem([6])
     with pytest.raises(ValueError, match="offsets must rise"):
-        packed_attention(*tensors[:3], torch.tensor(offsets))
+        packed_attention(*tensors[:3], torch.tensor(offsets, dtype=torch.int64))
+    with pytest.raises(ValueError, match="whole numbers"):
+        packed_attention(*tensors, torch.tensor(offsets, dtype=torch.float32))
 
 
 def test_the_entry_point_picks_by_device_and_precision():
