@@ -122,7 +122,7 @@ def test_offsets_that_would_read_out_of_bounds_are_refused(offsets):
     with pytest.raises(ValueError, match="offsets must rise"):
         packed_attention(*tensors[:3], torch.tensor(offsets, dtype=torch.int64))
     with pytest.raises(ValueError, match="whole numbers"):
-        packed_attention(*tensors, torch.tensor(offsets, dtype=torch.float32))
+        packed_attention(*tensors[:3], torch.tensor(offsets, dtype=torch.float32))
 
 
 def test_the_entry_point_picks_by_device_and_precision():
