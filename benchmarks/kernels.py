@@ -14,7 +14,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from benchmarks.measuring import Timing, race, write_results
 from khichdi.console import print_table
-from khichdi_kernels import binary_cross_entropy, cross_entropy, packed_attention
+from khichdi_kernels import binary_cross_entropy, cross_entropy, focal_loss, hinge_loss, kl_divergence, packed_attention
 
 
 class Row(NamedTuple):
@@ -86,11 +86,28 @@ def _loss_rows(device: str) -> Iterator[Row]:
         yield _row("binary cross-entropy", f"{rows} rows", device, "torch", ours, peer, calls=200)
     for rows in (32, 4096):
         logits, weight = [torch.randn(rows, 6, device=device)], torch.rand(6, device=device)
-        targets = torch.randint(6, (rows,), device=device)
-        targets[::8] = -100
-        ours = _step(partial(cross_entropy, targets=targets, weight=weight), logits)
-        peer = _step(partial(functional.cross_entropy, target=targets, weight=weight), logits)
-        yield _row("weighted cross-entropy", f"{rows} rows, 6 classes", device, "torch", ours, peer, calls=200)
+        targets, soft = torch.randint(6, (rows,), device=device), torch.randn(rows, 6, device=device).softmax(1)
+        rivals: dict[str, tuple[Callable[..., Tensor], Callable[..., Tensor]]] = {
+            "weighted cross-entropy": (
+                partial(cross_entropy, targets=targets, weight=weight),
+                partial(functional.cross_entropy, target=targets, weight=weight),
+            ),
+            "hinge": (partial(hinge_loss, targets=targets), partial(functional.multi_margin_loss, target=targets)),
+            "focal": (partial(focal_loss, targets=targets), partial(_torch_focal, targets=targets)),
+            "KL divergence": (partial(kl_divergence, targets=soft), partial(_torch_kl, targets=soft)),
+        }
+        for name, pair in rivals.items():
+            steps = (_step(each, logits) for each in pair)
+            yield _row(name, f"{rows} rows, 6 classes", device, "torch", *steps, calls=200)
+
+
+def _torch_focal(logits: Tensor, targets: Tensor) -> Tensor:
+    surprise = functional.cross_entropy(logits, targets, reduction="none")
+    return (torch.expm1(-surprise).square() * surprise).mean()
+
+
+def _torch_kl(logits: Tensor, targets: Tensor) -> Tensor:
+    return functional.kl_div(logits.log_softmax(1), targets, reduction="batchmean")
 
 
 def _skip_gram_row(threads: int) -> Row:

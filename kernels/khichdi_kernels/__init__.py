@@ -10,13 +10,24 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from khichdi_kernels.attention import packed_attention
     from khichdi_kernels.backends import use_backend
-    from khichdi_kernels.losses import binary_cross_entropy, cross_entropy
+    from khichdi_kernels.losses import binary_cross_entropy, cross_entropy, focal_loss, hinge_loss, kl_divergence
 
-__all__ = ["binary_cross_entropy", "cross_entropy", "packed_attention", "use_backend"]
+__all__ = [
+    "binary_cross_entropy",
+    "cross_entropy",
+    "focal_loss",
+    "hinge_loss",
+    "kl_divergence",
+    "packed_attention",
+    "use_backend",
+]
 
 _HOMES = {
     "binary_cross_entropy": "losses",
     "cross_entropy": "losses",
+    "focal_loss": "losses",
+    "hinge_loss": "losses",
+    "kl_divergence": "losses",
     "packed_attention": "attention",
     "use_backend": "backends",
 }

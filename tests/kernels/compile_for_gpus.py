@@ -12,28 +12,32 @@ from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
 
 from khichdi_kernels.attention import gpu as attention
-from khichdi_kernels.losses import gpu as losses
+from khichdi_kernels.losses.gpu import tiling
+from khichdi_kernels.losses.gpu_kernels import BINARY, FOCAL, HINGE, KL
 
 TYPES = {
     **dict.fromkeys(["log_sums", "means", "losses", "weights", "class_weights", "upstream"], "*fp32"),
     **dict.fromkeys(["offsets", "targets"], "*i64"),
     **dict.fromkeys(["seed", "least", "count", "ignore_index", "upstream_stride"], "i32"),
-    "factor": "fp32",
+    **dict.fromkeys(["factor", "smoothing"], "fp32"),
 }
 ATTENTION = attention.forward_kernel, attention.query_backward_kernel, attention.key_backward_kernel
-CROSS_ENTROPY = losses.cross_entropy_forward_kernel, losses.cross_entropy_backward_kernel
 BUILDS = [
     (ATTENTION, "fp32", attention.constants(heads=6, size=50, dropout=0.1)),
     (ATTENTION, "bf16", attention.constants(heads=2, size=attention.LARGEST_HEAD, dropout=0.1)),
     (ATTENTION, "fp16", attention.constants(heads=2, size=4, dropout=0)),
-    (CROSS_ENTROPY, "fp32", losses.cross_entropy_constants(3)),
-    (CROSS_ENTROPY, "bf16", losses.cross_entropy_constants(5000) | {"class_weights": None}),
-    ((losses.binary_forward_kernel, losses.binary_backward_kernel), "fp16", {"ROWS": 1024}),
+    (FOCAL, "fp32", tiling(3) | {"GAMMA": 2.0}),
+    (FOCAL, "bf16", tiling(5000) | {"class_weights": None, "GAMMA": 0.0}),
+    (HINGE, "bf16", tiling(6)),
+    (KL, "fp32", tiling(6) | {"SOFT": False}),
+    (KL, "fp16", tiling(5000) | {"SOFT": True}),
+    (BINARY, "fp16", {"ROWS": 1024}),
 ]
 
 for kernels, dtype, constants in BUILDS:
     for kernel in kernels:
         types = {name: "constexpr" if name in constants else TYPES.get(name, f"*{dtype}") for name in kernel.arg_names}
+        types |= {"targets": "*fp32"} if constants.get("SOFT") else {}
         built = triton.compile(ASTSource(kernel, types, constants), target=GPUTarget("cuda", int(sys.argv[1]), 32))
         # An offset may be 32-bit only if it is one number, a program's id, and not a tile of addresses.
         narrow = re.findall(r"tt\.addptr .*, tensor<[\dx]+xi32>", built.asm["ttir"])

@@ -17,7 +17,7 @@ SMALLEST_SHARED_MEMORY = 99 * 1024  # of the consumer cards from sm_80 on
 @pytest.mark.parametrize("generation", [80, 90])
 def test_every_kernel_builds_fits_and_has_64_bit_offsets(generation):
     from khichdi_kernels.attention import gpu as attention
-    from khichdi_kernels.losses import gpu as losses
+    from khichdi_kernels.losses import gpu_kernels as losses
 
     command = [sys.executable, Path(__file__).with_name("compile_for_gpus.py"), str(generation)]
     finished = subprocess.run(command, env=os.environ | {"TRITON_INTERPRET": "0"}, capture_output=True, text=True)

@@ -1,7 +1,10 @@
 """Classification losses: the entry points.
 
-Both match PyTorch's, except that the mean over no targets is zero where PyTorch's is NaN, and that
-half-precision logits give a float32 loss. Only the logits get a gradient.
+Where PyTorch has the loss, they match it, except that the mean over no targets is zero where PyTorch's is NaN, and
+that half-precision logits give a float32 loss. Only the logits get a gradient.
+
+Unless said otherwise, logits are (rows, classes), and targets (rows,) of class numbers or `ignore_index`.
+A target that is no class raises IndexError on a CPU, and gives NaN on a GPU.
 """
 
 from types import ModuleType
@@ -22,16 +25,52 @@ def cross_entropy(
     ignore_index: int = IGNORED,
     reduction: Reduction = "mean",
 ) -> Tensor:
-    """logits: (rows, classes). targets: (rows,), class numbers or `ignore_index`. weight: (classes,).
+    """weight: (classes,)"""
+    return focal_loss(logits, targets, gamma=0, weight=weight, ignore_index=ignore_index, reduction=reduction)
 
-    A target that is no class raises IndexError on a CPU, and gives NaN on a GPU.
+
+def focal_loss(
+    logits: Tensor,
+    targets: Tensor,
+    *,
+    gamma: float = 2.0,
+    weight: Tensor | None = None,
+    ignore_index: int = IGNORED,
+    reduction: Reduction = "mean",
+) -> Tensor:
+    """-(1 - p)^gamma log p, where p is the target's probability. weight: (classes,)."""
+    targets = _class_numbers(logits, targets)
+    if weight is not None and weight.shape != logits.shape[1:]:
+        raise ValueError(f"weight must hold one number for each of the {logits.shape[1]} classes")
+    if not gamma >= 0:
+        raise ValueError(f"gamma must be at least 0, not {gamma}")
+    return _losses_for(logits, reduction).focal_loss(logits, targets, weight, float(gamma), ignore_index, reduction)
+
+
+def hinge_loss(
+    logits: Tensor, targets: Tensor, *, ignore_index: int = IGNORED, reduction: Reduction = "mean"
+) -> Tensor:
+    """The sum over wrong classes of max(0, 1 + their logit - the target's)."""
+    return _losses_for(logits, reduction).hinge_loss(logits, _class_numbers(logits, targets), ignore_index, reduction)
+
+
+def kl_divergence(
+    logits: Tensor,
+    targets: Tensor,
+    *,
+    smoothing: float = 0.0,
+    ignore_index: int = IGNORED,
+    reduction: Reduction = "mean",
+) -> Tensor:
+    """KL(target ‖ softmax(logits)), after the share `smoothing` of the target is spread over all classes.
+
+    Targets may also be (rows, classes) of probabilities, where a row of zeros is ignored. The mean is over rows.
     """
-    shape = logits.shape
-    if len(shape) != 2 or not shape[1] or targets.shape != shape[:1] or targets.is_floating_point():
-        raise ValueError("logits must be (rows, classes), and targets (rows,) of class numbers")
-    if weight is not None and weight.shape != shape[1:]:
-        raise ValueError(f"weight must hold one number for each of the {shape[1]} classes")
-    return _losses_for(logits, reduction).cross_entropy(logits, targets.long(), weight, ignore_index, reduction)
+    is_soft = targets.is_floating_point() and targets.ndim == 2 and targets.shape == logits.shape
+    targets = targets.detach() if is_soft else _class_numbers(logits, targets)
+    if not 0 <= smoothing <= 1:
+        raise ValueError(f"smoothing must be from 0 to 1, not {smoothing}")
+    return _losses_for(logits, reduction).kl_divergence(logits, targets, float(smoothing), ignore_index, reduction)
 
 
 def binary_cross_entropy(
@@ -44,6 +83,13 @@ def binary_cross_entropy(
         loss = binary_cross_entropy(logits.flatten(), targets.flatten(), ignore_index=ignore_index, reduction=reduction)
         return loss.view_as(logits) if reduction == "none" else loss
     return _losses_for(logits, reduction).binary_cross_entropy(logits, targets, ignore_index, reduction)
+
+
+def _class_numbers(logits: Tensor, targets: Tensor) -> Tensor:
+    shape = logits.shape
+    if len(shape) != 2 or not shape[1] or targets.shape != shape[:1] or targets.is_floating_point():
+        raise ValueError("logits must be (rows, classes), and targets (rows,) of class numbers")
+    return targets.long()
 
 
 def _losses_for(logits: Tensor, reduction: Reduction) -> ModuleType:

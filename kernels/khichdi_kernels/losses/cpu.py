@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from khichdi_kernels import simd
-from khichdi_kernels.losses.reduction import LEAST_WEIGHT, Reduction
+from khichdi_kernels.losses.reduction import LEAST_MISS, LEAST_WEIGHT, Reduction
 from khichdi_kernels.simd import LANES, load, store
 
 _Rows = tuple[NDArray, NDArray]  # the losses, and their gradient
@@ -21,12 +21,21 @@ _NO_WEIGHTS = np.empty(0, np.float32)
 _kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
 
 
-def cross_entropy(
-    logits: Tensor, targets: Tensor, weight: Tensor | None, ignore_index: int, reduction: Reduction
+def focal_loss(
+    logits: Tensor, targets: Tensor, weight: Tensor | None, gamma: float, ignore_index: int, reduction: Reduction
 ) -> Tensor:
     class_weights = _NO_WEIGHTS if weight is None else _floats(weight)
-    arguments = np.ascontiguousarray(targets.numpy()), class_weights, ignore_index
-    return _Loss.apply(logits, (_cross_entropy, arguments, reduction))
+    arguments = np.ascontiguousarray(targets.numpy()), class_weights, gamma, ignore_index
+    return _Loss.apply(logits, (_focal, arguments, reduction))
+
+
+def hinge_loss(logits: Tensor, targets: Tensor, ignore_index: int, reduction: Reduction) -> Tensor:
+    return _Loss.apply(logits, (_hinge, (np.ascontiguousarray(targets.numpy()), ignore_index), reduction))
+
+
+def kl_divergence(logits: Tensor, targets: Tensor, smoothing: float, ignore_index: int, reduction: Reduction) -> Tensor:
+    wanted = _floats(targets) if targets.ndim == 2 else _one_hot(targets.numpy(), logits.shape[1], ignore_index)
+    return _Loss.apply(logits, (_kl_divergence, (wanted, smoothing), reduction))
 
 
 def binary_cross_entropy(logits: Tensor, targets: Tensor, ignore_index: int, reduction: Reduction) -> Tensor:
@@ -56,38 +65,70 @@ def _floats(tensor: Tensor) -> NDArray:
 
 
 @_kernel
-def _cross_entropy(
-    logits: NDArray, targets: NDArray, class_weights: NDArray, ignore_index: int, summed: bool, averaged: bool
-) -> _Rows:
+def _focal(
+    logits: NDArray, targets: NDArray, class_weights: NDArray, gamma: float, ignore_index: int,
+    summed: bool, averaged: bool,
+) -> _Rows:  # fmt: skip
     rows, classes = logits.shape
-    losses, weights, gradient = np.zeros(rows, np.float32), np.zeros(rows, np.float32), np.empty_like(logits)
-    for row in range(rows):
-        target = targets[row]
-        high = logits[row, 0]
-        for at in range(1, classes):
-            high = max(high, logits[row, at])
-        for at in range(classes):
-            gradient[row, at] = logits[row, at] - high
-        if target != ignore_index:
-            if not 0 <= target < classes:
-                raise IndexError("a target is neither a class nor the ignored value")
-            losses[row] = high - logits[row, target]
-            weights[row] = class_weights[target] if len(class_weights) else 1
-    # Rows are a few classes wide, so the exponentials are taken across rows to fill the vectors.
-    _exp_in_place(gradient.reshape(-1))
+    losses, weights = np.zeros(rows, np.float32), _row_weights(targets, class_weights, classes, ignore_index)
+    gradient, highs = _powers(logits)
     share = _share(weights, averaged)
     for row in range(rows):
         weight = weights[row] * share
         if weight == 0:
-            losses[row] = gradient[row] = 0
+            gradient[row] = 0
             continue
         total = np.float32(0)
         for at in range(classes):
             total += gradient[row, at]
-        losses[row] = weight * (losses[row] + np.log(total))
+        surprise = highs[row] - logits[row, targets[row]] + np.log(total)
+        losses[row] = weight * surprise
+        if gamma:
+            miss = max(-np.expm1(-surprise), LEAST_MISS)
+            losses[row] *= miss**gamma
+            weight = np.float32(weight * miss**gamma * (1 + gamma * (1 - miss) * surprise / miss))
         for at in range(classes):
             gradient[row, at] *= weight / total
         gradient[row, targets[row]] -= weight
+    return _sum(losses) if summed else losses, gradient
+
+
+@_kernel
+def _hinge(logits: NDArray, targets: NDArray, ignore_index: int, summed: bool, averaged: bool) -> _Rows:
+    rows, classes = logits.shape
+    losses, gradient = np.zeros(rows, np.float32), np.zeros_like(logits)
+    weights = _row_weights(targets, np.empty(0, np.float32), classes, ignore_index)
+    share = _share(weights, averaged)
+    for row in np.flatnonzero(weights):
+        target, within = targets[row], np.float32(0)
+        for at in range(classes):
+            margin = np.float32(1) + (logits[row, at] - logits[row, target])
+            is_past = (at == target) | (margin <= 0)
+            losses[row] += np.float32(0) if is_past else share * margin
+            gradient[row, at] = np.float32(0) if is_past else share
+            within += gradient[row, at]
+        gradient[row, target] = -within
+    return _sum(losses) if summed else losses, gradient
+
+
+@_kernel
+def _kl_divergence(logits: NDArray, targets: NDArray, smoothing: float, summed: bool, averaged: bool) -> _Rows:
+    rows, classes = logits.shape
+    losses, masses = np.zeros(rows, np.float32), targets.sum(1)
+    gradient, highs = _powers(logits)
+    share = _share((masses != 0).astype(np.float32), averaged)
+    kept, spread = np.float32(1 - smoothing), np.float32(smoothing / classes)
+    for row in range(rows):
+        if masses[row] == 0:
+            gradient[row] = 0
+            continue
+        total, mass = gradient[row].sum(), masses[row] * kept + np.float32(smoothing)
+        log_total = np.log(total)
+        for at in range(classes):
+            wanted = targets[row, at] * kept + spread
+            if wanted:
+                losses[row] += share * wanted * (np.log(wanted) + (highs[row] - logits[row, at]) + log_total)
+            gradient[row, at] = share * (mass * gradient[row, at] / total - wanted)
     return _sum(losses) if summed else losses, gradient
 
 
@@ -107,6 +148,42 @@ def _binary_cross_entropy(logits: NDArray, targets: NDArray, ignore_index: int, 
         losses[at] = loss * share if weights[at] else zero
         gradient[at] = error * share if weights[at] else zero
     return _sum(losses) if summed else losses, gradient
+
+
+@_kernel
+def _powers(logits: NDArray) -> tuple[NDArray, NDArray]:
+    """exp(logit - its row's largest), and each row's largest."""
+    rows, classes = logits.shape
+    powers, highs = np.empty_like(logits), np.empty(rows, np.float32)
+    for row in range(rows):
+        high = logits[row, 0]
+        for at in range(1, classes):
+            high = max(high, logits[row, at])
+        for at in range(classes):
+            powers[row, at] = logits[row, at] - high
+        highs[row] = high
+    # Rows are a few classes wide, so the exponentials are taken across rows to fill the vectors.
+    _exp_in_place(powers.reshape(-1))
+    return powers, highs
+
+
+@_kernel
+def _row_weights(targets: NDArray, class_weights: NDArray, classes: int, ignore_index: int) -> NDArray:
+    weights = np.zeros(len(targets), np.float32)
+    for row, target in enumerate(targets):
+        if target != ignore_index:
+            if not 0 <= target < classes:
+                raise IndexError("a target is neither a class nor the ignored value")
+            weights[row] = class_weights[target] if len(class_weights) else 1
+    return weights
+
+
+@_kernel
+def _one_hot(targets: NDArray, classes: int, ignore_index: int) -> NDArray:
+    rows = np.zeros((len(targets), classes), np.float32)
+    for row in np.flatnonzero(_row_weights(targets, np.empty(0, np.float32), classes, ignore_index)):
+        rows[row, targets[row]] = 1
+    return rows
 
 
 @_kernel

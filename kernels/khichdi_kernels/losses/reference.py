@@ -6,14 +6,31 @@ from torch import Tensor
 from khichdi_kernels.losses.reduction import Reduction, total_weight
 
 
-def cross_entropy(
-    logits: Tensor, targets: Tensor, weight: Tensor | None, ignore_index: int, reduction: Reduction
+def focal_loss(
+    logits: Tensor, targets: Tensor, weight: Tensor | None, gamma: float, ignore_index: int, reduction: Reduction
 ) -> Tensor:
     counts = targets != ignore_index
     targets = targets * counts
     weights = counts if weight is None else weight[targets] * counts
     surprise = -_widened(logits).log_softmax(1).gather(1, targets[:, None]).squeeze(1)
-    return _reduce(surprise, weights, reduction)
+    miss = (-torch.expm1(-surprise)).clamp(min=1e-30)  # at zero, a root has no gradient
+    return _reduce(miss**gamma * surprise, weights, reduction)
+
+
+def hinge_loss(logits: Tensor, targets: Tensor, ignore_index: int, reduction: Reduction) -> Tensor:
+    logits, counts = _widened(logits), targets != ignore_index
+    own = (targets * counts)[:, None]
+    return _reduce((1 + logits - logits.gather(1, own)).relu().scatter(1, own, 0).sum(1), counts, reduction)
+
+
+def kl_divergence(logits: Tensor, targets: Tensor, smoothing: float, ignore_index: int, reduction: Reduction) -> Tensor:
+    logits = _widened(logits)
+    if targets.ndim == 1:
+        counts = (targets != ignore_index)[:, None]
+        targets = torch.zeros_like(logits).scatter(1, targets[:, None] * counts, 1) * counts
+    wanted = targets.to(logits.dtype) * (1 - smoothing) + smoothing / logits.shape[1]
+    terms = torch.where(wanted != 0, wanted * (wanted.log() - logits.log_softmax(1)), 0)
+    return _reduce(terms.sum(1), targets.sum(1) != 0, reduction)
 
 
 def binary_cross_entropy(logits: Tensor, targets: Tensor, ignore_index: int, reduction: Reduction) -> Tensor:
