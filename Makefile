@@ -19,7 +19,7 @@ test: .venv/.test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
 # Installs nothing: it runs in the environment of $(PYTHON).
 gpu-check: export PYTHONPATH := engine:kernels

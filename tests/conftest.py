@@ -1,5 +1,6 @@
 import os
 import random
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,8 @@ from hypothesis import HealthCheck, settings
 # Triton reads this when a kernel is imported. With a GPU, the same tests run on it.
 if not torch.cuda.is_available():
     os.environ["TRITON_INTERPRET"] = "1"
+
+os.environ["HF_HUB_OFFLINE"] = "0" if os.environ.get("KHICHDI_HUB") else "1"
 
 # No deadline: the first call of a kernel compiles it.
 settings.register_profile(
@@ -62,3 +65,15 @@ def comments():
         words = [choose.choice(moods[mood]), choose.choice(topics[topic]), *choose.sample(filler, 3)]
         rows.append((" ".join(choose.sample(words, 5)), mood, topic))
     return rows
+
+
+@pytest.fixture(scope="session")
+def tiny_checkpoint(comments, tmp_path_factory):
+    """Gives the folder of a small random checkpoint of a family, with a tokenizer that knows `comments`."""
+    from tests.tiny_checkpoints import write_checkpoint
+
+    @cache
+    def folder_of(family):
+        return str(write_checkpoint(family, [text for text, *_ in comments], tmp_path_factory.mktemp(family)))
+
+    return folder_of

@@ -1,5 +1,6 @@
 """The choices that commands and estimators share. This imports nothing heavy, so that help is quick."""
 
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 Preset = Literal["default", "fast"]
@@ -7,3 +8,10 @@ Metric = Literal["macro-f1", "weighted-f1", "accuracy"]
 DeviceName = Literal["auto", "cpu", "cuda"]
 Format = Literal["csv", "tsv", "xlsx", "json", "jsonl", "parquet", "fasttext", "lines"]
 Quotes = Literal["standard", "literal"]
+FromScratch = Literal["compact", "attention", "lstm", "bilstm", "characters"]
+Sharing = Literal["single", "hard", "soft", "soft-trace"]
+Loss = Literal["ce", "weighted-ce", "hinge", "focal", "kl"]
+Precision = Literal["auto", "float32"]
+TaskWeights = Sequence[float] | Mapping[str, float] | str | None
+
+PENALTY, FOCAL_GAMMA, LABEL_SMOOTHING = 0.01, 2.0, 0.1

@@ -35,7 +35,7 @@ def test_the_default_preset_with_dev_and_unlabelled_files(khichdi_command, tmp_p
     assert "2 dev rows" in khichdi_command(
         "train train.csv --label Mood --dev dev.jsonl --unlabelled raw.txt --out model"
     )
-    assert "unheard" in khichdi.load("model").blend_.members[1].networks[0].embedder.words
+    assert "unheard" in khichdi.load("model").blend_.members[1].teams[0][0].embedder.words
     assert len(list((tmp_path / "model").iterdir())) == 3
 
 
@@ -147,3 +147,14 @@ def test_a_mistake_gets_one_line_and_changes_no_file(khichdi_command, tmp_path, 
     assert cause in message
     assert "\n" not in message
     assert files() == before
+
+
+def test_a_backbone_trains_from_the_command_line_and_leaves_no_checkpoint(khichdi_command, tiny_checkpoint, tmp_path):
+    options = "--sharing soft-trace --loss focal --task-weights 1,2 --rate 0.004 --batch-size 16"
+    printed = khichdi_command(
+        f"train train.csv --label mood --label topic --backbone {tiny_checkpoint('roberta')} {options} --out tuned"
+    )
+    assert "Mood: 48 held-out rows" in printed
+    assert len(list((tmp_path / "tuned").iterdir())) == 3
+    assert "By epoch" in (tmp_path / "tuned/report.html").read_text(encoding="utf-8")
+    assert json.loads(khichdi_command("evaluate tuned train.csv --json"))["tasks"]["topic"]["accuracy"] > 0.9

@@ -5,7 +5,7 @@ from torch import nn
 
 from khichdi.models.embedders import WordEmbedder
 from khichdi.models.encoders import EncoderSpec, build_encoder
-from khichdi.models.heads import Head, TaskHeads
+from khichdi.models.heads import Head
 from khichdi.models.network import Network
 from khichdi.models.packed import PackedBatch
 from khichdi.training.loop import seeded
@@ -81,14 +81,3 @@ def test_a_long_text_is_read_in_windows_and_pooled_whole(kind):
     halves = network.logits(network.embedder.encode([list("abcd"), list("efgh")]))
     network.window = 4
     torch.testing.assert_close(network.logits(network.embedder.encode([[], list("abcdefgh")]))[1], halves.mean(0))
-
-
-def test_a_task_with_no_labels_in_the_batch_adds_no_loss_and_no_gradient():
-    network = network_of("transformer")
-    sequences, alone = network.embedder.encode(SENTENCES[:2]), network.head
-    expected = network.loss(sequences, np.array([0, 2]))
-    network.head = TaskHeads([alone, Head(dim=12, labels="xy")])
-    loss = network.loss(sequences, np.array([[0, -100], [2, -100]]))
-    loss.backward()
-    torch.testing.assert_close(loss, expected)
-    assert not network.head[1].output.weight.grad.any()

@@ -66,7 +66,7 @@ def evaluate(
     else:
         for card in cards:
             sections.show_summary(sections.Terminal(), card)
-            sections.show_classes(sections.Terminal(), card)
+            sections.show_classes(sections.Terminal(), card.labels, card.confusion)
     note(f"\nWrote {report}" if report else "\nTo see the most confident mistakes, add --report FILE.html")
 
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from khichdi.cli.files import LabelOption, TextOption, by_number, reads_tables
-from khichdi.cli.running import DeviceOption
-from khichdi.options import Metric, Preset
+from khichdi.cli.running import DeviceOption, EpochsOption, PenaltyOption, RateOption, TaskWeightsOption
+from khichdi.options import FOCAL_GAMMA, LABEL_SMOOTHING, PENALTY, Loss, Metric, Precision, Preset, Sharing
 
 if TYPE_CHECKING:
     from khichdi.data.tables import Layout
@@ -23,6 +23,15 @@ Unlabelled = Annotated[
 PresetOption = Annotated[Preset, Option(help="fast is linear and takes seconds; default adds networks.")]
 MetricOption = Annotated[Metric, Option(help="What the answers are tuned for.")]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="The same seed and rows give the same model.")]
+BackboneOption = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="One network in place of the preset: a Hugging Face name or folder, or from scratch "
+        "compact, attention, lstm, bilstm or characters.",
+    ),
+]
+SharingOption = Annotated[Sharing, Option(help="hard: one encoder for all tasks. The others have one for each.")]
 
 
 @reads_tables
@@ -36,15 +45,47 @@ def train(
     unlabelled: Unlabelled = None,
     preset: PresetOption = "default",
     metric: MetricOption = "macro-f1",
+    backbone: BackboneOption = None,
+    sharing: SharingOption = "hard",
+    loss: Annotated[Loss, Option(help="The networks' loss.")] = "ce",
+    task_weights: TaskWeightsOption = None,
+    epochs: EpochsOption = None,
+    batch_size: Annotated[int | None, Option(metavar="N", help="32 by default.")] = None,
+    rate: RateOption = None,
+    penalty: PenaltyOption = PENALTY,
+    focal_gamma: Annotated[float, Option(metavar="X", help="For --loss focal.")] = FOCAL_GAMMA,
+    label_smoothing: Annotated[float, Option(metavar="X", help="For --loss kl.")] = LABEL_SMOOTHING,
+    precision: Annotated[Precision, Option(help="auto fine-tunes in bfloat16 where the hardware has it.")] = "auto",
     seed: Seed = 0,
     device: DeviceOption = "auto",
     layout: "Layout",
 ) -> None:
-    """Train a classifier on a table of texts and labels."""
-    trainer, notes = _prepare(
-        file, out, layout, text, label, dev, unlabelled, preset, metric=metric, seed=seed, device=device
+    """Train a classifier on a table of texts and labels. After a kill or Ctrl-C, run it again to resume."""
+    from khichdi.console import note
+    from khichdi.training.method import Method
+
+    method = Method(
+        backbone=backbone,
+        sharing=sharing,
+        loss=loss,
+        task_weights=task_weights,
+        epochs=epochs,
+        batch_size=batch_size,
+        rate=rate,
+        penalty=penalty,
+        focal_gamma=focal_gamma,
+        label_smoothing=label_smoothing,
+        precision=precision,
     )
-    trainer.verbose = True
+    trainer, notes = _prepare(
+        file, out, layout, text, label, dev, unlabelled, preset, metric=metric, seed=seed, device=device, method=method
+    )
+
+    def warn(message: str) -> None:
+        note(message)
+        notes.append(message)
+
+    trainer.verbose, trainer.checkpoints, trainer.warn = True, out, warn
     _finish(trainer.train(preset, {}), trainer, notes, out)
 
 
@@ -119,8 +160,9 @@ def _prepare(
             text_column=examples.text_column,
         )
         notes += dev_examples.notes
-    if unlabelled and preset == "fast":
-        notes.append("The fast preset has no use for --unlabelled")
+    method = options.get("method")
+    if unlabelled and (preset == "fast" or (method and (method.is_pretrained or method.backbone == "characters"))):
+        notes.append("This model learns no word vectors, so it has no use for --unlabelled")
     more: list[str] = []
     for path in unlabelled or []:
         rows = read_texts(path, Layout(), examples.text_column)
@@ -145,12 +187,20 @@ def _finish(trained: "Trained", trainer: "Trainer", notes: Sequence[str], out: P
     from khichdi.evaluation.sections import Terminal, report_card, show_summary
 
     report = Report("Training report")
+    chosen = trainer.method.chosen()
+    model = chosen.pop("backbone", f"The {trained.blend.training['preset']} preset")
     report.paragraph(
-        f"The {trained.blend.training['preset']} preset, trained on {len(trainer.examples.texts):,} rows with seed "
-        f"{trainer.seed} and tuned for {METRIC_TITLES[trainer.metric]}."
+        f"{model}, trained on {len(trainer.examples.texts):,} rows with seed {trainer.seed}"
+        + "".join(f", {name.replace('_', ' ')} {value}" for name, value in chosen.items())
+        + f" and tuned for {METRIC_TITLES[trainer.metric]}."
     )
     for each in notes:
         report.warning(each)
+    if history := trained.history:
+        report.heading("By epoch")
+        report.paragraph("The training loss, and held-out scores of the likeliest class, before any tuning.")
+        rows = ([str(epoch), *(f"{n:.4f}" for n in scores.values())] for epoch, scores in enumerate(history, start=1))
+        report.table(["epoch", *history[0]], rows)
     for card in trained.scorecards:
         report_card(report, card)
     report.save(out / REPORT)

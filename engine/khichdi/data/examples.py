@@ -39,6 +39,11 @@ class Examples:
         lines = [self.lines[row] for row in rows] if self.lines else ()
         return type(self)([self.texts[row] for row in rows], self.tasks, self.targets[rows], self.text_column, lines)
 
+    def columns_of(self, task: int) -> slice:
+        """Where a task's classes stand among those of all tasks."""
+        start = sum(len(each.labels) for each in self.tasks[:task])
+        return slice(start, start + len(self.tasks[task].labels))
+
     def counts(self, task: int) -> NDArray[np.int64]:
         targets = self.targets[:, task]
         return np.bincount(targets[targets != NO_LABEL], minlength=len(self.tasks[task].labels))

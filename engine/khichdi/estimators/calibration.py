@@ -63,7 +63,12 @@ class Calibration:
         weights = (weights.reshape(members, columns, classes) / spreads[:, :, None]).reshape(-1, classes)
         return cls(weights.astype(np.float32), (bias - centre.ravel() @ weights).astype(np.float32))
 
-    def adjusted(self, scores: NDArray, targets: NDArray[np.int64]) -> Self:
+    @classmethod
+    def plain(cls, columns: int, own: slice) -> Self:
+        """The softmax of one member's scores."""
+        return cls(np.eye(columns, dtype=np.float32)[:, own], np.zeros(own.stop - own.start, np.float32))
+
+    def adjusted(self, scores: NDArray, targets: NDArray[np.int64], spread: float = _SHIFT_SPREAD) -> Self:
         """With its temperature and class shares moved toward these rows', as far as their number warrants."""
         logits = self.logits(scores)
 
@@ -73,7 +78,7 @@ class Calibration:
 
         means = np.concatenate([[1], np.zeros_like(self.bias)])
         floors = np.where(means, _LEAST_TRUST, -np.inf)
-        best = _most_probable(loss, means, np.full(len(means), _SHIFT_SPREAD), floors).astype(np.float32)
+        best = _most_probable(loss, means, np.full(len(means), spread), floors).astype(np.float32)
         return replace(self, weights=self.weights * best[0], bias=self.bias * best[0] + best[1:])
 
 

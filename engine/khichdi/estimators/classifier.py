@@ -2,10 +2,11 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import fields
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self, get_args
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +16,21 @@ from sklearn.utils.validation import check_is_fitted
 
 from khichdi.data.arrays import examples_of, is_keyed, texts_of
 from khichdi.data.examples import NO_LABEL
-from khichdi.errors import InputError
 from khichdi.estimators.blend import Blend
 from khichdi.estimators.fitting import Trainer
-from khichdi.options import DeviceName, Metric, Preset
+from khichdi.options import (
+    FOCAL_GAMMA,
+    LABEL_SMOOTHING,
+    PENALTY,
+    DeviceName,
+    Loss,
+    Metric,
+    Precision,
+    Preset,
+    Sharing,
+    TaskWeights,
+)
+from khichdi.training.method import Method, check_choices
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
@@ -27,6 +39,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
     preset: "fast" is a linear model on n-grams. "default" blends that with compact transformers.
     metric: what `predict` aims for. For an F1 it may answer a rare class that is not the likeliest.
     settings: values by name in place of the preset's own, as `khichdi tune` finds them.
+    backbone: one network in place of the blend. A hub name or a folder, or from scratch "compact",
+        "attention", "lstm", "bilstm" or "characters".
+    sharing: "hard" is one encoder for all tasks, and "single" one for each. "soft" and "soft-trace"
+        tie those by `penalty` times their squared distance or trace norm.
+    loss: "ce", "weighted-ce", "hinge", "focal" with `focal_gamma`, or "kl" with `label_smoothing`.
+    task_weights: numbers in the tasks' order or by name, or "uncertainty" to learn them.
+    epochs, batch_size, rate: of the networks; by default, what suits the backbone.
+    precision: "auto" fine-tunes a checkpoint with bfloat16 products where the hardware has them.
 
     Labels are one column, or a dict or DataFrame of columns for several tasks. With the latter,
     `classes_` and every result are dicts by task. None or NaN is a missing label.
@@ -39,6 +59,17 @@ class Classifier(ClassifierMixin, BaseEstimator):
         *,
         metric: Metric = "macro-f1",
         settings: Mapping[str, float] | None = None,
+        backbone: str | PathLike[str] | None = None,
+        sharing: Sharing = "hard",
+        loss: Loss = "ce",
+        task_weights: TaskWeights = None,
+        epochs: int | None = None,
+        batch_size: int | None = None,
+        rate: float | None = None,
+        penalty: float = PENALTY,
+        focal_gamma: float = FOCAL_GAMMA,
+        label_smoothing: float = LABEL_SMOOTHING,
+        precision: Precision = "auto",
         device: DeviceName = "auto",
         verbose: bool = False,
     ) -> None:
@@ -46,6 +77,17 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
         self.metric = metric
         self.settings = settings
+        self.backbone = backbone
+        self.sharing = sharing
+        self.loss = loss
+        self.task_weights = task_weights
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.rate = rate
+        self.penalty = penalty
+        self.focal_gamma = focal_gamma
+        self.label_smoothing = label_smoothing
+        self.precision = precision
         self.device = device
         self.verbose = verbose
 
@@ -55,11 +97,20 @@ class Classifier(ClassifierMixin, BaseEstimator):
         classifier.blend_ = blend
         return classifier
 
-    def fit(self, texts: Any, labels: Any, *, dev: tuple[Any, Any] | None = None, unlabelled: Any = ()) -> Self:
-        """`dev` is (texts, labels), which calibrate and are never trained on. `unlabelled` texts feed skip-gram."""
-        for name, choices in {"preset": Preset, "metric": Metric, "device": DeviceName}.items():
-            if getattr(self, name) not in get_args(choices):
-                raise InputError(f"{name} must be one of {', '.join(get_args(choices))}, not {getattr(self, name)!r}")
+    def fit(
+        self,
+        texts: Any,
+        labels: Any,
+        *,
+        dev: tuple[Any, Any] | None = None,
+        unlabelled: Any = (),
+        checkpoints: str | PathLike[str] | None = None,
+    ) -> Self:
+        """`dev` is (texts, labels), which calibrate and are never trained on. `unlabelled` texts feed skip-gram.
+
+        Networks save their progress in the folder `checkpoints`, and the same call goes on from there.
+        """
+        check_choices(self, preset=Preset, metric=Metric, device=DeviceName)
         examples, random = examples_of(texts, labels), check_random_state(self.random_state)
         trainer = Trainer(
             examples=examples,
@@ -69,10 +120,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
             seed=int(self.random_state if isinstance(self.random_state, Integral) else random.randint(2**31)),
             device=self.device,
             verbose=self.verbose,
+            method=Method(**{each.name: getattr(self, each.name) for each in fields(Method)}),
+            checkpoints=None if checkpoints is None else Path(checkpoints),
+            warn=warnings.warn,
         )
         for message in trainer.notes():
             warnings.warn(message, stacklevel=2)
-        self.blend_, scorecards = trainer.train(self.preset, self.settings or {})
+        trained = trainer.train(self.preset, self.settings or {})
+        self.blend_, scorecards = trained.blend, trained.scorecards
         self.blend_.is_keyed = is_keyed(labels)
         self.held_out_score_ = self._by_task([card.confusion.score(self.metric) for card in scorecards])
         for card in scorecards:

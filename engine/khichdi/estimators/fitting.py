@@ -1,9 +1,10 @@
-"""Training a blend: its members by cross-validation, then each task's calibration and decision."""
+"""Training a blend: its members, their scores on rows that they did not see, then each task's output."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,18 +13,23 @@ from khichdi.console import note
 from khichdi.data.examples import NO_LABEL, Examples, list_some
 from khichdi.data.folds import assign_folds
 from khichdi.errors import InputError
-from khichdi.estimators.blend import Answers, Blend, Member, Output, score_with
-from khichdi.estimators.calibration import Calibration
-from khichdi.estimators.decisions import Decision
+from khichdi.estimators.blend import Blend, Member, score_with
+from khichdi.estimators.outputs import OutputFitter, Scored
 from khichdi.estimators.settings import NetworkSettings, split_settings
 from khichdi.evaluation.scorecard import Scorecard
 from khichdi.ngrams.training import NgramSettings, train_ngrams
 from khichdi.options import DeviceName, Metric
 from khichdi.training.devices import choose_device
+from khichdi.training.method import Method
+
+if TYPE_CHECKING:  # these import torch, which the fast preset does without
+    from khichdi.estimators.backbones import Backbone
+    from khichdi.estimators.networks import Coach
+    from khichdi.models.packed import Encoded
 
 FOLDS = 5
 _USUAL_OVERLAP = 0.1
-_MOST_CALIBRATION_ROWS = 50_000
+_ROWS_FOR_A_TENTH = 2500  # to be enough for calibration
 
 
 class TrainedMember(NamedTuple):
@@ -34,6 +40,7 @@ class TrainedMember(NamedTuple):
 class Trained(NamedTuple):
     blend: Blend
     scorecards: list[Scorecard]  # on the dev rows, or else by cross-validation
+    history: Sequence[dict[str, float]] = ()  # of a lone network: each epoch's loss and dev scores
 
 
 @dataclass(kw_only=True)
@@ -45,7 +52,11 @@ class Trainer:
     seed: int = 0
     device: DeviceName = "auto"
     verbose: bool = False
+    method: Method = field(default_factory=Method)
+    checkpoints: Path | None = None  # the folder for them
+    warn: Callable[[str], None] = note  # for what shows only once training has begun
     folds: NDArray[np.int64] = field(init=False)
+    _dev_source: str = field(init=False, default="dev")
 
     def __post_init__(self) -> None:
         is_labelled = (self.examples.targets != NO_LABEL).any(1)
@@ -62,8 +73,16 @@ class Trainer:
         self.folds = assign_folds(self.examples.texts, self.examples.targets, FOLDS, self.seed)
         if not self.folds.any():
             raise InputError("every row has the same text, so there is nothing to learn: is it the right column?")
+        self.method.fixed_weights(self.examples.tasks)
+        if self.method.backbone and not self.dev:
+            self._hold_out_dev()
+        for at, task in enumerate(self.examples.tasks if self.method.backbone else []):
+            if not all(rows and rows.counts(at)[: len(task.labels)].any() for rows in (self.examples, self.dev)):
+                raise InputError(f"a backbone needs {task.name} labels to train on and in the {self._dev_source} rows")
 
     def notes(self) -> Iterator[str]:
+        if self.method.sharing != "hard" and len(self.examples.tasks) == 1:
+            yield "There is one task, so sharing changes nothing"
         for at, task in enumerate(self.examples.tasks):
             counts = zip(task.labels, self.examples.counts(at), strict=True)
             if rare := [f"{label!r} ({count})" for label, count in counts if count < FOLDS]:
@@ -75,11 +94,16 @@ class Trainer:
 
     def train(self, preset: str, settings: Mapping[str, Any]) -> Trained:
         ngram_settings, network_settings = split_settings(settings)
+        checked = asdict(ngram_settings) | asdict(network_settings)
+        settings = {name: checked[name] for name in settings}
+        if preset == "fast" and (chosen := self.method.chosen()):
+            raise InputError(f"the fast preset has no network, so it has no use for {' or '.join(chosen)}")
+        if self.method.backbone:
+            return self._alone(network_settings, settings)
         members = [self.ngrams(ngram_settings)]
         if preset == "default":
             members.append(self.networks(network_settings))
-        checked = asdict(ngram_settings) | asdict(network_settings)
-        return self.blend(members, {name: checked[name] for name in settings})
+        return self.blend(members, settings)
 
     def ngrams(self, settings: NgramSettings) -> TrainedMember:
         if self.verbose:
@@ -88,59 +112,91 @@ class Trainer:
         return TrainedMember(*train_ngrams(self.examples, self.folds, settings, seed=self.seed, threads=threads))
 
     def networks(self, settings: NetworkSettings) -> TrainedMember:
-        from khichdi.estimators.networks import train_networks
+        """A team for each fold, trained without it."""
+        from khichdi.estimators.networks import NetworkBag, team_scores
 
-        device = choose_device(self.device)
-        return TrainedMember(
-            *train_networks(
-                self.examples,
-                self.unlabelled,
-                self.folds,
-                settings,
-                seed=self.seed,
-                device=device,
-                verbose=self.verbose,
+        coach, (backbone, sequences) = self._coach(settings), self._backbone(settings)
+        held_out = np.zeros((len(sequences), sum(len(task.labels) for task in self.examples.tasks)), np.float32)
+        teams, count = [], self.folds.max() + 1
+        for fold in range(count):
+            kept, held = np.flatnonzero(self.folds != fold), np.flatnonzero(self.folds == fold)
+            team, _ = coach.train(
+                backbone,
+                self.examples.subset(kept),
+                [sequences[row] for row in kept],
+                seed=int(np.random.default_rng([self.seed, fold]).integers(2**32)),
+                title=f"Network {fold + 1} of {count}," if self.verbose else None,
             )
-        )
+            held_out[held] = team_scores(team, [sequences[row] for row in held])
+            teams.append(team)
+        return TrainedMember(NetworkBag(teams), held_out)
 
     def blend(self, trained: Sequence[TrainedMember], settings: Mapping[str, Any]) -> Trained:
         members = [each.member for each in trained]
-        scores = np.stack([each.held_out for each in trained], axis=1)
-        dev_scores = score_with(members, self.dev.texts if self.dev else [])
-        outputs, scorecards = zip(
-            *(self._output(at, scores, dev_scores) for at in range(len(self.examples.tasks))), strict=True
+        held_out = Scored(self.examples, np.stack([each.held_out for each in trained], axis=1), "cross-validated")
+        dev = Scored(self.dev, score_with(members, self.dev.texts), "dev") if self.dev else None
+        return self._finish(members, held_out, self.folds, dev, settings)
+
+    def _alone(self, network_settings: NetworkSettings, settings: Mapping[str, Any]) -> Trained:
+        """One team, with no linear model. Five would cost too much, so the dev rows calibrate it."""
+        from khichdi.estimators.networks import NetworkBag
+
+        assert self.dev
+        coach, (backbone, sequences) = self._coach(network_settings), self._backbone(network_settings)
+        title = "Training," if self.verbose else None
+        team, history = coach.train(backbone, self.examples, sequences, seed=self.seed, title=title, watched=self.dev)
+        members: list[Member] = [NetworkBag([team])]
+        held_out = Scored(self.dev, score_with(members, self.dev.texts), self._dev_source)
+        folds = assign_folds(self.dev.texts, self.dev.targets, FOLDS, self.seed)
+        return self._finish(members, held_out, folds, None, settings)._replace(history=history)
+
+    def _finish(
+        self, members: list[Member], held_out: Scored, folds: NDArray, dev: Scored | None, settings: Mapping[str, Any]
+    ) -> Trained:
+        is_alone = bool(self.method.backbone)
+        fitter = OutputFitter(
+            training=self.examples,
+            held_out=held_out,
+            folds=folds,
+            metric=self.metric,
+            seed=self.seed,
+            is_lone_network=is_alone,
         )
+        outputs, scorecards = zip(*(fitter.fit(at, dev) for at in range(len(self.examples.tasks))), strict=True)
         training = {
-            "preset": "fast" if len(members) == 1 else "default",
+            "preset": "default" if is_alone or len(members) > 1 else "fast",
             "metric": self.metric,
             "random_state": self.seed,
             "settings": dict(settings) or None,
+            **self.method.chosen(),
         }
         blend = Blend(members, list(outputs), self.examples.text_column, training, is_keyed=len(outputs) > 1)
         return Trained(blend, list(scorecards))
 
-    def _output(self, at: int, scores: NDArray, dev_scores: NDArray) -> tuple[Output, Scorecard]:
-        """A task's output, and its scores on rows that neither the members nor the calibration had seen."""
-        task, targets = self.examples.tasks[at], self.examples.targets[:, at]
-        start = sum(len(each.labels) for each in self.examples.tasks[:at])
-        own = slice(start, start + len(task.labels))
-        labelled = np.random.default_rng(self.seed).permutation(np.flatnonzero(targets != NO_LABEL))
+    def _coach(self, settings: NetworkSettings) -> "Coach":
+        from khichdi.estimators.networks import Coach
+        from khichdi.training.checkpoints import Checkpoints
 
-        def calibrate(rows: NDArray[np.int64]) -> Calibration:
-            rows = (rows if len(rows) else labelled)[:_MOST_CALIBRATION_ROWS]
-            return Calibration.fit(scores[rows], targets[rows], own)
+        checkpoints = None
+        if self.checkpoints:
+            rows = [[each.texts, each.targets.tolist()] for each in (self.examples, self.dev) if each]
+            checkpoints = Checkpoints(self.checkpoints, [rows, self.method.chosen(), self.metric, settings.dropout])
+        return Coach(method=self.method, metric=self.metric, device=choose_device(self.device), checkpoints=checkpoints)
 
-        def output_of(calibration: Calibration) -> Output:
-            return Output(task, calibration, Decision.fit(calibration.probabilities(scores[labelled]), self.metric))
+    def _backbone(self, settings: NetworkSettings) -> tuple["Backbone", list["Encoded"]]:
+        """The backbone, and the training texts as it reads them."""
+        from khichdi.estimators.backbones import start_from
+        from khichdi.estimators.networks import sentences_of
 
-        output, majority = output_of(calibrate(labelled)), int(self.examples.counts(at).argmax())
-        if self.dev and (self.dev.targets[:, at] != NO_LABEL).any():
-            scorecard = Scorecard.of(self.dev, at, *output.answer(dev_scores), majority=majority, source="dev")
-            known = np.isin(self.dev.targets[:, at], range(len(task.labels)))
-            return output_of(output.calibration.adjusted(dev_scores[known], self.dev.targets[known, at])), scorecard
-        probabilities = np.empty((len(targets), len(task.labels)), np.float32)
-        for fold in np.unique(self.folds):
-            others = labelled[self.folds[labelled] != fold]
-            probabilities[self.folds == fold] = calibrate(others).probabilities(scores[self.folds == fold])
-        answers = Answers(output.decision(probabilities), probabilities)
-        return output, Scorecard.of(self.examples, at, *answers, majority=majority, source="cross-validated")
+        sentences = sentences_of(self.examples.texts)
+        backbone = start_from(self.method, sentences + sentences_of(self.unlabelled), settings, self.seed, self.verbose)
+        sequences = backbone.embedder.encode(sentences)
+        for warning in backbone.warnings(sentences, sequences):
+            self.warn(warning)
+        return backbone, sequences
+
+    def _hold_out_dev(self) -> None:
+        parts = FOLDS if len(self.folds) < _ROWS_FOR_A_TENTH else 2 * FOLDS
+        is_held = assign_folds(self.examples.texts, self.examples.targets, parts, self.seed) == 0
+        self.dev, self._dev_source = self.examples.subset(np.flatnonzero(is_held)), "held-out"
+        self.examples, self.folds = self.examples.subset(np.flatnonzero(~is_held)), self.folds[~is_held]

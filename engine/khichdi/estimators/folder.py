@@ -23,8 +23,8 @@ FORMAT = "khichdi-model"
 VERSION = 1
 _DESCRIPTION = "model.json"
 REPORT, SEARCH = "report.html", "khichdi-search.json"
-# What a save writes before the description, and so what a killed save may leave.
-_OWN_FILE = re.compile(r"weights-[0-9a-f]{16}\.safetensors|\.(weights-.*|model\.json\..*)\.part")
+# What training and saving write before the description, and so what a kill may leave.
+_OWN_FILE = re.compile(r"(weights|checkpoint)-[0-9a-f]{16}\.safetensors|\.(weights-|checkpoint-|model\.json\.).*\.part")
 
 
 def write_folder(folder: Path, description: dict[str, Any], weights: dict[str, NDArray]) -> None:
@@ -71,6 +71,8 @@ def read_folder(folder: Path) -> tuple[dict[str, Any], dict[str, NDArray]]:
 def restoring(folder: Path) -> Iterator[None]:
     try:
         yield
+    except InputError:
+        raise
     except (AttributeError, IndexError, KeyError, TypeError, ValueError, RuntimeError) as error:
         raise damaged(folder, "its description does not fit its weights") from error
 

@@ -1,159 +1,115 @@
-"""The neural member of a blend: a compact transformer on subwords for each fold, with their scores averaged."""
+"""The neural member of a blend: teams of networks, whose scores are averaged."""
 
-import math
-from collections import Counter
 from collections.abc import Sequence
-from copy import deepcopy
-from dataclasses import asdict, dataclass
-from itertools import chain
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import nn
 
-from khichdi.console import note
-from khichdi.data.examples import Examples
-from khichdi.embeddings.skipgram import SkipGram
-from khichdi.estimators.settings import NetworkSettings
-from khichdi.models.embedders import WordEmbedder
-from khichdi.models.encoders import EncoderSpec, build_encoder
-from khichdi.models.heads import Head, TaskHeads
+from khichdi.data.examples import NO_LABEL, Examples
+from khichdi.estimators.backbones import Backbone
+from khichdi.evaluation.metrics import METRIC_TITLES, Confusion
+from khichdi.models.heads import TaskHeads
 from khichdi.models.network import Network
 from khichdi.models.packed import Encoded
+from khichdi.models.storage import restore_teams, round_as_stored, store_teams
+from khichdi.options import Metric
 from khichdi.text.scanner import Kind
-from khichdi.text.subwords import shared_grams
 from khichdi.text.tokens import tokenize_all
-from khichdi.training.loop import Plan, seeded, train
+from khichdi.training.checkpoints import Checkpoints
+from khichdi.training.loop import seeded, train
+from khichdi.training.losses import TaskLosses
+from khichdi.training.method import Method
+from khichdi.training.sharing import Team
 
-_WINDOW = 128
-_HEAD_SIZE = 32
-_BATCH_SIZE = 32
-_LEAST_STEPS = 100
-_GRAM_SIZES, _GRAM_GAIN = (2, 3, 4), 10.0
-_MOST_WORDS, _MOST_GRAMS = 60_000, 100_000
-_SKIP_GRAM_WORDS = 10_000_000  # over all epochs; a large text gets fewer epochs
+Networks = list[Network[TaskHeads]]  # one for all tasks, or one for each
 
 
 @dataclass(eq=False)
 class NetworkBag:
     KIND: ClassVar[str] = "networks"
 
-    networks: list[Network[TaskHeads]]  # all with one vocabulary
+    teams: list[Networks]  # all with one vocabulary
 
     def scores(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """(texts, classes of all tasks)"""
-        sequences = self.networks[0].embedder.encode(_tokens(texts))
-        return np.mean([_scores(network, sequences) for network in self.networks], axis=0)
+        sequences = self.teams[0][0].embedder.encode(sentences_of(texts))
+        return np.mean([team_scores(team, sequences) for team in self.teams], axis=0)
 
     def stored(self) -> tuple[dict[str, Any], dict[str, NDArray]]:
-        first, embedder = self.networks[0], self.networks[0].embedder
-        description = {
-            "kind": self.KIND,
-            "count": len(self.networks),
-            "encoder": asdict(first.encoder.spec),
-            "window": first.window,
-            "heads": [{"labels": head.labels, "pooling": head.pooling} for head in first.head],
-            "embedder": {"gram_gain": embedder.gram_gain, "words": embedder.words, "grams": embedder.grams},
-        }
-        return description, {
-            name: weight.half().numpy() for name, weight in nn.ModuleList(self.networks).state_dict().items()
-        }
+        description, arrays = store_teams(self.teams)
+        return {"kind": self.KIND, **description}, arrays
 
     @classmethod
     def restore(cls, description: dict[str, Any], arrays: dict[str, NDArray]) -> Self:
-        spec = EncoderSpec(**description["encoder"])
-        with seeded(0):  # loading must not move the caller's random numbers
-            networks = [
-                Network(
-                    embedder=WordEmbedder(dim=spec.dim, **description["embedder"]),
-                    encoder=build_encoder(spec),
-                    head=TaskHeads(Head(dim=spec.dim, **head) for head in description["heads"]),
-                    window=description["window"],
-                )
-                for _ in range(description["count"])
-            ]
-        nn.ModuleList(networks).load_state_dict({name: torch.from_numpy(array) for name, array in arrays.items()})
-        return cls(networks)
+        return cls(restore_teams(description, arrays))
 
 
-def train_networks(
-    examples: Examples,
-    unlabelled: Sequence[str],
-    folds: NDArray[np.int64],
-    settings: NetworkSettings,
-    *,
-    seed: int,
-    device: str,
-    verbose: bool,
-) -> tuple[NetworkBag, NDArray[np.float32]]:
-    """The bag, and (rows, classes of all tasks): each row's scores from the network that left its fold out."""
-    sentences = _tokens(examples.texts)
-    with seeded(seed):
-        embedder = _pretrained_embedder(sentences + _tokens(unlabelled), settings.dim, seed, verbose)
-    sequences = embedder.encode(sentences)
-    held_out = np.zeros((len(sequences), sum(len(task.labels) for task in examples.tasks)), np.float32)
+@dataclass(frozen=True, kw_only=True)
+class Coach:
+    """Trains teams by one method."""
 
-    def train_without(fold: int) -> Network[TaskHeads]:
-        rows = np.flatnonzero(folds != fold)
-        own_seed = int(np.random.default_rng([seed, fold]).integers(2**32))
-        with seeded(own_seed):
-            network = _new_network(deepcopy(embedder), examples, settings).to(device)
-        train(
-            network,
-            lambda batch: network.loss([sequences[row] for row in rows[batch]], examples.targets[rows[batch]]),
-            rows=len(rows),
-            plan=_plan(len(rows), settings),
-            seed=own_seed,
-            title=f"Network {fold + 1} of {folds.max() + 1}," if verbose else None,
+    method: Method
+    metric: Metric
+    device: str
+    checkpoints: Checkpoints | None
+
+    def train(
+        self,
+        backbone: Backbone,
+        examples: Examples,
+        sequences: Sequence[Encoded],
+        *,
+        seed: int,
+        title: str | None,
+        watched: Examples | None = None,
+    ) -> tuple[Networks, list[dict[str, float]]]:
+        """The networks; and each epoch's loss, and its scores on the watched rows."""
+        method, plan = self.method, backbone.plan(len(sequences), self.method)
+        groups = [examples.tasks] if method.sharing == "hard" else [[task] for task in examples.tasks]
+        with seeded(seed):
+            networks = backbone.networks(groups, sequences)
+        team = Team(networks, TaskLosses(method, examples, plan.rate), method).to(self.device)
+        watched_sequences = backbone.embedder.encode(sentences_of(watched.texts)) if watched else []
+
+        def score() -> dict[str, float]:
+            if not watched:
+                return {}
+            scores = _by_likeliest(team_scores(networks, watched_sequences), examples, watched, self.metric)
+            if method.task_weights == "uncertainty":
+                weights = zip(examples.tasks, team.losses.weights().tolist(), strict=True)
+                scores |= {f"{task.name} weight": weight for task, weight in weights}
+            return scores
+
+        history = train(
+            team,
+            lambda rows: team.loss([sequences[row] for row in rows], examples.targets[rows]),
+            rows=len(sequences),
+            plan=plan,
+            seed=seed,
+            score=score,
+            title=title,
+            checkpoints=self.checkpoints,
         )
-        held_out[folds == fold] = _scores(network, [sequences[row] for row in np.flatnonzero(folds == fold)])
-        # Stored in half precision; rounding now makes a loaded model score as this one does.
-        return network.cpu().half().float()
-
-    return NetworkBag([train_without(fold) for fold in range(folds.max() + 1)]), held_out
+        round_as_stored(team.cpu())
+        return networks, history
 
 
-def _pretrained_embedder(sentences: Sequence[Sequence[str]], dim: int, seed: int, verbose: bool) -> WordEmbedder:
-    counts = Counter(chain.from_iterable(sentences))
-    if not counts:
-        return WordEmbedder(words=[], dim=dim)
-    if verbose:
-        note(f"Training word vectors on {counts.total():,} tokens")
-    epochs = int(np.clip(_SKIP_GRAM_WORDS / counts.total(), 2, 20))
-    # One thread, so that a seed repeats its model.
-    vectors = SkipGram(dim=dim, epochs=epochs, threads=1, seed=seed, verbose=verbose).fit(sentences).vectors
-    # A word seen once gets no row, so training meets words as new as those that prediction will.
-    words = [word for word in vectors.words[:_MOST_WORDS] if counts[word] > 1]
-    grams = shared_grams(vectors.words, _GRAM_SIZES)[:_MOST_GRAMS]
-    embedder = WordEmbedder(words=words, dim=dim, grams=grams, gram_gain=_GRAM_GAIN)
-    if words:
-        embedder.start_from(vectors.matrix[: len(words)])
-    return embedder
-
-
-def _new_network(embedder: WordEmbedder, examples: Examples, settings: NetworkSettings) -> Network[TaskHeads]:
-    dim = settings.dim
-    spec = EncoderSpec(kind="transformer", dim=dim, heads=dim // _HEAD_SIZE, hidden=2 * dim, dropout=0.3)
-    heads = TaskHeads(Head(dim=dim, labels=task.labels, pooling="max") for task in examples.tasks)
-    return Network(embedder=embedder, encoder=build_encoder(spec), head=heads, dropout=settings.dropout, window=_WINDOW)
-
-
-def _plan(rows: int, settings: NetworkSettings) -> Plan:
-    for_few_rows = min(_LEAST_STEPS // math.ceil(rows / _BATCH_SIZE), 20)
-    return Plan(
-        epochs=max(settings.epochs, for_few_rows),
-        batch_size=_BATCH_SIZE,
-        rate=settings.rate,
-        embedding_rate=settings.embedding_rate,
-        weight_decay=0.01,
-    )
-
-
-def _tokens(texts: Sequence[str]) -> list[list[str]]:
+def sentences_of(texts: Sequence[str]) -> list[list[str]]:
     return list(tokenize_all(texts, set(Kind)))
 
 
-def _scores(network: Network[TaskHeads], sequences: Sequence[Encoded]) -> NDArray[np.float32]:
-    return network.head.scores(network.logits(sequences)).numpy()
+def team_scores(team: Networks, sequences: Sequence[Encoded]) -> NDArray[np.float32]:
+    """(sequences, classes of all tasks)"""
+    return np.concatenate([network.head.scores(network.logits(sequences)).numpy() for network in team], axis=1)
+
+
+def _by_likeliest(scores: NDArray, trained: Examples, watched: Examples, metric: Metric) -> dict[str, float]:
+    results: dict[str, float] = {}
+    for at, task in enumerate(watched.tasks):
+        rows = watched.targets[:, at] != NO_LABEL
+        answers = scores[rows, trained.columns_of(at)].argmax(1)
+        confusion = Confusion.of(watched.targets[rows, at], answers, len(task.labels))
+        results |= {f"{task.name} {METRIC_TITLES[each]}": confusion.score(each) for each in ("accuracy", metric)}
+    return results

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 import torch
@@ -47,7 +47,8 @@ class WordModel:
     @property
     def vectors(self) -> WordVectors:
         """The embedding, as training left it."""
-        return WordVectors(self.network.embedder.words, self.network.embedder.vectors())
+        embedder = cast(WordEmbedder, self.network.embedder)
+        return WordVectors(embedder.words, embedder.vectors())
 
     def predict_proba(self, texts: Iterable[str]) -> NDArray[np.float32]:
         """(texts, labels)"""
@@ -78,7 +79,8 @@ class WordModel:
         sequences, targets = self._encode(comment.text for comment in comments), self._targets(comments)
 
         def batch_loss(rows: NDArray[np.int64]) -> Tensor:
-            return network.loss([sequences[row] for row in rows], targets[rows])
+            logits = network(network.pack([sequences[row] for row in rows]))
+            return network.head.loss(logits, torch.from_numpy(targets[rows]).to(network.device))
 
         def score() -> dict[str, float]:
             confusion = self.confusion(watch)
@@ -90,14 +92,14 @@ class WordModel:
         write_folder(Path(folder), *self.stored())
 
     def stored(self) -> tuple[dict[str, Any], dict[str, NDArray]]:
-        network, embedder = self.network, self.network.embedder
+        network = self.network
         description = {
             "kind": self.KIND,
             "encoder": asdict(network.encoder.spec),
-            "head": {"labels": network.head.labels, "pooling": network.head.pooling},
+            "head": network.head.description(),
             "dropout": network.dropout.p,
             "cleaner": {"style": self.cleaner.style, "stop_words": sorted(self.cleaner.stop_words)},
-            "embedder": {"gram_gain": embedder.gram_gain, "words": embedder.words, "grams": embedder.grams},
+            "embedder": network.embedder.stored()[0],
         }
         return description, {name: weight.numpy(force=True) for name, weight in network.state_dict().items()}
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from khichdi.options import Metric
 
 METRIC_TITLES: dict[Metric, str] = {"macro-f1": "macro F1", "weighted-f1": "weighted F1", "accuracy": "accuracy"}
-_RESAMPLES = 1000
+RESAMPLES = 1000
 _BINS = 10
 
 
@@ -69,7 +69,7 @@ class Confusion:
         """95% bootstrap intervals of the means. Resampling the rows is a multinomial draw over the cells."""
         random, rows, cells = np.random.default_rng(0), self.counts.sum(), np.nonzero(self.counts)
         counts, draws = np.zeros_like(self.counts), []
-        for _ in range(_RESAMPLES):
+        for _ in range(RESAMPLES):
             counts[cells] = random.multinomial(rows, self.counts[cells] / rows)
             draws.append(Confusion(counts).means())
         return {name: tuple(np.quantile([each[name] for each in draws], [0.025, 0.975]).tolist()) for name in draws[0]}

@@ -5,7 +5,8 @@ Every string is escaped, so users' text stays text.
 
 import base64
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from html import escape
 from pathlib import Path
 
@@ -18,6 +19,7 @@ _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1c1c1c; max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
 h2 { margin-top: 2.2rem; border-bottom: 1px solid #ddd }
 img { max-width: 100% }
+summary { cursor: pointer; padding: .2rem 0 }
 .scroll { overflow-x: auto }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; margin: .8rem 0 }
 th, td { padding: .3rem 1.2rem .3rem 0; text-align: left; vertical-align: top; border-bottom: 1px solid #e6e6e6 }
@@ -65,6 +67,13 @@ class Report:
         figure.savefig(picture, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
         encoded = base64.b64encode(picture.getvalue()).decode()
         self._parts.append(f'<p><img alt="{escape(description)}" src="data:image/svg+xml;base64,{encoded}"></p>')
+
+    @contextmanager
+    def folded(self, title: str) -> Iterator[None]:
+        """What is added within the block shows when its title is clicked."""
+        self._parts.append(f"<details>{_element('summary', title)}")
+        yield
+        self._parts.append("</details>")
 
     def save(self, path: Path) -> None:
         write_text(path, "\n".join([*self._parts, "</html>\n"]))

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from khichdi.console import print_table, printable
 from khichdi.data.examples import list_some
+from khichdi.evaluation.metrics import Confusion
 from khichdi.evaluation.scorecard import Mistake, Scorecard
 
 if TYPE_CHECKING:
@@ -72,26 +73,22 @@ def show_summary(page: Page, card: Scorecard) -> None:
     page.paragraph(f"Calibration error {card.reliability.error:.3f}. The means cover {covered}.")
 
 
-def show_classes(page: Page, card: Scorecard) -> None:
-    confusion, by_class, means = card.confusion, card.confusion.by_class(), card.confusion.means()
+def show_classes(page: Page, labels: Sequence[str], confusion: Confusion) -> None:
+    by_class, means = confusion.by_class(), confusion.means()
     rows = [
         [label, *(f"{values[at]:.3f}" for values in by_class.values()), f"{confusion.support[at]:,}"]
-        for at, label in enumerate(card.labels)
+        for at, label in enumerate(labels)
     ]
     rows += [
         [f"{mean} mean", *(f"{means[f'{mean}_{name}']:.3f}" for name in by_class), ""] for mean in ("macro", "weighted")
     ]
     page.table(["class", "precision", "recall", "F1", "rows"], rows)
-    if len(card.labels) <= _LARGEST_MATRIX:
-        page.matrix(card.labels, confusion.counts)
+    if len(labels) <= _LARGEST_MATRIX:
+        page.matrix(labels, confusion.counts)
         return
-    errors = confusion.counts * ~np.eye(len(card.labels), dtype=bool)
+    errors = confusion.counts * ~np.eye(len(labels), dtype=bool)
     worst = zip(*np.unravel_index(np.argsort(-errors, axis=None)[:_LARGEST_MATRIX], errors.shape), strict=True)
-    rows = [
-        [card.labels[true], card.labels[answer], str(errors[true, answer])]
-        for true, answer in worst
-        if errors[true, answer]
-    ]
+    rows = [[labels[true], labels[answer], str(errors[true, answer])] for true, answer in worst if errors[true, answer]]
     page.table(["true", "most often mistaken for", "rows"], rows)
 
 
@@ -104,7 +101,7 @@ def report_card(report: "Report", card: Scorecard) -> None:
     from khichdi.evaluation import plots
 
     show_summary(report, card)
-    show_classes(report, card)
+    show_classes(report, card.labels, card.confusion)
     report.heading("Calibration", 3)
     report.paragraph("On the dashed line, a probability means what it says. A larger dot holds more rows.")
     bins = card.reliability

@@ -1,7 +1,9 @@
 """Embedders turn a packed batch into one vector per token."""
 
-from collections.abc import Iterable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
@@ -12,11 +14,43 @@ from khichdi.models.packed import Encoded, PackedBatch
 from khichdi.text.subwords import character_grams
 
 
-class WordEmbedder(nn.Module):
+class Embedder(nn.Module, ABC):
+    KIND: ClassVar[str]
+    frame = Encoded.of_bags([]), Encoded.of_bags([])  # what a pretrained encoder expects before and after a text
+
+    @abstractmethod
+    def encode(self, sentences: Iterable[Sequence[str]]) -> list[Encoded]: ...
+
+    @abstractmethod
+    def stored(self) -> tuple[dict[str, Any], dict[str, NDArray]]:
+        """All but the weights: a description for JSON, and arrays."""
+
+    @classmethod
+    @abstractmethod
+    def restore(cls, description: dict[str, Any], arrays: dict[str, NDArray], dim: int) -> Self: ...
+
+    def framed(self, text: Encoded) -> Encoded:
+        return Encoded(*map(np.concatenate, zip(self.frame[0], text, self.frame[1], strict=True)))
+
+    def prepare_for(self, sequences: Sequence[Encoded]) -> None:
+        """Called once before training, with all that it will read."""
+
+    def weights_for(self, batch: PackedBatch) -> list[Tensor]:
+        """The weights that this batch reads."""
+        return list(self.parameters())
+
+    def warnings(self, sentences: Iterable[Sequence[str]]) -> Iterator[str]:
+        """What it cannot read of these words."""
+        yield from ()
+
+
+class WordEmbedder(Embedder):
     """A word's vector is its own row, if it has one, plus the rows of its known character n-grams.
 
     With no n-grams this is a plain word table, in which an unknown word is zero.
     """
+
+    KIND: ClassVar[str] = "words"
 
     def __init__(
         self, *, words: Sequence[str], dim: int, grams: Sequence[str] = (), gram_gain: float = 1.0, spread: float = 1.0
@@ -49,12 +83,7 @@ class WordEmbedder(nn.Module):
 
     def encode(self, sentences: Iterable[Sequence[str]]) -> list[Encoded]:
         bag_of = cache(self._bag)
-        encoded = []
-        for words in sentences:
-            bags = list(map(bag_of, words))
-            pieces = np.array([piece for bag in bags for piece in bag], np.int64)
-            encoded.append(Encoded(pieces, np.array(list(map(len, bags)), np.int64)))
-        return encoded
+        return [Encoded.of_bags(list(map(bag_of, words))) for words in sentences]
 
     def forward(self, batch: PackedBatch) -> Tensor:
         """(tokens, dim). The gradient is sparse, so a step costs only the rows that it used."""
@@ -71,6 +100,16 @@ class WordEmbedder(nn.Module):
             per_sample_weights=shares,
             include_last_offset=True,
         )
+
+    def weights_for(self, batch: PackedBatch) -> list[Tensor]:
+        return [nn.functional.embedding(batch.pieces.unique(), self.weight, sparse=True)]
+
+    def stored(self) -> tuple[dict[str, Any], dict[str, NDArray]]:
+        return {"gram_gain": self.gram_gain, "words": self.words, "grams": self.grams}, {}
+
+    @classmethod
+    def restore(cls, description: dict[str, Any], arrays: dict[str, NDArray], dim: int) -> Self:
+        return cls(dim=dim, **description)
 
     def _bag(self, word: str) -> list[int]:
         rows = [self._word_rows.get(word), *map(self._gram_rows.get, character_grams(word, self._gram_sizes))]

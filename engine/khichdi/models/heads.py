@@ -9,28 +9,39 @@ from torch import Tensor, nn
 from khichdi.models.packed import PackedBatch
 from khichdi_kernels import binary_cross_entropy, cross_entropy
 
-Pooling = Literal["mean", "max"]
+Pooling = Literal["mean", "max", "none"]
+_HIDDEN_DROPOUT = 0.4
 
 
 def pool(states: Tensor, batch: PackedBatch, pooling: Pooling) -> Tensor:
     """(tokens, dim) to (sequences, dim). An empty sequence gives zeros."""
+    if pooling == "none":
+        return states
     tokens = torch.arange(len(states), device=states.device)
     return nn.functional.embedding_bag(tokens, states, batch.offsets, mode=pooling, include_last_offset=True)
 
 
 class Head(nn.Module):
-    """A linear output on the pooled vector. Two labels share one logit, that of the second."""
+    """A linear output on the pooled vector, or on a `hidden` layer above it.
 
-    def __init__(self, *, dim: int, labels: Sequence[Any], pooling: Pooling = "mean") -> None:
+    Two labels share one logit, that of the second.
+    """
+
+    def __init__(self, *, dim: int, labels: Sequence[Any], pooling: Pooling = "mean", hidden: int = 0) -> None:
         super().__init__()
         self.labels = list(labels)
         self.pooling: Pooling = pooling
         self.is_binary = len(labels) == 2
-        self.output = nn.Linear(dim, 1 if self.is_binary else len(labels))
+        layers = [nn.Linear(dim, hidden), nn.ReLU(), nn.Dropout(_HIDDEN_DROPOUT)] if hidden else []
+        self.hidden_size, self.hidden = hidden, nn.Sequential(*layers)
+        self.output = nn.Linear(hidden or dim, 1 if self.is_binary else len(labels))
+
+    def description(self) -> dict[str, Any]:
+        return {"labels": self.labels, "pooling": self.pooling, "hidden": self.hidden_size}
 
     def forward(self, states: Tensor, batch: PackedBatch) -> Tensor:
         """(sequences, logits)"""
-        return self.output(pool(states, batch, self.pooling))
+        return self.output(self.hidden(pool(states, batch, self.pooling)))
 
     def loss(self, logits: Tensor, targets: Tensor) -> Tensor:
         """targets: (sequences,), label numbers or IGNORED. The mean over the rows that have a label."""
@@ -46,19 +57,24 @@ class Head(nn.Module):
 
 
 class TaskHeads(nn.ModuleList):
-    """A head for each task on one encoder. Their logits stand side by side, and their losses add."""
+    """A head for each task on one encoder. Their logits stand side by side."""
 
     def forward(self, states: Tensor, batch: PackedBatch) -> Tensor:
         return torch.cat([head(states, batch) for head in self], dim=1)
 
-    def loss(self, logits: Tensor, targets: Tensor) -> Tensor:
-        """targets: (sequences, tasks)"""
-        return torch.stack([head.loss(own, targets[:, at]) for at, (head, own) in enumerate(self._split(logits))]).sum()
-
     def scores(self, logits: Tensor) -> Tensor:
         """(sequences, labels of all tasks)"""
-        return torch.cat([head.scores(own) for head, own in self._split(logits)], dim=1)
+        return torch.cat([head.scores(own) for head, own in self.split(logits)], dim=1)
 
-    def _split(self, logits: Tensor) -> Iterator[tuple[Head, Tensor]]:
-        heads = cast(list[Head], list(self))
-        return zip(heads, logits.split([head.output.out_features for head in heads], dim=1), strict=True)
+    def split(self, logits: Tensor) -> Iterator[tuple[Head, Tensor]]:
+        """Each head, with its own logits."""
+        return zip(self._heads(), logits.split(self.widths(), dim=1), strict=True)
+
+    def widths(self) -> list[int]:
+        return [head.output.out_features for head in self._heads()]
+
+    def descriptions(self) -> list[dict[str, Any]]:
+        return [head.description() for head in self._heads()]
+
+    def _heads(self) -> list[Head]:
+        return cast(list[Head], list(self))

@@ -1,10 +1,24 @@
-"""Small layers that the encoders share. All take and give (tokens, dim)."""
+"""Small layers that the encoders share. All take and give (tokens, dim).
+
+Given the numbers of some `wanted` tokens, attention gives their rows alone.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Literal
 
 import torch
 from torch import Tensor, nn
 
 from khichdi.models.packed import PackedBatch
 from khichdi_kernels import packed_attention
+
+Activation = Literal["relu", "gelu", "gelu-tanh"]
+_ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
+    "relu": torch.relu,
+    "gelu": nn.functional.gelu,
+    "gelu-tanh": partial(nn.functional.gelu, approximate="tanh"),
+}
 
 
 class SelfAttention(nn.Module):
@@ -18,37 +32,43 @@ class SelfAttention(nn.Module):
         self.project = nn.Linear(dim, 3 * dim)
         self.output = nn.Linear(dim, dim)
 
-    def forward(self, states: Tensor, batch: PackedBatch) -> Tensor:
+    def forward(self, states: Tensor, batch: PackedBatch, wanted: Tensor | None = None) -> Tensor:
         query, key, value = self.project(states).unflatten(1, (3, self.heads, -1)).unbind(1)
         dropout = self.dropout if self.training else 0.0
         mixed = packed_attention(query, key, value, batch.offsets, longest=batch.longest, dropout=dropout)
-        return self.output(mixed.flatten(1))
+        return self.output(_rows(mixed.flatten(1), wanted))
 
 
 class AttentionBlock(nn.Module):
     """Attention, dropout, a shortcut and layer norm."""
 
-    def __init__(self, *, dim: int, heads: int, dropout: float) -> None:
+    def __init__(
+        self, *, dim: int, heads: int, dropout: float, weight_dropout: float = 0.0, epsilon: float = 1e-5
+    ) -> None:
         super().__init__()
-        self.attention = SelfAttention(dim=dim, heads=heads)
+        self.attention = SelfAttention(dim=dim, heads=heads, dropout=weight_dropout)
         self.dropout = nn.Dropout(dropout)
-        self.norm = nn.LayerNorm(dim)
+        self.norm = nn.LayerNorm(dim, epsilon)
 
-    def forward(self, states: Tensor, batch: PackedBatch) -> Tensor:
-        return self.norm(states + self.dropout(self.attention(states, batch)))
+    def forward(self, states: Tensor, batch: PackedBatch, wanted: Tensor | None = None) -> Tensor:
+        return self.norm(_rows(states, wanted) + self.dropout(self.attention(states, batch, wanted)))
 
 
 class FeedForwardBlock(nn.Module):
-    """Two linear layers, a shortcut and layer norm."""
+    """Two linear layers, dropout, a shortcut and layer norm."""
 
-    def __init__(self, *, dim: int, hidden: int) -> None:
+    def __init__(
+        self, *, dim: int, hidden: int, activation: Activation = "relu", dropout: float = 0.0, epsilon: float = 1e-5
+    ) -> None:
         super().__init__()
         self.widen = nn.Linear(dim, hidden)
+        self.activation = _ACTIVATIONS[activation]
         self.narrow = nn.Linear(hidden, dim)
-        self.norm = nn.LayerNorm(dim)
+        self.dropout = nn.Dropout(dropout)
+        self.norm = nn.LayerNorm(dim, epsilon)
 
     def forward(self, states: Tensor) -> Tensor:
-        return self.norm(states + self.narrow(self.widen(states).relu()))
+        return self.norm(states + self.dropout(self.narrow(self.activation(self.widen(states)))))
 
 
 def sine_cosine_positions(batch: PackedBatch, dim: int) -> Tensor:
@@ -58,3 +78,7 @@ def sine_cosine_positions(batch: PackedBatch, dim: int) -> Tensor:
     angles = torch.arange(batch.longest, device=device)[:, None] * frequencies
     table = torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(1)[:, :dim]
     return table.index_select(0, batch.positions)
+
+
+def _rows(states: Tensor, wanted: Tensor | None) -> Tensor:
+    return states if wanted is None else states.index_select(0, wanted)

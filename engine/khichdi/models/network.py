@@ -2,27 +2,27 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
-from itertools import pairwise
-from typing import Generic, Literal, Self, TypeVar
+from itertools import chain, pairwise
+from typing import Any, Generic, Literal, Self, TypeVar
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from khichdi.models.embedders import WordEmbedder
-from khichdi.models.encoders import Encoder
+from khichdi.models.embedders import Embedder
 from khichdi.models.heads import Head, TaskHeads
 from khichdi.models.packed import Encoded, PackedBatch
 
 Part = Literal["embedder", "encoder", "head"]
 Heads = TypeVar("Heads", Head, TaskHeads)
 _TOKENS_PER_PREDICTION = 4096
+_ANY_TOKEN = Encoded.of_bags([[0]])  # for an empty text, where a tokenizer adds no frame
 
 
 class Network(nn.Module, Generic[Heads]):
     def __init__(
-        self, *, embedder: WordEmbedder, encoder: Encoder, head: Heads, dropout: float = 0.0, window: int | None = None
+        self, *, embedder: Embedder, encoder: nn.Module, head: Heads, dropout: float = 0.0, window: int | None = None
     ) -> None:
         """`dropout` falls on the embedder's output.
 
@@ -31,7 +31,7 @@ class Network(nn.Module, Generic[Heads]):
         super().__init__()
         self.embedder = embedder
         self.dropout = nn.Dropout(dropout)
-        self.encoder = encoder
+        self.encoder: Any = encoder  # with a `spec` that builds it again
         self.head: Heads = head
         self.window = window
 
@@ -44,8 +44,8 @@ class Network(nn.Module, Generic[Heads]):
         windows = batch.in_windows(self.window) if self.window else batch
         return self.head(self.encoder(self.dropout(self.embedder(batch)), windows), batch)
 
-    def loss(self, sequences: Sequence[Encoded], targets: NDArray[np.int64]) -> Tensor:
-        return self.head.loss(self(PackedBatch.of(sequences, self.device)), torch.from_numpy(targets).to(self.device))
+    def pack(self, sequences: Sequence[Encoded]) -> PackedBatch:
+        return PackedBatch.of(sequences, self.device)
 
     def freeze(self, *parts: Part) -> Self:
         """Training leaves these parts as they are. Gradients still pass through them."""
@@ -67,6 +67,28 @@ class Network(nn.Module, Generic[Heads]):
         self.eval()
         group: NDArray = np.cumsum([len(sequence.bag_sizes) + 1 for sequence in sequences]) // _TOKENS_PER_PREDICTION
         edges = [0, *np.flatnonzero(np.diff(group)) + 1, len(sequences)]
-        return torch.cat(
-            [self(PackedBatch.of(sequences[start:end], self.device)).cpu() for start, end in pairwise(edges)]
-        )
+        return torch.cat([self(self.pack(sequences[start:end])).cpu() for start, end in pairwise(edges)])
+
+
+class SummaryNetwork(Network[TaskHeads]):
+    """For a pretrained encoder, which sums a framed text up in one token.
+
+    Training reads a text's first window. `logits` reads them all, and takes the mean.
+    """
+
+    window: int
+
+    def forward(self, batch: PackedBatch) -> Tensor:
+        return self.head(self.encoder.summaries(self.embedder(batch), batch), batch)
+
+    def pack(self, sequences: Sequence[Encoded]) -> PackedBatch:
+        framed = (self.embedder.framed(sequence.part(0, self.window)) for sequence in sequences)
+        return super().pack([each if len(each.bag_sizes) else _ANY_TOKEN for each in framed])
+
+    @torch.inference_mode()
+    def logits(self, sequences: Sequence[Encoded]) -> Tensor:
+        if not sequences:
+            return torch.zeros(0, sum(self.head.widths()))
+        windows = [sequence.windows(self.window) for sequence in sequences]
+        logits = super().logits(list(chain.from_iterable(windows)))
+        return torch.stack([own.mean(0) for own in logits.split(list(map(len, windows)))])

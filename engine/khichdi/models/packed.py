@@ -1,5 +1,6 @@
 """Sequences laid end to end, with no padding."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,6 +17,23 @@ class Encoded(NamedTuple):
 
     pieces: NDArray[np.int64]
     bag_sizes: NDArray[np.int64]  # (tokens,)
+
+    @classmethod
+    def of_bags(cls, bags: Sequence[Sequence[int]]) -> "Encoded":
+        pieces = np.array([piece for bag in bags for piece in bag], np.int64)
+        return cls(pieces, np.array(list(map(len, bags)), np.int64))
+
+    def part(self, start: int, end: int) -> "Encoded":
+        """These tokens alone."""
+        return Encoded(
+            self.pieces[self.bag_sizes[:start].sum() : self.bag_sizes[:end].sum()], self.bag_sizes[start:end]
+        )
+
+    def windows(self, size: int) -> list["Encoded"]:
+        """The fewest parts of even length that have at most this many tokens; at least one."""
+        tokens = len(self.bag_sizes)
+        count = max(math.ceil(tokens / size), 1)
+        return [self.part(at * tokens // count, (at + 1) * tokens // count) for at in range(count)]
 
 
 @dataclass(frozen=True)

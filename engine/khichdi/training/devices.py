@@ -1,4 +1,4 @@
-"""Where a network runs."""
+"""Where a network runs, and at what precision."""
 
 from khichdi.errors import InputError
 from khichdi.options import DeviceName
@@ -10,3 +10,12 @@ def choose_device(name: DeviceName) -> str:
     if name == "cuda" and not torch.cuda.is_available():
         raise InputError("torch finds no NVIDIA GPU here: use --device cpu, or install torch's CUDA build")
     return "cuda" if name != "cpu" and torch.cuda.is_available() else "cpu"
+
+
+def has_bfloat16(device: str) -> bool:
+    """Whether the hardware multiplies it. Elsewhere torch imitates it, more slowly than float32 runs."""
+    import torch
+
+    if device == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 import torch
@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from khichdi.console import note, progress
 from khichdi.errors import InputError
+from khichdi.training.checkpoints import Checkpoints, RunState, resuming
 from khichdi.training.optimiser import Optimiser
 
 Scores = Mapping[str, float]
@@ -44,6 +45,7 @@ def train(
     seed: int,
     score: Callable[[], Scores] = dict,
     title: str | None = None,
+    checkpoints: Checkpoints | None = None,
 ) -> list[dict[str, float]]:
     """Minimise `batch_loss(row numbers)` over shuffled batches. Returns each epoch's loss and `score()`.
 
@@ -51,28 +53,30 @@ def train(
     """
     optimiser = Optimiser(model, rate=plan.rate, embedding_rate=plan.embedding_rate, weight_decay=plan.weight_decay)
     batches_per_epoch = math.ceil(rows / plan.batch_size)
-    shares = iter(rate_shares(plan.epochs * batches_per_epoch, plan.warmup))
-    history = []
-    with seeded(seed):
-        for epoch in range(1, plan.epochs + 1):
+    state = RunState(optimiser, steps=plan.epochs * batches_per_epoch)
+    shares = rate_shares(state.steps, plan.warmup)
+    path = checkpoints.path(optimiser.weights, astuple(plan), rows, seed) if checkpoints else None
+    with seeded(seed), resuming(path, state) as after_step:
+        for epoch in range(len(state.history) + 1, plan.epochs + 1):
             heading = f"{title} epoch {epoch}/{plan.epochs}"
             model.train()
             batches = np.array_split(np.random.default_rng([seed, epoch]).permutation(rows), batches_per_epoch)
-            losses = []
-            for batch in progress(batches, heading, shown=title is not None):
+            for batch in progress(batches[len(state.losses) :], heading, shown=title is not None):
                 loss = batch_loss(batch)
                 loss.backward()
-                optimiser.step(next(shares))
-                losses.append(loss.detach())  # read once an epoch, so that a GPU never waits for the host
+                optimiser.step(shares[optimiser.steps])
+                state.losses.append(loss.detach())  # read once an epoch, so that a GPU never waits for the host
+                after_step()
             model.eval()
-            mean_loss = float(torch.stack(losses).mean())
+            mean_loss = float(torch.stack(state.losses).mean())
             if not math.isfinite(mean_loss):
                 raise InputError(f"training diverged in epoch {epoch}: lower the learning rate")
             scores = score()
-            history.append({"loss": mean_loss, **scores})
+            state.history.append({"loss": mean_loss, **scores})
+            state.losses.clear()
             if title is not None and (scores or epoch == plan.epochs):
-                note(f"{heading}: " + ", ".join(f"{name} {value:.4f}" for name, value in history[-1].items()))
-    return history
+                note(f"{heading}: " + ", ".join(f"{name} {value:.4f}" for name, value in state.history[-1].items()))
+    return state.history
 
 
 def rate_shares(steps: int, warmup: float) -> list[float]:

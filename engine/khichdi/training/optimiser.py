@@ -1,7 +1,9 @@
 """AdamW for a network whose largest weight is a table of which a batch uses a few rows."""
 
+from collections import defaultdict
+
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from khichdi_kernels.lazy_adam import lazy_adam_step
 
@@ -9,30 +11,47 @@ _EPSILON = 1e-8
 
 
 class Optimiser:
-    """Lazy Adam for the part named `embedder`, whose gradient is sparse, and AdamW for all else.
+    """Lazy Adam at `embedding_rate` for the weights whose gradient is sparse, and AdamW for all else.
 
     Frozen weights are in neither, so not even weight decay moves them.
     """
 
     def __init__(self, model: nn.Module, *, rate: float, embedding_rate: float, weight_decay: float) -> None:
-        learning = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
-        if not learning:
+        self.weights = [weight for weight in model.parameters() if weight.requires_grad]
+        if not self.weights:
             raise ValueError("every part is frozen, so there is nothing to train")
-        tables = [weight for name, weight in learning.items() if name.startswith("embedder.")]
-        dense = [weight for name, weight in learning.items() if not name.startswith("embedder.")]
-        self._model = model
+        self.steps = 0
         self._rate, self._embedding_rate = rate, embedding_rate
-        self._moments = {table: table.new_zeros(len(table), 2, table.shape[1]) for table in tables}
-        self._adamw = torch.optim.AdamW([{"params": dense}], weight_decay=weight_decay, fused=True)
-        self._steps = 0
+        self._moments: dict[int, Tensor] = {}
+        self._adamw = torch.optim.AdamW(self.weights, weight_decay=weight_decay, fused=True)
 
     def step(self, rate_share: float) -> None:
         """Apply the gradients at this share of the full rates, and clear them."""
-        self._steps += 1
+        self.steps += 1
+        for at, table in enumerate(self.weights):
+            if table.grad is not None and table.grad.is_sparse:
+                if at not in self._moments:
+                    self._moments[at] = table.new_zeros(len(table), 2, table.shape[1])
+                rate = self._embedding_rate * rate_share
+                lazy_adam_step(table, table.grad, self._moments[at], step=self.steps, rate=rate, epsilon=_EPSILON)
+                table.grad = None
         self._adamw.param_groups[0]["lr"] = self._rate * rate_share
         self._adamw.step()
-        for table, moments in self._moments.items():
-            if table.grad is not None:
-                rate = self._embedding_rate * rate_share
-                lazy_adam_step(table, table.grad, moments, step=self._steps, rate=rate, epsilon=_EPSILON)
-        self._model.zero_grad()
+        self._adamw.zero_grad()
+
+    def state(self) -> dict[str, Tensor]:
+        """The moments, each named by its weight's place and its kind."""
+        dense = self._adamw.state_dict()["state"]
+        lazy = {f"{at}/lazy": moments for at, moments in self._moments.items()}
+        return lazy | {f"{at}/{kind}": tensor for at in dense for kind, tensor in dense[at].items()}
+
+    def restore(self, state: dict[str, Tensor], steps: int) -> None:
+        self.steps = steps
+        dense: dict[int, dict[str, Tensor]] = defaultdict(dict)
+        for name, tensor in state.items():
+            at, kind = name.split("/")
+            if kind == "lazy":
+                self._moments[int(at)] = tensor.to(self.weights[int(at)].device, copy=True)
+            else:
+                dense[int(at)][kind] = tensor.clone()
+        self._adamw.load_state_dict(self._adamw.state_dict() | {"state": dense})

@@ -1,0 +1,80 @@
+"""Reading a checkpoint through transformers: quietly, running none of its code, and failing in one line."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from khichdi.errors import InputError
+
+
+def import_transformers() -> Any:
+    try:
+        import transformers
+    except ImportError:
+        raise InputError("a pretrained backbone needs transformers: install khichdi with its `hf` extra") from None
+    return transformers
+
+
+def read_pretrained(name: str) -> tuple[Any, Any]:
+    """The transformers model and tokenizer of a hub name or a folder."""
+    transformers = import_transformers()
+    with reading(name):
+        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+        if config.is_encoder_decoder:
+            raise InputError(f"{name} is an encoder-decoder ({config.model_type}): give an encoder, such as a BERT")
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        model, found = transformers.AutoModel.from_pretrained(
+            name, trust_remote_code=False, weights_only=True, dtype=torch.float32, output_loading_info=True
+        )
+    # transformers makes up whatever a folder lacks, and training on that would fail in silence.
+    if missing := sorted(key for key in found["missing_keys"] if "pooler" not in key):
+        raise InputError(f"{name} lacks {len(missing)} of its weights, such as {missing[0]}")
+    if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
+        raise InputError(f"{name} has no tokenizer files: save the tokenizer beside the model")
+    if len(tokenizer) > model.get_input_embeddings().num_embeddings:
+        raise InputError(f"the tokenizer of {name} has more pieces than the model: are they of one checkpoint?")
+    return model, tokenizer
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """transformers and the hub client raise a dozen kinds of error, each several lines long."""
+    logs = [logging.getLogger(each) for each in ("transformers", "huggingface_hub")]
+    levels, bars = [log.level for log in logs], import_transformers().logging
+    had_bars = bars.is_progress_bar_enabled()
+    for log in logs:
+        log.setLevel(logging.CRITICAL)
+    if Path(name).is_dir():
+        bars.disable_progress_bar()
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(_cause(name, error)) from error
+    finally:
+        for log, level in zip(logs, levels, strict=True):
+            log.setLevel(level)
+        if had_bars:
+            bars.enable_progress_bar()
+
+
+def _cause(name: str, error: BaseException) -> str:
+    chain = [error]
+    while earlier := chain[-1].__cause__ or chain[-1].__context__:
+        chain.append(earlier)
+    said = " ".join(f"{type(each).__name__} {each}" for each in chain)
+    if "trust_remote_code" in said:
+        return f"{name} needs code of its own, which khichdi never runs: choose another checkpoint"
+    if "UnpicklingError" in said:
+        return f"the weights of {name} are damaged, or a pickle that would run code: use a safetensors copy"
+    if not Path(name).is_dir():
+        if any(getattr(getattr(each, "response", None), "status_code", 0) in (401, 403, 404) for each in chain):
+            return f"no folder or open hub model is named {name!r}: check the spelling, or log in for a gated one"
+        if any(sign in said for sign in ("Connect", "Timeout", "Offline", "LocalEntryNotFound")):
+            return f"{name!r} is not a folder or in the cache, and the hub cannot be reached: connect, or give a folder"
+    return f"cannot load the backbone {name}: {str(error).strip().partition(chr(10))[0]}"
