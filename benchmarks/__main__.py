@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from khichdi.cli.running import DataOption, new_app, run
+from recipes.dravidian_mtl.paper import DISTILMBERT
 
 app = new_app("Measure khichdi beside its peers.")
 Threads = Annotated[int, Option(min=1, help="For us and for the peer alike.")]
@@ -68,6 +69,20 @@ def scaling(data: DataOption = None, out: Out = Path("runs/benchmarks/scaling.js
     from benchmarks.scaling import benchmark_scaling
 
     benchmark_scaling(data, out)
+
+
+@app.command()
+def fine_tuning(
+    data: DataOption = None,
+    backbone: Annotated[str, Option(metavar="NAME", help="A hub name or a folder.")] = DISTILMBERT,
+    steps: Annotated[int, Option(min=1, max=100, help="Batches of 32 comments.")] = 8,
+    threads: Threads = 2,
+    out: Out = Path("runs/benchmarks/fine_tuning.json"),
+) -> None:
+    """Training a checkpoint beside a stock transformers loop. Downloads the checkpoint."""
+    from benchmarks.fine_tuning import benchmark_fine_tuning
+
+    benchmark_fine_tuning(data, backbone, threads, steps, out)
 
 
 def main() -> None:

@@ -7,14 +7,14 @@ import re
 from collections.abc import Callable, Mapping
 from importlib.metadata import distributions
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 from time import perf_counter
 from typing import Any, NamedTuple
 
 from khichdi.console import note
 from khichdi.data.files import write_text
 
-_PACKAGES = {"fasttext", "gensim", "numba", "numpy", "scikit-learn", "torch", "triton"}
+_PACKAGES = {"fasttext", "gensim", "numba", "numpy", "scikit-learn", "torch", "transformers", "triton"}
 
 
 class Timing(NamedTuple):
@@ -23,6 +23,7 @@ class Timing(NamedTuple):
     median: float
     least: float
     most: float
+    mean: float
 
     def __str__(self) -> str:
         scale, unit = (1, "s") if self.median >= 1 else (1e3, "ms") if self.median >= 1e-3 else (1e6, "µs")
@@ -38,7 +39,7 @@ def race(jobs: Mapping[str, Callable[[], object]], *, rounds: int, calls: int = 
             for _ in range(calls):
                 job()
             seconds[name].append((perf_counter() - start) / calls)
-    return {name: Timing(median(each), min(each), max(each)) for name, each in seconds.items()}
+    return {name: Timing(median(each), min(each), max(each), mean(each)) for name, each in seconds.items()}
 
 
 def write_results(path: Path, results: Mapping[str, Any]) -> None:
