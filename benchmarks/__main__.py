@@ -85,6 +85,14 @@ def fine_tuning(
     benchmark_fine_tuning(data, backbone, threads, steps, out)
 
 
+@app.command()
+def tagging(data: DataOption = None, threads: Threads = 2, out: Out = Path("runs/benchmarks/tagging.json")) -> None:
+    """The tagger's scores beside a linear tagger's, and its speed beside a BERT-base token classifier's."""
+    from benchmarks.tagging import benchmark_tagging
+
+    benchmark_tagging(data, threads, out)
+
+
 def main() -> None:
     run(app, "python -m benchmarks")
 

@@ -77,3 +77,24 @@ def tiny_checkpoint(comments, tmp_path_factory):
         return str(write_checkpoint(family, [text for text, *_ in comments], tmp_path_factory.mktemp(family)))
 
     return folder_of
+
+
+@pytest.fixture(scope="session")
+def tagged_sentences():
+    """Sentences and their tags. Each is mostly in one language, and has a word that both languages have."""
+    words = {"HI": ["yaar", "nahi", "bahut", "kya", "accha"], "EN": ["please", "watch", "this", "very", "good"]}
+    choose, sentences, tags = random.Random(0), [], []
+    for _ in range(200):
+        own, other = choose.sample(list(words), 2)
+        pairs = [(word, own) for word in (choose.choice(["to", "me", "main", "is"]), *choose.sample(words[own], 3))]
+        pairs = choose.sample(pairs, 4) + [(choose.choice(words[other]), other)] * (choose.random() < 0.5)
+        sentences.append([word for word, _ in pairs])
+        tags.append([tag for _, tag in pairs])
+    return sentences, tags
+
+
+@pytest.fixture(scope="session")
+def tagger(tagged_sentences):
+    from khichdi import Tagger
+
+    return Tagger(device="cpu").fit(*tagged_sentences)

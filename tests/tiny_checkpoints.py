@@ -20,12 +20,12 @@ CONFIGS = {
 CONTROLS = {"cls_token": "[CLS]", "pad_token": "<pad>", "sep_token": "</s>", "unk_token": "[UNK]"}
 
 
-def tokenizer_for(texts, *, summary_last=False, strip_accents=False):
+def tokenizer_for(texts, *, summary_last=False, strip_accents=False, uncased=False):
     words = sorted({word for text in texts for word in text.split()})
     letters = sorted({*"".join(words), *"abcdefghijklmnopqrstuvwxyz<>/"})
     pieces = dict.fromkeys([*CONTROLS.values(), *letters, *(f"##{letter}" for letter in letters), *words])
     core = Tokenizer(models.WordPiece({piece: at for at, piece in enumerate(pieces)}, unk_token="[UNK]"))
-    core.normalizer = normalizers.BertNormalizer(strip_accents=strip_accents, lowercase=False)
+    core.normalizer = normalizers.BertNormalizer(strip_accents=strip_accents, lowercase=uncased)
     core.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
     template = "$A </s> [CLS]:2" if summary_last else "[CLS] $A </s>"
     core.post_processor = processors.TemplateProcessing(template, special_tokens=[("[CLS]", 0), ("</s>", 2)])
@@ -71,7 +71,9 @@ class PublishedCharacterCNN(nn.Module):
 def write_character_bert(folder):
     """Gives the model that it saved."""
     torch.manual_seed(0)
-    model = transformers.BertModel(transformers.BertConfig(vocab_size=5, initializer_range=0.1, **CONFIGS["bert"])).eval()
+    model = transformers.BertModel(
+        transformers.BertConfig(vocab_size=5, initializer_range=0.1, **CONFIGS["bert"])
+    ).eval()
     model.embeddings.word_embeddings = PublishedCharacterCNN(32)
     model.config.save_pretrained(folder)
     torch.save({f"bert.{name}": weight for name, weight in model.state_dict().items()}, folder / "pytorch_model.bin")

@@ -13,14 +13,16 @@ if TYPE_CHECKING:
     from khichdi.errors import InputError
     from khichdi.estimators.classifier import Classifier
     from khichdi.estimators.loading import load
+    from khichdi.estimators.tagger import Tagger
     from khichdi.text.tokens import tokenize
 
-__all__ = ["Classifier", "InputError", "SkipGram", "WordVectors", "load", "tokenize"]
+__all__ = ["Classifier", "InputError", "SkipGram", "Tagger", "WordVectors", "load", "tokenize"]
 
 _HOMES = {
     "Classifier": "estimators.classifier",
     "InputError": "errors",
     "SkipGram": "embeddings.skipgram",
+    "Tagger": "estimators.tagger",
     "WordVectors": "embeddings.vectors",
     "load": "estimators.loading",
     "tokenize": "text.tokens",

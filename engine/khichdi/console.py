@@ -9,9 +9,10 @@ from rich import box
 from rich.console import Console
 from rich.progress import track
 from rich.table import Column, Table
-from rich.text import Text
+from rich.text import Span, Text
 
 Item = TypeVar("Item")
+_COLOURS = ("cyan", "yellow", "magenta", "green", "red", "blue", "reverse cyan", "reverse yellow", "reverse magenta")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
@@ -37,6 +38,14 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         table.add_row(*map(_plain, row))
     # A pipe has no width, and a row that stays on one line can be searched.
     Console(width=None if sys.stdout.isatty() else 1000).print(table)
+
+
+def print_coloured(lines: Iterable[tuple[str, Iterable[tuple[int, int, int]]]]) -> None:
+    """Each line is a text, and the start, end and colour number of some spans."""
+    console = Console(soft_wrap=True)
+    for text, spans in lines:
+        coloured = [Span(start, end, _COLOURS[colour % len(_COLOURS)]) for start, end, colour in spans]
+        console.print(Text(printable(text), spans=coloured))
 
 
 def printable(text: str) -> str:

@@ -12,6 +12,7 @@ FromScratch = Literal["compact", "attention", "lstm", "bilstm", "characters"]
 Sharing = Literal["single", "hard", "soft", "soft-trace"]
 Loss = Literal["ce", "weighted-ce", "hinge", "focal", "kl"]
 Precision = Literal["auto", "float32"]
+TagMode = Literal["interleaved", "adjacent", "embedding"]
 TaskWeights = Sequence[float] | Mapping[str, float] | str | None
 
 PENALTY, FOCAL_GAMMA, LABEL_SMOOTHING = 0.01, 2.0, 0.1

@@ -3,7 +3,10 @@
 from itertools import product
 from typing import Any
 
+from recipes.grid.names import short_name
+
 LANGUAGES = ["kannada", "malayalam", "tamil"]
+TASKS = ["sentiment", "offence"]
 EPOCHS, RATE = 5, 2e-5
 MBERT, DISTILMBERT = "google-bert/bert-base-multilingual-cased", "distilbert/distilbert-base-multilingual-cased"
 
@@ -34,12 +37,8 @@ _SHARED: dict[tuple[str, str], _Figures] = {
 GRID: list[tuple[Any, ...]] = [(backbone, "single", "ce") for backbone in _SINGLE] + [
     (backbone, *mode) for backbone, mode in product((MBERT, DISTILMBERT), _SHARED)
 ]
-# A tuned TF-IDF SVM on this project's splits, as `python -m benchmarks accuracy` trains it.
+# A tuned TF-IDF SVM on this project's splits.
 SVM = dict(zip(LANGUAGES, ((0.599, 0.720), (0.734, 0.918), (0.627, 0.764)), strict=True))
-
-
-def short_name(backbone: str) -> str:
-    return backbone.rstrip("/").rpartition("/")[2]
 
 
 def figure(language: str, backbone: str, sharing: str, loss: str) -> str:

@@ -1,8 +1,7 @@
 """What a study shows and writes: the tables, results.json and report.html."""
 
 import json
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from numpy.typing import NDArray
 
@@ -11,20 +10,23 @@ from khichdi.evaluation import plots
 from khichdi.evaluation.report import Report
 from khichdi.evaluation.sections import Page, Terminal, show_classes
 from recipes.dravidian_mtl import paper
-from recipes.dravidian_mtl.cells import TASKS, Record, Study
-from recipes.dravidian_mtl.groups import Comparison, Group, against_single_task, backbone_title, group_records
+from recipes.dravidian_mtl.paper import TASKS
+from recipes.grid.cells import Study
+from recipes.grid.groups import Comparison, Group, Key, against, group_records, mean_and_spread
 
 
-def publish(records: Sequence[Record], study: Study, failures: Sequence[str]) -> None:
-    groups = group_records(records, study)
-    comparisons = list(against_single_task(groups))
-    warnings = [*failures, *_one_class_warnings(groups)]
+def publish(study: Study, failures: Sequence[str]) -> None:
+    if not (groups := group_records(study)):
+        return
+    comparisons = list(against(groups, sharing="single"))
+    stuck = ((group.key, task) for group in groups for task in group.one_class_tasks())
+    warnings = [*failures, *(f"{_title(key)} predicts one class only for {task}" for key, task in stuck)]
     results = {
         "data": "real",
         "scored_on": study.scored_on,
         "warnings": warnings,
-        "cells": list(map(_as_json, groups)),
-        "sharing_minus_single": [each.as_json() for each in comparisons],
+        "cells": [group.as_json() for group in groups],
+        "sharing_minus_single": [each.as_json(TASKS) for each in comparisons],
     }
     write_text(study.out / "results.json", json.dumps(results, indent=1) + "\n")
 
@@ -38,7 +40,7 @@ def publish(records: Sequence[Record], study: Study, failures: Sequence[str]) ->
     report.heading("Each cell")
     report.paragraph("Curves are on dev, with a band over the seeds. Tables are of the first seed's last epoch.")
     for group in groups:
-        with report.folded(group.title):
+        with report.folded(_title(group.key)):
             _show_cell(report, group)
     report.save(study.out / "report.html")
     print(f"\nresults.json and report.html are in {study.out}")
@@ -50,11 +52,11 @@ def _show_scores(page: Page, groups: Sequence[Group], scored_on: str) -> None:
         "The likeliest class after the last epoch, as in the paper; mean ± standard deviation over seeds. Tuned: the "
         "answers of khichdi train, calibrated on dev. The paper's test rows are not quite these."
     )
-    for language in dict.fromkeys(group.key.language for group in groups):
+    for language in dict.fromkeys(group.key.data for group in groups):
         page.heading("{}: a TF-IDF SVM has {:.3f} / {:.3f} on test".format(language.title(), *paper.SVM[language]), 3)
         rows = (
             [
-                backbone_title(group.key),
+                group.key.backbone_title,
                 group.key.sharing,
                 group.key.loss,
                 str(len(group.seeds)),
@@ -63,7 +65,7 @@ def _show_scores(page: Page, groups: Sequence[Group], scored_on: str) -> None:
                 paper.figure(language, group.key.backbone, group.key.sharing, group.key.loss),
             ]
             for group in groups
-            if group.key.language == language
+            if group.key.data == language
         )
         page.table(["backbone", "sharing", "loss", "seeds", "likeliest", "tuned", "Hande et al."], rows)
 
@@ -77,7 +79,7 @@ def _show_comparisons(page: Page, comparisons: Sequence[Comparison]) -> None:
         "With one seed, it leaves out the luck of training."
     )
     rows = (
-        [key.language, backbone_title(key), key.sharing, key.loss, str(seeds), *map(str, differences)]
+        [key.data, key.backbone_title, key.sharing, key.loss, str(seeds), *map(str, differences)]
         for key, seeds, differences in comparisons
     )
     page.table(["language", "backbone", "sharing", "loss", "seeds", *TASKS, "both"], rows)
@@ -96,27 +98,10 @@ def _show_cell(report: Report, group: Group) -> None:
         show_classes(report, task.labels, group.confusions(at)[0])
 
 
+def _title(key: Key) -> str:
+    return f"{key.data}, {key.backbone_title}, {key.sharing}, {key.loss}"
+
+
 def _pair(scores: NDArray) -> str:
     """scores: (tasks, seeds)"""
-    return " / ".join(f"{own.mean():.3f}" + (f" ± {own.std(ddof=1):.3f}" if len(own) > 1 else "") for own in scores)
-
-
-def _one_class_warnings(groups: Sequence[Group]) -> Iterator[str]:
-    for group in groups:
-        for at, task in enumerate(TASKS):
-            if any(confusion.predicts_one_class for confusion in group.confusions(at)):
-                yield f"{group.title} predicts one class only for {task}"
-
-
-def _as_json(group: Group) -> dict[str, Any]:
-    tasks = {
-        task.name: {
-            "weighted_f1": float(group.scores()[at].mean()),
-            "tuned_weighted_f1": float(group.scores("tuned")[at].mean()),
-            "labels": task.labels,
-            "runs": [each.means() | {"confusion": each.counts.tolist()} for each in group.confusions(at)],
-        }
-        for at, task in enumerate(group.rows.tasks)
-    }
-    runs = [{"seed": each.cell.seed, "seconds": each.seconds, "epochs": each.epochs} for each in group.records]
-    return group.key._asdict() | {"tasks": tasks, "runs": runs}
+    return " / ".join(map(mean_and_spread, scores))

@@ -28,7 +28,7 @@ def test_a_grid_is_estimated_run_compared_and_extended(recipe, tmp_path):
     results = json.loads((tmp_path / "out/results.json").read_bytes())
     assert [len(cell["runs"]) for cell in results["cells"]] == [1, 2, 1, 1]
     assert all(cell["tasks"]["offence"]["weighted_f1"] > 0.8 for cell in results["cells"])
-    assert [each["language"] for each in results["sharing_minus_single"]] == ["kannada", "tamil", "all"]
+    assert [each["data"] for each in results["sharing_minus_single"]] == ["kannada", "tamil", "all"]
     assert (tmp_path / "out/report.html").read_text(encoding="utf-8").count("<details>") == 4
     assert all(path.suffix == ".json" for path in (tmp_path / "out/cells").iterdir())
 

@@ -2,12 +2,13 @@
 
 import sys
 
-from khichdi.cli import data, embed, evaluate, predict, train
+from khichdi.cli import data, embed, evaluate, lid, predict, train
 from khichdi.cli.running import new_app, run
 
 app = new_app("A low-compute NLP engine for Indic and code-mixed comments.")
 for command in (train.train, predict.predict, evaluate.evaluate, evaluate.audit, train.tune, embed.embed):
     app.command()(command)
+app.add_typer(lid.app, name="lid")
 app.add_typer(data.app, name="data")
 
 

@@ -1,6 +1,7 @@
 """`khichdi evaluate` and `khichdi audit`"""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,7 +11,9 @@ from khichdi.cli.files import LabelOption, TextOption, by_number, reads_tables
 from khichdi.errors import InputError
 
 if TYPE_CHECKING:
+    from khichdi.data.examples import Examples
     from khichdi.data.tables import Layout
+    from khichdi.evaluation.scorecard import Scorecard
 
 File = Annotated[Path, Argument(help="A table of texts and their labels.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON in place of tables.")]
@@ -35,7 +38,6 @@ def evaluate(
     from khichdi.data.examples import read_like
     from khichdi.data.files import check_report, name_of
     from khichdi.estimators.loading import load_blend
-    from khichdi.evaluation import sections
     from khichdi.evaluation.scorecard import Scorecard
 
     if report:
@@ -48,6 +50,15 @@ def evaluate(
     cards = [Scorecard.of(examples, at, *each, source="labelled") for at, each in answers if examples.counts(at).any()]
     if not cards:
         raise InputError(f"{name_of(file)} has no labelled row")
+    publish_cards(cards, examples, file, as_json=as_json, report=report, most=most)
+
+
+def publish_cards(
+    cards: Sequence["Scorecard"], examples: "Examples", file: Path, *, as_json: bool, report: Path | None, most: int
+) -> None:
+    from khichdi.console import note
+    from khichdi.evaluation import sections
+
     if report:
         from khichdi.evaluation.report import Report
 

@@ -14,6 +14,9 @@ DataOption = Annotated[
     typer.Option(metavar="DIR", help="The data folder. By default KHICHDI_DATA, then your cache."),
 ]
 DeviceOption = Annotated[DeviceName, typer.Option(help="auto takes an NVIDIA GPU if there is one.")]
+SeedOption = Annotated[
+    int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The same seed and rows give the same model.")
+]
 EpochsOption = Annotated[int | None, typer.Option(metavar="N", help="By default 3 for a checkpoint, 4 from scratch.")]
 RateOption = Annotated[float | None, typer.Option(metavar="X", help="By default 5e-5 for a checkpoint, else 0.002.")]
 PenaltyOption = Annotated[float, typer.Option(metavar="X", help="How strongly soft sharing ties the networks.")]

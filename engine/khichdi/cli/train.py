@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from khichdi.cli.files import LabelOption, TextOption, by_number, reads_tables
-from khichdi.cli.running import DeviceOption, EpochsOption, PenaltyOption, RateOption, TaskWeightsOption
-from khichdi.options import FOCAL_GAMMA, LABEL_SMOOTHING, PENALTY, Loss, Metric, Precision, Preset, Sharing
+from khichdi.cli.running import DeviceOption, EpochsOption, PenaltyOption, RateOption, SeedOption, TaskWeightsOption
+from khichdi.options import FOCAL_GAMMA, LABEL_SMOOTHING, PENALTY, Loss, Metric, Precision, Preset, Sharing, TagMode
 
 if TYPE_CHECKING:
     from khichdi.data.tables import Layout
@@ -22,7 +22,6 @@ Unlabelled = Annotated[
 ]
 PresetOption = Annotated[Preset, Option(help="fast is linear and takes seconds; default adds networks.")]
 MetricOption = Annotated[Metric, Option(help="What the answers are tuned for.")]
-Seed = Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="The same seed and rows give the same model.")]
 BackboneOption = Annotated[
     str | None,
     Option(
@@ -56,12 +55,17 @@ def train(
     focal_gamma: Annotated[float, Option(metavar="X", help="For --loss focal.")] = FOCAL_GAMMA,
     label_smoothing: Annotated[float, Option(metavar="X", help="For --loss kl.")] = LABEL_SMOOTHING,
     precision: Annotated[Precision, Option(help="auto fine-tunes in bfloat16 where the hardware has it.")] = "auto",
-    seed: Seed = 0,
+    tagger: Annotated[
+        str | None, Option(metavar="MODEL", help="Tag each word first: see `khichdi lid`. It is saved in the model.")
+    ] = None,
+    tags: Annotated[TagMode | None, Option(help="How the networks read the tags. By default embedding.")] = None,
+    seed: SeedOption = 0,
     device: DeviceOption = "auto",
     layout: "Layout",
 ) -> None:
     """Train a classifier on a table of texts and labels. After a kill or Ctrl-C, run it again to resume."""
     from khichdi.console import note
+    from khichdi.estimators.loading import open_tagging
     from khichdi.training.method import Method
 
     method = Method(
@@ -77,9 +81,14 @@ def train(
         label_smoothing=label_smoothing,
         precision=precision,
     )
-    trainer, notes = _prepare(
-        file, out, layout, text, label, dev, unlabelled, preset, metric=metric, seed=seed, device=device, method=method
-    )
+    options = {
+        "metric": metric,
+        "seed": seed,
+        "device": device,
+        "method": method,
+        "tagging": open_tagging(tagger, tags),
+    }
+    trainer, notes = _prepare(file, out, layout, text, label, dev, unlabelled, preset, **options)
 
     def warn(message: str) -> None:
         note(message)
@@ -101,7 +110,7 @@ def tune(
     unlabelled: Unlabelled = None,
     preset: PresetOption = "default",
     metric: MetricOption = "macro-f1",
-    seed: Seed = 0,
+    seed: SeedOption = 0,
     device: DeviceOption = "auto",
     layout: "Layout",
 ) -> None:
@@ -187,7 +196,7 @@ def _finish(trained: "Trained", trainer: "Trainer", notes: Sequence[str], out: P
     from khichdi.evaluation.sections import Terminal, report_card, show_summary
 
     report = Report("Training report")
-    chosen = trainer.method.chosen()
+    chosen = trainer.chosen()
     model = chosen.pop("backbone", f"The {trained.blend.training['preset']} preset")
     report.paragraph(
         f"{model}, trained on {len(trainer.examples.texts):,} rows with seed {trainer.seed}"

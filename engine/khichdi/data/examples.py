@@ -63,7 +63,7 @@ def read_examples(path: Path, layout: Layout, text: str | None, labels: Sequence
         ]
         if len({task.name for task in tasks}) < len(tasks):
             raise InputError(f"{table.name}: two label columns have one name: rename one")
-        return _gather(table, text_at, list(zip(tasks, places, strict=True)))
+        return gather(table, text_at, list(zip(tasks, places, strict=True)))
 
 
 def read_like(
@@ -95,13 +95,13 @@ def read_like(
                 f"{table.name} has no column {' or '.join(map(repr, own))}; it was read with the columns "
                 f"{list_some(list(map(repr, table.columns)), 10)}: see --label, --separator and --header"
             )
-        return _gather(table, text_at, list(zip(tasks, places, strict=True)))
+        return gather(table, text_at, list(zip(tasks, places, strict=True)))
 
 
 def read_texts(path: Path, layout: Layout, text_column: str, text: str | None = None) -> Examples:
     """A file's texts alone, with no task."""
     with open_table(path, layout, names=["text", text, text_column]) as table:
-        return _gather(table, columns.text_column(table, text, [text_column]), [])
+        return gather(table, columns.text_column(table, text, [text_column]), [])
 
 
 def text_of(table: Table, row: Row, column: int) -> str:
@@ -127,7 +127,8 @@ def _within_limits(table: Table, text_at: int) -> Iterator[tuple[Row, str]]:
         yield row, text
 
 
-def _gather(table: Table, text_at: int, places: Sequence[tuple[Task, int | None]]) -> Examples:
+def gather(table: Table, text_at: int, places: Sequence[tuple[Task, int | None]]) -> Examples:
+    """`places` has each task, with the labels that it is known to have, and its column."""
     texts, lines, cells = [], [], []
     for row, text in _within_limits(table, text_at):
         texts.append(text)

@@ -9,6 +9,7 @@ from itertools import chain
 from typing import cast
 
 import numpy as np
+import torch
 
 from khichdi.console import note
 from khichdi.data.examples import Task
@@ -19,9 +20,10 @@ from khichdi.models.embedders import Embedder, WordEmbedder
 from khichdi.models.encoders import EncoderKind, EncoderSpec, build_encoder
 from khichdi.models.heads import Head, TaskHeads
 from khichdi.models.network import Network, SummaryNetwork
-from khichdi.models.packed import Encoded
+from khichdi.models.packed import Encoded, PackedBatch
 from khichdi.models.pretrained import load_pretrained
 from khichdi.models.storage import copies
+from khichdi.models.tagged import TaggedEmbedder, Tagging
 from khichdi.text.subwords import shared_grams
 from khichdi.training.loop import Plan, seeded
 from khichdi.training.method import Method
@@ -29,6 +31,7 @@ from khichdi.training.method import Method
 WINDOW = 128
 _LEAST_STEPS, _MOST_EPOCHS = 100, 20
 _HEAD_SIZE = 32
+_SPREAD_SAMPLE = 20
 _GRAM_SIZES, _GRAM_GAIN = (2, 3, 4), 10.0
 _MOST_WORDS, _MOST_GRAMS = 60_000, 100_000
 _SKIP_GRAM_WORDS = 10_000_000  # over all epochs; a large text gets fewer epochs
@@ -40,6 +43,7 @@ _Sentences = Sequence[Sequence[str]]
 class Backbone(ABC):
     embedder: Embedder
     _plan: Plan
+    _window = WINDOW
 
     @abstractmethod
     def networks(self, groups: Sequence[Sequence[Task]], sequences: Sequence[Encoded]) -> list[Network[TaskHeads]]:
@@ -47,6 +51,12 @@ class Backbone(ABC):
 
     def warnings(self, sentences: _Sentences, sequences: Sequence[Encoded]) -> Iterator[str]:
         return self.embedder.warnings(sentences)
+
+    def add_tags(self, tagging: Tagging, sentences: _Sentences) -> None:
+        with seeded(0), torch.no_grad():
+            vectors = self.embedder(PackedBatch.of(self.embedder.encode([["a", "b"], *sentences[:_SPREAD_SAMPLE]])))
+            dim, spread = vectors.shape[1], float(vectors.std()) or 1.0
+            self.embedder = TaggedEmbedder(self.embedder, tagging, window=self._window, dim=dim, spread=spread)
 
     def plan(self, rows: int, method: Method) -> Plan:
         plan = replace(self._plan, batch_size=method.batch_size or self._plan.batch_size)

@@ -58,6 +58,11 @@ class Blend:
     def tasks(self) -> list[Task]:
         return [output.task for output in self.outputs]
 
+    @property
+    def tagger(self) -> Any:
+        """The one whose tags its networks read, or None."""
+        return getattr(self.members[-1], "tagger", None)
+
     def answer(self, texts: Sequence[str]) -> list[Answers]:
         scores = score_with(self.members, texts)
         return [output.answer(scores) for output in self.outputs]

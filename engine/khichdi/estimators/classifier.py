@@ -6,7 +6,7 @@ from dataclasses import fields
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ from khichdi.data.arrays import examples_of, is_keyed, texts_of
 from khichdi.data.examples import NO_LABEL
 from khichdi.estimators.blend import Blend
 from khichdi.estimators.fitting import Trainer
+from khichdi.estimators.loading import open_tagging
 from khichdi.options import (
     FOCAL_GAMMA,
     LABEL_SMOOTHING,
@@ -28,9 +29,13 @@ from khichdi.options import (
     Precision,
     Preset,
     Sharing,
+    TagMode,
     TaskWeights,
 )
 from khichdi.training.method import Method, check_choices
+
+if TYPE_CHECKING:
+    from khichdi.estimators.tagger import Tagger
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
@@ -47,6 +52,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
     task_weights: numbers in the tasks' order or by name, or "uncertainty" to learn them.
     epochs, batch_size, rate: of the networks; by default, what suits the backbone.
     precision: "auto" fine-tunes a checkpoint with bfloat16 products where the hardware has them.
+    tagger: a fitted `Tagger`, its folder, or a Hugging Face token classifier. The networks read its
+        `tags` as "embedding" (by default), "interleaved" or "adjacent". It is saved with the model.
 
     Labels are one column, or a dict or DataFrame of columns for several tasks. With the latter,
     `classes_` and every result are dicts by task. None or NaN is a missing label.
@@ -70,6 +77,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         focal_gamma: float = FOCAL_GAMMA,
         label_smoothing: float = LABEL_SMOOTHING,
         precision: Precision = "auto",
+        tagger: "Tagger | str | PathLike[str] | None" = None,
+        tags: TagMode | None = None,
         device: DeviceName = "auto",
         verbose: bool = False,
     ) -> None:
@@ -88,6 +97,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.focal_gamma = focal_gamma
         self.label_smoothing = label_smoothing
         self.precision = precision
+        self.tagger = tagger
+        self.tags = tags
         self.device = device
         self.verbose = verbose
 
@@ -95,6 +106,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def of(cls, blend: Blend) -> Self:
         classifier = cls(**blend.training)
         classifier.blend_ = blend
+        if blend.tagger:
+            from khichdi.estimators.tagger import Tagger
+
+            classifier.tagger = Tagger.of(blend.tagger)
         return classifier
 
     def fit(
@@ -121,6 +136,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             device=self.device,
             verbose=self.verbose,
             method=Method(**{each.name: getattr(self, each.name) for each in fields(Method)}),
+            tagging=open_tagging(self.tagger, self.tags),
             checkpoints=None if checkpoints is None else Path(checkpoints),
             warn=warnings.warn,
         )
@@ -166,6 +182,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """Write a model folder, which `khichdi.load` and the commands open."""
         check_is_fitted(self)
         self.blend_.save(Path(folder))
+
+    def __sklearn_clone__(self) -> Self:
+        """The tagger stays fitted: it is an input, and no part of what `fit` learns."""
+        return super().__sklearn_clone__().set_params(tagger=self.tagger)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

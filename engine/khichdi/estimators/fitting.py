@@ -1,6 +1,7 @@
 """Training a blend: its members, their scores on rows that they did not see, then each task's output."""
 
 import os
+import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -26,6 +27,7 @@ if TYPE_CHECKING:  # these import torch, which the fast preset does without
     from khichdi.estimators.backbones import Backbone
     from khichdi.estimators.networks import Coach
     from khichdi.models.packed import Encoded
+    from khichdi.models.tagged import Tagging
 
 FOLDS = 5
 _USUAL_OVERLAP = 0.1
@@ -53,6 +55,7 @@ class Trainer:
     device: DeviceName = "auto"
     verbose: bool = False
     method: Method = field(default_factory=Method)
+    tagging: "Tagging | None" = None
     checkpoints: Path | None = None  # the folder for them
     warn: Callable[[str], None] = note  # for what shows only once training has begun
     folds: NDArray[np.int64] = field(init=False)
@@ -92,11 +95,15 @@ class Trainer:
             if copies > _USUAL_OVERLAP * len(self.dev.texts):
                 yield f"{copies:,} of {len(self.dev.texts):,} dev texts occur in training, which flatters the scores"
 
+    def chosen(self) -> dict[str, Any]:
+        """The options for networks that were given, as `Classifier`'s parameters."""
+        return self.method.chosen() | ({"tags": self.tagging.mode} if self.tagging else {})
+
     def train(self, preset: str, settings: Mapping[str, Any]) -> Trained:
         ngram_settings, network_settings = split_settings(settings)
         checked = asdict(ngram_settings) | asdict(network_settings)
         settings = {name: checked[name] for name in settings}
-        if preset == "fast" and (chosen := self.method.chosen()):
+        if preset == "fast" and (chosen := self.chosen()):
             raise InputError(f"the fast preset has no network, so it has no use for {' or '.join(chosen)}")
         if self.method.backbone:
             return self._alone(network_settings, settings)
@@ -115,7 +122,8 @@ class Trainer:
         """A team for each fold, trained without it."""
         from khichdi.estimators.networks import NetworkBag, team_scores
 
-        coach, (backbone, sequences) = self._coach(settings), self._backbone(settings)
+        backbone, sequences = self._backbone(settings)
+        coach = self._coach(settings, sequences)
         held_out = np.zeros((len(sequences), sum(len(task.labels) for task in self.examples.tasks)), np.float32)
         teams, count = [], self.folds.max() + 1
         for fold in range(count):
@@ -142,7 +150,8 @@ class Trainer:
         from khichdi.estimators.networks import NetworkBag
 
         assert self.dev
-        coach, (backbone, sequences) = self._coach(network_settings), self._backbone(network_settings)
+        backbone, sequences = self._backbone(network_settings)
+        coach = self._coach(network_settings, sequences)
         title = "Training," if self.verbose else None
         team, history = coach.train(backbone, self.examples, sequences, seed=self.seed, title=title, watched=self.dev)
         members: list[Member] = [NetworkBag([team])]
@@ -168,19 +177,22 @@ class Trainer:
             "metric": self.metric,
             "random_state": self.seed,
             "settings": dict(settings) or None,
-            **self.method.chosen(),
+            **self.chosen(),
         }
         blend = Blend(members, list(outputs), self.examples.text_column, training, is_keyed=len(outputs) > 1)
         return Trained(blend, list(scorecards))
 
-    def _coach(self, settings: NetworkSettings) -> "Coach":
+    def _coach(self, settings: NetworkSettings, sequences: Sequence["Encoded"]) -> "Coach":
         from khichdi.estimators.networks import Coach
         from khichdi.training.checkpoints import Checkpoints
 
         checkpoints = None
         if self.checkpoints:
             rows = [[each.texts, each.targets.tolist()] for each in (self.examples, self.dev) if each]
-            checkpoints = Checkpoints(self.checkpoints, [rows, self.method.chosen(), self.metric, settings.dropout])
+            identity = [rows, self.chosen(), self.metric, settings.dropout]
+            if self.tagging:  # another tagger reads the same rows otherwise
+                identity.append([zlib.crc32(sequence.pieces.tobytes()) for sequence in sequences])
+            checkpoints = Checkpoints(self.checkpoints, identity)
         return Coach(method=self.method, metric=self.metric, device=choose_device(self.device), checkpoints=checkpoints)
 
     def _backbone(self, settings: NetworkSettings) -> tuple["Backbone", list["Encoded"]]:
@@ -190,6 +202,8 @@ class Trainer:
 
         sentences = sentences_of(self.examples.texts)
         backbone = start_from(self.method, sentences + sentences_of(self.unlabelled), settings, self.seed, self.verbose)
+        if self.tagging:
+            backbone.add_tags(self.tagging, sentences)
         sequences = backbone.embedder.encode(sentences)
         for warning in backbone.warnings(sentences, sequences):
             self.warn(warning)

@@ -54,6 +54,10 @@ def check_can_write(folder: Path) -> None:
             raise InputError(f"{folder} holds files and no khichdi model: give a new or empty folder") from None
 
 
+def is_model_folder(folder: Path) -> bool:
+    return (folder / _DESCRIPTION).is_file()
+
+
 def read_folder(folder: Path) -> tuple[dict[str, Any], dict[str, NDArray]]:
     description = _read_description(folder)
     version, name = description.get("version"), str(description.get("weights"))
@@ -82,7 +86,7 @@ def damaged(folder: Path, cause: str) -> InputError:
 
 
 def _read_description(folder: Path) -> dict[str, Any]:
-    if not (folder / _DESCRIPTION).is_file():
+    if not is_model_folder(folder):
         raise InputError(f"{folder} is not a model folder: it has no {_DESCRIPTION}")
     try:
         description = json.loads((folder / _DESCRIPTION).read_bytes())

@@ -1,33 +1,74 @@
 """Opening a model folder as the kind of model that it holds."""
 
-from os import PathLike
+from os import PathLike, fspath
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, get_args
 
 from khichdi.errors import InputError
 from khichdi.estimators.blend import Blend
-from khichdi.estimators.folder import read_folder, restoring
+from khichdi.estimators.folder import is_model_folder, read_folder, restoring
+from khichdi.options import TagMode
 
 if TYPE_CHECKING:
     from khichdi.estimators.classifier import Classifier
+    from khichdi.estimators.tagger import Tagger
     from khichdi.estimators.word_model import WordModel
+    from khichdi.models.tagged import Tagging
+    from khichdi.models.tagger import WordTagger
+
+_TAGGER = "tagger"
 
 
-def load(folder: str | PathLike[str]) -> "Classifier | WordModel":
+def load(folder: str | PathLike[str]) -> "Classifier | Tagger | WordModel":
     """Open a saved model, on the CPU. This runs no code from the folder and needs no network."""
     from khichdi.estimators.classifier import Classifier
 
     model = _restore(Path(folder))
+    if model.KIND == _TAGGER:
+        from khichdi.estimators.tagger import Tagger
+
+        return Tagger.of(model)
     return Classifier.of(model) if isinstance(model, Blend) else model
 
 
 def load_blend(folder: Path) -> Blend:
     """For the commands, which start sooner without scikit-learn."""
     model = _restore(folder)
+    if model.KIND == _TAGGER:
+        raise InputError(f"{folder} holds a tagger of words, not a classifier: see `khichdi lid --help`")
     return model if isinstance(model, Blend) else model.as_blend()
 
 
-def _restore(folder: Path) -> "Blend | WordModel":
+def load_tagger(name: str | PathLike[str]) -> "WordTagger":
+    """From a tagger's folder or a classifier's that has one, or a Hugging Face token classifier's name or folder."""
+    folder = Path(name).expanduser()
+    if not is_model_folder(folder):
+        from khichdi.models.pretrained import load_token_classifier
+
+        return load_token_classifier(fspath(name))
+    model = _restore(folder)
+    if tagger := model if model.KIND == _TAGGER else getattr(model, "tagger", None):
+        return tagger
+    raise InputError(f"{folder} holds a classifier, not a tagger: `khichdi lid train` makes one")
+
+
+def open_tagging(tagger: Any, mode: TagMode | None) -> "Tagging | None":
+    """From the options of `khichdi train` or `Classifier`."""
+    if mode not in (None, *get_args(TagMode)):
+        raise InputError(f"tags must be one of {', '.join(get_args(TagMode))}, not {mode!r}")
+    if tagger is None:
+        if mode:
+            raise InputError(f"{mode} tags need a tagger: give one that `khichdi lid train` or `Tagger` made")
+        return None
+    from khichdi.models.tagged import Tagging
+
+    model = load_tagger(tagger) if isinstance(tagger, str | PathLike) else getattr(tagger, "model_", None)
+    if model is None:
+        raise InputError("tagger must be a fitted Tagger, a folder or a hub name")
+    return Tagging(model, mode or "embedding")
+
+
+def _restore(folder: Path) -> Any:
     description, weights = read_folder(folder)
     with restoring(folder):
         match description.get("kind"):
@@ -37,4 +78,8 @@ def _restore(folder: Path) -> "Blend | WordModel":
                 from khichdi.estimators.word_model import WordModel
 
                 return WordModel.restore(description, weights)
+            case "tagger":
+                from khichdi.models.storage import restore_tagger
+
+                return restore_tagger(description, weights)
     raise InputError(f"{folder} holds a model of kind {description.get('kind')!r}: upgrade khichdi to open it")

@@ -14,6 +14,8 @@ from khichdi.models.heads import TaskHeads
 from khichdi.models.network import Network
 from khichdi.models.packed import Encoded
 from khichdi.models.storage import restore_teams, round_as_stored, store_teams
+from khichdi.models.tagged import TaggedEmbedder
+from khichdi.models.tagger import Tags
 from khichdi.options import Metric
 from khichdi.text.scanner import Kind
 from khichdi.text.tokens import tokenize_all
@@ -36,6 +38,11 @@ class NetworkBag:
         """(texts, classes of all tasks)"""
         sequences = self.teams[0][0].embedder.encode(sentences_of(texts))
         return np.mean([team_scores(team, sequences) for team in self.teams], axis=0)
+
+    @property
+    def tagger(self) -> Tags | None:
+        embedder = self.teams[0][0].embedder
+        return embedder.tagging.tagger if isinstance(embedder, TaggedEmbedder) else None
 
     def stored(self) -> tuple[dict[str, Any], dict[str, NDArray]]:
         description, arrays = store_teams(self.teams)

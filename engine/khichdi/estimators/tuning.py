@@ -21,6 +21,15 @@ _LINEAR_SHARE = 0.25  # of the time, where networks follow
 _Values = dict[str, Any]
 
 
+def import_optuna() -> Any:
+    try:
+        import optuna
+    except ImportError:
+        raise InputError("the search needs Optuna: install khichdi with its `tune` extra") from None
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    return optuna
+
+
 @dataclass
 class Search:
     """Every finished trial is written to `record`, from which a later search goes on."""
@@ -30,11 +39,7 @@ class Search:
     trials: dict[str, list[_Values]] = field(init=False)
 
     def __post_init__(self) -> None:
-        try:
-            import optuna
-        except ImportError:
-            raise InputError("the search needs Optuna: install khichdi with its `tune` extra") from None
-        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        import_optuna()
         trainer, digest = self.trainer, hashlib.sha256()
         for rows in filter(None, (trainer.examples, trainer.dev)):
             digest.update(json.dumps([rows.texts, rows.targets.tolist()]).encode())

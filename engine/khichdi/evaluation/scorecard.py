@@ -31,6 +31,7 @@ class Scorecard:
     answers: NDArray[np.int64]
     probabilities: NDArray[np.float32]  # (rows, the classes that the model knows)
     majority: int
+    unit: str = "rows"
 
     @classmethod
     def of(

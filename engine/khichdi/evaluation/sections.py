@@ -48,7 +48,7 @@ class Terminal:
 
 
 def show_summary(page: Page, card: Scorecard) -> None:
-    page.heading(f"{card.task}: {len(card.targets):,} {card.source} rows")
+    page.heading(f"{card.task}: {len(card.targets):,} {card.source} {card.unit}")
     for warning in card.warnings():
         page.warning(warning)
     means, baseline = card.confusion.means(), card.baseline.means()

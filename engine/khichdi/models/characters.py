@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import torch
 from numpy.typing import NDArray
@@ -52,10 +52,6 @@ class CharacterEmbedder(Embedder):
 
     def stored(self) -> tuple[dict[str, Any], dict[str, NDArray]]:
         return {"filters": self.filters}, {}
-
-    @classmethod
-    def restore(cls, description: dict[str, Any], arrays: dict[str, NDArray], dim: int) -> Self:
-        return cls(dim=dim, **description)
 
 
 class _Highway(nn.Linear):

@@ -26,11 +26,15 @@ class Embedder(nn.Module, ABC):
         """All but the weights: a description for JSON, and arrays."""
 
     @classmethod
-    @abstractmethod
-    def restore(cls, description: dict[str, Any], arrays: dict[str, NDArray], dim: int) -> Self: ...
+    def restore(cls, description: dict[str, Any], arrays: dict[str, NDArray], dim: int) -> Self:
+        return cls(dim=dim, **description)
+
+    def encode_words(self, words: Sequence[str], most_tokens: int) -> list[Encoded]:
+        """Each word as it reads within a text: at least one token."""
+        return self.encode([word] for word in words)
 
     def framed(self, text: Encoded) -> Encoded:
-        return Encoded(*map(np.concatenate, zip(self.frame[0], text, self.frame[1], strict=True)))
+        return Encoded.joined([self.frame[0], text, self.frame[1]])
 
     def prepare_for(self, sequences: Sequence[Encoded]) -> None:
         """Called once before training, with all that it will read."""
@@ -87,17 +91,13 @@ class WordEmbedder(Embedder):
 
     def forward(self, batch: PackedBatch) -> Tensor:
         """(tokens, dim). The gradient is sparse, so a step costs only the rows that it used."""
-        sizes = batch.bag_offsets.diff()
-        # By the root of their number, a long word's n-grams weigh as much as a short word's.
-        gram_shares = sizes.to(self.weight.dtype).rsqrt().repeat_interleave(sizes, output_size=len(batch.pieces))
-        shares = torch.where(batch.pieces < len(self.words), 1.0, gram_shares * self.gram_gain)
         return nn.functional.embedding_bag(
             batch.pieces,
             self.weight,
             batch.bag_offsets,
             mode="sum",
             sparse=True,
-            per_sample_weights=shares,
+            per_sample_weights=self._shares(batch),
             include_last_offset=True,
         )
 
@@ -107,9 +107,11 @@ class WordEmbedder(Embedder):
     def stored(self) -> tuple[dict[str, Any], dict[str, NDArray]]:
         return {"gram_gain": self.gram_gain, "words": self.words, "grams": self.grams}, {}
 
-    @classmethod
-    def restore(cls, description: dict[str, Any], arrays: dict[str, NDArray], dim: int) -> Self:
-        return cls(dim=dim, **description)
+    def _shares(self, batch: PackedBatch) -> Tensor:
+        """(pieces,). By the root of their number, a long word's n-grams weigh as much as a short word's."""
+        sizes = batch.bag_offsets.diff()
+        gram_shares = sizes.to(self.weight.dtype).rsqrt().repeat_interleave(sizes, output_size=len(batch.pieces))
+        return torch.where(batch.pieces < len(self.words), 1.0, gram_shares * self.gram_gain)
 
     def _bag(self, word: str) -> list[int]:
         rows = [self._word_rows.get(word), *map(self._gram_rows.get, character_grams(word, self._gram_sizes))]

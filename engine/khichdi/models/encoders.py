@@ -7,17 +7,19 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence
 
+from khichdi.models.heads import pool
 from khichdi.models.layers import AttentionBlock, FeedForwardBlock, sine_cosine_positions
 from khichdi.models.packed import PackedBatch
 
 EncoderKind = Literal["transformer", "attention", "lstm", "bilstm"]
+_REACH = 2  # of one convolution, to each side
 
 
 @dataclass(frozen=True, kw_only=True)
 class EncoderSpec:
     """All that is needed to build an encoder again. Each kind reads the fields that it has a use for."""
 
-    kind: EncoderKind
+    kind: EncoderKind | Literal["convolution"]
     dim: int
     heads: int = 1
     layers: int = 1
@@ -82,7 +84,32 @@ class LSTMEncoder(Encoder):
         return self.dropout(self.lstm(steps)[0].data.index_select(0, order.argsort()))
 
 
+class ConvolutionEncoder(Encoder):
+    """Layers in which a token sees its near neighbours and its sequence's mean, with a shortcut."""
+
+    def __init__(self, spec: EncoderSpec) -> None:
+        super().__init__(spec)
+        seen = 2 * _REACH + 2
+        self.layers = nn.ModuleList(
+            nn.Sequential(nn.Linear(seen * spec.dim, 2 * spec.dim), nn.GLU(), nn.Dropout(spec.dropout))
+            for _ in range(spec.layers)
+        )
+
+    def forward(self, states: Tensor, batch: PackedBatch) -> Tensor:
+        shifts, tokens = (torch.arange(*ends, device=states.device) for ends in ((-_REACH, _REACH + 1), (len(states),)))
+        places = batch.positions[:, None] + shifts
+        is_inside = (places >= 0) & (places < batch.lengths[batch.owners, None])
+        # Rows of the states, then of the means, then one of zeros.
+        neighbours = torch.where(is_inside, tokens[:, None] + shifts, len(states) + len(batch))
+        rows = torch.cat([neighbours, len(states) + batch.owners[:, None]], dim=1)
+        for layer in self.layers:
+            table = torch.cat([states, pool(states, batch, "mean"), states.new_zeros(1, self.spec.dim)])
+            states = states + layer(nn.functional.embedding(rows, table).flatten(1))
+        return states
+
+
 _ENCODERS = {
+    "convolution": ConvolutionEncoder,
     "transformer": TransformerEncoder,
     "attention": AttentionEncoder,
     "lstm": LSTMEncoder,

@@ -19,7 +19,7 @@ def import_transformers() -> Any:
     return transformers
 
 
-def read_pretrained(name: str) -> tuple[Any, Any]:
+def read_pretrained(name: str, kind: str = "AutoModel") -> tuple[Any, Any]:
     """The transformers model and tokenizer of a hub name or a folder."""
     transformers = import_transformers()
     with reading(name):
@@ -27,11 +27,13 @@ def read_pretrained(name: str) -> tuple[Any, Any]:
         if config.is_encoder_decoder:
             raise InputError(f"{name} is an encoder-decoder ({config.model_type}): give an encoder, such as a BERT")
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-        model, found = transformers.AutoModel.from_pretrained(
+        model, found = getattr(transformers, kind).from_pretrained(
             name, trust_remote_code=False, weights_only=True, dtype=torch.float32, output_loading_info=True
         )
     # transformers makes up whatever a folder lacks, and training on that would fail in silence.
     if missing := sorted(key for key in found["missing_keys"] if "pooler" not in key):
+        if all(key.startswith("classifier.") for key in missing):
+            raise InputError(f"{name} has no layer that tags words: give a checkpoint trained to classify tokens")
         raise InputError(f"{name} lacks {len(missing)} of its weights, such as {missing[0]}")
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
         raise InputError(f"{name} has no tokenizer files: save the tokenizer beside the model")

@@ -65,15 +65,13 @@ class Network(nn.Module, Generic[Heads]):
     def logits(self, sequences: Sequence[Encoded]) -> Tensor:
         """(sequences, logits) on the CPU, with dropout off."""
         self.eval()
-        group: NDArray = np.cumsum([len(sequence.bag_sizes) + 1 for sequence in sequences]) // _TOKENS_PER_PREDICTION
-        edges = [0, *np.flatnonzero(np.diff(group)) + 1, len(sequences)]
-        return torch.cat([self(self.pack(sequences[start:end])).cpu() for start, end in pairwise(edges)])
+        return torch.cat([self(self.pack(sequences[group])).cpu() for group in in_token_batches(sequences)])
 
 
 class SummaryNetwork(Network[TaskHeads]):
     """For a pretrained encoder, which sums a framed text up in one token.
 
-    Training reads a text's first window. `logits` reads them all, and takes the mean.
+    Training reads a text's first window. `logits` reads them all, and takes their mean by length.
     """
 
     window: int
@@ -82,7 +80,7 @@ class SummaryNetwork(Network[TaskHeads]):
         return self.head(self.encoder.summaries(self.embedder(batch), batch), batch)
 
     def pack(self, sequences: Sequence[Encoded]) -> PackedBatch:
-        framed = (self.embedder.framed(sequence.part(0, self.window)) for sequence in sequences)
+        framed = (self.embedder.framed(sequence.opening(self.window)) for sequence in sequences)
         return super().pack([each if len(each.bag_sizes) else _ANY_TOKEN for each in framed])
 
     @torch.inference_mode()
@@ -90,5 +88,12 @@ class SummaryNetwork(Network[TaskHeads]):
         if not sequences:
             return torch.zeros(0, sum(self.head.widths()))
         windows = [sequence.windows(self.window) for sequence in sequences]
-        logits = super().logits(list(chain.from_iterable(windows)))
-        return torch.stack([own.mean(0) for own in logits.split(list(map(len, windows)))])
+        logits = super().logits(list(chain.from_iterable(windows))).split(list(map(len, windows)))
+        sizes = (torch.tensor([len(window.bag_sizes) or 1 for window in own]) for own in windows)
+        return torch.stack([(size / size.sum()) @ own for size, own in zip(sizes, logits, strict=True)])
+
+
+def in_token_batches(sequences: Sequence[Encoded]) -> list[slice]:
+    """Runs of sequences with about as many tokens as are quickest to predict on at once. At least one."""
+    group: NDArray = np.cumsum([len(sequence.bag_sizes) + 1 for sequence in sequences]) // _TOKENS_PER_PREDICTION
+    return [slice(*ends) for ends in pairwise([0, *np.flatnonzero(np.diff(group)) + 1, len(sequences)])]

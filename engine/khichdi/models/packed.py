@@ -1,9 +1,10 @@
 """Sequences laid end to end, with no padding."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -17,11 +18,16 @@ class Encoded(NamedTuple):
 
     pieces: NDArray[np.int64]
     bag_sizes: NDArray[np.int64]  # (tokens,)
+    cuts: tuple[int, ...] = ()  # the tokens that must start its later windows, where not any may
 
     @classmethod
     def of_bags(cls, bags: Sequence[Sequence[int]]) -> "Encoded":
         pieces = np.array([piece for bag in bags for piece in bag], np.int64)
         return cls(pieces, np.array(list(map(len, bags)), np.int64))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Encoded"]) -> "Encoded":
+        return cls(np.concatenate([part.pieces for part in parts]), np.concatenate([part.bag_sizes for part in parts]))
 
     def part(self, start: int, end: int) -> "Encoded":
         """These tokens alone."""
@@ -30,10 +36,27 @@ class Encoded(NamedTuple):
         )
 
     def windows(self, size: int) -> list["Encoded"]:
-        """The fewest parts of even length that have at most this many tokens; at least one."""
+        """Parts of at most this many tokens: at its cuts, or else the fewest of even length. At least one."""
         tokens = len(self.bag_sizes)
         count = max(math.ceil(tokens / size), 1)
-        return [self.part(at * tokens // count, (at + 1) * tokens // count) for at in range(count)]
+        cuts = self.cuts or [at * tokens // count for at in range(1, count)]
+        return [self.part(start, end) for start, end in pairwise([0, *cuts, tokens])]
+
+    def opening(self, size: int) -> "Encoded":
+        """As much of its start as one window holds."""
+        return self.part(0, self.cuts[0] if self.cuts else size)
+
+
+def fill_windows(sizes: Sequence[int], window: int) -> Iterator[slice]:
+    """Runs of items, each as long as their sizes fit a window. No item may be larger than one."""
+    start = filled = 0
+    for at, size in enumerate(sizes):
+        if filled + size > window:
+            yield slice(start, at)
+            start, filled = at, 0
+        filled += size
+    if sizes:
+        yield slice(start, len(sizes))
 
 
 @dataclass(frozen=True)
@@ -42,6 +65,7 @@ class PackedBatch:
     bag_offsets: Tensor  # (tokens + 1,): each token's first piece
     offsets: Tensor  # (sequences + 1,): each sequence's first token
     longest: int
+    window_offsets: Tensor | None = None  # (windows + 1,), if some sequence has cuts of its own
 
     @classmethod
     def of(cls, texts: Sequence[Encoded], device: torch.device | str = "cpu") -> Self:
@@ -50,7 +74,10 @@ class PackedBatch:
         bag_offsets = np.concatenate([[0], *(text.bag_sizes for text in texts)]).cumsum()
         arrays = pieces, bag_offsets, np.cumsum([0, *lengths])
         pieces_there, bags_there, offsets_there = (torch.from_numpy(array).to(device) for array in arrays)
-        return cls(pieces_there, bags_there, offsets_there, max(lengths, default=0))
+        window_offsets = None
+        if cuts := [first + cut for first, text in zip(arrays[2], texts, strict=False) for cut in text.cuts]:
+            window_offsets = torch.from_numpy(np.union1d(arrays[2], cuts)).to(device)
+        return cls(pieces_there, bags_there, offsets_there, max(lengths, default=0), window_offsets)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -59,6 +86,8 @@ class PackedBatch:
         """The same tokens, with each sequence cut into sequences of at most this size."""
         if self.longest <= size:
             return self
+        if self.window_offsets is not None:
+            return replace(self, offsets=self.window_offsets, longest=size)
         starts = torch.nonzero(self.positions % size == 0)[:, 0]
         return replace(self, offsets=torch.cat([starts, self.offsets[-1:]]), longest=size)
 

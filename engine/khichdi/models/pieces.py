@@ -85,6 +85,11 @@ class PieceEmbedder(Embedder):
     def encode(self, sentences: Iterable[Sequence[str]]) -> list[Encoded]:
         return list(map(_as_encoded, self.pieces(list(map(" ".join, sentences)))))
 
+    def encode_words(self, words: Sequence[str], most_tokens: int) -> list[Encoded]:
+        # Some tokenizers keep the space before a word in its first piece.
+        split = self.pieces([f" {word}".encode(errors="ignore").decode() for word in words])
+        return [_as_encoded(pieces[:most_tokens] or [self.pieces.unknown or 0]) for pieces in split]
+
     def forward(self, batch: PackedBatch) -> Tensor:
         """(tokens, dim), with a sparse gradient."""
         slots = self.slots[batch.pieces]

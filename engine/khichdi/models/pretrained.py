@@ -15,11 +15,15 @@ from khichdi.models.adapter import AdaptedEncoder, AdapterSpec
 from khichdi.models.bert import BertEncoder
 from khichdi.models.characters import CharacterEmbedder
 from khichdi.models.embedders import Embedder
+from khichdi.models.heads import Head, TaskHeads
 from khichdi.models.hub import import_transformers, read_pretrained, reading
 from khichdi.models.packed import PackedBatch
 from khichdi.models.pieces import PieceEmbedder, Pieces
+from khichdi.models.storage import round_as_stored
+from khichdi.models.tagger import TokenNetwork, WordTagger
 
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
+_LONGEST_WINDOW = 512
 _WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
 
 
@@ -31,17 +35,39 @@ class Pretrained(NamedTuple):
 
 def load_pretrained(name: str) -> Pretrained:
     """Only a hub name reaches the network."""
+    name = _located(name)
+    character_bert = _character_bert(Path(name)) if Path(name).is_dir() else None
+    return character_bert or _imported(name, *read_pretrained(name))
+
+
+def load_token_classifier(name: str) -> WordTagger:
+    """A word gets the tag of its first piece."""
+    name = _located(name)
+    model, tokenizer = read_pretrained(name, "AutoModelForTokenClassification")
+    embedder, encoder, positions = _imported(name, model.base_model, tokenizer)
+    with reading(name):
+        tags = [model.config.id2label[at] for at in range(model.config.num_labels)]
+        head = Head(dim=encoder.spec.dim, labels=tags, pooling="none")
+        state = model.classifier.state_dict()
+        head.output.load_state_dict({key: own[1:] - own[:1] if head.is_binary else own for key, own in state.items()})
+    window = min(positions or _LONGEST_WINDOW, _LONGEST_WINDOW) - sum(len(end.bag_sizes) for end in embedder.frame)
+    network = TokenNetwork(embedder=embedder, encoder=encoder, head=TaskHeads([head]), window=window)
+    round_as_stored(network)
+    return WordTagger([network])
+
+
+def _located(name: str) -> str:
     folder = Path(name).expanduser()
     if folder.is_dir():
         if not (folder / "config.json").is_file():
             raise InputError(f"{name} is not a Hugging Face checkpoint: it has no config.json")
-        name = str(folder)
-        if character_bert := _character_bert(folder):
-            return character_bert
-    elif not _HUB_NAME.fullmatch(name):
+        return str(folder)
+    if not _HUB_NAME.fullmatch(name):
         raise InputError(f"there is no folder {name!r}, and it is no hub name, which looks like owner/model")
+    return name
 
-    model, tokenizer = read_pretrained(name)
+
+def _imported(name: str, model: Any, tokenizer: Any) -> Pretrained:
     with reading(name), torch.no_grad():
         pieces, config, table = Pieces(tokenizer), model.config.to_dict(), model.get_input_embeddings()
         # Calling the table, as some scale their rows.

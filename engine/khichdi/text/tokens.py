@@ -1,6 +1,6 @@
 """Tokens as Python strings."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import compress, islice, pairwise
 
 import numpy as np
@@ -32,6 +32,13 @@ def tokenize(text: str) -> list[Token]:
             token.start, token.end = span
             tokens.append(token)
     return tokens
+
+
+def kinds_of(words: Sequence[str]) -> list[int]:
+    """The `Kind` of each word's first token. A word that has none counts as punctuation."""
+    found = scan(words)
+    kinds = np.append(found.kinds, Kind.PUNCTUATION)[found.offsets[:-1]]
+    return np.where(np.diff(found.offsets) > 0, kinds, Kind.PUNCTUATION).tolist()
 
 
 def tokenize_all(texts: Iterable[str], kinds: Collection[Kind] = ALL_BUT_PUNCTUATION) -> Iterator[list[str]]:

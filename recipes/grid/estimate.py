@@ -12,10 +12,11 @@ from khichdi.estimators.networks import Coach, sentences_of
 from khichdi.estimators.settings import NetworkSettings
 from khichdi.training.devices import choose_device
 from khichdi.training.method import Method
-from recipes.dravidian_mtl.cells import TASKS, Cell, Study
+from recipes.grid.cells import Cell, Study
 
 _SCORING = 1.1  # the dev and test rows add about so much
 _SOFT_PENALTY = 1.2
+_TAG_TOKENS = 1.6  # how much longer a text gets
 
 
 def runnable(cells: Sequence[Cell], study: Study) -> tuple[list[Cell], list[str]]:
@@ -38,12 +39,12 @@ def runnable(cells: Sequence[Cell], study: Study) -> tuple[list[Cell], list[str]
 def _seconds(cells: Sequence[Cell], study: Study) -> float:
     """For cells of one backbone."""
     method = Method(backbone=cells[0].method.backbone, epochs=1)
-    rows = study.corpus.rows(cells[0].language, "train")
+    rows = study.corpora[cells[0].data].parts["train"]
     rows = rows.subset(np.arange(min(len(rows.texts), 96 if method.is_pretrained else 1600)))
     sentences = sentences_of(rows.texts)
     backbone = start_from(method, sentences, NetworkSettings(), seed=0, verbose=False)
     sequences = backbone.embedder.encode(sentences)
-    coach = Coach(method=method, metric="weighted-f1", device=choose_device(study.device), checkpoints=None)
+    coach = Coach(method=method, metric=study.metric, device=choose_device(study.device), checkpoints=None)
     coach.train(backbone, rows.subset(np.arange(2)), sequences[:2], seed=0, title=None)  # compiles the kernels
     start = perf_counter()
     coach.train(backbone, rows, sequences, seed=0, title=None)
@@ -52,6 +53,8 @@ def _seconds(cells: Sequence[Cell], study: Study) -> float:
 
 
 def _row_passes(cell: Cell, backbone: Backbone, study: Study) -> float:
-    rows = len(study.corpus.rows(cell.language, "train").texts)
-    networks = {"hard": 1, "single": len(TASKS)}.get(cell.method.sharing, len(TASKS) * _SOFT_PENALTY)
-    return rows * backbone.plan(rows, cell.method).epochs * networks * _SCORING
+    rows, tasks = study.corpora[cell.data].parts["train"].targets.shape
+    networks = {"hard": 1, "single": tasks}.get(cell.method.sharing, tasks * _SOFT_PENALTY)
+    tagging = study.taggings.get(cell.tags)
+    length = _TAG_TOKENS if tagging and tagging.mode != "embedding" else 1
+    return rows * backbone.plan(rows, cell.method).epochs * networks * length * _SCORING

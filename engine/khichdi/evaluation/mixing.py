@@ -1,0 +1,54 @@
+"""How much of each language a tagged text has, and how mixed its sentences are."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+from khichdi.data.tables import spell
+from khichdi.evaluation.sections import Page
+
+# What the usual tag sets call punctuation, emoji, names and the like.
+NEUTRAL_TAGS = ("o", "oth", "other", "others", "rest", "univ", "emt", "ne", "acro", "undef", "unk", "punct")
+
+
+def mixing(sentences: Iterable[Sequence[Any]], neutral: Collection[str] = NEUTRAL_TAGS) -> dict[str, Any]:
+    """From each sentence's tags. Shares and the code-mixing index (Das and Gambäck 2014) leave neutral tags out."""
+    neutral = {tag.casefold() for tag in neutral}
+    words: Counter[str] = Counter()
+    shares: dict[str, float] = {}
+    count = with_language = mixed = 0
+    index = 0.0
+    for tags in sentences:
+        own = Counter(map(spell, tags))
+        words, count = words + own, count + 1
+        languages = Counter({tag: size for tag, size in own.items() if tag.casefold() not in neutral})
+        if total := languages.total():
+            with_language, mixed = with_language + 1, mixed + (len(languages) > 1)
+            index += 100 * (1 - max(languages.values()) / total)
+            shares |= {tag: shares.get(tag, 0) + size / total for tag, size in languages.items()}
+    return {
+        "sentences": count,
+        "mixed_sentences": mixed,
+        "code_mixing_index": index / max(count, 1),
+        "code_mixing_index_of_mixed": index / max(mixed, 1),
+        "tags": {
+            tag: {
+                "words": size,
+                "words_per_sentence": size / count,
+                "mean_share": shares[tag] / with_language if tag in shares else None,
+            }
+            for tag, size in words.most_common()
+        },
+    }
+
+
+def show_mixing(page: Page, found: dict[str, Any]) -> None:
+    rows = (
+        [tag, f"{words:,}", f"{per_sentence:.2f}", "no language" if share is None else f"{share:.3f}"]
+        for tag, (words, per_sentence, share) in ((tag, own.values()) for tag, own in found["tags"].items())
+    )
+    page.table(["tag", "words", "per sentence", "mean share of a sentence"], rows)
+    page.paragraph(
+        "{mixed_sentences:,} of {sentences:,} sentences mix languages. The code-mixing index is "
+        "{code_mixing_index:.1f} over all, and {code_mixing_index_of_mixed:.1f} over those.".format(**found)
+    )

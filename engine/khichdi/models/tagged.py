@@ -1,0 +1,114 @@
+"""An embedder that adds a tagger's answers to another embedder's tokens.
+
+The last piece of every token's bag is a mark: 0 for none, then one for each tag on a word, then one
+for each tag as a token of its own. Marks have their own table, so no text can spell one.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import accumulate, chain
+from typing import Any, Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from khichdi.models.embedders import Embedder
+from khichdi.models.packed import Encoded, PackedBatch, fill_windows
+from khichdi.models.tagger import Tags
+from khichdi.options import TagMode
+
+_GAIN = 10.0  # a few new vectors must learn at a rate that suits old ones
+_NO_TOKENS = Encoded.of_bags([])
+
+
+@dataclass(frozen=True)
+class Tagging:
+    tagger: Tags
+    mode: TagMode
+    is_literal: bool = False  # as in the paper: a tag is upper-case text, which the embedder may take for a word
+
+    def __deepcopy__(self, memo: dict) -> Self:
+        return copy(self)
+
+
+class TaggedEmbedder(Embedder):
+    def __init__(self, inner: Embedder, tagging: Tagging, *, window: int, dim: int, spread: float = 1.0) -> None:
+        """`dim` and `spread` are the size and standard deviation of the inner embedder's vectors."""
+        super().__init__()
+        self.inner, self.tagging, self._window = inner, tagging, window
+        self._tags = len(tagging.tagger.tags)
+        self.frame = _marked(inner.frame[0], 0), _marked(inner.frame[1], 0)
+        self.marks = nn.Embedding(1 + 2 * self._tags, dim, padding_idx=0)
+        with torch.no_grad():
+            self.marks.weight[: 1 + self._tags] = 0
+            self.marks.weight *= spread / _GAIN
+
+    def encode(self, sentences: Iterable[Sequence[str]]) -> list[Encoded]:
+        sentences, mode = list(sentences), self.tagging.mode
+        tag_tokens = self._tag_tokens()
+        room = self._window - max(len(each.bag_sizes) for each in tag_tokens.values())
+        distinct = list(dict.fromkeys(chain.from_iterable(sentences)))
+        plain = dict(zip(distinct, self.inner.encode_words(distinct, room), strict=True))
+
+        @cache
+        def pair(word: str, tag: int | None) -> tuple[Encoded, Encoded]:
+            return _marked(plain[word], 1 + tag if mode == "embedding" and tag is not None else 0), tag_tokens[tag]
+
+        answers = self.tagging.tagger.tag_tokens(sentences)
+        return [self._arranged(list(map(pair, words, tags))) for words, tags in zip(sentences, answers, strict=True)]
+
+    def forward(self, batch: PackedBatch) -> Tensor:
+        """(tokens, dim)"""
+        marks, words = self._split(batch)
+        vectors = self.marks(marks) * _GAIN
+        return vectors.index_add(0, torch.nonzero(marks <= self._tags)[:, 0], self.inner(words).to(vectors.dtype))
+
+    def prepare_for(self, sequences: Sequence[Encoded]) -> None:
+        _, words = self._split(PackedBatch.of(sequences))
+        self.inner.prepare_for([Encoded(words.pieces.numpy(), words.bag_offsets.diff().numpy())])
+
+    def weights_for(self, batch: PackedBatch) -> list[Tensor]:
+        return [self.marks.weight, *self.inner.weights_for(self._split(batch)[1])]
+
+    def warnings(self, sentences: Iterable[Sequence[str]]) -> Iterator[str]:
+        return self.inner.warnings(sentences)
+
+    def stored(self) -> tuple[dict[str, Any], dict[str, NDArray]]:
+        """The inner embedder's. The tagger is stored beside it."""
+        return self.inner.stored()
+
+    def _tag_tokens(self) -> dict[int | None, Encoded]:
+        names = [str(tag).upper() for tag in self.tagging.tagger.tags]
+        if self.tagging.mode == "embedding":
+            tokens = [_NO_TOKENS] * self._tags
+        elif self.tagging.is_literal:
+            tokens = [_marked(each, 0) for each in self.inner.encode_words(names, self._window // 2)]
+        else:
+            tokens = [Encoded.of_bags([[1 + self._tags + tag]]) for tag in range(self._tags)]
+        return {None: _NO_TOKENS, **dict(enumerate(tokens))}
+
+    def _arranged(self, pairs: Sequence[tuple[Encoded, Encoded]]) -> Encoded:
+        """Window by window, so that no cut parts a word from its tag."""
+        sizes = [len(word.bag_sizes) + len(tag.bag_sizes) for word, tag in pairs]
+        runs = list(fill_windows(sizes, self._window))
+        is_adjacent = self.tagging.mode == "adjacent"
+        windows = (zip(*pairs[run], strict=True) if is_adjacent else pairs[run] for run in runs)
+        whole = Encoded.joined([_NO_TOKENS, *chain.from_iterable(chain.from_iterable(windows))])
+        return whole._replace(cuts=tuple(accumulate(sum(sizes[run]) for run in runs[:-1])))
+
+    def _split(self, batch: PackedBatch) -> tuple[Tensor, PackedBatch]:
+        """Each token's mark; and the tokens that are not tags, without their marks, as one sequence."""
+        ends = batch.bag_offsets[1:] - 1
+        marks = batch.pieces[ends]
+        pieces = batch.pieces[torch.ones_like(batch.pieces, dtype=torch.bool).index_fill(0, ends, False)]
+        sizes = batch.bag_offsets.diff()[marks <= self._tags] - 1
+        bag_offsets, offsets = nn.functional.pad(sizes.cumsum(0), (1, 0)), sizes.new_tensor([0, len(sizes)])
+        return marks, replace(batch, pieces=pieces, bag_offsets=bag_offsets, offsets=offsets, longest=len(sizes))
+
+
+def _marked(tokens: Encoded, mark: int) -> Encoded:
+    return Encoded(np.insert(tokens.pieces, tokens.bag_sizes.cumsum(), mark), tokens.bag_sizes + 1)

@@ -1,0 +1,122 @@
+"""Networks that give every word a tag: ours, and Hugging Face token classifiers alike."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain, compress, islice
+from typing import Any, ClassVar, NamedTuple, Protocol
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from khichdi.models.heads import TaskHeads
+from khichdi.models.network import Network, in_token_batches
+from khichdi.models.packed import Encoded, PackedBatch, fill_windows
+from khichdi.text.scanner import Kind, scan
+from khichdi.text.tokens import kinds_of
+
+Sentences = Sequence[Sequence[str]]
+
+
+class Tags(Protocol):
+    """What a classifier asks of a tagger."""
+
+    tags: list[Any]
+
+    def tag_tokens(self, sentences: Sentences) -> list[list[int | None]]: ...
+
+
+class TaggedWord(NamedTuple):
+    word: str  # as it was written: text[start:end]
+    start: int
+    end: int
+    tag: Any
+    confidence: float
+
+
+class Window(NamedTuple):
+    """Some whole words of one sentence, as an embedder reads them."""
+
+    tokens: Encoded
+    starts: NDArray[np.int64]  # (words,): each word's first token
+
+
+class TokenNetwork(Network[TaskHeads]):
+    window: int
+
+    def forward(self, batch: PackedBatch) -> Tensor:
+        """(tokens, logits)"""
+        return self.head(self.encoder(self.dropout(self.embedder(batch)), batch), batch)
+
+    def windows(self, sentences: Sentences) -> list[Window]:
+        """Every word once, in order. An empty sentence has no window."""
+        distinct = list(dict.fromkeys(chain.from_iterable(sentences)))
+        parts = dict(zip(distinct, self.embedder.encode_words(distinct, self.window), strict=True))
+        before, after = self.embedder.frame
+        windows = []
+        for sentence in sentences:
+            words = [parts[word] for word in sentence]
+            sizes = [len(word.bag_sizes) for word in words]
+            for run in fill_windows(sizes, self.window):
+                starts = np.cumsum([len(before.bag_sizes), *sizes[run][:-1]])
+                windows.append(Window(Encoded.joined([before, *words[run], after]), starts))
+        return windows
+
+    def read(self, windows: Sequence[Window]) -> tuple[PackedBatch, Tensor]:
+        """The batch, and (words,): the token that stands for each word."""
+        firsts = np.cumsum([0, *(len(window.tokens.bag_sizes) for window in windows[:-1])])
+        places = np.concatenate([first + window.starts for first, window in zip(firsts, windows, strict=True)])
+        return self.pack([window.tokens for window in windows]), torch.from_numpy(places).to(self.device)
+
+
+@dataclass(eq=False)
+class WordTagger:
+    KIND: ClassVar[str] = "tagger"
+
+    networks: list[TokenNetwork]  # with one vocabulary; their probabilities are averaged
+    kinds: Collection[Kind] = (Kind.WORD,)  # the kinds of token that it has learned to tag
+
+    def __post_init__(self) -> None:
+        self.tags: list[Any] = self.networks[0].head.descriptions()[0]["labels"]
+
+    def to(self, device: str) -> "WordTagger":
+        for network in self.networks:
+            network.to(device)
+        return self
+
+    @torch.inference_mode()
+    def probabilities(self, sentences: Sentences) -> NDArray[np.float32]:
+        """(words of all sentences, tags)"""
+        first, results = self.networks[0], [torch.zeros(0, len(self.tags))]
+        windows = first.windows(sentences)
+        for group in in_token_batches([window.tokens for window in windows]) if windows else []:
+            batch, places = first.read(windows[group])
+            each = [network.head.scores(network.eval()(batch)[places]).softmax(1) for network in self.networks]
+            results.append(torch.stack(each).mean(0).cpu())
+        return torch.cat(results).numpy()
+
+    def tag_tokens(self, sentences: Sentences) -> list[list[int | None]]:
+        """A tag's number for each token of the text rules, or None for a kind that it has not learned."""
+        distinct = list(set(chain.from_iterable(sentences)))
+        known = set(compress(distinct, (kind in self.kinds for kind in kinds_of(distinct))))
+        words = [[token for token in tokens if token in known] for tokens in sentences]
+        answers = iter(self.probabilities(words).argmax(1).tolist())
+        return [[next(answers) if token in known else None for token in tokens] for tokens in sentences]
+
+    def tag_texts(self, texts: Sequence[str]) -> list[list[TaggedWord]]:
+        """Raw texts, cut by the text rules. A token of a kind that it has not learned is left out."""
+        found = scan(texts)
+        is_known = np.isin(found.kinds, list(self.kinds))
+        counts = np.diff(np.concatenate([[0], is_known.cumsum()])[found.offsets])
+        spans = regroup(found.spans[is_known].tolist(), counts)
+        words = [[text[start:end] for start, end in own] for text, own in zip(texts, spans, strict=True)]
+        probabilities = self.probabilities(words)
+        tags = (self.tags[at] for at in probabilities.argmax(1).tolist())
+        columns = chain.from_iterable(words), *found.spans[is_known].T.tolist(), tags, probabilities.max(1).tolist()
+        return regroup(map(TaggedWord, *columns), counts)
+
+
+def regroup(items: Iterable[Any], sizes: Iterable[int]) -> list[list[Any]]:
+    remaining = iter(items)
+    return [list(islice(remaining, size)) for size in sizes]

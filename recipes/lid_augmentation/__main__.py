@@ -1,0 +1,95 @@
+"""The recipe's command line."""
+
+from itertools import product
+from pathlib import Path
+from typing import Annotated, get_args
+
+from typer import Option
+
+from khichdi.cli.running import DataOption, DeviceOption, EpochsOption, RateOption, new_app, run
+from khichdi.errors import InputError
+from khichdi.options import TagMode
+from recipes.grid import options
+from recipes.grid.names import NO_TAGS
+from recipes.grid.options import items, list_option
+from recipes.lid_augmentation import paper
+
+app = new_app()
+_SETS = ["joshi", "sentimix", "icon=FILE", "bohra=FILE", "hasoc2022=FILE", "emotions=FILE"]
+_USUAL_MODES = [NO_TAGS, *get_args(TagMode), "shuffled"]
+_MODES = [*_USUAL_MODES, "literal-interleaved", "literal-adjacent"]
+
+
+@app.command()
+def study(
+    sets: Annotated[list[str] | None, list_option(_SETS, "joshi", "--set")] = None,
+    backbone: Annotated[list[str] | None, list_option(["What khichdi train takes"], "compact")] = None,
+    tags: Annotated[list[str] | None, list_option(_MODES, "the first five")] = None,
+    tagger: Annotated[str | None, Option(metavar="MODEL", help="By default ours, trained on HingLID.")] = None,
+    runs: options.RunsOption = 1,
+    seed: options.SeedOption = 0,
+    epochs: EpochsOption = None,
+    rate: RateOption = None,
+    search: Annotated[bool, Option("--search", help="Choose settings on dev, within the paper's ranges.")] = False,
+    trials: Annotated[int, Option(min=1, max=1000, metavar="N", help="For each search.")] = 10,
+    on_dev: options.OnDevOption = False,
+    estimate: options.EstimateOption = False,
+    data: DataOption = None,
+    out: options.OutOption = Path("runs/lid_augmentation"),
+    device: DeviceOption = "auto",
+) -> None:
+    """Train every combination of these lists. Give a list with commas, or repeat its option.
+
+    Finished cells are skipped, and the report covers all that --out holds for these sets.
+    """
+    from khichdi.console import note
+    from khichdi.data.files import check_output_folder
+    from khichdi.training.method import Method
+    from recipes.lid_augmentation.sets import ON_REQUEST, PUBLIC, read_set
+
+    files = {name: file for name, _, file in (each.partition("=") for each in items(sets, ["joshi"]))}
+    modes = items(tags, _USUAL_MODES)
+    options.check_items(files, [*PUBLIC, *ON_REQUEST], "set")
+    options.check_items(modes, _MODES, "tag mode")
+    if search and (epochs or rate):
+        raise InputError("--search chooses the epochs and the rate: leave them out")
+    methods = [Method(backbone=name, epochs=epochs, rate=rate) for name in items(backbone, ["compact"])]
+    rows = {name: read_set(name, file, data) for name, file in files.items()}
+    check_output_folder(out)
+
+    from khichdi.estimators.loading import load_tagger
+    from recipes.grid.cells import Cell, Corpus, Study
+    from recipes.grid.estimate import runnable
+    from recipes.lid_augmentation.results import publish
+    from recipes.lid_augmentation.search import searched
+    from recipes.lid_augmentation.tags import digest_of, hinglid_tagger, taggings
+
+    model = load_tagger(tagger) if tagger else hinglid_tagger(data, out / "tagger", device)
+    whole = Study(
+        corpora={name: Corpus.of(cut, [paper.TASK]) for name, cut in rows.items()},
+        metric="macro-f1",
+        out=out,
+        scored_on="dev" if on_dev else "test",
+        device=device,
+        taggings=taggings(model),
+        tagger_digest=digest_of(model),
+    )
+    cells = [Cell(*each) for each in product(files, methods, range(seed, seed + runs), modes)]
+    ready, failures = runnable([cell for cell in cells if search or not whole.is_done(cell)], whole)
+    if search:
+        note(f"Each search adds up to {trials} trials, of 1 to 7 epochs. Its rates suit pretrained backbones")
+    if not estimate:
+        for number, cell in enumerate(ready, start=1):
+            chosen = searched(cell._replace(seed=seed), whole, trials)._replace(seed=cell.seed) if search else cell
+            if not whole.is_done(chosen):
+                whole.run(chosen, f"cell {number} of {len(ready)}")
+        publish(whole, model, failures)
+    options.raise_failures(failures)
+
+
+def main() -> None:
+    run(app, "python -m recipes.lid_augmentation")
+
+
+if __name__ == "__main__":
+    main()
