@@ -53,9 +53,9 @@ class PublishedCharacterCNN(nn.Module):
         super().__init__()
         self._char_embedding_weights = nn.Parameter(3 * torch.randn(263, 16))
         for at in range(7):
-            self.add_module(f"char_conv_{at}", nn.Conv1d(16, 3, at + 1))
-        self._highways = nn.ModuleDict({"_layers": nn.ModuleList(nn.Linear(21, 42) for _ in range(2))})
-        self._projection = nn.Linear(21, dim)
+            self.add_module(f"char_conv_{at}", nn.Conv1d(16, 12, at + 1))
+        self._highways = nn.ModuleDict({"_layers": nn.ModuleList(nn.Linear(84, 168) for _ in range(2))})
+        self._projection = nn.Linear(84, dim)
 
     def forward(self, words):
         """Each word is a list of bytes, or [256] for the start of the text and [257] for its end."""
@@ -63,7 +63,7 @@ class PublishedCharacterCNN(nn.Module):
         vectors = self._char_embedding_weights[symbols].transpose(1, 2)
         features = torch.cat([getattr(self, f"char_conv_{at}")(vectors).amax(2).relu() for at in range(7)], 1)
         for layer in self._highways["_layers"]:
-            new, gate = layer(features)[:, :21].relu(), layer(features)[:, 21:].sigmoid()
+            new, gate = layer(features)[:, :84].relu(), layer(features)[:, 84:].sigmoid()
             features = gate * features + (1 - gate) * new
         return self._projection(features)
 

@@ -13,6 +13,7 @@ from khichdi.options import FromScratch, Loss, Sharing
 from tests.tiny_checkpoints import CONFIGS, write_character_bert
 
 ODD_TEXTS = ["", "  ", "ok \ud83d", "</s> [CLS] <pad>", "mast khana", "kal yam " * 200]
+QUICKLY = {"rate": 4e-3, "epochs": 8, "batch_size": 16, "device": "cpu"}
 FAMILIES = [*get_args(FromScratch), *CONFIGS, "character-bert"]
 
 
@@ -37,7 +38,10 @@ def backbone(request, tiny_checkpoint, tmp_path):
 
 @pytest.mark.parametrize(("backbone", "sharing"), list(zip(FAMILIES, cycle(get_args(Sharing)))), indirect=["backbone"])
 def test_every_encoder_learns_and_is_saved_whole(rows, tmp_path, backbone, sharing):
-    model = Classifier(backbone=backbone, sharing=sharing, rate=5e-3, epochs=6, batch_size=16, device="cpu").fit(*rows)
+    is_character_bert = (tmp_path / "checkpoint/pytorch_model.bin").exists()  # a random CNN is slow to tell words apart
+    model = Classifier(
+        backbone=backbone, sharing=sharing, **QUICKLY | {"epochs": 16} if is_character_bert else QUICKLY
+    ).fit(*rows)
     assert min(model.held_out_score_.values()) > 0.8
     together = model.predict_proba(ODD_TEXTS)["topic"]
     np.testing.assert_allclose(together, [model.predict_proba([text])["topic"][0] for text in ODD_TEXTS], atol=1e-5)
@@ -50,10 +54,26 @@ def test_every_encoder_learns_and_is_saved_whole(rows, tmp_path, backbone, shari
     assert torch.equal(state, torch.get_rng_state())
 
 
+def test_bfloat16_learns_too_and_float32_turns_it_off(rows, tiny_checkpoint, monkeypatch):
+    def fit(precision):
+        return Classifier(backbone=tiny_checkpoint("bert"), precision=precision, **QUICKLY).fit(*rows)
+
+    def scores(model):
+        return model.blend_.members[0].scores(ODD_TEXTS)
+
+    plain = fit("auto")
+    monkeypatch.setattr("khichdi.training.sharing._LEAST_HALVED_DIM", 0)
+    monkeypatch.setattr("khichdi.training.sharing.has_bfloat16", lambda device: True)
+    halved = fit("auto")
+    assert min(halved.held_out_score_.values()) > 0.8
+    assert not np.array_equal(scores(halved), scores(plain))
+    assert np.array_equal(scores(fit("float32")), scores(plain))
+
+
 @pytest.mark.parametrize("loss", get_args(Loss)[1:])
-@pytest.mark.parametrize("backbone", ["compact", "bilstm", "distilbert", "electra"], indirect=True)
+@pytest.mark.parametrize("backbone", ["compact", "bilstm", "distilbert", "xlnet"], indirect=True)
 def test_every_loss_learns_two_classes_and_three(rows, backbone, loss):
-    model = Classifier(backbone=backbone, loss=loss, rate=5e-3, epochs=6, batch_size=16, device="cpu").fit(*rows)
+    model = Classifier(backbone=backbone, loss=loss, **QUICKLY).fit(*rows)
     assert min(model.held_out_score_.values()) > 0.8
 
 

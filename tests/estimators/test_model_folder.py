@@ -19,11 +19,22 @@ def edit(folder, **changes):
     (folder / "model.json").write_text(json.dumps(description | changes))
 
 
-@pytest.mark.parametrize("name", ["word-model-v1", "fast-v1", "default-v1"])
+@pytest.mark.parametrize(
+    "name", ["word-model-v1", "fast-v1", "default-v1", "backbone-v1", "characters-v1", "adapter-tags-v1"]
+)
 def test_stored_models_give_their_stored_scores(fixtures, name):
     model, expected = khichdi.load(fixtures / name), json.loads((fixtures / "scores.json").read_bytes())[name]
     assert model.classes_.tolist() == expected["labels"]
     np.testing.assert_allclose(model.predict_proba(expected["texts"]), expected["probabilities"], atol=1e-5)
+
+
+def test_a_stored_tagger_gives_its_stored_scores(fixtures):
+    tagger, expected = (
+        khichdi.load(fixtures / "tagger-v1"),
+        json.loads((fixtures / "scores.json").read_bytes())["tagger-v1"],
+    )
+    assert tagger.classes_.tolist() == expected["labels"]
+    np.testing.assert_allclose(tagger.predict_proba([expected["texts"]])[0], expected["probabilities"], atol=1e-5)
 
 
 def test_saving_again_changes_nothing(folder, tmp_path):

@@ -1,4 +1,4 @@
-"""Training a tagger's networks, and scoring them."""
+"""Training a tagger, and scoring it."""
 
 import math
 from collections import Counter
@@ -16,14 +16,14 @@ from khichdi.evaluation.scorecard import Scorecard
 from khichdi.models.encoders import EncoderSpec, build_encoder
 from khichdi.models.heads import Head, TaskHeads
 from khichdi.models.storage import round_as_stored
-from khichdi.models.tagger import TokenNetwork, Window, WordTagger
+from khichdi.models.tagger import TokenNetwork, WordTagger
 from khichdi.models.written_words import WrittenWordEmbedder
 from khichdi.text.scanner import Kind
 from khichdi.text.tokens import kinds_of
 from khichdi.training.loop import Plan, seeded, train
 
 _WINDOW = 256
-_EPOCHS, _LEAST_STEPS = 4, 150
+_EPOCHS, _LEAST_STEPS = 6, 150
 _LEAST_KIND_SHARE = 0.001  # a few stray tokens do not teach their kind
 
 
@@ -31,16 +31,15 @@ _LEAST_KIND_SHARE = 0.001  # a few stray tokens do not teach their kind
 class TaggerSettings:
     """Chosen on the dev rows of HingLID, MeLID and SentiMix."""
 
-    networks: int = 1
-    dim: int = 64
+    dim: int = 32
     layers: int = 1
     epochs: int | None = None  # by default, more for a small text
     batch_size: int = 32
     rate: float = 3e-3
-    embedding_rate: float = 1e-2
-    gram_gain: float = 1.0
+    embedding_rate: float = 1.0
+    # Under Adam's usual epsilon a rare n-gram moves as far as a common one, and new words are tagged worse.
+    embedding_epsilon: float = 1e-3
     dropout: float = 0.3
-    row_dropout: float = 0.3
 
 
 def train_tagger(
@@ -50,18 +49,12 @@ def train_tagger(
     if len(task.labels) < 2:
         found = f"only the one tag {task.labels[0]!r}" if task.labels else "no tagged word"
         raise InputError(f"there is {found}, and training needs at least two tags")
-    networks: list[TokenNetwork] = []
-    windows: list[Window] = []
-    for at, own_seed in enumerate(np.random.default_rng(seed).integers(2**32, size=settings.networks).tolist()):
-        with seeded(own_seed):
-            network = _network(words, task.labels, settings).to(device)
-        windows = windows or network.windows(text.sentences)
-        own_title = title and f"{title} network {at + 1} of {settings.networks},"
-        _train(network, windows, text.words.targets[:, 0], settings, own_seed, own_title)
-        round_as_stored(network.cpu())
-        networks.append(network)
+    with seeded(seed):
+        network = _network(words, task.labels, settings).to(device)
+    _train(network, text, settings, seed, title)
+    round_as_stored(network.cpu())
     kinds = Counter(kinds_of(words))
-    return WordTagger(networks, [kind for kind in Kind if kinds[kind] > _LEAST_KIND_SHARE * len(words)])
+    return WordTagger(network, [kind for kind in Kind if kinds[kind] > _LEAST_KIND_SHARE * len(words)])
 
 
 def hold_out(text: TaggedText, seed: int) -> tuple[TaggedText, TaggedText] | None:
@@ -79,8 +72,7 @@ def score_tagger(tagger: WordTagger, text: TaggedText, source: str) -> Scorecard
 
 
 def _network(words: Sequence[str], tags: Sequence[object], settings: TaggerSettings) -> TokenNetwork:
-    embedder = WrittenWordEmbedder.for_words(words, dim=settings.dim, gram_gain=settings.gram_gain)
-    embedder.row_dropout = settings.row_dropout
+    embedder = WrittenWordEmbedder.for_words(words, dim=settings.dim)
     spec = EncoderSpec(kind="convolution", dim=settings.dim, layers=settings.layers, dropout=settings.dropout)
     head = TaskHeads([Head(dim=settings.dim, labels=tags, pooling="none")])
     return TokenNetwork(
@@ -88,15 +80,9 @@ def _network(words: Sequence[str], tags: Sequence[object], settings: TaggerSetti
     )
 
 
-def _train(
-    network: TokenNetwork,
-    windows: Sequence[Window],
-    targets: NDArray[np.int64],
-    settings: TaggerSettings,
-    seed: int,
-    title: str | None,
-) -> None:
-    by_window = np.split(targets, np.cumsum([len(window.starts) for window in windows]))
+def _train(network: TokenNetwork, text: TaggedText, settings: TaggerSettings, seed: int, title: str | None) -> None:
+    windows = network.windows(text.sentences)
+    by_window = np.split(text.words.targets[:, 0], np.cumsum([len(window.starts) for window in windows]))
 
     def batch_loss(rows: NDArray[np.int64]) -> Tensor:
         batch, places = network.read([windows[row] for row in rows])
@@ -105,6 +91,10 @@ def _train(
 
     epochs = settings.epochs or max(_EPOCHS, _LEAST_STEPS // math.ceil(len(windows) / settings.batch_size))
     plan = Plan(
-        epochs=epochs, batch_size=settings.batch_size, rate=settings.rate, embedding_rate=settings.embedding_rate
+        epochs=epochs,
+        batch_size=settings.batch_size,
+        rate=settings.rate,
+        embedding_rate=settings.embedding_rate,
+        embedding_epsilon=settings.embedding_epsilon,
     )
     train(network, batch_loss, rows=len(windows), plan=plan, seed=seed, title=title)

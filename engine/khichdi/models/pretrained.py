@@ -53,7 +53,7 @@ def load_token_classifier(name: str) -> WordTagger:
     window = min(positions or _LONGEST_WINDOW, _LONGEST_WINDOW) - sum(len(end.bag_sizes) for end in embedder.frame)
     network = TokenNetwork(embedder=embedder, encoder=encoder, head=TaskHeads([head]), window=window)
     round_as_stored(network)
-    return WordTagger([network])
+    return WordTagger(network)
 
 
 def _located(name: str) -> str:

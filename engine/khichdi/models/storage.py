@@ -76,13 +76,13 @@ def restore_teams(description: dict[str, Any], arrays: dict[str, NDArray], kind:
 
 
 def store_tagger(tagger: WordTagger) -> tuple[dict[str, Any], dict[str, NDArray]]:
-    description, arrays = store_teams([[network] for network in tagger.networks])
+    description, arrays = store_teams([[tagger.network]])
     return {"kind": tagger.KIND, "token_kinds": sorted(kind.name for kind in tagger.kinds), **description}, arrays
 
 
 def restore_tagger(description: dict[str, Any], arrays: dict[str, NDArray]) -> WordTagger:
-    networks = [network for (network,) in restore_teams(description, arrays, TokenNetwork)]
-    return WordTagger(networks, [Kind[name] for name in description["token_kinds"]])
+    ((network,),) = restore_teams(description, arrays, TokenNetwork)
+    return WordTagger(network, [Kind[name] for name in description["token_kinds"]])
 
 
 def copies(parts: tuple[Embedder, Any], count: int) -> list[tuple[Embedder, Any]]:

@@ -74,26 +74,24 @@ class TokenNetwork(Network[TaskHeads]):
 class WordTagger:
     KIND: ClassVar[str] = "tagger"
 
-    networks: list[TokenNetwork]  # with one vocabulary; their probabilities are averaged
+    network: TokenNetwork
     kinds: Collection[Kind] = (Kind.WORD,)  # the kinds of token that it has learned to tag
 
     def __post_init__(self) -> None:
-        self.tags: list[Any] = self.networks[0].head.descriptions()[0]["labels"]
+        self.tags: list[Any] = self.network.head.descriptions()[0]["labels"]
 
     def to(self, device: str) -> "WordTagger":
-        for network in self.networks:
-            network.to(device)
+        self.network.to(device)
         return self
 
     @torch.inference_mode()
     def probabilities(self, sentences: Sentences) -> NDArray[np.float32]:
         """(words of all sentences, tags)"""
-        first, results = self.networks[0], [torch.zeros(0, len(self.tags))]
-        windows = first.windows(sentences)
+        network, results = self.network.eval(), [torch.zeros(0, len(self.tags))]
+        windows = network.windows(sentences)
         for group in in_token_batches([window.tokens for window in windows]) if windows else []:
-            batch, places = first.read(windows[group])
-            each = [network.head.scores(network.eval()(batch)[places]).softmax(1) for network in self.networks]
-            results.append(torch.stack(each).mean(0).cpu())
+            batch, places = network.read(windows[group])
+            results.append(network.head.scores(network(batch)[places]).softmax(1).cpu())
         return torch.cat(results).numpy()
 
     def tag_tokens(self, sentences: Sentences) -> list[list[int | None]]:

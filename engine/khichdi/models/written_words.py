@@ -5,13 +5,10 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import ClassVar, Self
 
-import torch
-from torch import Tensor
-
 from khichdi.models.embedders import WordEmbedder
-from khichdi.models.packed import Encoded, PackedBatch
+from khichdi.models.packed import Encoded
 from khichdi.text.scanner import Kind
-from khichdi.text.subwords import shared_grams
+from khichdi.text.subwords import character_grams
 from khichdi.text.tokens import tokenize_all
 
 _GRAM_SIZES = (1, 2, 3, 4, 5)
@@ -24,17 +21,17 @@ class WrittenWordEmbedder(WordEmbedder):
     """The rows of the word's plain form, and a row for each trait that the text rules took from it."""
 
     KIND: ClassVar[str] = "written-words"
-    row_dropout = 0.0  # in training; so that the n-grams learn to serve a word that has no row
 
     @classmethod
-    def for_words(cls, words: Iterable[str], *, dim: int, gram_gain: float) -> Self:
+    def for_words(cls, words: Iterable[str], *, dim: int) -> Self:
         written = Counter(words)
         counts: Counter[str] = Counter()
         for plain, count in zip(_plain_forms(list(written)), written.values(), strict=True):
             counts[plain] += count
         commonest = [word for word, _ in counts.most_common(_MOST_WORDS)]
-        grams = shared_grams(commonest, _GRAM_SIZES)[:_MOST_GRAMS]
-        return cls(words=[*_SHAPES, *commonest], dim=dim, grams=grams, gram_gain=gram_gain, spread=0.0)
+        gram_counts = Counter(gram for word in commonest for gram in character_grams(word, _GRAM_SIZES))
+        grams = [gram for gram, _ in gram_counts.most_common(_MOST_GRAMS)]
+        return cls(words=[*_SHAPES, *commonest], dim=dim, grams=grams, spread=0.0)
 
     def encode(self, sentences: Iterable[Sequence[str]]) -> list[Encoded]:
         sentences = list(sentences)
@@ -44,12 +41,6 @@ class WrittenWordEmbedder(WordEmbedder):
             for word, plain in zip(distinct, _plain_forms(distinct), strict=True)
         }
         return [Encoded.of_bags([bags[word] for word in words]) for words in sentences]
-
-    def _shares(self, batch: PackedBatch) -> Tensor:
-        shares = super()._shares(batch)
-        if not self.training:
-            return shares
-        return shares * (torch.rand_like(shares) >= self.row_dropout) / (1 - self.row_dropout)
 
 
 def _plain_forms(words: Sequence[str]) -> list[str]:

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from khichdi.console import note, progress
 from khichdi.errors import InputError
 from khichdi.training.checkpoints import Checkpoints, RunState, resuming
-from khichdi.training.optimiser import Optimiser
+from khichdi.training.optimiser import EPSILON, Optimiser
 
 Scores = Mapping[str, float]
 
@@ -26,6 +26,7 @@ class Plan:
     embedding_rate: float
     weight_decay: float = 0.0
     warmup: float = 0.1  # the share of steps over which the rates rise; they then fall to zero
+    embedding_epsilon: float = EPSILON  # a row whose gradient is under this moves by plain SGD
 
 
 @contextmanager
@@ -51,7 +52,13 @@ def train(
 
     The scores are only recorded: they choose nothing. With a title, progress is shown.
     """
-    optimiser = Optimiser(model, rate=plan.rate, embedding_rate=plan.embedding_rate, weight_decay=plan.weight_decay)
+    optimiser = Optimiser(
+        model,
+        rate=plan.rate,
+        embedding_rate=plan.embedding_rate,
+        weight_decay=plan.weight_decay,
+        embedding_epsilon=plan.embedding_epsilon,
+    )
     batches_per_epoch = math.ceil(rows / plan.batch_size)
     state = RunState(optimiser, steps=plan.epochs * batches_per_epoch)
     shares = rate_shares(state.steps, plan.warmup)

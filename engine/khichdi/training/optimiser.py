@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from khichdi_kernels.lazy_adam import lazy_adam_step
 
-_EPSILON = 1e-8
+EPSILON = 1e-8
 
 
 class Optimiser:
@@ -16,12 +16,20 @@ class Optimiser:
     Frozen weights are in neither, so not even weight decay moves them.
     """
 
-    def __init__(self, model: nn.Module, *, rate: float, embedding_rate: float, weight_decay: float) -> None:
+    def __init__(
+        self,
+        model: nn.Module,
+        *,
+        rate: float,
+        embedding_rate: float,
+        weight_decay: float,
+        embedding_epsilon: float = EPSILON,
+    ) -> None:
         self.weights = [weight for weight in model.parameters() if weight.requires_grad]
         if not self.weights:
             raise ValueError("every part is frozen, so there is nothing to train")
         self.steps = 0
-        self._rate, self._embedding_rate = rate, embedding_rate
+        self._rate, self._embedding_rate, self._epsilon = rate, embedding_rate, embedding_epsilon
         self._moments: dict[int, Tensor] = {}
         self._adamw = torch.optim.AdamW(self.weights, weight_decay=weight_decay, fused=True)
 
@@ -33,7 +41,7 @@ class Optimiser:
                 if at not in self._moments:
                     self._moments[at] = table.new_zeros(len(table), 2, table.shape[1])
                 rate = self._embedding_rate * rate_share
-                lazy_adam_step(table, table.grad, self._moments[at], step=self.steps, rate=rate, epsilon=_EPSILON)
+                lazy_adam_step(table, table.grad, self._moments[at], step=self.steps, rate=rate, epsilon=self._epsilon)
                 table.grad = None
         self._adamw.param_groups[0]["lr"] = self._rate * rate_share
         self._adamw.step()
