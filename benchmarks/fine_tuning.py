@@ -15,7 +15,6 @@ from khichdi.console import print_table
 from khichdi.data.arrays import examples_of
 from khichdi.data.examples import Examples
 from khichdi.estimators.backbones import WINDOW, Checkpoint
-from khichdi.estimators.networks import sentences_of
 from khichdi.models.hub import read_pretrained
 from khichdi.options import Precision
 from khichdi.training.devices import has_bfloat16
@@ -57,7 +56,7 @@ def _in_turn(step: _Step, batches: Sequence[NDArray]) -> Callable[[], None]:
 
 def _our_step(name: str, examples: Examples, precision: Precision) -> _Step:
     backbone, method = Checkpoint(name), Method(backbone=name, precision=precision)
-    sequences = backbone.embedder.encode(sentences_of(examples.texts))
+    sequences = backbone.embedder.read(examples.texts)
     team = Team(backbone.networks([examples.tasks], sequences), TaskLosses(method, examples, _RATE), method).train()
     optimiser = Optimiser(team, rate=_RATE, embedding_rate=_RATE, weight_decay=0.01)
 

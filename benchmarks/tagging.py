@@ -14,7 +14,8 @@ import khichdi
 from benchmarks.measuring import race, write_results
 from khichdi.console import note, print_table
 from khichdi.data.catalogue import public_set, require_data
-from khichdi.data.tagged import TaggedText, read_tagged
+from khichdi.data.tagged import TaggedText
+from khichdi.data.tagged_files import read_tagged
 from khichdi.estimators.tagger_fitting import hold_out
 from khichdi.models.hub import import_transformers
 from khichdi.models.tagger import Sentences

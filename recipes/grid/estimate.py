@@ -8,8 +8,9 @@ import numpy as np
 from khichdi.console import note
 from khichdi.errors import InputError
 from khichdi.estimators.backbones import Backbone, start_from
-from khichdi.estimators.networks import Coach, sentences_of
+from khichdi.estimators.networks import Coach
 from khichdi.estimators.settings import NetworkSettings
+from khichdi.text.tokens import sentences_of
 from khichdi.training.devices import choose_device
 from khichdi.training.method import Method
 from recipes.grid.cells import Cell, Study
@@ -31,8 +32,10 @@ def runnable(cells: Sequence[Cell], study: Study) -> tuple[list[Cell], list[str]
             failures.append(str(error))
             note(f"Skipping {len(own)} of the cells: {error}")
     if ready:
-        time = f"{seconds / 3600:.1f} hours" if seconds > 2 * 3600 else f"{max(seconds / 60, 1):.0f} minutes"
+        time = f"{seconds / 3600:.1f} hours" if seconds > 2 * 3600 else f"{max(seconds / 60, 1):.0f} min"
         note(f"Cells to run: {len(ready)}. Estimated time: {time}")
+    elif not cells:
+        note("Every cell is done")
     return ready, failures
 
 

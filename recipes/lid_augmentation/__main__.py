@@ -54,6 +54,8 @@ def study(
     if search and (epochs or rate):
         raise InputError("--search chooses the epochs and the rate: leave them out")
     methods = [Method(backbone=name, epochs=epochs, rate=rate) for name in items(backbone, ["compact"])]
+    if any(mode.startswith("literal") for mode in modes) and not all(method.is_pretrained for method in methods):
+        raise InputError("literal tags need a pretrained backbone: one from scratch has never met those words")
     rows = {name: read_set(name, file, data) for name, file in files.items()}
     check_output_folder(out)
 
@@ -77,7 +79,7 @@ def study(
     cells = [Cell(*each) for each in product(files, methods, range(seed, seed + runs), modes)]
     ready, failures = runnable([cell for cell in cells if search or not whole.is_done(cell)], whole)
     if search:
-        note(f"Each search adds up to {trials} trials, of 1 to 7 epochs. Its rates suit pretrained backbones")
+        note(f"The search takes up to {trials} times that again. Its rates suit pretrained backbones")
     if not estimate:
         for number, cell in enumerate(ready, start=1):
             chosen = searched(cell._replace(seed=seed), whole, trials)._replace(seed=cell.seed) if search else cell

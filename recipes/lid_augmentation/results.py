@@ -117,6 +117,7 @@ def _on_dev(group: Group) -> float:
 
 def _is_best_on_dev(group: Group, groups: Sequence[Group]) -> bool:
     rivals = [each for each in groups if each.key._replace(tags=group.key.tags) == group.key]
+    rivals = [each for each in rivals if each.key.tags not in (NO_TAGS, "shuffled")]
     return len(rivals) > 1 and max(rivals, key=_on_dev) is group
 
 

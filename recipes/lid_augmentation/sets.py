@@ -32,11 +32,13 @@ def bohra(file: Path) -> Splits:
 
 
 def hasoc2022(file: Path) -> Splits:
-    """Split by thread. A reply's text holds its root's, which is how the threads are found."""
+    """Split by thread. A reply's text starts or ends with its root's words, which is how the threads are found."""
     threads: dict[str, list[Comment]] = {}
     comments = _labelled(file, read_columns(file, ["text", "label"]), {"hof": "HOF", "not": "NOT"})
     for comment in sorted(comments, key=lambda comment: len(comment.text)):
-        threads.setdefault(next((root for root in threads if root in comment.text), comment.text), []).append(comment)
+        words = comment.text.split()
+        ends = (" ".join(end) for size in range(1, len(words)) for end in (words[:size], words[-size:]))
+        threads.setdefault(next(filter(threads.__contains__, ends), " ".join(words)), []).append(comment)
     return _split(file, threads.values())
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from khichdi.console import note
 from khichdi.data.catalogue import public_set, require_data
-from khichdi.data.tagged import read_tagged
+from khichdi.data.tagged_files import read_tagged
 from khichdi.estimators.folder import is_model_folder
 from khichdi.estimators.loading import load_tagger
 from khichdi.estimators.tagger import Tagger

@@ -1,7 +1,8 @@
+import pandas as pd
 import pytest
 
 from khichdi import InputError
-from khichdi.data.tagged import Columns, read_tagged
+from khichdi.data.tagged_files import Columns, read_tagged
 
 SENTENCES = [["main", "to", '"', "NA"], ["meta", "#", "is", "बुरा"]]
 TAGS = [["HI", "HI", "O", "HI"], ["EN", "O", "EN", "HI"]]
@@ -16,6 +17,9 @@ FILES = {
     "header.tsv": f"Word\tTag\n{CONLL}".encode(),
     "sentimix.txt": ("meta\t1\tneutral\n" + CONLL.replace("\n\n", "\n\nmeta\t22\n")).encode(),
     "melid.csv": f"id,sentence,label\n{ROWS}".encode(),
+    "numbered.csv": f"sent,word,tag\n{ROWS}".encode(),
+    "own-names.tsv": f"token\tlangid\n{CONLL}".encode(),
+    "pandas.csv": pd.DataFrame({"tokens": SENTENCES, "tags": TAGS}).to_csv().encode(),
     "bare.csv": ROWS.encode(),
     "lists.jsonl": (
         '{"tokens": ["main", "to", "\\"", "NA"], "tags": ["HI", "HI", "O", "HI"]}\n'
@@ -31,10 +35,31 @@ def test_every_layout_gives_the_same_sentences(tmp_path, name):
     assert (text.sentences, text.tags) == (SENTENCES, TAGS)
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "sentences"),
+    [
+        ("a.txt", "is\t1\nmeta\t1\nhai\t0\n", [["is", "meta", "hai"]]),
+        (
+            "a.jsonl",
+            '{"tokens": ["a"], "tags": ["x"]}\n' * 2 + '{"tokens": ["b", "c"], "tags": ["x", "y"]}',
+            [["a"], ["a"], ["b", "c"]],
+        ),
+    ],
+)
+def test_odd_words_and_short_sentences_stay_as_they_are(tmp_path, name, content, sentences):
+    (tmp_path / name).write_text(content)
+    assert read_tagged(tmp_path / name).sentences == sentences
+
+
+def test_an_id_that_numbers_the_words_is_noted(tmp_path):
+    (tmp_path / "a.csv").write_text("id,word,tag\n" + "".join(f"{at},to,HI\n" for at in range(30)))
+    assert "one word in each sentence" in read_tagged(tmp_path / "a.csv").words.notes[0]
+
+
 def test_columns_can_be_named(tmp_path):
     (tmp_path / "a.txt").write_text("to HI PART\ngo EN VERB\n")
     assert read_tagged(tmp_path / "a.txt", given=Columns(tag="2")).tags == [["HI", "EN"]]
-    assert "tags from the last" in read_tagged(tmp_path / "a.txt").words.notes[0]
+    assert "tags from 3" in read_tagged(tmp_path / "a.txt").words.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -44,6 +69,8 @@ def test_columns_can_be_named(tmp_path):
         ("a.txt", CONLL.replace("to\tHI", "to\tHI\tEN"), "line 2"),
         ("a.csv", "id,word,tag\n0,to,HI\n0,me,\n", "line 3: 'me' has no tag"),
         ("a.csv", "words,tags\nto me,HI EN\nmain is here,EN EN\n", "line 3: 3 words and 2 tags"),
+        ("a.csv", "text,label\nmain to ja,good\nso bad,bad\n", "whole texts.*--tagger"),
+        ("a.txt", "main to ja raha hoon\nthis is so very bad\nok\n", "line 3.*--tagger"),
         ("a.txt", "\n\n", "is empty"),
     ],
 )

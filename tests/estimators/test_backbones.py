@@ -134,6 +134,15 @@ def test_mistakes_are_named(rows, parameters, cause):
         Classifier(**parameters).fit(*rows)
 
 
+def test_a_rare_class_is_trained_on_and_an_unused_option_is_noted(rows):
+    labels = [*map(str, range(10)), *rows[1]["topic"][10:]]
+    with pytest.warns(UserWarning, match=".") as caught:
+        Classifier(backbone="compact", focal_gamma=3, epochs=1, device="cpu").fit(rows[0], labels)
+    assert "it is for the focal loss" in str(caught[0].message)
+    assert "'0' (1)" in str(caught[1].message)
+    assert "(0)" not in str(caught[1].message)
+
+
 def test_dev_rows_that_lack_a_task_are_refused(rows):
     with pytest.raises(InputError, match="topic labels"):
         Classifier(backbone="compact").fit(*rows, dev=(["mast"], {"mood": ["good"]}))

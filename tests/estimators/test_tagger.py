@@ -92,6 +92,11 @@ def test_a_token_classifier_tags_a_word_by_its_first_piece(tiny_checkpoint, tmp_
     assert list(map(len, tagger.predict(awkward))) == [100, 0, 4]
 
 
-def test_a_checkpoint_with_no_tagging_layer_is_refused(tiny_checkpoint):
-    with pytest.raises(InputError, match="no layer that tags words"):
-        Tagger.from_pretrained(tiny_checkpoint("bert"))
+def test_a_checkpoint_that_tags_no_words_is_refused(tiny_checkpoint, tmp_path):
+    for kind in (transformers.AutoModelForSequenceClassification, transformers.AutoTokenizer):
+        kind.from_pretrained(tiny_checkpoint("bert")).save_pretrained(tmp_path)
+    for name in (tiny_checkpoint("bert"), tmp_path):
+        with pytest.raises(InputError, match="trained to classify tokens"):
+            Tagger.from_pretrained(name)
+    with pytest.raises(InputError, match="is a file"):
+        Tagger.from_pretrained(tmp_path / "config.json")

@@ -73,6 +73,13 @@ def test_character_bert_equals_its_published_form(tmp_path):
         assert_close(encoder.eval()(embedder(batch), batch), expected, atol=1e-4, rtol=0)
 
 
+def test_a_decoder_sums_a_text_up_in_its_last_token(tiny_checkpoint, monkeypatch):
+    monkeypatch.setitem(CONFIGS, "llama", CONFIGS["bert"])
+    embedder, encoder, _ = load_pretrained(tiny_checkpoint("llama"))
+    batch = PackedBatch.of(list(map(embedder.framed, embedder.read(["mast", "idiot"]))))
+    assert not torch.allclose(*encoder.summaries(embedder(batch), batch), atol=1e-4)
+
+
 def test_a_control_token_in_the_text_is_ordinary_text():
     pieces = Pieces(tokenizer_for(["ok"]))
     assert not {0, 1, 2} & set(pieces(["ok </s> <pad> [CLS]"])[0])

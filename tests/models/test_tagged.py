@@ -84,6 +84,12 @@ def test_a_classifier_keeps_its_tagger(comments, tagger, tiny_checkpoint, tmp_pa
     assert loaded.tagger.predict([["yaar", "to", "nahi"]]) == [["HI"] * 3]
 
 
+def test_the_tagger_reads_words_as_they_were_written():
+    tagger = khichdi.Tagger(device="cpu").fit([["yaar", "Yaar"], ["Yaar", "yaar"]], [["HI", "NE"], ["NE", "HI"]])
+    embedder = TaggedEmbedder(WordEmbedder(words=[], dim=4), Tagging(tagger.model_, "embedding"), window=9, dim=4)
+    assert [each.pieces.tolist() for each in embedder.read(["Yaar, yaar", ""])] == [[2, 0, 1], []]
+
+
 def test_each_tag_learns_a_vector_from_its_own_words():
     embedder = TaggedEmbedder(WordEmbedder(words=[], dim=4), Tagging(ByLength(), "embedding"), window=9, dim=4)
     embedder(PackedBatch.of(embedder.encode([["hi", "yaar", "watch", "!"]]))).sum().backward()

@@ -24,9 +24,10 @@ def test_modes_are_run_compared_and_resumed(recipe, tmp_path):
     code, printed, _ = recipe("--tags none,interleaved,shuffled")
     assert code == 0
     assert all(part in printed for part in ("Do tags help?", "code-mixing index"))
-    assert "Cells to run: 1." in recipe("--tags none,literal-adjacent")[2]
+    assert "Cells to run: 1." in recipe("--tags none,adjacent")[2]
+    assert "pretrained backbone" in recipe("--tags literal-adjacent")[0]
     results = json.loads((tmp_path / "out/results.json").read_bytes())
-    assert [cell["tags"] for cell in results["cells"]] == ["none", "interleaved", "literal-adjacent", "shuffled"]
+    assert [cell["tags"] for cell in results["cells"]] == ["none", "adjacent", "interleaved", "shuffled"]
     assert all(cell["tasks"]["label"]["macro_f1"] > 0.8 for cell in results["cells"])
     assert list(map(len, results["minus"].values())) == [3, 1]
 
@@ -71,7 +72,7 @@ def test_a_users_own_copy_is_read_and_cleaned(tmp_path, name, file, content, cou
 
 
 def test_a_hasoc_thread_stays_in_one_part(tmp_path):
-    rows = (f"{at},root{at % 10}x{' reply' * (at // 10)},{['HOF', 'NOT'][at % 2]}\n" for at in range(40))
+    rows = (f"{at},{'ha' * (1 + at % 10)}{' reply' * (at // 10)},{['HOF', 'NOT'][at % 2]}\n" for at in range(40))
     (tmp_path / "a.csv").write_text("tweet_id,text,label\n" + "".join(rows))
     parts = sets.read_set("hasoc2022", str(tmp_path / "a.csv"), None)
     assert [(len(part), len({text.split()[0] for text, _ in part})) for part in parts] == [(28, 7), (4, 1), (8, 2)]

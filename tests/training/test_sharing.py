@@ -9,10 +9,11 @@ from torch.testing import assert_close
 
 from khichdi.data.arrays import examples_of
 from khichdi.estimators.backbones import FromScratch
-from khichdi.estimators.networks import Coach, sentences_of
+from khichdi.estimators.networks import Coach
 from khichdi.estimators.settings import NetworkSettings
 from khichdi.models.heads import Head
 from khichdi.options import Loss
+from khichdi.text.tokens import sentences_of
 from khichdi.training.losses import TaskLosses
 from khichdi.training.method import Method
 from khichdi.training.sharing import Team, squared_distance, trace_norm

@@ -16,7 +16,8 @@ from khichdi.errors import InputError
 
 if TYPE_CHECKING:
     from khichdi.data.tables import Layout
-    from khichdi.data.tagged import Columns, TaggedText
+    from khichdi.data.tagged import TaggedText
+    from khichdi.data.tagged_files import Columns
     from khichdi.models.tagger import TaggedWord, WordTagger
 
 app = new_app("Tag each word with its language.")
@@ -47,7 +48,7 @@ def train(
     """Train a tagger for any set of tags."""
     from functools import partial
 
-    from khichdi.data.tagged import Columns
+    from khichdi.data.tagged_files import Columns
     from khichdi.estimators.folder import REPORT, check_can_write, write_folder
 
     check_can_write(out)
@@ -129,7 +130,7 @@ def evaluate(
     """Score a tagger on tagged words. The report adds its most confident mistakes."""
     from khichdi.cli.evaluate import publish_cards
     from khichdi.data.files import check_report
-    from khichdi.data.tagged import Columns
+    from khichdi.data.tagged_files import Columns
     from khichdi.estimators.tagger_fitting import score_tagger
 
     if report:
@@ -157,7 +158,7 @@ def stats(
     layout: "Layout",
 ) -> None:
     """Count each language's words, and measure how mixed the sentences are."""
-    from khichdi.data.tagged import Columns
+    from khichdi.data.tagged_files import Columns
     from khichdi.evaluation.mixing import NEUTRAL_TAGS, mixing, show_mixing
     from khichdi.evaluation.sections import Terminal
 
@@ -168,6 +169,8 @@ def stats(
         raise InputError("--text names a column of raw texts, which need --tagger")
     else:
         found = mixing(_read(file, layout, Columns(word, tag, sentence)).tags, neutral or NEUTRAL_TAGS)
+    if absent := [each for each in neutral or [] if each.casefold() not in map(str.casefold, found["tags"])]:
+        raise InputError(f"--neutral {absent[0]} is no tag of these words, which have {', '.join(found['tags'])}")
     if as_json:
         print(json.dumps(found, indent=1))
     else:
@@ -183,7 +186,7 @@ def _load(model: str, device: DeviceOption) -> "WordTagger":
 
 def _read(file: Path, layout: "Layout", columns: "Columns", like: list | None = None) -> "TaggedText":
     from khichdi.console import note
-    from khichdi.data.tagged import read_tagged
+    from khichdi.data.tagged_files import read_tagged
 
     text = read_tagged(file, layout, columns, like or [])
     for each in text.words.notes:

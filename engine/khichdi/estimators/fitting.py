@@ -20,6 +20,7 @@ from khichdi.estimators.settings import NetworkSettings, split_settings
 from khichdi.evaluation.scorecard import Scorecard
 from khichdi.ngrams.training import NgramSettings, train_ngrams
 from khichdi.options import DeviceName, Metric
+from khichdi.text.tokens import sentences_of
 from khichdi.training.devices import choose_device
 from khichdi.training.method import Method
 
@@ -86,6 +87,7 @@ class Trainer:
     def notes(self) -> Iterator[str]:
         if self.method.sharing != "hard" and len(self.examples.tasks) == 1:
             yield "There is one task, so sharing changes nothing"
+        yield from self.method.unused()
         for at, task in enumerate(self.examples.tasks):
             counts = zip(task.labels, self.examples.counts(at), strict=True)
             if rare := [f"{label!r} ({count})" for label, count in counts if count < FOLDS]:
@@ -198,13 +200,12 @@ class Trainer:
     def _backbone(self, settings: NetworkSettings) -> tuple["Backbone", list["Encoded"]]:
         """The backbone, and the training texts as it reads them."""
         from khichdi.estimators.backbones import start_from
-        from khichdi.estimators.networks import sentences_of
 
         sentences = sentences_of(self.examples.texts)
         backbone = start_from(self.method, sentences + sentences_of(self.unlabelled), settings, self.seed, self.verbose)
         if self.tagging:
             backbone.add_tags(self.tagging, sentences)
-        sequences = backbone.embedder.encode(sentences)
+        sequences = backbone.embedder.read(self.examples.texts)
         for warning in backbone.warnings(sentences, sequences):
             self.warn(warning)
         return backbone, sequences
@@ -212,5 +213,7 @@ class Trainer:
     def _hold_out_dev(self) -> None:
         parts = FOLDS if len(self.folds) < _ROWS_FOR_A_TENTH else 2 * FOLDS
         is_held = assign_folds(self.examples.texts, self.examples.targets, parts, self.seed) == 0
+        for targets in self.examples.targets.T:  # every class must be trained on
+            is_held &= np.isin(targets, targets[~is_held]) | (targets == NO_LABEL)
         self.dev, self._dev_source = self.examples.subset(np.flatnonzero(is_held)), "held-out"
         self.examples, self.folds = self.examples.subset(np.flatnonzero(~is_held)), self.folds[~is_held]

@@ -17,8 +17,6 @@ from khichdi.models.storage import restore_teams, round_as_stored, store_teams
 from khichdi.models.tagged import TaggedEmbedder
 from khichdi.models.tagger import Tags
 from khichdi.options import Metric
-from khichdi.text.scanner import Kind
-from khichdi.text.tokens import tokenize_all
 from khichdi.training.checkpoints import Checkpoints
 from khichdi.training.loop import seeded, train
 from khichdi.training.losses import TaskLosses
@@ -36,7 +34,7 @@ class NetworkBag:
 
     def scores(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """(texts, classes of all tasks)"""
-        sequences = self.teams[0][0].embedder.encode(sentences_of(texts))
+        sequences = self.teams[0][0].embedder.read(texts)
         return np.mean([team_scores(team, sequences) for team in self.teams], axis=0)
 
     @property
@@ -78,7 +76,7 @@ class Coach:
         with seeded(seed):
             networks = backbone.networks(groups, sequences)
         team = Team(networks, TaskLosses(method, examples, plan.rate), method).to(self.device)
-        watched_sequences = backbone.embedder.encode(sentences_of(watched.texts)) if watched else []
+        watched_sequences = backbone.embedder.read(watched.texts) if watched else []
 
         def score() -> dict[str, float]:
             if not watched:
@@ -101,10 +99,6 @@ class Coach:
         )
         round_as_stored(team.cpu())
         return networks, history
-
-
-def sentences_of(texts: Sequence[str]) -> list[list[str]]:
-    return list(tokenize_all(texts, set(Kind)))
 
 
 def team_scores(team: Networks, sequences: Sequence[Encoded]) -> NDArray[np.float32]:

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from khichdi.data.arrays import texts_of
 from khichdi.data.examples import NO_LABEL
-from khichdi.data.tagged import sentences_of, tagged_text_of
+from khichdi.data.tagged import tagged_text_of, word_lists_of
 from khichdi.errors import InputError
 from khichdi.estimators.folder import write_folder
 from khichdi.estimators.loading import load_tagger
@@ -77,14 +77,14 @@ class Tagger(BaseEstimator):
 
     def predict(self, sentences: Any) -> list[list[Any]]:
         check_is_fitted(self)
-        sentences = sentences_of(sentences)
+        sentences = word_lists_of(sentences)
         answers = self.model_.probabilities(sentences).argmax(1).tolist()
         return regroup(map(self.model_.tags.__getitem__, answers), map(len, sentences))
 
     def predict_proba(self, sentences: Any) -> list[NDArray[np.float32]]:
         """For each sentence, (words, tags)."""
         check_is_fitted(self)
-        sentences = sentences_of(sentences)
+        sentences = word_lists_of(sentences)
         return np.split(self.model_.probabilities(sentences), np.cumsum(list(map(len, sentences)), dtype=int))[:-1]
 
     def tag(self, texts: Any) -> list[list[TaggedWord]]:

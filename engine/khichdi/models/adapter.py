@@ -15,7 +15,7 @@ class AdapterSpec:
     kind: Literal["adapter"] = "adapter"
     dim: int
     config: dict[str, Any]
-    summary_is_last: bool  # XLNet keeps its summary token last; most keep it first
+    summary_is_last: bool  # as in XLNet and decoders; most keep their summary token first
     summary_type: int  # its token type, where that is not 0 as for the text
 
 

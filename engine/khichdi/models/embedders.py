@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from khichdi.models.packed import Encoded, PackedBatch
 from khichdi.text.subwords import character_grams
+from khichdi.text.tokens import sentences_of
 
 
 class Embedder(nn.Module, ABC):
@@ -28,6 +29,10 @@ class Embedder(nn.Module, ABC):
     @classmethod
     def restore(cls, description: dict[str, Any], arrays: dict[str, NDArray], dim: int) -> Self:
         return cls(dim=dim, **description)
+
+    def read(self, texts: Sequence[str]) -> list[Encoded]:
+        """Raw texts, through the text rules."""
+        return self.encode(sentences_of(texts))
 
     def encode_words(self, words: Sequence[str], most_tokens: int) -> list[Encoded]:
         """Each word as it reads within a text: at least one token."""

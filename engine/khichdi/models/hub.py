@@ -11,17 +11,17 @@ import torch
 from khichdi.errors import InputError
 
 
-def import_transformers() -> Any:
+def import_transformers(needed_by: str = "a pretrained backbone") -> Any:
     try:
         import transformers
     except ImportError:
-        raise InputError("a pretrained backbone needs transformers: install khichdi with its `hf` extra") from None
+        raise InputError(f"{needed_by} needs transformers: install khichdi with its `hf` extra") from None
     return transformers
 
 
 def read_pretrained(name: str, kind: str = "AutoModel") -> tuple[Any, Any]:
     """The transformers model and tokenizer of a hub name or a folder."""
-    transformers = import_transformers()
+    transformers = import_transformers(name if Path(name).is_dir() else f"there is no folder {name!r}, and a hub model")
     with reading(name):
         config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
         if config.is_encoder_decoder:
@@ -78,5 +78,5 @@ def _cause(name: str, error: BaseException) -> str:
         if any(getattr(getattr(each, "response", None), "status_code", 0) in (401, 403, 404) for each in chain):
             return f"no folder or open hub model is named {name!r}: check the spelling, or log in for a gated one"
         if any(sign in said for sign in ("Connect", "Timeout", "Offline", "LocalEntryNotFound")):
-            return f"{name!r} is not a folder or in the cache, and the hub cannot be reached: connect, or give a folder"
-    return f"cannot load the backbone {name}: {str(error).strip().partition(chr(10))[0]}"
+            return f"{name!r} is not a folder or in the cache, and the hub cannot be reached: is it spelled right?"
+    return f"cannot load {name}: {str(error).strip().partition(chr(10))[0]}"

@@ -44,6 +44,8 @@ def load_token_classifier(name: str) -> WordTagger:
     """A word gets the tag of its first piece."""
     name = _located(name)
     model, tokenizer = read_pretrained(name, "AutoModelForTokenClassification")
+    if (kinds := model.config.architectures) and not any("TokenClassification" in kind for kind in kinds):
+        raise InputError(f"{name} is a {kinds[0]}: give a checkpoint trained to classify tokens")
     embedder, encoder, positions = _imported(name, model.base_model, tokenizer)
     with reading(name):
         tags = [model.config.id2label[at] for at in range(model.config.num_labels)]
@@ -60,8 +62,10 @@ def _located(name: str) -> str:
     folder = Path(name).expanduser()
     if folder.is_dir():
         if not (folder / "config.json").is_file():
-            raise InputError(f"{name} is not a Hugging Face checkpoint: it has no config.json")
+            raise InputError(f"the folder {name} holds no Hugging Face checkpoint: it has no config.json")
         return str(folder)
+    if folder.is_file():
+        raise InputError(f"{name} is a file: give a model's folder, or a hub name")
     if not _HUB_NAME.fullmatch(name):
         raise InputError(f"there is no folder {name!r}, and it is no hub name, which looks like owner/model")
     return name
@@ -84,9 +88,9 @@ def _adapted(name: str, model: Any, embedder: PieceEmbedder) -> Pretrained:
     expected = model(probe.pieces[None])[0][0]
     config = json.loads(model.config.to_json_string(use_diff=False))
     config.pop("_name_or_path", None)
-    spec = AdapterSpec(
-        dim=expected.shape[1], config=config, summary_is_last=not pieces.before, summary_type=pieces.summary_type
-    )
+    # In a decoder, the first token sees nothing of the text.
+    is_last = not pieces.before or torch.allclose(model(probe.pieces[None, :1])[0][0, 0], expected[0], atol=1e-5)
+    spec = AdapterSpec(dim=expected.shape[1], config=config, summary_is_last=is_last, summary_type=pieces.summary_type)
     encoder = AdaptedEncoder(spec, model)
     if not spec.summary_type and not torch.allclose(encoder(embedder(probe), probe), expected, atol=1e-3):
         raise InputError(f"{name} ({config['model_type']}) needs more than its pieces' vectors: choose another")

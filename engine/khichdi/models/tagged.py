@@ -18,8 +18,9 @@ from torch import Tensor, nn
 
 from khichdi.models.embedders import Embedder
 from khichdi.models.packed import Encoded, PackedBatch, fill_windows
-from khichdi.models.tagger import Tags
+from khichdi.models.tagger import Sentences, Tags
 from khichdi.options import TagMode
+from khichdi.text.tokens import sentences_of, written_forms
 
 _GAIN = 10.0  # a few new vectors must learn at a rate that suits old ones
 _NO_TOKENS = Encoded.of_bags([])
@@ -47,9 +48,12 @@ class TaggedEmbedder(Embedder):
             self.marks.weight[: 1 + self._tags] = 0
             self.marks.weight *= spread / _GAIN
 
-    def encode(self, sentences: Iterable[Sequence[str]]) -> list[Encoded]:
-        sentences, mode = list(sentences), self.tagging.mode
-        tag_tokens = self._tag_tokens()
+    def read(self, texts: Sequence[str]) -> list[Encoded]:
+        return self.encode(sentences_of(texts), written_forms(texts))
+
+    def encode(self, sentences: Iterable[Sequence[str]], written: Sentences | None = None) -> list[Encoded]:
+        """The tagger reads the `written` form of each word, where that is known: a capital may mark a name."""
+        sentences, mode, tag_tokens = list(sentences), self.tagging.mode, self._tag_tokens()
         room = self._window - max(len(each.bag_sizes) for each in tag_tokens.values())
         distinct = list(dict.fromkeys(chain.from_iterable(sentences)))
         plain = dict(zip(distinct, self.inner.encode_words(distinct, room), strict=True))
@@ -58,7 +62,7 @@ class TaggedEmbedder(Embedder):
         def pair(word: str, tag: int | None) -> tuple[Encoded, Encoded]:
             return _marked(plain[word], 1 + tag if mode == "embedding" and tag is not None else 0), tag_tokens[tag]
 
-        answers = self.tagging.tagger.tag_tokens(sentences)
+        answers = self.tagging.tagger.tag_tokens(written or sentences)
         return [self._arranged(list(map(pair, words, tags))) for words, tags in zip(sentences, answers, strict=True)]
 
     def forward(self, batch: PackedBatch) -> Tensor:

@@ -41,6 +41,18 @@ def kinds_of(words: Sequence[str]) -> list[int]:
     return np.where(np.diff(found.offsets) > 0, kinds, Kind.PUNCTUATION).tolist()
 
 
+def sentences_of(texts: Iterable[str]) -> list[list[str]]:
+    """Each text's tokens of every kind, which is what a classifier's networks read."""
+    return list(tokenize_all(texts, set(Kind)))
+
+
+def written_forms(texts: Sequence[str]) -> list[list[str]]:
+    """The same tokens, as they were written."""
+    found = scan(texts)
+    spans, ends = found.spans.tolist(), pairwise(found.offsets.tolist())
+    return [[text[slice(*span)] for span in spans[slice(*own)]] for text, own in zip(texts, ends, strict=True)]
+
+
 def tokenize_all(texts: Iterable[str], kinds: Collection[Kind] = ALL_BUT_PUNCTUATION) -> Iterator[list[str]]:
     """Each text's tokens of these kinds, with no offsets. Far faster than `tokenize` in a loop."""
     is_wanted = np.array([kind in kinds for kind in Kind])

@@ -1,7 +1,7 @@
 """How networks are built and trained, as a user chooses it. This imports no torch."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from numbers import Real
 from os import PathLike, fspath
@@ -60,6 +60,17 @@ class Method:
     def chosen(self) -> dict[str, Any]:
         """The fields that differ from their defaults."""
         return {each.name: value for each in fields(self) if (value := getattr(self, each.name)) != each.default}
+
+    def unused(self) -> Iterator[str]:
+        """A note for each option that was given and that the others leave no use for."""
+        needs = {
+            "penalty": (self.sharing.startswith("soft"), "soft sharing"),
+            "focal_gamma": (self.loss == "focal", "the focal loss"),
+            "label_smoothing": (self.loss == "kl", "the kl loss"),
+        }
+        for name, (is_used, owner) in needs.items():
+            if name in self.chosen() and not is_used:
+                yield f"The {name.replace('_', ' ')} changes nothing: it is for {owner}"
 
     def fixed_weights(self, tasks: Sequence[Task]) -> list[float]:
         names, given = [task.name for task in tasks], self.task_weights
