@@ -20,6 +20,7 @@ FILES = {
     "numbered.csv": f"sent,word,tag\n{ROWS}".encode(),
     "own-names.tsv": f"token\tlangid\n{CONLL}".encode(),
     "pandas.csv": pd.DataFrame({"tokens": SENTENCES, "tags": TAGS}).to_csv().encode(),
+    "empty-row.csv": f"id,word,tag\n{ROWS}".replace("0,to", ",,\n0,to").encode(),
     "bare.csv": ROWS.encode(),
     "lists.jsonl": (
         '{"tokens": ["main", "to", "\\"", "NA"], "tags": ["HI", "HI", "O", "HI"]}\n'
@@ -71,6 +72,8 @@ def test_columns_can_be_named(tmp_path):
         ("a.csv", "words,tags\nto me,HI EN\nmain is here,EN EN\n", "line 3: 3 words and 2 tags"),
         ("a.csv", "text,label\nmain to ja,good\nso bad,bad\n", "whole texts.*--tagger"),
         ("a.txt", "main to ja raha hoon\nthis is so very bad\nok\n", "line 3.*--tagger"),
+        ("a.txt", "".join(f"{'HI' if at % 2 else 'EN'}\tword{at}\n" for at in range(9)), "swapped"),
+        ("a.tsv", '"to"\t"HI"\n"go"\t"EN"\n', "--format csv"),
         ("a.txt", "\n\n", "is empty"),
     ],
 )

@@ -53,6 +53,8 @@ def read_tagged(
         found.notes.append(f"{table.name} is one sentence: part sentences by an empty line, or see --sentence")
     elif len(offsets) == len(found.texts) > 20:
         found.notes.append(f"{table.name} has one word in each sentence, so there is no context: see --sentence")
+    if not like and len(found.tasks[0].labels) > 2 * len(set(found.texts)):
+        raise InputError(f"{table.name} has far more tags than words: are the columns swapped? See --word and --tag")
     return TaggedText(found, [*offsets, len(found.texts)])
 
 
@@ -74,6 +76,8 @@ def _conll_table(name: str, lines: Iterator[str], header: bool | None, given: Co
     if not head:
         raise InputError(f"{name} is empty")
     has_tabs = sum("\t" in line.rstrip() for _, line in head) > len(head) / 2
+    if all(line.lstrip().startswith('"') for _, line in head):
+        raise InputError(f"{name} has quotes round its cells: give --format csv --separator tab")
     split = re.compile("\t" if has_tabs else "[ \t]+").split
     rows = (Row(at, split(line.rstrip() if has_tabs else line.strip())) for at, line in chain(head, numbered))
     first = list(islice(rows, len(head)))
@@ -86,7 +90,7 @@ def _conll_table(name: str, lines: Iterator[str], header: bool | None, given: Co
             if len(row.cells) != width:
                 found, is_prose = " ".join(row.cells)[:40], width > 3 and not has_tabs
                 cause = f"{found!r} is not {width} cells, such as a word and its tag" + f". {_RAW_TEXTS}" * is_prose
-                raise InputError(f"{name}, line {row.line}: {cause}")
+                raise InputError(f"{name}, line {row.line}: {cause}" + ": see --separator" * (row.line == 1))
             yield row
 
     return Table(name, first[0].cells if header else [str(at + 1) for at in range(width)], checked(), header)
@@ -155,7 +159,8 @@ def _words(table: Table, word_at: int, tag_at: int, id_at: int | None) -> Iterat
             raise InputError(f"{table.where(row)}: {spell(row.cells[word_at])[:40]!r} has no tag")
         # A sheet often gives the id in a sentence's first row only.
         own_id = None if id_at is None else spell(row.cells[id_at]) or last_id
-        yield row.line > last_line + 1 or own_id != last_id, Row(row.line, [row.cells[word_at], row.cells[tag_at]])
+        starts_sentence = own_id != last_id if own_id else row.line > last_line + 1
+        yield starts_sentence, Row(row.line, [row.cells[word_at], row.cells[tag_at]])
         last_line, last_id = row.line, own_id
 
 
