@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from khichdi.embeddings.glove import GloVe
     from khichdi.embeddings.skipgram import SkipGram
     from khichdi.embeddings.vectors import WordVectors
     from khichdi.errors import InputError
@@ -16,10 +17,11 @@ if TYPE_CHECKING:
     from khichdi.estimators.tagger import Tagger
     from khichdi.text.tokens import tokenize
 
-__all__ = ["Classifier", "InputError", "SkipGram", "Tagger", "WordVectors", "load", "tokenize"]
+__all__ = ["Classifier", "GloVe", "InputError", "SkipGram", "Tagger", "WordVectors", "load", "tokenize"]
 
 _HOMES = {
     "Classifier": "estimators.classifier",
+    "GloVe": "embeddings.glove",
     "InputError": "errors",
     "SkipGram": "embeddings.skipgram",
     "Tagger": "estimators.tagger",

@@ -1,13 +1,11 @@
 """What a study shows and writes: the tables, results.json and report.html."""
 
-import json
 from collections.abc import Sequence
 
 from numpy.typing import NDArray
 
-from khichdi.data.files import write_text
 from khichdi.evaluation import plots
-from khichdi.evaluation.report import Report
+from khichdi.evaluation.report import Report, write_results
 from khichdi.evaluation.sections import Page, Terminal, show_classes
 from recipes.dravidian_mtl import paper
 from recipes.dravidian_mtl.paper import TASKS
@@ -28,7 +26,6 @@ def publish(study: Study, failures: Sequence[str]) -> None:
         "cells": [group.as_json() for group in groups],
         "sharing_minus_single": [each.as_json(TASKS) for each in comparisons],
     }
-    write_text(study.out / "results.json", json.dumps(results, indent=1) + "\n")
 
     report = Report("Multi-task learning on Dravidian comments")
     report.paragraph("The comments and their labels are DravidianCodeMix, by Chakravarthi et al.")
@@ -42,8 +39,7 @@ def publish(study: Study, failures: Sequence[str]) -> None:
     for group in groups:
         with report.folded(_title(group.key)):
             _show_cell(report, group)
-    report.save(study.out / "report.html")
-    print(f"\nresults.json and report.html are in {study.out}")
+    write_results(study.out, results, report)
 
 
 def _show_scores(page: Page, groups: Sequence[Group], scored_on: str) -> None:

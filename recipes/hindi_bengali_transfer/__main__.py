@@ -1,7 +1,7 @@
 """The recipe's command line."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, cast
 
 from typer import Option
 
@@ -36,6 +36,15 @@ def transfer(
     paper: Annotated[
         bool, Option("--paper", help="Both pipelines, unfrozen and frozen. Run it again to resume.")
     ] = False,
+    control: Annotated[
+        bool, Option("--control", help="Also transfer random layers, and ones from shuffled labels. Implies --freeze.")
+    ] = False,
+    curve: Annotated[
+        bool, Option("--curve", help="Also score Bengali with 0 to all labels, by each method. Run it again to resume.")
+    ] = False,
+    backbone: Annotated[
+        str | None, Option(metavar="NAME", help="A Hugging Face name or folder in place of the paper's network.")
+    ] = None,
     on_dev: Annotated[
         bool, Option("--on-dev", help="Learn from train alone and score on dev, to try settings.")
     ] = False,
@@ -49,27 +58,36 @@ def transfer(
     device: DeviceOption = "auto",
 ) -> None:
     """Train hate speech classifiers for Hindi and for Bengali, and transfer the Hindi one to Bengali."""
-    if paper and (freeze or freeze_embeddings or baseline):
+    if paper and (freeze or freeze_embeddings or baseline or control or curve or backbone):
+        raise InputError("--paper runs its own pipelines and regimes: leave out the flags that choose or add one")
+    if backbone and (freeze_embeddings or baseline or encoder or whole_words or control or curve):
         raise InputError(
-            "--paper runs every pipeline and regime: leave out --freeze, --freeze-embeddings and --baseline"
+            "--backbone replaces the paper's network: of the flags for that network, it takes --freeze alone"
         )
 
     from khichdi.console import note
+    from khichdi.data.catalogue import fetch_command
     from khichdi.data.files import check_output_folder
     from khichdi.training.devices import choose_device
-    from recipes.hindi_bengali_transfer.languages import SAMPLE_WARNING, read_languages
+    from recipes.hindi_bengali_transfer.languages import SAMPLE_WARNING, SETS, read_languages
 
     languages = read_languages(data, bengali, on_dev=on_dev)
     chosen_device = choose_device(device)
     check_output_folder(out)
+    if curve and not languages.is_real:
+        raise InputError(f"--curve needs the real data: run `{fetch_command(SETS)}`")
     if not languages.is_real:
         note(SAMPLE_WARNING)
 
+    from khichdi.estimators.loading import load
+    from khichdi.estimators.word_model import WordModel
+    from recipes.hindi_bengali_transfer.curve import Curve
     from recipes.hindi_bengali_transfer.results import publish, withdraw
     from recipes.hindi_bengali_transfer.settings import BASELINE, ENHANCED, PAPER_RUNS, PAPER_VARIANTS, Variant
     from recipes.hindi_bengali_transfer.study import run_study
 
-    variants = PAPER_VARIANTS if paper else [Variant(BASELINE if baseline else ENHANCED, freeze, freeze_embeddings)]
+    chosen = Variant(BASELINE if baseline else ENHANCED, freeze or control, freeze_embeddings, control, backbone)
+    variants = PAPER_VARIANTS if paper else [chosen]
     seeds = range(seed, seed + (runs or (PAPER_RUNS if paper else 1)))
     withdraw(out)
     studies = [
@@ -79,11 +97,15 @@ def transfer(
             seeds=seeds,
             folder=out / variant.name if paper else out,
             device=chosen_device,
-            resumable=paper,
+            resumable=paper or curve,
         )
         for variant in variants
     ]
-    publish(studies, languages, seeds, out)
+    points = []
+    if curve:
+        hindi = cast(WordModel, load(out / "hindi-hindi"))
+        points = list(Curve(studies[0].variant, languages, hindi, seed, chosen_device, out / "curve").points())
+    publish(studies, languages, seeds, points, out)
 
 
 def main() -> None:

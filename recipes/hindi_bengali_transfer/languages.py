@@ -11,10 +11,10 @@ from khichdi.data.splits import Comment, Splits
 from khichdi.errors import InputError
 from khichdi.text.tokens import tokenize_all
 
-_HINDI_SET, _BENGALI_SET = "hasoc2019_hi", "romim_bn"
+SETS = _HINDI_SET, _BENGALI_SET = "hasoc2019_hi", "romim_bn"
 SAMPLE_WARNING = (
     "This run used a tiny bundled sample, written and labelled by a model, so its scores mean nothing. "
-    f"Fetch the real data with: {fetch_command([_HINDI_SET, _BENGALI_SET])}"
+    f"Fetch the real data with: {fetch_command(SETS)}"
 )
 
 
@@ -44,7 +44,7 @@ class Languages(NamedTuple):
 
 def read_languages(data: Path | None, bengali_file: Path | None, *, on_dev: bool) -> Languages:
     """From the data folder, or from the bundled sample if no folder is named and nothing was fetched."""
-    folder = find_data(data, [_HINDI_SET] if bengali_file else [_HINDI_SET, _BENGALI_SET])
+    folder = find_data(data, [_HINDI_SET] if bengali_file else SETS)
     if folder:
         hindi, bengali = splits.hindi(folder), splits.bengali(bengali_file or public_set(_BENGALI_SET).paths(folder)[0])
     elif bengali_file:

@@ -1,6 +1,5 @@
 """What a finished recipe shows and writes: the table, results.json and report.html."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import fields, is_dataclass
 from pathlib import Path
@@ -8,13 +7,14 @@ from statistics import median
 from typing import Any
 
 from khichdi.console import print_table
-from khichdi.data.files import write_text
 from khichdi.data.splits import HATE_LABELS
 from khichdi.evaluation import plots
-from khichdi.evaluation.report import Report
+from khichdi.evaluation.report import Report, write_results
+from khichdi.evaluation.sections import Terminal
 from khichdi.text.tokens import tokenize_all
-from recipes.hindi_bengali_transfer.experiment import MODELS
+from recipes.hindi_bengali_transfer.curve import Point, show_curve
 from recipes.hindi_bengali_transfer.languages import SAMPLE_WARNING, Language, Languages
+from recipes.hindi_bengali_transfer.settings import CONTROLS
 from recipes.hindi_bengali_transfer.study import METRICS, Study
 
 # By pipeline, model, and whether what the model took over stays fixed.
@@ -29,35 +29,38 @@ _PUBLISHED = {
 _HEADER = ["pipeline", "model", "frozen", *METRICS.values(), "Phung and Cloos"]
 
 
-def publish(studies: Sequence[Study], languages: Languages, seeds: range, out: Path) -> None:
-    _write_json(studies, languages, seeds, out)
-    _report(studies, languages, seeds).save(out / "report.html")
+def publish(studies: Sequence[Study], languages: Languages, seeds: range, curve: list[Point], out: Path) -> None:
     print(f"\n{_caption(studies, languages, seeds)}\n")
     print_table(_HEADER, _score_rows(studies))
+    if curve:
+        show_curve(Terminal(), curve)
     for warning in _warnings(studies, languages):
         print(f"\n{warning}")
-    print(f"\nThe models, results.json and report.html are in {out}")
+    results = _as_json(studies, languages, seeds, out) | ({"curve": list(map(Point.as_json, curve))} if curve else {})
+    write_results(out, results, _report(studies, languages, seeds, curve))
 
 
-def _write_json(studies: Sequence[Study], languages: Languages, seeds: range, out: Path) -> None:
+def _as_json(studies: Sequence[Study], languages: Languages, seeds: range, out: Path) -> dict[str, Any]:
     variants = {
         study.variant.name: {
             "folder": study.folder.relative_to(out).as_posix(),
             "settings": _settings(study.variant),
-            "models": {model: study.summary(model) for model in MODELS},
+            "models": {model: study.summary(model) for model in study.variant.models},
         }
         for study in studies
     }
-    results = {
+    return {
         "data": "real" if languages.is_real else "sample",
         "scored_on": languages.scored_on,
         "seeds": list(seeds),
         "labels": HATE_LABELS,
         "warnings": list(_warnings(studies, languages)),
-        "models": {model: {metric: studies[0].score(model, metric)[0] for metric in METRICS} for model in MODELS},
+        "models": {
+            model: {metric: studies[0].score(model, metric)[0] for metric in METRICS}
+            for model in studies[0].variant.models
+        },
         "variants": variants,
     }
-    write_text(out / "results.json", json.dumps(results, indent=1) + "\n")
 
 
 def _settings(value: Any) -> Any:
@@ -66,14 +69,19 @@ def _settings(value: Any) -> Any:
     return {field.name: _settings(getattr(value, field.name)) for field in fields(value) if field.init}
 
 
-def _report(studies: Sequence[Study], languages: Languages, seeds: range) -> Report:
+def _report(studies: Sequence[Study], languages: Languages, seeds: range, curve: list[Point]) -> Report:
     report = Report("Hindi and Bengali hate speech, and transfer")
     for warning in _warnings(studies, languages):
         report.warning(warning)
     report.heading("Scores")
     report.paragraph(_caption(studies, languages, seeds))
     report.table(_HEADER, _score_rows(studies))
-    report.paragraph("hindi-bengali is the trained Hindi classifier under a new, untrained Bengali embedding.")
+    if studies[0].variant.backbone:
+        report.paragraph("hindi-bengali is the trained Hindi classifier, trained further on Bengali.")
+    else:
+        report.paragraph("hindi-bengali is the trained Hindi classifier under a new, untrained Bengali embedding.")
+    if curve:
+        show_curve(report, curve)
 
     report.heading("Data")
     header = ["language", "rows", "comments", "hateful (HOF)", "median words", "longest", "distinct words"]
@@ -82,26 +90,31 @@ def _report(studies: Sequence[Study], languages: Languages, seeds: range) -> Rep
         report.paragraph("Hindi: HASOC 2019, Mandl et al. Bengali: Romim, Ahmed, Talukder and Islam 2021.")
 
     for study in studies:
-        report.heading(f"By epoch: {study.variant.name}, {study.variant.pipeline.encoder.kind} encoder")
+        report.heading(f"By epoch: {study.variant.name}, {study.variant.encoder} encoder")
         panels = {
-            f"{languages.scored_on} {title}": {model: study.by_epoch(model, metric) for model in MODELS}
+            f"{languages.scored_on} {title}": {model: study.by_epoch(model, metric) for model in study.variant.models}
             for metric, title in METRICS.items()
         }
         report.figure(plots.curves(panels), "Accuracy and macro F1 of each model after each epoch")
         several = "; the bands above span the runs" if len(seeds) > 1 else ""
         report.paragraph(f"The last epoch's predictions, with seed {seeds[0]}{several}.")
-        matrices = {model: study.confusions(model)[0].counts for model in MODELS}
+        matrices = {model: study.confusions(model)[0].counts for model in study.variant.models}
         report.figure(plots.confusion_matrices(matrices, HATE_LABELS), "The confusion matrix of each model")
     return report
 
 
 def _caption(studies: Sequence[Study], languages: Languages, seeds: range) -> str:
     runs = f"mean ± standard deviation of {len(seeds)} runs" if len(seeds) > 1 else "one run"
-    pipelines = [study.variant.pipeline for study in studies]
-    encoders = " and ".join(dict.fromkeys(pipeline.encoder.kind for pipeline in pipelines))
+    variants = [study.variant for study in studies]
+    encoders = " and ".join(dict.fromkeys(variant.encoder for variant in variants))
     caption = f"Scores on the {languages.scored_on} rows after the last epoch, {runs}. Encoder: {encoders}."
-    if any(pipeline.gram_sizes for pipeline in pipelines):
+    if any(variant.pipeline.gram_sizes and not variant.backbone for variant in variants):
         caption += "\nUnlike the paper's, an enhanced embedding that learns has character n-grams (see --whole-words)."
+    if variants[0].control:
+        caption += (
+            "\nrandom-bengali has layers that were never trained, and shuffled-bengali ones trained on shuffled Hindi "
+            "labels. If they score as well as hindi-bengali, nothing was transferred."
+        )
     return caption
 
 
@@ -114,14 +127,14 @@ def withdraw(out: Path) -> None:
 def _score_rows(studies: Sequence[Study]) -> Iterator[list[str]]:
     for study in studies:
         variant = study.variant
-        for model in MODELS:
-            is_transfer = model == "hindi-bengali"
+        for model in study.variant.models:
+            is_transfer = model in ("hindi-bengali", *CONTROLS)
             is_frozen = variant.freeze if is_transfer else variant.freeze_embeddings
             frozen = "nothing" if not is_frozen else "layers" if is_transfer else "embedding"
             scores = [study.score(model, metric) for metric in METRICS]
             cells = [f"{mean:.4f}" + ("" if spread is None else f" ± {spread:.4f}") for mean, spread in scores]
-            published = _PUBLISHED.get((variant.pipeline.name, model, is_frozen), "-")
-            yield [variant.pipeline.name, model, frozen, *cells, published]
+            published = _PUBLISHED.get((variant.method, model, is_frozen), "-")
+            yield [variant.method, model, frozen, *cells, published]
 
 
 def _data_rows(language: Language, languages: Languages) -> Iterator[list[str]]:
@@ -143,6 +156,6 @@ def _warnings(studies: Sequence[Study], languages: Languages) -> Iterator[str]:
     if not languages.is_real:
         yield SAMPLE_WARNING
     for study in studies:
-        for model in MODELS:
+        for model in study.variant.models:
             if count := sum(confusion.predicts_one_class for confusion in study.confusions(model)):
                 yield f"{model} ({study.variant.name}) predicts one class only, in {count} of {len(study.runs)} runs."

@@ -8,8 +8,11 @@ from khichdi.models.encoders import EncoderKind, EncoderSpec
 from khichdi.models.heads import Pooling
 from khichdi.text.cleaners import Style
 from khichdi.training.loop import Plan
+from recipes.grid.names import short_name
 
 DIM = 300
+MODELS = ["hindi-hindi", "bengali-bengali", "hindi-bengali"]
+CONTROLS = ["random-bengali", "shuffled-bengali"]  # under layers that were never trained, or trained on shuffled labels
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,11 +60,25 @@ class Variant:
     pipeline: Pipeline
     freeze: bool = False  # every layer that Hindi-Bengali takes over
     freeze_embeddings: bool = False  # the skip-gram embedding of the one-language models
+    control: bool = False
+    backbone: str | None = None  # a checkpoint in place of the pipeline
+
+    @property
+    def models(self) -> list[str]:
+        return ["hindi-hindi", "hindi-bengali"] if self.backbone else MODELS + CONTROLS * self.control
+
+    @property
+    def method(self) -> str:
+        return short_name(self.backbone) if self.backbone else self.pipeline.name
+
+    @property
+    def encoder(self) -> str:
+        return "pretrained" if self.backbone else self.pipeline.encoder.kind
 
     @property
     def name(self) -> str:
         regimes = ["unfrozen", "frozen-transfer", "frozen-embeddings", "frozen"]
-        return f"{self.pipeline.name}-{regimes[self.freeze + 2 * self.freeze_embeddings]}"
+        return f"{self.method}-{regimes[self.freeze + 2 * self.freeze_embeddings]}"
 
     def using(self, encoder: EncoderKind | None, *, whole_words: bool) -> Self:
         spec = replace(self.pipeline.encoder, kind=encoder or self.pipeline.encoder.kind)

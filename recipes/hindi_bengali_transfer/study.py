@@ -1,7 +1,5 @@
 """Several runs of a variant, kept on disk as they finish so that a long study can resume."""
 
-import hashlib
-import json
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean, stdev
@@ -10,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from khichdi.console import note
-from khichdi.data.files import write_text
 from khichdi.estimators.folder import check_can_write
 from khichdi.evaluation.metrics import Confusion
-from recipes.hindi_bengali_transfer.experiment import MODELS, Outcome, Run
+from recipes.grid.memory import fingerprint_of, keep, recall
+from recipes.hindi_bengali_transfer.backbone import train_backbone
+from recipes.hindi_bengali_transfer.experiment import Outcome, Run
 from recipes.hindi_bengali_transfer.languages import Languages
 from recipes.hindi_bengali_transfer.settings import Variant
 
@@ -48,34 +47,27 @@ class Study:
 def run_study(
     variant: Variant, languages: Languages, *, seeds: range, folder: Path, device: str, resumable: bool
 ) -> Study:
-    for model in MODELS:
+    for model in variant.models:
         check_can_write(folder / model)
-    runs = []
+    runs, fingerprint = [], fingerprint_of(variant, languages, seeds[0], device)
     for seed in seeds:
         title = f"{variant.name}, seed {seed} (run {seeds.index(seed) + 1} of {len(seeds)})"
         save_in = folder if seed == seeds[0] else None
-        # A record counts only for the settings and the rows that made it.
-        fingerprint = hashlib.sha256(repr((variant, languages, seeds[0], device)).encode()).hexdigest()
         record = folder / f"seed-{seed}.json"
-        has_models = not save_in or all((save_in / model).is_dir() for model in MODELS)
-        if resumable and has_models and (earlier := _finished(record, fingerprint)):
+        has_models = not save_in or all((save_in / model).is_dir() for model in variant.models)
+        if resumable and has_models and (earlier := recall(record, fingerprint)):
             note(f"{title}: already done")
             runs.append(earlier)
             continue
         note(title)
         if resumable and save_in:  # the models that these records vouch for are about to be replaced
             for stale in folder.glob("seed-*.json"):
-                if stale == record or not _finished(stale, fingerprint):
+                if stale == record or not recall(stale, fingerprint):
                     stale.unlink()
-        runs.append(Run(variant, seed, device).train_all(languages, save_in))
+        if variant.backbone:
+            runs.append(train_backbone(variant, languages, seed, device, save_in))
+        else:
+            runs.append(Run(variant, seed, device).train_all(languages, save_in))
         if resumable:
-            write_text(record, json.dumps({"fingerprint": fingerprint, "outcomes": runs[-1]}))
+            keep(record, fingerprint, runs[-1])
     return Study(variant, folder, runs)
-
-
-def _finished(record: Path, fingerprint: str) -> dict[str, Outcome] | None:
-    try:
-        content = json.loads(record.read_bytes())
-    except (FileNotFoundError, ValueError):
-        return None
-    return content["outcomes"] if content["fingerprint"] == fingerprint else None

@@ -1,15 +1,13 @@
 """What the study shows and writes: the tables, results.json and report.html."""
 
-import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from khichdi.data.files import write_text
 from khichdi.evaluation import plots
 from khichdi.evaluation.mixing import mixing, show_mixing
-from khichdi.evaluation.report import Report
+from khichdi.evaluation.report import Report, write_results
 from khichdi.evaluation.sections import Page, Terminal, show_classes
 from khichdi.models.tagger import WordTagger
 from recipes.grid.cells import Corpus, Study
@@ -38,7 +36,6 @@ def publish(study: Study, tagger: WordTagger, failures: Sequence[str]) -> None:
         "cells": [group.as_json() | {"dev_macro_f1": _on_dev(group)} for group in groups],
         "minus": {name: [each.as_json([paper.TASK]) for each in own] for name, own in comparisons.items()},
     }
-    write_text(study.out / "results.json", json.dumps(results, indent=1) + "\n")
 
     report = Report("Language tags for code-mixed classification")
     for page in (report, Terminal()):
@@ -52,8 +49,7 @@ def publish(study: Study, tagger: WordTagger, failures: Sequence[str]) -> None:
     for group in groups:
         with report.folded(_title(group.key)):
             _show_cell(report, group)
-    report.save(study.out / "report.html")
-    print(f"\nresults.json and report.html are in {study.out}")
+    write_results(study.out, results, report)
 
 
 def _languages(corpus: Corpus, tagger: WordTagger) -> dict[str, Any]:

@@ -20,7 +20,7 @@ def edit(folder, **changes):
 
 
 @pytest.mark.parametrize(
-    "name", ["word-model-v1", "fast-v1", "default-v1", "backbone-v1", "characters-v1", "adapter-tags-v1"]
+    "name", ["word-model-v1", "fast-v1", "default-v1", "backbone-v1", "characters-v1", "adapter-tags-v1", "adapted-v1"]
 )
 def test_stored_models_give_their_stored_scores(fixtures, name):
     model, expected = khichdi.load(fixtures / name), json.loads((fixtures / "scores.json").read_bytes())[name]

@@ -6,8 +6,9 @@ from torch import nn
 from khichdi.models.embedders import WordEmbedder
 from khichdi.models.encoders import EncoderSpec, build_encoder
 from khichdi.models.heads import Head
+from khichdi.models.layers import instance_norm
 from khichdi.models.network import Network
-from khichdi.models.packed import PackedBatch
+from khichdi.models.packed import Encoded, PackedBatch
 from khichdi.training.loop import seeded
 
 WORDS = list("abcdefgh")
@@ -81,3 +82,17 @@ def test_a_long_text_is_read_in_windows_and_pooled_whole(kind):
     halves = network.logits(network.embedder.encode([list("abcd"), list("efgh")]))
     network.window = 4
     torch.testing.assert_close(network.logits(network.embedder.encode([[], list("abcdefgh")]))[1], halves.mean(0))
+
+
+def test_instance_norm_is_torchs_within_each_sequence():
+    batch = PackedBatch.of([Encoded.of_bags([[0]] * size) for size in (3, 0, 5)])
+    states = torch.randn(8, 4, generator=torch.Generator().manual_seed(0))
+    expected = [torch.nn.functional.instance_norm(own.T[None])[0].T for own in states.split([3, 5])]
+    torch.testing.assert_close(instance_norm(states, batch), torch.cat(expected))
+
+
+@pytest.mark.parametrize("has_positions", [True, False])
+def test_only_positions_tell_word_order(has_positions):
+    encoder = build_encoder(EncoderSpec(kind="transformer", dim=8, hidden=8, has_positions=has_positions))
+    batch, states = PackedBatch.of([Encoded.of_bags([[0]] * 4)]), torch.randn(4, 8)
+    assert torch.allclose(encoder(states, batch).flip(0), encoder(states.flip(0), batch), atol=1e-5) != has_positions

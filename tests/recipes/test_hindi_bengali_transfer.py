@@ -1,5 +1,7 @@
 import json
 import shutil
+from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -7,11 +9,11 @@ import torch
 
 import khichdi
 from khichdi.data.splits import Comment, Splits
-from recipes import translation_probe
 from recipes.hindi_bengali_transfer.__main__ import main
-from recipes.hindi_bengali_transfer.experiment import MODELS, Run
-from recipes.hindi_bengali_transfer.languages import Language, read_languages
-from recipes.hindi_bengali_transfer.settings import ENHANCED, Variant
+from recipes.hindi_bengali_transfer.curve import METHODS, OURS, PAPER, Curve
+from recipes.hindi_bengali_transfer.experiment import Run
+from recipes.hindi_bengali_transfer.languages import Language, Languages, read_languages
+from recipes.hindi_bengali_transfer.settings import ENHANCED, MODELS, Variant
 
 
 @pytest.fixture
@@ -100,19 +102,35 @@ def test_the_real_run_learns(recipe, real_data):
     assert all(scores["macro_f1"] > 0.79 for scores in results["models"].values())
 
 
-def test_the_probe_reads_a_finished_run(recipe, invoke, tmp_path):
-    assert "no finished run" in invoke(translation_probe.main, tmp_path)[0]
-    recipe("--freeze")
-    code, printed, _ = invoke(translation_probe.main, tmp_path)
-    assert code == 0
-    assert all(word in printed for word in [*translation_probe.WORDS, "chance", "scores mean nothing"])
+def test_the_controls_freeze_other_layers(recipe, tmp_path):
+    results, printed, _ = recipe("--control")
+    assert list(results["models"]) == [*MODELS, "random-bengali", "shuffled-bengali"]
+    assert "nothing was transferred" in printed
+    hindi = layers(tmp_path / "hindi-hindi")
+    assert layers(tmp_path / "hindi-bengali") == hindi != layers(tmp_path / "shuffled-bengali")
+    assert (khichdi.load(tmp_path / "random-bengali").network.encoder.attention[0].norm.weight == 1).all()
 
 
-def test_the_probe_ranks_a_true_translation_first_and_an_opposite_last():
-    hindi, bengali = (
-        khichdi.tokenize(" ".join(words)) for words in zip(*translation_probe.WORDS.values(), strict=True)
-    )
-    matrix = np.eye(10)
-    matrix[0, 0] = -1
-    ranks = translation_probe.probe(khichdi.WordVectors(hindi, np.eye(10)), khichdi.WordVectors(bengali, matrix))
-    assert list(ranks.values()) == [(10, 10)] + [(1, 1)] * 9
+@pytest.mark.parametrize("flags", [[], ["--freeze"]])
+def test_a_checkpoint_is_transferred(recipe, tmp_path, tiny_checkpoint, flags):
+    results, _, _ = recipe("--backbone", tiny_checkpoint("distilbert"), *flags)
+    hindi, bengali = (khichdi.load(tmp_path / name).blend_.members[0].teams[0][0] for name in results["models"])
+    pairs = zip(hindi.encoder.parameters(), bengali.encoder.parameters(), strict=True)
+    assert all(torch.equal(*pair) for pair in pairs) == bool(flags)
+    assert not torch.equal(hindi.embedder.weight, bengali.embedder.weight)
+
+
+def test_the_curve_resumes_and_reads_no_label_beyond_its_draw(comments, tmp_path, monkeypatch):
+    monkeypatch.setattr("recipes.hindi_bengali_transfer.curve._SIZES", [0])
+    monkeypatch.setattr("recipes.hindi_bengali_transfer.curve._DRAWS", 1)
+    rows = [Comment(text, "HOF" if mood == "bad" else "NOT") for text, mood, _ in comments]
+    language = Language("bengali", "bn", rows[:20], rows[20:30], [row.text for row in rows[30:]])
+    languages, variant = Languages(language, language, True, "dev"), Variant(ENHANCED, freeze=True)
+    curve = Curve(variant, languages, Run(variant, 0).one_language(language)[0], 0, "cpu", tmp_path)
+    points = list(curve.points())
+    assert [point[:2] for point in points] == [(PAPER, 0), (OURS, 0), *((method, 20) for method in METHODS)]
+    assert points[-1].scores[0] > 0.7
+    assert list(curve.points()) == points  # even to the seconds
+    flipped = replace(language, labelled=[row._replace(label="HOF") for row in language.labelled])
+    curve.languages = languages._replace(bengali=flipped)
+    assert [point.scores for point in islice(curve.points(), 2)] == [point.scores for point in points[:2]]

@@ -1,5 +1,6 @@
 """`khichdi embed`"""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -13,14 +14,15 @@ from khichdi.errors import InputError
 def embed(
     file: Annotated[Path, typer.Argument(help="Text, one comment or sentence a line.")],
     out: Annotated[Path, Option(metavar="FILE", help="A word2vec file: binary if it ends in .bin, else text.")],
+    method: Annotated[Literal["skip-gram", "glove"], Option(help="How the vectors are learned.")] = "skip-gram",
     dim: Annotated[int, Option(help="Numbers in a vector.")] = 300,
     window: Annotated[int, Option(help="Context words on each side, at most.")] = 5,
-    negatives: Annotated[int, Option(help="Noise words for each window.")] = 10,
+    negatives: Annotated[int, Option(help="Skip-gram's noise words for each window.")] = 10,
     epochs: Annotated[int, Option(help="Passes over the text. A small text wants 20 or more.")] = 5,
     min_count: Annotated[int, Option(help="Leave out words seen fewer times.")] = 1,
-    subsample: Annotated[float, Option(help="Thin out words more frequent than this; 0 keeps all.")] = 1e-3,
+    subsample: Annotated[float, Option(help="Skip-gram thins out words more frequent than this.")] = 1e-3,
     objective: Annotated[
-        Literal["negative-sampling", "softmax"], Option(help="softmax is the slow baseline.")
+        Literal["negative-sampling", "softmax"], Option(help="Skip-gram's. softmax is the slow baseline.")
     ] = "negative-sampling",
     threads: Annotated[int, Option(help="With one, a seed repeats its vectors.")] = 2,
     seed: int = 0,
@@ -29,9 +31,10 @@ def embed(
         list[str] | None, Option(metavar="WORD", help="Print this word's neighbours. May be repeated.")
     ] = None,
 ) -> None:
-    """Train skip-gram word vectors on a text file."""
+    """Train word vectors on a text file."""
     from khichdi.console import note
     from khichdi.data.files import check_output, read_text
+    from khichdi.embeddings.glove import GloVe
     from khichdi.embeddings.skipgram import SkipGram
     from khichdi.embeddings.word2vec import check_name
     from khichdi.text.tokens import tokenize, tokenize_all
@@ -41,17 +44,11 @@ def embed(
     sentences = list(tokenize_all(read_text(file, encoding).splitlines()))
     if not any(sentences):
         raise InputError(f"{file} has no words")
-    model = SkipGram(
-        dim=dim,
-        window=window,
-        negatives=negatives,
-        epochs=epochs,
-        min_count=min_count,
-        subsample=subsample,
-        objective=objective,
-        threads=threads,
-        seed=seed,
-        verbose=True,
+    learner = (
+        GloVe if method == "glove" else partial(SkipGram, negatives=negatives, subsample=subsample, objective=objective)
+    )
+    model = learner(
+        dim=dim, window=window, epochs=epochs, min_count=min_count, threads=threads, seed=seed, verbose=True
     )
     vectors = model.fit(sentences).vectors
     vectors.save(out)

@@ -9,16 +9,17 @@ from typer import Argument, Option
 
 from khichdi.cli.files import LabelOption, TextOption, by_number, reads_tables
 from khichdi.cli.running import DeviceOption, EpochsOption, PenaltyOption, RateOption, SeedOption, TaskWeightsOption
+from khichdi.errors import InputError
 from khichdi.options import FOCAL_GAMMA, LABEL_SMOOTHING, PENALTY, Loss, Metric, Precision, Preset, Sharing, TagMode
 
 if TYPE_CHECKING:
     from khichdi.data.tables import Layout
     from khichdi.estimators.fitting import Trained, Trainer
 
-File = Annotated[Path, Argument(help="Texts and labels: CSV, TSV, xlsx, JSON, JSON Lines, Parquet or fastText lines.")]
+_FILE = "Texts and labels: CSV, TSV, xlsx, JSON, JSON Lines, Parquet or fastText lines."
 Dev = Annotated[Path | None, Option(metavar="FILE", help="Rows to calibrate and score on. Never trained on.")]
 Unlabelled = Annotated[
-    list[Path] | None, Option(metavar="FILE", help="More text for the default preset's word vectors. May be repeated.")
+    list[Path] | None, Option(metavar="FILE", help="Raw text, for word vectors or self-training. May be repeated.")
 ]
 PresetOption = Annotated[Preset, Option(help="fast is linear and takes seconds; default adds networks.")]
 MetricOption = Annotated[Metric, Option(help="What the answers are tuned for.")]
@@ -35,13 +36,19 @@ SharingOption = Annotated[Sharing, Option(help="hard: one encoder for all tasks.
 
 @reads_tables
 def train(
-    file: File,
+    file: Annotated[Path | None, Argument(help=f"{_FILE} With --from, it may be left out.")] = None,
     *,
     out: Annotated[Path, Option(metavar="DIR", help="The model folder: new, empty, or an earlier model.")],
     text: TextOption = None,
     label: LabelOption = None,
     dev: Dev = None,
     unlabelled: Unlabelled = None,
+    start_from: Annotated[
+        Path | None, Option("--from", metavar="DIR", help="Adapt this model, of a related language, by self-training.")
+    ] = None,
+    self_train: Annotated[
+        bool, Option("--self-train", help="For few labels: also learn from guesses on --unlabelled.")
+    ] = False,
     preset: PresetOption = "default",
     metric: MetricOption = "macro-f1",
     backbone: BackboneOption = None,
@@ -65,9 +72,13 @@ def train(
 ) -> None:
     """Train a classifier on a table of texts and labels. After a kill or Ctrl-C, run it again to resume."""
     from khichdi.console import note
-    from khichdi.estimators.loading import open_tagging
+    from khichdi.estimators.loading import open_source, open_tagging
     from khichdi.training.method import Method
 
+    if not file and not (start_from and unlabelled):
+        raise InputError("give a file of texts and labels, or both --from and --unlabelled")
+    if start_from and start_from.resolve() == out.resolve():
+        raise InputError("--out would replace the model that --from names: give another folder")
     method = Method(
         backbone=backbone,
         sharing=sharing,
@@ -87,6 +98,8 @@ def train(
         "device": device,
         "method": method,
         "tagging": open_tagging(tagger, tags),
+        "source": open_source(start_from),
+        "self_train": self_train,
     }
     trainer, notes = _prepare(file, out, layout, text, label, dev, unlabelled, preset, **options)
 
@@ -100,7 +113,7 @@ def train(
 
 @reads_tables
 def tune(
-    file: File,
+    file: Annotated[Path, Argument(help=_FILE)],
     *,
     minutes: Annotated[float, Option(min=0, metavar="N", help="The time for this run.")],
     out: Annotated[Path, Option(metavar="DIR", help="The model folder. Give it again to resume.")] = Path("model"),
@@ -138,7 +151,7 @@ def tune(
 
 
 def _prepare(
-    file: Path,
+    file: Path | None,
     out: Path,
     layout: "Layout",
     text: str | None,
@@ -150,14 +163,20 @@ def _prepare(
 ) -> tuple["Trainer", list[str]]:
     """The trainer, and the notes that were shown about its files."""
     from khichdi.console import note
-    from khichdi.data.examples import read_examples, read_like, read_texts
+    from khichdi.data.examples import Examples, read_examples, read_like, read_texts
     from khichdi.data.tables import Layout
-    from khichdi.estimators.fitting import Trainer
+    from khichdi.estimators.adapting import Adapter, new_trainer
     from khichdi.estimators.folder import check_can_write
 
     check_can_write(out)
-    examples = read_examples(file, layout, text, label or [])
-    notes, dev_examples = list(examples.notes), None
+    if file:
+        examples = read_examples(file, layout, text, label or [])
+        notes = list(examples.notes)
+    else:  # the first raw file takes its place, and the options that describe it
+        (file, *unlabelled), source = unlabelled or [], options["source"]
+        first = read_texts(file, layout, source.text_column, text)
+        examples, notes = Examples.unlabelled(first.texts, source.tasks, first.text_column), first.notes
+    dev_examples = None
     if dev:
         numbers = list(filter(by_number, label or []))
         dev_examples = read_like(
@@ -169,9 +188,6 @@ def _prepare(
             text_column=examples.text_column,
         )
         notes += dev_examples.notes
-    method = options.get("method")
-    if unlabelled and (preset == "fast" or (method and (method.is_pretrained or method.backbone == "characters"))):
-        notes.append("This model learns no word vectors, so it has no use for --unlabelled")
     more: list[str] = []
     for path in unlabelled or []:
         rows = read_texts(path, Layout(), examples.text_column)
@@ -179,10 +195,14 @@ def _prepare(
         notes += rows.notes
     for each in notes:
         note(each)
-    trainer = Trainer(examples=examples, dev=dev_examples, unlabelled=more, **options)
-    for each in trainer.notes():
+    trainer = new_trainer(examples=examples, dev=dev_examples, unlabelled=more, **options)
+    remarks, method = list(trainer.notes()), trainer.method
+    has_no_vectors = preset == "fast" or method.is_pretrained or method.backbone == "characters"
+    if more and has_no_vectors and not isinstance(trainer, Adapter):
+        remarks.append("This model learns no word vectors, so it has no use for --unlabelled: see --self-train")
+    for each in remarks:
         note(each)
-        notes.append(each)
+    notes += remarks
     out.mkdir(parents=True, exist_ok=True)  # a place that cannot be made must not cost a training
     return trainer, notes
 
@@ -198,6 +218,8 @@ def _finish(trained: "Trained", trainer: "Trainer", notes: Sequence[str], out: P
     report = Report("Training report")
     chosen = trainer.chosen()
     model = chosen.pop("backbone", f"The {trained.blend.training['preset']} preset")
+    if chosen.pop("self_train", False):
+        model = f"{'An adapted' if trained.blend.source else 'A'} model with {len(trainer.unlabelled):,} raw texts"
     report.paragraph(
         f"{model}, trained on {len(trainer.examples.texts):,} rows with seed {trainer.seed}"
         + "".join(f", {name.replace('_', ' ')} {value}" for name, value in chosen.items())

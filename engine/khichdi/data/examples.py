@@ -35,6 +35,14 @@ class Examples:
     lines: Sequence[int] = ()  # where each text stands in its file
     notes: list[str] = field(default_factory=list)
 
+    @classmethod
+    def unlabelled(cls, texts: list[str], tasks: list[Task], text_column: str) -> Self:
+        return cls(texts, tasks, np.full((len(texts), len(tasks)), NO_LABEL), text_column)
+
+    @property
+    def has_labels(self) -> bool:
+        return bool((self.targets != NO_LABEL).any())
+
     def subset(self, rows: NDArray[np.int64]) -> Self:
         lines = [self.lines[row] for row in rows] if self.lines else ()
         return type(self)([self.texts[row] for row in rows], self.tasks, self.targets[rows], self.text_column, lines)

@@ -3,32 +3,22 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from numbers import Integral
-from typing import Literal, Self
+from typing import Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.console import progress
 from khichdi.embeddings.corpus import Corpus
+from khichdi.embeddings.limits import check_limits
 from khichdi.embeddings.vectors import WordVectors
 from khichdi.errors import InputError
 from khichdi_kernels.skipgram import NegativeSampler
 
 Objective = Literal["negative-sampling", "softmax"]
+Start = Literal["xavier", "normal"]
 _DEFAULT_RATES = {"negative-sampling": 0.025, "softmax": 0.01}
 _LAST_RATE_SHARE = 0.1
-_LIMITS = {
-    "dim": (1, 10_000),
-    "window": (1, 1000),
-    "negatives": (1, 1000),
-    "epochs": (1, 100_000),
-    "min_count": (1, 10**9),
-    "threads": (1, 1024),
-    "subsample": (0.0, 1.0),
-    "noise_power": (-1.0, 2.0),
-    "seed": (0, 2**63 - 1),
-}
 
 
 @dataclass(kw_only=True, eq=False)
@@ -37,6 +27,7 @@ class SkipGram:
 
     `objective="softmax"` is the slow baseline that scores every word, trained with Adam.
     `rate` is the first learning rate; negative sampling decays it exponentially.
+    `start` is how negative sampling fills its matrices: "normal" is the standard normal, as in torch.
     With one thread, the same seed gives the same vectors.
     """
 
@@ -50,6 +41,7 @@ class SkipGram:
     noise_power: float = 0.75
     rate: float | None = None
     objective: Objective = "negative-sampling"
+    start: Start = "xavier"
     seed: int = 0
     verbose: bool = False
     vectors: WordVectors = field(init=False, repr=False)
@@ -67,13 +59,9 @@ class SkipGram:
         return self
 
     def _check_settings(self) -> None:
-        for name, (least, most) in _LIMITS.items():
-            if isinstance(most, int) and not isinstance(getattr(self, name), Integral):
-                raise InputError(f"{name} must be a whole number, not {getattr(self, name)!r}")
-            if not least <= getattr(self, name) <= most:
-                raise InputError(f"{name} must be from {least} to {most}, not {getattr(self, name)}")
-        if self.rate is not None and not self.rate > 0:
-            raise InputError(f"rate must be above 0, not {self.rate}")
+        check_limits(self)
+        if self.start not in get_args(Start):
+            raise InputError(f"start must be {' or '.join(get_args(Start))}, not {self.start!r}")
         if self.objective not in _DEFAULT_RATES:
             raise InputError(f"objective must be {' or '.join(_DEFAULT_RATES)}, not {self.objective!r}")
 
@@ -85,8 +73,11 @@ class SkipGram:
             window=self.window,
             negatives=self.negatives,
         )
-        _fill_xavier(sampler.inputs, random)
-        _fill_xavier(sampler.outputs, random)
+        for matrix in (sampler.inputs, sampler.outputs):
+            if self.start == "xavier":
+                _fill_xavier(matrix, random)
+            else:
+                matrix[:] = random.standard_normal(matrix.shape, np.float32)
         rates = list(pairwise(np.geomspace(rate, rate * _LAST_RATE_SHARE, self.epochs + 1)))
         for epoch_rates in progress(rates, "skip-gram", shown=self.verbose):
             sampler.train(corpus.words, corpus.offsets, rates=epoch_rates, threads=self.threads, random=random)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
 
@@ -54,6 +55,12 @@ class Blend:
     training: dict[str, Any] = field(default_factory=dict)  # how it was trained, as `Classifier`'s parameters
     is_keyed: bool = False  # whether `Classifier` answers with a dict by task
 
+    @classmethod
+    def plain(cls, member: Member, task: Task) -> Self:
+        """It answers the likeliest class by the softmax of one member's scores."""
+        ones, zeros = np.ones(len(task.labels), np.float32), np.zeros(len(task.labels), np.float32)
+        return cls([member], [Output(task, Calibration(np.diag(ones), zeros), Decision(ones, zeros))])
+
     @property
     def tasks(self) -> list[Task]:
         return [output.task for output in self.outputs]
@@ -63,11 +70,25 @@ class Blend:
         """The one whose tags its networks read, or None."""
         return getattr(self.members[-1], "tagger", None)
 
+    @property
+    def source(self) -> "Blend | None":
+        """The model that it was adapted from."""
+        bridged = getattr(self.members[-1], "source", None)
+        return bridged.model if bridged else None
+
+    @property
+    def words(self) -> list[str]:
+        """Those that it knows, the most frequent first. The linear model and a checkpoint keep no list."""
+        return getattr(self.members[-1], "words", [])
+
     def answer(self, texts: Sequence[str]) -> list[Answers]:
         scores = score_with(self.members, texts)
         return [output.answer(scores) for output in self.outputs]
 
     def save(self, folder: Path) -> None:
+        write_folder(folder, *self.stored())
+
+    def stored(self) -> tuple[dict[str, Any], dict[str, NDArray]]:
         descriptions, parts = [], {}
         for at, member in enumerate(self.members):
             description, parts[f"member{at}"] = member.stored()
@@ -82,15 +103,11 @@ class Blend:
             "training": self.training,
             "members": descriptions,
         }
-        write_folder(
-            folder, description, {f"{part}/{name}": parts[part][name] for part in parts for name in parts[part]}
-        )
+        return description, {f"{part}/{name}": parts[part][name] for part in parts for name in parts[part]}
 
     @classmethod
     def restore(cls, description: dict[str, Any], weights: dict[str, NDArray]) -> Self:
-        def part(name: str) -> dict[str, NDArray]:
-            return {key.removeprefix(f"{name}/"): array for key, array in weights.items() if key.startswith(f"{name}/")}
-
+        part = partial(arrays_under, weights)
         members = [_restore_member(each, part(f"member{at}")) for at, each in enumerate(description["members"])]
         outputs = [
             Output(Task(**task), Calibration(**part(f"calibration{at}")), Decision(**part(f"decision{at}")))
@@ -100,6 +117,10 @@ class Blend:
         if not outputs or any(each.calibration.weights.shape != (columns, len(each.task.labels)) for each in outputs):
             raise ValueError("the tasks do not fit their calibrations")
         return cls(members, outputs, description["text_column"], description["training"], description["is_keyed"])
+
+
+def arrays_under(arrays: dict[str, NDArray], name: str) -> dict[str, NDArray]:
+    return {key.removeprefix(f"{name}/"): array for key, array in arrays.items() if key.startswith(f"{name}/")}
 
 
 def score_with(members: Sequence[Member], texts: Sequence[str]) -> NDArray[np.float32]:
@@ -124,6 +145,10 @@ def in_batches(items: Iterable[Item], characters_of: Callable[[Item], int]) -> I
 def _restore_member(description: dict[str, Any], arrays: dict[str, NDArray]) -> Member:
     if description["kind"] == NgramModel.KIND:
         return NgramModel.restore(description, arrays)
+    if description["kind"] == "adapted":
+        from khichdi.estimators.adapted import Adapted
+
+        return Adapted.restore(description, arrays)
     from khichdi.estimators.networks import NetworkBag  # only this member needs torch
 
     return NetworkBag.restore(description, arrays)

@@ -15,10 +15,10 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from khichdi.data.arrays import examples_of, is_keyed, texts_of
-from khichdi.data.examples import NO_LABEL
+from khichdi.data.examples import NO_LABEL, Examples
+from khichdi.estimators.adapting import new_trainer
 from khichdi.estimators.blend import Blend
-from khichdi.estimators.fitting import Trainer
-from khichdi.estimators.loading import open_tagging
+from khichdi.estimators.loading import open_source, open_tagging
 from khichdi.options import (
     FOCAL_GAMMA,
     LABEL_SMOOTHING,
@@ -54,6 +54,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
     precision: "auto" fine-tunes a checkpoint with bfloat16 products where the hardware has them.
     tagger: a fitted `Tagger`, its folder, or a Hugging Face token classifier. The networks read its
         `tags` as "embedding" (by default), "interleaved" or "adjacent". It is saved with the model.
+    self_train: for few labels. A linear model learns from them and from its guesses on `unlabelled`.
+    start_from: a fitted `Classifier` or its folder, of this language or a related one. It guides
+        self-training and is saved with the model. With it, `fit` needs no labels.
 
     Labels are one column, or a dict or DataFrame of columns for several tasks. With the latter,
     `classes_` and every result are dicts by task. None or NaN is a missing label.
@@ -79,6 +82,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         precision: Precision = "auto",
         tagger: "Tagger | str | PathLike[str] | None" = None,
         tags: TagMode | None = None,
+        self_train: bool = False,
+        start_from: "Classifier | str | PathLike[str] | None" = None,
         device: DeviceName = "auto",
         verbose: bool = False,
     ) -> None:
@@ -99,6 +104,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.precision = precision
         self.tagger = tagger
         self.tags = tags
+        self.self_train = self_train
+        self.start_from = start_from
         self.device = device
         self.verbose = verbose
 
@@ -106,6 +113,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def of(cls, blend: Blend) -> Self:
         classifier = cls(**blend.training)
         classifier.blend_ = blend
+        classifier.start_from = cls.of(blend.source) if blend.source else None
         if blend.tagger:
             from khichdi.estimators.tagger import Tagger
 
@@ -115,19 +123,25 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def fit(
         self,
         texts: Any,
-        labels: Any,
+        labels: Any = None,
         *,
         dev: tuple[Any, Any] | None = None,
         unlabelled: Any = (),
         checkpoints: str | PathLike[str] | None = None,
     ) -> Self:
-        """`dev` is (texts, labels), which calibrate and are never trained on. `unlabelled` texts feed skip-gram.
+        """`dev` is (texts, labels), which calibrate and are never trained on.
 
+        `unlabelled` texts feed skip-gram or self-training, as do `texts` that have no label.
         Networks save their progress in the folder `checkpoints`, and the same call goes on from there.
         """
         check_choices(self, preset=Preset, metric=Metric, device=DeviceName)
-        examples, random = examples_of(texts, labels), check_random_state(self.random_state)
-        trainer = Trainer(
+        source, random = open_source(self.start_from), check_random_state(self.random_state)
+        examples = examples_of(texts, [None] * len(texts) if source and labels is None else labels)
+        if source and not examples.has_labels:
+            examples = Examples.unlabelled(examples.texts, source.tasks, examples.text_column)
+        trainer = new_trainer(
+            source=source,
+            self_train=self.self_train,
             examples=examples,
             dev=None if dev is None else examples_of(*dev, like=examples.tasks),
             unlabelled=texts_of(unlabelled),
@@ -144,8 +158,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
             warnings.warn(message, stacklevel=2)
         trained = trainer.train(self.preset, self.settings or {})
         self.blend_, scorecards = trained.blend, trained.scorecards
-        self.blend_.is_keyed = is_keyed(labels)
-        self.held_out_score_ = self._by_task([card.confusion.score(self.metric) for card in scorecards])
+        self.blend_.is_keyed = source.is_keyed if source and not examples.has_labels else is_keyed(labels)
+        scores = {card.task: card.confusion.score(self.metric) for card in scorecards}
+        self.held_out_score_ = self._by_task([scores.get(task.name, np.nan) for task in self.blend_.tasks])
         for card in scorecards:
             for message in card.warnings():
                 warnings.warn(message, stacklevel=2)
@@ -184,8 +199,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.blend_.save(Path(folder))
 
     def __sklearn_clone__(self) -> Self:
-        """The tagger stays fitted: it is an input, and no part of what `fit` learns."""
-        return super().__sklearn_clone__().set_params(tagger=self.tagger)
+        """The tagger and the starting model stay fitted: they are inputs, and no part of what `fit` learns."""
+        return super().__sklearn_clone__().set_params(tagger=self.tagger, start_from=self.start_from)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

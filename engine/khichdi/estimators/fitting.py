@@ -14,7 +14,7 @@ from khichdi.console import note
 from khichdi.data.examples import NO_LABEL, Examples, list_some
 from khichdi.data.folds import assign_folds
 from khichdi.errors import InputError
-from khichdi.estimators.blend import Blend, Member, score_with
+from khichdi.estimators.blend import Blend, Member, Output, score_with
 from khichdi.estimators.outputs import OutputFitter, Scored
 from khichdi.estimators.settings import NetworkSettings, split_settings
 from khichdi.evaluation.scorecard import Scorecard
@@ -161,28 +161,34 @@ class Trainer:
         folds = assign_folds(self.dev.texts, self.dev.targets, FOLDS, self.seed)
         return self._finish(members, held_out, folds, None, settings)._replace(history=history)
 
+    @property
+    def _is_alone(self) -> bool:
+        """Whether the model is one member, whose scores are logits already."""
+        return bool(self.method.backbone)
+
     def _finish(
         self, members: list[Member], held_out: Scored, folds: NDArray, dev: Scored | None, settings: Mapping[str, Any]
     ) -> Trained:
-        is_alone = bool(self.method.backbone)
         fitter = OutputFitter(
             training=self.examples,
             held_out=held_out,
             folds=folds,
             metric=self.metric,
             seed=self.seed,
-            is_lone_network=is_alone,
+            is_lone_network=self._is_alone,
         )
         outputs, scorecards = zip(*(fitter.fit(at, dev) for at in range(len(self.examples.tasks))), strict=True)
+        return Trained(self._blend_of(members, list(outputs), settings), list(scorecards))
+
+    def _blend_of(self, members: list[Member], outputs: list[Output], settings: Mapping[str, Any]) -> Blend:
         training = {
-            "preset": "default" if is_alone or len(members) > 1 else "fast",
+            "preset": "default" if self._is_alone or len(members) > 1 else "fast",
             "metric": self.metric,
             "random_state": self.seed,
             "settings": dict(settings) or None,
             **self.chosen(),
         }
-        blend = Blend(members, list(outputs), self.examples.text_column, training, is_keyed=len(outputs) > 1)
-        return Trained(blend, list(scorecards))
+        return Blend(members, outputs, self.examples.text_column, training, is_keyed=len(outputs) > 1)
 
     def _coach(self, settings: NetworkSettings, sequences: Sequence["Encoded"]) -> "Coach":
         from khichdi.estimators.networks import Coach

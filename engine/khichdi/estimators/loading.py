@@ -39,6 +39,16 @@ def load_blend(folder: Path) -> Blend:
     return model if isinstance(model, Blend) else model.as_blend()
 
 
+def open_source(model: Any) -> Blend | None:
+    """The model to start from: a folder or a fitted `Classifier`."""
+    if model is None:
+        return None
+    found = _restore(Path(model)) if isinstance(model, str | PathLike) else getattr(model, "blend_", None)
+    if not isinstance(found, Blend):
+        raise InputError("the model to start from must be a fitted Classifier, or a folder that `khichdi train` wrote")
+    return found
+
+
 def load_tagger(name: str | PathLike[str]) -> "WordTagger":
     """From a tagger's folder or a classifier's that has one, or a Hugging Face token classifier's name or folder."""
     folder = Path(name).expanduser()

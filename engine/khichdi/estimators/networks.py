@@ -42,6 +42,11 @@ class NetworkBag:
         embedder = self.teams[0][0].embedder
         return embedder.tagging.tagger if isinstance(embedder, TaggedEmbedder) else None
 
+    @property
+    def words(self) -> list[str]:
+        embedder = self.teams[0][0].embedder
+        return getattr(embedder.inner if isinstance(embedder, TaggedEmbedder) else embedder, "words", [])
+
     def stored(self) -> tuple[dict[str, Any], dict[str, NDArray]]:
         description, arrays = store_teams(self.teams)
         return {"kind": self.KIND, **description}, arrays

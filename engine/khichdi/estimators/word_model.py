@@ -15,9 +15,7 @@ from khichdi.data.examples import Task
 from khichdi.data.splits import Comment
 from khichdi.embeddings.vectors import WordVectors
 from khichdi.errors import InputError
-from khichdi.estimators.blend import Blend, Output
-from khichdi.estimators.calibration import Calibration
-from khichdi.estimators.decisions import Decision
+from khichdi.estimators.blend import Blend
 from khichdi.estimators.folder import write_folder
 from khichdi.evaluation.metrics import Confusion
 from khichdi.models.embedders import WordEmbedder
@@ -26,6 +24,7 @@ from khichdi.models.heads import Head
 from khichdi.models.network import Network
 from khichdi.models.packed import Encoded
 from khichdi.text.cleaners import Cleaner
+from khichdi.training.augmentation import Augmentation
 from khichdi.training.loop import Plan, train
 
 # Attention's time grows with the square of the length. Up to this limit every word is read.
@@ -63,23 +62,34 @@ class WordModel:
 
     def as_blend(self) -> Blend:
         """The same answers and probabilities, in the form that the commands read."""
-        labels = self.network.head.labels
-        ones, zeros = np.ones(len(labels), np.float32), np.zeros(len(labels), np.float32)
-        return Blend([self], [Output(Task("label", labels), Calibration(np.diag(ones), zeros), Decision(ones, zeros))])
+        return Blend.plain(self, Task("label", self.network.head.labels))
 
     def confusion(self, comments: Sequence[Comment]) -> Confusion:
         predicted = self.predict_proba(comment.text for comment in comments).argmax(1)
         return Confusion.of(self._targets(comments), predicted, len(self.classes_))
 
     def learn(
-        self, comments: Sequence[Comment], plan: Plan, *, watch: Sequence[Comment], seed: int, title: str | None = None
+        self,
+        comments: Sequence[Comment],
+        plan: Plan,
+        *,
+        watch: Sequence[Comment],
+        seed: int,
+        title: str | None = None,
+        augment: Augmentation | None = None,
     ) -> list[dict[str, float]]:
         """Train the parts that are not frozen. Returns each epoch's loss, and its scores on `watch`."""
         network = self.network
         sequences, targets = self._encode(comment.text for comment in comments), self._targets(comments)
+        sentences = self.cleaner(comment.text for comment in comments) if augment else []
+        random = np.random.default_rng(seed)
 
         def batch_loss(rows: NDArray[np.int64]) -> Tensor:
-            logits = network(network.pack([sequences[row] for row in rows]))
+            if augment:
+                batch = network.embedder.encode(augment(sentences[row], random) for row in rows)
+            else:
+                batch = [sequences[row] for row in rows]
+            logits = network(network.pack(batch))
             return network.head.loss(logits, torch.from_numpy(targets[rows]).to(network.device))
 
         def score() -> dict[str, float]:

@@ -26,6 +26,37 @@ def curves(panels: Mapping[str, Mapping[str, ArrayLike]]) -> Figure:
     return figure
 
 
+def by_labels(lines: Mapping[str, Mapping[int, Sequence[float]]], score: str) -> Figure:
+    """A line has some draws' scores for each number of labels: their mean, shaded to their range."""
+    figure = Figure(figsize=(6, 4), layout="constrained")
+    axes, sizes = figure.subplots(), sorted({size for line in lines.values() for size in line})
+    for name, line in lines.items():
+        places, draws = list(map(sizes.index, line)), line.values()
+        (drawn,) = axes.plot(places, list(map(np.mean, draws)), marker="o", markersize=4, label=name)
+        axes.fill_between(
+            places, list(map(min, draws)), list(map(max, draws)), color=drawn.get_color(), alpha=0.15, linewidth=0
+        )
+    axes.set(xlabel="labels", ylabel=score)
+    axes.set_xticks(range(len(sizes)), [f"{size:,}" for size in sizes])
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(axis="y", alpha=0.3)
+    axes.legend(loc="lower right", frameon=False)
+    return figure
+
+
+def effects(differences: Mapping[str, tuple[float, float, float]], title: str) -> Figure:
+    """Each is a mean, and the ends of its interval."""
+    figure = Figure(figsize=(7, 1 + 0.3 * len(differences)), layout="constrained")
+    axes, (means, lows, highs) = figure.subplots(), np.transpose(list(differences.values()))
+    axes.axvline(0, color="grey", linewidth=1, linestyle="--")
+    axes.hlines(list(differences), lows, highs)
+    axes.plot(means, list(differences), "o")
+    axes.set(xlabel=title)
+    axes.invert_yaxis()
+    axes.spines[["top", "right"]].set_visible(False)
+    return figure
+
+
 def confusion_matrices(matrices: Mapping[str, ArrayLike], labels: Sequence[str]) -> Figure:
     """Side by side. Each is (true, predicted) counts, shaded by the share of its row."""
     figure = Figure(figsize=(3.3 * len(matrices), 2.9), layout="constrained")

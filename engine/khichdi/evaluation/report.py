@@ -5,10 +5,12 @@ Every string is escaped, so users' text stays text.
 
 import base64
 import io
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from html import escape
 from pathlib import Path
+from typing import Any
 
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
@@ -77,6 +79,13 @@ class Report:
 
     def save(self, path: Path) -> None:
         write_text(path, "\n".join([*self._parts, "</html>\n"]))
+
+
+def write_results(out: Path, results: dict[str, Any], report: Report) -> None:
+    """What every recipe leaves."""
+    write_text(out / "results.json", json.dumps(results, indent=1) + "\n")
+    report.save(out / "report.html")
+    print(f"\nresults.json and report.html are in {out}")
 
 
 def _element(tag: str, text: str) -> str:

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence
 
 from khichdi.models.heads import pool
-from khichdi.models.layers import AttentionBlock, FeedForwardBlock, sine_cosine_positions
+from khichdi.models.layers import AttentionBlock, FeedForwardBlock, instance_norm, sine_cosine_positions
 from khichdi.models.packed import PackedBatch
 
 EncoderKind = Literal["transformer", "attention", "lstm", "bilstm"]
@@ -25,6 +25,8 @@ class EncoderSpec:
     layers: int = 1
     hidden: int = 0  # the width inside a feed-forward block
     dropout: float = 0.0
+    has_positions: bool = True
+    norm: Literal["layer", "instance"] = "layer"
 
 
 class Encoder(nn.Module):
@@ -55,12 +57,19 @@ class TransformerEncoder(Encoder):
         self.feed_forward = nn.ModuleList(
             FeedForwardBlock(dim=spec.dim, hidden=spec.hidden) for _ in range(spec.layers)
         )
+        if spec.norm == "instance":
+            for block in (*self.attention, *self.feed_forward):
+                block.norm = nn.Identity()
 
     def forward(self, states: Tensor, batch: PackedBatch) -> Tensor:
-        states = states + sine_cosine_positions(batch, self.spec.dim)
+        if self.spec.has_positions:
+            states = states + sine_cosine_positions(batch, self.spec.dim)
         for attention, feed_forward in zip(self.attention, self.feed_forward, strict=True):
-            states = feed_forward(attention(states, batch))
+            states = self._normed(feed_forward(self._normed(attention(states, batch), batch)), batch)
         return states
+
+    def _normed(self, states: Tensor, batch: PackedBatch) -> Tensor:
+        return instance_norm(states, batch) if self.spec.norm == "instance" else states
 
 
 class LSTMEncoder(Encoder):

@@ -10,6 +10,7 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
+from khichdi.models.heads import pool
 from khichdi.models.packed import PackedBatch
 from khichdi_kernels import packed_attention
 
@@ -69,6 +70,12 @@ class FeedForwardBlock(nn.Module):
 
     def forward(self, states: Tensor) -> Tensor:
         return self.norm(states + self.dropout(self.narrow(self.activation(self.widen(states)))))
+
+
+def instance_norm(states: Tensor, batch: PackedBatch, epsilon: float = 1e-5) -> Tensor:
+    """Each column to mean 0 and variance 1 over its own sequence's tokens."""
+    centred = states - pool(states, batch, "mean").index_select(0, batch.owners)
+    return centred * (pool(centred**2, batch, "mean") + epsilon).rsqrt().index_select(0, batch.owners)
 
 
 def sine_cosine_positions(batch: PackedBatch, dim: int) -> Tensor:

@@ -48,19 +48,25 @@ class FeatureMatrix:
         self.values.data *= self._scales[self.values.indices]
         self.values.data /= np.repeat(np.sqrt(texts_by_unit @ unit_squares), np.diff(self.values.indptr))
 
-        kept_units = is_kept[: len(unit_keys)]
+        self._texts_by_unit, self._is_kept_unit = texts_by_unit, is_kept[: len(unit_keys)]
         self._keys = np.concatenate([unit_keys, gram_keys])[is_kept]
         self._squares = np.concatenate([unit_squares, squares[len(unit_keys) :]])[is_kept]
         self._absent_squares = idf(np.ones(2)) * [word_weight**2, 1]
-        self._units_by_feature = units_by_feature[kept_units][:, is_kept]
+        self._units_by_feature = units_by_feature[:, is_kept]
         self._longest_gram = longest_gram
 
     def model(self, weights: NDArray[np.float32], bias: NDArray[np.float32]) -> NgramModel:
         """The model that gives `values @ weights + bias` on these texts. weights: (features, scores)."""
         table = np.column_stack([weights * self._scales[:, None], self._squares])
-        table[: self._units_by_feature.shape[0], :-1] = self._units_by_feature @ table[:, :-1]
+        table[: self._is_kept_unit.sum(), :-1] = self._units_by_feature[self._is_kept_unit] @ table[:, :-1]
         absent = np.column_stack([np.zeros((2, len(bias))), self._absent_squares])
         return NgramModel(keys=self._keys, table=table, absent=absent, bias=bias, longest_gram=self._longest_gram)
+
+    def strongest_words(self, weights: NDArray) -> NDArray:
+        """(texts, scores): the most that one word of each text scores. weights: (features, scores)."""
+        sizes = np.maximum(self._units_by_feature.sum(1), 1)[:, None]
+        by_unit = self._units_by_feature @ weights / np.sqrt(sizes)
+        return np.maximum.reduceat(by_unit[self._texts_by_unit.indices], self._texts_by_unit.indptr[:-1])
 
 
 def _ones(columns: NDArray, offsets: NDArray, width: int) -> csr_array:

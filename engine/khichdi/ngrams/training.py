@@ -36,12 +36,7 @@ def train_ngrams(
 ) -> tuple[NgramModel, NDArray[np.float32]]:
     """The model of all rows, and (rows, classes of all tasks): each row's scores with its fold left out."""
     signs = _signs(examples)
-    matrix = FeatureMatrix(
-        examples.texts,
-        longest_gram=settings.longest_gram,
-        word_weight=settings.word_weight,
-        most_features=min(_MOST_FEATURES, _MOST_WEIGHTS // signs.shape[1]),
-    )
+    matrix = feature_matrix(examples.texts, settings, signs.shape[1])
     values = matrix.values
     presence = csr_array((np.ones_like(values.data), values.indices, values.indptr), shape=values.shape).T
     energies = csr_array((values.data**2, values.indices, values.indptr), shape=values.shape).sum(0)
@@ -62,6 +57,13 @@ def train_ngrams(
     with ThreadPoolExecutor(threads) as pool:
         list(pool.map(fit, [problems[at : at + LANES] for at in range(0, len(problems), LANES)]))
     return matrix.model(weights, bias), held_out
+
+
+def feature_matrix(texts: Sequence[str], settings: NgramSettings, classes: int) -> FeatureMatrix:
+    most = min(_MOST_FEATURES, _MOST_WEIGHTS // classes)
+    return FeatureMatrix(
+        texts, longest_gram=settings.longest_gram, word_weight=settings.word_weight, most_features=most
+    )
 
 
 def _signs(examples: Examples) -> NDArray[np.float32]:

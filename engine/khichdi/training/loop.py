@@ -52,6 +52,8 @@ def train(
 
     The scores are only recorded: they choose nothing. With a title, progress is shown.
     """
+    if not rows:
+        return []
     optimiser = Optimiser(
         model,
         rate=plan.rate,

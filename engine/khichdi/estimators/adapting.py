@@ -1,0 +1,149 @@
+"""Training from few labels or none: raw text, and a model of a related language, stand in for the rest."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import softmax
+
+from khichdi.console import note
+from khichdi.data.examples import NO_LABEL, Examples, Task, list_some
+from khichdi.data.labels import label_key
+from khichdi.data.tables import spell
+from khichdi.errors import InputError
+from khichdi.estimators.adapted import Adapted, Bridged
+from khichdi.estimators.blend import Blend, Output, score_with
+from khichdi.estimators.calibration import Calibration
+from khichdi.estimators.decisions import Decision
+from khichdi.estimators.fitting import Trained, Trainer
+from khichdi.estimators.outputs import Scored
+from khichdi.estimators.settings import split_settings
+from khichdi.evaluation.scorecard import Scorecard
+from khichdi.ngrams.self_training import Opinion, SelfTrainer
+from khichdi.ngrams.training import feature_matrix
+from khichdi.text.tokens import tokenize_all
+
+MOST_RAW_TEXTS, LEAST_RAW_TEXTS = 20_000, 200
+_MOST_WORDS = 20_000
+
+
+def new_trainer(*, source: Blend | None = None, self_train: bool = False, **options: Any) -> Trainer:
+    return Adapter(source=source, **options) if source or self_train else Trainer(**options)
+
+
+@dataclass(kw_only=True)
+class Adapter(Trainer):
+    """With no source, this is self-training alone. With no labelled row, the tasks are the source's."""
+
+    source: Blend | None = None
+
+    def __post_init__(self) -> None:
+        if chosen := Trainer.chosen(self):
+            raise InputError(f"adapting and self-training train no network, so leave out {' and '.join(chosen)}")
+        if self.source and not self.examples.has_labels:
+            self.unlabelled = [*self.unlabelled, *self.examples.texts]
+            self.examples = Examples.unlabelled([], self.source.tasks, self.examples.text_column)
+            self.folds = np.empty(0, np.int64)
+        else:
+            super().__post_init__()
+        # A raw copy of a held-out row would flatter its score.
+        held = set(chain(self.examples.texts, self.dev.texts if self.dev else []))
+        self.unlabelled = [text for text in dict.fromkeys(self.unlabelled) if text.strip() and text not in held]
+        if len(self.unlabelled) < LEAST_RAW_TEXTS and not (self.source and self.examples.texts):
+            raise InputError(
+                f"self-training needs at least {LEAST_RAW_TEXTS} distinct unlabelled texts, "
+                f"and there are {len(self.unlabelled)}"
+            )
+
+    def notes(self) -> Iterator[str]:
+        if self.examples.texts:
+            yield from super().notes()
+        elif not self.dev:
+            yield "With no labels there is no score, and the probabilities are not calibrated: check some answers"
+        if len(self.unlabelled) > MOST_RAW_TEXTS:
+            yield f"Self-training takes a sample of {MOST_RAW_TEXTS:,} of the {len(self.unlabelled):,} unlabelled texts"
+        elif 0 < len(self.unlabelled) < LEAST_RAW_TEXTS:
+            yield f"The unlabelled texts are not used, as self-training needs {LEAST_RAW_TEXTS}"
+        if not self.source:
+            return
+        if not self.source.words:
+            yield "The starting model keeps no list of words, so no other script is bridged to its own"
+        theirs = "; ".join(list_some(list(map(repr, task.labels))) for task in self.source.tasks)
+        for task in self.examples.tasks:
+            if not self._columns_in_source(task):
+                yield f"{task.name} gets a new head, as the starting model has other labels: {theirs}"
+
+    def chosen(self) -> dict[str, Any]:
+        return {"self_train": True}
+
+    def train(self, preset: str, settings: Mapping[str, Any]) -> Trained:
+        examples, labelled = self.examples, len(self.examples.texts)
+        raw = np.random.default_rng(self.seed).permutation(len(self.unlabelled))[:MOST_RAW_TEXTS]
+        texts = examples.texts + [self.unlabelled[row] for row in raw if len(raw) >= LEAST_RAW_TEXTS]
+        if self.verbose:
+            note(f"Training on {labelled:,} labelled and {len(texts) - labelled:,} unlabelled texts")
+        counts = Counter(chain.from_iterable(tokenize_all(texts)))
+        words = [word for word, _ in counts.most_common(_MOST_WORDS)]
+        source = Bridged.for_words(self.source, words) if self.source else None
+        logits = source.logits(texts) if source else np.empty((len(texts), 0), np.float32)
+        trust = sum(counts[word] for word in source.model.words) / max(counts.total(), 1) if source else 0
+        opinions = [Opinion(logits, self._columns_in_source(task), trust) for task in examples.tasks]
+        matrix = feature_matrix(texts, split_settings(settings)[0], sum(len(task.labels) for task in examples.tasks))
+        self_trainer, features = SelfTrainer(matrix, self.seed), matrix.values.shape[1]
+
+        def fit(rows: NDArray[np.bool_]) -> tuple[Adapted, NDArray]:
+            """From these labelled rows: the member, and its logits for all the texts."""
+            targets = np.full((len(texts), len(examples.tasks)), NO_LABEL)
+            targets[:labelled][rows] = examples.targets[rows]
+            is_raw = np.arange(len(texts)) >= labelled
+            by_task = zip(targets.T, examples.tasks, opinions, strict=True)
+            fitted = (self_trainer.fit(own, is_raw, len(task.labels), opinion) for own, task, opinion in by_task)
+            weights, bias = (np.hstack(part, dtype=np.float32) for part in zip(*fitted, strict=True))
+            member = Adapted(matrix.model(weights[:features], bias), source, weights[features:], words)
+            return member, matrix.values @ weights[:features] + logits @ member.head + bias
+
+        member, own_logits = fit(np.ones(labelled, bool))
+        dev = Scored(self.dev, score_with([member], self.dev.texts), "dev") if self.dev else None
+        if not labelled:
+            return self._without_labels(member, own_logits, dev, settings)
+        held_out = np.empty_like(own_logits[:labelled])
+        for fold in np.unique(self.folds):
+            held_out[self.folds == fold] = fit(self.folds != fold)[1][:labelled][self.folds == fold]
+        return self._finish([member], Scored(examples, held_out[:, None], "cross-validated"), self.folds, dev, settings)
+
+    @property
+    def _is_alone(self) -> bool:
+        return True
+
+    def _without_labels(
+        self, member: Adapted, logits: NDArray, dev: Scored | None, settings: Mapping[str, Any]
+    ) -> Trained:
+        outputs, scorecards = [], []
+        for at, task in enumerate(self.examples.tasks):
+            own = self.examples.columns_of(at)
+            calibration = Calibration.plain(logits.shape[1], own)
+            output = Output(task, calibration, Decision.fit(softmax(logits[:, own], axis=1), self.metric))
+            if dev and len(known := dev.known(at, len(task.labels))):
+                majority = int(dev.examples.counts(at)[: len(task.labels)].argmax())
+                scorecards.append(
+                    Scorecard.of(dev.examples, at, *output.answer(dev.scores), majority=majority, source="dev")
+                )
+                output = replace(
+                    output, calibration=calibration.adjusted(dev.scores[known], dev.examples.targets[known, at])
+                )
+            outputs.append(output)
+        return Trained(self._blend_of([member], outputs, settings), scorecards)
+
+    def _columns_in_source(self, task: Task) -> list[int] | None:
+        """Where the source scores the task's classes, if a task of its own has them all."""
+        wanted, start, found = [label_key(spell(label)) for label in task.labels], 0, {}
+        for other in self.source.tasks if self.source else []:
+            keys = [label_key(spell(label)) for label in other.labels]
+            if set(wanted) <= set(keys):
+                found[other.name] = [start + keys.index(key) for key in wanted]
+            start += len(keys)
+        return found.get(task.name) or next(iter(found.values()), None)

@@ -1,0 +1,91 @@
+"""The script bridge: nine Indic scripts written in one, so that related words look alike.
+
+Their Unicode blocks run parallel to Devanagari's, so most letters move by a fixed distance. Saved
+models read through `to_script`, so its results must never change.
+"""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from functools import cache
+
+_DEVANAGARI, _BLOCK = 0x900, 0x80
+_BLOCKS = 9  # Devanagari, Bengali, Gurmukhi, Gujarati, Odia, Tamil, Telugu, Kannada, Malayalam
+_PARALLEL = range(0x01, 0x4E)  # past this, each script keeps letters of its own
+_VIRAMA = "\u094d"
+
+# Each rule is "written>bridged". These are the letters with no twin at their place in Devanagari.
+_GAPS = """
+    ৎ>त् ৰ>र ৱ>व ৠ>ऋ \u09d7> \u0980>\u0902
+    \u0a70>\u0902 \u0a71> ੜ>ड\u093c ੲ>इ ੳ>उ \u0a75>्य
+    ૐ>ॐ ૠ>ऋ ૹ>ज
+    ୟ>य ୱ>व ୠ>ऋ \u0b55> \u0b56> \u0b57>
+    ஃ>ह् ௐ>ॐ \u0bd7>
+    \u0c00>\u0901 \u0c04>\u0902 ౘ>च ౙ>ज ౚ>र ౝ>न् ౠ>ऋ \u0c55> \u0c56>
+    ೞ>ळ ೝ>न् ೠ>ऋ \u0cd5> \u0cd6>
+    \u0d00>\u0902 \u0d3b>् \u0d3c>् ഺ>ट ൎ>र् \u0d57>\u094c ൠ>ऋ ൔ>म् ൕ>य् ൖ>ळ् ൺ>ण् ൻ>न् ർ>र् ൽ>ल् ൾ>ळ् ൿ>क्
+"""
+# Sounds that one language keeps apart and its neighbour does not, or that writers mix up.
+_MERGERS = """
+    ई>इ ऊ>उ \u0940>\u093f \u0942>\u0941 ऎ>ए ऍ>ए ऒ>ओ ऑ>ओ \u0946>\u0947 \u0945>\u0947 \u094a>\u094b \u0949>\u094b
+    ॠ>ऋ \u0944>\u0943 \u0901>\u0902 \u0903> \u093c> ऽ>
+    ण>न ऩ>न व>ब श>स ष>स ळ>ल ऴ>ल ऱ>र
+"""
+# The first letter of each group stands in for the others in a script that lacks them.
+_STAND_INS = ["कखगघ", "चछजझ", "टठडढ", "तथदध", "पफबभ", "इऋ", "\u093f\u0943"]
+_NASAL_BEFORE_STOP = re.compile(f"[ङञनम]{_VIRAMA}(?=[क-घच-झट-ढत-धप-भस])")
+_DOUBLED = re.compile(rf"(\w){_VIRAMA}\1")
+
+
+def _rules(lines: str) -> dict[int, str]:
+    return {ord(written): bridged for written, bridged in (rule.split(">") for rule in lines.split())}
+
+
+_TO_DEVANAGARI = {
+    _DEVANAGARI + block * _BLOCK + place: chr(_DEVANAGARI + place) for block in range(1, _BLOCKS) for place in _PARALLEL
+} | _rules(_GAPS)
+_MERGED = _rules(_MERGERS)
+
+
+def to_devanagari(text: str) -> str:
+    """Letter for letter. Any other script stays as it is."""
+    # Composing joins the two halves of a vowel sign, and parts a nukta from its letter.
+    return unicodedata.normalize("NFC", text).translate(_TO_DEVANAGARI)
+
+
+def sound_of(word: str) -> str:
+    """The word in Devanagari, without the differences that regular sound changes and spelling habits make.
+
+    >>> sound_of("পুলিশ") == sound_of("पुलिस") == sound_of("ਪੁਲੀਸ")
+    True
+    """
+    merged = _NASAL_BEFORE_STOP.sub("\u0902", to_devanagari(word).translate(_MERGED))
+    return _DOUBLED.sub(r"\1", merged).replace(_VIRAMA, "")
+
+
+def main_script(words: Iterable[str]) -> int | None:
+    """The first code point of the Indic block that most of these words start in. None if none does."""
+    scripts = Counter(filter(None, map(script_of, words)))
+    return scripts.most_common(1)[0][0] if scripts else None
+
+
+def script_of(word: str) -> int | None:
+    first = ord(word[:1] or " ")
+    return first - first % _BLOCK if 0 <= first - _DEVANAGARI < _BLOCKS * _BLOCK else None
+
+
+def to_script(text: str, script: int) -> str:
+    """Letter for letter into the block that starts at this code point."""
+    return to_devanagari(text).translate(_from_devanagari(script))
+
+
+@cache
+def _from_devanagari(script: int) -> dict[int, str]:
+    """A letter that the script lacks becomes a near one that it has, as Tamil has one k for k, kh, g and gh."""
+    table = {}
+    for letter in (chr(_DEVANAGARI + place) for place in _PARALLEL):
+        near = [letter, letter.translate(_MERGED), *(row[0] for row in _STAND_INS if letter in row)]
+        moved = (chr(ord(each) - _DEVANAGARI + script) for each in near if each)
+        table[ord(letter)] = next((each for each in moved if unicodedata.name(each, "")), "")
+    return table

@@ -1,0 +1,55 @@
+"""The recipe's command line."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from khichdi.cli.running import DataOption, DeviceOption, new_app, run
+from recipes.grid import options
+
+app = new_app()
+
+
+@app.command()
+def study(
+    only: Annotated[list[str] | None, Option(metavar="LIST", help="Some changes by name, such as bpe,glove.")] = None,
+    runs: options.RunsOption = 5,
+    seed: options.SeedOption = 0,
+    epochs: Annotated[int | None, Option(min=1, max=1000, metavar="N", help="4 by default; the paper has 15.")] = None,
+    data: DataOption = None,
+    out: options.OutOption = Path("runs/hindi_ablations"),
+    device: DeviceOption = "auto",
+) -> None:
+    """Try each of the paper's other ideas on the Hindi dev rows. Run it again to resume."""
+    from khichdi.console import note
+    from khichdi.data.files import check_output_folder
+    from khichdi.training.devices import choose_device
+    from recipes.grid.memory import fingerprint_of, remembered
+    from recipes.hindi_ablations.ablations import ABLATIONS, REFERENCE, run_once
+    from recipes.hindi_ablations.results import publish
+    from recipes.hindi_bengali_transfer.languages import read_languages
+
+    wanted = options.items(only, list(ABLATIONS))
+    options.check_items(wanted, ABLATIONS, "change")
+    needed = {REFERENCE, *wanted, *(ABLATIONS[name].against for name in wanted)}
+    languages, chosen_device = read_languages(data, None, on_dev=True), choose_device(device)
+    check_output_folder(out)
+    results: dict[str, list] = {name: [] for name in ABLATIONS if name in needed}
+    for own_seed in range(seed, seed + runs):
+        for name, own in results.items():
+            ablation = ABLATIONS[name]
+            compute = partial(run_once, ablation, languages.hindi, epochs=epochs, seed=own_seed, device=chosen_device)
+            fingerprint = fingerprint_of(ablation, languages.hindi, epochs, chosen_device)
+            own.append(remembered(out / "cells" / f"{name}-seed-{own_seed}.json", fingerprint, compute))
+            note(f"{name}, seed {own_seed}: accuracy {own[-1]['accuracy'][-1]:.4f}")
+    publish(results, languages, out)
+
+
+def main() -> None:
+    run(app, "python -m recipes.hindi_ablations")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,112 @@
+"""Each change, and one run with it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from time import perf_counter
+from typing import Any, Literal
+
+from khichdi.embeddings.glove import GloVe
+from khichdi.embeddings.vectors import WordVectors
+from khichdi.text.cleaners import Cleaner
+from khichdi.text.units import Rewrite, learn_byte_pairs, learn_phrases
+from khichdi.training.augmentation import Augmentation, dropping, swapping
+from khichdi.training.loop import seeded
+from recipes.hindi_bengali_transfer.experiment import Run
+from recipes.hindi_bengali_transfer.languages import Language
+from recipes.hindi_bengali_transfer.settings import DIM, ENHANCED, Variant
+
+_PIECES, _PHRASES, _AUGMENTED_SHARE = 4000, 200, 0.1
+_UNITS: dict[str, Callable[[Sequence[Sequence[str]]], Rewrite]] = {
+    "words": lambda sentences: list,
+    "twice": lambda sentences: lambda words: [*words, *words],
+    "bpe": lambda sentences: learn_byte_pairs(sentences, _PIECES),
+    "mikolov": lambda sentences: learn_phrases(sentences, "mikolov", _PHRASES),
+    "count": lambda sentences: learn_phrases(sentences, "count", _PHRASES),
+}
+REFERENCE = "enhanced"
+
+
+@dataclass(frozen=True)
+class Ablation:
+    about: str
+    claim: str = ""  # the paper's, for this change
+    against: str = REFERENCE
+    units: str = "words"
+    is_glove: bool = False
+    skip_gram: dict[str, Any] = field(default_factory=dict)
+    encoder: dict[str, Any] = field(default_factory=dict)
+    augmentation: Literal["drop", "swap"] | None = None
+
+
+ABLATIONS = {
+    REFERENCE: Ablation("The enhanced pipeline, on whole words"),
+    "phrases-mikolov": Ablation("Phrases by Mikolov's score", "worse", units="mikolov"),
+    "phrases-count": Ablation("Phrases by count", "no better", units="count"),
+    "bpe": Ablation("SentencePiece BPE", "3 to 4 points worse", units="bpe"),
+    "glove": Ablation("GloVe", "3 to 4 points worse", is_glove=True),
+    "normal-start": Ablation(
+        "A standard normal start, not Xavier's", "1 to 3 points worse", skip_gram={"start": "normal"}
+    ),
+    "noise-1": Ablation("Noise exponent 1, not 0.75", "worse", skip_gram={"noise_power": 1.0}),
+    "lstm": Ablation("LSTM", "worse and slower", encoder={"kind": "lstm"}),
+    "bilstm": Ablation("BiLSTM", "slightly better", "lstm", encoder={"kind": "bilstm"}),
+    "lstm-twice": Ablation(
+        "LSTM, fed the text twice", "little change", "lstm", units="twice", encoder={"kind": "lstm"}
+    ),
+    "instance-norm": Ablation("Instance norm", "worse, less stable", encoder={"norm": "instance"}),
+    "drop-tokens": Ablation("Dropping tokens", "no gain", augmentation="drop"),
+    "swap-tokens": Ablation("Swapping tokens for neighbours", "no gain", augmentation="swap"),
+    "no-positions": Ablation(
+        "No positions", "slightly worse; a late decay of 4 to 5 points", encoder={"has_positions": False}
+    ),
+}
+
+
+@dataclass(frozen=True)
+class _Rewriting(Cleaner):
+    rewrite: Rewrite = list
+
+    def __call__(self, texts: Iterable[str]) -> list[list[str]]:
+        return list(map(self.rewrite, super().__call__(texts)))
+
+
+@dataclass(kw_only=True)
+class _AblatedRun(Run):
+    ablation: Ablation
+
+    def cleaner_for(self, language: Language) -> Cleaner:
+        cleaner = super().cleaner_for(language)
+        rewrite = _UNITS[self.ablation.units](cleaner(each.text for each in language.labelled))
+        return _Rewriting(cleaner.style, cleaner.stop_words, rewrite)
+
+    def vectors_of(self, sentences: list[list[str]]) -> WordVectors:
+        if self.ablation.is_glove:
+            return GloVe(dim=DIM, threads=1, seed=self.seed).fit(sentences).vectors
+        if self.ablation.units == "twice":  # only the classifier reads it twice
+            sentences = [words[: len(words) // 2] for words in sentences]
+        return super().vectors_of(sentences)
+
+    def augmentation(self, vectors: WordVectors) -> Augmentation | None:
+        if self.ablation.augmentation == "swap":
+            return swapping(_AUGMENTED_SHARE, vectors)
+        return dropping(_AUGMENTED_SHARE) if self.ablation.augmentation else None
+
+
+def run_once(ablation: Ablation, hindi: Language, *, epochs: int | None, seed: int, device: str) -> dict[str, Any]:
+    pipeline = replace(
+        ENHANCED,
+        gram_sizes=(),  # as in the paper; n-grams would hide what the units and vectors do
+        skip_gram=replace(ENHANCED.skip_gram, **ablation.skip_gram),
+        encoder=replace(ENHANCED.encoder, **ablation.encoder),
+        plan=replace(ENHANCED.plan, epochs=epochs or ENHANCED.plan.epochs),
+    )
+    start = perf_counter()
+    with seeded(seed):
+        model, outcome = _AblatedRun(Variant(pipeline), seed, device, verbose=False, ablation=ablation).one_language(
+            hindi
+        )
+    return {
+        "accuracy": [epoch["accuracy"] for epoch in outcome["epochs"]],
+        "answers": model.predict_proba(each.text for each in hindi.held_out).argmax(1).tolist(),
+        "seconds": perf_counter() - start,
+    }

@@ -1,0 +1,80 @@
+"""The recipe's command line."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from khichdi.cli.running import DataOption, new_app, run
+from khichdi.errors import InputError
+
+app = new_app()
+_BEST = 10
+
+
+@app.command()
+def translation_probe(
+    run_dir: Annotated[Path, Argument(help="The --out folder of recipes.hindi_bengali_transfer.")],
+    word: Annotated[
+        str | None, Option("--word", metavar="WORD", help="Print this Hindi word's best translations, and stop.")
+    ] = None,
+    on_dev: Annotated[bool, Option("--on-dev", help="Score the fifth of the queries that is for settings.")] = False,
+    data: DataOption = None,
+    out: Annotated[Path, Option(metavar="DIR", help="For results.json and report.html.")] = Path(
+        "runs/translation_probe"
+    ),
+) -> None:
+    """Rank the paper's ten words by a run's embeddings, and test four ways of translating against a dictionary."""
+    from khichdi.console import note, print_table
+    from khichdi.data.catalogue import data_folder, fetch_command, public_set, require_data
+    from khichdi.data.files import check_output_folder
+    from khichdi.evaluation.report import Report, write_results
+    from khichdi.evaluation.sections import Terminal
+    from khichdi.text.tokens import tokenize
+    from recipes.translation_probe.methods import best_first, score_pairs
+    from recipes.translation_probe.results import Results
+    from recipes.translation_probe.ten_words import PaperRun, show_ten_words
+    from recipes.translation_probe.words import LEAST_COUNT, SETS, read_answers, read_sides
+
+    paper = PaperRun.read(run_dir)
+    if out.resolve() == run_dir.resolve():
+        raise InputError("--out would replace the run's own results: give another folder")
+    check_output_folder(out)
+    warnings, results = list(paper.warnings), None
+    if word is None and not data and any(public_set(name).missing(data_folder(None)) for name in SETS):
+        warnings.append(f"The measured test needs more data: run `{fetch_command(SETS)}`")
+    else:
+        folder = require_data(data, SETS)
+        hindi, bengali = read_sides(folder)
+        query = " ".join(tokenize(word or ""))
+        if word is not None and query not in hindi.words:
+            raise InputError(f"{word!r} is not one Devanagari word that the text has {LEAST_COUNT} times or more")
+        note(f"Aligning {len(hindi.words):,} Hindi and {len(bengali.words):,} Bengali words")
+        scores = score_pairs(hindi, bengali, paper)
+        if word is not None:
+            own = scores["combined"][hindi.words.index(query)]
+            best = enumerate(best_first(own)[:_BEST], start=1)
+            print_table(["rank", "score", query], ([str(n), f"{own[at]:.2f}", bengali.words[at]] for n, at in best))
+            return
+        answers = read_answers(folder, hindi.words, bengali.words, on_dev=on_dev)
+        results = Results(hindi.words, bengali.words, answers, scores, "dev" if on_dev else "test")
+
+    report = Report("Word translation from Hindi to Bengali")
+    for page in (report, Terminal()):
+        for warning in warnings:
+            page.warning(warning)
+        show_ten_words(page, paper)
+        if results:
+            results.show(page)
+    if results:
+        results.show_examples(report)
+    summary = {"data": "real" if paper.is_real else "sample", "warnings": warnings}
+    write_results(out, summary | (results.as_json() if results else {}), report)
+
+
+def main() -> None:
+    run(app, "python -m recipes.translation_probe")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,53 @@
+"""Ways to translate a word. Each gives (Hindi words, Bengali words) scores; NaN is no answer."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from khichdi.embeddings.alignment import centred, csls, self_learn, unit
+from khichdi.embeddings.counting import ppmi_vectors
+from khichdi.embeddings.vectors import WordVectors
+from khichdi.text.spelling import spelling_similarities
+from recipes.translation_probe.ten_words import PaperRun
+from recipes.translation_probe.words import Side
+
+# Chosen on the dev queries.
+_WINDOWS, _DIM = (2, 5), 200
+_VECTOR_WEIGHT, _FREQUENCY_WEIGHT = 0.12, 0.02
+
+
+def score_pairs(hindi: Side, bengali: Side, run: PaperRun) -> dict[str, NDArray]:
+    alike = spelling_similarities(hindi.words, bengali.words)
+    # A near match says far more than a faint one. A translation is a common word, or about as common as its source.
+    frequencies = bengali.log_frequencies
+    likelihood = frequencies - np.abs(hindi.log_frequencies[:, None] - frequencies)
+    spelling = np.maximum(alike, 0) ** 2 + _FREQUENCY_WEIGHT * likelihood
+
+    def combine(nearness: NDArray) -> NDArray:
+        return spelling + _VECTOR_WEIGHT * nearness
+
+    aligned = self_learn(_vectors(hindi), _vectors(bengali), csls(alike), combine)
+    return {
+        "paper": _looked_up(run.hindi, hindi.words) @ _looked_up(run.bengali, bengali.words).T,
+        "spelling": spelling,
+        "aligned": aligned,
+        "combined": combine(aligned),
+    }
+
+
+def best_first(scores: NDArray) -> NDArray[np.int64]:
+    """The candidates that have a score. Of equals, the more frequent comes first."""
+    return np.argsort(-scores, kind="stable")[: np.count_nonzero(~np.isnan(scores))]
+
+
+def _vectors(side: Side) -> NDArray:
+    """On so little text, counting aligns far better than skip-gram."""
+    return centred(
+        np.hstack([centred(ppmi_vectors(side.corpus, side.rows, window=each, dim=_DIM)) for each in _WINDOWS])
+    )
+
+
+def _looked_up(vectors: WordVectors, words: Sequence[str]) -> NDArray:
+    absent = np.full(vectors.matrix.shape[1], np.nan, np.float32)
+    return unit(np.array([vectors.get(word, absent) for word in words]))

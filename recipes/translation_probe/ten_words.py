@@ -1,0 +1,94 @@
+"""The paper's probe. Under frozen Hindi layers, a Bengali word could learn to lie where its Hindi translation does.
+
+If it has, the translation ranks far above chance by cosine.
+"""
+
+import json
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+import khichdi
+from khichdi.embeddings.vectors import WordVectors
+from khichdi.errors import InputError
+from khichdi.evaluation.sections import Page
+
+WORDS = {
+    "country": ("देश", "দেশ"),
+    "mother": ("माँ", "মা"),
+    "water": ("पानी", "পানি"),
+    "police": ("पुलिस", "পুলিশ"),
+    "dog": ("कुत्ता", "কুকুর"),
+    "girl": ("लड़की", "মেয়ে"),
+    "money": ("पैसा", "টাকা"),
+    "religion": ("धर्म", "ধর্ম"),
+    "government": ("सरकार", "সরকার"),
+    "game": ("खेल", "খেলা"),
+}
+
+
+class Ranks(NamedTuple):
+    to_bengali: int
+    to_hindi: int
+
+
+def rank(word: str, source: WordVectors, translation: str, target: WordVectors) -> int:
+    """The translation's place among the target's words, by cosine with the word. The nearest is 1."""
+    cosines = target.cosines(source[word])
+    return 1 + int((cosines > cosines[target.words.index(translation)]).sum())
+
+
+def probe(hindi: WordVectors, bengali: WordVectors) -> dict[str, Ranks]:
+    """By English meaning, for the pairs of which both words have a vector."""
+    ranks = {}
+    for meaning, pair in WORDS.items():
+        in_hindi, in_bengali = khichdi.tokenize(" ".join(pair))
+        if in_hindi in hindi and in_bengali in bengali:
+            ranks[meaning] = Ranks(
+                rank(in_hindi, hindi, in_bengali, bengali), rank(in_bengali, bengali, in_hindi, hindi)
+            )
+    return ranks
+
+
+class PaperRun(NamedTuple):
+    hindi: WordVectors
+    bengali: WordVectors
+    is_real: bool
+    warnings: list[str]
+
+    @classmethod
+    def read(cls, run_dir: Path) -> "PaperRun":
+        """Its first frozen variant, else its first."""
+        try:
+            results = json.loads((run_dir / "results.json").read_bytes())
+            variant = max(results["variants"].values(), key=lambda each: each["settings"]["freeze"])
+        except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
+            raise InputError(
+                f"{run_dir} holds no finished run: make one with "
+                f"`python -m recipes.hindi_bengali_transfer --freeze --out {run_dir}`"
+            ) from None
+        if variant["settings"].get("backbone"):
+            raise InputError(f"{run_dir} holds a --backbone run, which has no word vectors to probe")
+        folder, warnings = run_dir / variant["folder"], results["warnings"]
+        if not variant["settings"]["freeze"]:
+            warnings.append("This run's layers were not frozen. The paper probes a --freeze run.")
+        hindi, bengali = (khichdi.load(folder / model).vectors for model in ("hindi-hindi", "hindi-bengali"))
+        return cls(hindi, bengali, results["data"] == "real", warnings)
+
+
+def show_ten_words(page: Page, run: PaperRun) -> None:
+    ranks = probe(run.hindi, run.bengali)
+    rows = [
+        [meaning, *(f"{each:,}" for each in ranks.get(meaning, ())), *["no vector"] * 2 * (meaning not in ranks), *pair]
+        for meaning, pair in WORDS.items()
+    ]
+    if ranks:
+        rows.append(["median", *(f"{median(column):,.0f}" for column in zip(*ranks.values(), strict=True))])
+    rows.append(["chance", *(f"{(len(vectors) + 1) / 2:,.0f}" for vectors in (run.bengali, run.hindi))])
+    page.heading("The paper's ten words")
+    page.paragraph(
+        f"The true translation's rank by the frozen embedding, among {len(run.bengali):,} Bengali and "
+        f"{len(run.hindi):,} Hindi words; 1 is best."
+    )
+    # Terminals disagree on the width of Indic text, so it comes last.
+    page.table(["word", "Hindi to Bengali", "Bengali to Hindi", "Hindi", "Bengali"], rows)

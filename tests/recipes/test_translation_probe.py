@@ -1,0 +1,45 @@
+import json
+
+import numpy as np
+import pytest
+
+import khichdi
+from recipes.hindi_bengali_transfer.__main__ import main as transfer
+from recipes.translation_probe.__main__ import main
+from recipes.translation_probe.results import Results
+from recipes.translation_probe.ten_words import WORDS, probe
+
+
+@pytest.fixture
+def run_dir(invoke, tmp_path):
+    assert invoke(transfer, "--freeze", "--out", tmp_path / "run", "--device", "cpu")[0] == 0
+    return tmp_path / "run"
+
+
+def test_with_no_data_only_the_ten_words_are_ranked(invoke, run_dir, tmp_path):
+    assert "no finished run" in invoke(main, tmp_path)[0]
+    assert "another folder" in invoke(main, run_dir, "--out", run_dir)[0]
+    code, printed, _ = invoke(main, run_dir, "--out", tmp_path / "out")
+    assert code == 0
+    assert all(word in printed for word in [*WORDS, "chance", "scores mean nothing", "data fetch"])
+
+
+def test_vectors_add_to_spelling_on_the_real_dev_queries(invoke, run_dir, tmp_path, real_data):
+    assert invoke(main, run_dir, "--on-dev", "--data", real_data, "--out", tmp_path / "out")[0] == 0
+    methods = json.loads((tmp_path / "out/results.json").read_bytes())["methods"]
+    assert methods["combined"]["p_at_10"] > methods["spelling"]["p_at_10"] + 0.02 > 0.37
+
+
+def test_the_probe_ranks_a_true_translation_first_and_an_opposite_last():
+    hindi, bengali = (khichdi.tokenize(" ".join(words)) for words in zip(*WORDS.values(), strict=True))
+    matrix = np.eye(10)
+    matrix[0, 0] = -1
+    ranks = probe(khichdi.WordVectors(hindi, np.eye(10)), khichdi.WordVectors(bengali, matrix))
+    assert list(ranks.values()) == [(10, 10)] + [(1, 1)] * 9
+
+
+def test_the_best_right_answer_counts_and_no_vector_is_a_miss():
+    scores = np.array([[0.1, 0.9, 0.5, 0.3], [np.nan] * 4])
+    table = Results(["क", "ख"], list("চছজঝ"), {0: [0, 2], 1: [0, 1]}, {"mine": scores}, "dev").table([0, 1])
+    assert table["mine"] == {"p_at_1": 0, "p_at_10": 0.5, "mrr": 0.25, "pretrained": False}
+    assert (table["chance"]["p_at_1"], table["chance"]["mrr"]) == pytest.approx((1 / 2, 1 / 2 + 1 / 6 + 1 / 18))
