@@ -40,7 +40,10 @@ def transfer(
         bool, Option("--control", help="Also transfer random layers, and ones from shuffled labels. Implies --freeze.")
     ] = False,
     curve: Annotated[
-        bool, Option("--curve", help="Also score Bengali with 0 to all labels, by each method. Run it again to resume.")
+        bool,
+        Option(
+            "--curve", help="Also score Bengali with 0 to all labels, by each method. Implies --freeze, and resumes."
+        ),
     ] = False,
     backbone: Annotated[
         str | None, Option(metavar="NAME", help="A Hugging Face name or folder in place of the paper's network.")
@@ -86,7 +89,9 @@ def transfer(
     from recipes.hindi_bengali_transfer.settings import BASELINE, ENHANCED, PAPER_RUNS, PAPER_VARIANTS, Variant
     from recipes.hindi_bengali_transfer.study import run_study
 
-    chosen = Variant(BASELINE if baseline else ENHANCED, freeze or control, freeze_embeddings, control, backbone)
+    chosen = Variant(
+        BASELINE if baseline else ENHANCED, freeze or control or curve, freeze_embeddings, control, backbone
+    )
     variants = PAPER_VARIANTS if paper else [chosen]
     seeds = range(seed, seed + (runs or (PAPER_RUNS if paper else 1)))
     withdraw(out)

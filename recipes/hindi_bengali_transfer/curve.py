@@ -116,8 +116,8 @@ def _ours(source: Classifier | None, drawn: Language, seed: int) -> float:
             [each.text for each in drawn.labelled], [each.label for each in drawn.labelled], unlabelled=drawn.unlabelled
         )
     texts, truth = zip(*drawn.held_out, strict=True)
-    numbers = (np.array(list(map(HATE_LABELS.index, labels))) for labels in (truth, model.predict(texts)))
-    return Confusion.of(next(numbers), next(numbers), len(HATE_LABELS)).macro_f1
+    true, answered = (np.array(list(map(HATE_LABELS.index, labels))) for labels in (truth, model.predict(texts)))
+    return Confusion.of(true, answered, len(HATE_LABELS)).macro_f1
 
 
 def show_curve(page: Page, points: list[Point]) -> None:

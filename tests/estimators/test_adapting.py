@@ -52,6 +52,25 @@ def test_other_labels_get_a_new_head(hindi):
     assert model.predict(list(OWN.values())).tolist() == [1, 0]
 
 
+def test_an_unclear_or_partial_match_of_tasks_is_named():
+    texts, labels = rows(40, 0, bengali=False)
+    hate = [int(label == "bad") for label in labels]
+    tasks = {"hate": hate, "nice": [1 - each for each in hate], "mood": ["meh"] * 5 + labels[5:]}
+    model = Classifier(start_from=Classifier("fast").fit(texts, tasks))
+    with pytest.warns(UserWarning, match="new head|no list") as notes:
+        assert model.fit(texts[:20], tasks["nice"][:20]).score(texts, tasks["nice"]) > 0.9
+    assert "label gets a new head" in str(notes[-1].message)
+    with pytest.warns(UserWarning, match="starting model|no row") as notes:
+        model.fit(texts, labels)
+    assert "model's mood" in str(notes[-2].message)
+    assert "no row of 'meh'" in str(notes[-1].message)
+
+
+def test_with_no_labels_dev_rows_need_the_starting_models(hindi):
+    with pytest.raises(InputError, match="no dev row"):
+        Classifier(start_from=hindi).fit(None, unlabelled=iter(RAW), dev=(RAW[:2], [0, 1]))
+
+
 def test_true_labels_overrule_the_starting_model(hindi):
     texts, labels = rows(50, 2, bengali=True)
     flipped = ["good" if label == "bad" else "bad" for label in labels]
@@ -94,5 +113,6 @@ def test_the_command_needs_no_labelled_file(hindi, invoke, tmp_path):
     assert "--unlabelled" in invoke(main, "train", "--from", source, "--out", tmp_path / "model")[0]
     code, _, notes = invoke(*command, tmp_path / "model")
     assert (code, "no score" in notes) == (0, True)
-    code, printed, _ = invoke(*command, tmp_path / "model", "--dev", dev)
+    (blank := tmp_path / "blank.csv").write_text("text,label\nক,\nখ,\n", encoding="utf-8")
+    code, printed, _ = invoke(*command, tmp_path / "model", "--dev", dev, blank)
     assert (code, "20 dev rows" in printed, "1.0000" in printed) == (0, True, True)

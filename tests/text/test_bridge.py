@@ -26,8 +26,12 @@ def test_letters_with_no_twin(word, bridged):
     assert to_devanagari(word) == bridged
 
 
-def test_tamil_has_one_letter_for_four():
-    assert to_script("भारत", script_of("த")) == "பாரத"
+@pytest.mark.parametrize(
+    ("word", "written"),
+    [("भारत", "பாரத"), ("कंप", "கம்ப"), ("लड़का", "ലഡകാ"), ("ਸ਼ਾਮ", "शाम"), ("ಬೆಂಗಳೂರು", "बेंगळूरु"), ("சைதான்", "चैतान्")],
+)
+def test_a_script_gets_only_letters_that_it_uses(word, written):
+    assert to_script(word, script_of(written)) == written
 
 
 @pytest.mark.parametrize(

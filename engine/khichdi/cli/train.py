@@ -36,7 +36,7 @@ SharingOption = Annotated[Sharing, Option(help="hard: one encoder for all tasks.
 
 @reads_tables
 def train(
-    file: Annotated[Path | None, Argument(help=f"{_FILE} With --from, it may be left out.")] = None,
+    file: Annotated[Path | None, Argument(help=f"{_FILE} With --from and --unlabelled, it may be left out.")] = None,
     *,
     out: Annotated[Path, Option(metavar="DIR", help="The model folder: new, empty, or an earlier model.")],
     text: TextOption = None,
@@ -163,20 +163,17 @@ def _prepare(
 ) -> tuple["Trainer", list[str]]:
     """The trainer, and the notes that were shown about its files."""
     from khichdi.console import note
-    from khichdi.data.examples import Examples, read_examples, read_like, read_texts
-    from khichdi.data.tables import Layout
-    from khichdi.estimators.adapting import Adapter, new_trainer
+    from khichdi.data.examples import read_examples, read_like, read_texts
+    from khichdi.estimators.adapting import Adapter, new_trainer, with_tasks
     from khichdi.estimators.folder import check_can_write
 
     check_can_write(out)
     if file:
         examples = read_examples(file, layout, text, label or [])
-        notes = list(examples.notes)
     else:  # the first raw file takes its place, and the options that describe it
-        (file, *unlabelled), source = unlabelled or [], options["source"]
-        first = read_texts(file, layout, source.text_column, text)
-        examples, notes = Examples.unlabelled(first.texts, source.tasks, first.text_column), first.notes
-    dev_examples = None
+        file, *unlabelled = unlabelled or []
+        examples = read_texts(file, layout, options["source"].text_column, text)
+    examples, notes, dev_examples = with_tasks(examples, options.get("source")), list(examples.notes), None
     if dev:
         numbers = list(filter(by_number, label or []))
         dev_examples = read_like(
@@ -190,7 +187,7 @@ def _prepare(
         notes += dev_examples.notes
     more: list[str] = []
     for path in unlabelled or []:
-        rows = read_texts(path, Layout(), examples.text_column)
+        rows = read_texts(path, layout.for_other(file, path), examples.text_column)
         more += rows.texts
         notes += rows.notes
     for each in notes:
@@ -218,7 +215,7 @@ def _finish(trained: "Trained", trainer: "Trainer", notes: Sequence[str], out: P
     report = Report("Training report")
     chosen = trainer.chosen()
     model = chosen.pop("backbone", f"The {trained.blend.training['preset']} preset")
-    if chosen.pop("self_train", False):
+    if trained.blend.training.get("self_train"):
         model = f"{'An adapted' if trained.blend.source else 'A'} model with {len(trainer.unlabelled):,} raw texts"
     report.paragraph(
         f"{model}, trained on {len(trainer.examples.texts):,} rows with seed {trainer.seed}"

@@ -35,10 +35,6 @@ class Examples:
     lines: Sequence[int] = ()  # where each text stands in its file
     notes: list[str] = field(default_factory=list)
 
-    @classmethod
-    def unlabelled(cls, texts: list[str], tasks: list[Task], text_column: str) -> Self:
-        return cls(texts, tasks, np.full((len(texts), len(tasks)), NO_LABEL), text_column)
-
     @property
     def has_labels(self) -> bool:
         return bool((self.targets != NO_LABEL).any())

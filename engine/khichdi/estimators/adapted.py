@@ -11,7 +11,7 @@ from khichdi.estimators.blend import Blend, arrays_under, score_with
 from khichdi.ngrams.model import NgramModel
 from khichdi.text.bridge import main_script, script_of, to_script
 from khichdi.text.spelling import spelling_similarities
-from khichdi.text.tokens import sentences_of
+from khichdi.text.tokens import sentences_of, written_forms
 
 _MOST_SOURCE_WORDS = 10_000
 _LEAST_SIMILARITY = 0.6
@@ -31,6 +31,7 @@ class Bridged:
         script, own = main_script(model.words), set(model.words)
         known = [word for word in model.words if script_of(word)][:_MOST_SOURCE_WORDS]
         foreign = [word for word in words if known and script_of(word) not in (None, script) and word not in own]
+        # Words of another script that it does know stay as they are.
         glossary = {word: word for word in model.words if script_of(word) not in (None, script)}
         for at in range(0, len(foreign), _WORDS_AT_ONCE):
             some = foreign[at : at + _WORDS_AT_ONCE]
@@ -40,13 +41,14 @@ class Bridged:
 
     def logits(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """(texts, the model's classes of all tasks). Each task's sum to zero."""
-        scores = score_with(self.model.members, [" ".join(map(self._bridged, each)) for each in sentences_of(texts)])
+        forms = zip(sentences_of(texts), written_forms(texts), strict=True)
+        scores = score_with(self.model.members, [" ".join(map(self._bridged, *each)) for each in forms])
         by_task = (output.calibration.logits(scores) for output in self.model.outputs)
         return np.hstack([logits - logits.mean(1, keepdims=True) for logits in by_task])
 
-    def _bridged(self, word: str) -> str:
+    def _bridged(self, word: str, written: str) -> str:
         if self.script is None or script_of(word) in (None, self.script):
-            return word
+            return written
         return self.glossary.get(word) or to_script(word, self.script)
 
 

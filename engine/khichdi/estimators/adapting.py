@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from khichdi.data.labels import label_key
 from khichdi.data.tables import spell
 from khichdi.errors import InputError
 from khichdi.estimators.adapted import Adapted, Bridged
-from khichdi.estimators.blend import Blend, Output, score_with
+from khichdi.estimators.blend import Blend, Member, Output, score_with
 from khichdi.estimators.calibration import Calibration
 from khichdi.estimators.decisions import Decision
 from khichdi.estimators.fitting import Trained, Trainer
@@ -35,19 +35,27 @@ def new_trainer(*, source: Blend | None = None, self_train: bool = False, **opti
     return Adapter(source=source, **options) if source or self_train else Trainer(**options)
 
 
+def with_tasks(examples: Examples, source: Blend | None) -> Examples:
+    """Rows with no label at all take the tasks of the model to start from."""
+    if not source or examples.has_labels:
+        return examples
+    return replace(examples, tasks=source.tasks, targets=np.full((len(examples.texts), len(source.tasks)), NO_LABEL))
+
+
 @dataclass(kw_only=True)
 class Adapter(Trainer):
-    """With no source, this is self-training alone. With no labelled row, the tasks are the source's."""
+    """With no source, this is self-training alone. Rows with no label must come from `with_tasks`."""
 
     source: Blend | None = None
 
     def __post_init__(self) -> None:
-        if chosen := Trainer.chosen(self):
+        if chosen := self.chosen():
             raise InputError(f"adapting and self-training train no network, so leave out {' and '.join(chosen)}")
         if self.source and not self.examples.has_labels:
             self.unlabelled = [*self.unlabelled, *self.examples.texts]
-            self.examples = Examples.unlabelled([], self.source.tasks, self.examples.text_column)
             self.folds = np.empty(0, np.int64)
+            self.examples = self.examples.subset(self.folds)
+            self._check_dev()
         else:
             super().__post_init__()
         # A raw copy of a held-out row would flatter its score.
@@ -72,13 +80,8 @@ class Adapter(Trainer):
             return
         if not self.source.words:
             yield "The starting model keeps no list of words, so no other script is bridged to its own"
-        theirs = "; ".join(list_some(list(map(repr, task.labels))) for task in self.source.tasks)
         for task in self.examples.tasks:
-            if not self._columns_in_source(task):
-                yield f"{task.name} gets a new head, as the starting model has other labels: {theirs}"
-
-    def chosen(self) -> dict[str, Any]:
-        return {"self_train": True}
+            yield from self._head_notes(self.source, task)
 
     def train(self, preset: str, settings: Mapping[str, Any]) -> Trained:
         examples, labelled = self.examples, len(self.examples.texts)
@@ -91,7 +94,8 @@ class Adapter(Trainer):
         source = Bridged.for_words(self.source, words) if self.source else None
         logits = source.logits(texts) if source else np.empty((len(texts), 0), np.float32)
         trust = sum(counts[word] for word in source.model.words) / max(counts.total(), 1) if source else 0
-        opinions = [Opinion(logits, self._columns_in_source(task), trust) for task in examples.tasks]
+        matches = (_match(task, self.source) for task in examples.tasks)
+        opinions = [Opinion(logits, match.columns if match else None, trust) for match in matches]
         matrix = feature_matrix(texts, split_settings(settings)[0], sum(len(task.labels) for task in examples.tasks))
         self_trainer, features = SelfTrainer(matrix, self.seed), matrix.values.shape[1]
 
@@ -119,6 +123,10 @@ class Adapter(Trainer):
     def _is_alone(self) -> bool:
         return True
 
+    def _blend_of(self, members: list[Member], outputs: list[Output], settings: Mapping[str, Any]) -> Blend:
+        blend = super()._blend_of(members, outputs, settings)
+        return replace(blend, training=blend.training | {"self_train": True})
+
     def _without_labels(
         self, member: Adapted, logits: NDArray, dev: Scored | None, settings: Mapping[str, Any]
     ) -> Trained:
@@ -138,12 +146,32 @@ class Adapter(Trainer):
             outputs.append(output)
         return Trained(self._blend_of([member], outputs, settings), scorecards)
 
-    def _columns_in_source(self, task: Task) -> list[int] | None:
-        """Where the source scores the task's classes, if a task of its own has them all."""
-        wanted, start, found = [label_key(spell(label)) for label in task.labels], 0, {}
-        for other in self.source.tasks if self.source else []:
-            keys = [label_key(spell(label)) for label in other.labels]
-            if set(wanted) <= set(keys):
-                found[other.name] = [start + keys.index(key) for key in wanted]
-            start += len(keys)
-        return found.get(task.name) or next(iter(found.values()), None)
+    def _head_notes(self, source: Blend, task: Task) -> Iterator[str]:
+        if not (match := _match(task, source)):
+            theirs = "; ".join(f"{each.name}: {list_some(list(map(repr, each.labels)))}" for each in source.tasks)
+            yield f"{task.name} gets a new head: no one task of the starting model has its labels ({theirs})"
+            return
+        if match.task.name != task.name:
+            yield f"{task.name} is taken for the starting model's {match.task.name}, as that has its labels"
+        if lost := [repr(label) for label in match.task.labels if _key(label) not in map(_key, task.labels)]:
+            yield f"{task.name} has no row of {list_some(lost)}, so its new head never gives that answer"
+
+
+class _Match(NamedTuple):
+    task: Task
+    columns: list[int]  # where the source scores our classes
+
+
+def _match(task: Task, source: Blend | None) -> _Match | None:
+    """The source's task that has all these labels. Of several, only one of the same name counts."""
+    wanted, start, found = list(map(_key, task.labels)), 0, {}
+    for other in source.tasks if source else []:
+        keys = list(map(_key, other.labels))
+        if set(wanted) <= set(keys):
+            found[other.name] = _Match(other, [start + keys.index(key) for key in wanted])
+        start += len(keys)
+    return found.popitem()[1] if len(found) == 1 else found.get(task.name)
+
+
+def _key(label: Any) -> str:
+    return label_key(spell(label))

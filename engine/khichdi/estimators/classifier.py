@@ -15,8 +15,8 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from khichdi.data.arrays import examples_of, is_keyed, texts_of
-from khichdi.data.examples import NO_LABEL, Examples
-from khichdi.estimators.adapting import new_trainer
+from khichdi.data.examples import NO_LABEL
+from khichdi.estimators.adapting import new_trainer, with_tasks
 from khichdi.estimators.blend import Blend
 from khichdi.estimators.loading import open_source, open_tagging
 from khichdi.options import (
@@ -136,9 +136,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """
         check_choices(self, preset=Preset, metric=Metric, device=DeviceName)
         source, random = open_source(self.start_from), check_random_state(self.random_state)
-        examples = examples_of(texts, [None] * len(texts) if source and labels is None else labels)
-        if source and not examples.has_labels:
-            examples = Examples.unlabelled(examples.texts, source.tasks, examples.text_column)
+        if source and labels is None:
+            texts = texts_of(() if texts is None else texts)
+            labels = [None] * len(texts)
+        examples = with_tasks(examples_of(texts, labels), source)
         trainer = new_trainer(
             source=source,
             self_train=self.self_train,

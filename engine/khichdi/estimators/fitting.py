@@ -69,10 +69,7 @@ class Trainer:
             if len(task.labels) < 2:
                 found = f"only the one class {task.labels[0]!r}" if task.labels else "no labelled row"
                 raise InputError(f"{task.name} has {found}, and training needs at least two classes")
-        if self.dev and not any(
-            self.dev.counts(at)[: len(task.labels)].any() for at, task in enumerate(self.examples.tasks)
-        ):
-            raise InputError("no dev row has a label that training has: are they spelled alike, and of one type?")
+        self._check_dev()
         self.examples = self.examples.subset(np.flatnonzero(is_labelled))
         self.folds = assign_folds(self.examples.texts, self.examples.targets, FOLDS, self.seed)
         if not self.folds.any():
@@ -103,8 +100,6 @@ class Trainer:
 
     def train(self, preset: str, settings: Mapping[str, Any]) -> Trained:
         ngram_settings, network_settings = split_settings(settings)
-        checked = asdict(ngram_settings) | asdict(network_settings)
-        settings = {name: checked[name] for name in settings}
         if preset == "fast" and (chosen := self.chosen()):
             raise InputError(f"the fast preset has no network, so it has no use for {' or '.join(chosen)}")
         if self.method.backbone:
@@ -181,11 +176,12 @@ class Trainer:
         return Trained(self._blend_of(members, list(outputs), settings), list(scorecards))
 
     def _blend_of(self, members: list[Member], outputs: list[Output], settings: Mapping[str, Any]) -> Blend:
+        checked = {name: value for part in split_settings(settings) for name, value in asdict(part).items()}
         training = {
             "preset": "default" if self._is_alone or len(members) > 1 else "fast",
             "metric": self.metric,
             "random_state": self.seed,
-            "settings": dict(settings) or None,
+            "settings": {name: checked[name] for name in settings} or None,
             **self.chosen(),
         }
         return Blend(members, outputs, self.examples.text_column, training, is_keyed=len(outputs) > 1)
@@ -215,6 +211,11 @@ class Trainer:
         for warning in backbone.warnings(sentences, sequences):
             self.warn(warning)
         return backbone, sequences
+
+    def _check_dev(self) -> None:
+        tasks = enumerate(self.examples.tasks)
+        if self.dev and not any(self.dev.counts(at)[: len(task.labels)].any() for at, task in tasks):
+            raise InputError("no dev row has a label that training has: are they spelled alike, and of one type?")
 
     def _hold_out_dev(self) -> None:
         parts = FOLDS if len(self.folds) < _ROWS_FOR_A_TENTH else 2 * FOLDS

@@ -66,11 +66,11 @@ class SelfTrainer:
         """The targets, with a class for the surest of the raw texts."""
         counts = np.bincount(targets[targets != NO_LABEL], minlength=classes)
         clues, readers = _standard(opinion.logits), _readers(opinion, classes)
-        prior_rows, prior, shares = 0, np.zeros((len(targets), classes), np.float32), counts + 0.5
+        prior, shares = np.zeros((len(targets), classes), np.float32), counts + 0.5
         if opinion.columns:
-            prior_rows, prior = _PRIOR_ROWS, clues[:, opinion.columns]
+            prior = clues[:, opinion.columns]
             shares = counts + _PRIOR_ROWS * softmax(opinion.logits[:, opinion.columns], axis=1).mean(0)
-        prior_share = prior_rows / max(prior_rows + counts.sum(), 1)
+        doubt = _PRIOR_ROWS / (_PRIOR_ROWS + counts.sum())  # the share of a score that the labels do not decide
 
         def taught(ratios: NDArray, own_clues: list[NDArray]) -> NDArray:
             """(texts, classes), by SVMs on the true labels. Each of `own_clues` has a column for each class."""
@@ -87,13 +87,12 @@ class SelfTrainer:
             return guessed
 
         first = taught(np.ones((self._presence.shape[1], classes), np.float32), [])
-        guessed = with_surest(prior_share * prior + (1 - prior_share) * first)
+        guessed = with_surest(doubt * prior + (1 - doubt) * first)
         for _ in range(_ROUNDS):
             ratios = self._ratios(guessed, classes)
             evidence = [_standard(self._matrix.strongest_words(ratios)), _standard(self._unit_rows @ ratios)]
             untaught = opinion.trust * prior + (1 - opinion.trust) * _standard(evidence[0] + evidence[1])
-            share = _PRIOR_ROWS / (_PRIOR_ROWS + counts.sum())
-            guessed = with_surest(share * untaught + (1 - share) * taught(ratios, evidence))
+            guessed = with_surest(doubt * untaught + (1 - doubt) * taught(ratios, evidence))
         return guessed
 
     def _ratios(self, targets: NDArray[np.int64], classes: int, everywhere: bool = False) -> NDArray[np.float32]:

@@ -17,7 +17,7 @@ _VIRAMA = "\u094d"
 
 # Each rule is "written>bridged". These are the letters with no twin at their place in Devanagari.
 _GAPS = """
-    ৎ>त् ৰ>र ৱ>व ৠ>ऋ \u09d7> \u0980>\u0902
+    ॠ>ऋ ৎ>त् ৰ>र ৱ>व ৠ>ऋ \u09d7>
     \u0a70>\u0902 \u0a71> ੜ>ड\u093c ੲ>इ ੳ>उ \u0a75>्य
     ૐ>ॐ ૠ>ऋ ૹ>ज
     ୟ>य ୱ>व ୠ>ऋ \u0b55> \u0b56> \u0b57>
@@ -29,11 +29,14 @@ _GAPS = """
 # Sounds that one language keeps apart and its neighbour does not, or that writers mix up.
 _MERGERS = """
     ई>इ ऊ>उ \u0940>\u093f \u0942>\u0941 ऎ>ए ऍ>ए ऒ>ओ ऑ>ओ \u0946>\u0947 \u0945>\u0947 \u094a>\u094b \u0949>\u094b
-    ॠ>ऋ \u0944>\u0943 \u0901>\u0902 \u0903> \u093c> ऽ>
+    \u0944>\u0943 \u0901>\u0902 \u0903> \u093c> ऽ>
     ण>न ऩ>न व>ब श>स ष>स ळ>ल ऴ>ल ऱ>र
 """
 # The first letter of each group stands in for the others in a script that lacks them.
 _STAND_INS = ["कखगघ", "चछजझ", "टठडढ", "तथदध", "पफबभ", "इऋ", "\u093f\u0943"]
+# Letters that stand at a twin's place, but mean something else or are not in everyday use.
+_UNUSED = "ऎऒ\u0946\u094aऩऱऴஃ\u0d3b\u0d3cഺഩ\u0c3c"
+_TAMIL, _TAMIL_NASALS = 0xB80, {0x901: "ம்", 0x902: "ம்"}
 _NASAL_BEFORE_STOP = re.compile(f"[ङञनम]{_VIRAMA}(?=[क-घच-झट-ढत-धप-भस])")
 _DOUBLED = re.compile(rf"(\w){_VIRAMA}\1")
 
@@ -51,7 +54,8 @@ _MERGED = _rules(_MERGERS)
 def to_devanagari(text: str) -> str:
     """Letter for letter. Any other script stays as it is."""
     # Composing joins the two halves of a vowel sign, and parts a nukta from its letter.
-    return unicodedata.normalize("NFC", text).translate(_TO_DEVANAGARI)
+    composed = unicodedata.normalize("NFC", text)
+    return composed.replace("ਸ\u0a3c", "श").replace("ਲ\u0a3c", "ळ").translate(_TO_DEVANAGARI)
 
 
 def sound_of(word: str) -> str:
@@ -87,5 +91,5 @@ def _from_devanagari(script: int) -> dict[int, str]:
     for letter in (chr(_DEVANAGARI + place) for place in _PARALLEL):
         near = [letter, letter.translate(_MERGED), *(row[0] for row in _STAND_INS if letter in row)]
         moved = (chr(ord(each) - _DEVANAGARI + script) for each in near if each)
-        table[ord(letter)] = next((each for each in moved if unicodedata.name(each, "")), "")
-    return table
+        table[ord(letter)] = next((each for each in moved if unicodedata.name(each, "") and each not in _UNUSED), "")
+    return table | (_TAMIL_NASALS if script == _TAMIL else {})
