@@ -71,8 +71,9 @@ def _train_linear(text: TaggedText) -> _Predictor:
     hasher, parts = FeatureHasher(input_type="string", alternate_sign=False), hold_out(text, seed=0)
     assert parts
     whole, kept, held = ((hasher.transform(_features(each.sentences)), _flat(each.tags)) for each in (text, *parts))
-    cost = max(_COSTS, key=lambda cost: LinearSVC(C=cost, random_state=0).fit(*kept).score(*held))
-    svm = LinearSVC(C=cost, random_state=0).fit(*whole)
+    # liblinear's own tolerance; scikit-learn's takes many times as long.
+    candidates = (LinearSVC(C=cost, dual=True, tol=0.1, random_state=0).fit(*kept) for cost in _COSTS)
+    svm = max(candidates, key=lambda each: each.score(*held)).fit(*whole)
     return lambda sentences: svm.predict(hasher.transform(_features(sentences))).tolist()
 
 
