@@ -111,6 +111,8 @@ def test_the_command_needs_no_labelled_file(hindi, invoke, tmp_path):
     command = main, "train", "--from", source, "--unlabelled", raw, "--out"
     assert "another folder" in invoke(*command, source)[0]
     assert "--unlabelled" in invoke(main, "train", "--from", source, "--out", tmp_path / "model")[0]
+    (table := tmp_path / "raw.csv").write_text("\n".join(["text", *RAW]), encoding="utf-8")
+    assert "as --unlabelled" in invoke(main, "train", table, "--from", source, "--out", tmp_path / "model")[0]
     code, _, notes = invoke(*command, tmp_path / "model")
     assert (code, "no score" in notes) == (0, True)
     (blank := tmp_path / "blank.csv").write_text("text,label\nক,\nখ,\n", encoding="utf-8")

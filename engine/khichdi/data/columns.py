@@ -51,7 +51,10 @@ def label_columns(table: Table, given: Sequence[str], text: int) -> list[int]:
         return [at]
     others = [at for at in range(len(table.columns)) if at != text]
     if not others:
-        raise InputError(f"{table.name} has one column, and training needs a text and a label: see --separator")
+        raise InputError(
+            f"{table.name} has one column, and training needs a text and a label: see --separator, "
+            "or give raw text as --unlabelled"
+        )
     named = [at for at in others if fold_name(table.columns[at]) in LABEL_NAMES]
     likely = _distinct(
         table, [at for at in others if len(others) == 1 or at in named or _are_labels(_values(table, at))]
