@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -22,7 +22,7 @@ class Encoded(NamedTuple):
 
     @classmethod
     def of_bags(cls, bags: Sequence[Sequence[int]]) -> "Encoded":
-        pieces = np.array([piece for bag in bags for piece in bag], np.int64)
+        pieces = np.fromiter(chain.from_iterable(bags), np.int64)
         return cls(pieces, np.array(list(map(len, bags)), np.int64))
 
     @classmethod

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, compress, islice
+from itertools import accumulate, chain, compress, islice
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
@@ -39,7 +39,7 @@ class Window(NamedTuple):
     """Some whole words of one sentence, as an embedder reads them."""
 
     tokens: Encoded
-    starts: NDArray[np.int64]  # (words,): each word's first token
+    starts: list[int]  # each word's first token
 
 
 class TokenNetwork(Network[TaskHeads]):
@@ -59,14 +59,15 @@ class TokenNetwork(Network[TaskHeads]):
             words = [parts[word] for word in sentence]
             sizes = [len(word.bag_sizes) for word in words]
             for run in fill_windows(sizes, self.window):
-                starts = np.cumsum([len(before.bag_sizes), *sizes[run][:-1]])
+                starts = list(accumulate(sizes[run][:-1], initial=len(before.bag_sizes)))
                 windows.append(Window(Encoded.joined([before, *words[run], after]), starts))
         return windows
 
     def read(self, windows: Sequence[Window]) -> tuple[PackedBatch, Tensor]:
         """The batch, and (words,): the token that stands for each word."""
         firsts = np.cumsum([0, *(len(window.tokens.bag_sizes) for window in windows[:-1])])
-        places = np.concatenate([first + window.starts for first, window in zip(firsts, windows, strict=True)])
+        starts = [window.starts for window in windows]
+        places = firsts.repeat(list(map(len, starts))) + np.fromiter(chain.from_iterable(starts), np.int64)
         return self.pack([window.tokens for window in windows]), torch.from_numpy(places).to(self.device)
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 _LONGEST_WORD = 30
 
@@ -9,7 +10,12 @@ _LONGEST_WORD = 30
 def character_grams(word: str, sizes: Sequence[int]) -> list[str]:
     """The word's distinct n-grams, with a space marking each end. A very long word gives its start's."""
     marked = f" {word} "[: _LONGEST_WORD + 2]
-    return list(dict.fromkeys(marked[at : at + size] for size in sizes for at in range(len(marked) - size + 1)))
+    return list(dict.fromkeys([marked[span] for span in _spans(len(marked), *sizes)]))
+
+
+@cache
+def _spans(length: int, *sizes: int) -> list[slice]:
+    return [slice(at, at + size) for size in sizes for at in range(length - size + 1)]
 
 
 def shared_grams(words: Iterable[str], sizes: Sequence[int]) -> list[str]:
