@@ -1,5 +1,6 @@
 """The same transfer with a Hugging Face checkpoint. It has pieces for both languages, so it keeps its embedding."""
 
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from khichdi.estimators.networks import Coach, NetworkBag, Networks
 from khichdi.evaluation.metrics import Confusion
 from khichdi.models.heads import Head, TaskHeads
 from khichdi.models.packed import Encoded
+from khichdi.training.checkpoints import Checkpoints
 from khichdi.training.loop import seeded
 from khichdi.training.method import Method
 from recipes.hindi_bengali_transfer.experiment import Outcome
@@ -35,8 +37,9 @@ class _Continued(Checkpoint):
 
 
 def train_backbone(
-    variant: Variant, languages: Languages, seed: int, device: str, save_in: Path | None
+    variant: Variant, languages: Languages, seed: int, device: str, save_in: Path | None, checkpoints: Path
 ) -> dict[str, Outcome]:
+    """The folder `checkpoints` lets a killed run go on, and is removed at the end."""
     both = languages.hindi, languages.bengali
     with seeded(seed):
         backbone = _Continued(str(variant.backbone), [each.text for language in both for each in language.labelled])
@@ -45,7 +48,8 @@ def train_backbone(
         if is_frozen := variant.freeze and language is languages.bengali:
             backbone.network.freeze("encoder", "head")
         method = Method(backbone=variant.backbone, rate=_FROZEN_RATE if is_frozen else None)
-        coach = Coach(method=method, metric="macro-f1", device=device, checkpoints=None)
+        saved = Checkpoints(checkpoints, identity=[language.labelled, language.held_out])
+        coach = Coach(method=method, metric="macro-f1", device=device, checkpoints=saved)
         train, held = _examples(language.labelled), _examples(language.held_out)
         team, history = coach.train(
             backbone, train, backbone.embedder.read(train.texts), seed=seed, title=name, watched=held
@@ -60,6 +64,7 @@ def train_backbone(
             ],
             confusion=Confusion.of(held.targets[:, 0], model.answer(held.texts)[0].classes, 2).counts.tolist(),
         )
+    shutil.rmtree(checkpoints)
     return outcomes
 
 

@@ -65,7 +65,7 @@ def run_study(
                 if stale == record or not recall(stale, fingerprint):
                     stale.unlink()
         if variant.backbone:
-            runs.append(train_backbone(variant, languages, seed, device, save_in))
+            runs.append(train_backbone(variant, languages, seed, device, save_in, folder / "checkpoints"))
         else:
             runs.append(Run(variant, seed, device).train_all(languages, save_in))
         if resumable:
