@@ -12,16 +12,20 @@ from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
 
 from khichdi_kernels.attention import gpu as attention
+from khichdi_kernels.lazy_adam import gpu as lazy_adam
 from khichdi_kernels.losses.gpu import tiling
 from khichdi_kernels.losses.gpu_kernels import BINARY, FOCAL, HINGE, KL
+from khichdi_kernels.skipgram import LARGEST_GPU_WINDOW, MOST_GPU_NEGATIVES
+from khichdi_kernels.skipgram import gpu as skipgram
 
 TYPES = {
-    **dict.fromkeys(["log_sums", "means", "losses", "weights", "class_weights", "upstream"], "*fp32"),
-    **dict.fromkeys(["offsets", "targets"], "*i64"),
+    **dict.fromkeys(["log_sums", "losses", "weights", "class_weights", "upstream"], "*fp32"),
+    **dict.fromkeys(["offsets", "targets", "rows", "order", "ends", "sentences", "reaches"], "*i64"),
     **dict.fromkeys(["seed", "least", "count", "ignore_index", "upstream_stride"], "i32"),
-    **dict.fromkeys(["factor", "smoothing"], "fp32"),
+    **dict.fromkeys(["tokens", "sequences", "halvings", "stride"], "i32"),
+    **dict.fromkeys(["factor", "smoothing", "mean_beta", "square_beta", "rate", "epsilon"], "fp32"),
 }
-ATTENTION = attention.forward_kernel, attention.query_backward_kernel, attention.key_backward_kernel
+ATTENTION = attention.forward_kernel, attention.backward_kernel
 BUILDS = [
     (ATTENTION, "fp32", attention.constants(heads=6, size=50, dropout=0.1)),
     (ATTENTION, "bf16", attention.constants(heads=2, size=attention.LARGEST_HEAD, dropout=0.1)),
@@ -32,6 +36,8 @@ BUILDS = [
     (KL, "fp32", tiling(6) | {"SOFT": False}),
     (KL, "fp16", tiling(5000) | {"SOFT": True}),
     (BINARY, "fp16", {"ROWS": 1024}),
+    ([lazy_adam.step_kernel], "fp32", {"DIM": 300, "LANES": lazy_adam.LANES}),
+    ([skipgram.windows_kernel], "fp32", skipgram.constants(320, LARGEST_GPU_WINDOW, MOST_GPU_NEGATIVES)),
 ]
 
 for kernels, dtype, constants in BUILDS:

@@ -17,13 +17,16 @@ SMALLEST_SHARED_MEMORY = 99 * 1024  # of the consumer cards from sm_80 on
 @pytest.mark.parametrize("generation", [80, 90])
 def test_every_kernel_builds_fits_and_has_64_bit_offsets(generation):
     from khichdi_kernels.attention import gpu as attention
+    from khichdi_kernels.lazy_adam import gpu as lazy_adam
     from khichdi_kernels.losses import gpu_kernels as losses
+    from khichdi_kernels.skipgram import gpu as skipgram
 
     command = [sys.executable, Path(__file__).with_name("compile_for_gpus.py"), str(generation)]
     finished = subprocess.run(command, env=os.environ | {"TRITON_INTERPRET": "0"}, capture_output=True, text=True)
     assert finished.returncode == 0, finished.stderr
     builds = [json.loads(line) for line in finished.stdout.splitlines()]
-    kernels = {name for name in [*vars(attention), *vars(losses)] if name.endswith("_kernel") and name[0] != "_"}
+    names = [name for module in (attention, lazy_adam, losses, skipgram) for name in vars(module)]
+    kernels = {name for name in names if name.endswith("_kernel") and name[0] != "_"}
     assert {build["kernel"] for build in builds} == kernels
     for build in builds:
         assert build["machine_code"] > 0

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from numba import njit
@@ -35,21 +36,46 @@ def test_the_alias_table_holds_the_distribution(weights):
     np.testing.assert_allclose(chances / len(table), np.array(weights) / sum(weights), atol=1e-6)
 
 
-def trained_rows(sentences, keep, noise):
+@pytest.mark.parametrize(("window", "negatives", "width"), [(3, 4, 64), (16, 31, 128)])
+def test_tritons_windows_equal_the_reference(window, negatives, width):
+    gpu = pytest.importorskip("khichdi_kernels.skipgram.gpu")
+    random, device = np.random.default_rng(0), "cuda" if torch.cuda.is_available() else "cpu"
+    exact = random.normal(0, 0.2, (2, 6, width))  # six words, so every window repeats some
+    sentences = np.repeat([0, 2, 3], [4, 1, 18])
+    drawn = {
+        "targets": random.integers(6, size=(len(sentences), 1 + negatives)),
+        "sentences": sentences,
+        "reaches": random.integers(window - 2, window + 1, len(sentences)),
+    }
+    ours = torch.tensor(exact, dtype=torch.float32, device=device)
+    tensors = {name: torch.tensor(each, device=device) for name, each in drawn.items()}
+    gpu.train_windows(*ours, **tensors, window=window, rate=0.01)
+    for centre, (targets, sentence, reach) in enumerate(zip(*drawn.values(), strict=True)):
+        near = [at for at in np.flatnonzero(sentences == sentence) if 0 < abs(at - centre) <= reach]
+        reference.train_window(*exact, drawn["targets"][near, 0], targets, 0.01)
+    np.testing.assert_allclose(ours.cpu(), exact, atol=5e-3 if device == "cuda" else 1e-5)  # a GPU's dot is TF32
+
+
+def trained_rows(sentences, keep, noise, triton_on=None):
     """Which input rows and which output rows one pass moves."""
     sampler = NegativeSampler(dim=5, keep=np.array(keep), noise=np.array(noise), window=3, negatives=2)
     sampler.inputs[:] = sampler.outputs[:] = 0.5
     words, offsets = np.array([*np.concatenate(sentences)], np.int32), np.cumsum([0, *map(len, sentences)])
-    sampler.train(words, offsets, rates=(0.1, 0.1), threads=1, random=np.random.default_rng(0))
+    sampler.train(words, offsets, rates=(0.1, 0.1), threads=1, random=np.random.default_rng(0), triton_on=triton_on)
     return [np.flatnonzero((matrix != 0.5).any(1)).tolist() for matrix in (sampler.inputs, sampler.outputs)]
 
 
-def test_windows_stay_within_a_sentence_and_negatives_follow_the_noise():
-    assert trained_rows([[], [0], [1, 2], [], [3]], [1] * 6, [0, 0, 0, 0, 0, 1.0]) == [[1, 2], [1, 2, 5]]
+@pytest.fixture
+def triton_on(backend, device):
+    return device if backend == "triton" else None
 
 
-def test_a_subsampled_word_is_not_trained():
-    assert trained_rows([[0, 1, 2]], [1, 0, 1, 1], [0, 0, 0, 1.0]) == [[0, 2], [0, 2, 3]]
+def test_windows_stay_within_a_sentence_and_negatives_follow_the_noise(triton_on):
+    assert trained_rows([[], [0], [1, 2], [], [3]], [1] * 6, [0, 0, 0, 0, 0, 1.0], triton_on) == [[1, 2], [1, 2, 5]]
+
+
+def test_a_subsampled_word_is_not_trained(triton_on):
+    assert trained_rows([[0, 1, 2]], [1, 0, 1, 1], [0, 0, 0, 1.0], triton_on) == [[0, 2], [0, 2, 3]]
 
 
 def test_a_word_outside_the_matrices_is_refused():

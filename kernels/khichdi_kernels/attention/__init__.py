@@ -20,8 +20,10 @@ def packed_attention(
 
     query, key, value and the result: (tokens, heads, head size), the sequences end to end.
     offsets: (sequences + 1,), rising from 0 to tokens. Empty sequences are fine.
-    longest: at least the longest sequence's length. Giving it spares a GPU a wait for the host.
+    longest: at least the longest sequence's length. Only the reference needs it on a GPU.
     dropout: on the attention weights. The seed comes from torch's generator unless given.
+
+    On a GPU short sequences share a tile, so a NaN in one can reach its neighbours.
     """
     if query.ndim != 3 or not query.shape == key.shape == value.shape:
         raise ValueError("query, key and value must share one shape, (tokens, heads, head size)")
@@ -36,10 +38,10 @@ def packed_attention(
             raise ValueError(f"offsets must rise from 0 to the number of tokens, {len(query)}")
     if not query.numel():
         return query + key + value
-    if longest is None or offsets.is_cpu:
+    backend = backend_for(query)
+    if offsets.is_cpu or (longest is None and backend != "triton"):
         longest = int(offsets.diff().max())
     if seed is None:
         seed = int(torch.randint(2**31, ())) if dropout else 0
-    attend = implementation("attention", backend_for(query)).attend
     offsets = offsets.to(query.device, torch.int64).contiguous()
-    return attend(query, key, value, offsets, longest, dropout, seed % 2**31)
+    return implementation("attention", backend).attend(query, key, value, offsets, longest, dropout, seed % 2**31)

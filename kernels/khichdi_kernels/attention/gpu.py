@@ -1,8 +1,10 @@
 """Attention over packed sequences in Triton, after FlashAttention (Dao et al. 2022).
 
-A program takes one tile of one head of one sequence. Forward keeps a running softmax and stores
-one number per query, from which backward rebuilds the weights, so the scores never reach memory.
-Backward is two kernels, by queries and by keys, so that it needs no atomics and is repeatable.
+A program takes one head of a tile of consecutive tokens, so several short comments share a tile and none is padded.
+It visits the tokens of the sequences that its tile touches, and masks the pairs from different ones.
+
+Forward keeps a running softmax and stores one number per query, from which backward rebuilds the weights. Backward
+treats its tile as queries and as keys in one visit, so it is one launch, needs no atomics and is repeatable.
 """
 
 from typing import Any
@@ -14,27 +16,30 @@ from torch import Tensor
 
 from khichdi_kernels.attention import dropout as dropout_rule
 
-# Most comments fit one tile of this size.
 TILE = 32
 LARGEST_HEAD = 256
 
 _FIRST_MULTIPLIER = tl.constexpr(dropout_rule.FIRST_MULTIPLIER)
 _SECOND_MULTIPLIER = tl.constexpr(dropout_rule.SECOND_MULTIPLIER)
 _SPARE_BITS = tl.constexpr(32 - dropout_rule.DRAW_BITS)
-_kernel = triton.jit(do_not_specialize=["seed", "least"])
+_kernel = triton.jit(do_not_specialize=["tokens", "sequences", "halvings", "seed", "least"])
 
 
 def attend(
-    query: Tensor, key: Tensor, value: Tensor, offsets: Tensor, longest: int, dropout: float, seed: int
+    query: Tensor, key: Tensor, value: Tensor, offsets: Tensor, longest: int | None, dropout: float, seed: int
 ) -> Tensor:
     """See `packed_attention`."""
-    _, heads, size = query.shape
+    tokens, heads, size = query.shape
     if size > LARGEST_HEAD:
         raise ValueError(f"on a GPU the head size may be at most {LARGEST_HEAD}, not {size}")
-    grid = (len(offsets) - 1, triton.cdiv(longest, TILE), heads)
-    shared = {"offsets": offsets, "seed": seed, "least": dropout_rule.threshold(dropout), "factor": 1 / (1 - dropout)}
-    dense = (tensor.contiguous() for tensor in (query, key, value))
-    return _Attention.apply(*dense, grid, shared | constants(heads, size, dropout))
+    # Slices of one projection are read where they lie.
+    if not query.stride() == key.stride() == value.stride() == (query.stride(0), size, 1):
+        query, key, value = (each.clone(memory_format=torch.contiguous_format) for each in (query, key, value))
+    sequences = len(offsets) - 1
+    layout = {"offsets": offsets, "tokens": tokens, "sequences": sequences, "halvings": sequences.bit_length()}
+    draws = {"seed": seed, "least": dropout_rule.threshold(dropout), "factor": 1 / (1 - dropout)}
+    shared = layout | draws | {"stride": query.stride(0)} | constants(heads, size, dropout)
+    return _Attention.apply(query, key, value, (triton.cdiv(tokens, TILE), heads), shared)
 
 
 def constants(heads: int, size: int, dropout: float) -> dict[str, Any]:
@@ -47,7 +52,7 @@ def constants(heads: int, size: int, dropout: float) -> dict[str, Any]:
 class _Attention(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, query: Tensor, key: Tensor, value: Tensor, grid: tuple, shared: dict) -> Tensor:
-        out = torch.empty_like(query)
+        out = query.new_empty(query.shape)
         log_sums = query.new_empty(query.shape[:2], dtype=torch.float32)
         with torch.cuda.device_of(query):
             forward_kernel[grid](query, key, value, out, log_sums, **shared)
@@ -58,130 +63,140 @@ class _Attention(torch.autograd.Function):
     @staticmethod
     @torch.autograd.function.once_differentiable
     def backward(ctx: Any, d_out: Tensor) -> tuple[Tensor | None, ...]:
-        query, key, value, out, log_sums = ctx.saved_tensors
         grid, shared = ctx.launch
-        d_query, d_key, d_value = (torch.empty_like(query) for _ in range(3))
-        # The first kernel fills `means`, each query's weighted mean gradient, and the second reads it.
-        known = query, key, value, d_out.contiguous(), log_sums, torch.empty_like(log_sums)
-        query_backward_kernel[grid](*known, out, d_query, **shared)
-        key_backward_kernel[grid](*known, d_key, d_value, **shared)
-        return d_query, d_key, d_value, None, None
+        gradients = d_out.new_empty(3, *d_out.shape).unbind()
+        backward_kernel[grid](*ctx.saved_tensors, d_out.contiguous(), *gradients, **shared)
+        return *gradients, None, None
 
 
 @_kernel
 def forward_kernel(
     query: tl.tensor, key: tl.tensor, value: tl.tensor, out: tl.tensor, log_sums: tl.tensor,
-    offsets: tl.tensor, seed: int, least: int, factor: float,
+    offsets: tl.tensor, tokens: int, sequences: int, halvings: int, seed: int, least: int, factor: float, stride: int,
     HEADS: tl.constexpr, SIZE: tl.constexpr, WIDTH: tl.constexpr, TILE: tl.constexpr, DROP: tl.constexpr,
 ) -> None:  # fmt: skip
-    start, length = _own_sequence(offsets)
-    if tl.program_id(1) * TILE >= length:
-        return
-    _, q_rows, q_real = _tile_at(start, length, tl.program_id(1) * TILE, HEADS, TILE)
-    q = _load(query, q_rows, q_real, SIZE, WIDTH)
-    high = tl.full([TILE], float("-inf"), tl.float32)
+    own, real, starts, ends = _own_tile(offsets, tokens, sequences, halvings, TILE)
+    q = _load(query, own, real, stride, SIZE, WIDTH)
+    high = tl.full([TILE], -3e38, tl.float32)  # finite, as a query may have no key in a tile
     total = tl.zeros([TILE], tl.float32)
     mixed = tl.zeros([TILE, WIDTH], tl.float32)
-    for first in range(0, length, TILE):
-        columns, k_rows, k_real = _tile_at(start, length, first, HEADS, TILE)
-        scores = _scores(q, _load(key, k_rows, k_real, SIZE, WIDTH), k_real, SIZE)
+    earliest, last = tl.min(starts), tl.max(ends)
+    for skipped in range(0, (last - earliest).to(tl.int32), TILE):
+        others = earliest + skipped + tl.arange(0, TILE)
+        k = _load(key, others, others < last, stride, SIZE, WIDTH)
+        scores = _scores(q, k, _together(starts, ends, others), SIZE)
         new_high = tl.maximum(high, tl.max(scores, 1))
         shrink = tl.exp(high - new_high)
         weights = tl.exp(scores - new_high[:, None])
         total = total * shrink + tl.sum(weights, 1)
         if DROP:
-            weights *= _mask(q_rows, columns, seed, least, factor)
-        mixed = mixed * shrink[:, None] + _dot(weights, _load(value, k_rows, k_real, SIZE, WIDTH))
+            weights *= _mask(_rows(own, HEADS)[:, None], others[None, :] - starts[:, None], seed, least, factor)
+        mixed = mixed * shrink[:, None] + _dot(weights, _load(value, others, others < last, stride, SIZE, WIDTH))
         high = new_high
-    _store(out, q_rows, q_real, mixed / total[:, None], SIZE, WIDTH)
-    tl.store(log_sums + q_rows, high + tl.log(total), q_real)
+    _store(out, own, real, mixed / total[:, None], HEADS, SIZE, WIDTH)
+    tl.store(log_sums + _rows(own, HEADS), high + tl.log(total), real)
 
 
 @_kernel
-def query_backward_kernel(
-    query: tl.tensor, key: tl.tensor, value: tl.tensor, d_out: tl.tensor, log_sums: tl.tensor,
-    means: tl.tensor, out: tl.tensor, d_query: tl.tensor,
-    offsets: tl.tensor, seed: int, least: int, factor: float,
+def backward_kernel(
+    query: tl.tensor, key: tl.tensor, value: tl.tensor, out: tl.tensor, log_sums: tl.tensor,
+    d_out: tl.tensor, d_query: tl.tensor, d_key: tl.tensor, d_value: tl.tensor,
+    offsets: tl.tensor, tokens: int, sequences: int, halvings: int, seed: int, least: int, factor: float, stride: int,
     HEADS: tl.constexpr, SIZE: tl.constexpr, WIDTH: tl.constexpr, TILE: tl.constexpr, DROP: tl.constexpr,
 ) -> None:  # fmt: skip
-    start, length = _own_sequence(offsets)
-    if tl.program_id(1) * TILE >= length:
-        return
-    _, q_rows, q_real = _tile_at(start, length, tl.program_id(1) * TILE, HEADS, TILE)
-    q, d_o = _load(query, q_rows, q_real, SIZE, WIDTH), _load(d_out, q_rows, q_real, SIZE, WIDTH)
-    log_sum = tl.load(log_sums + q_rows, q_real, 0.0)
-    mean = tl.sum(d_o.to(tl.float32) * _load(out, q_rows, q_real, SIZE, WIDTH).to(tl.float32), 1)
-    tl.store(means + q_rows, mean, q_real)
+    """Every tile of weights has this program's tokens as its rows."""
+    own, real, starts, ends = _own_tile(offsets, tokens, sequences, halvings, TILE)
+    earliest, last = tl.min(starts), tl.max(ends)
+
+    q = _load(query, own, real, stride, SIZE, WIDTH)
+    d_o, log_sum, mean = _upstream(d_out, out, log_sums, own, real, HEADS, SIZE, WIDTH)
     d_q = tl.zeros([TILE, WIDTH], tl.float32)
-    for first in range(0, length, TILE):
-        columns, k_rows, k_real = _tile_at(start, length, first, HEADS, TILE)
-        k, v = _load(key, k_rows, k_real, SIZE, WIDTH), _load(value, k_rows, k_real, SIZE, WIDTH)
-        weights = tl.exp(_scores(q, k, k_real, SIZE) - log_sum[:, None])
-        d_weights = _dot(d_o, tl.trans(v))
+    for skipped in range(0, (last - earliest).to(tl.int32), TILE):
+        others = earliest + skipped + tl.arange(0, TILE)
+        k = _load(key, others, others < last, stride, SIZE, WIDTH)
+        weights = tl.exp(_scores(q, k, _together(starts, ends, others), SIZE) - log_sum[:, None])
+        d_weights = _dot(d_o, tl.trans(_load(value, others, others < last, stride, SIZE, WIDTH)))
         if DROP:
-            d_weights *= _mask(q_rows, columns, seed, least, factor)
+            d_weights *= _mask(_rows(own, HEADS)[:, None], others[None, :] - starts[:, None], seed, least, factor)
         d_q += _dot(weights * (d_weights - mean[:, None]), k)
-    _store(d_query, q_rows, q_real, d_q * SIZE**-0.5, SIZE, WIDTH)
+    _store(d_query, own, real, d_q * SIZE**-0.5, HEADS, SIZE, WIDTH)
 
-
-@_kernel
-def key_backward_kernel(
-    query: tl.tensor, key: tl.tensor, value: tl.tensor, d_out: tl.tensor, log_sums: tl.tensor,
-    means: tl.tensor, d_key: tl.tensor, d_value: tl.tensor,
-    offsets: tl.tensor, seed: int, least: int, factor: float,
-    HEADS: tl.constexpr, SIZE: tl.constexpr, WIDTH: tl.constexpr, TILE: tl.constexpr, DROP: tl.constexpr,
-) -> None:  # fmt: skip
-    start, length = _own_sequence(offsets)
-    if tl.program_id(1) * TILE >= length:
-        return
-    columns, k_rows, k_real = _tile_at(start, length, tl.program_id(1) * TILE, HEADS, TILE)
-    k, v = _load(key, k_rows, k_real, SIZE, WIDTH), _load(value, k_rows, k_real, SIZE, WIDTH)
+    k, v = _load(key, own, real, stride, SIZE, WIDTH), _load(value, own, real, stride, SIZE, WIDTH)
     d_k = tl.zeros([TILE, WIDTH], tl.float32)
     d_v = tl.zeros([TILE, WIDTH], tl.float32)
-    for first in range(0, length, TILE):
-        # Rows past the end load as zeros, gradient too, so they add nothing.
-        _, q_rows, q_real = _tile_at(start, length, first, HEADS, TILE)
-        q, d_o = _load(query, q_rows, q_real, SIZE, WIDTH), _load(d_out, q_rows, q_real, SIZE, WIDTH)
-        weights = tl.exp(_scores(q, k, k_real, SIZE) - tl.load(log_sums + q_rows, q_real, 0.0)[:, None])
-        dropped, d_weights = weights, _dot(d_o, tl.trans(v))
+    for skipped in range(0, (last - earliest).to(tl.int32), TILE):
+        others = earliest + skipped + tl.arange(0, TILE)
+        q = _load(query, others, others < last, stride, SIZE, WIDTH)
+        d_o, log_sum, mean = _upstream(d_out, out, log_sums, others, others < last, HEADS, SIZE, WIDTH)
+        weights = tl.exp(_scores(k, q, _together(starts, ends, others) & real[:, None], SIZE) - log_sum[None, :])
+        dropped, d_weights = weights, _dot(v, tl.trans(d_o))
         if DROP:
-            mask = _mask(q_rows, columns, seed, least, factor)
+            mask = _mask(_rows(others, HEADS)[None, :], (own - starts)[:, None], seed, least, factor)
             dropped *= mask
             d_weights *= mask
-        d_v += _dot(tl.trans(dropped), d_o)
-        d_k += _dot(tl.trans(weights * (d_weights - tl.load(means + q_rows, q_real, 0.0)[:, None])), q)
-    _store(d_key, k_rows, k_real, d_k * SIZE**-0.5, SIZE, WIDTH)
-    _store(d_value, k_rows, k_real, d_v, SIZE, WIDTH)
+        d_v += _dot(dropped, d_o)
+        d_k += _dot(weights * (d_weights - mean[None, :]), q)
+    _store(d_key, own, real, d_k * SIZE**-0.5, HEADS, SIZE, WIDTH)
+    _store(d_value, own, real, d_v, HEADS, SIZE, WIDTH)
 
 
 @triton.jit
-def _own_sequence(offsets: tl.tensor) -> tuple[tl.tensor, tl.tensor]:
-    """This program's first token and length. The offsets are 64-bit, and so is every address."""
-    start = tl.load(offsets + tl.program_id(0))
-    return start, (tl.load(offsets + tl.program_id(0) + 1) - start).to(tl.int32)
+def _own_tile(
+    offsets: tl.tensor, tokens: int, sequences: int, halvings: int, TILE: tl.constexpr
+) -> tuple[tl.tensor, tl.tensor, tl.tensor, tl.tensor]:
+    """This program's tokens, 64-bit so that every address is; which exist; and their sequences' starts and ends.
+
+    A binary search here spares the host a launch. It puts the tokens that do not exist in the last one's sequence.
+    """
+    own = tl.program_id(0).to(tl.int64) * TILE + tl.arange(0, TILE)
+    low = tl.zeros([TILE], tl.int64)
+    high = low + sequences
+    for _ in range(halvings):
+        middle = (low + high) >> 1
+        has_started = tl.load(offsets + middle) <= tl.minimum(own, tokens - 1)
+        low, high = tl.where(has_started, middle, low), tl.where(has_started, high, middle)
+    return own, own < tokens, tl.load(offsets + low), tl.load(offsets + high)
 
 
 @triton.jit
-def _tile_at(
-    start: tl.tensor, length: tl.tensor, first: tl.tensor, HEADS: tl.constexpr, TILE: tl.constexpr
-) -> tuple[tl.tensor, tl.tensor, tl.tensor]:
-    """A tile's places in the sequence, its rows in a (tokens * heads, size) matrix, and which exist."""
-    places = first + tl.arange(0, TILE)
-    return places, (start + places) * HEADS + tl.program_id(2), places < length
+def _together(starts: tl.tensor, ends: tl.tensor, others: tl.tensor) -> tl.tensor:
+    """(own tokens, others): whether they are of one sequence."""
+    return (others[None, :] >= starts[:, None]) & (others[None, :] < ends[:, None])
 
 
 @triton.jit
-def _load(matrix: tl.tensor, rows: tl.tensor, real: tl.tensor, SIZE: tl.constexpr, WIDTH: tl.constexpr) -> tl.tensor:
+def _rows(tokens: tl.tensor, HEADS: tl.constexpr) -> tl.tensor:
+    """Their places, for this program's head, in a flat (tokens, heads)."""
+    return tokens * HEADS + tl.program_id(1)
+
+
+@triton.jit
+def _load(
+    packed: tl.tensor, tokens: tl.tensor, real: tl.tensor, stride: int, SIZE: tl.constexpr, WIDTH: tl.constexpr
+) -> tl.tensor:
     lanes = tl.arange(0, WIDTH)[None, :]
-    return tl.load(matrix + (rows[:, None] * SIZE + lanes), real[:, None] & (lanes < SIZE), 0.0)
+    firsts = tokens * stride + tl.program_id(1) * SIZE
+    return tl.load(packed + (firsts[:, None] + lanes), real[:, None] & (lanes < SIZE), 0.0)
 
 
 @triton.jit
 def _store(
-    matrix: tl.tensor, rows: tl.tensor, real: tl.tensor, tile: tl.tensor, SIZE: tl.constexpr, WIDTH: tl.constexpr
-) -> None:
+    packed: tl.tensor, tokens: tl.tensor, real: tl.tensor, tile: tl.tensor,
+    HEADS: tl.constexpr, SIZE: tl.constexpr, WIDTH: tl.constexpr,
+) -> None:  # fmt: skip
     lanes = tl.arange(0, WIDTH)[None, :]
-    tl.store(matrix + (rows[:, None] * SIZE + lanes), tile, real[:, None] & (lanes < SIZE))
+    tl.store(packed + (_rows(tokens, HEADS)[:, None] * SIZE + lanes), tile, real[:, None] & (lanes < SIZE))
+
+
+@triton.jit
+def _upstream(
+    d_out: tl.tensor, out: tl.tensor, log_sums: tl.tensor, tokens: tl.tensor, real: tl.tensor,
+    HEADS: tl.constexpr, SIZE: tl.constexpr, WIDTH: tl.constexpr,
+) -> tuple[tl.tensor, tl.tensor, tl.tensor]:  # fmt: skip
+    """For some queries: the output's gradient, the softmax's log sum, and the weights' weighted mean gradient."""
+    d_o = _load(d_out, tokens, real, HEADS * SIZE, SIZE, WIDTH)
+    mean = tl.sum(d_o.to(tl.float32) * _load(out, tokens, real, HEADS * SIZE, SIZE, WIDTH).to(tl.float32), 1)
+    return d_o, tl.load(log_sums + _rows(tokens, HEADS), real, 0.0), mean
 
 
 @triton.jit
@@ -191,14 +206,14 @@ def _dot(left: tl.tensor, right: tl.tensor) -> tl.tensor:
 
 
 @triton.jit
-def _scores(q: tl.tensor, k: tl.tensor, k_real: tl.tensor, SIZE: tl.constexpr) -> tl.tensor:
-    return tl.where(k_real[None, :], _dot(q, tl.trans(k)) * SIZE**-0.5, float("-inf"))
+def _scores(own: tl.tensor, others: tl.tensor, together: tl.tensor, SIZE: tl.constexpr) -> tl.tensor:
+    return tl.where(together, _dot(own, tl.trans(others)) * SIZE**-0.5, float("-inf"))
 
 
 @triton.jit
 def _mask(rows: tl.tensor, columns: tl.tensor, seed: int, least: int, factor: float) -> tl.tensor:
-    """(rows, columns): `factor` where a weight is kept, else zero. See `dropout`."""
-    bits = _mix(_mix((rows ^ seed).to(tl.uint32))[:, None] + columns.to(tl.uint32)[None, :])
+    """`factor` where a weight is kept, else zero. Rows and columns broadcast. See `dropout`."""
+    bits = _mix(_mix((rows ^ seed).to(tl.uint32)) + columns.to(tl.uint32))
     return tl.where((bits >> _SPARE_BITS).to(tl.int32) >= least, factor, 0.0)
 
 

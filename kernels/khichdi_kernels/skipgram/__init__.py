@@ -10,6 +10,7 @@ from khichdi_kernels.skipgram.cpu import train_sentences
 from khichdi_kernels.skipgram.noise import alias_table
 
 _WORDS_PER_JOB = 10_000
+LARGEST_GPU_WINDOW, MOST_GPU_NEGATIVES = 16, 31  # what one tile holds
 
 
 class NegativeSampler:
@@ -24,6 +25,7 @@ class NegativeSampler:
         # The kernel takes two vectors at a step. The extra columns are zero and stay so.
         width = -(-dim // (2 * simd.LANES)) * 2 * simd.LANES
         self._matrices = simd.aligned_zeros(len(keep), width), simd.aligned_zeros(len(keep), width)
+        self._noise = noise
         self._sampling = keep.astype(np.float32), alias_table(noise), window, negatives
         self.inputs, self.outputs = (matrix[:, :dim] for matrix in self._matrices)
 
@@ -35,13 +37,20 @@ class NegativeSampler:
         rates: tuple[float, float],
         threads: int,
         random: np.random.Generator,
+        triton_on: str | None = None,
     ) -> None:
         """One pass over the sentences `words[offsets[i] : offsets[i + 1]]`, repeatable with one thread.
 
-        The rate falls in a straight line from `rates[0]` to `rates[1]`.
+        The rate falls in a straight line from `rates[0]` to `rates[1]`. `triton_on` names a torch device to train on.
         """
         if len(words) and not 0 <= words.min() <= words.max() < len(self.inputs):
             raise IndexError("a word's number lies outside the matrices")
+        if triton_on:
+            from khichdi_kernels.skipgram.gpu import train_pass
+
+            (keep, _, window, negatives), seed = self._sampling, int(random.integers(2**63))
+            train_pass(self._matrices, words, offsets, keep, self._noise, window, negatives, rates, seed, triton_on)
+            return
         firsts = np.unique(np.searchsorted(offsets, np.arange(0, len(words), _WORDS_PER_JOB), "right") - 1)
         lasts = [*firsts[1:], len(offsets) - 1]
         job_rates = np.interp(offsets[firsts], (0, len(words)), rates)
