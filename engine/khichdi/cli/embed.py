@@ -1,5 +1,6 @@
 """`khichdi embed`"""
 
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
@@ -9,6 +10,7 @@ from typer import Option
 
 from khichdi.cli.files import EncodingOption
 from khichdi.errors import InputError
+from khichdi.options import DeviceName
 
 
 def embed(
@@ -26,6 +28,7 @@ def embed(
     ] = "negative-sampling",
     threads: Annotated[int, Option(help="With one, a seed repeats its vectors.")] = 2,
     seed: int = 0,
+    device: Annotated[DeviceName, Option(help="Skip-gram's. auto takes an NVIDIA GPU if there is one.")] = "cpu",
     encoding: EncodingOption = None,
     nearest: Annotated[
         list[str] | None, Option(metavar="WORD", help="Print this word's neighbours. May be repeated.")
@@ -33,7 +36,7 @@ def embed(
 ) -> None:
     """Train word vectors on a text file."""
     from khichdi.console import note
-    from khichdi.data.files import check_output, read_text
+    from khichdi.data.files import check_output, name_of, read_lines_of
     from khichdi.embeddings.glove import GloVe
     from khichdi.embeddings.skipgram import SkipGram
     from khichdi.embeddings.word2vec import check_name
@@ -41,18 +44,27 @@ def embed(
 
     check_name(out)
     check_output(out, source=file)
-    sentences = list(tokenize_all(read_text(file, encoding).splitlines()))
-    if not any(sentences):
-        raise InputError(f"{file} has no words")
-    learner = (
-        GloVe if method == "glove" else partial(SkipGram, negatives=negatives, subsample=subsample, objective=objective)
-    )
+    if method == "glove" and device == "cuda":
+        raise InputError("GloVe trains on a CPU only: leave out --device")
+    words_read = 0
+
+    def sentences() -> Iterator[list[str]]:
+        nonlocal words_read
+        with read_lines_of(file, encoding) as lines:
+            for words in tokenize_all(lines):
+                words_read += len(words)
+                yield words
+        if not words_read:
+            raise InputError(f"{name_of(file)} has no words")
+
+    skip_gram = partial(SkipGram, negatives=negatives, subsample=subsample, objective=objective, device=device)
+    learner = GloVe if method == "glove" else skip_gram
     model = learner(
         dim=dim, window=window, epochs=epochs, min_count=min_count, threads=threads, seed=seed, verbose=True
     )
-    vectors = model.fit(sentences).vectors
+    vectors = model.fit(sentences()).vectors
     vectors.save(out)
-    print(f"Wrote {len(vectors):,} vectors of {dim} dimensions to {out}, from {sum(map(len, sentences)):,} words")
+    print(f"Wrote {len(vectors):,} vectors of {dim} dimensions to {out}, from {words_read:,} words")
     for word in tokenize(" ".join(nearest or [])):
         if word in vectors:
             print(f"{word}: " + ", ".join(f"{other} {cosine:.2f}" for other, cosine in vectors.nearest(word)))

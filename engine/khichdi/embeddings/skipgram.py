@@ -13,7 +13,9 @@ from khichdi.embeddings.corpus import Corpus
 from khichdi.embeddings.limits import check_limits
 from khichdi.embeddings.vectors import WordVectors
 from khichdi.errors import InputError
-from khichdi_kernels.skipgram import NegativeSampler
+from khichdi.options import DeviceName
+from khichdi.training.devices import choose_device
+from khichdi_kernels.skipgram import LARGEST_GPU_WINDOW, MOST_GPU_NEGATIVES, NegativeSampler
 
 Objective = Literal["negative-sampling", "softmax"]
 Start = Literal["xavier", "normal"]
@@ -28,7 +30,7 @@ class SkipGram:
     `objective="softmax"` is the slow baseline that scores every word, trained with Adam.
     `rate` is the first learning rate; negative sampling decays it exponentially.
     `start` is how negative sampling fills its matrices: "normal" is the standard normal, as in torch.
-    With one thread, the same seed gives the same vectors.
+    With one thread of a CPU, the same seed gives the same vectors.
     """
 
     dim: int = 300
@@ -43,16 +45,19 @@ class SkipGram:
     objective: Objective = "negative-sampling"
     start: Start = "xavier"
     seed: int = 0
+    device: DeviceName = "cpu"
     verbose: bool = False
     vectors: WordVectors = field(init=False, repr=False)
 
     def fit(self, sentences: Iterable[Sequence[str]]) -> Self:
         """Train on sentences, each a list of words."""
         self._check_settings()
+        device = choose_device(self.device)
+        self._check_fits(device)
         corpus = Corpus.build(sentences, self.min_count)
         rate = self.rate or _DEFAULT_RATES[self.objective]
         train = self._train_softmax if self.objective == "softmax" else self._train_negative_sampling
-        matrix = train(corpus, rate, np.random.default_rng(self.seed))
+        matrix = train(corpus, rate, np.random.default_rng(self.seed), device)
         if not np.isfinite(matrix).all():
             raise InputError(f"training diverged at rate {rate}: lower the rate")
         self.vectors = WordVectors(corpus.vocabulary, matrix)
@@ -65,7 +70,16 @@ class SkipGram:
         if self.objective not in _DEFAULT_RATES:
             raise InputError(f"objective must be {' or '.join(_DEFAULT_RATES)}, not {self.objective!r}")
 
-    def _train_negative_sampling(self, corpus: Corpus, rate: float, random: np.random.Generator) -> NDArray:
+    def _check_fits(self, device: str) -> None:
+        is_too_wide = self.window > LARGEST_GPU_WINDOW or self.negatives > MOST_GPU_NEGATIVES
+        if device == "cuda" and self.objective != "softmax" and is_too_wide:
+            raise InputError(
+                f"a GPU takes a window up to {LARGEST_GPU_WINDOW} and {MOST_GPU_NEGATIVES} negatives: use the CPU"
+            )
+
+    def _train_negative_sampling(
+        self, corpus: Corpus, rate: float, random: np.random.Generator, device: str
+    ) -> NDArray:
         sampler = NegativeSampler(
             dim=self.dim,
             keep=corpus.keep_chances(self.subsample),
@@ -79,14 +93,17 @@ class SkipGram:
             else:
                 matrix[:] = random.standard_normal(matrix.shape, np.float32)
         rates = list(pairwise(np.geomspace(rate, rate * _LAST_RATE_SHARE, self.epochs + 1)))
+        gpu = None if device == "cpu" else device
         for epoch_rates in progress(rates, "skip-gram", shown=self.verbose):
-            sampler.train(corpus.words, corpus.offsets, rates=epoch_rates, threads=self.threads, random=random)
+            sampler.train(
+                corpus.words, corpus.offsets, rates=epoch_rates, threads=self.threads, random=random, triton_on=gpu
+            )
         return sampler.inputs
 
-    def _train_softmax(self, corpus: Corpus, rate: float, random: np.random.Generator) -> NDArray:
+    def _train_softmax(self, corpus: Corpus, rate: float, random: np.random.Generator, device: str) -> NDArray:
         from khichdi.embeddings.softmax import train_softmax  # only this objective needs torch
 
-        return train_softmax(corpus, self, rate, random)
+        return train_softmax(corpus, self, rate, random, device)
 
 
 def _fill_xavier(matrix: NDArray[np.float32], random: np.random.Generator) -> None:

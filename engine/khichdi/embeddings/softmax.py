@@ -7,11 +7,11 @@ context words, which gives the same loss for a small part of the work of a softm
 from typing import TYPE_CHECKING
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from khichdi.embeddings.corpus import Corpus
+from khichdi.models.packed import sent_to
 from khichdi.training.loop import Plan, seeded, train
 
 if TYPE_CHECKING:
@@ -22,25 +22,28 @@ _ROWS_PER_BATCH = 256
 _NO_WORD = -1
 
 
-def train_softmax(corpus: Corpus, settings: "SkipGram", rate: float, random: np.random.Generator) -> NDArray:
+def train_softmax(
+    corpus: Corpus, settings: "SkipGram", rate: float, random: np.random.Generator, device: str
+) -> NDArray:
     """The (vocabulary, dim) input vectors."""
-    centres, contexts = map(torch.from_numpy, _group(*_pairs(corpus, settings, random)))
+    centres, contexts = _group(*_pairs(corpus, settings, random))
     size = len(corpus.vocabulary)
     with seeded(settings.seed):
         embedder, output = nn.Embedding(size, settings.dim, sparse=True), nn.Linear(settings.dim, size)
         nn.init.normal_(embedder.weight, std=settings.dim**-0.5)
 
     def batch_loss(rows: NDArray[np.int64]) -> Tensor:
-        is_word = contexts[rows] != _NO_WORD
-        log_chances = output(embedder(centres[rows])).log_softmax(1)
-        return -log_chances.gather(1, contexts[rows] * is_word)[is_word].mean()
+        wanted = sent_to(device, contexts[rows])
+        is_word = wanted != _NO_WORD
+        log_chances = output(embedder(sent_to(device, centres[rows]))).log_softmax(1)
+        return -(log_chances.gather(1, wanted * is_word) * is_word).sum() / is_word.sum()
 
     if len(centres):
         plan = Plan(epochs=settings.epochs, batch_size=_ROWS_PER_BATCH, rate=rate, embedding_rate=rate)
-        model = nn.ModuleDict({"embedder": embedder, "output": output})
+        model = nn.ModuleDict({"embedder": embedder, "output": output}).to(device)
         title = "skip-gram" if settings.verbose else None
         train(model, batch_loss, rows=len(centres), plan=plan, seed=settings.seed, title=title)
-    return embedder.weight.detach().numpy()
+    return embedder.weight.numpy(force=True)
 
 
 def _pairs(corpus: Corpus, settings: "SkipGram", random: np.random.Generator) -> tuple[NDArray, NDArray]:

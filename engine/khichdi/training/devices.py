@@ -1,15 +1,22 @@
 """Where a network runs, and at what precision."""
 
+from contextlib import AbstractContextManager, nullcontext
+from typing import get_args
+
 from khichdi.errors import InputError
 from khichdi.options import DeviceName
 
 
 def choose_device(name: DeviceName) -> str:
+    if name not in get_args(DeviceName):
+        raise InputError(f"device must be one of {', '.join(get_args(DeviceName))}, not {name!r}")
+    if name == "cpu":
+        return name
     import torch
 
     if name == "cuda" and not torch.cuda.is_available():
         raise InputError("torch finds no NVIDIA GPU here: use --device cpu, or install torch's CUDA build")
-    return "cuda" if name != "cpu" and torch.cuda.is_available() else "cpu"
+    return "cuda" if torch.cuda.is_available() else "cpu"
 
 
 def has_bfloat16(device: str) -> bool:
@@ -19,3 +26,10 @@ def has_bfloat16(device: str) -> bool:
     if device == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.cpu._is_avx512_bf16_supported()
+
+
+def halving(device: str) -> AbstractContextManager:
+    """Within it, matrix products are in bfloat16 if the hardware has that."""
+    import torch
+
+    return torch.autocast(device, torch.bfloat16) if has_bfloat16(device) else nullcontext()
