@@ -5,11 +5,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
-from rich import box
-from rich.console import Console
-from rich.progress import track
-from rich.table import Column, Table
-from rich.text import Span, Text
+from khichdi.workers import is_leader
 
 Item = TypeVar("Item")
 _COLOURS = ("cyan", "yellow", "magenta", "green", "red", "blue", "reverse cyan", "reverse yellow", "reverse magenta")
@@ -17,31 +13,43 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
 def note(message: str) -> None:
-    print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr, flush=True)
+    if is_leader():
+        print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr, flush=True)
 
 
 def progress(items: Sequence[Item], description: str, *, shown: bool = True) -> Iterable[Item]:
     """The items, under a bar that shows on a terminal only and leaves nothing behind."""
-    if not (shown and sys.stderr.isatty()):
+    if not (shown and sys.stderr.isatty() and is_leader()):
         return items
+    from rich.console import Console
+    from rich.progress import track
+
     return track(items, description, console=Console(stderr=True), transient=True)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
     table = Table(
-        *(Column(_plain(title), overflow="fold") for title in header),
+        *(Column(Text(printable(title)), overflow="fold") for title in header),
         box=box.SIMPLE_HEAD,
         show_edge=False,
         pad_edge=False,
     )
     for row in rows:
-        table.add_row(*map(_plain, row))
+        table.add_row(*(Text(printable(cell)) for cell in row))
     # A pipe has no width, and a row that stays on one line can be searched.
     Console(width=None if sys.stdout.isatty() else 1000).print(table)
 
 
 def print_coloured(lines: Iterable[tuple[str, Iterable[tuple[int, int, int]]]]) -> None:
     """Each line is a text, and the start, end and colour number of some spans."""
+    from rich.console import Console
+    from rich.text import Span, Text
+
     console = Console(soft_wrap=True)
     for text, spans in lines:
         coloured = [Span(start, end, _COLOURS[colour % len(_COLOURS)]) for start, end, colour in spans]
@@ -51,7 +59,3 @@ def print_coloured(lines: Iterable[tuple[str, Iterable[tuple[int, int, int]]]]) 
 def printable(text: str) -> str:
     """Users' text on one line, with nothing that a terminal would obey."""
     return _CONTROL.sub(" ", text)
-
-
-def _plain(text: str) -> Text:
-    return Text(printable(text))

@@ -74,11 +74,12 @@ def study(
 
     from khichdi.data import splits
     from khichdi.training.devices import choose_device
+    from khichdi.workers import join
     from recipes.dravidian_mtl.results import publish
     from recipes.grid.cells import Cell, Corpus, Study
     from recipes.grid.estimate import runnable
 
-    choose_device(device)
+    join(choose_device(device))
     corpora = {name: Corpus.of(splits.dravidian(folder, name), published.TASKS) for name in published.LANGUAGES}
     whole = Study(corpora=corpora, metric="weighted-f1", out=out, scored_on="dev" if on_dev else "test", device=device)
     cells = [Cell(*each) for each in product(languages, methods, range(seed, seed + runs))]

@@ -23,6 +23,7 @@ from khichdi.estimators.fitting import Trainer
 from khichdi.models.tagged import Tagging
 from khichdi.options import DeviceName, Metric
 from khichdi.training.method import Method
+from khichdi.workers import by_leader
 from recipes.grid.names import NO_TAGS, short_name
 
 _VERSION = 1
@@ -100,8 +101,8 @@ class Study:
             "likeliest": [scores[:, 0, train.columns_of(at)].argmax(1).tolist() for at in range(len(train.tasks))],
             "tuned": [output.answer(scores).classes.tolist() for output in trained.blend.outputs],
         }
-        write_text(path, json.dumps(record))
-        shutil.rmtree(path.with_suffix(""))
+        by_leader(write_text)(path, json.dumps(record))
+        by_leader(shutil.rmtree)(path.with_suffix(""))
 
     def record(self, cell: Cell) -> Record:
         return _read(self._path(cell))

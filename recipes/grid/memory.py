@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from khichdi.data.files import write_text
+from khichdi.workers import by_leader
 
 
 def fingerprint_of(*causes: object) -> str:
@@ -23,6 +24,7 @@ def recall(path: Path, fingerprint: str) -> Any:
         return None
 
 
+@by_leader
 def keep(path: Path, fingerprint: str, result: Any) -> None:
     write_text(path, json.dumps({"fingerprint": fingerprint, "outcomes": result}))
 

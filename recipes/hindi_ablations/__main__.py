@@ -26,11 +26,13 @@ def study(
     from khichdi.console import note
     from khichdi.data.files import check_output_folder
     from khichdi.training.devices import choose_device
+    from khichdi.workers import join
     from recipes.grid.memory import fingerprint_of, remembered
     from recipes.hindi_ablations.ablations import ABLATIONS, REFERENCE, run_once
     from recipes.hindi_ablations.results import publish
     from recipes.hindi_bengali_transfer.languages import read_languages
 
+    join(device)
     wanted = options.items(only, list(ABLATIONS))
     options.check_items(wanted, ABLATIONS, "change")
     needed = {REFERENCE, *wanted, *(ABLATIONS[name].against for name in wanted)}

@@ -72,8 +72,10 @@ def transfer(
     from khichdi.data.catalogue import fetch_command
     from khichdi.data.files import check_output_folder
     from khichdi.training.devices import choose_device
+    from khichdi.workers import join
     from recipes.hindi_bengali_transfer.languages import SAMPLE_WARNING, SETS, read_languages
 
+    join(device)
     languages = read_languages(data, bengali, on_dev=on_dev)
     chosen_device = choose_device(device)
     check_output_folder(out)

@@ -16,6 +16,7 @@ from khichdi.models.packed import Encoded
 from khichdi.training.checkpoints import Checkpoints
 from khichdi.training.loop import seeded
 from khichdi.training.method import Method
+from khichdi.workers import by_leader
 from recipes.hindi_bengali_transfer.experiment import Outcome
 from recipes.hindi_bengali_transfer.languages import Languages
 from recipes.hindi_bengali_transfer.settings import Variant
@@ -64,7 +65,7 @@ def train_backbone(
             ],
             confusion=Confusion.of(held.targets[:, 0], model.answer(held.texts)[0].classes, 2).counts.tolist(),
         )
-    shutil.rmtree(checkpoints)
+    by_leader(shutil.rmtree)(checkpoints)
     return outcomes
 
 

@@ -12,6 +12,7 @@ from khichdi.evaluation import plots
 from khichdi.evaluation.report import Report, write_results
 from khichdi.evaluation.sections import Terminal
 from khichdi.text.tokens import tokenize_all
+from khichdi.workers import by_leader
 from recipes.hindi_bengali_transfer.curve import Point, show_curve
 from recipes.hindi_bengali_transfer.languages import SAMPLE_WARNING, Language, Languages
 from recipes.hindi_bengali_transfer.settings import CONTROLS
@@ -118,6 +119,7 @@ def _caption(studies: Sequence[Study], languages: Languages, seeds: range) -> st
     return caption
 
 
+@by_leader
 def withdraw(out: Path) -> None:
     """Remove an earlier run's results, which would be taken for those of the models that are about to be saved."""
     for name in ("results.json", "report.html"):

@@ -10,6 +10,7 @@ import numpy as np
 from khichdi.console import note
 from khichdi.estimators.folder import check_can_write
 from khichdi.evaluation.metrics import Confusion
+from khichdi.workers import by_leader
 from recipes.grid.memory import fingerprint_of, keep, recall
 from recipes.hindi_bengali_transfer.backbone import train_backbone
 from recipes.hindi_bengali_transfer.experiment import Outcome, Run
@@ -60,10 +61,8 @@ def run_study(
             runs.append(earlier)
             continue
         note(title)
-        if resumable and save_in:  # the models that these records vouch for are about to be replaced
-            for stale in folder.glob("seed-*.json"):
-                if stale == record or not recall(stale, fingerprint):
-                    stale.unlink()
+        if resumable and save_in:
+            _drop_stale_records(record, fingerprint)
         if variant.backbone:
             runs.append(train_backbone(variant, languages, seed, device, save_in, folder / "checkpoints"))
         else:
@@ -71,3 +70,11 @@ def run_study(
         if resumable:
             keep(record, fingerprint, runs[-1])
     return Study(variant, folder, runs)
+
+
+@by_leader
+def _drop_stale_records(first: Path, fingerprint: str) -> None:
+    """Those that vouch for the models that are about to be replaced."""
+    for record in first.parent.glob("seed-*.json"):
+        if record == first or not recall(record, fingerprint):
+            record.unlink()

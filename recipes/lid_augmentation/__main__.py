@@ -45,8 +45,10 @@ def study(
     from khichdi.console import note
     from khichdi.data.files import check_output_folder
     from khichdi.training.method import Method
+    from khichdi.workers import join
     from recipes.lid_augmentation.sets import ON_REQUEST, PUBLIC, read_set
 
+    join(device)
     files = {name: file for name, _, file in (each.partition("=") for each in items(sets, ["joshi"]))}
     modes = items(tags, _USUAL_MODES)
     options.check_items(files, [*PUBLIC, *ON_REQUEST], "set")

@@ -50,7 +50,9 @@ def train(
 
     from khichdi.data.tagged_files import Columns
     from khichdi.estimators.folder import REPORT, check_can_write, write_folder
+    from khichdi.workers import join
 
+    join(device)
     check_can_write(out)
     columns = Columns(word, tag, sentence)
     text = _read(file, layout, columns)

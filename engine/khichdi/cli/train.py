@@ -74,11 +74,13 @@ def train(
     from khichdi.console import note
     from khichdi.estimators.loading import open_source, open_tagging
     from khichdi.training.method import Method
+    from khichdi.workers import join
 
     if not file and not (start_from and unlabelled):
         raise InputError("give a file of texts and labels, or both --from and --unlabelled")
     if start_from and start_from.resolve() == out.resolve():
         raise InputError("--out would replace the model that --from names: give another folder")
+    join(device)
     method = Method(
         backbone=backbone,
         sharing=sharing,

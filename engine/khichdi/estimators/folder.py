@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from khichdi.data.files import replacing, write_text
 from khichdi.errors import InputError
+from khichdi.workers import by_leader
 
 FORMAT = "khichdi-model"
 VERSION = 1
@@ -27,6 +28,7 @@ REPORT, SEARCH = "report.html", "khichdi-search.json"
 _OWN_FILE = re.compile(r"(weights|checkpoint)-[0-9a-f]{16}\.safetensors|\.(weights-|checkpoint-|model\.json\.).*\.part")
 
 
+@by_leader
 def write_folder(folder: Path, description: dict[str, Any], weights: dict[str, NDArray]) -> None:
     check_can_write(folder)
     content = safetensors.numpy.save({name: np.ascontiguousarray(array) for name, array in weights.items()})

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
@@ -15,12 +14,14 @@ from khichdi.errors import InputError
 from khichdi.evaluation.scorecard import Scorecard
 from khichdi.models.encoders import EncoderSpec, build_encoder
 from khichdi.models.heads import Head, TaskHeads
+from khichdi.models.packed import sent_to
 from khichdi.models.storage import round_as_stored
-from khichdi.models.tagger import TokenNetwork, WordTagger
+from khichdi.models.tagger import TokenNetwork, Window, WordTagger
 from khichdi.models.written_words import WrittenWordEmbedder
 from khichdi.text.scanner import Kind
 from khichdi.text.tokens import kinds_of
 from khichdi.training.loop import Plan, seeded, train
+from khichdi.training.parallel import in_shares
 
 _WINDOW = 256
 _EPOCHS, _LEAST_STEPS = 6, 150
@@ -83,11 +84,14 @@ def _network(words: Sequence[str], tags: Sequence[object], settings: TaggerSetti
 def _train(network: TokenNetwork, text: TaggedText, settings: TaggerSettings, seed: int, title: str | None) -> None:
     windows = network.windows(text.sentences)
     by_window = np.split(text.words.targets[:, 0], np.cumsum([len(window.starts) for window in windows]))
+    (head,) = network.head.each()
+
+    def words_in(window: Window) -> int:
+        return len(window.starts)
 
     def batch_loss(rows: NDArray[np.int64]) -> Tensor:
-        batch, places = network.read([windows[row] for row in rows])
-        ((head, logits),) = network.head.split(network(batch)[places])
-        return head.loss(logits, torch.from_numpy(np.concatenate([by_window[row] for row in rows])).to(network.device))
+        logits = in_shares(network.word_logits, [windows[row] for row in rows], tokens=words_in, rows=words_in)
+        return head.loss(logits, sent_to(network.device, np.concatenate([by_window[row] for row in rows])))
 
     epochs = settings.epochs or max(_EPOCHS, _LEAST_STEPS // math.ceil(len(windows) / settings.batch_size))
     plan = Plan(

@@ -22,10 +22,11 @@ from khichdi.models.embedders import WordEmbedder
 from khichdi.models.encoders import EncoderSpec, build_encoder
 from khichdi.models.heads import Head
 from khichdi.models.network import Network
-from khichdi.models.packed import Encoded
+from khichdi.models.packed import Encoded, sent_to
 from khichdi.text.cleaners import Cleaner
 from khichdi.training.augmentation import Augmentation
 from khichdi.training.loop import Plan, train
+from khichdi.training.parallel import in_shares
 
 # Attention's time grows with the square of the length. Up to this limit every word is read.
 MOST_WORDS = 20_000
@@ -89,8 +90,8 @@ class WordModel:
                 batch = network.embedder.encode(augment(sentences[row], random) for row in rows)
             else:
                 batch = [sequences[row] for row in rows]
-            logits = network(network.pack(batch))
-            return network.head.loss(logits, torch.from_numpy(targets[rows]).to(network.device))
+            logits = in_shares(lambda own: network(network.pack(own)), batch, tokens=lambda each: len(each.bag_sizes))
+            return network.head.loss(logits, sent_to(network.device, targets[rows]))
 
         def score() -> dict[str, float]:
             confusion = self.confusion(watch)

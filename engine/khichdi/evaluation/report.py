@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from khichdi.data.files import write_text
+from khichdi.workers import by_leader
 
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1c1c1c; max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
@@ -77,13 +78,14 @@ class Report:
         yield
         self._parts.append("</details>")
 
+    @by_leader
     def save(self, path: Path) -> None:
         write_text(path, "\n".join([*self._parts, "</html>\n"]))
 
 
 def write_results(out: Path, results: dict[str, Any], report: Report) -> None:
     """What every recipe leaves."""
-    write_text(out / "results.json", json.dumps(results, indent=1) + "\n")
+    by_leader(write_text)(out / "results.json", json.dumps(results, indent=1) + "\n")
     report.save(out / "report.html")
     print(f"\nresults.json and report.html are in {out}")
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from khichdi.models.embedders import Embedder
-from khichdi.models.packed import Encoded, PackedBatch
+from khichdi.models.packed import Encoded, PackedBatch, sent_to
 
 PUBLISHED_FILTERS = (32, 32, 64, 128, 256, 512, 1024)  # for the widths 1 to 7
 # The published numbering, in which a byte is its value plus one.
@@ -38,14 +38,14 @@ class CharacterEmbedder(Embedder):
 
     def forward(self, batch: PackedBatch) -> Tensor:
         """(tokens, dim)"""
-        sizes = batch.bag_offsets.diff()
+        sizes = batch.on_host.bag_offsets.diff()
         if not len(sizes):
             return self.project.weight[:, :0].T
         # One window of pure padding gives the same maximum as all of them.
         width = min(int(sizes.max()) + len(self.filters), _WORD_SYMBOLS)
-        is_real = torch.arange(width, device=sizes.device) < sizes[:, None]
-        padded = sizes.new_full(is_real.shape, _PADDING).masked_scatter(is_real, batch.pieces)
-        words, word_of_token = padded.unique(dim=0, return_inverse=True)
+        is_real = torch.arange(width) < sizes[:, None]
+        padded = sizes.new_full(is_real.shape, _PADDING).masked_scatter(is_real, batch.on_host.pieces)
+        words, word_of_token = (sent_to(batch.device, each) for each in padded.unique(dim=0, return_inverse=True))
         symbols = self.symbols(words).transpose(1, 2)
         features = torch.cat([convolution(symbols).max(2).values for convolution in self.convolutions], 1).relu()
         return self.project(self.highways(features)).index_select(0, word_of_token)

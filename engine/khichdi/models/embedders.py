@@ -60,6 +60,7 @@ class WordEmbedder(Embedder):
     """
 
     KIND: ClassVar[str] = "words"
+    sparse = True  # of `weight`'s gradient, as for torch's own tables
 
     def __init__(
         self, *, words: Sequence[str], dim: int, grams: Sequence[str] = (), gram_gain: float = 1.0, spread: float = 1.0
@@ -107,7 +108,7 @@ class WordEmbedder(Embedder):
         )
 
     def weights_for(self, batch: PackedBatch) -> list[Tensor]:
-        return [nn.functional.embedding(batch.pieces.unique(), self.weight, sparse=True)]
+        return [nn.functional.embedding(batch.distinct_pieces, self.weight, sparse=True)]
 
     def stored(self) -> tuple[dict[str, Any], dict[str, NDArray]]:
         return {"gram_gain": self.gram_gain, "words": self.words, "grams": self.grams}, {}

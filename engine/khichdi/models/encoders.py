@@ -89,7 +89,7 @@ class LSTMEncoder(Encoder):
         # torch's packing is step by step, and within a step the longest sequence first.
         rank = batch.lengths.argsort(descending=True, stable=True).argsort()
         order = (batch.positions * len(batch) + rank[batch.owners]).argsort()
-        steps = PackedSequence(states.index_select(0, order), torch.bincount(batch.positions).cpu())
+        steps = PackedSequence(states.index_select(0, order), torch.bincount(batch.on_host.positions))
         return self.dropout(self.lstm(steps)[0].data.index_select(0, order.argsort()))
 
 

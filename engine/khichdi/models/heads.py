@@ -34,7 +34,8 @@ class Head(nn.Module):
         self.is_binary = len(labels) == 2
         layers = [nn.Linear(dim, hidden), nn.ReLU(), nn.Dropout(_HIDDEN_DROPOUT)] if hidden else []
         self.hidden_size, self.hidden = hidden, nn.Sequential(*layers)
-        self.output = nn.Linear(hidden or dim, 1 if self.is_binary else len(labels))
+        self.width = 1 if self.is_binary else len(labels)
+        self.output = nn.Linear(hidden or dim, self.width)
 
     def description(self) -> dict[str, Any]:
         return {"labels": self.labels, "pooling": self.pooling, "hidden": self.hidden_size}
@@ -68,13 +69,13 @@ class TaskHeads(nn.ModuleList):
 
     def split(self, logits: Tensor) -> Iterator[tuple[Head, Tensor]]:
         """Each head, with its own logits."""
-        return zip(self._heads(), logits.split(self.widths(), dim=1), strict=True)
+        return zip(self.each(), logits.split(self.widths(), dim=1), strict=True)
 
     def widths(self) -> list[int]:
-        return [head.output.out_features for head in self._heads()]
+        return [head.width for head in self.each()]
 
     def descriptions(self) -> list[dict[str, Any]]:
-        return [head.description() for head in self._heads()]
+        return [head.description() for head in self.each()]
 
-    def _heads(self) -> list[Head]:
+    def each(self) -> list[Head]:
         return cast(list[Head], list(self))

@@ -59,25 +59,53 @@ def fill_windows(sizes: Sequence[int], window: int) -> Iterator[slice]:
         yield slice(start, len(sizes))
 
 
+def sent_to(device: torch.device | str, values: NDArray | Tensor) -> Tensor:
+    """From the host. Out of pinned memory, a copy to a GPU need not wait for the work that is queued there."""
+    tensor = torch.as_tensor(values)
+    return tensor.pin_memory().to(device, non_blocking=True) if torch.device(device).type == "cuda" else tensor
+
+
 @dataclass(frozen=True)
 class PackedBatch:
+    """Whatever decides a shape is worked out `on_host`: to read it back from a GPU would stall the step."""
+
     pieces: Tensor  # (pieces,)
     bag_offsets: Tensor  # (tokens + 1,): each token's first piece
     offsets: Tensor  # (sequences + 1,): each sequence's first token
     longest: int
-    window_offsets: Tensor | None = None  # (windows + 1,), if some sequence has cuts of its own
+    window_offsets: Tensor | None = None  # (windows + 1,) on the host, if some sequence has cuts of its own
+    _original: Self | None = None  # of a batch on a GPU
 
     @classmethod
     def of(cls, texts: Sequence[Encoded], device: torch.device | str = "cpu") -> Self:
         lengths = [len(text.bag_sizes) for text in texts]
         pieces = np.concatenate([np.empty(0, np.int64), *(text.pieces for text in texts)])
         bag_offsets = np.concatenate([[0], *(text.bag_sizes for text in texts)]).cumsum()
-        arrays = pieces, bag_offsets, np.cumsum([0, *lengths])
-        pieces_there, bags_there, offsets_there = (torch.from_numpy(array).to(device) for array in arrays)
-        window_offsets = None
-        if cuts := [first + cut for first, text in zip(arrays[2], texts, strict=False) for cut in text.cuts]:
-            window_offsets = torch.from_numpy(np.union1d(arrays[2], cuts)).to(device)
-        return cls(pieces_there, bags_there, offsets_there, max(lengths, default=0), window_offsets)
+        offsets = np.cumsum([0, *lengths])
+        cuts = [first + cut for first, text in zip(offsets, texts, strict=False) for cut in text.cuts]
+        return cls(
+            torch.from_numpy(pieces),
+            torch.from_numpy(bag_offsets),
+            torch.from_numpy(offsets),
+            max(lengths, default=0),
+            torch.from_numpy(np.union1d(offsets, cuts)) if cuts else None,
+        ).to(device)
+
+    @property
+    def device(self) -> torch.device:
+        return self.offsets.device
+
+    @property
+    def on_host(self) -> Self:
+        return self if self._original is None else self._original
+
+    def to(self, device: torch.device | str) -> Self:
+        """From the host, in one copy."""
+        if torch.device(device).type == "cpu":
+            return self
+        parts = [self.pieces, self.bag_offsets, self.offsets]
+        pieces, bag_offsets, offsets = sent_to(device, torch.cat(parts)).split(list(map(len, parts)))
+        return replace(self, pieces=pieces, bag_offsets=bag_offsets, offsets=offsets, _original=self)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -86,10 +114,14 @@ class PackedBatch:
         """The same tokens, with each sequence cut into sequences of at most this size."""
         if self.longest <= size:
             return self
-        if self.window_offsets is not None:
-            return replace(self, offsets=self.window_offsets, longest=size)
-        starts = torch.nonzero(self.positions % size == 0)[:, 0]
-        return replace(self, offsets=torch.cat([starts, self.offsets[-1:]]), longest=size)
+        host, offsets = self.on_host, self.window_offsets
+        if offsets is None:
+            offsets = torch.cat([torch.nonzero(host.positions % size == 0)[:, 0], host.offsets[-1:]])
+        return replace(host, offsets=offsets, longest=size).to(self.device)
+
+    @property
+    def distinct_pieces(self) -> Tensor:
+        return sent_to(self.device, self.on_host.pieces.unique())
 
     @cached_property
     def lengths(self) -> Tensor:
@@ -104,4 +136,4 @@ class PackedBatch:
     @cached_property
     def positions(self) -> Tensor:
         """(tokens,): each token's place in its own sequence."""
-        return torch.arange(len(self.owners), device=self.offsets.device) - self.offsets[self.owners]
+        return torch.arange(len(self.owners), device=self.device) - self.offsets[self.owners]

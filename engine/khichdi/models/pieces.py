@@ -68,6 +68,7 @@ class PieceEmbedder(Embedder):
     """
 
     KIND: ClassVar[str] = "pieces"
+    sparse = True  # of `weight`'s gradient, as for torch's own tables
     pretrained: Tensor  # (pieces, dim)
     slots: Tensor  # (pieces,): the row of `weight`, or -1
 
@@ -97,7 +98,7 @@ class PieceEmbedder(Embedder):
         return torch.where(slots[:, None] < 0, self.pretrained[batch.pieces], learned)
 
     def weights_for(self, batch: PackedBatch) -> list[Tensor]:
-        return [nn.functional.embedding(self.slots[batch.pieces].clamp(min=0).unique(), self.weight, sparse=True)]
+        return [nn.functional.embedding(self.slots[batch.distinct_pieces].clamp(min=0), self.weight, sparse=True)]
 
     def warnings(self, sentences: Iterable[Sequence[str]]) -> Iterator[str]:
         return coverage_warnings(sentences, self.pieces, self.pieces.unknown)

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from khichdi.models.embedders import Embedder
-from khichdi.models.packed import Encoded, PackedBatch, fill_windows
+from khichdi.models.packed import Encoded, PackedBatch, fill_windows, sent_to
 from khichdi.models.tagger import Sentences, Tags
 from khichdi.options import TagMode
 from khichdi.text.tokens import sentences_of, written_forms
@@ -67,16 +67,17 @@ class TaggedEmbedder(Embedder):
 
     def forward(self, batch: PackedBatch) -> Tensor:
         """(tokens, dim)"""
-        marks, words = self._split(batch)
-        vectors = self.marks(marks) * _GAIN
-        return vectors.index_add(0, torch.nonzero(marks <= self._tags)[:, 0], self.inner(words).to(vectors.dtype))
+        marks, words = self._split(batch.on_host)
+        vectors = self.marks(sent_to(batch.device, marks)) * _GAIN
+        places = sent_to(batch.device, torch.nonzero(marks <= self._tags)[:, 0])
+        return vectors.index_add(0, places, self.inner(words.to(batch.device)).to(vectors.dtype))
 
     def prepare_for(self, sequences: Sequence[Encoded]) -> None:
         _, words = self._split(PackedBatch.of(sequences))
         self.inner.prepare_for([Encoded(words.pieces.numpy(), words.bag_offsets.diff().numpy())])
 
     def weights_for(self, batch: PackedBatch) -> list[Tensor]:
-        return [self.marks.weight, *self.inner.weights_for(self._split(batch)[1])]
+        return [self.marks.weight, *self.inner.weights_for(self._split(batch.on_host)[1].to(batch.device))]
 
     def warnings(self, sentences: Iterable[Sequence[str]]) -> Iterator[str]:
         return self.inner.warnings(sentences)

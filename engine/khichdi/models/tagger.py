@@ -12,7 +12,7 @@ from torch import Tensor
 
 from khichdi.models.heads import TaskHeads
 from khichdi.models.network import Network, in_token_batches
-from khichdi.models.packed import Encoded, PackedBatch, fill_windows
+from khichdi.models.packed import Encoded, PackedBatch, fill_windows, sent_to
 from khichdi.text.scanner import Kind, scan
 from khichdi.text.tokens import kinds_of
 
@@ -63,12 +63,12 @@ class TokenNetwork(Network[TaskHeads]):
                 windows.append(Window(Encoded.joined([before, *words[run], after]), starts))
         return windows
 
-    def read(self, windows: Sequence[Window]) -> tuple[PackedBatch, Tensor]:
-        """The batch, and (words,): the token that stands for each word."""
+    def word_logits(self, windows: Sequence[Window]) -> Tensor:
+        """(words, logits): those of each word's first token."""
         firsts = np.cumsum([0, *(len(window.tokens.bag_sizes) for window in windows[:-1])])
         starts = [window.starts for window in windows]
         places = firsts.repeat(list(map(len, starts))) + np.fromiter(chain.from_iterable(starts), np.int64)
-        return self.pack([window.tokens for window in windows]), torch.from_numpy(places).to(self.device)
+        return self(self.pack([window.tokens for window in windows])).index_select(0, sent_to(self.device, places))
 
 
 @dataclass(eq=False)
@@ -91,8 +91,7 @@ class WordTagger:
         network, results = self.network.eval(), [torch.zeros(0, len(self.tags))]
         windows = network.windows(sentences)
         for group in in_token_batches([window.tokens for window in windows]) if windows else []:
-            batch, places = network.read(windows[group])
-            results.append(network.head.scores(network(batch)[places]).softmax(1).cpu())
+            results.append(network.head.scores(network.word_logits(windows[group])).softmax(1).cpu())
         return torch.cat(results).numpy()
 
     def tag_tokens(self, sentences: Sentences) -> list[list[int | None]]:

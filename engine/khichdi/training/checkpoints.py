@@ -23,6 +23,7 @@ from khichdi.console import note
 from khichdi.data.files import replacing
 from khichdi.errors import InputError
 from khichdi.training.optimiser import Optimiser
+from khichdi.workers import is_leader
 
 VERSION = 1
 SECONDS_BETWEEN_SAVES = 120.0
@@ -97,6 +98,8 @@ def _ctrl_c_deferred() -> Iterator[Callable[[], bool]]:
 
 
 def _save(path: Path, state: RunState) -> None:
+    if not is_leader():  # and nobody waits, as each worker's clock says another step
+        return
     optimiser, device = state.optimiser, state.optimiser.weights[0].device
     tensors = {f"weight/{at}": weight.detach().contiguous() for at, weight in enumerate(optimiser.weights)}
     if optimiser.steps < state.steps:

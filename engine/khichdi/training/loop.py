@@ -7,13 +7,13 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
-from torch import Tensor, nn
+from torch import nn
 
 from khichdi.console import note, progress
 from khichdi.errors import InputError
 from khichdi.training.checkpoints import Checkpoints, RunState, resuming
 from khichdi.training.optimiser import EPSILON, Optimiser
+from khichdi.training.parallel import BatchLoss, Gradients, check_same_step
 
 Scores = Mapping[str, float]
 
@@ -39,7 +39,7 @@ def seeded(seed: int) -> Iterator[None]:
 
 def train(
     model: nn.Module,
-    batch_loss: Callable[[NDArray[np.int64]], Tensor],
+    batch_loss: BatchLoss,
     *,
     rows: int,
     plan: Plan,
@@ -64,17 +64,18 @@ def train(
     batches_per_epoch = math.ceil(rows / plan.batch_size)
     state = RunState(optimiser, steps=plan.epochs * batches_per_epoch)
     shares = rate_shares(state.steps, plan.warmup)
+    gradients = Gradients(model, batch_loss, seed)
     path = checkpoints.path(optimiser.weights, astuple(plan), rows, seed) if checkpoints else None
     with seeded(seed), resuming(path, state) as after_step:
+        check_same_step(optimiser.steps)
         for epoch in range(len(state.history) + 1, plan.epochs + 1):
             heading = f"{title} epoch {epoch}/{plan.epochs}"
             model.train()
             batches = np.array_split(np.random.default_rng([seed, epoch]).permutation(rows), batches_per_epoch)
             for batch in progress(batches[len(state.losses) :], heading, shown=title is not None):
-                loss = batch_loss(batch)
-                loss.backward()
+                loss = gradients(batch, optimiser.steps)
                 optimiser.step(shares[optimiser.steps])
-                state.losses.append(loss.detach())  # read once an epoch, so that a GPU never waits for the host
+                state.losses.append(loss)  # read once an epoch, so that a GPU never waits for the host
                 after_step()
             model.eval()
             mean_loss = float(torch.stack(state.losses).mean())

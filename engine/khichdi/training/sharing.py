@@ -1,6 +1,7 @@
 """Networks that serve several tasks together, and the penalties that pull their weights toward each other."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from itertools import combinations
 
 import numpy as np
@@ -11,10 +12,11 @@ from torch import Tensor, nn
 
 from khichdi.models.heads import TaskHeads
 from khichdi.models.network import Network
-from khichdi.models.packed import Encoded, PackedBatch
-from khichdi.training.devices import has_bfloat16
+from khichdi.models.packed import Encoded, PackedBatch, sent_to
+from khichdi.training.devices import halving
 from khichdi.training.losses import TaskLosses
 from khichdi.training.method import Method
+from khichdi.training.parallel import in_shares
 
 _LEAST_HALVED_DIM = 256  # below it, converting costs more than the products save
 _LEAST_EIGENVALUE = 1e-12  # the networks start equal, where a root has no gradient
@@ -33,7 +35,7 @@ def trace_norm(weights: Sequence[Tensor]) -> Tensor:
     were they not first turned into their mean and differences, which changes no singular value.
     """
     rows = torch.stack([weight.flatten() for weight in weights])
-    turned = rows.new_tensor(helmert(len(rows), full=True)) @ rows
+    turned = sent_to(rows.device, helmert(len(rows), full=True)).to(rows.dtype) @ rows
     eigenvalues = torch.linalg.eigvalsh((turned @ turned.T).double())
     return eigenvalues.clamp(min=_LEAST_EIGENVALUE).sqrt().sum().to(rows.dtype)
 
@@ -48,6 +50,7 @@ class Team(nn.Module):
         super().__init__()
         self.networks, self.losses = list(networks), losses
         self.parts = nn.ModuleList(networks)
+        self._heads = [head for network in networks for head in network.head.each()]
         self._penalty = _PENALTIES.get(method.sharing) if len(networks) > 1 else None
         self._strength = method.penalty
         self._may_halve = method.precision == "auto" and networks[0].encoder.spec.dim >= _LEAST_HALVED_DIM
@@ -55,20 +58,21 @@ class Team(nn.Module):
     def loss(self, sequences: Sequence[Encoded], targets: NDArray[np.int64]) -> Tensor:
         """targets: (sequences, tasks)"""
         first = self.networks[0]
-        batch = first.pack(sequences)
-        outputs = [output for network in self.networks for output in network.head.split(self._logits(network, batch))]
-        loss = self.losses(outputs, torch.from_numpy(targets).to(first.device))
+        logits = in_shares(self._logits, sequences, tokens=lambda each: len(each.bag_sizes))
+        outputs = list(zip(self._heads, logits.split([head.width for head in self._heads], dim=1), strict=True))
+        loss = self.losses(outputs, sent_to(first.device, targets))
         if self._penalty:
+            batch = first.pack(sequences)
             matching = zip(*(_tied_weights(network, batch) for network in self.networks), strict=True)
             loss = loss + self._strength * torch.stack(list(map(self._penalty, matching))).sum()
         return loss
 
-    def _logits(self, network: Network[TaskHeads], batch: PackedBatch) -> Tensor:
-        device = network.device.type
-        if not (self._may_halve and has_bfloat16(device)):
-            return network(batch)
-        with torch.autocast(device, torch.bfloat16):
-            return network(batch).float()
+    def _logits(self, sequences: Sequence[Encoded]) -> Tensor:
+        """(sequences, logits of all tasks)"""
+        first = self.networks[0]
+        batch = first.pack(sequences)
+        with halving(first.device.type) if self._may_halve else nullcontext():
+            return torch.cat([network(batch) for network in self.networks], dim=1).float()
 
 
 def _tied_weights(network: Network[TaskHeads], batch: PackedBatch) -> list[Tensor]:
