@@ -74,6 +74,11 @@ _LOOK_THE_SAME = """
     ണ്\u200d>ൺ ന്\u200d>ൻ ര്\u200d>ർ ല്\u200d>ൽ ള്\u200d>ൾ ക്\u200d>ൿ
     අ\u0dcf>ආ අ\u0dd0>ඇ අ\u0dd1>ඈ උ\u0ddf>ඌ ඍ\u0dd8>ඎ එ\u0dca>ඒ එ\u0dd9>ඓ ඔ\u0ddf>ඖ
 """
+# A Latin letter, then the Cyrillic, Greek, Armenian and phonetic ones that pass for it. A capital goes with its small
+# letter, unless it is listed.
+_LOOK_ALIKES = """
+    aаαɑ bвβь cсϲ dԁ eеε gɡ hнһΗհ iіιıɩ jјϳ kкκ lӏ mмμ nηΝո oоοօ pрρ qԛ sѕ tтτ uυս vνѵ wԝω xхχ yуүγΥ zζ
+"""
 
 
 def role_of(character: str) -> Role:
@@ -118,7 +123,7 @@ def _pack(spelling: str) -> int:
 
 
 class Rules(NamedTuple):
-    """The rules as arrays. All but the last two are indexed by code point."""
+    """The rules as arrays. All but the last three are indexed by code point."""
 
     roles: NDArray[np.uint8]
     folds: NDArray[np.uint32]  # (code points, LONGEST_FOLD), padded with zeros
@@ -126,6 +131,7 @@ class Rules(NamedTuple):
     ends_spelling: NDArray[np.bool_]
     spellings: NDArray[np.int64]  # packed and sorted
     rewrites: NDArray[np.int64]  # packed, one for each spelling
+    latin: NDArray[np.uint8]  # what each of the first code points passes for, or zero
 
 
 class RuleBook:
@@ -142,7 +148,10 @@ class RuleBook:
             ends_spelling=np.zeros(code_points, np.bool_),
             spellings=np.array([_pack(typed) for typed, _ in spellings]),
             rewrites=np.array([_pack(meant) for _, meant in spellings]),
+            latin=np.zeros(max(map(ord, _LOOK_ALIKES)) + 1, np.uint8),
         )
+        for latin, *others in map(list, _LOOK_ALIKES.split()):
+            self._rules.latin[list(map(ord, others))] = ord(latin)
         self._rules.ends_spelling[[ord(typed[-1]) for typed, _ in spellings]] = True
         for _, meant in spellings:
             for character in meant:

@@ -14,6 +14,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from khichdi.text.characters import CODE_POINT_BITS, LONGEST_FOLD, LONGEST_SPELLING, Role, RuleBook, Rules
+from khichdi.text.unmasking import has_look_alikes, is_wordlike, spelled_out_end, to_latin
 
 
 class Kind(IntEnum):
@@ -73,15 +74,19 @@ def _scan(code_points: NDArray, lengths: NDArray, rules: Rules) -> tuple[NDArray
     offsets = np.zeros(len(lengths) + 1, np.int64)
     read = written = tokens = 0
     for text, length in enumerate(lengths):
-        size = _respell(line, _fold(code_points[read : read + length], line, rules), rules)
+        original = code_points[read : read + length]
+        size = _respell(line, _fold(original, line, rules), rules)
         codes = line.codes[:size]
+        is_suspect = has_look_alikes(codes, rules)
         start = 0
         while start < size:
             if rules.roles[codes[start]] in (Role.SPACE.value, Role.JOINER.value):
                 start += 1
                 continue
             kind, end = _token_at(codes, start, rules.roles)
-            written = _write(codes[start:end], kind, characters, written)
+            if is_suspect and kind == Kind.WORD.value:
+                to_latin(codes[start:end], line.starts[start:end], original, rules)
+            written = _write(codes[start:end], kind, rules.roles, characters, written)
             kinds[tokens] = kind
             spans[tokens, 0], spans[tokens, 1] = line.starts[start], line.ends[end - 1]
             tokens += 1
@@ -164,7 +169,10 @@ def _token_at(codes: NDArray, start: int, roles: NDArray) -> tuple[int, int]:
         while end < len(codes) and _SPACE < codes[end] < _PAST_ASCII:
             end += 1
         return Kind.LINK.value, end
-    if _is_wordlike(role):
+    spelled = spelled_out_end(codes, start, roles)
+    if spelled > 0:
+        return Kind.WORD.value, spelled
+    if is_wordlike(role):
         return _word_at(codes, start, roles)
     if _is_emoji(role):
         return Kind.EMOJI.value, _emoji_end(codes, start, roles)
@@ -185,11 +193,11 @@ def _opens_link(codes: NDArray, start: int) -> bool:
 def _mention_end(codes: NDArray, start: int, roles: NDArray) -> int:
     """An ASCII name stops where another script starts. After an ASCII word, @ is part of an address."""
     end = start + 1
-    is_address = start > 0 and codes[start - 1] < _PAST_ASCII and _is_wordlike(roles[codes[start - 1]])
+    is_address = start > 0 and codes[start - 1] < _PAST_ASCII and is_wordlike(roles[codes[start - 1]])
     if is_address or end == len(codes) or codes[end] == _AT:
         return end
     is_ascii = codes[end] < _PAST_ASCII
-    while end < len(codes) and (_is_wordlike(roles[codes[end]]) or codes[end] in (_UNDERSCORE, _AT)):
+    while end < len(codes) and (is_wordlike(roles[codes[end]]) or codes[end] in (_UNDERSCORE, _AT)):
         if is_ascii and codes[end] > _PAST_ASCII:
             break
         end += 1
@@ -202,7 +210,7 @@ def _word_at(codes: NDArray, start: int, roles: NDArray) -> tuple[int, int]:
     is_number = True
     for end in range(start, len(codes)):
         code = codes[end]
-        if _is_wordlike(roles[code]):
+        if is_wordlike(roles[code]):
             is_number &= roles[code] == Role.DIGIT.value
             continue
         after = roles[codes[end + 1]] if end + 1 < len(codes) else Role.SPACE.value
@@ -228,12 +236,15 @@ def _emoji_end(codes: NDArray, start: int, roles: NDArray) -> int:
 
 
 @_helper
-def _write(token: NDArray, kind: int, characters: NDArray, written: int) -> int:
+def _write(token: NDArray, kind: int, roles: NDArray, characters: NDArray, written: int) -> int:
     """Append the token and a space. A word's stretched letter is written once; digits all count."""
-    run = 0
-    for at, code in enumerate(token):
-        run = run + 1 if at and code == token[at - 1] else 1
-        if run < _SHORTEST_STRETCH or kind != Kind.WORD.value or ord("0") <= code <= ord("9"):
+    run, is_word = 0, kind == Kind.WORD.value
+    is_spelled_out = is_word and spelled_out_end(token, 0, roles) > 0
+    for code in token:
+        if is_spelled_out and roles[code] == Role.PUNCTUATION.value:
+            continue
+        run = run + 1 if run and code == characters[written - 1] else 1
+        if run < _SHORTEST_STRETCH or not is_word or ord("0") <= code <= ord("9"):
             characters[written] = code
             written += 1
         elif run == _SHORTEST_STRETCH:
@@ -251,11 +262,6 @@ def _opens_with(codes: NDArray, start: int, prefix: tuple[int, ...]) -> bool:
     while at < end and codes[at] == prefix[at - start]:
         at += 1
     return at == end
-
-
-@_helper
-def _is_wordlike(role: int) -> bool:
-    return Role.LETTER.value <= role <= Role.DIGIT.value
 
 
 @_helper

@@ -1,0 +1,74 @@
+"""The scanner's rules against two disguises: letters from another alphabet, and a word spelled out with symbols.
+
+Numba's cache of the scanner does not see changes to this file: after one, delete `__pycache__`.
+"""
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from khichdi.text.characters import Role, Rules
+
+_PAST_ASCII = 0x7F
+_JOINING_SYMBOLS = tuple(map(ord, ".-_*+~·•"))
+_helper = njit(cache=True, _nrt=False)
+
+
+@_helper
+def has_look_alikes(codes: NDArray, rules: Rules) -> bool:
+    """Whether any is of their alphabets."""
+    found = False
+    for code in codes:
+        found |= (code > 0xFF) & (code < len(rules.latin))
+    return found
+
+
+@_helper
+def to_latin(word: NDArray, places: NDArray, text: NDArray, rules: Rules) -> None:
+    """In place, if the word has only ASCII and look-alikes. `places` are its characters' in the original text."""
+    for at, code in enumerate(word):
+        if code > _PAST_ASCII and not _latin(code, text[places[at]], rules):
+            return
+    for at, code in enumerate(word):
+        if code > _PAST_ASCII:
+            word[at] = _latin(code, text[places[at]], rules)
+
+
+@_helper
+def _latin(code: int, original: int, rules: Rules) -> np.uint8:
+    """Or zero. The original comes first: a Greek capital and its small letter may look like different ones."""
+    if original < len(rules.latin) and rules.latin[original]:
+        return rules.latin[original]
+    return rules.latin[code] if code < len(rules.latin) else np.uint8(0)
+
+
+@_helper
+def spelled_out_end(codes: NDArray, start: int, roles: NDArray) -> int:
+    """The end of two or more lone letters with one symbol between them, as in i.d.i.o.t; or zero.
+
+    Not where that symbol also joins a longer word, as in m.s.dhoni or a_b_test.
+    """
+    end = _letter_end(codes, start, roles)
+    if not end or end == len(codes) or codes[end] not in _JOINING_SYMBOLS:
+        return 0
+    symbol, first_end = codes[end], end
+    if start > 1 and codes[start - 1] == symbol and is_wordlike(roles[codes[start - 2]]):
+        return 0
+    while end and end + 1 < len(codes) and codes[end] == symbol and is_wordlike(roles[codes[end + 1]]):
+        end = _letter_end(codes, end + 1, roles)
+    return end if end > first_end else 0
+
+
+@_helper
+def _letter_end(codes: NDArray, start: int, roles: NDArray) -> int:
+    """The end of a letter and its signs, if they are a whole word; or zero."""
+    end = start + 1
+    while end < len(codes) and roles[codes[end]] == Role.SIGN.value:
+        end += 1
+    is_lone = end == len(codes) or not is_wordlike(roles[codes[end]])
+    return end if is_lone and roles[codes[start]] == Role.LETTER.value else 0
+
+
+@_helper
+def is_wordlike(role: int) -> bool:
+    return Role.LETTER.value <= role <= Role.DIGIT.value
