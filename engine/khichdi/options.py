@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal
 
 Preset = Literal["default", "fast"]
+Student = Literal["fast", "compact"]
 Metric = Literal["macro-f1", "weighted-f1", "accuracy"]
 DeviceName = Literal["auto", "cpu", "cuda"]
 Format = Literal["csv", "tsv", "xlsx", "json", "jsonl", "parquet", "fasttext", "lines"]
@@ -16,3 +17,4 @@ TagMode = Literal["interleaved", "adjacent", "embedding"]
 TaskWeights = Sequence[float] | Mapping[str, float] | str | None
 
 PENALTY, FOCAL_GAMMA, LABEL_SMOOTHING = 0.01, 2.0, 0.1
+REVIEW_SHARE = 0.05

@@ -6,22 +6,6 @@ import pandas as pd
 import pytest
 
 import khichdi
-from khichdi.cli import main
-
-
-@pytest.fixture
-def khichdi_command(invoke, comments, tmp_path, monkeypatch):
-    """Runs in a folder that holds train.csv and the fast model `model` trained on it."""
-
-    def run(line, fails=False):
-        code, printed, notes = invoke(main, *line.split())
-        assert bool(code) == fails, code
-        return code if fails else printed + notes * ("--json" not in line and not line.startswith("predict"))
-
-    monkeypatch.chdir(tmp_path)
-    pd.DataFrame(comments, columns=["Remark", "Mood", "topic"]).to_csv("train.csv", index=False)
-    run.training = run("train train.csv --label mood --label topic --preset fast --out model")
-    return run
 
 
 def test_train_ends_with_scores_a_baseline_and_a_report(khichdi_command, tmp_path):
@@ -135,6 +119,15 @@ def test_tune_with_no_time_still_saves_the_default_preset(khichdi_command):
         ("predict model train.csv --out scored.docx", "must end in"),
         ("predict model train.csv --separator ab", "one character"),
         ("evaluate model train.csv --report model/model.json", "ends in .html"),
+        ("predict model train.csv train.csv", "give --out a folder"),
+        ("predict model train.csv model/train.csv --out .", "would both be written"),
+        ("predict model train.csv --shard 0/1 --out .", "is the input file"),
+        ("predict model train.csv --shard 2/2 --out .", "counts from 0"),
+        ("threshold model train.csv --class bad", "a precision or a recall"),
+        ("threshold model train.csv --class bad --precision 90", "such as 0.9"),
+        ("threshold model train.csv --class awful --recall 0.9", "choose from bad, good"),
+        ("distil model --unlabelled train.csv --out model", "replace the teacher"),
+        ("serve model --token=", "a token is"),
         ("predict . train.csv", "not a model folder"),
         ("evaluate model train.csv --report train.csv", "is the input file"),
     ],

@@ -17,3 +17,13 @@ def test_each_lane_equals_scikit_learns_svm():
         )
         np.testing.assert_allclose(fitted.weights[:, lane], peer.coef_[0] * scales, atol=1e-3)
         np.testing.assert_allclose(fitted.scores[:, lane], peer.decision_function(dense * scales), atol=1e-3)
+
+
+def test_with_wanted_scores_it_is_ridge_regression():
+    sparse, random = pytest.importorskip("scipy.sparse"), np.random.default_rng(0)
+    dense, wanted = random.random((40, 9), np.float32), random.normal(size=(40, 1))
+    signs = random.integers(-1, 2, (40, 1))
+    fitted = fit_svms(sparse.csr_array(dense), signs, np.ones((9, 1)), cost=0.5, epochs=200, seed=0, wanted=wanted)
+    inputs, kept = np.column_stack([dense, np.full(40, BIAS_FEATURE)]), signs[:, 0] != 0
+    exact = np.linalg.solve(inputs[kept].T @ inputs[kept] + np.eye(10), inputs[kept].T @ wanted[kept])
+    np.testing.assert_allclose(fitted.scores, inputs @ exact, atol=1e-3)

@@ -61,7 +61,7 @@ def test_held_out_scores_know_nothing_of_their_own_labels(comments):
     folds = np.arange(len(texts)) % 5
 
     def held_out(labels):
-        return train_ngrams(examples_of(texts, labels), folds, NgramSettings(), seed=0, threads=2)[1]
+        return train_ngrams(examples_of(texts, labels), folds, NgramSettings(), seed=0)[1]
 
     honest, spoiled = held_out(moods), held_out(np.where(folds == 0, "bad", moods))
     assert np.array_equal(honest[folds == 0], spoiled[folds == 0])

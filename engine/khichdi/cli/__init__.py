@@ -2,11 +2,21 @@
 
 import sys
 
-from khichdi.cli import data, embed, evaluate, lid, predict, train
+from khichdi.cli import data, distil, embed, evaluate, lid, predict, serve, threshold, train
 from khichdi.cli.running import new_app, run
 
 app = new_app("A low-compute NLP engine for Indic and code-mixed comments.")
-for command in (train.train, predict.predict, evaluate.evaluate, evaluate.audit, train.tune, embed.embed):
+for command in (
+    train.train,
+    predict.predict,
+    evaluate.evaluate,
+    threshold.threshold,
+    distil.distil,
+    serve.serve,
+    evaluate.audit,
+    train.tune,
+    embed.embed,
+):
     app.command()(command)
 app.add_typer(lid.app, name="lid")
 app.add_typer(data.app, name="data")

@@ -2,17 +2,20 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from khichdi.cli.files import LabelOption, TextOption, by_number, reads_tables
+from khichdi.cli.running import DeviceOption, ModelArgument
 from khichdi.errors import InputError
 
 if TYPE_CHECKING:
     from khichdi.data.examples import Examples
     from khichdi.data.tables import Layout
+    from khichdi.estimators.blend import Blend
     from khichdi.evaluation.scorecard import Scorecard
 
 File = Annotated[Path, Argument(help="A table of texts and their labels.")]
@@ -23,7 +26,7 @@ Most = Annotated[int, Option(min=0, metavar="N", help="The length of each list o
 
 @reads_tables
 def evaluate(
-    model: Annotated[Path, Argument(help="A model folder.")],
+    model: ModelArgument,
     file: File,
     *,
     text: TextOption = None,
@@ -31,26 +34,47 @@ def evaluate(
     as_json: AsJson = False,
     report: ReportOption = None,
     most: Most = 25,
+    robustness: Annotated[bool, Option("--robustness", help="Score the texts again under each disguise.")] = False,
+    device: DeviceOption = "auto",
     layout: "Layout",
 ) -> None:
     """Score a model on labelled rows. The report adds its most confident mistakes."""
-    from khichdi.console import note
-    from khichdi.data.examples import read_like
     from khichdi.data.files import check_report, name_of
     from khichdi.estimators.loading import load_blend
-    from khichdi.evaluation.scorecard import Scorecard
+    from khichdi.evaluation.disguises import DISGUISES, disguised
 
     if report:
         check_report(report, file)
-    blend = load_blend(model)
-    examples = read_like(file, layout, text, label or [], tasks=blend.tasks, text_column=blend.text_column)
-    for each in examples.notes:
-        note(each)
-    answers = enumerate(blend.answer(examples.texts))
-    cards = [Scorecard.of(examples, at, *each, source="labelled") for at, each in answers if examples.counts(at).any()]
+    blend = load_blend(model).to(device)
+    examples = read_labelled(file, layout, text, label, blend)
+    cards = scorecards(blend, examples, "labelled")
     if not cards:
         raise InputError(f"{name_of(file)} has no labelled row")
+    for name in DISGUISES if robustness else []:
+        again = scorecards(blend, replace(examples, texts=disguised(examples.texts, name)), name)
+        for card, other in zip(cards, again, strict=True):
+            card.disguised[name] = other.confusion.macro_f1
     publish_cards(cards, examples, file, as_json=as_json, report=report, most=most)
+
+
+def read_labelled(
+    file: Path, layout: "Layout", text: str | None, labels: list[str] | None, blend: "Blend"
+) -> "Examples":
+    from khichdi.console import note
+    from khichdi.data.examples import read_like
+
+    examples = read_like(file, layout, text, labels or [], tasks=blend.tasks, text_column=blend.text_column)
+    for each in examples.notes:
+        note(each)
+    return examples
+
+
+def scorecards(blend: "Blend", examples: "Examples", source: str) -> list["Scorecard"]:
+    """For the tasks that these rows have labels for."""
+    from khichdi.evaluation.scorecard import Scorecard
+
+    answers = enumerate(blend.answer(examples.texts))
+    return [Scorecard.of(examples, at, *each, source=source) for at, each in answers if examples.counts(at).any()]
 
 
 def publish_cards(

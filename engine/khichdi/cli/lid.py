@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 from khichdi.cli.evaluate import AsJson, Most, ReportOption
 from khichdi.cli.files import TextOption, reads_tables
-from khichdi.cli.running import DeviceOption, SeedOption, new_app
+from khichdi.cli.running import DeviceOption, OutModelOption, SeedOption, new_app
 from khichdi.errors import InputError
 
 if TYPE_CHECKING:
@@ -27,7 +27,6 @@ Model = Annotated[str, Argument(help="A tagger's folder, or a Hugging Face token
 WordOption = Annotated[str | None, Option(metavar="COL", help="The words' column, by name or by number from 1.")]
 TagOption = Annotated[str | None, Option(metavar="COL", help="The tags' column.")]
 SentenceOption = Annotated[str | None, Option(metavar="COL", help="A column that tells the sentences apart.")]
-_DECIMALS = 4
 
 
 @app.command()
@@ -35,7 +34,7 @@ _DECIMALS = 4
 def train(
     file: File,
     *,
-    out: Annotated[Path, Option(metavar="DIR", help="The model folder: new, empty, or an earlier model.")],
+    out: OutModelOption,
     dev: Annotated[Path | None, Option(metavar="FILE", help="Sentences to score on. Never trained on.")] = None,
     word: WordOption = None,
     tag: TagOption = None,
@@ -215,5 +214,4 @@ def _tagged_texts(
 
 
 def _as_json(text: str, words: list["TaggedWord"]) -> str:
-    listed = [word._asdict() | {"confidence": round(word.confidence, _DECIMALS)} for word in words]
-    return json.dumps({"text": text, "words": listed}, ensure_ascii=False) + "\n"
+    return json.dumps({"text": text, "words": [word.as_json() for word in words]}, ensure_ascii=False) + "\n"

@@ -1,59 +1,132 @@
 """`khichdi predict`"""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from khichdi.cli.files import TextOption, reads_tables
+from khichdi.cli.running import DeviceOption, ModelArgument
 from khichdi.errors import InputError
 
 if TYPE_CHECKING:
     from khichdi.data.tables import Layout
+    from khichdi.estimators.blend import Blend
 
-_DECIMALS = 6
+_OUT = "Its ending sets the format; by default CSV on standard output. For several files or a shard, a folder."
 
 
 @reads_tables
 def predict(
-    model: Annotated[Path, Argument(help="A model folder.")],
-    file: Annotated[Path, Argument(help="A table, or one text a line. By default standard input.")] = Path("-"),
+    model: ModelArgument,
+    files: Annotated[list[Path] | None, Argument(help="Tables, or one text a line. By default standard input.")] = None,
     *,
-    out: Annotated[
-        Path,
-        Option(
-            metavar="FILE", show_default=False, help="Its ending sets the format. By default CSV on standard output."
-        ),
-    ] = Path("-"),
+    out: Annotated[Path, Option(metavar="PATH", show_default=False, help=_OUT)] = Path("-"),
     text: TextOption = None,
     all_probs: Annotated[bool, Option("--all-probs", help="Add <task>_prob_<label> for every class.")] = False,
+    explain: Annotated[bool, Option("--explain", help="Add <task>_reasons: the words that drove the label.")] = False,
+    review: Annotated[
+        bool, Option("--review", help="Add <task>_review, which marks unknown texts. A threshold adds it anyway.")
+    ] = False,
+    shard: Annotated[
+        str | None, Option(metavar="I/N", help="Do the I-th of N shares of the files, counting from 0.")
+    ] = None,
+    device: DeviceOption = "auto",
     layout: "Layout",
 ) -> None:
     """Give back every row, with <task>_pred and <task>_prob added."""
-    import numpy as np
+    from khichdi.console import note
+    from khichdi.data.files import STANDARD_STREAM, check_output
+    from khichdi.data.tables.writing import output_format
+    from khichdi.estimators.loading import load_blend
 
+    files = files or [STANDARD_STREAM]
+    jobs = _share(_into_folder(files, out), shard or "0/1") if shard or len(files) > 1 else [(files[0], out)]
+    for file, target in jobs:
+        if target != STANDARD_STREAM:
+            output_format(target)
+            check_output(target, source=file, model=model)
+    blend = load_blend(model).to(device)
+    review |= any(output.threshold for output in blend.outputs)
+    for file, target in jobs:
+        _score(file, target, layout, text, _Added(blend, all_probs, review, explain))
+    if not jobs:
+        note(f"Shard {shard} has no file: there are only {len(files)}")
+
+
+def _into_folder(files: Sequence[Path], folder: Path) -> list[tuple[Path, Path]]:
+    """Each file with its output, in an order that every shard agrees on."""
+    from khichdi.data.files import STANDARD_STREAM, check_output_folder
+    from khichdi.data.tables.reading import FORMATS
+
+    if STANDARD_STREAM in (folder, *files) or (folder.suffix.lower() in FORMATS and not folder.is_dir()):
+        raise InputError("for several files or a shard, name the files and give --out a folder")
+    sources: dict[str, Path] = {}
+    for file in sorted(set(files), key=lambda file: file.name):
+        name = file.name if file.suffix.lower() in FORMATS else f"{file.name}.csv"
+        if name in sources:
+            raise InputError(f"{sources[name]} and {file} would both be written to {folder / name}: rename one")
+        sources[name] = file
+    check_output_folder(folder)
+    return [(file, folder / name) for name, file in sources.items()]
+
+
+def _share(jobs: list[tuple[Path, Path]], shard: str) -> list[tuple[Path, Path]]:
+    numbers = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", shard)
+    if not numbers or int(numbers[1]) >= int(numbers[2]):
+        raise InputError(f"--shard counts from 0, as in 0/4 to 3/4, and cannot be {shard!r}")
+    return jobs[int(numbers[1]) :: int(numbers[2])]
+
+
+@dataclass(frozen=True)
+class _Added:
+    """The new columns."""
+
+    blend: "Blend"
+    all_probs: bool
+    review: bool
+    reasons: bool
+
+    def types(self) -> dict[str, str | None]:
+        """By name, for Parquet."""
+        from khichdi.data.tables import spell
+
+        types: dict[str, str | None] = {}
+        for task in self.blend.tasks:
+            types |= {f"{task.name}_pred": None, f"{task.name}_prob": "double"}
+            types |= {f"{task.name}_prob_{spell(label)}": "double" for label in task.labels if self.all_probs}
+            types |= dict.fromkeys([f"{task.name}_review"] * self.review + [f"{task.name}_reasons"] * self.reasons)
+        return types
+
+    def cells(self, texts: Sequence[str]) -> Iterator[tuple[Any, ...]]:
+        """For each text."""
+        from khichdi.estimators.verdicts import verdicts_on
+
+        columns: list[list[Any]] = []
+        for each in verdicts_on(self.blend, texts, review=self.review, reasons=self.reasons):
+            columns += each.labels, each.probability
+            columns += each.probabilities.T.tolist() if self.all_probs else []
+            columns += filter(None, [each.review, each.reasons])
+        return zip(*columns, strict=True)
+
+
+def _score(file: Path, out: Path, layout: "Layout", text: str | None, added: _Added) -> None:
     from khichdi.console import note
     from khichdi.data.columns import text_column
     from khichdi.data.examples import text_of
-    from khichdi.data.files import STANDARD_STREAM, check_output
-    from khichdi.data.tables import open_table, spell
-    from khichdi.data.tables.writing import output_format, write_table
+    from khichdi.data.files import STANDARD_STREAM
+    from khichdi.data.tables import open_table
+    from khichdi.data.tables.writing import write_table
     from khichdi.estimators.blend import in_batches
-    from khichdi.estimators.loading import load_blend
 
-    if out != STANDARD_STREAM:
-        output_format(out)
-        check_output(out, source=file, model=model)
-    blend = load_blend(model)
-    added: dict[str, str | None] = {}  # each new column's type
-    for task in blend.tasks:
-        added |= {f"{task.name}_pred": None, f"{task.name}_prob": "double"}
-        added |= {f"{task.name}_prob_{spell(label)}": "double" for label in task.labels if all_probs}
+    blend, new_types = added.blend, added.types()
     names = ["text", text, blend.text_column, *(task.name for task in blend.tasks)]
     with open_table(file, layout, names=names) as table:
         text_at = text_column(table, text, [blend.text_column])
-        if clashes := [name for name in added if name in table.columns]:
+        if clashes := [name for name in new_types if name in table.columns]:
             raise InputError(f"{table.name} already has a column {clashes[0]!r}: rename or remove it")
         for each in table.notes:
             note(each)
@@ -64,20 +137,12 @@ def predict(
             pairs = ((row.cells, text_of(table, row, text_at)) for row in table.rows)
             for batch in in_batches(pairs, lambda pair: len(pair[1])):
                 cells, texts = zip(*batch, strict=True)
-                columns: list[list[Any]] = []
-                for task, (classes, probabilities) in zip(blend.tasks, blend.answer(texts), strict=True):
-                    rounded = probabilities.astype(np.float64).round(_DECIMALS)
-                    columns += (
-                        [task.labels[at] for at in classes.tolist()],
-                        rounded[range(len(texts)), classes].tolist(),
-                    )
-                    columns += rounded.T.tolist() if all_probs else []
                 rows_done += len(batch)
-                yield [[*own, *new] for own, new in zip(cells, zip(*columns, strict=True), strict=True)]
+                yield [[*own, *new] for own, new in zip(cells, added.cells(texts), strict=True)]
 
         is_bare_text = not table.has_header and len(table.columns) == 1
         own_columns = [blend.text_column] if is_bare_text else table.columns
-        types = [*(table.types or [None] * len(own_columns)), *added.values()]
-        write_table(out, [*own_columns, *added], batches(), types)
+        types = [*(table.types or [None] * len(own_columns)), *new_types.values()]
+        write_table(out, [*own_columns, *new_types], batches(), types)
     if out != STANDARD_STREAM:
         note(f"Wrote {rows_done:,} rows to {out}")

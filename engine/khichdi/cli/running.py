@@ -13,6 +13,8 @@ DataOption = Annotated[
     Path | None,
     typer.Option(metavar="DIR", help="The data folder. By default KHICHDI_DATA, then your cache."),
 ]
+ModelArgument = Annotated[Path, typer.Argument(help="A model folder.")]
+OutModelOption = Annotated[Path, typer.Option(metavar="DIR", help="The model folder: new, empty, or an earlier model.")]
 DeviceOption = Annotated[DeviceName, typer.Option(help="auto takes an NVIDIA GPU if there is one.")]
 SeedOption = Annotated[
     int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The same seed and rows give the same model.")

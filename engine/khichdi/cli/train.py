@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from khichdi.cli.files import LabelOption, TextOption, by_number, reads_tables
-from khichdi.cli.running import DeviceOption, EpochsOption, PenaltyOption, RateOption, SeedOption, TaskWeightsOption
+from khichdi.cli.running import (
+    DeviceOption,
+    EpochsOption,
+    OutModelOption,
+    PenaltyOption,
+    RateOption,
+    SeedOption,
+    TaskWeightsOption,
+)
 from khichdi.errors import InputError
 from khichdi.options import FOCAL_GAMMA, LABEL_SMOOTHING, PENALTY, Loss, Metric, Precision, Preset, Sharing, TagMode
 
@@ -38,7 +46,7 @@ SharingOption = Annotated[Sharing, Option(help="hard: one encoder for all tasks.
 def train(
     file: Annotated[Path | None, Argument(help=f"{_FILE} With --from and --unlabelled, it may be left out.")] = None,
     *,
-    out: Annotated[Path, Option(metavar="DIR", help="The model folder: new, empty, or an earlier model.")],
+    out: OutModelOption,
     text: TextOption = None,
     label: LabelOption = None,
     dev: Dev = None,

@@ -7,8 +7,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.estimators.blend import Blend, arrays_under, score_with
+from khichdi.estimators.blend import Blend, arrays_under
 from khichdi.ngrams.model import NgramModel
+from khichdi.options import DeviceName
 from khichdi.text.bridge import main_script, script_of, to_script
 from khichdi.text.spelling import spelling_similarities
 from khichdi.text.tokens import sentences_of, written_forms
@@ -42,9 +43,11 @@ class Bridged:
     def logits(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """(texts, the model's classes of all tasks). Each task's sum to zero."""
         forms = zip(sentences_of(texts), written_forms(texts), strict=True)
-        scores = score_with(self.model.members, [" ".join(map(self._bridged, *each)) for each in forms])
-        by_task = (output.calibration.logits(scores) for output in self.model.outputs)
+        by_task = self.model.logits([" ".join(map(self._bridged, *each)) for each in forms])
         return np.hstack([logits - logits.mean(1, keepdims=True) for logits in by_task])
+
+    def knows(self, words: Sequence[str]) -> list[bool]:
+        return list(self.model.knows(list(map(self._bridged, words, words))))
 
     def _bridged(self, word: str, written: str) -> str:
         if self.script is None or script_of(word) in (None, self.script):
@@ -64,6 +67,13 @@ class Adapted:
     def scores(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """(texts, classes of all tasks): logits."""
         return self.ngrams.scores(texts) + (self.source.logits(texts) @ self.head if self.source else 0)
+
+    def knows(self, words: Sequence[str]) -> NDArray[np.bool_]:
+        return self.ngrams.knows(words) | np.array(self.source.knows(words) if self.source else False, bool)
+
+    def to(self, device: DeviceName) -> None:
+        if self.source:
+            self.source.model.to(device)
 
     def stored(self) -> tuple[dict[str, Any], dict[str, NDArray]]:
         ngrams, own = self.ngrams.stored()

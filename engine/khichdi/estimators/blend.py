@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import partial
+from itertools import chain, compress
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
 
@@ -11,9 +12,12 @@ from numpy.typing import NDArray
 
 from khichdi.data.examples import Task
 from khichdi.estimators.calibration import Calibration
-from khichdi.estimators.decisions import Decision
+from khichdi.estimators.decisions import Decision, Threshold
 from khichdi.estimators.folder import write_folder
 from khichdi.ngrams.model import NgramModel
+from khichdi.options import DeviceName
+from khichdi.text.scanner import Kind
+from khichdi.text.tokens import tokenize_all
 
 Item = TypeVar("Item")
 _BATCH_TEXTS, _BATCH_CHARACTERS = 2000, 250_000
@@ -22,6 +26,12 @@ _BATCH_TEXTS, _BATCH_CHARACTERS = 2000, 250_000
 class Member(Protocol):
     def scores(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """(texts, classes of all tasks)"""
+
+    def knows(self, words: Sequence[str]) -> Iterable[bool]:
+        """For each token, whether training taught it the token or most of its parts."""
+
+    def to(self, device: DeviceName) -> None:
+        """Move its networks, if it has any."""
 
     def stored(self) -> tuple[dict[str, Any], dict[str, NDArray]]:
         """A description for JSON, which names its `kind`, and the arrays."""
@@ -39,10 +49,12 @@ class Output:
     task: Task
     calibration: Calibration
     decision: Decision
+    threshold: Threshold | None = None
 
     def answer(self, scores: NDArray) -> Answers:
         probabilities = self.calibration.probabilities(scores)
-        return Answers(self.decision(probabilities), probabilities)
+        rule = partial(self.threshold.apply, decision=self.decision) if self.threshold else self.decision
+        return Answers(rule(probabilities), probabilities)
 
 
 @dataclass(eq=False)
@@ -85,8 +97,33 @@ class Blend:
         scores = score_with(self.members, texts)
         return [output.answer(scores) for output in self.outputs]
 
-    def save(self, folder: Path) -> None:
-        write_folder(folder, *self.stored())
+    def logits(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
+        """For each task, (texts, classes)."""
+        scores = score_with(self.members, texts)
+        return [output.calibration.logits(scores) for output in self.outputs]
+
+    def knows(self, words: Sequence[str]) -> Iterable[bool]:
+        return self.members[0].knows(words)
+
+    def reviews(self, texts: Sequence[str], answers: Sequence[Answers]) -> list[list[str | None]]:
+        """By task and text, why a person should look: "unknown", "doubtful" or None."""
+        sentences = list(tokenize_all(texts, (Kind.WORD, Kind.EMOJI)))
+        distinct = list(set(chain.from_iterable(sentences)))
+        known = set(compress(distinct, self.knows(distinct)))
+        marks = np.full((len(self.outputs), len(texts)), None)
+        for own, output, (_, probabilities) in zip(marks, self.outputs, answers, strict=True):
+            if output.threshold:
+                own[output.threshold.is_doubtful(probabilities)] = "doubtful"
+        marks[:, np.array(list(map(known.isdisjoint, sentences)), bool)] = "unknown"
+        return marks.tolist()
+
+    def to(self, device: DeviceName) -> Self:
+        for member in self.members:
+            member.to(device)
+        return self
+
+    def save(self, folder: Path, *, keep_report: bool = False) -> None:
+        write_folder(folder, *self.stored(), keep_report=keep_report)
 
     def stored(self) -> tuple[dict[str, Any], dict[str, NDArray]]:
         descriptions, parts = [], {}
@@ -99,6 +136,7 @@ class Blend:
             "kind": self.KIND,
             "text_column": self.text_column,
             "tasks": list(map(asdict, self.tasks)),
+            "thresholds": {each.task.name: asdict(each.threshold) for each in self.outputs if each.threshold},
             "is_keyed": self.is_keyed,
             "training": self.training,
             "members": descriptions,
@@ -109,8 +147,14 @@ class Blend:
     def restore(cls, description: dict[str, Any], weights: dict[str, NDArray]) -> Self:
         part = partial(arrays_under, weights)
         members = [_restore_member(each, part(f"member{at}")) for at, each in enumerate(description["members"])]
+        thresholds = {name: Threshold(**each) for name, each in description.get("thresholds", {}).items()}
         outputs = [
-            Output(Task(**task), Calibration(**part(f"calibration{at}")), Decision(**part(f"decision{at}")))
+            Output(
+                Task(**task),
+                Calibration(**part(f"calibration{at}")),
+                Decision(**part(f"decision{at}")),
+                thresholds.get(task["name"]),
+            )
             for at, task in enumerate(description["tasks"])
         ]
         columns = len(members) * sum(len(output.task.labels) for output in outputs)
@@ -149,6 +193,10 @@ def _restore_member(description: dict[str, Any], arrays: dict[str, NDArray]) -> 
         from khichdi.estimators.adapted import Adapted
 
         return Adapted.restore(description, arrays)
-    from khichdi.estimators.networks import NetworkBag  # only this member needs torch
+    if description["kind"] == "word-model":
+        from khichdi.estimators.word_model import WordModel
+
+        return WordModel.restore(description, arrays)
+    from khichdi.estimators.networks import NetworkBag  # here, as a linear model needs no torch
 
     return NetworkBag.restore(description, arrays)

@@ -68,7 +68,7 @@ class Calibration:
         """The softmax of one member's scores."""
         return cls(np.eye(columns, dtype=np.float32)[:, own], np.zeros(own.stop - own.start, np.float32))
 
-    def adjusted(self, scores: NDArray, targets: NDArray[np.int64], spread: float = _SHIFT_SPREAD) -> Self:
+    def adjusted(self, scores: NDArray, targets: NDArray, spread: float = _SHIFT_SPREAD) -> Self:
         """With its temperature and class shares moved toward these rows', as far as their number warrants."""
         logits = self.logits(scores)
 
@@ -89,9 +89,12 @@ def softmax(logits: NDArray) -> NDArray:
     return (powers / powers.sum(0)).T
 
 
-def _cross_entropy(logits: NDArray, targets: NDArray[np.int64]) -> tuple[float, NDArray]:
-    """The sum over rows, and its gradient."""
-    errors, true = softmax(logits), (np.arange(len(targets)), targets)
+def _cross_entropy(logits: NDArray, targets: NDArray) -> tuple[float, NDArray]:
+    """The sum over rows, and its gradient. A target is a class, or a row of probabilities."""
+    errors = softmax(logits)
+    if targets.ndim == 2:
+        return -(targets * np.log(np.maximum(errors, 1e-30), dtype=np.float64)).sum(), errors - targets
+    true = np.arange(len(targets)), targets
     value = -np.log(np.maximum(errors[true], 1e-30), dtype=np.float64).sum()
     errors[true] -= 1
     return value, errors

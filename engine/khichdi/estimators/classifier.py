@@ -19,10 +19,13 @@ from khichdi.data.examples import NO_LABEL
 from khichdi.estimators.adapting import new_trainer, with_tasks
 from khichdi.estimators.blend import Blend
 from khichdi.estimators.loading import open_source, open_tagging
+from khichdi.estimators.reasons import MOST_REASONS, explain
+from khichdi.estimators.thresholds import Aim, Choice, find_class, set_threshold
 from khichdi.options import (
     FOCAL_GAMMA,
     LABEL_SMOOTHING,
     PENALTY,
+    REVIEW_SHARE,
     DeviceName,
     Loss,
     Metric,
@@ -181,6 +184,39 @@ class Classifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         precise = [answers.probabilities.astype(np.float64) for answers in self.blend_.answer(texts_of(texts))]
         return self._by_task([each / each.sum(1, keepdims=True) for each in precise])
+
+    def explain(self, texts: Any, most: int = MOST_REASONS) -> Any:
+        """For each text, the `most` words that drove its label: each place with `word`, `start`, `end`, `weight`."""
+        check_is_fitted(self)
+        return self._by_task(explain(self.blend_, texts_of(texts), most))
+
+    def review(self, texts: Any) -> Any:
+        """For each text, why a person should look: "unknown" to the model, "doubtful" by its threshold, or None."""
+        check_is_fitted(self)
+        texts = texts_of(texts)
+        return self._by_task(self.blend_.reviews(texts, self.blend_.answer(texts)))
+
+    def set_threshold(
+        self,
+        texts: Any,
+        labels: Any,
+        label: Any,
+        *,
+        precision: float | None = None,
+        recall: float | None = None,
+        review: float = REVIEW_SHARE,
+        task: str | None = None,
+    ) -> Choice:
+        """From held-out rows, make `predict` give `label` this precision or recall. It is saved with the model.
+
+        `review` is the share of rows, those nearest the threshold, that count as doubtful.
+        """
+        check_is_fitted(self)
+        aim, tasks = Aim.of(precision, recall, review), self.blend_.tasks
+        choice = set_threshold(self.blend_, examples_of(texts, labels, tasks), *find_class(tasks, task, label), aim)
+        if choice.warning:
+            warnings.warn(choice.warning, stacklevel=2)
+        return choice
 
     def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
         """Accuracy on the labelled rows, as for any scikit-learn classifier; with several tasks, its mean."""

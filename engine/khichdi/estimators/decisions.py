@@ -16,12 +16,36 @@ _ROUNDS = 30
 
 
 @dataclass(frozen=True)
+class Threshold:
+    """A user's own rule for one class."""
+
+    label: int
+    least: float  # the probability from which it is the answer
+    doubtful_from: float
+    doubtful_to: float
+
+    def apply(self, probabilities: NDArray, decision: "Decision") -> NDArray[np.int64]:
+        gains = decision.gains_of(probabilities)
+        gains[:, self.label] = np.where(self._own(probabilities) >= self.least, np.inf, -np.inf)
+        return gains.argmax(1)
+
+    def is_doubtful(self, probabilities: NDArray) -> NDArray[np.bool_]:
+        return (self.doubtful_from < self._own(probabilities)) & (self._own(probabilities) <= self.doubtful_to)
+
+    def _own(self, probabilities: NDArray) -> NDArray[np.float64]:
+        return probabilities[:, self.label].astype(np.float64)
+
+
+@dataclass(frozen=True)
 class Decision:
     gains: NDArray[np.float32]  # (classes,)
     thresholds: NDArray[np.float32]  # (classes,)
 
     def __call__(self, probabilities: NDArray) -> NDArray[np.int64]:
-        return (self.gains * (probabilities - self.thresholds)).argmax(1)
+        return self.gains_of(probabilities).argmax(1)
+
+    def gains_of(self, probabilities: NDArray) -> NDArray:
+        return self.gains * (probabilities - self.thresholds)
 
     @classmethod
     def fit(cls, probabilities: NDArray, metric: Metric) -> Self:

@@ -1,6 +1,5 @@
 """Training a blend: its members, their scores on rows that they did not see, then each task's output."""
 
-import os
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
@@ -112,8 +111,7 @@ class Trainer:
     def ngrams(self, settings: NgramSettings) -> TrainedMember:
         if self.verbose:
             note(f"Training the linear model on {len(self.folds):,} rows")
-        threads = min(os.cpu_count() or 1, 4)  # each holds its own copy of the weights
-        return TrainedMember(*train_ngrams(self.examples, self.folds, settings, seed=self.seed, threads=threads))
+        return TrainedMember(*train_ngrams(self.examples, self.folds, settings, seed=self.seed))
 
     def networks(self, settings: NetworkSettings) -> TrainedMember:
         """A team for each fold, trained without it."""

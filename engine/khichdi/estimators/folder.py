@@ -29,14 +29,17 @@ _OWN_FILE = re.compile(r"(weights|checkpoint)-[0-9a-f]{16}\.safetensors|\.(weigh
 
 
 @by_leader
-def write_folder(folder: Path, description: dict[str, Any], weights: dict[str, NDArray]) -> None:
+def write_folder(
+    folder: Path, description: dict[str, Any], weights: dict[str, NDArray], *, keep_report: bool = False
+) -> None:
     check_can_write(folder)
     content = safetensors.numpy.save({name: np.ascontiguousarray(array) for name, array in weights.items()})
     name = _weights_name(content)
     with replacing(folder / name) as draft:
         draft.write_bytes(content)
     stamped = {"format": FORMAT, "version": VERSION, "weights": name, **description}
-    (folder / REPORT).unlink(missing_ok=True)  # it speaks of the model that is about to go
+    if not keep_report:
+        (folder / REPORT).unlink(missing_ok=True)  # it speaks of the model that is about to go
     write_text(folder / _DESCRIPTION, json.dumps(stamped, ensure_ascii=False, indent=1) + "\n")
     for path in folder.iterdir():
         if path.name != name and _OWN_FILE.fullmatch(path.name):

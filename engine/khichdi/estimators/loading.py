@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, get_args
 from khichdi.errors import InputError
 from khichdi.estimators.blend import Blend
 from khichdi.estimators.folder import is_model_folder, read_folder, restoring
-from khichdi.options import TagMode
+from khichdi.options import DeviceName, TagMode
+from khichdi.training.devices import choose_device
 
 if TYPE_CHECKING:
     from khichdi.estimators.classifier import Classifier
@@ -37,6 +38,15 @@ def load_blend(folder: Path) -> Blend:
     if model.KIND == _TAGGER:
         raise InputError(f"{folder} holds a tagger of words, not a classifier: see `khichdi lid --help`")
     return model if isinstance(model, Blend) else model.as_blend()
+
+
+def load_served(folder: Path, device: DeviceName) -> tuple[Blend | None, "WordTagger | None"]:
+    """A classifier and the tagger that it may have, or a tagger alone."""
+    model = _restore(folder)
+    if model.KIND == _TAGGER:
+        return None, model.to(choose_device(device))
+    blend = model if isinstance(model, Blend) else model.as_blend()
+    return blend.to(device), blend.tagger
 
 
 def open_source(model: Any) -> Blend | None:

@@ -1,7 +1,8 @@
 """The neural member of a blend: teams of networks, whose scores are averaged."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -16,8 +17,9 @@ from khichdi.models.packed import Encoded
 from khichdi.models.storage import restore_teams, round_as_stored, store_teams
 from khichdi.models.tagged import TaggedEmbedder
 from khichdi.models.tagger import Tags
-from khichdi.options import Metric
+from khichdi.options import DeviceName, Metric
 from khichdi.training.checkpoints import Checkpoints
+from khichdi.training.devices import choose_device
 from khichdi.training.loop import seeded, train
 from khichdi.training.losses import TaskLosses
 from khichdi.training.method import Method
@@ -36,6 +38,13 @@ class NetworkBag:
         """(texts, classes of all tasks)"""
         sequences = self.teams[0][0].embedder.read(texts)
         return np.mean([team_scores(team, sequences) for team in self.teams], axis=0)
+
+    def knows(self, words: Sequence[str]) -> Iterable[bool]:
+        return self.teams[0][0].embedder.knows(words)
+
+    def to(self, device: DeviceName) -> None:
+        for network in chain.from_iterable(self.teams):
+            network.to(choose_device(device))
 
     @property
     def tagger(self) -> Tags | None:

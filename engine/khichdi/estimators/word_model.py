@@ -11,20 +11,24 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from khichdi.data.arrays import texts_of
 from khichdi.data.examples import Task
 from khichdi.data.splits import Comment
 from khichdi.embeddings.vectors import WordVectors
 from khichdi.errors import InputError
 from khichdi.estimators.blend import Blend
 from khichdi.estimators.folder import write_folder
+from khichdi.estimators.reasons import MOST_REASONS, Reason, explain
 from khichdi.evaluation.metrics import Confusion
 from khichdi.models.embedders import WordEmbedder
 from khichdi.models.encoders import EncoderSpec, build_encoder
 from khichdi.models.heads import Head
 from khichdi.models.network import Network
 from khichdi.models.packed import Encoded, sent_to
+from khichdi.options import DeviceName
 from khichdi.text.cleaners import Cleaner
 from khichdi.training.augmentation import Augmentation
+from khichdi.training.devices import choose_device
 from khichdi.training.loop import Plan, train
 from khichdi.training.parallel import in_shares
 
@@ -60,6 +64,16 @@ class WordModel:
     def scores(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """(texts, labels), as a member of a blend gives them."""
         return self.network.head.scores(self.network.logits(self._encode(texts))).numpy()
+
+    def explain(self, texts: Iterable[str], most: int = MOST_REASONS) -> list[list[Reason]]:
+        """As `Classifier.explain`."""
+        return explain(self.as_blend(), texts_of(texts), most)[0]
+
+    def knows(self, words: Sequence[str]) -> Iterable[bool]:
+        return self.network.embedder.knows(words)
+
+    def to(self, device: DeviceName) -> None:
+        self.network.to(choose_device(device))
 
     def as_blend(self) -> Blend:
         """The same answers and probabilities, in the form that the commands read."""

@@ -76,6 +76,31 @@ class Confusion:
 
 
 @dataclass(frozen=True)
+class TradeOff:
+    """What one class's precision and recall would be at each threshold, the highest first."""
+
+    thresholds: NDArray[np.float64]  # halfway between two rows' probabilities
+    answers: NDArray[np.int64]  # the rows above each
+    hits: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, probabilities: NDArray, is_member: NDArray[np.bool_]) -> Self:
+        order = np.argsort(-probabilities, kind="stable")
+        falling = probabilities[order].astype(np.float64)
+        lasts = np.flatnonzero(np.diff(falling, append=-1))
+        halfway = (falling[lasts] + np.append(falling[lasts[1:]], 0)) / 2
+        return cls(halfway, lasts + 1, is_member[order].cumsum()[lasts])
+
+    @property
+    def precision(self) -> NDArray[np.float64]:
+        return self.hits / self.answers
+
+    @property
+    def recall(self) -> NDArray[np.float64]:
+        return self.hits / max(self.hits[-1], 1)
+
+
+@dataclass(frozen=True)
 class Reliability:
     """Answers in equal-width bins of their probability. Empty bins are left out."""
 

@@ -74,6 +74,20 @@ def confusion_matrices(matrices: Mapping[str, ArrayLike], labels: Sequence[str])
     return figure
 
 
+def precision_against_recall(lines: Mapping[str, tuple[ArrayLike, ArrayLike, float, float]]) -> Figure:
+    """Each is the recalls and precisions at all thresholds, then the pair that the model's answers have."""
+    figure = Figure(figsize=(5.2, 3.4), layout="constrained")
+    axes = figure.subplots()
+    for name, (recalls, precisions, recall, precision) in lines.items():
+        (drawn,) = axes.plot(recalls, precisions, linewidth=1.2, label=name)
+        axes.plot(recall, precision, "o", color=drawn.get_color(), markeredgecolor="black", clip_on=False, zorder=3)
+    axes.set(xlabel="recall", ylabel="precision", xlim=(0, 1), ylim=(0, 1.02))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.3)
+    figure.legend(loc="outside right upper", frameon=False)
+    return figure
+
+
 def reliability(confidence: ArrayLike, accuracy: ArrayLike, rows: ArrayLike) -> Figure:
     """A dot for each bin of answers, whose area shows its share of the rows."""
     figure = Figure(figsize=(3.8, 3.4), layout="constrained")

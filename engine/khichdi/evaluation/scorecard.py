@@ -1,7 +1,7 @@
 """How one task's answers compare with its labels."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -32,6 +32,7 @@ class Scorecard:
     probabilities: NDArray[np.float32]  # (rows, the classes that the model knows)
     majority: int
     unit: str = "rows"
+    disguised: dict[str, float] = field(default_factory=dict)  # macro F1 under each disguise that was tried
 
     @classmethod
     def of(
@@ -114,4 +115,4 @@ class Scorecard:
             "labels": self.labels,
             "confusion": confusion.counts.tolist(),
             "warnings": list(self.warnings()),
-        }
+        } | ({"macro_f1_disguised": self.disguised} if self.disguised else {})

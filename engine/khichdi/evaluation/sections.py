@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 
 from khichdi.console import print_table, printable
 from khichdi.data.examples import list_some
-from khichdi.evaluation.metrics import Confusion
+from khichdi.evaluation.metrics import Confusion, TradeOff
 from khichdi.evaluation.scorecard import Mistake, Scorecard
 
 if TYPE_CHECKING:
     from khichdi.evaluation.report import Report
 
 _LARGEST_MATRIX = 20
+_MOST_CURVES = 10
 _LONGEST_QUOTE = 300
 
 
@@ -71,6 +72,9 @@ def show_summary(page: Page, card: Scorecard) -> None:
         else f"all {len(card.labels)} classes"
     )
     page.paragraph(f"Calibration error {card.reliability.error:.3f}. The means cover {covered}.")
+    if card.disguised:
+        rows = ([name, f"{f1:.4f}", f"{f1 - means['macro_f1']:+.4f}"] for name, f1 in card.disguised.items())
+        page.table(["disguise", "macro F1", "change"], rows)
 
 
 def show_classes(page: Page, labels: Sequence[str], confusion: Confusion) -> None:
@@ -102,10 +106,31 @@ def report_card(report: "Report", card: Scorecard) -> None:
 
     show_summary(report, card)
     show_classes(report, card.labels, card.confusion)
+    _report_trade_offs(report, card)
     report.heading("Calibration", 3)
     report.paragraph("On the dashed line, a probability means what it says. A larger dot holds more rows.")
     bins = card.reliability
     report.figure(plots.reliability(bins.confidence, bins.accuracy, bins.rows), "Accuracy against stated probability")
+
+
+def _report_trade_offs(report: "Report", card: Scorecard) -> None:
+    from khichdi.evaluation import plots
+
+    support, by_class, lines = card.confusion.support[: card.probabilities.shape[1]], card.confusion.by_class(), {}
+    for at in sorted(np.argsort(-support, kind="stable")[: min(_MOST_CURVES, np.count_nonzero(support))]):
+        curve = TradeOff.of(card.probabilities[:, at], card.targets == at)
+        # Matplotlib has no Indic fonts, so such a class goes by its number alone.
+        label = card.labels[at] if card.labels[at].isascii() and "$" not in card.labels[at] else ""
+        lines[f"{at + 1}. {label[:20]}"] = (
+            curve.recall,
+            curve.precision,
+            by_class["recall"][at],
+            by_class["precision"][at],
+        )
+    if lines:
+        report.heading("Precision against recall", 3)
+        report.paragraph("A line is what each threshold would give a class. Its dot is what the model's answers give.")
+        report.figure(plots.precision_against_recall(lines), "Each class's precision against its recall")
 
 
 def quote(text: str) -> str:

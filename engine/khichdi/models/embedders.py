@@ -38,6 +38,10 @@ class Embedder(nn.Module, ABC):
         """Each word as it reads within a text: at least one token."""
         return self.encode([word] for word in words)
 
+    def knows(self, words: Sequence[str]) -> Iterable[bool]:
+        """For each token, whether it has a vector for the token or for most of its parts."""
+        return [True] * len(words)
+
     def framed(self, text: Encoded) -> Encoded:
         return Encoded.joined([self.frame[0], text, self.frame[1]])
 
@@ -94,6 +98,10 @@ class WordEmbedder(Embedder):
     def encode(self, sentences: Iterable[Sequence[str]]) -> list[Encoded]:
         bag_of = cache(self._bag)
         return [Encoded.of_bags(list(map(bag_of, words))) for words in sentences]
+
+    def knows(self, words: Sequence[str]) -> Iterable[bool]:
+        for word in words:
+            yield word in self._word_rows or 2 * len(self._bag(word)) > len(character_grams(word, self._gram_sizes))
 
     def forward(self, batch: PackedBatch) -> Tensor:
         """(tokens, dim). The gradient is sparse, so a step costs only the rows that it used."""

@@ -91,6 +91,9 @@ class PieceEmbedder(Embedder):
         split = self.pieces([f" {word}".encode(errors="ignore").decode() for word in words])
         return [_as_encoded(pieces[:most_tokens] or [self.pieces.unknown or 0]) for pieces in split]
 
+    def knows(self, words: Sequence[str]) -> Iterable[bool]:
+        return (self.pieces.unknown not in pieces for pieces in self.pieces(list(words)))
+
     def forward(self, batch: PackedBatch) -> Tensor:
         """(tokens, dim), with a sparse gradient."""
         slots = self.slots[batch.pieces]

@@ -65,6 +65,9 @@ class TaggedEmbedder(Embedder):
         answers = self.tagging.tagger.tag_tokens(written or sentences)
         return [self._arranged(list(map(pair, words, tags))) for words, tags in zip(sentences, answers, strict=True)]
 
+    def knows(self, words: Sequence[str]) -> Iterable[bool]:
+        return self.inner.knows(words)
+
     def forward(self, batch: PackedBatch) -> Tensor:
         """(tokens, dim)"""
         marks, words = self._split(batch.on_host)

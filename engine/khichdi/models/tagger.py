@@ -34,6 +34,9 @@ class TaggedWord(NamedTuple):
     tag: Any
     confidence: float
 
+    def as_json(self) -> dict[str, Any]:
+        return self._asdict() | {"confidence": round(self.confidence, 4)}
+
 
 class Window(NamedTuple):
     """Some whole words of one sentence, as an embedder reads them."""

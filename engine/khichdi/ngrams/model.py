@@ -46,6 +46,21 @@ class NgramModel:
         sums += sum_rows(self.table, self._index.find(grams.keys), gram_offsets, self.absent[1])
         return sums[:, :-1] / np.sqrt(sums[:, -1:]) + self.bias
 
+    def knows(self, words: Sequence[str]) -> NDArray[np.bool_]:
+        """For each token, whether training had it, or over half of its n-grams."""
+        found = scan(words)
+        units = units_of(found)
+        firsts = units.offsets[:-1]
+        is_word = units.starts[firsts] != PAIR
+        grams = grams_of(found, units.starts[firsts[is_word]], self.longest_gram)
+        met = np.concatenate([[0], np.cumsum(self._index.find(grams.keys) != ABSENT)])
+        is_known = is_word & (self._index.find(units.keys[firsts]) != ABSENT)
+        is_known[is_word] |= 2 * np.diff(met[grams.offsets]) > np.diff(grams.offsets)
+        return is_known
+
+    def to(self, device: str) -> None:
+        """It runs on a CPU, whatever is asked."""
+
     def stored(self) -> tuple[dict[str, Any], dict[str, NDArray]]:
         table = self.table.astype(np.float16)
         arrays: dict[str, NDArray] = {"keys": self.keys, "table": table, "absent": self.absent, "bias": self.bias}

@@ -3,6 +3,7 @@
 Each SVM weighs a feature by its naive Bayes log-count ratio (Wang and Manning 2012).
 """
 
+import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -19,7 +20,8 @@ from khichdi_kernels.svm import LANES, fit_svms
 _MOST_FEATURES = 2_000_000
 _MOST_WEIGHTS = 64_000_000  # features × classes
 _NO_FOLD = -1
-_EPOCHS = 5
+_EPOCHS, _REGRESSION_EPOCHS = 5, 10
+_MOST_THREADS = 4  # each holds its own copy of the weights
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,9 +34,12 @@ class NgramSettings:
 
 
 def train_ngrams(
-    examples: Examples, folds: NDArray[np.int64], settings: NgramSettings, *, seed: int, threads: int
+    examples: Examples, folds: NDArray[np.int64], settings: NgramSettings, *, seed: int, wanted: NDArray | None = None
 ) -> tuple[NgramModel, NDArray[np.float32]]:
-    """The model of all rows, and (rows, classes of all tasks): each row's scores with its fold left out."""
+    """The model of all rows, and (rows, classes of all tasks): each row's scores with its fold left out.
+
+    With `wanted` scores of that shape it is a ridge regression on them, and the labels only weigh the features.
+    """
     signs = _signs(examples)
     matrix = feature_matrix(examples.texts, settings, signs.shape[1])
     values = matrix.values
@@ -46,7 +51,8 @@ def train_ngrams(
     def fit(problems: Sequence[tuple[int, int]]) -> None:
         lanes = np.column_stack([signs[:, column] * (folds != fold) for fold, column in problems])
         emphasis = _emphasis(presence, energies, lanes, settings)
-        fitted = fit_svms(values, lanes, emphasis, cost=settings.cost, epochs=_EPOCHS, seed=seed)
+        own, epochs = (None, _EPOCHS) if wanted is None else (wanted[:, [at for _, at in problems]], _REGRESSION_EPOCHS)
+        fitted = fit_svms(values, lanes, emphasis, cost=settings.cost, epochs=epochs, seed=seed, wanted=own)
         for lane, (fold, column) in enumerate(problems):
             if fold == _NO_FOLD:
                 weights[:, column], bias[column] = fitted.weights[:, lane], fitted.bias[lane]
@@ -54,7 +60,7 @@ def train_ngrams(
                 held_out[folds == fold, column] = fitted.scores[folds == fold, lane]
 
     problems = [(fold, column) for fold in [_NO_FOLD, *np.unique(folds)] for column in range(signs.shape[1])]
-    with ThreadPoolExecutor(threads) as pool:
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
         list(pool.map(fit, [problems[at : at + LANES] for at in range(0, len(problems), LANES)]))
     return matrix.model(weights, bias), held_out
 

@@ -35,7 +35,7 @@ def in_shares(
     counts = list(map(rows, items))
     own_rows = np.flatnonzero(is_own.repeat(counts))
     # A worker with no share still runs one item, as the others wait for its gradients.
-    own = logits_of([items[at] for at in np.flatnonzero(is_own)] or items[:1])[: len(own_rows)]
+    own = logits_of([items[at] for at in np.flatnonzero(is_own).tolist()] or items[:1])[: len(own_rows)]
     places = sent_to(own.device, own_rows)
     whole = own.new_zeros(sum(counts), own.shape[1]).index_copy(0, places, own.detach())
     distributed.all_reduce(whole)

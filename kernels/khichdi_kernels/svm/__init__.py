@@ -20,11 +20,21 @@ class Fitted(NamedTuple):
     scores: NDArray[np.float32]  # (rows, lanes): values @ weights + bias
 
 
-def fit_svms(values: Any, signs: NDArray, emphasis: NDArray, *, cost: float, epochs: int, seed: int) -> Fitted:
+def fit_svms(
+    values: Any,
+    signs: NDArray,
+    emphasis: NDArray,
+    *,
+    cost: float,
+    epochs: int,
+    seed: int,
+    wanted: NDArray | None = None,
+) -> Fitted:
     """Minimise, in each lane, sum(weights² / emphasis) / 2 + cost × sum(squared hinge losses).
 
     values: (rows, features), a float32 CSR matrix with no repeated entry.
     signs: (rows, lanes), at most LANES wide: 1, -1, or 0 to leave the row out. emphasis: (features, lanes).
+    wanted: (rows, lanes). With it, the losses are the squared distances of the scores from these.
     """
     (rows, features), lanes = values.shape, signs.shape[1]
     if len(signs) != rows or emphasis.shape != (features, lanes) or lanes > LANES:
@@ -32,8 +42,22 @@ def fit_svms(values: Any, signs: NDArray, emphasis: NDArray, *, cost: float, epo
     wide_signs, scores, bias = aligned_zeros(rows, LANES), aligned_zeros(rows, LANES), aligned_zeros(1, LANES)
     state = aligned_zeros(features, 2 * LANES)  # a feature's weights and emphasis are used together
     wide_signs[:, :lanes], state[:, LANES : LANES + lanes] = signs, emphasis
+    margins = aligned_zeros(rows, LANES)
+    margins[:, :lanes] = 1 if wanted is None else wanted * signs
+    least_dual = np.float32(0 if wanted is None else -np.inf)
     random = np.random.default_rng(seed)
     order = np.concatenate([random.permutation(rows) for _ in range(epochs)])
     matrix = values.indptr, values.indices, values.data
-    descend(matrix, wide_signs, order, np.float32(0.5 / cost), state, bias, scores, aligned_zeros(rows, LANES))
+    descend(
+        matrix,
+        wide_signs,
+        margins,
+        order,
+        np.float32(0.5 / cost),
+        least_dual,
+        state,
+        bias,
+        scores,
+        aligned_zeros(rows, LANES),
+    )
     return Fitted(state[:, :lanes], bias[0, :lanes], scores[:, :lanes])

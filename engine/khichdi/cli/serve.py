@@ -1,0 +1,35 @@
+"""`khichdi serve`"""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from khichdi.cli.running import DeviceOption
+from khichdi.errors import InputError
+
+
+def serve(
+    model: Annotated[Path, Argument(help="A classifier's or a tagger's model folder.")],
+    host: Annotated[str, Option(metavar="ADDRESS", help="0.0.0.0 lets other machines in.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes a free one.")] = 8000,
+    token: Annotated[
+        str | None,
+        Option(envvar="KHICHDI_TOKEN", metavar="SECRET", help="Requests must carry Authorization: Bearer SECRET."),
+    ] = None,
+    device: DeviceOption = "auto",
+) -> None:
+    """Answer over HTTP, with a page for trying comments."""
+    if not (find_spec("fastapi") and find_spec("uvicorn")):
+        raise InputError("serving needs FastAPI and uvicorn: pip install 'khichdi[serve]'")
+    if token is not None and not (token and token.isascii() and token.isprintable() and " " not in token):
+        raise InputError("a token is one or more ASCII letters, digits or signs, with no space")
+
+    from khichdi.estimators.loading import load_served
+    from khichdi.serving.app import new_app
+    from khichdi.serving.listening import listen, run_on
+    from khichdi.serving.service import Service
+
+    with listen(host, port) as listener:
+        run_on(listener, new_app(Service(*load_served(model, device)), token), is_guarded=bool(token))

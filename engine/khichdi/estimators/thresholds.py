@@ -1,0 +1,106 @@
+"""Choosing, on held-out rows, the probability from which one class is answered."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from khichdi.data.examples import NO_LABEL, Examples, Task, list_some
+from khichdi.data.labels import label_key
+from khichdi.data.tables import spell
+from khichdi.errors import InputError
+from khichdi.estimators.blend import Blend
+from khichdi.estimators.decisions import Threshold
+from khichdi.evaluation.metrics import TradeOff
+
+_CONFIDENCE = 0.95
+
+
+@dataclass(frozen=True)
+class Aim:
+    measure: Literal["precision", "recall"]
+    wanted: float
+    review: float  # the share of rows that a person is to look at
+
+    @classmethod
+    def of(cls, precision: float | None, recall: float | None, review: float) -> "Aim":
+        wanted = recall if precision is None else precision
+        if wanted is None or None not in (precision, recall):
+            raise InputError("give a precision or a recall: one threshold can promise only one")
+        aim = cls("recall" if precision is None else "precision", wanted, review)
+        if not 0 < wanted <= 1:
+            raise InputError(f"{aim.measure} must be above 0 and at most 1, such as 0.9, not {wanted}")
+        if not 0 <= review <= 1:
+            raise InputError(f"review must be a share of the rows from 0 to 1, such as 0.05, not {review}")
+        return aim
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A threshold, and what it does on the rows that chose it."""
+
+    threshold: float
+    band: tuple[float, float]  # the probabilities that go to review
+    precision: float
+    recall: float
+    promised: float  # the aimed-at measure's lower bound, at 95% confidence
+    doubtful: float  # the share of rows in the band
+    warning: str | None
+
+
+def find_class(tasks: list[Task], task: str | None, label: object) -> tuple[int, int]:
+    """The task's number and the class's. The task may be left out if only one has that class."""
+    named = [at for at, each in enumerate(tasks) if task is None or each.name.casefold() == task.casefold()]
+    if not named:
+        raise InputError(f"the model has no task {task!r}: choose from {', '.join(each.name for each in tasks)}")
+    classes = {(at, number): own for at in named for number, own in enumerate(tasks[at].labels)}
+    found = [place for place, own in classes.items() if own == label]
+    found = found or [place for place, own in classes.items() if label_key(spell(own)) == label_key(spell(label))]
+    if not found:
+        raise InputError(f"the model has no class {label!r}: choose from {list_some(list(classes.values()), 20)}")
+    if len(found) > 1:
+        raise InputError(f"{label!r} is a class of {' and '.join(tasks[at].name for at, _ in found)}: name the task")
+    return found[0]
+
+
+def set_threshold(blend: Blend, examples: Examples, task: int, label: int, aim: Aim) -> Choice:
+    """In place of any that the task had."""
+    held_out = examples.subset(np.flatnonzero(examples.targets[:, task] != NO_LABEL))
+    is_member = held_out.targets[:, task] == label
+    if is_member.all() or not is_member.any():
+        own = blend.tasks[task]
+        raise InputError(f"a threshold needs rows that are {own.labels[label]!r} for {own.name}, and rows that are not")
+    choice = choose(blend.answer(held_out.texts)[task].probabilities[:, label], is_member, aim)
+    blend.outputs[task] = replace(blend.outputs[task], threshold=Threshold(label, choice.threshold, *choice.band))
+    return choice
+
+
+def choose(probabilities: NDArray, is_member: NDArray[np.bool_], aim: Aim) -> Choice:
+    """The threshold that promises the aim at least cost to the other measure; else one that meets it on these rows."""
+    from scipy.stats import beta
+
+    curve = TradeOff.of(probabilities, is_member)
+    trials = curve.answers if aim.measure == "precision" else np.full_like(curve.hits, is_member.sum())
+    # Clopper and Pearson's bound.
+    bounds = np.where(curve.hits > 0, beta.ppf(1 - _CONFIDENCE, np.maximum(curve.hits, 1), trials - curve.hits + 1), 0)
+    measured, warning = curve.hits / trials, None
+    if not (enough := np.flatnonzero(bounds >= aim.wanted)).size:
+        enough = np.flatnonzero(measured >= aim.wanted)
+        if not enough.size:
+            raise InputError(
+                f"no threshold gives precision {aim.wanted:g} on these rows: the best is {measured.max():.3f}"
+            )
+        warning = (
+            f"These rows are too few to promise {aim.measure} {aim.wanted:g}: it holds on them, and may not on others"
+        )
+    at = enough[-1] if aim.measure == "precision" else enough[0]
+
+    reach = round(aim.review * len(probabilities) / 2)  # rows to each side
+    ends = np.abs(curve.answers[:, None] - [curve.answers[at] + reach, curve.answers[at] - reach]).argmin(0)
+    low, high = curve.thresholds[ends].tolist()
+    high = 1.0 if reach >= curve.answers[at] else high
+    doubtful = Threshold(0, 0, low, high).is_doubtful(probabilities[:, None]).mean()
+    figures = curve.precision[at], curve.recall[at], bounds[at], doubtful
+    precision, recall, promised, share = map(float, figures)
+    return Choice(float(curve.thresholds[at]), (low, high), precision, recall, promised, share, warning)

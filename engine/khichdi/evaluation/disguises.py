@@ -1,0 +1,64 @@
+"""Ways in which people hide a comment from a filter, to score a model under each."""
+
+import random
+import unicodedata
+from collections.abc import Callable, Sequence
+from string import ascii_letters
+
+import regex
+
+_Disguise = Callable[[str, random.Random], str]
+_WORD = regex.compile(r"(?<![\w@/.])\p{L}[\p{L}\p{M}]*(?![\w:/])")  # but no part of an @name or a link
+_LETTER = regex.compile(r"\P{M}\p{M}*")  # with its vowel signs
+_SHARE_OF_WORDS = 0.5
+_FONTS = [
+    "MATHEMATICAL BOLD {} {}",
+    "MATHEMATICAL MONOSPACE {} {}",
+    "FULLWIDTH LATIN {} LETTER {}",
+    "CIRCLED LATIN {} LETTER {}",
+]
+_INVISIBLE = "\u200b\u200c\u200d\u2060\ufeff\u00ad"
+_SPACES = "\u00a0\u2002\u2003\u2009\u202f\u3000"
+_JOINERS = "_-.*"
+# Cyrillic and Greek.
+_LOOK_ALIKES = str.maketrans(
+    "acdehijopsvxyABCEHIKMNOPSTXYZ",
+    "\u0430\u0441\u0501\u0435\u04bb\u0456\u0458\u03bf\u0440\u0455\u03bd\u0445\u0443"
+    "\u0391\u0412\u0421\u0415\u041d\u0399\u041a\u041c\u039d\u041e\u03a1\u0405\u0422\u03a7\u03a5\u0396",
+)
+_DECORATIONS = [
+    {ord(c): unicodedata.lookup(font.format("CAPITAL" if c.isupper() else "SMALL", c.upper())) for c in ascii_letters}
+    for font in _FONTS
+]
+
+
+def _in_words(change: _Disguise, share: float = _SHARE_OF_WORDS) -> _Disguise:
+    def disguise(text: str, choose: random.Random) -> str:
+        return _WORD.sub(lambda word: change(word[0], choose) if choose.random() < share else word[0], text)
+
+    return disguise
+
+
+def _stretched(word: str, choose: random.Random) -> str:
+    at = choose.randrange(len(word))
+    return word[:at] + word[at] * choose.randint(2, 6) + word[at:]
+
+
+DISGUISES: dict[str, _Disguise] = {
+    "decorative letters": lambda text, choose: text.translate(choose.choice(_DECORATIONS)),
+    "invisible characters": _in_words(lambda word, choose: choose.choice(_INVISIBLE).join(_LETTER.findall(word)), 1),
+    "unusual spaces": lambda text, choose: text.replace(" ", choose.choice(_SPACES)),
+    "changed case": lambda text, choose: "".join(choose.choice([c.lower(), c.upper()]) for c in text),
+    "look-alike letters": _in_words(lambda word, choose: word.translate(_LOOK_ALIKES)),
+    "stretched letters": _in_words(_stretched),
+    "symbols between words": lambda text, choose: regex.sub(
+        r"(?<=(?<!\S)[\p{L}\p{M}]+) (?=\p{L})", choose.choice(_JOINERS), text
+    ),
+    "symbols between letters": _in_words(lambda word, choose: choose.choice(_JOINERS).join(_LETTER.findall(word))),
+}
+
+
+def disguised(texts: Sequence[str], name: str) -> list[str]:
+    """The same each time."""
+    choose = random.Random(0)
+    return [DISGUISES[name](text, choose) for text in texts]

@@ -1,0 +1,67 @@
+"""Requests that arrive while the model is busy are answered together, so none waits for a batch to fill."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from fastapi import HTTPException
+
+from khichdi.errors import InputError
+from khichdi.serving.schemas import LIMITS, Question
+
+_BATCH_TEXTS = 256  # or one request's, if it has more
+
+
+class _Waiting(NamedTuple):
+    question: Question
+    answer: asyncio.Future[list[Any]]
+
+
+class Batcher:
+    def __init__(self, results_of: Callable[[Sequence[str], bool], list[Any]]) -> None:
+        """`results_of(texts, explain)` runs on another thread, one call at a time."""
+        self._results_of = results_of
+        self._queue: deque[_Waiting] = deque()
+        self._texts = self._characters = 0  # of the requests that are not yet answered
+        self._worker: asyncio.Task[None] | None = None
+
+    async def ask(self, question: Question) -> list[Any]:
+        texts, characters = max(len(question.texts), 1), sum(map(len, question.texts))
+        if self._texts + texts > LIMITS["queued_texts"] or self._characters + characters > LIMITS["queued_characters"]:
+            raise HTTPException(503, "the queue is full: try again shortly", {"Retry-After": "1"})
+        waiting = _Waiting(question, asyncio.get_running_loop().create_future())
+        self._queue.append(waiting)
+        if not self._worker or self._worker.done():
+            self._worker = asyncio.create_task(self._work())
+        self._texts, self._characters = self._texts + texts, self._characters + characters
+        try:
+            return await asyncio.shield(waiting.answer)
+        finally:
+            self._texts, self._characters = self._texts - texts, self._characters - characters
+
+    async def _work(self) -> None:
+        while self._queue:
+            batch = [self._queue.popleft()]
+            room = _BATCH_TEXTS - len(batch[0].question.texts)
+            while self._queue and self._queue[0].question.explain == batch[0].question.explain:
+                if (room := room - len(self._queue[0].question.texts)) < 0:
+                    break
+                batch.append(self._queue.popleft())
+            await self._answer(batch)
+
+    async def _answer(self, batch: Sequence[_Waiting]) -> None:
+        texts = [text for each in batch for text in each.question.texts]
+        try:
+            results = iter(await asyncio.to_thread(self._results_of, texts, batch[0].question.explain))
+        except Exception as error:
+            if len(batch) == 1:
+                batch[0].answer.set_exception(
+                    HTTPException(422, str(error)) if isinstance(error, InputError) else error
+                )
+            else:  # one request's fault must not fail the others
+                for each in batch:
+                    await self._answer([each])
+            return
+        for each in batch:
+            each.answer.set_result([next(results) for _ in each.question.texts])

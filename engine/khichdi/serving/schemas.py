@@ -1,0 +1,108 @@
+"""What the server takes and gives, and its limits. OpenAPI is built from these."""
+
+import json
+from typing import Any, Literal, NamedTuple
+
+from fastapi import HTTPException
+from pydantic import BaseModel, Field
+
+LIMITS = {
+    "body_bytes": 2**20,
+    "body_seconds": 10,
+    "texts": 1000,
+    "texts_with_reasons": 32,
+    "queued_texts": 5000,
+    "queued_characters": 5_000_000,
+    "connections": 1000,
+}
+Label = str | bool | int | float
+REQUEST_SCHEMA = {
+    "type": "object",
+    "description": "Give text or texts.",
+    "properties": {
+        "text": {"type": "string"},
+        "texts": {"type": "array", "items": {"type": "string"}, "maxItems": LIMITS["texts"]},
+        "explain": {"type": "boolean", "default": False, "description": "Add the words that drove each label."},
+    },
+    "oneOf": [{"required": ["text"]}, {"required": ["texts"]}],
+    "additionalProperties": False,
+}
+
+
+class Question(NamedTuple):
+    texts: list[str]
+    is_single: bool
+    explain: bool
+
+    @classmethod
+    def read(cls, body: bytes) -> "Question":
+        """Not by pydantic, which refuses half an emoji and quotes the comment in its errors."""
+        try:
+            given = json.loads(body)
+        except (ValueError, RecursionError):
+            raise HTTPException(400, 'the body is not JSON: send {"text": "..."}') from None
+        if not isinstance(given, dict) or given.keys() - {"explain"} not in ({"text"}, {"texts"}):
+            raise HTTPException(422, 'send an object with "text" or "texts", and no other field but "explain"')
+        texts: Any = given["texts"] if "texts" in given else [given["text"]]
+        if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
+            raise HTTPException(422, '"text" must be a string, and "texts" a list of strings')
+        if not isinstance(explain := given.get("explain", False), bool):
+            raise HTTPException(422, '"explain" must be true or false')
+        if len(texts) > (most := LIMITS["texts_with_reasons" if explain else "texts"]):
+            raise HTTPException(413, f"{len(texts):,} texts, and the limit is {most:,}{' with reasons' * explain}")
+        return cls(texts, "text" in given, explain)
+
+
+class Span(BaseModel):
+    word: str = Field(description="As it was written.")
+    start: int = Field(description="In Unicode code points.")
+    end: int
+
+
+class Reason(Span):
+    weight: float = Field(description="The fall in the label's log-odds without the word.")
+
+
+class TaggedWord(Span):
+    tag: Label
+    confidence: float
+
+
+class Verdict(BaseModel):
+    label: Label
+    probability: float
+    probabilities: dict[str, float]
+    review: Literal["doubtful", "unknown"] | None
+    reasons: list[Reason] | None = Field(None, description="With explain.")
+
+
+class Result(BaseModel):
+    tasks: dict[str, Verdict] | None = Field(None, description="From a classifier.")
+    words: list[TaggedWord] | None = Field(None, description="From a tagger; with explain, from a classifier's too.")
+
+
+class Results(BaseModel):
+    results: list[Result] = Field(description="One for each of texts, in order.")
+
+
+class Threshold(BaseModel):
+    label: Label
+    least: float
+    doubtful_from: float
+    doubtful_to: float
+
+
+class Task(BaseModel):
+    labels: list[Label]
+    threshold: Threshold | None
+
+
+class Model(BaseModel):
+    kind: Literal["classifier", "tagger"]
+    tasks: dict[str, Task]
+    tags: list[Label]
+    limits: dict[str, int]
+
+
+class Refusal(BaseModel):
+    detail: str

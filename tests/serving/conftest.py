@@ -1,0 +1,38 @@
+import threading
+import time
+from contextlib import ExitStack, contextmanager
+
+import pytest
+import uvicorn
+
+import khichdi
+from khichdi.serving.app import new_app
+from khichdi.serving.listening import listen
+
+
+@pytest.fixture(scope="session")
+def folder(comments, tmp_path_factory):
+    texts, moods, topics = zip(*comments, strict=True)
+    folder = tmp_path_factory.mktemp("served")
+    khichdi.Classifier("fast").fit(texts, {"mood": moods, "<b>topic": topics}).save(folder)
+    return folder
+
+
+@contextmanager
+def _serving(service, token):
+    server = uvicorn.Server(uvicorn.Config(new_app(service, token), log_level="error", ws="none"))
+    with listen("127.0.0.1", 0) as listener:
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        while thread.is_alive() and not server.started:
+            time.sleep(0.01)
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        server.should_exit = True
+        thread.join()
+
+
+@pytest.fixture
+def serve():
+    """Starts a server in this process, on loopback, and gives its address."""
+    with ExitStack() as servers:
+        yield lambda service, token=None: servers.enter_context(_serving(service, token))

@@ -1,0 +1,28 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from khichdi.estimators.loading import load_blend, load_tagger
+from khichdi.serving.service import Service
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+
+
+@pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
+def test_a_comment_is_scored_explained_and_stays_text_on_a_phone(serve, folder, fixtures):
+    url = serve(Service(load_blend(folder), load_tagger(fixtures / "tagger-v1")), "secret")
+    text = f"😂 <img src=x onerror=alert(1)> बुरा goal {'நல்லா' * 30}"
+    with sync_playwright() as driver, driver.chromium.launch(executable_path=CHROMIUM) as browser:
+        page, fetched = browser.new_page(viewport={"width": 360, "height": 740}), set()
+        page.on("request", lambda request: fetched.add(request.url))
+        page.goto(url)
+        page.get_by_label("Type a comment").fill(text)
+        page.get_by_label("Token").fill("secret")
+        expect(page.locator("h2")).to_have_text(["mood: bad", "<b>topic: sport", "Languages"], timeout=30_000)
+        assert page.locator(".comment").first.text_content() == text
+        assert "बुरा" in page.locator(".comment").first.locator("mark").all_text_contents()
+        assert page.locator("ruby").count() > 0
+        assert page.locator("img, b").count() == 0
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        assert fetched == {f"{url}/", f"{url}/predict"}

@@ -1,0 +1,126 @@
+import asyncio
+import io
+import json
+import signal
+import socket
+import subprocess
+import sys
+import threading
+
+import pandas as pd
+import pytest
+import requests
+from fastapi import HTTPException
+
+from khichdi import InputError
+from khichdi.cli import main
+from khichdi.estimators.loading import load_served
+from khichdi.serving import schemas
+from khichdi.serving.batching import Batcher
+from khichdi.serving.schemas import LIMITS, Question
+from khichdi.serving.service import Service
+
+
+@pytest.fixture
+def url(serve, folder):
+    return serve(Service(*load_served(folder, "cpu")))
+
+
+def test_answers_equal_the_command_lines_and_fit_the_schema(url, folder, invoke, tmp_path):
+    texts = ["mast 😂 goal", "", "ok \ud83d idiot", "你好"]
+    (tmp_path / "new.json").write_text(json.dumps([{"text": text, "id": 1} for text in texts]))
+    printed = invoke(main, "predict", folder, tmp_path / "new.json", "--explain", "--review")[1]
+    scored = pd.read_csv(io.StringIO(printed), keep_default_na=False)
+    body = requests.post(f"{url}/predict", json={"texts": texts, "explain": True}).json()
+    assert schemas.Results(**body).model_dump(exclude_unset=True) == body
+    served = [result["tasks"]["mood"] for result in body["results"]]
+    assert [[each["label"], each["probability"], each["review"] or "", each["reasons"]] for each in served] == [
+        [row.mood_pred, row.mood_prob, row.mood_review, json.loads(row.mood_reasons)] for row in scored.itertuples()
+    ]
+    assert requests.post(f"{url}/predict", json={"text": texts[0], "explain": True}).json() == body["results"][0]
+    assert requests.post(f"{url}/predict", json={"texts": []}).json() == {"results": []}
+    assert schemas.Model(**requests.get(f"{url}/model").json()).tasks["mood"].labels == ["bad", "good"]
+    assert set(requests.get(f"{url}/openapi.json").json()["paths"]) == {"/predict", "/model", "/health"}
+
+
+def test_bad_requests_are_refused_with_the_cause(url, monkeypatch):
+    cases = [
+        (b"", 400, "not JSON"),
+        (b"\xff\xfe\xfd", 400, "not JSON"),
+        (b"[" * 100_000, 400, "not JSON"),
+        (b'["a"]', 422, "an object"),
+        (b'{"text": "a", "texts": []}', 422, "no other field"),
+        (b'{"texts": "a"}', 422, "list of strings"),
+        (b'{"text": null}', 422, "a string"),
+        (b'{"text": "a", "explain": "yes"}', 422, "true or false"),
+        (json.dumps({"texts": [""] * 1001}), 413, "limit is 1,000"),
+        (json.dumps({"texts": [""] * 33, "explain": True}), 413, "32 with reasons"),
+        (b" " * 3 * LIMITS["body_bytes"], 413, "bytes"),
+        (iter([b" " * LIMITS["body_bytes"]] * 2), 413, "bytes"),
+    ]
+    for body, status, cause in cases:
+        response = requests.post(f"{url}/predict", data=body)
+        assert (response.status_code, cause in response.json()["detail"]) == (status, True)
+    monkeypatch.setitem(LIMITS, "body_seconds", 0.05)
+    with socket.create_connection(("127.0.0.1", int(url.rpartition(":")[2]))) as stalled:
+        stalled.sendall(b"POST /predict HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\n\r\n{")
+        assert b" 408 " in stalled.recv(100)
+
+
+def test_a_token_guards_a_served_tagger(serve, fixtures):
+    url = serve(Service(*load_served(fixtures / "tagger-v1", "cpu")), "secret")
+    for wrong in ("", "Bearer secrets", "Basic secret", "Bearer é"):
+        assert requests.post(f"{url}/predict", json={"text": "a"}, headers={"Authorization": wrong}).status_code == 401
+    assert [requests.get(f"{url}/{path}").status_code for path in ("model", "health", "")] == [401, 200, 200]
+    body = requests.post(f"{url}/predict", json={"text": "😂 kya"}, headers={"Authorization": "Bearer secret"}).json()
+    assert (body["words"][-1]["word"], body["words"][-1]["start"]) == ("kya", 2)
+
+
+def test_waiting_requests_share_a_batch_and_a_full_queue_refuses(monkeypatch):
+    monkeypatch.setitem(LIMITS, "queued_texts", 4)
+    batches, release = [], threading.Event()
+
+    def results_of(texts, explain):
+        batches.append("".join(texts))
+        release.wait()
+        if "!" in texts:
+            raise InputError("too long")
+        return [text.upper() for text in texts]
+
+    async def ask_all():
+        batcher, asked = Batcher(results_of), []
+        for text in "ab!cd":
+            asked.append(asyncio.create_task(batcher.ask(Question([text], True, False))))
+            await asyncio.sleep(0.01)
+        release.set()
+        return await asyncio.gather(*asked, return_exceptions=True)
+
+    answers = [each.status_code if isinstance(each, HTTPException) else each for each in asyncio.run(ask_all())]
+    assert answers == [["A"], ["B"], 422, ["C"], 503]
+    assert batches[:2] == ["a", "b!c"]
+
+
+def test_the_command_finishes_a_request_on_sigterm_and_logs_no_comment(folder):
+    command = [sys.executable, "-m", "khichdi", "serve", folder, "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as server:
+        try:
+            address, _, port = server.stdout.readline().split()[-1].rpartition(":")
+            assert address == "http://127.0.0.1"
+            with socket.create_connection(("127.0.0.1", int(port))) as client, client.makefile("rb") as reply:
+                client.sendall(
+                    b"POST /predict?mast HTTP/1.1\r\nHost: a\r\nContent-Length: 15\r\nExpect: 100-continue\r\n\r\n"
+                )
+                assert b" 100 " in reply.readline()
+                server.send_signal(signal.SIGTERM)
+                with pytest.raises(subprocess.TimeoutExpired):
+                    server.wait(0.5)
+                client.sendall(b'{"text":"mast"}')
+                assert b'"label": "good"' in reply.read()
+            assert (server.wait(30), server.stdout.read()) == (0, "")
+        finally:
+            server.kill()
+
+
+def test_a_taken_port_is_named(invoke, folder):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "cannot listen" in invoke(main, "serve", folder, "--port", taken.getsockname()[1])[0]
