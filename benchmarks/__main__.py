@@ -2,22 +2,27 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Option
+from typer import Context, Option
 
 from khichdi.cli.running import DataOption, new_app, run
-from recipes.dravidian_mtl.paper import DISTILMBERT
 
-app = new_app("Measure khichdi beside its peers.")
+app = new_app()
 Threads = Annotated[int, Option(min=1, help="For us and for the peer alike.")]
 Out = Annotated[Path, Option(metavar="FILE", help="The results, as JSON.")]
+Backbone = Annotated[str | None, Option(metavar="NAME", help="A hub name or a folder. By default, random weights.")]
 
 
-class Kernel(StrEnum):
+class Job(StrEnum):
     ATTENTION = "attention"
     LOSS = "loss"
     SKIP_GRAM = "skip-gram"
+    FAST = "fast"
+    COMPACT = "compact"
+    CHECKPOINT = "checkpoint"
+    START_UP = "start-up"
+    SCALING = "scaling"
 
 
 class System(StrEnum):
@@ -27,16 +32,35 @@ class System(StrEnum):
     FASTTEXT = "fasttext"
 
 
+@app.callback(invoke_without_command=True)
+def speed(
+    context: Context,
+    only: Annotated[list[Job] | None, Option(help="May be repeated.")] = None,
+    quick: Annotated[bool, Option("--quick", help="Smaller jobs and no scaling, in two minutes.")] = False,
+    data: DataOption = None,
+    backbone: Backbone = None,
+    threads: Threads = 2,
+    out: Annotated[Path, Option(metavar="DIR", help="For results.json and report.html.")] = Path("runs/benchmarks"),
+) -> None:
+    """Measure khichdi beside its peers.
+
+    With no command: the speed of the kernels and of whole jobs, on made-up comments if no data is at hand.
+    """
+    if not context.invoked_subcommand:
+        jobs = only or [job for job in Job if not (quick and job == Job.SCALING)]
+        _run(
+            jobs, out / "results.json", out / "report.html", data=data, threads=threads, quick=quick, backbone=backbone
+        )
+
+
 @app.command()
 def kernels(
-    only: Annotated[list[Kernel] | None, Option(help="May be repeated.")] = None,
+    only: Annotated[list[Job] | None, Option(help="May be repeated.")] = None,
     threads: Threads = 2,
     out: Out = Path("runs/benchmarks/kernels.json"),
 ) -> None:
-    """Attention, the losses and skip-gram, on made-up comments. Needs no data."""
-    from benchmarks.kernels import benchmark_kernels
-
-    benchmark_kernels(only or list(Kernel), threads, out)
+    """The speed of attention, the losses and skip-gram alone."""
+    _run(only or [Job.ATTENTION, Job.LOSS, Job.SKIP_GRAM], out, out.with_suffix(".html"), data=None, threads=threads)
 
 
 @app.command()
@@ -64,33 +88,43 @@ def accuracy(
 
 
 @app.command()
-def scaling(data: DataOption = None, out: Out = Path("runs/benchmarks/scaling.json")) -> None:
-    """The time and memory of the train and predict commands, and what ten times the rows cost."""
-    from benchmarks.scaling import benchmark_scaling
-
-    benchmark_scaling(data, out)
-
-
-@app.command()
-def fine_tuning(
-    data: DataOption = None,
-    backbone: Annotated[str, Option(metavar="NAME", help="A hub name or a folder.")] = DISTILMBERT,
-    steps: Annotated[int, Option(min=1, max=100, help="Batches of 32 comments.")] = 8,
-    threads: Threads = 2,
-    out: Out = Path("runs/benchmarks/fine_tuning.json"),
-) -> None:
-    """Training a checkpoint beside a stock transformers loop. Downloads the checkpoint."""
-    from benchmarks.fine_tuning import benchmark_fine_tuning
-
-    benchmark_fine_tuning(data, backbone, threads, steps, out)
-
-
-@app.command()
 def tagging(data: DataOption = None, threads: Threads = 2, out: Out = Path("runs/benchmarks/tagging.json")) -> None:
     """The tagger's scores beside a linear tagger's, and its speed beside a BERT-base token classifier's."""
     from benchmarks.tagging import benchmark_tagging
 
     benchmark_tagging(data, threads, out)
+
+
+@app.command()
+def production(
+    data: DataOption = None,
+    teacher: Annotated[Path | None, Option(metavar="DIR", help="A model of Kannada's two tasks, to distil.")] = None,
+    out: Out = Path("runs/benchmarks/production.json"),
+) -> None:
+    """Whether reasons are true, what disguises cost, and how near a student comes to its teacher."""
+    from benchmarks.production import benchmark_production
+
+    benchmark_production(data, teacher, out)
+
+
+@app.command()
+def serving(
+    data: DataOption = None,
+    rate: Annotated[int, Option(min=1, max=20_000, metavar="N", help="Requests a second.")] = 1000,
+    seconds: Annotated[int, Option(min=5, max=3600, metavar="N")] = 300,
+    out: Out = Path("runs/benchmarks/serving.json"),
+) -> None:
+    """The latency and memory of `khichdi serve` with a fast model, under a steady load on loopback."""
+    from benchmarks.serving import benchmark_serving
+
+    benchmark_serving(data, rate, seconds, out)
+
+
+def _run(jobs: list[Job], json_file: Path, page_file: Path, **setup: Any) -> None:
+    from benchmarks.measuring import Setup
+    from benchmarks.suite import run_jobs
+
+    run_jobs(jobs, Setup(**setup), json_file, page_file)
 
 
 def main() -> None:

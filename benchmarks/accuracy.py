@@ -7,11 +7,9 @@ from tempfile import TemporaryDirectory
 from time import perf_counter
 from typing import NamedTuple
 
-import torch
-from threadpoolctl import threadpool_limits
-
 import khichdi
-from benchmarks.measuring import write_results
+from benchmarks.measuring import using_threads
+from benchmarks.results import write_json
 from benchmarks.sets import NINE_TASKS, OTHER_SETS, LabelledSet, load_set
 from benchmarks.systems import TRAINERS, score
 from khichdi.console import note, print_table
@@ -56,7 +54,7 @@ def benchmark_accuracy(
         print()
         print_table([title, *systems], ([name, *map(cell, row.values())] for name, row in (results | totals).items()))
     records = {name: {system: each._asdict() for system, each in row.items()} for name, row in results.items()}
-    write_results(out, {"no_dev": no_dev, "means": dict(zip(systems, means, strict=True)), "sets": records})
+    write_json(out, {"no_dev": no_dev, "means": dict(zip(systems, means, strict=True)), "sets": records})
 
 
 def _measure(system: str, data: LabelledSet) -> Result:
@@ -69,14 +67,12 @@ def _measure(system: str, data: LabelledSet) -> Result:
     # One pass over texts that the model has never met, so that no cache can help.
     seen = {*data.train.texts, *(data.dev.texts if data.dev else [])}
     unseen = [text for text in dict.fromkeys(data.test.texts) if text not in seen]
-    predict, threads = next(iter(model.predictors.values())), torch.get_num_threads()
-    torch.set_num_threads(1)
-    with threadpool_limits(1):
+    predict = next(iter(model.predictors.values()))
+    with using_threads(1):
         predict(data.train.texts[:200])
         start = perf_counter()
         predict(unseen)
         prediction_seconds = perf_counter() - start
-    torch.set_num_threads(threads)
 
     texts, labels = data.test
     scores = {task: score(labels[task], each(texts), data.metric) for task, each in model.predictors.items()}

@@ -1,104 +1,87 @@
 """Each kernel beside its peer, forward and backward, on made-up comments."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
-from typing import NamedTuple
+from itertools import product
+from typing import Any
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
-from benchmarks.measuring import Timing, race, write_results
-from khichdi.console import print_table
+from benchmarks.made_up import comment_lengths
+from benchmarks.measuring import Job, Row, Setup, Work, beside_ours, race
 from khichdi_kernels import binary_cross_entropy, cross_entropy, focal_loss, hinge_loss, kl_divergence, packed_attention
 
-
-class Row(NamedTuple):
-    kernel: str
-    case: str
-    path: str
-    peer: str
-    our_time: Timing
-    peer_time: Timing
-
-    @property
-    def speed_up(self) -> float:
-        return self.peer_time.median / self.our_time.median
+# Comments, heads, head size and dropout.
+_ATTENTION_CASES = {
+    "cpu": [(32, 6, 50, 0.0), (32, 12, 64, 0.0), (32, 12, 64, 0.1)],
+    "cuda": [(32, 12, 64, 0.0), (512, 12, 64, 0.0), (512, 12, 64, 0.1)],
+}
+_LOSS_ROWS = {"cpu": (32, 4096), "cuda": (32, 4096, 262_144)}
+_CLASSES = 6
+_Operation = Callable[..., Tensor]
 
 
-def comment_lengths(count: int) -> NDArray[np.int64]:
-    """Log-normal: half have at most 14 words, and about one in thirty has more than 64."""
-    return np.random.default_rng(0).lognormal(2.65, 0.8, count).clip(1, 256).astype(np.int64)
+def attention_rows(setup: Setup) -> Iterator[Row]:
+    for device in setup.devices:
+        for case in _ATTENTION_CASES[device]:
+            yield from _attention(device, *case, rounds=5 if setup.quick else 15)
 
 
-def benchmark_kernels(kernels: Collection[str], threads: int, out: Path) -> None:
-    torch.set_num_threads(threads)
-    gpu = torch.cuda.get_device_name() if torch.cuda.is_available() else None
-    rows: list[Row] = []
-    for device in ["cpu", "cuda"] if gpu else ["cpu"]:
-        if "attention" in kernels:
-            rows += _attention_rows(device)
-        if "loss" in kernels:
-            rows += _loss_rows(device)
-    if "skip-gram" in kernels:
-        rows.append(_skip_gram_row(threads))
+def _attention(device: str, comments: int, heads: int, size: int, dropout: float, rounds: int) -> Iterator[Row]:
+    dtype, lengths = torch.bfloat16 if device == "cuda" else torch.float32, torch.from_numpy(comment_lengths(comments))
+    offsets, longest = functional.pad(lengths.cumsum(0), (1, 0)).to(device), int(lengths.max())
+    packed = [torch.randn(int(lengths.sum()), heads, size, device=device, dtype=dtype) for _ in "qkv"]
+    # The peer is handed its padded tensors and its mask ready made.
+    padded = [pad_sequence(list(each.split(lengths.tolist())), True).transpose(1, 2).contiguous() for each in packed]
+    mask = (torch.arange(longest) < lengths[:, None])[:, None, None].to(device)
+    jobs = {
+        "ours": _step(partial(packed_attention, offsets=offsets, longest=longest, dropout=dropout), packed),
+        "padded SDPA": _step(
+            partial(functional.scaled_dot_product_attention, attn_mask=mask, dropout_p=dropout), padded
+        ),
+    }
+    if device == "cuda" and not dropout:
+        from torch.nn.attention.varlen import varlen_attn
 
-    header = ["kernel", "case", "path", "peer", "ours: median (range)", "peer: median (range)", "speed-up"]
-    print_table(header, ([*map(str, row), f"{row.speed_up:.2f}×"] for row in rows))
-    triton = f"measured on {gpu}" if gpu else "not measured: there is no GPU"
-    print(f"\n{threads} CPU threads. The Triton rows were {triton}.")
-    records = [
-        row._asdict()
-        | {"our_time": row.our_time._asdict(), "peer_time": row.peer_time._asdict(), "speed_up": row.speed_up}
-        for row in rows
-    ]
-    write_results(out, {"threads": threads, "triton": triton, "rows": records})
-
-
-def _attention_rows(device: str) -> Iterator[Row]:
-    dtype = torch.bfloat16 if device == "cuda" else torch.float32
-    cases = [(32, 6, 50, 0.0), (32, 12, 64, 0.0), (32, 12, 64, 0.1)] + [(512, 12, 64, 0.1)] * (device == "cuda")
-    for comments, heads, size, dropout in cases:
-        lengths = torch.from_numpy(comment_lengths(comments))
-        offsets, longest = functional.pad(lengths.cumsum(0), (1, 0)).to(device), int(lengths.max())
-        packed = [torch.randn(int(lengths.sum()), heads, size, device=device, dtype=dtype) for _ in "qkv"]
-        # The peer is handed its padded tensors and its mask ready made.
-        padded = [
-            pad_sequence(list(each.split(lengths.tolist())), True).transpose(1, 2).contiguous() for each in packed
-        ]
-        mask = (torch.arange(longest) < lengths[:, None])[:, None, None].to(device)
-        ours = partial(packed_attention, offsets=offsets, longest=longest, dropout=dropout)
-        peer = partial(functional.scaled_dot_product_attention, attn_mask=mask, dropout_p=dropout)
-        case = f"{comments} comments, {heads}×{size}, dropout {dropout:g}"
-        yield _row("attention", case, device, "padded SDPA", _step(ours, packed), _step(peer, padded), calls=5)
+        ends = offsets.int()
+        jobs["varlen_attn"] = _step(
+            partial(varlen_attn, cu_seq_q=ends, cu_seq_k=ends, max_q=longest, max_k=longest), packed
+        )
+    # Six products. Forward moves four tensors of the query's size, and backward seven.
+    work = Work(12 * heads * size * float(lengths.square().sum()), 11 * packed[0].nbytes, dtype)
+    case = f"{comments} comments, {heads}×{size}, dropout {dropout:g}"
+    yield from beside_ours(race(jobs, rounds=rounds, calls=5), "attention", case, work, device=device)
 
 
-def _loss_rows(device: str) -> Iterator[Row]:
-    for rows in (32, 4096):
-        logits = [torch.randn(rows, device=device)]
-        targets = torch.randint(2, (rows,), device=device).float()
-        ours = _step(partial(binary_cross_entropy, targets=targets), logits)
-        peer = _step(partial(functional.binary_cross_entropy_with_logits, target=targets), logits)
-        yield _row("binary cross-entropy", f"{rows} rows", device, "torch", ours, peer, calls=200)
-    for rows in (32, 4096):
-        logits, weight = [torch.randn(rows, 6, device=device)], torch.rand(6, device=device)
-        targets, soft = torch.randint(6, (rows,), device=device), torch.randn(rows, 6, device=device).softmax(1)
-        rivals: dict[str, tuple[Callable[..., Tensor], Callable[..., Tensor]]] = {
-            "weighted cross-entropy": (
-                partial(cross_entropy, targets=targets, weight=weight),
-                partial(functional.cross_entropy, target=targets, weight=weight),
-            ),
-            "hinge": (partial(hinge_loss, targets=targets), partial(functional.multi_margin_loss, target=targets)),
-            "focal": (partial(focal_loss, targets=targets), partial(_torch_focal, targets=targets)),
-            "KL divergence": (partial(kl_divergence, targets=soft), partial(_torch_kl, targets=soft)),
-        }
-        for name, pair in rivals.items():
-            steps = (_step(each, logits) for each in pair)
-            yield _row(name, f"{rows} rows, 6 classes", device, "torch", *steps, calls=200)
+def loss_rows(setup: Setup) -> Iterator[Row]:
+    for device in setup.devices:
+        for name, rows in product(_losses(1, device), _LOSS_ROWS[device]):
+            logits = torch.randn(rows if name.startswith("binary") else (rows, _CLASSES), device=device)
+            ours, peer = (_step(each, [logits]) for each in _losses(rows, device)[name])
+            times = race({"ours": ours, "torch": peer}, rounds=15, calls=20 if setup.quick else 200)
+            yield from beside_ours(times, name, f"{rows:,} rows", Work(0, 2 * logits.nbytes), device=device)
+
+
+def _losses(rows: int, device: str) -> dict[str, tuple[_Operation, _Operation]]:
+    """Ours and torch's, each waiting for its logits."""
+    targets, weight = torch.randint(_CLASSES, (rows,), device=device), torch.rand(_CLASSES, device=device)
+    binary, soft = (targets % 2).float(), torch.randn(rows, _CLASSES, device=device).softmax(1)
+    return {
+        "binary cross-entropy": (
+            partial(binary_cross_entropy, targets=binary),
+            partial(functional.binary_cross_entropy_with_logits, target=binary),
+        ),
+        "weighted cross-entropy": (
+            partial(cross_entropy, targets=targets, weight=weight),
+            partial(functional.cross_entropy, target=targets, weight=weight),
+        ),
+        "hinge": (partial(hinge_loss, targets=targets), partial(functional.multi_margin_loss, target=targets)),
+        "focal": (partial(focal_loss, targets=targets), partial(_torch_focal, targets=targets)),
+        "KL divergence": (partial(kl_divergence, targets=soft), partial(_torch_kl, targets=soft)),
+    }
 
 
 def _torch_focal(logits: Tensor, targets: Tensor) -> Tensor:
@@ -110,31 +93,13 @@ def _torch_kl(logits: Tensor, targets: Tensor) -> Tensor:
     return functional.kl_div(logits.log_softmax(1), targets, reduction="batchmean")
 
 
-def _skip_gram_row(threads: int) -> Row:
-    from benchmarks.word2vec import race_skip_grams
-
-    lengths = comment_lengths(15_000)
-    frequencies = 1 / np.arange(3, 100_000)  # Zipf's law
-    words = np.random.default_rng(0).choice(len(frequencies), lengths.sum(), p=frequencies / frequencies.sum())
-    sentences = [each.tolist() for each in np.split(words.astype(str), lengths.cumsum()[:-1])]
-    times = race_skip_grams(sentences, threads)
-    return Row("skip-gram", f"{len(words):,} words, 5 epochs", "Numba", "gensim", times["ours"], times["gensim"])
-
-
-def _step(operation: Callable[..., Tensor], inputs: list[Tensor]) -> Callable[[], object]:
+def _step(operation: Callable[..., Any], inputs: list[Tensor]) -> Job:
     """One forward and backward pass, warmed up."""
     inputs = [each.requires_grad_() for each in inputs]
     upstream = torch.ones_like(operation(*inputs))
 
     def step() -> None:
         torch.autograd.grad(operation(*inputs), inputs, upstream)
-        if upstream.is_cuda:
-            torch.cuda.synchronize()
 
     step()
     return step
-
-
-def _row(kernel: str, case: str, device: str, peer: str, *steps: Callable[[], object], calls: int) -> Row:
-    times = race(dict(zip(("ours", "peer"), steps, strict=True)), rounds=15, calls=calls)
-    return Row(kernel, case, "Triton" if device == "cuda" else "Numba", peer, times["ours"], times["peer"])

@@ -1,20 +1,31 @@
-"""Timing rivals fairly, and recording what they ran on."""
+"""Timing rivals fairly."""
 
-import json
-import os
-import platform
-import re
-from collections.abc import Callable, Mapping
-from importlib.metadata import distributions
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import cycle
 from pathlib import Path
 from statistics import mean, median
 from time import perf_counter
 from typing import Any, NamedTuple
 
-from khichdi.console import note
-from khichdi.data.files import write_text
+import torch
+from threadpoolctl import threadpool_limits
 
-_PACKAGES = {"fasttext", "gensim", "numba", "numpy", "scikit-learn", "torch", "transformers", "triton"}
+Job = Callable[[], object]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    data: Path | None  # None for made-up comments
+    threads: int
+    quick: bool = False
+    backbone: str | None = None  # None for random weights
+
+    @property
+    def devices(self) -> list[str]:
+        return ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]
 
 
 class Timing(NamedTuple):
@@ -25,30 +36,71 @@ class Timing(NamedTuple):
     most: float
     mean: float
 
+    @classmethod
+    def of(cls, seconds: list[float]) -> "Timing":
+        return cls(median(seconds), min(seconds), max(seconds), mean(seconds))
+
     def __str__(self) -> str:
         scale, unit = (1, "s") if self.median >= 1 else (1e3, "ms") if self.median >= 1e-3 else (1e6, "µs")
         return f"{self.median * scale:.3g} {unit} ({self.least * scale:.3g}–{self.most * scale:.3g})"
 
 
-def race(jobs: Mapping[str, Callable[[], object]], *, rounds: int, calls: int = 1) -> dict[str, Timing]:
+class Work(NamedTuple):
+    """What one call cannot do without. Padding, copies and bookkeeping do not count."""
+
+    flops: float
+    bytes: float  # read and written
+    dtype: torch.dtype = torch.float32
+
+
+class Row(NamedTuple):
+    job: str
+    case: str
+    peer: str
+    our_time: Timing
+    peer_time: Timing
+    work: Work
+    device: str = "cpu"
+    threads: int | None = None  # if not the setup's
+
+    @property
+    def speed_up(self) -> float:
+        return self.peer_time.median / self.our_time.median
+
+
+def race(jobs: Mapping[str, Job], *, rounds: int, calls: int = 1) -> dict[str, Timing]:
     """Time warmed-up jobs in turn, so that a drift in the machine's speed falls on all alike."""
     seconds: dict[str, list[float]] = {name: [] for name in jobs}
     for _ in range(rounds):
         for name, job in jobs.items():
+            _wait_for_gpu()
             start = perf_counter()
             for _ in range(calls):
                 job()
+            _wait_for_gpu()
             seconds[name].append((perf_counter() - start) / calls)
-    return {name: Timing(median(each), min(each), max(each), mean(each)) for name, each in seconds.items()}
+    return {name: Timing.of(each) for name, each in seconds.items()}
 
 
-def write_results(path: Path, results: Mapping[str, Any]) -> None:
-    cpu_info = Path("/proc/cpuinfo")
-    processor = re.search(r"model name\s*: (.*)", cpu_info.read_text()) if cpu_info.exists() else None
-    machine = {
-        "processor": processor[1] if processor else platform.processor(),
-        "cores": os.cpu_count(),
-        "versions": {each.name: each.version for each in distributions() if each.name in _PACKAGES},
-    }
-    write_text(path, json.dumps({"machine": machine, **results}, indent=1) + "\n")
-    note(f"Wrote {path}")
+def beside_ours(times: Mapping[str, Timing], job: str, case: str, work: Work, **where: Any) -> Iterator[Row]:
+    """A row for each peer."""
+    return (Row(job, case, peer, times["ours"], own, work, **where) for peer, own in times.items() if peer != "ours")
+
+
+def in_turn(step: Callable[[Any], object], inputs: Iterable) -> Job:
+    """Each call takes the next input."""
+    return partial(next, map(step, cycle(inputs)))
+
+
+@contextmanager
+def using_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    with threadpool_limits(count):
+        yield
+    torch.set_num_threads(before)
+
+
+def _wait_for_gpu() -> None:
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()

@@ -24,6 +24,10 @@ from khichdi.text.tokens import tokenize_all
 Predictor = Callable[[list[str]], Sequence[str]]
 
 
+class MissingPeerError(khichdi.InputError):
+    pass
+
+
 class Model(NamedTuple):
     predictors: dict[str, Predictor]  # by task, from raw texts
     size: int  # bytes
@@ -49,8 +53,8 @@ def train_svm(data: LabelledSet, scratch: Path) -> Model:
         TfidfVectorizer(analyzer="char_wb", ngram_range=(1, 5), sublinear_tf=True, lowercase=False),
         TfidfVectorizer(token_pattern=r"\S+", ngram_range=(1, 2), sublinear_tf=True, lowercase=False),
     )
-    train = vectorizer.fit_transform(_cleaned(data.train.texts))
-    dev = vectorizer.transform(_cleaned(data.dev.texts)) if data.dev else None
+    train = vectorizer.fit_transform(cleaned(data.train.texts))
+    dev = vectorizer.transform(cleaned(data.dev.texts)) if data.dev else None
     candidates = [
         LinearSVC(C=cost, class_weight=balance, random_state=0)
         for cost, balance in product((0.05, 0.1, 0.3, 1), (None, "balanced"))
@@ -58,7 +62,7 @@ def train_svm(data: LabelledSet, scratch: Path) -> Model:
     svms = {task: _tuned(candidates, data, task, train, dev) for task in data.train.labels}
 
     def predict(svm: LinearSVC, texts: list[str]) -> Sequence[str]:
-        return svm.predict(vectorizer.transform(_cleaned(texts)))
+        return svm.predict(vectorizer.transform(cleaned(texts)))
 
     # As small as it could be stored plainly: each feature's text, and its IDF and weights as float32.
     size = sum(len(name.split("__", 1)[1].encode()) + 5 for name in vectorizer.get_feature_names_out())
@@ -67,19 +71,20 @@ def train_svm(data: LabelledSet, scratch: Path) -> Model:
 
 
 @dataclass
-class _FastText:
+class FastText:
     epochs: int
     scratch: Path
+    threads: int = 2
     model: Any = None
 
-    def fit(self, texts: NDArray, labels: NDArray) -> Self:
+    def fit(self, texts: Iterable[str], labels: Iterable[str]) -> Self:
         try:
             from fasttext import train_supervised
         except ImportError:
-            raise khichdi.InputError("a peer is fastText: pip install -e '.[bench]', or see --only") from None
+            raise MissingPeerError("a peer is fastText: pip install -e '.[bench]', or see --only") from None
         lines = self.scratch / "train.txt"
         lines.write_text("".join(map("__label__{} {}\n".format, labels, texts)), encoding="utf-8")
-        settings = {"dim": 50, "minn": 2, "maxn": 5, "wordNgrams": 2, "lr": 0.5, "thread": 2, "verbose": 0}
+        settings = {"dim": 50, "minn": 2, "maxn": 5, "wordNgrams": 2, "lr": 0.5, "thread": self.threads, "verbose": 0}
         self.model = train_supervised(str(lines), epoch=self.epochs, **settings)
         return self
 
@@ -88,12 +93,12 @@ class _FastText:
 
 
 def train_fasttext(data: LabelledSet, scratch: Path) -> Model:
-    train, dev = (np.array(_cleaned(rows.texts), object) if rows else None for rows in (data.train, data.dev))
-    candidates = [_FastText(epochs, scratch) for epochs in (10, 25)]
+    train, dev = (np.array(cleaned(rows.texts), object) if rows else None for rows in (data.train, data.dev))
+    candidates = [FastText(epochs, scratch) for epochs in (10, 25)]
     models = {task: _tuned(candidates, data, task, train, dev) for task in data.train.labels}
 
-    def predict(model: _FastText, texts: list[str]) -> Sequence[str]:
-        return model.predict(_cleaned(texts))
+    def predict(model: FastText, texts: list[str]) -> Sequence[str]:
+        return model.predict(cleaned(texts))
 
     size = sum(np.asarray(each.model.f.getInputMatrix()).nbytes for each in models.values())
     return Model({task: partial(predict, model) for task, model in models.items()}, size)
@@ -116,7 +121,7 @@ def _tuned(candidates: Sequence[Any], data: LabelledSet, task: str, train: Any, 
     return copy(max(candidates, key=cross_validated)).fit(train, labels)
 
 
-def _cleaned(texts: Sequence[str]) -> list[str]:
+def cleaned(texts: Sequence[str]) -> list[str]:
     return list(map(" ".join, tokenize_all(texts)))
 
 

@@ -11,7 +11,8 @@ from sklearn.metrics import accuracy_score, f1_score
 from sklearn.svm import LinearSVC
 
 import khichdi
-from benchmarks.measuring import race, write_results
+from benchmarks.measuring import race
+from benchmarks.results import write_json
 from khichdi.console import note, print_table
 from khichdi.data.catalogue import public_set, require_data
 from khichdi.data.tagged import TaggedText
@@ -53,7 +54,7 @@ def benchmark_tagging(data: Path | None, threads: int, out: Path) -> None:
     print()
     speeds = ([name, f"{rate:,.0f}", f"{rates['ours'] / rate:.0f}×"] for name, rate in rates.items())
     print_table(["HingLID", "words a second", "our speed-up"], speeds)
-    write_results(out, {"threads": threads, "sets": results, "words_a_second": rates})
+    write_json(out, {"threads": threads, "sets": results, "words_a_second": rates})
 
 
 def _scores(predict: _Predictor, text: TaggedText) -> dict[str, float]:

@@ -12,8 +12,9 @@ from sklearn.metrics import f1_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from benchmarks.measuring import write_results
-from benchmarks.word2vec import TRAINERS, Sentences, race_skip_grams
+from benchmarks.measuring import Setup
+from benchmarks.results import write_json
+from benchmarks.word2vec import TRAINERS, Sentences, skip_gram_rows
 from khichdi import WordVectors, tokenize
 from khichdi.console import note, print_table
 from khichdi.data import splits
@@ -29,10 +30,8 @@ _SEEDS = range(5)
 def benchmark_vectors(data: Path | None, threads: int, out: Path) -> None:
     folder = require_data(data, ["dravidian", "hasoc2019_hi", "macd_hi", "wordsim_hi"])
 
-    dravidian = list(tokenize_all(_texts(public_set("dravidian").paths(folder), "comment")))
-    note(f"Timing on {sum(map(len, dravidian)):,} Dravidian words")
-    times = race_skip_grams(dravidian, threads)
-    speed_up = times["gensim"].median / times["ours"].median
+    speed = next(skip_gram_rows(Setup(data=folder, threads=threads)))
+    times, speed_up = {"ours": speed.our_time, "gensim": speed.peer_time}, speed.speed_up
 
     hindi = splits.hindi(folder)
     barred = {comment.text for comment in hindi.dev + hindi.test}
@@ -52,7 +51,7 @@ def benchmark_vectors(data: Path | None, threads: int, out: Path) -> None:
         rows.append([title, *(f"{mean(values):.3f} ± {stdev(values):.3f}" for values in measure.values())])
     print_table(["", *TRAINERS], rows)
     seconds = {name: timing._asdict() for name, timing in times.items()}
-    write_results(out, {"threads": threads, "seconds": seconds, "speed_up": speed_up, "quality": quality})
+    write_json(out, {"threads": threads, "seconds": seconds, "speed_up": speed_up, "quality": quality})
 
 
 def _texts(paths: Iterable[Path], column: str) -> list[str]:

@@ -1,12 +1,17 @@
 """Our skip-gram and gensim's, with the same settings."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.measuring import Timing, race
-from khichdi import InputError, SkipGram, WordVectors
+from benchmarks.made_up import comments
+from benchmarks.measuring import Row, Setup, Work, beside_ours, race
+from benchmarks.systems import MissingPeerError
+from khichdi import SkipGram, WordVectors
+from khichdi.embeddings.corpus import Corpus
+from khichdi.text.tokens import tokenize_all
 
 Sentences = list[list[str]]
 
@@ -19,7 +24,7 @@ def gensim(sentences: Sentences, threads: int, seed: int = 0) -> WordVectors:
     try:
         from gensim.models import Word2Vec
     except ImportError:
-        raise InputError("the peer is gensim: pip install -e '.[bench]'") from None
+        raise MissingPeerError("the peer is gensim: pip install -e '.[bench]'") from None
 
     same = SkipGram()
     # Its workers call BLAS on single vectors, where BLAS's own threads only get in the way.
@@ -43,8 +48,31 @@ def gensim(sentences: Sentences, threads: int, seed: int = 0) -> WordVectors:
 TRAINERS: dict[str, Callable[..., WordVectors]] = {"ours": ours, "gensim": gensim}
 
 
-def race_skip_grams(sentences: Sentences, threads: int) -> dict[str, Timing]:
+def skip_gram_rows(setup: Setup) -> Iterator[Row]:
     """From lists of words to vectors, the vocabulary included."""
+    sets = [
+        comments(name, setup.data) for name in (["malayalam"] if setup.quick else ["kannada", "malayalam", "tamil"])
+    ]
+    parts = (part for each in sets for part in (each.train, each.dev, each.test) if part)
+    sentences = list(tokenize_all(text for part in parts for text in part.texts))
     for train in TRAINERS.values():
-        train(sentences[:100], threads)
-    return race({name: partial(train, sentences, threads) for name, train in TRAINERS.items()}, rounds=3)
+        train(sentences[:100], setup.threads)
+    jobs = {name: partial(train, sentences, setup.threads) for name, train in TRAINERS.items()}
+    times, case = race(jobs, rounds=2 if setup.quick else 3), f"{sum(map(len, sentences)):,} words, 5 epochs"
+    work = _work(sentences)
+    yield from beside_ours(times, "skip-gram", case, work)
+    if "cuda" in setup.devices:
+        on_gpu = partial(SkipGram(device="cuda").fit, sentences)
+        on_gpu()
+        yield from beside_ours(times | race({"ours": on_gpu}, rounds=3), "skip-gram", case, work, device="cuda")
+
+
+def _work(sentences: Sentences) -> Work:
+    """Each word that subsampling keeps reads and writes its own two rows and its negatives'."""
+    same, corpus = SkipGram(), Corpus.build(sentences, 1)
+    windows = same.epochs * float(corpus.counts @ corpus.keep_chances(same.subsample).clip(max=1))
+    lengths = np.diff(corpus.offsets)
+    # A window's reach is drawn from 1 to its size, and it ends with the sentence.
+    pairs = sum((1 - (gap - 1) / same.window) * 2 * (lengths - gap).clip(0).sum() for gap in range(1, same.window + 1))
+    flops = 6 * same.dim * (1 + same.negatives) * windows * pairs / lengths.sum()
+    return Work(flops, 2 * 4 * same.dim * (2 + same.negatives) * windows)

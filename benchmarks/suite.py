@@ -1,0 +1,42 @@
+"""Running the jobs that have a speed to measure."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from benchmarks.checkpoints import checkpoint_rows
+from benchmarks.commands import scaling_table, start_up_table
+from benchmarks.compact import compact_rows
+from benchmarks.kernels import attention_rows, loss_rows
+from benchmarks.linear import linear_rows
+from benchmarks.measuring import Row, Setup, using_threads
+from benchmarks.results import Results, Table
+from benchmarks.systems import MissingPeerError
+from benchmarks.word2vec import skip_gram_rows
+from khichdi.console import note
+from khichdi.data.catalogue import find_data
+
+_JOBS: dict[str, Callable[[Setup], Iterator[Row | Table]]] = {
+    "attention": attention_rows,
+    "loss": loss_rows,
+    "skip-gram": skip_gram_rows,
+    "fast": linear_rows,
+    "compact": compact_rows,
+    "checkpoint": checkpoint_rows,
+    "start-up": start_up_table,
+    "scaling": scaling_table,
+}
+
+
+def run_jobs(names: Iterable[str], setup: Setup, json_file: Path, page_file: Path) -> None:
+    results = Results(replace(setup, data=find_data(setup.data, ["dravidian"])))
+    json_file.parent.mkdir(parents=True, exist_ok=True)  # a place that cannot be made must not cost a run
+    with using_threads(setup.threads):
+        for name in names:
+            note(f"Measuring {name}")
+            try:
+                for measured in _JOBS[name](results.setup):
+                    results.add(measured)
+            except MissingPeerError as error:
+                results.skipped[name] = str(error)
+    results.write(json_file, page_file)
