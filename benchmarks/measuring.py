@@ -41,7 +41,7 @@ class Timing(NamedTuple):
         return cls(median(seconds), min(seconds), max(seconds), mean(seconds))
 
     def __str__(self) -> str:
-        scale, unit = (1, "s") if self.median >= 1 else (1e3, "ms") if self.median >= 1e-3 else (1e6, "µs")
+        scale, unit = (1, "s") if self.most >= 1 else (1e3, "ms") if self.most >= 1e-3 else (1e6, "µs")
         return f"{self.median * scale:.3g} {unit} ({self.least * scale:.3g}–{self.most * scale:.3g})"
 
 

@@ -1,18 +1,15 @@
 """The encoder that BERT, DistilBERT, ALBERT, RoBERTa and XLM-R checkpoints load into."""
 
-import os
 from dataclasses import dataclass
 from typing import Literal, cast
 
 from torch import Tensor, nn
 
-from khichdi.models.layers import Activation, AttentionBlock, FeedForwardBlock
+from khichdi.models.layers import Activation, AttentionBlock, Dropout, FeedForwardBlock
+from khichdi.models.memory import reuse_memory
 from khichdi.models.packed import PackedBatch
 
-# On a CPU torch keeps a compiled product for each of 1,024 shapes. Packed batches seldom repeat one,
-# and these leftovers pin over a gigabyte of freed memory.
-for _cache_size in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-    os.environ.setdefault(_cache_size, "32")
+reuse_memory()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +34,7 @@ class BertEncoder(nn.Module):
         self.spec = spec
         self.positions = nn.Embedding(spec.positions, spec.embedding_dim)
         self.norm = nn.LayerNorm(spec.embedding_dim, spec.epsilon)
-        self.dropout = nn.Dropout(spec.dropout)
+        self.dropout = Dropout(spec.dropout)
         self.project = nn.Linear(spec.embedding_dim, spec.dim) if spec.projects else nn.Identity()
         self.layers = nn.ModuleList(_Layer(spec) for _ in set(spec.layer_order))
 

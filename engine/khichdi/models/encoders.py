@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence
 
 from khichdi.models.heads import pool
-from khichdi.models.layers import AttentionBlock, FeedForwardBlock, instance_norm, sine_cosine_positions
+from khichdi.models.layers import AttentionBlock, Dropout, FeedForwardBlock, instance_norm, sine_cosine_positions
 from khichdi.models.packed import PackedBatch
 
 EncoderKind = Literal["transformer", "attention", "lstm", "bilstm"]
@@ -81,7 +81,7 @@ class LSTMEncoder(Encoder):
         if spec.dim % directions:
             raise ValueError(f"a BiLSTM needs an even number of dimensions, not {spec.dim}")
         self.lstm = nn.LSTM(spec.dim, spec.dim // directions, spec.layers, bidirectional=directions == 2)
-        self.dropout = nn.Dropout(spec.dropout)
+        self.dropout = Dropout(spec.dropout)
 
     def forward(self, states: Tensor, batch: PackedBatch) -> Tensor:
         if not len(states):
@@ -100,7 +100,7 @@ class ConvolutionEncoder(Encoder):
         super().__init__(spec)
         seen = 2 * _REACH + 2
         self.layers = nn.ModuleList(
-            nn.Sequential(nn.Linear(seen * spec.dim, 2 * spec.dim), nn.GLU(), nn.Dropout(spec.dropout))
+            nn.Sequential(nn.Linear(seen * spec.dim, 2 * spec.dim), nn.GLU(), Dropout(spec.dropout))
             for _ in range(spec.layers)
         )
 

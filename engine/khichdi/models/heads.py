@@ -1,6 +1,7 @@
 """Heads turn a sequence's token vectors into one task's logits, and know that task's loss."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from typing import Any, Literal, cast
 
 import torch
@@ -11,6 +12,7 @@ from khichdi_kernels import binary_cross_entropy, cross_entropy
 
 Pooling = Literal["mean", "max", "none"]
 _HIDDEN_DROPOUT = 0.4
+_MAX_MODE = 2  # as torch numbers its bags' modes
 
 
 def pool(states: Tensor, batch: PackedBatch, pooling: Pooling) -> Tensor:
@@ -18,6 +20,10 @@ def pool(states: Tensor, batch: PackedBatch, pooling: Pooling) -> Tensor:
     if pooling == "none":
         return states
     tokens = torch.arange(len(states), device=states.device)
+    if pooling == "max" and states.requires_grad and len(states):
+        # On a CPU, a bag's own gradient of a maximum takes an operation for each column.
+        *_, winners = torch.embedding_bag(states.detach(), tokens, batch.offsets[:-1], mode=_MAX_MODE)
+        return states.gather(0, winners.clamp(min=0)) * (batch.lengths[:, None] > 0)
     return nn.functional.embedding_bag(tokens, states, batch.offsets, mode=pooling, include_last_offset=True)
 
 
@@ -42,7 +48,10 @@ class Head(nn.Module):
 
     def forward(self, states: Tensor, batch: PackedBatch) -> Tensor:
         """(sequences, logits)"""
-        return self.output(self.hidden(pool(states, batch, self.pooling)))
+        return self.logits(pool(states, batch, self.pooling))
+
+    def logits(self, pooled: Tensor) -> Tensor:
+        return self.output(self.hidden(pooled))
 
     def loss(self, logits: Tensor, targets: Tensor) -> Tensor:
         """targets: (sequences,), label numbers or IGNORED. The mean over the rows that have a label."""
@@ -61,7 +70,8 @@ class TaskHeads(nn.ModuleList):
     """A head for each task on one encoder. Their logits stand side by side."""
 
     def forward(self, states: Tensor, batch: PackedBatch) -> Tensor:
-        return torch.cat([head(states, batch) for head in self], dim=1)
+        pooled = cache(partial(pool, states, batch))
+        return torch.cat([head.logits(pooled(head.pooling)) for head in self.each()], dim=1)
 
     def scores(self, logits: Tensor) -> Tensor:
         """(sequences, labels of all tasks)"""

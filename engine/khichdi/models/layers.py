@@ -4,7 +4,7 @@ Given the numbers of some `wanted` tokens, attention gives their rows alone.
 """
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Literal
 
 import torch
@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from khichdi.models.heads import pool
 from khichdi.models.packed import PackedBatch
 from khichdi_kernels import packed_attention
+from khichdi_kernels.dropout import dropout
 
 Activation = Literal["relu", "gelu", "gelu-tanh"]
 _ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
@@ -20,6 +21,11 @@ _ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
     "gelu": nn.functional.gelu,
     "gelu-tanh": partial(nn.functional.gelu, approximate="tanh"),
 }
+
+
+class Dropout(nn.Dropout):
+    def forward(self, states: Tensor) -> Tensor:
+        return dropout(states, self.p) if self.training and self.p else states
 
 
 class SelfAttention(nn.Module):
@@ -35,8 +41,8 @@ class SelfAttention(nn.Module):
 
     def forward(self, states: Tensor, batch: PackedBatch, wanted: Tensor | None = None) -> Tensor:
         query, key, value = self.project(states).unflatten(1, (3, self.heads, -1)).unbind(1)
-        dropout = self.dropout if self.training else 0.0
-        mixed = packed_attention(query, key, value, batch.offsets, longest=batch.longest, dropout=dropout)
+        share = self.dropout if self.training else 0.0
+        mixed = packed_attention(query, key, value, batch.offsets, longest=batch.longest, dropout=share)
         return self.output(_rows(mixed.flatten(1), wanted))
 
 
@@ -48,7 +54,7 @@ class AttentionBlock(nn.Module):
     ) -> None:
         super().__init__()
         self.attention = SelfAttention(dim=dim, heads=heads, dropout=weight_dropout)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.norm = nn.LayerNorm(dim, epsilon)
 
     def forward(self, states: Tensor, batch: PackedBatch, wanted: Tensor | None = None) -> Tensor:
@@ -65,7 +71,7 @@ class FeedForwardBlock(nn.Module):
         self.widen = nn.Linear(dim, hidden)
         self.activation = _ACTIVATIONS[activation]
         self.narrow = nn.Linear(hidden, dim)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.norm = nn.LayerNorm(dim, epsilon)
 
     def forward(self, states: Tensor) -> Tensor:
@@ -80,11 +86,14 @@ def instance_norm(states: Tensor, batch: PackedBatch, epsilon: float = 1e-5) -> 
 
 def sine_cosine_positions(batch: PackedBatch, dim: int) -> Tensor:
     """(tokens, dim): sines in the even columns and cosines in the odd, for a text of any length."""
-    device = batch.offsets.device
+    return _position_table(1 << batch.longest.bit_length(), dim, batch.device).index_select(0, batch.positions)
+
+
+@lru_cache(16)
+def _position_table(length: int, dim: int, device: torch.device) -> Tensor:
     frequencies = 10_000 ** (-torch.arange(0, dim, 2, device=device) / dim)
-    angles = torch.arange(batch.longest, device=device)[:, None] * frequencies
-    table = torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(1)[:, :dim]
-    return table.index_select(0, batch.positions)
+    angles = torch.arange(length, device=device)[:, None] * frequencies
+    return torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(1)[:, :dim]
 
 
 def _rows(states: Tensor, wanted: Tensor | None) -> Tensor:

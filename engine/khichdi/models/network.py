@@ -12,11 +12,12 @@ from torch import Tensor, nn
 
 from khichdi.models.embedders import Embedder
 from khichdi.models.heads import Head, TaskHeads
+from khichdi.models.layers import Dropout
 from khichdi.models.packed import Encoded, PackedBatch
 
 Part = Literal["embedder", "encoder", "head"]
 Heads = TypeVar("Heads", Head, TaskHeads)
-_TOKENS_PER_PREDICTION = 4096
+_TOKENS_PER_PREDICTION = 2048
 _ANY_TOKEN = Encoded.of_bags([[0]])  # for an empty text, where a tokenizer adds no frame
 
 
@@ -30,7 +31,7 @@ class Network(nn.Module, Generic[Heads]):
         """
         super().__init__()
         self.embedder = embedder
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.encoder: Any = encoder  # with a `spec` that builds it again
         self.head: Heads = head
         self.window = window

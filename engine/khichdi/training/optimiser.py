@@ -4,8 +4,9 @@ from collections import defaultdict
 
 import torch
 from torch import Tensor, nn
+from torch.optim.adamw import adamw
 
-from khichdi_kernels.lazy_adam import lazy_adam_step
+from khichdi_kernels.lazy_adam import BETAS, lazy_adam_step
 
 EPSILON = 1e-8
 
@@ -30,36 +31,45 @@ class Optimiser:
             raise ValueError("every part is frozen, so there is nothing to train")
         self.steps = 0
         self._rate, self._embedding_rate, self._epsilon = rate, embedding_rate, embedding_epsilon
-        self._moments: dict[int, Tensor] = {}
-        self._adamw = torch.optim.AdamW(self.weights, weight_decay=weight_decay, fused=True)
+        self._weight_decay = weight_decay
+        self._state: dict[int, dict[str, Tensor]] = defaultdict(dict)  # by the weight's place, then by kind
 
+    @torch.no_grad()
     def step(self, rate_share: float) -> None:
         """Apply the gradients at this share of the full rates, and clear them."""
         self.steps += 1
-        for at, table in enumerate(self.weights):
-            if table.grad is not None and table.grad.is_sparse:
-                if at not in self._moments:
-                    self._moments[at] = table.new_zeros(len(table), 2, table.shape[1])
+        dense = []
+        for at, weight in enumerate(self.weights):
+            gradient, weight.grad = weight.grad, None
+            if gradient is None:
+                continue
+            state = self._state[at] = self._state[at] or _new_state(weight, is_lazy=gradient.is_sparse)
+            if gradient.is_sparse:
                 rate = self._embedding_rate * rate_share
-                lazy_adam_step(table, table.grad, self._moments[at], step=self.steps, rate=rate, epsilon=self._epsilon)
-                table.grad = None
-        self._adamw.param_groups[0]["lr"] = self._rate * rate_share
-        self._adamw.step()
-        self._adamw.zero_grad()
+                lazy_adam_step(weight, gradient, state["lazy"], step=self.steps, rate=rate, epsilon=self._epsilon)
+            else:
+                dense.append((weight, gradient, state["exp_avg"], state["exp_avg_sq"], state["step"]))
+        if dense:
+            weights, gradients, means, squares, steps = map(list, zip(*dense, strict=True))
+            # As a class, torch's AdamW takes seconds to import its compiler, and a twentieth of a compact step.
+            adamw(
+                weights, gradients, means, squares, [], steps, fused=True, amsgrad=False, maximize=False, eps=EPSILON,
+                beta1=BETAS[0], beta2=BETAS[1], lr=self._rate * rate_share, weight_decay=self._weight_decay,
+            )  # fmt: skip
 
     def state(self) -> dict[str, Tensor]:
         """The moments, each named by its weight's place and its kind."""
-        dense = self._adamw.state_dict()["state"]
-        lazy = {f"{at}/lazy": moments for at, moments in self._moments.items()}
-        return lazy | {f"{at}/{kind}": tensor for at in dense for kind, tensor in dense[at].items()}
+        return {f"{at}/{kind}": tensor for at, own in self._state.items() for kind, tensor in own.items()}
 
     def restore(self, state: dict[str, Tensor], steps: int) -> None:
         self.steps = steps
-        dense: dict[int, dict[str, Tensor]] = defaultdict(dict)
         for name, tensor in state.items():
             at, kind = name.split("/")
-            if kind == "lazy":
-                self._moments[int(at)] = tensor.to(self.weights[int(at)].device, copy=True)
-            else:
-                dense[int(at)][kind] = tensor.clone()
-        self._adamw.load_state_dict(self._adamw.state_dict() | {"state": dense})
+            self._state[int(at)][kind] = tensor.to(self.weights[int(at)].device, copy=True)
+
+
+def _new_state(weight: Tensor, *, is_lazy: bool) -> dict[str, Tensor]:
+    if is_lazy:
+        return {"lazy": weight.new_zeros(len(weight), 2, weight.shape[1])}
+    step = weight.new_zeros((), dtype=torch.float32)
+    return {"exp_avg": torch.zeros_like(weight), "exp_avg_sq": torch.zeros_like(weight), "step": step}

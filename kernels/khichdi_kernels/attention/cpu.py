@@ -13,12 +13,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from khichdi_kernels import simd, tiles
-from khichdi_kernels.attention.dropout import DRAW_BITS, FIRST_MULTIPLIER, SECOND_MULTIPLIER, threshold
+from khichdi_kernels.dropout.cpu import Draws, draw_row, draws_of
 from khichdi_kernels.simd import LANES, helper, load, splat, store, whole_vectors
 from khichdi_kernels.threads import run_parallel
 
 _QUERY_BLOCK = 64
-_Dropout = tuple[int, int, float]  # seed, threshold, and the factor for a weight that is kept
 
 
 def attend(
@@ -26,8 +25,7 @@ def attend(
 ) -> Tensor:
     """See `packed_attention`."""
     dense = (tensor.float().contiguous() for tensor in (query, key, value))
-    draws = (seed, threshold(dropout), 1 / (1 - dropout))
-    return _Attention.apply(*dense, (offsets.numpy(), longest, draws)).to(query.dtype)
+    return _Attention.apply(*dense, (offsets.numpy(), longest, draws_of(dropout, seed))).to(query.dtype)
 
 
 class _Attention(torch.autograd.Function):
@@ -55,7 +53,7 @@ def _arrays(*tensors: Tensor) -> list[NDArray]:
 @njit(cache=True, nogil=True, parallel=True)
 def _forward(
     query: NDArray, key: NDArray, value: NDArray, out: NDArray,
-    offsets: NDArray, longest: int, dropout: _Dropout, workers: int,
+    offsets: NDArray, longest: int, dropout: Draws, workers: int,
 ) -> None:  # fmt: skip
     seed, least, factor = dropout
     for worker in prange(workers):
@@ -66,7 +64,7 @@ def _forward(
 def _backward(
     query: NDArray, key: NDArray, value: NDArray, d_out: NDArray,
     d_query: NDArray, d_key: NDArray, d_value: NDArray,
-    offsets: NDArray, longest: int, dropout: _Dropout, workers: int,
+    offsets: NDArray, longest: int, dropout: Draws, workers: int,
 ) -> None:  # fmt: skip
     seed, least, factor = dropout
     for worker in prange(workers):
@@ -79,7 +77,7 @@ def _backward(
 @njit(cache=True)
 def _forward_share(
     query: NDArray, key: NDArray, value: NDArray, out: NDArray,
-    offsets: NDArray, longest: int, dropout: _Dropout, worker: int, workers: int,
+    offsets: NDArray, longest: int, dropout: Draws, worker: int, workers: int,
 ) -> None:  # fmt: skip
     """One worker's share of the (sequence, head) pairs."""
     _, heads, size = query.shape
@@ -96,7 +94,7 @@ def _forward_share(
             for row in range(last - first):
                 _softmax(weights[row], length, size**-0.5)
                 if dropout[1]:
-                    _draw_mask(mask[0], (first + row) * heads + head, length, dropout)
+                    draw_row(mask[0], (first + row) * heads + head, whole_vectors(length), dropout)
                     for at in range(0, length, LANES):
                         store(weights[row], at, load(weights[row], at) * load(mask, at))
             tiles.multiply(mixed, weights[: last - first, :length], values, size, False)
@@ -107,7 +105,7 @@ def _forward_share(
 def _backward_share(
     query: NDArray, key: NDArray, value: NDArray, d_out: NDArray,
     d_query: NDArray, d_key: NDArray, d_value: NDArray,
-    offsets: NDArray, longest: int, dropout: _Dropout, worker: int, workers: int,
+    offsets: NDArray, longest: int, dropout: Draws, worker: int, workers: int,
 ) -> None:  # fmt: skip
     _, heads, size = query.shape
     keys_across, values_across = _tile(size, longest), _tile(size, longest)
@@ -128,7 +126,7 @@ def _backward_share(
             for row in range(rows):
                 _softmax(weights[row], length, size**-0.5)
                 if dropout[1]:
-                    _draw_mask(mask, (first + row) * heads + head, length, dropout)
+                    draw_row(mask, (first + row) * heads + head, whole_vectors(length), dropout)
                 _softmax_backward(weights[row], d_scores[row], mask, length, size**-0.5)
             tiles.multiply(block, d_scores[:rows, :length], keys, size, False)
             tiles.write(block, d_query, first, last, head)
@@ -174,20 +172,3 @@ def _softmax_backward(weights: NDArray, gradient: NDArray, mask: NDArray, length
         weight, kept = load(weights, at), load(mask, at)
         store(gradient, at, weight * (kept * load(gradient, at) - mean) * splat(scale))
         store(weights, at, weight * kept)
-
-
-@helper
-def _draw_mask(mask: NDArray, row: int, length: int, dropout: _Dropout) -> None:
-    seed, least, factor = dropout
-    row_bits = _mix(row ^ seed)
-    for column in range(whole_vectors(length)):
-        draw = np.int32(_mix(row_bits + column) >> 32 - DRAW_BITS)
-        mask[column] = np.float32(factor) if draw >= np.int32(least) else np.float32(0)
-
-
-@helper
-def _mix(number: Any) -> np.uint32:
-    bits = np.uint32(number)
-    bits = np.uint32((bits ^ bits >> 16) * FIRST_MULTIPLIER)
-    bits = np.uint32((bits ^ bits >> 15) * SECOND_MULTIPLIER)
-    return np.uint32(bits ^ bits >> 16)

@@ -14,14 +14,14 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-from khichdi_kernels.attention import dropout as dropout_rule
+from khichdi_kernels.dropout import draws
 
 TILE = 32
 LARGEST_HEAD = 256
 
-_FIRST_MULTIPLIER = tl.constexpr(dropout_rule.FIRST_MULTIPLIER)
-_SECOND_MULTIPLIER = tl.constexpr(dropout_rule.SECOND_MULTIPLIER)
-_SPARE_BITS = tl.constexpr(32 - dropout_rule.DRAW_BITS)
+_FIRST_MULTIPLIER = tl.constexpr(draws.FIRST_MULTIPLIER)
+_SECOND_MULTIPLIER = tl.constexpr(draws.SECOND_MULTIPLIER)
+_SPARE_BITS = tl.constexpr(32 - draws.DRAW_BITS)
 _kernel = triton.jit(do_not_specialize=["tokens", "sequences", "halvings", "seed", "least"])
 
 
@@ -37,8 +37,8 @@ def attend(
         query, key, value = (each.clone(memory_format=torch.contiguous_format) for each in (query, key, value))
     sequences = len(offsets) - 1
     layout = {"offsets": offsets, "tokens": tokens, "sequences": sequences, "halvings": sequences.bit_length()}
-    draws = {"seed": seed, "least": dropout_rule.threshold(dropout), "factor": 1 / (1 - dropout)}
-    shared = layout | draws | {"stride": query.stride(0)} | constants(heads, size, dropout)
+    rule = {"seed": seed, "least": draws.threshold(dropout), "factor": 1 / (1 - dropout)}
+    shared = layout | rule | {"stride": query.stride(0)} | constants(heads, size, dropout)
     return _Attention.apply(query, key, value, (triton.cdiv(tokens, TILE), heads), shared)
 
 

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from khichdi_kernels.attention.dropout import DRAW_BITS, FIRST_MULTIPLIER, SECOND_MULTIPLIER, threshold
+from khichdi_kernels.dropout.draws import DRAW_BITS, FIRST_MULTIPLIER, SECOND_MULTIPLIER, threshold
 
 _LOW_32_BITS = 0xFFFFFFFF
 

@@ -12,7 +12,7 @@ def step(
     table: Tensor, gradient: Tensor, moments: Tensor, betas: tuple[float, float], rate: float, epsilon: float
 ) -> None:
     rows, values = gradient._indices()[0].numpy(), gradient._values().contiguous().numpy()
-    order = np.argsort(rows)
+    order = np.sort(rows << 32 | np.arange(len(rows))) & 0xFFFFFFFF  # a stable argsort, several times as quick
     edges = np.flatnonzero(np.diff(rows[order], prepend=-1, append=-1))
     numbers = np.array([*betas, rate, epsilon], np.float32)
     run_parallel(_step, table.detach().numpy(), moments.numpy(), rows, values, order, edges, numbers)

@@ -1,7 +1,7 @@
 """Dropout that needs no stored mask.
 
-Whether a weight is kept is a hash of the seed, its row (token and head) and its column (the key's
-place in the sequence). Backward draws the same mask again, and all backends draw the same one, so
+Whether a value is kept is a hash of the seed, its row and its column: in attention, the token and head, and the key's
+place in the sequence. Backward draws the same mask again, and all backends draw the same one, so
 they can be compared with dropout on.
 """
 
