@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from time import perf_counter
 from typing import Any, Literal
 
+from khichdi.embeddings.augmentation import Augmentation, dropping, swapping
 from khichdi.embeddings.glove import GloVe
 from khichdi.embeddings.vectors import WordVectors
 from khichdi.text.cleaners import Cleaner
 from khichdi.text.units import Rewrite, learn_byte_pairs, learn_phrases
-from khichdi.training.augmentation import Augmentation, dropping, swapping
 from khichdi.training.loop import seeded
 from recipes.hindi_bengali_transfer.experiment import Run
 from recipes.hindi_bengali_transfer.languages import Language

@@ -9,6 +9,7 @@ import numpy as np
 
 from khichdi.console import note
 from khichdi.data.splits import HATE_LABELS
+from khichdi.embeddings.augmentation import Augmentation
 from khichdi.embeddings.vectors import WordVectors
 from khichdi.estimators.word_model import WordModel
 from khichdi.models.embedders import WordEmbedder
@@ -17,7 +18,6 @@ from khichdi.models.heads import Head
 from khichdi.models.network import Network
 from khichdi.text.cleaners import Cleaner
 from khichdi.text.subwords import shared_grams
-from khichdi.training.augmentation import Augmentation
 from khichdi.training.loop import Plan, seeded
 from recipes.hindi_bengali_transfer.languages import Language, Languages
 from recipes.hindi_bengali_transfer.settings import DIM, Variant

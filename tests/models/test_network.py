@@ -5,7 +5,7 @@ from torch import nn
 
 from khichdi.models.embedders import WordEmbedder
 from khichdi.models.encoders import EncoderSpec, build_encoder
-from khichdi.models.heads import Head
+from khichdi.models.heads import Head, pool
 from khichdi.models.layers import instance_norm
 from khichdi.models.network import Network
 from khichdi.models.packed import Encoded, PackedBatch
@@ -82,6 +82,17 @@ def test_a_long_text_is_read_in_windows_and_pooled_whole(kind):
     halves = network.logits(network.embedder.encode([list("abcd"), list("efgh")]))
     network.window = 4
     torch.testing.assert_close(network.logits(network.embedder.encode([[], list("abcdefgh")]))[1], halves.mean(0))
+
+
+@pytest.mark.parametrize("sizes", [(3, 0, 5), (0, 2, 0), (0,)])
+def test_a_maximum_and_its_gradient_are_each_sequences_own(sizes):
+    batch = PackedBatch.of([Encoded.of_bags([[0]] * size) for size in sizes])
+    states = torch.randn(sum(sizes), 4, generator=torch.Generator().manual_seed(0), requires_grad=True)
+    expected = torch.stack([own.amax(0) if len(own) else own.sum(0) for own in states.split(sizes)])
+    pooled = pool(states, batch, "max")
+    torch.testing.assert_close(pooled, expected)
+    torch.testing.assert_close(pooled, pool(states.detach(), batch, "max"))
+    torch.testing.assert_close(*(torch.autograd.grad(each.square().sum(), states) for each in (pooled, expected)))
 
 
 def test_instance_norm_is_torchs_within_each_sequence():

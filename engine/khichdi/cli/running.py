@@ -1,5 +1,7 @@
 """How every command, recipe and benchmark starts and fails."""
 
+import atexit
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -35,6 +37,7 @@ def run(app: typer.Typer, name: str) -> None:
     """A user's mistake gets one line and a non-zero exit. Only a bug gets a traceback."""
     # On Windows a pipe would otherwise get an encoding with no Indic letters.
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    atexit.register(gc.freeze)  # or Python's last collection of Numba's objects is a fifth of a short command
     try:
         sys.exit(app(prog_name=name, standalone_mode=False))
     except typer.TyperException as error:

@@ -14,6 +14,7 @@ from torch import Tensor
 from khichdi.data.arrays import texts_of
 from khichdi.data.examples import Task
 from khichdi.data.splits import Comment
+from khichdi.embeddings.augmentation import Augmentation
 from khichdi.embeddings.vectors import WordVectors
 from khichdi.errors import InputError
 from khichdi.estimators.blend import Blend
@@ -27,7 +28,6 @@ from khichdi.models.network import Network
 from khichdi.models.packed import Encoded, sent_to
 from khichdi.options import DeviceName
 from khichdi.text.cleaners import Cleaner
-from khichdi.training.augmentation import Augmentation
 from khichdi.training.devices import choose_device
 from khichdi.training.loop import Plan, train
 from khichdi.training.parallel import in_shares

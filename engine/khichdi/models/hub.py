@@ -1,6 +1,7 @@
 """Reading a checkpoint through transformers: quietly, running none of its code, and failing in one line."""
 
 import logging
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -50,7 +51,7 @@ def reading(name: str) -> Iterator[None]:
     had_bars = bars.is_progress_bar_enabled()
     for log in logs:
         log.setLevel(logging.CRITICAL)
-    if Path(name).is_dir():
+    if Path(name).is_dir() or not sys.stderr.isatty():  # a download's bar is of use on a terminal alone
         bars.disable_progress_bar()
     try:
         yield

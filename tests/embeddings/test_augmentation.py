@@ -1,7 +1,7 @@
 import numpy as np
 
 from khichdi import WordVectors
-from khichdi.training.augmentation import dropping, swapping
+from khichdi.embeddings.augmentation import dropping, swapping
 
 
 def test_dropping_keeps_the_order_and_about_the_share():
