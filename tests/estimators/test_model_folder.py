@@ -37,6 +37,13 @@ def test_a_stored_tagger_gives_its_stored_scores(fixtures):
     np.testing.assert_allclose(tagger.predict_proba([expected["texts"]])[0], expected["probabilities"], atol=1e-5)
 
 
+def test_a_stored_threshold_is_applied(fixtures, tmp_path):
+    folder = shutil.copytree(fixtures / "fast-v1", tmp_path / "with-threshold")
+    edit(folder, thresholds={"label": {"label": 0, "least": 0.0, "doubtful_from": 0.0, "doubtful_to": 1.0}})
+    model = khichdi.load(folder)
+    assert (model.predict(["mast"]).tolist(), model.review(["mast"])) == (["bad"], ["doubtful"])
+
+
 def test_saving_again_changes_nothing(folder, tmp_path):
     model = khichdi.load(folder)
     model.save(tmp_path / "copy")

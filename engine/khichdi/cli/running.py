@@ -37,7 +37,7 @@ def run(app: typer.Typer, name: str) -> None:
     """A user's mistake gets one line and a non-zero exit. Only a bug gets a traceback."""
     # On Windows a pipe would otherwise get an encoding with no Indic letters.
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
-    atexit.register(gc.freeze)  # or Python's last collection of Numba's objects is a fifth of a short command
+    atexit.register(_skip_last_collection)
     try:
         sys.exit(app(prog_name=name, standalone_mode=False))
     except typer.TyperException as error:
@@ -49,3 +49,9 @@ def run(app: typer.Typer, name: str) -> None:
         sys.exit(130)
     except OSError as error:
         sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+
+
+def _skip_last_collection() -> None:
+    """Over Numba's objects it is a fifth of a short command. The libraries under torch would report a leak."""
+    if "torch" not in sys.modules:
+        gc.freeze()
