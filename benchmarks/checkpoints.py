@@ -65,6 +65,7 @@ class _Stock:
     def __init__(self, name: str, examples: Examples, device: str) -> None:
         self.model, self._tokenizer = read_pretrained(name)
         self.examples, self.device, dim = examples, device, self.model.config.hidden_size
+        self._pieces = self._tokenised(examples.texts)
         self._heads = nn.ModuleList(
             nn.Sequential(nn.Linear(dim, 128), nn.ReLU(), nn.Dropout(0.4), nn.Linear(128, len(task.labels)))
             for task in examples.tasks
@@ -75,9 +76,9 @@ class _Stock:
     def train(self, batches: NDArray) -> None:
         self._whole.train()
         for rows in batches:
-            with halving(self.device):
-                logits = self._logits([self.examples.texts[row] for row in rows])
             targets = torch.from_numpy(self.examples.targets[rows].T).to(self.device)
+            with halving(self.device):
+                logits = self._logits([self._pieces[row] for row in rows])
             losses = [nn.functional.cross_entropy(own.float(), true) for own, true in zip(logits, targets, strict=True)]
             torch.stack(losses).sum().backward()
             self._optimiser.step()
@@ -86,16 +87,18 @@ class _Stock:
     @torch.no_grad()
     def predict(self, texts: Sequence[str], *, by_length: bool = False, halved: bool = False) -> list[Tensor]:
         self._whole.eval()
-        if by_length:
-            lengths = map(len, self._tokenizer(texts, verbose=False)["input_ids"])
-            texts = [text for _, text in sorted(zip(lengths, texts, strict=True))]
+        pieces = sorted(self._tokenised(texts), key=len) if by_length else self._tokenised(texts)
         with halving(self.device) if halved else nullcontext():
-            batches = (texts[at : at + _BATCH_SIZE] for at in range(0, len(texts), _BATCH_SIZE))
+            batches = (pieces[at : at + _BATCH_SIZE] for at in range(0, len(texts), _BATCH_SIZE))
             return [torch.cat(self._logits(batch), 1).cpu() for batch in batches]
 
-    def _logits(self, texts: Sequence[str]) -> list[Tensor]:
-        inputs = self._tokenizer(texts, padding=True, truncation=True, max_length=WINDOW, return_tensors="pt")
-        summaries = self.model(*(inputs[key].to(self.device) for key in ("input_ids", "attention_mask")))[0][:, 0]
+    def _tokenised(self, texts: Sequence[str]) -> list[Tensor]:
+        return list(map(torch.tensor, self._tokenizer(list(texts), truncation=True, max_length=WINDOW)["input_ids"]))
+
+    def _logits(self, pieces: list[Tensor]) -> list[Tensor]:
+        padding = self._tokenizer.pad_token_id
+        padded = nn.utils.rnn.pad_sequence(pieces, batch_first=True, padding_value=padding).to(self.device)
+        summaries = self.model(padded, (padded != padding).long())[0][:, 0]
         return [head(summaries) for head in self._heads]
 
 
@@ -121,7 +124,7 @@ class _Rivals:
 
     def prediction(self) -> Iterator[Row]:
         device = self.stock.device
-        count, rounds = (64, 2) if self.is_brief else (512, 3)
+        count, rounds = (48, 2) if self.is_brief else (512, 3)
         loops: dict[str, Callable[[Any], object]] = {
             "ours": self.ours.predict,
             "transformers": self.stock.predict,

@@ -50,7 +50,10 @@ def start_up_table(setup: Setup) -> Iterator[Table]:
         rows, figures = [], {}
         for at, (name, command) in enumerate(commands.items()):
             run = partial(_run, *command, compiled_in=Path(scratch, f"cache-{at}"))
-            first, timing = run().seconds, Timing.of([run().seconds for _ in range(3 if "train" in name else 5)])
+            first, timing = (
+                run().seconds,
+                Timing.of([run().seconds for _ in range(3 if setup.quick or "train" in name else 7)]),
+            )
             rows.append([name, str(timing), f"{first:.1f} s"])
             figures[name] = {"compiled": timing._asdict(), "first": first}
     yield Table("Start-up", ["khichdi", "in a new process", "the first time, compiling"], rows, figures)

@@ -27,7 +27,8 @@ def linear_rows(setup: Setup) -> Iterator[Row]:
     with TemporaryDirectory() as scratch:
         peer = FastText(_EPOCHS, Path(scratch), setup.threads)
         times = race(
-            {"ours": partial(ours.fit, texts, labels), "fastText": lambda: peer.fit(cleaned(texts), labels)}, rounds=3
+            {"ours": partial(ours.fit, texts, labels), "fastText": lambda: peer.fit(cleaned(texts), labels)},
+            rounds=2 if setup.quick else 3,
         )
 
     def peer_predict(raw: list[str]) -> list[str]:

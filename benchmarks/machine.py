@@ -55,4 +55,4 @@ def least_seconds(work: Work, device: str, threads: int) -> tuple[float, Literal
 
 def _quickest(ways: list[Job], threads: int) -> float:
     with using_threads(threads):
-        return min(timing.least for timing in race(dict(zip("abcd", ways, strict=False)), rounds=6).values())
+        return min(timing.least for timing in race(dict(zip("abcd", ways, strict=False)), rounds=8).values())

@@ -80,7 +80,7 @@ class Results:
         return {
             "job": row.job,
             "case": row.case,
-            "path": "Triton" if row.device == "cuda" else "Numba",
+            "device": row.device,
             "peer": row.peer,
             "our_time": row.our_time._asdict(),
             "peer_time": row.peer_time._asdict(),
@@ -91,10 +91,10 @@ class Results:
 
     def _show_rows(self, page: Page, records: Sequence[dict[str, Any]]) -> None:
         page.table(
-            ["job", "case", "path", "peer", "ours: median (range)", "peer", "speed-up", "share of the limit"],
+            ["job", "case", "device", "peer", "ours: median (range)", "peer", "speed-up", "share of the limit"],
             (
                 [
-                    *(record[key] for key in ("job", "case", "path", "peer")),
+                    *(record[key] for key in ("job", "case", "device", "peer")),
                     *map(str, (row.our_time, row.peer_time)),
                     f"{row.speed_up:.2f}×",
                     f"{record['share_of_limit']:.1%}, {record['limit']}",

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from time import strftime
 
 from benchmarks.checkpoints import checkpoint_rows
 from benchmarks.commands import scaling_table, start_up_table
@@ -11,10 +12,10 @@ from benchmarks.kernels import attention_rows, loss_rows
 from benchmarks.linear import linear_rows
 from benchmarks.measuring import Row, Setup, using_threads
 from benchmarks.results import Results, Table
-from benchmarks.systems import MissingPeerError
 from benchmarks.word2vec import skip_gram_rows
 from khichdi.console import note
 from khichdi.data.catalogue import find_data
+from khichdi.errors import InputError
 
 _JOBS: dict[str, Callable[[Setup], Iterator[Row | Table]]] = {
     "attention": attention_rows,
@@ -33,10 +34,10 @@ def run_jobs(names: Iterable[str], setup: Setup, json_file: Path, page_file: Pat
     json_file.parent.mkdir(parents=True, exist_ok=True)  # a place that cannot be made must not cost a run
     with using_threads(setup.threads):
         for name in names:
-            note(f"Measuring {name}")
+            note(f"{strftime('%X')} Measuring {name}")
             try:
                 for measured in _JOBS[name](results.setup):
                     results.add(measured)
-            except MissingPeerError as error:
+            except InputError as error:  # such as a peer that is not installed
                 results.skipped[name] = str(error)
     results.write(json_file, page_file)

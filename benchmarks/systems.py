@@ -24,10 +24,6 @@ from khichdi.text.tokens import tokenize_all
 Predictor = Callable[[list[str]], Sequence[str]]
 
 
-class MissingPeerError(khichdi.InputError):
-    pass
-
-
 class Model(NamedTuple):
     predictors: dict[str, Predictor]  # by task, from raw texts
     size: int  # bytes
@@ -81,7 +77,7 @@ class FastText:
         try:
             from fasttext import train_supervised
         except ImportError:
-            raise MissingPeerError("a peer is fastText: pip install -e '.[bench]', or see --only") from None
+            raise khichdi.InputError("a peer is fastText: pip install -e '.[bench]', or see --only") from None
         lines = self.scratch / "train.txt"
         lines.write_text("".join(map("__label__{} {}\n".format, labels, texts)), encoding="utf-8")
         settings = {"dim": 50, "minn": 2, "maxn": 5, "wordNgrams": 2, "lr": 0.5, "thread": self.threads, "verbose": 0}

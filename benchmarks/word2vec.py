@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
+from scipy.stats import pearsonr
 from threadpoolctl import threadpool_limits
 
 from benchmarks.made_up import comments
-from benchmarks.measuring import Row, Setup, Work, beside_ours, race
-from benchmarks.systems import MissingPeerError
-from khichdi import SkipGram, WordVectors
+from benchmarks.measuring import Job, Row, Setup, Work, beside_ours, race
+from khichdi import InputError, SkipGram, WordVectors
 from khichdi.embeddings.corpus import Corpus
 from khichdi.text.tokens import tokenize_all
 
@@ -24,7 +24,7 @@ def gensim(sentences: Sentences, threads: int, seed: int = 0) -> WordVectors:
     try:
         from gensim.models import Word2Vec
     except ImportError:
-        raise MissingPeerError("the peer is gensim: pip install -e '.[bench]'") from None
+        raise InputError("the peer is gensim: pip install -e '.[bench]'") from None
 
     same = SkipGram()
     # Its workers call BLAS on single vectors, where BLAS's own threads only get in the way.
@@ -50,21 +50,35 @@ TRAINERS: dict[str, Callable[..., WordVectors]] = {"ours": ours, "gensim": gensi
 
 def skip_gram_rows(setup: Setup) -> Iterator[Row]:
     """From lists of words to vectors, the vocabulary included."""
-    sets = [
-        comments(name, setup.data) for name in (["malayalam"] if setup.quick else ["kannada", "malayalam", "tamil"])
-    ]
+    sets = [comments(name, setup.data) for name in (["kannada"] if setup.quick else ["kannada", "malayalam", "tamil"])]
     parts = (part for each in sets for part in (each.train, each.dev, each.test) if part)
     sentences = list(tokenize_all(text for part in parts for text in part.texts))
+    case, work = f"{sum(map(len, sentences)):,} words, 5 epochs", _work(sentences)
+    if "cuda" in setup.devices:
+        yield from _on_gpu(sentences, setup.threads, case, work)
     for train in TRAINERS.values():
         train(sentences[:100], setup.threads)
     jobs = {name: partial(train, sentences, setup.threads) for name, train in TRAINERS.items()}
-    times, case = race(jobs, rounds=2 if setup.quick else 3), f"{sum(map(len, sentences)):,} words, 5 epochs"
-    work = _work(sentences)
-    yield from beside_ours(times, "skip-gram", case, work)
-    if "cuda" in setup.devices:
-        on_gpu = partial(SkipGram(device="cuda").fit, sentences)
-        on_gpu()
-        yield from beside_ours(times | race({"ours": on_gpu}, rounds=3), "skip-gram", case, work, device="cuda")
+    yield from beside_ours(race(jobs, rounds=2 if setup.quick else 3), "skip-gram", case, work)
+
+
+def _on_gpu(sentences: Sentences, threads: int, case: str, work: Work) -> Iterator[Row]:
+    """Its programs can lose each other's steps, so the row also says how like the CPU's its vectors are."""
+    jobs: dict[str, Job] = {
+        "ours": partial(SkipGram(device="cuda").fit, sentences),
+        "our CPU path": partial(ours, sentences, threads),
+    }
+    on_gpu, on_cpu, again = (
+        SkipGram(device="cuda").fit(sentences).vectors,
+        *(ours(sentences, threads, n) for n in (1, 2)),
+    )
+    case += f"; likeness {_likeness(on_gpu, on_cpu):.2f}, of two CPU seeds {_likeness(again, on_cpu):.2f}"
+    yield from beside_ours(race(jobs, rounds=3), "skip-gram", case, work, device="cuda")
+
+
+def _likeness(*both: WordVectors) -> float:
+    """How well the two agree on the similarities of the commonest words."""
+    return float(pearsonr(*(np.corrcoef(each.matrix[:1000]).ravel() for each in both)).statistic)
 
 
 def _work(sentences: Sentences) -> Work:

@@ -11,6 +11,8 @@ from functools import wraps
 from pathlib import Path
 from typing import NamedTuple, ParamSpec
 
+from khichdi.errors import InputError
+
 Arguments = ParamSpec("Arguments")
 
 
@@ -39,9 +41,11 @@ def join(device: str) -> None:
     import torch.distributed
 
     if device != "cpu" and torch.cuda.is_available():
+        if int(os.environ.get("LOCAL_WORLD_SIZE", "1")) > (gpus := torch.cuda.device_count()):
+            raise InputError(f"each worker needs a GPU: give --nproc-per-node {gpus}, or --device cpu")
         own = torch.device("cuda", int(os.environ.get("LOCAL_RANK", "0")))
         torch.cuda.set_device(own)
-        torch.distributed.init_process_group("nccl", device_id=own)
+        torch.distributed.init_process_group("cpu:gloo,cuda:nccl", device_id=own)
     else:
         torch.distributed.init_process_group("gloo")
     atexit.register(torch.distributed.destroy_process_group)

@@ -6,7 +6,7 @@ import torch
 from benchmarks import machine, suite
 from benchmarks.__main__ import main
 from benchmarks.measuring import Work
-from benchmarks.systems import MissingPeerError
+from khichdi import InputError
 
 
 @pytest.fixture(autouse=True)
@@ -17,7 +17,7 @@ def small_machine(monkeypatch):
 
 def test_the_table_the_json_and_the_page_say_what_was_measured(invoke, monkeypatch, tmp_path):
     def lacking(setup):
-        raise MissingPeerError("the peer is gensim")
+        raise InputError("the peer is gensim")
 
     monkeypatch.setitem(suite._JOBS, "skip-gram", lacking)
     options = ["--only", "loss", "--only", "skip-gram", "--threads", torch.get_num_threads(), "--out", tmp_path]
@@ -25,7 +25,7 @@ def test_the_table_the_json_and_the_page_say_what_was_measured(invoke, monkeypat
     assert code == 0
     results, page = json.loads((tmp_path / "results.json").read_bytes()), (tmp_path / "report.html").read_text("utf-8")
     assert all(row["job"] in printed and row["job"] in page for row in results["rows"])
-    assert {row["path"] for row in results["rows"]} == ({"Numba", "Triton"} if torch.cuda.is_available() else {"Numba"})
+    assert {row["device"] for row in results["rows"]} == ({"cpu", "cuda"} if torch.cuda.is_available() else {"cpu"})
     assert ("GPU rows were not measured" in printed) != torch.cuda.is_available()
     assert results["skipped"] == {"skip-gram": "the peer is gensim"}
 

@@ -26,9 +26,10 @@ TYPES = {
     **dict.fromkeys(["factor", "smoothing", "mean_beta", "square_beta", "rate", "epsilon"], "fp32"),
 }
 ATTENTION = attention.forward_kernel, attention.backward_kernel
+STAGES = dict.fromkeys(ATTENTION, attention.STAGES) | {skipgram.windows_kernel: 1}
 BUILDS = [
-    (ATTENTION, "fp32", attention.constants(heads=6, size=50, dropout=0.1)),
-    (ATTENTION, "bf16", attention.constants(heads=2, size=attention.LARGEST_HEAD, dropout=0.1)),
+    (ATTENTION, "fp32", attention.constants(heads=6, size=attention.LARGEST_HEAD_BYTES // 4, dropout=0.1)),
+    (ATTENTION, "bf16", attention.constants(heads=2, size=attention.LARGEST_HEAD_BYTES // 2, dropout=0.1)),
     (ATTENTION, "fp16", attention.constants(heads=2, size=4, dropout=0)),
     (FOCAL, "fp32", tiling(3) | {"GAMMA": 2.0}),
     (FOCAL, "bf16", tiling(5000) | {"class_weights": None, "GAMMA": 0.0}),
@@ -44,7 +45,11 @@ for kernels, dtype, constants in BUILDS:
     for kernel in kernels:
         types = {name: "constexpr" if name in constants else TYPES.get(name, f"*{dtype}") for name in kernel.arg_names}
         types |= {"targets": "*fp32"} if constants.get("SOFT") else {}
-        built = triton.compile(ASTSource(kernel, types, constants), target=GPUTarget("cuda", int(sys.argv[1]), 32))
+        # A launch finds its pointers aligned, and the compiler then buffers more.
+        aligned = [at for at, (name, kind) in enumerate(types.items()) if kind[0] == "*" or name == "stride"]
+        source = ASTSource(kernel, types, constants, {(at,): [["tt.divisibility", 16]] for at in aligned})
+        options = {"num_stages": STAGES[kernel]} if kernel in STAGES else {}
+        built = triton.compile(source, target=GPUTarget("cuda", int(sys.argv[1]), 32), options=options)
         # An offset may be 32-bit only if it is one number, a program's id, and not a tile of addresses.
         narrow = re.findall(r"tt\.addptr .*, tensor<[\dx]+xi32>", built.asm["ttir"])
         facts = {"machine_code": len(built.asm["cubin"]), "shared": built.metadata.shared, "narrow": narrow}

@@ -18,6 +18,8 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a G
 
 @pytest.mark.parametrize("family", ["compact", "bert"])
 def test_a_step_never_waits_for_the_host(family, comments, tiny_checkpoint):
+    if family == "bert":
+        pytest.importorskip("transformers")
     texts, moods, topics = zip(*comments, strict=True)
     examples = examples_of(texts, {"mood": moods, "topic": topics})
     method = Method(backbone=family if family == "compact" else tiny_checkpoint(family))

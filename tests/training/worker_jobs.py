@@ -9,9 +9,10 @@ from pathlib import Path
 from unittest.mock import patch
 
 import safetensors.torch
+import torch
 from torch import nn
 
-from khichdi import Classifier, Tagger, cli, workers
+from khichdi import Classifier, SkipGram, Tagger, cli, workers
 from khichdi.data.splits import Comment
 from khichdi.estimators.word_model import WordModel
 from khichdi.models.embedders import WordEmbedder
@@ -33,15 +34,14 @@ def classifier(rows, **options):
     return nn.ModuleList(model.blend_.members[0].teams[0])
 
 
-def word_model(rows, *frozen):
+def word_model(rows, *frozen, kind="transformer"):
     words = sorted({word for text, *_ in rows for word in text.split()})
     with seeded(workers.place().rank):  # the leader's start must win
-        encoder = build_encoder(EncoderSpec(kind="transformer", dim=8, hidden=8))
+        encoder = build_encoder(EncoderSpec(kind=kind, dim=8, hidden=8))
         network = Network(
             embedder=WordEmbedder(words=words, dim=8), encoder=encoder, head=Head(dim=8, labels=["bad", "good"])
         )
-    comments = [Comment(text, mood) for text, mood, _ in rows[:9]]
-    # Some batches have one row, which leaves a worker with none.
+    comments = [Comment(text, mood) for text, mood, _ in rows]
     plan = Plan(epochs=1, batch_size=2, rate=0.01, embedding_rate=0.01)
     WordModel(Cleaner("enhanced", frozenset()), network.freeze(*frozen)).learn(comments, plan, watch=comments, seed=0)
     return network
@@ -53,14 +53,22 @@ def tagger(rows):
     return Tagger(epochs=1, device="cpu").fit(sentences, tags).model_.network
 
 
+def softmax_vectors(rows):
+    model = SkipGram(objective="softmax", dim=4, epochs=2).fit(text.split() for text, *_ in rows)
+    return nn.Embedding.from_pretrained(torch.tensor(model.vectors.matrix))
+
+
 def trained_weights(rows):
     """With dropout off, as each worker draws its own."""
     with patch.object(nn.Module, "train", lambda self, mode=True: _set_mode(self, False)):
         networks = {
             "hard": classifier(rows, loss="weighted-ce", task_weights="uncertainty"),
             "soft": classifier(rows, sharing="soft", penalty=1.0),
-            "frozen layers": word_model(rows, "encoder", "head"),
-            "frozen table": word_model(rows, "embedder"),
+            # Some batches have one row, which leaves a worker with none.
+            "frozen layers": word_model(rows[:9], "encoder", "head"),
+            "frozen table": word_model(rows[:9], "embedder"),
+            "a share that reaches no layer": word_model([("", "bad", ""), *rows[:3]], kind="lstm"),
+            "softmax": softmax_vectors(rows),
             "tagger": tagger(rows),
         }
     return nn.ModuleDict(networks).state_dict()

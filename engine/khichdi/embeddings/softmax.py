@@ -4,6 +4,7 @@ The softmax depends on the centre word alone. So one row of a batch is a word wi
 context words, which gives the same loss for a small part of the work of a softmax per pair.
 """
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,6 +14,7 @@ from torch import Tensor, nn
 from khichdi.embeddings.corpus import Corpus
 from khichdi.models.packed import sent_to
 from khichdi.training.loop import Plan, seeded, train
+from khichdi.training.parallel import in_shares
 
 if TYPE_CHECKING:
     from khichdi.embeddings.skipgram import SkipGram
@@ -32,11 +34,15 @@ def train_softmax(
         embedder, output = nn.Embedding(size, settings.dim, sparse=True), nn.Linear(settings.dim, size)
         nn.init.normal_(embedder.weight, std=settings.dim**-0.5)
 
-    def batch_loss(rows: NDArray[np.int64]) -> Tensor:
-        wanted = sent_to(device, contexts[rows])
+    def surprises(rows: Sequence[int]) -> Tensor:
+        """(rows, 1): the sum over each row's context words."""
+        wanted = sent_to(device, contexts[list(rows)])
         is_word = wanted != _NO_WORD
-        log_chances = output(embedder(sent_to(device, centres[rows]))).log_softmax(1)
-        return -(log_chances.gather(1, wanted * is_word) * is_word).sum() / is_word.sum()
+        log_chances = output(embedder(sent_to(device, centres[list(rows)]))).log_softmax(1)
+        return -(log_chances.gather(1, wanted * is_word) * is_word).sum(1, keepdim=True)
+
+    def batch_loss(rows: NDArray[np.int64]) -> Tensor:
+        return in_shares(surprises, rows.tolist(), tokens=lambda row: 1).sum() / int((contexts[rows] != _NO_WORD).sum())
 
     if len(centres):
         plan = Plan(epochs=settings.epochs, batch_size=_ROWS_PER_BATCH, rate=rate, embedding_rate=rate)

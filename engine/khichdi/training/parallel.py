@@ -5,7 +5,7 @@ and take the loss of the whole batch. Means over labelled rows, class weights an
 """
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -67,9 +67,7 @@ class Gradients:
         learning = [weight for weight in model.parameters() if weight.requires_grad]
         self._tables = [weight for weight in learning if id(weight) in sparse]
         if dense := [weight for weight in learning if id(weight) not in sparse]:
-            self._batch_loss = nn.parallel.DistributedDataParallel(
-                _Dense(dense, batch_loss), find_unused_parameters=True, init_sync=False
-            )
+            self._batch_loss = nn.parallel.DistributedDataParallel(_Dense(dense, batch_loss), init_sync=False)
 
     def __call__(self, batch: NDArray[np.int64], step: int) -> Tensor:
         """Gives the loss."""
@@ -99,7 +97,19 @@ class _Dense(nn.Module):
         self.weights, self._batch_loss = nn.ParameterList(weights), batch_loss
 
     def forward(self, batch: NDArray[np.int64]) -> Tensor:
-        return self._batch_loss(batch)
+        # Every weight must get a gradient, even one that this worker's share never reaches.
+        return self._batch_loss(batch) + _Zero.apply(*self.weights)
+
+
+class _Zero(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, *weights: Tensor) -> Tensor:
+        ctx.count = len(weights)
+        return weights[0].new_zeros(())
+
+    @staticmethod
+    def backward(ctx: Any, upstream: Tensor) -> tuple[None, ...]:
+        return (None,) * ctx.count
 
 
 def _mean_of_rows(gradient: Tensor | None) -> Tensor:

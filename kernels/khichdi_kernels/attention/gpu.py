@@ -14,10 +14,12 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
+from khichdi_kernels.attention import reference
 from khichdi_kernels.dropout import draws
 
 TILE = 32
-LARGEST_HEAD = 256
+LARGEST_HEAD_BYTES = 512  # a wider one would not fit a card's shared memory
+STAGES = 1  # the loops run too few times to gain from more, and each takes shared memory
 
 _FIRST_MULTIPLIER = tl.constexpr(draws.FIRST_MULTIPLIER)
 _SECOND_MULTIPLIER = tl.constexpr(draws.SECOND_MULTIPLIER)
@@ -30,15 +32,15 @@ def attend(
 ) -> Tensor:
     """See `packed_attention`."""
     tokens, heads, size = query.shape
-    if size > LARGEST_HEAD:
-        raise ValueError(f"on a GPU the head size may be at most {LARGEST_HEAD}, not {size}")
+    if size * query.element_size() > LARGEST_HEAD_BYTES:
+        return reference.attend(query, key, value, offsets, longest or int(offsets.diff().max()), dropout, seed)
     # Slices of one projection are read where they lie.
     if not query.stride() == key.stride() == value.stride() == (query.stride(0), size, 1):
         query, key, value = (each.clone(memory_format=torch.contiguous_format) for each in (query, key, value))
     sequences = len(offsets) - 1
     layout = {"offsets": offsets, "tokens": tokens, "sequences": sequences, "halvings": sequences.bit_length()}
     rule = {"seed": seed, "least": draws.threshold(dropout), "factor": 1 / (1 - dropout)}
-    shared = layout | rule | {"stride": query.stride(0)} | constants(heads, size, dropout)
+    shared = layout | rule | {"stride": query.stride(0), "num_stages": STAGES} | constants(heads, size, dropout)
     return _Attention.apply(query, key, value, (triton.cdiv(tokens, TILE), heads), shared)
 
 

@@ -13,8 +13,8 @@ from torch import Tensor
 
 _LANES = 64
 _RUN = 128
-# More programs at once would lose more steps to each other.
-_WORDS_PER_LAUNCH = 512 * _RUN
+# Programs that hold one row at the same time lose each other's steps, so a small vocabulary gets fewer.
+_MOST_PROGRAMS, _ROWS_PER_PROGRAM = 512, 256
 
 
 def train_pass(
@@ -31,8 +31,9 @@ def train_pass(
     def uniform(*shape: int) -> Tensor:
         return torch.rand(shape, generator=generator, device=device, dtype=torch.float64)
 
-    for first in range(0, len(words), _WORDS_PER_LAUNCH):
-        some = torch.tensor(words[first : first + _WORDS_PER_LAUNCH], dtype=torch.int64, device=device)
+    per_launch = _RUN * min(triton.cdiv(len(inputs), _ROWS_PER_PROGRAM), _MOST_PROGRAMS)
+    for first in range(0, len(words), per_launch):
+        some = torch.tensor(words[first : first + per_launch], dtype=torch.int64, device=device)
         kept = torch.nonzero(uniform(len(some)) < chances[some])[:, 0]
         noises = torch.searchsorted(edges, uniform(len(kept), negatives), right=True)
         train_windows(
