@@ -1,7 +1,9 @@
 """The choices that commands and estimators share. This imports nothing heavy, so that help is quick."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from typing import Any, Literal, get_args
+
+from khichdi.errors import InputError
 
 Preset = Literal["default", "fast"]
 Student = Literal["fast", "compact"]
@@ -18,3 +20,8 @@ TaskWeights = Sequence[float] | Mapping[str, float] | str | None
 
 PENALTY, FOCAL_GAMMA, LABEL_SMOOTHING = 0.01, 2.0, 0.1
 REVIEW_SHARE = 0.05
+
+
+def check_choice(name: str, value: object, choices: Any) -> None:
+    if value not in get_args(choices):
+        raise InputError(f"{name} must be one of {', '.join(get_args(choices))}, not {value!r}")

@@ -27,7 +27,7 @@ def study(
     from khichdi.data.files import check_output_folder
     from khichdi.training.devices import choose_device
     from khichdi.workers import join
-    from recipes.grid.memory import fingerprint_of, remembered
+    from recipes.grid.resuming import fingerprint_of, remembered
     from recipes.hindi_ablations.ablations import ABLATIONS, REFERENCE, run_once
     from recipes.hindi_ablations.results import publish
     from recipes.hindi_bengali_transfer.languages import read_languages

@@ -32,7 +32,7 @@ def transfer(
     runs: Annotated[
         int | None, Option(min=1, max=1000, help="Report the mean and spread of so many runs: 1, or 5 with --paper.")
     ] = None,
-    seed: Annotated[int, Option(min=0, max=2**32, help="The first run's seed; later runs count on from it.")] = 0,
+    seed: Annotated[int, Option(min=0, max=2**31, help="The first run's seed; later runs count on from it.")] = 0,
     paper: Annotated[
         bool, Option("--paper", help="Both pipelines, unfrozen and frozen. Run it again to resume.")
     ] = False,

@@ -18,9 +18,10 @@ from khichdi.evaluation import plots
 from khichdi.evaluation.metrics import Confusion
 from khichdi.evaluation.report import Report
 from khichdi.evaluation.sections import Page
+from khichdi.options import DeviceName
 from khichdi.training.loop import Plan, seeded
 from recipes.grid.groups import mean_and_spread
-from recipes.grid.memory import fingerprint_of, remembered
+from recipes.grid.resuming import fingerprint_of, remembered
 from recipes.hindi_bengali_transfer.experiment import Run
 from recipes.hindi_bengali_transfer.languages import Language, Languages
 from recipes.hindi_bengali_transfer.settings import Variant
@@ -88,7 +89,8 @@ class Curve:
         bengali, start = self.languages.bengali, perf_counter()
         rows = np.random.default_rng(seed).permutation(len(bengali.labelled))[:labels]
         drawn = replace(bengali, labelled=[bengali.labelled[row] for row in rows])
-        scores = self._papers(method, drawn, seed) if method in (SCRATCH, PAPER) else [_ours(source, drawn, seed)]
+        is_papers = method in (SCRATCH, PAPER)
+        scores = self._papers(method, drawn, seed) if is_papers else [_ours(source, drawn, seed, self.device)]
         return {"macro_f1": scores, "seconds": perf_counter() - start}
 
     def _papers(self, method: str, drawn: Language, seed: int) -> list[float]:
@@ -109,8 +111,8 @@ class Curve:
         ]
 
 
-def _ours(source: Classifier | None, drawn: Language, seed: int) -> float:
-    model = Classifier(random_state=seed, self_train=True, start_from=source)
+def _ours(source: Classifier | None, drawn: Language, seed: int, device: DeviceName) -> float:
+    model = Classifier(random_state=seed, self_train=True, start_from=source, device=device)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # that no labels give no score
         model.fit(
             [each.text for each in drawn.labelled], [each.label for each in drawn.labelled], unlabelled=drawn.unlabelled

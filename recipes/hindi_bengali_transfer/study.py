@@ -11,7 +11,7 @@ from khichdi.console import note
 from khichdi.estimators.folder import check_can_write
 from khichdi.evaluation.metrics import Confusion
 from khichdi.workers import by_leader
-from recipes.grid.memory import fingerprint_of, keep, recall
+from recipes.grid.resuming import fingerprint_of, keep, recall
 from recipes.hindi_bengali_transfer.backbone import train_backbone
 from recipes.hindi_bengali_transfer.experiment import Outcome, Run
 from recipes.hindi_bengali_transfer.languages import Languages

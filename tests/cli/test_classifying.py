@@ -87,7 +87,7 @@ def test_audit_finds_what_was_planted(khichdi_command, comments, tmp_path):
 
 def test_tune_resumes_and_ends_with_its_best_model(khichdi_command, tmp_path, monkeypatch):
     def tune(options="", **expected):
-        monkeypatch.setattr("khichdi.cli.train.monotonic", lambda: 0)
+        monkeypatch.setattr("khichdi.cli.tune.monotonic", lambda: 0)
         monkeypatch.setattr("khichdi.estimators.tuning.monotonic", iter(range(0, 10**6, 5)).__next__)
         printed = khichdi_command(
             f"tune train.csv --label topic --preset fast --minutes 1 --out tuned {options}", **expected

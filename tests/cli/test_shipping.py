@@ -35,7 +35,7 @@ def test_a_threshold_is_saved_applied_and_removed(khichdi_command, comments, tmp
     rows = [(text if mood == "good" or at % 2 else f"kal {at}", mood) for at, (text, mood, _) in enumerate(comments)]
     pd.DataFrame([*rows, *[(f"kal {at}", "good") for at in range(40)]], columns=["text", "mood"]).to_csv("dev.csv")
     before = khichdi_command("predict model dev.csv")
-    printed = khichdi_command("threshold model dev.csv --class BAD --precision 0.9 --review 0.5 --report t.html")
+    printed = khichdi_command("threshold model dev.csv --class BAD --precision 0.9 --review-share 0.5 --report t.html")
     assert "precision is at least 0.9" in printed
     assert "Precision against recall" in (tmp_path / "t.html").read_text(encoding="utf-8")
     assert (tmp_path / "model/report.html").exists()
@@ -43,7 +43,8 @@ def test_a_threshold_is_saved_applied_and_removed(khichdi_command, comments, tmp
     assert (scored.mood[scored.Mood_pred == "bad"] == "bad").mean() > 0.9
     assert (scored.Mood_review == "doubtful").any()
     assert "too few to promise" in khichdi_command("threshold model dev.csv --class bad --recall 1")
-    khichdi_command("threshold model --class bad --remove")
+    assert "replaces that for bad" in khichdi_command("threshold model dev.csv --class good --recall 0.5")
+    assert "Removed the threshold of Mood" in khichdi_command("threshold model --remove")
     assert khichdi_command("predict model dev.csv") == before
 
 

@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -47,6 +49,20 @@ def test_a_promise_holds_on_new_rows(measure):
         assert choice.doubtful == pytest.approx(0.1)
         assert choice.band[0] < choice.threshold < choice.band[1]
     assert np.mean(kept) >= 0.9
+
+
+def test_luck_at_one_of_many_thresholds_is_no_promise():
+    random, promises = np.random.default_rng(0), 0
+    for _ in range(100):
+        with suppress(khichdi.InputError):
+            promises += not choose(random.random(2000), random.random(2000) < 0.795, Aim("precision", 0.8, 0)).warning
+    assert promises <= 5
+
+
+def test_a_threshold_that_catches_next_to_nothing_is_refused():
+    is_member = np.r_[True, True, np.arange(998) % 2 == 1]
+    with pytest.raises(khichdi.InputError, match="catches 5%"):
+        choose(np.linspace(1, 0, 1000), is_member, Aim("precision", 0.9, 0))
 
 
 def test_a_precision_out_of_reach_names_the_best():

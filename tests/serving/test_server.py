@@ -6,17 +6,19 @@ import socket
 import subprocess
 import sys
 import threading
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 import requests
-from fastapi import HTTPException
+from fastapi import FastAPI, HTTPException
 
 from khichdi import InputError
 from khichdi.cli import main
 from khichdi.estimators.loading import load_served
 from khichdi.serving import schemas
 from khichdi.serving.batching import Batcher
+from khichdi.serving.listening import run_on
 from khichdi.serving.schemas import LIMITS, Question
 from khichdi.serving.service import Service
 
@@ -124,3 +126,20 @@ def test_the_command_finishes_a_request_on_sigterm_and_logs_no_comment(folder):
 def test_a_taken_port_is_named(invoke, folder):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "cannot listen" in invoke(main, "serve", folder, "--port", taken.getsockname()[1])[0]
+
+
+@pytest.mark.parametrize("sent", [b"", b"POST /predict HTTP/1.1\r\nHo"])
+def test_a_client_that_never_ends_its_headers_is_dropped(url, monkeypatch, sent):
+    monkeypatch.setitem(LIMITS, "body_seconds", 0.2)
+    with socket.create_connection(("127.0.0.1", int(url.rpartition(":")[2])), timeout=30) as client:
+        client.sendall(sent)
+        assert client.recv(1) == b""
+
+
+def test_listening_beyond_loopback_with_no_token_warns(monkeypatch, capsys):
+    monkeypatch.setattr("uvicorn.Server.run", lambda *arguments: None)
+    monkeypatch.setattr("signal.signal", lambda *arguments: None)
+    unbound = SimpleNamespace(getsockname=lambda: ("0.0.0.0", 8000))
+    for is_guarded in (False, True):
+        run_on(unbound, FastAPI(), is_guarded=is_guarded)
+        assert ("Warning" in capsys.readouterr().err) != is_guarded

@@ -31,6 +31,10 @@ def test_vowel_signs_stay_in_their_word(text):
     assert tokenize(text) == text.split()
 
 
+def test_only_a_long_run_of_lone_letters_is_cut_from_the_word_that_follows():
+    assert tokenize("i_d_i_o_t_hai m.s.dhoni a b c d") == ["idiot", "hai", "m", "s", "dhoni", *"abcd"]
+
+
 @pytest.mark.parametrize(("one", "other"), [("कुल", "कल"), ("பல்", "பல"), ("good", "god"), ("1000", "10")])
 def test_different_words_stay_different(one, other):
     assert tokenize(one) != tokenize(other)
@@ -55,6 +59,7 @@ def test_different_words_stay_different(one, other):
             "H*O*N*E*Y",
             "ho\u043eoney",
         ),
+        ("idiot", "i/d/i/o/t", "i..d..i..o..t", "i. d. i. o. t.", "i.d-i*o_t"),
         ("ಫ್ಯಾನ್\u200cಗಳು", "ಫ್ಯಾನ್ಗಳು"),
         ("42", "४२", "৪২", "௪௨", "４２"),
         ("idiot", "𝐢𝐝𝐢𝐨𝐭", "id\u200biot", "idiooooooot", "IDIOT", "ｉｄｉｏｔ", "ⓘⓓⓘⓞⓣ", "ɪᴅɪᴏᴛ", "i\u0336d\u00adiot"),

@@ -2,7 +2,7 @@
 
 import sys
 
-from khichdi.cli import data, distil, embed, evaluate, lid, predict, serve, threshold, train
+from khichdi.cli import audit, data, distil, embed, evaluate, lid, predict, serve, threshold, train, tune
 from khichdi.cli.running import new_app, run
 
 app = new_app("A low-compute NLP engine for Indic and code-mixed comments.")
@@ -13,8 +13,8 @@ for command in (
     threshold.threshold,
     distil.distil,
     serve.serve,
-    evaluate.audit,
-    train.tune,
+    audit.audit,
+    tune.tune,
     embed.embed,
 ):
     app.command()(command)

@@ -29,7 +29,7 @@ def distil(
     layout: "Layout",
 ) -> None:
     """Teach a small, quick model to answer as a large one does."""
-    from khichdi.cli.evaluate import read_labelled, scorecards
+    from khichdi.cli.scoring import read_labelled, scorecards
     from khichdi.console import note
     from khichdi.data.examples import read_texts
     from khichdi.estimators.distilling import Lesson
@@ -54,8 +54,9 @@ def distil(
     taught, agreement = lesson.teach(student)
     taught.save(out)
 
+    plain = blend.without_thresholds(range(len(blend.tasks)))  # as the student is
     report = Report("Distillation report")
-    cards = [scorecards(model, scored, "dev") if scored else [] for model in (blend, taught)]
+    cards = [scorecards(model, scored, "dev") if scored else [] for model in (plain, taught)]
     for page in (report, Terminal()):
         page.paragraph(f"A {student} student, taught on {len(lesson.texts):,} texts with seed {seed}.")
         if any(output.threshold for output in blend.outputs):

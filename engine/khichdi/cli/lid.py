@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from khichdi.cli.evaluate import AsJson, Most, ReportOption
 from khichdi.cli.files import TextOption, reads_tables
 from khichdi.cli.running import DeviceOption, OutModelOption, SeedOption, new_app
+from khichdi.cli.scoring import AsJson, Most, ReportOption
 from khichdi.errors import InputError
 
 if TYPE_CHECKING:
@@ -129,7 +129,7 @@ def evaluate(
     layout: "Layout",
 ) -> None:
     """Score a tagger on tagged words. The report adds its most confident mistakes."""
-    from khichdi.cli.evaluate import publish_cards
+    from khichdi.cli.scoring import publish_cards
     from khichdi.data.files import check_report
     from khichdi.data.tagged_files import Columns
     from khichdi.estimators.tagger_fitting import score_tagger
@@ -200,10 +200,10 @@ def _tagged_texts(
     tagger: "WordTagger", file: Path, layout: "Layout", column: str | None
 ) -> Iterator[Iterator[tuple[str, list["TaggedWord"]]]]:
     from khichdi.console import note
+    from khichdi.data.batches import in_batches
     from khichdi.data.columns import text_column
     from khichdi.data.examples import text_of
     from khichdi.data.tables import open_table
-    from khichdi.estimators.blend import in_batches
 
     with open_table(file, layout, names=["text", column]) as table:
         text_at = text_column(table, column)

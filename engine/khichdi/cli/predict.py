@@ -46,6 +46,8 @@ def predict(
     files = files or [STANDARD_STREAM]
     jobs = _share(_into_folder(files, out), shard or "0/1") if shard or len(files) > 1 else [(files[0], out)]
     for file, target in jobs:
+        if file != STANDARD_STREAM:
+            file.stat()  # a missing file must not wait for the others to be scored
         if target != STANDARD_STREAM:
             output_format(target)
             check_output(target, source=file, model=model)
@@ -115,12 +117,12 @@ class _Added:
 
 def _score(file: Path, out: Path, layout: "Layout", text: str | None, added: _Added) -> None:
     from khichdi.console import note
+    from khichdi.data.batches import in_batches
     from khichdi.data.columns import text_column
     from khichdi.data.examples import text_of
     from khichdi.data.files import STANDARD_STREAM
     from khichdi.data.tables import open_table
     from khichdi.data.tables.writing import write_table
-    from khichdi.estimators.blend import in_batches
 
     blend, new_types = added.blend, added.types()
     names = ["text", text, blend.text_column, *(task.name for task in blend.tasks)]

@@ -22,7 +22,7 @@ def serve(
 ) -> None:
     """Answer over HTTP, with a page for trying comments."""
     if not (find_spec("fastapi") and find_spec("uvicorn")):
-        raise InputError("serving needs FastAPI and uvicorn: pip install 'khichdi[serve]'")
+        raise InputError("serving needs FastAPI and uvicorn: install khichdi with its `serve` extra")
     if token is not None and not (token and token.isascii() and token.isprintable() and " " not in token):
         raise InputError("a token is one or more ASCII letters, digits or signs, with no space")
 

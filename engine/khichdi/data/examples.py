@@ -147,7 +147,7 @@ def gather(table: Table, text_at: int, places: Sequence[tuple[Task, int | None]]
         targets.append([numbers.get(label_key(label), NO_LABEL) for label in written])
         blank = [line for line, target in zip(lines, targets[-1], strict=True) if target == NO_LABEL]
         if at is None:
-            table.notes.append(f"{table.name}: no column for the task {task.name}")
+            table.notes.append(f"{table.name}: no column is read for the task {task.name}")
         elif blank:
             where = f"{table.unit} {list_some(blank)}"
             table.notes.append(f"{table.name}: no label for {task.name} in {where}: left out of that task")
@@ -155,6 +155,11 @@ def gather(table: Table, text_at: int, places: Sequence[tuple[Task, int | None]]
     return Examples(
         texts, tasks, np.array(targets, np.int64).reshape(-1, len(texts)).T, text_column, lines, table.notes
     )
+
+
+def key_of(label: object) -> str:
+    """Equal for a model's label and for any way in which a file may write it."""
+    return label_key(spell(label))
 
 
 def _number_labels(table: Table, known: Task, written: Sequence[str]) -> tuple[Task, Mapping[str, int]]:
@@ -165,7 +170,7 @@ def _number_labels(table: Table, known: Task, written: Sequence[str]) -> tuple[T
             f"{table.name}: {known.name} has {len(spellings):,} different labels, and the limit is {MOST_CLASSES}: "
             "is --label the right column?"
         )
-    known_keys = [label_key(spell(label)) for label in known.labels]
+    known_keys = list(map(key_of, known.labels))
     new = {
         key: spellings[key][0].strip() for key in sorted(spellings, key=spellings.__getitem__) if key not in known_keys
     }

@@ -11,9 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from khichdi.console import note
-from khichdi.data.examples import NO_LABEL, Examples, Task, list_some
-from khichdi.data.labels import label_key
-from khichdi.data.tables import spell
+from khichdi.data.examples import NO_LABEL, Examples, Task, key_of, list_some
 from khichdi.errors import InputError
 from khichdi.estimators.adapted import Adapted, Bridged
 from khichdi.estimators.blend import Blend, Member, Output, score_with
@@ -153,7 +151,7 @@ class Adapter(Trainer):
             return
         if match.task.name != task.name:
             yield f"{task.name} is taken for the starting model's {match.task.name}, as that has its labels"
-        if lost := [repr(label) for label in match.task.labels if _key(label) not in map(_key, task.labels)]:
+        if lost := [repr(label) for label in match.task.labels if key_of(label) not in map(key_of, task.labels)]:
             yield f"{task.name} has no row of {list_some(lost)}, so its new head never gives that answer"
 
 
@@ -164,14 +162,10 @@ class _Match(NamedTuple):
 
 def _match(task: Task, source: Blend | None) -> _Match | None:
     """The source's task that has all these labels. Of several, only one of the same name counts."""
-    wanted, start, found = list(map(_key, task.labels)), 0, {}
+    wanted, start, found = list(map(key_of, task.labels)), 0, {}
     for other in source.tasks if source else []:
-        keys = list(map(_key, other.labels))
+        keys = list(map(key_of, other.labels))
         if set(wanted) <= set(keys):
             found[other.name] = _Match(other, [start + keys.index(key) for key in wanted])
         start += len(keys)
     return found.popitem()[1] if len(found) == 1 else found.get(task.name)
-
-
-def _key(label: Any) -> str:
-    return label_key(spell(label))

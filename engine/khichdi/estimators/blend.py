@@ -1,15 +1,16 @@
 """A trained classifier: members that score texts, and for each task a calibration and a decision."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from itertools import chain, compress
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from khichdi.data.batches import in_batches
 from khichdi.data.examples import Task
 from khichdi.estimators.calibration import Calibration
 from khichdi.estimators.decisions import Decision, Threshold
@@ -18,9 +19,6 @@ from khichdi.ngrams.model import NgramModel
 from khichdi.options import DeviceName
 from khichdi.text.scanner import Kind
 from khichdi.text.tokens import tokenize_all
-
-Item = TypeVar("Item")
-_BATCH_TEXTS, _BATCH_CHARACTERS = 2000, 250_000
 
 
 class Member(Protocol):
@@ -70,8 +68,9 @@ class Blend:
     @classmethod
     def plain(cls, member: Member, task: Task) -> Self:
         """It answers the likeliest class by the softmax of one member's scores."""
-        ones, zeros = np.ones(len(task.labels), np.float32), np.zeros(len(task.labels), np.float32)
-        return cls([member], [Output(task, Calibration(np.diag(ones), zeros), Decision(ones, zeros))])
+        classes = len(task.labels)
+        decision = Decision(np.ones(classes, np.float32), np.zeros(classes, np.float32))
+        return cls([member], [Output(task, Calibration.plain(classes, slice(0, classes)), decision)])
 
     @property
     def tasks(self) -> list[Task]:
@@ -116,6 +115,10 @@ class Blend:
                 own[output.threshold.is_doubtful(probabilities)] = "doubtful"
         marks[:, np.array(list(map(known.isdisjoint, sentences)), bool)] = "unknown"
         return marks.tolist()
+
+    def without_thresholds(self, tasks: Container[int]) -> Self:
+        outputs = [replace(each, threshold=None) if at in tasks else each for at, each in enumerate(self.outputs)]
+        return replace(self, outputs=outputs)
 
     def to(self, device: DeviceName) -> Self:
         for member in self.members:
@@ -171,19 +174,6 @@ def score_with(members: Sequence[Member], texts: Sequence[str]) -> NDArray[np.fl
     """(texts, members, classes of all tasks)"""
     batches = list(in_batches(texts, len)) or [[]]
     return np.concatenate([np.stack([member.scores(batch) for member in members], axis=1) for batch in batches])
-
-
-def in_batches(items: Iterable[Item], characters_of: Callable[[Item], int]) -> Iterator[list[Item]]:
-    """Batches large enough to be quick, and small enough for memory however long the texts are."""
-    batch, characters = [], 0
-    for item in items:
-        batch.append(item)
-        characters += characters_of(item)
-        if len(batch) == _BATCH_TEXTS or characters > _BATCH_CHARACTERS:
-            yield batch
-            batch, characters = [], 0
-    if batch:
-        yield batch
 
 
 def _restore_member(description: dict[str, Any], arrays: dict[str, NDArray]) -> Member:

@@ -2,12 +2,12 @@
 
 from os import PathLike, fspath
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any
 
 from khichdi.errors import InputError
 from khichdi.estimators.blend import Blend
 from khichdi.estimators.folder import is_model_folder, read_folder, restoring
-from khichdi.options import DeviceName, TagMode
+from khichdi.options import DeviceName, TagMode, check_choice
 from khichdi.training.devices import choose_device
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def load_blend(folder: Path) -> Blend:
     model = _restore(folder)
     if model.KIND == _TAGGER:
         raise InputError(f"{folder} holds a tagger of words, not a classifier: see `khichdi lid --help`")
-    return model if isinstance(model, Blend) else model.as_blend()
+    return _as_blend(model)
 
 
 def load_served(folder: Path, device: DeviceName) -> tuple[Blend | None, "WordTagger | None"]:
@@ -45,7 +45,7 @@ def load_served(folder: Path, device: DeviceName) -> tuple[Blend | None, "WordTa
     model = _restore(folder)
     if model.KIND == _TAGGER:
         return None, model.to(choose_device(device))
-    blend = model if isinstance(model, Blend) else model.as_blend()
+    blend = _as_blend(model)
     return blend.to(device), blend.tagger
 
 
@@ -74,8 +74,8 @@ def load_tagger(name: str | PathLike[str]) -> "WordTagger":
 
 def open_tagging(tagger: Any, mode: TagMode | None) -> "Tagging | None":
     """From the options of `khichdi train` or `Classifier`."""
-    if mode not in (None, *get_args(TagMode)):
-        raise InputError(f"tags must be one of {', '.join(get_args(TagMode))}, not {mode!r}")
+    if mode is not None:
+        check_choice("tags", mode, TagMode)
     if tagger is None:
         if mode:
             raise InputError(f"{mode} tags need a tagger: give one that `khichdi lid train` or `Tagger` made")
@@ -86,6 +86,10 @@ def open_tagging(tagger: Any, mode: TagMode | None) -> "Tagging | None":
     if model is None:
         raise InputError("tagger must be a fitted Tagger, a folder or a hub name")
     return Tagging(model, mode or "embedding")
+
+
+def _as_blend(model: "Blend | WordModel") -> Blend:
+    return model if isinstance(model, Blend) else model.as_blend()
 
 
 def _restore(folder: Path) -> Any:

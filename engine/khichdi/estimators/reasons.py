@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from khichdi.data.batches import in_batches
 from khichdi.errors import InputError
-from khichdi.estimators.blend import Blend, in_batches
+from khichdi.estimators.blend import Blend
 from khichdi.text.tokens import Token, tokenize
 
 MOST_REASONS = 5
@@ -47,7 +49,7 @@ class _Passage(NamedTuple):
 
 def explain(blend: Blend, texts: Sequence[str], most: int = MOST_REASONS) -> list[list[list[Reason]]]:
     """By task and text: every place of the `most` weightiest words, the weightiest first."""
-    if not isinstance(most, int) or most < 1:
+    if not isinstance(most, Integral) or most < 1:
         raise InputError(f"most must be a whole number from 1, not {most!r}")
     by_text = [
         reasons

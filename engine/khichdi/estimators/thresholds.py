@@ -1,20 +1,21 @@
 """Choosing, on held-out rows, the probability from which one class is answered."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from numbers import Real
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.data.examples import NO_LABEL, Examples, Task, list_some
-from khichdi.data.labels import label_key
-from khichdi.data.tables import spell
+from khichdi.data.examples import NO_LABEL, Examples, Task, key_of, list_some
 from khichdi.errors import InputError
 from khichdi.estimators.blend import Blend
 from khichdi.estimators.decisions import Threshold
 from khichdi.evaluation.metrics import TradeOff
 
-_CONFIDENCE = 0.95
+_RISK = 0.05
+_STARTS = np.array([0.1, 0.2, 0.4, 0.7, 1.0])  # numbers of answers, as shares of the class's expected rows
+_LEAST_RECALL = 0.05
 
 
 @dataclass(frozen=True)
@@ -24,15 +25,17 @@ class Aim:
     review: float  # the share of rows that a person is to look at
 
     @classmethod
-    def of(cls, precision: float | None, recall: float | None, review: float) -> "Aim":
+    def of(cls, precision: Any, recall: Any, review: Any) -> "Aim":
         wanted = recall if precision is None else precision
         if wanted is None or None not in (precision, recall):
             raise InputError("give a precision or a recall: one threshold can promise only one")
-        aim = cls("recall" if precision is None else "precision", wanted, review)
-        if not 0 < wanted <= 1:
+        if not isinstance(wanted, Real) or not isinstance(review, Real):
+            raise InputError("a precision, a recall and the share to review are numbers, such as 0.9")
+        aim = cls("recall" if precision is None else "precision", float(wanted), float(review))
+        if not 0 < aim.wanted <= 1:
             raise InputError(f"{aim.measure} must be above 0 and at most 1, such as 0.9, not {wanted}")
-        if not 0 <= review <= 1:
-            raise InputError(f"review must be a share of the rows from 0 to 1, such as 0.05, not {review}")
+        if not 0 <= aim.review <= 1:
+            raise InputError(f"the share to review must be from 0 to 1, such as 0.05, not {review}")
         return aim
 
 
@@ -49,18 +52,25 @@ class Choice:
     warning: str | None
 
 
-def find_class(tasks: list[Task], task: str | None, label: object) -> tuple[int, int]:
-    """The task's number and the class's. The task may be left out if only one has that class."""
+def find_tasks(tasks: list[Task], task: str | None) -> list[int]:
+    """The number of the one with this name, or all numbers."""
     named = [at for at, each in enumerate(tasks) if task is None or each.name.casefold() == task.casefold()]
     if not named:
         raise InputError(f"the model has no task {task!r}: choose from {', '.join(each.name for each in tasks)}")
-    classes = {(at, number): own for at in named for number, own in enumerate(tasks[at].labels)}
+    return named
+
+
+def find_class(tasks: list[Task], task: str | None, label: object) -> tuple[int, int]:
+    """The task's number and the class's. The task may be left out if only one has that class."""
+    classes = {(at, number): own for at in find_tasks(tasks, task) for number, own in enumerate(tasks[at].labels)}
     found = [place for place, own in classes.items() if own == label]
-    found = found or [place for place, own in classes.items() if label_key(spell(own)) == label_key(spell(label))]
+    found = found or [place for place, own in classes.items() if key_of(own) == key_of(label)]
     if not found:
         raise InputError(f"the model has no class {label!r}: choose from {list_some(list(classes.values()), 20)}")
     if len(found) > 1:
-        raise InputError(f"{label!r} is a class of {' and '.join(tasks[at].name for at, _ in found)}: name the task")
+        raise InputError(
+            f"{label!r} is a class of {' and '.join(tasks[at].name for at, _ in found)}: name one with --task"
+        )
     return found[0]
 
 
@@ -78,18 +88,22 @@ def set_threshold(blend: Blend, examples: Examples, task: int, label: int, aim: 
 
 def choose(probabilities: NDArray, is_member: NDArray[np.bool_], aim: Aim) -> Choice:
     """The threshold that promises the aim at least cost to the other measure; else one that meets it on these rows."""
-    from scipy.stats import beta
-
     curve = TradeOff.of(probabilities, is_member)
-    trials = curve.answers if aim.measure == "precision" else np.full_like(curve.hits, is_member.sum())
-    # Clopper and Pearson's bound.
-    bounds = np.where(curve.hits > 0, beta.ppf(1 - _CONFIDENCE, np.maximum(curve.hits, 1), trials - curve.hits + 1), 0)
-    measured, warning = curve.hits / trials, None
-    if not (enough := np.flatnonzero(bounds >= aim.wanted)).size:
-        enough = np.flatnonzero(measured >= aim.wanted)
-        if not enough.size:
+    if aim.measure == "precision":
+        measured, bounds = curve.precision, _lower_bounds(curve.hits, curve.answers, _RISK / len(_STARTS))
+        enough = _reached_from_starts(
+            bounds >= aim.wanted, np.searchsorted(curve.answers, _STARTS * probabilities.sum())
+        )
+    else:  # recall only grows as the threshold falls, so all thresholds together are one test
+        measured, bounds = curve.recall, _lower_bounds(curve.hits, is_member.sum(), _RISK)
+        enough = np.flatnonzero(bounds >= aim.wanted)
+    warning = None
+    if not enough.size:
+        is_useful = curve.recall >= _LEAST_RECALL
+        if not (enough := np.flatnonzero(is_useful & (measured >= aim.wanted))).size:
             raise InputError(
-                f"no threshold gives precision {aim.wanted:g} on these rows: the best is {measured.max():.3f}"
+                f"no threshold gives precision {aim.wanted:g} on these rows and still catches {_LEAST_RECALL:.0%} "
+                f"of the class: the best is {measured[is_useful].max():.3f}"
             )
         warning = (
             f"These rows are too few to promise {aim.measure} {aim.wanted:g}: it holds on them, and may not on others"
@@ -104,3 +118,19 @@ def choose(probabilities: NDArray, is_member: NDArray[np.bool_], aim: Aim) -> Ch
     figures = curve.precision[at], curve.recall[at], bounds[at], doubtful
     precision, recall, promised, share = map(float, figures)
     return Choice(float(curve.thresholds[at]), (low, high), precision, recall, promised, share, warning)
+
+
+def _lower_bounds(hits: NDArray, trials: NDArray | np.integer, risk: float) -> NDArray:
+    """Clopper and Pearson's."""
+    from scipy.stats import beta
+
+    return np.where(hits > 0, beta.ppf(risk, np.maximum(hits, 1), trials - hits + 1), 0)
+
+
+def _reached_from_starts(passes: NDArray[np.bool_], starts: NDArray) -> NDArray:
+    """The thresholds from each start down to its first failure.
+
+    Of all thresholds, some would pass by luck. A walk in a fixed order risks only as much as one test does.
+    """
+    walks = [start + np.flatnonzero(np.logical_and.accumulate(passes[start:])) for start in starts]
+    return np.unique(np.concatenate(walks))

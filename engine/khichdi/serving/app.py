@@ -53,6 +53,7 @@ def new_app(service: Service, token: str | None = None) -> FastAPI:
         """The tasks and their labels, and the server's limits."""
         return _json(service.description() | {"limits": LIMITS})
 
+    @app.head("/health", include_in_schema=False)
     @app.get("/health")
     async def health() -> dict[str, str]:
         return {"status": "ok"}

@@ -1,15 +1,35 @@
 """The socket, and uvicorn on it."""
 
+import asyncio
 import signal
 import socket
 from ipaddress import ip_address
 
 import uvicorn
 from fastapi import FastAPI
+from uvicorn.protocols.http.auto import AutoHTTPProtocol
 
 from khichdi.console import note
 from khichdi.errors import InputError
 from khichdi.serving.schemas import LIMITS
+
+
+class Impatient(AutoHTTPProtocol):  # type: ignore[misc, valid-type]
+    """uvicorn would wait for ever for a request's headers, and so let stalled clients take every connection."""
+
+    def connection_made(self, transport: asyncio.Transport) -> None:
+        super().connection_made(transport)
+        self._watch()
+
+    def _watch(self) -> None:
+        is_idle = self.cycle is None or self.cycle.response_complete
+        self.loop.call_later(LIMITS["body_seconds"], self._check, self.cycle, is_idle)
+
+    def _check(self, last_request: object, was_idle: bool) -> None:
+        if was_idle and self.cycle is last_request:
+            self.transport.close()
+        elif not self.transport.is_closing():
+            self._watch()
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -27,7 +47,9 @@ def run_on(listener: socket.socket, app: FastAPI, *, is_guarded: bool) -> None:
         note("Warning: anyone who can reach this machine can use the model: set KHICHDI_TOKEN")
     # No access log: an address's query may hold a comment.
     server = uvicorn.Server(
-        uvicorn.Config(app, access_log=False, log_level="error", ws="none", limit_concurrency=LIMITS["connections"])
+        uvicorn.Config(
+            app, http=Impatient, ws="none", access_log=False, log_level="error", limit_concurrency=LIMITS["connections"]
+        )
     )
     # uvicorn raises the signal again when it has finished, and a clean stop should exit with 0.
     signal.signal(signal.SIGTERM, server.handle_exit)

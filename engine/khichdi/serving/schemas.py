@@ -6,9 +6,12 @@ from typing import Any, Literal, NamedTuple
 from fastapi import HTTPException
 from pydantic import BaseModel, Field
 
+from khichdi.data.tables.table import LONGEST_TEXT
+
 LIMITS = {
     "body_bytes": 2**20,
     "body_seconds": 10,
+    "text_characters": LONGEST_TEXT,
     "texts": 1000,
     "texts_with_reasons": 32,
     "queued_texts": 5000,
@@ -50,6 +53,8 @@ class Question(NamedTuple):
             raise HTTPException(422, '"explain" must be true or false')
         if len(texts) > (most := LIMITS["texts_with_reasons" if explain else "texts"]):
             raise HTTPException(413, f"{len(texts):,} texts, and the limit is {most:,}{' with reasons' * explain}")
+        if max(map(len, texts), default=0) > LIMITS["text_characters"]:
+            raise HTTPException(413, f"a text is over the limit of {LIMITS['text_characters']:,} characters")
         return cls(texts, "text" in given, explain)
 
 

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
+from khichdi.data.batches import in_batches
 from khichdi.data.tables import spell
-from khichdi.estimators.blend import Blend, in_batches
+from khichdi.estimators.blend import Blend
 from khichdi.estimators.verdicts import verdicts_on
 
 if TYPE_CHECKING:

@@ -241,7 +241,7 @@ def _write(token: NDArray, kind: int, roles: NDArray, characters: NDArray, writt
     run, is_word = 0, kind == Kind.WORD.value
     is_spelled_out = is_word and spelled_out_end(token, 0, roles) > 0
     for code in token:
-        if is_spelled_out and roles[code] == Role.PUNCTUATION.value:
+        if is_spelled_out and roles[code] in (Role.PUNCTUATION.value, Role.SPACE.value):
             continue
         run = run + 1 if run and code == characters[written - 1] else 1
         if run < _SHORTEST_STRETCH or not is_word or ord("0") <= code <= ord("9"):

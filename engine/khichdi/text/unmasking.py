@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from khichdi.text.characters import Role, Rules
 
 _PAST_ASCII = 0x7F
-_JOINING_SYMBOLS = tuple(map(ord, ".-_*+~·•"))
+_JOINING_SYMBOLS = tuple(map(ord, ".-_*+~·•/|"))
+_GAP_FILLERS = (*_JOINING_SYMBOLS, ord(" "))
+_WIDEST_GAP, _LONG_RUN = 3, 4
 _helper = njit(cache=True, _nrt=False)
 
 
@@ -44,13 +46,31 @@ def _latin(code: int, original: int, rules: Rules) -> np.uint8:
 
 @_helper
 def spelled_out_end(codes: NDArray, start: int, roles: NDArray) -> int:
-    """The end of two or more lone letters with one symbol between them, as in i.d.i.o.t; or zero.
-
-    Not where that symbol also joins a longer word, as in m.s.dhoni or a_b_test.
-    """
+    """The end of lone letters with symbols between them, as in i.d.i.o.t; or zero."""
     end = _letter_end(codes, start, roles)
     if not end or end == len(codes) or codes[end] not in _JOINING_SYMBOLS:
         return 0
+    return _long_run_end(codes, end, roles) or _short_run_end(codes, start, end, roles)
+
+
+@_helper
+def _long_run_end(codes: NDArray, end: int, roles: NDArray) -> int:
+    """Many lone letters are a word whatever follows them, if their gaps are equally wide, as in i..d//i--o. t"""
+    letters, gap = 1, 0
+    while end < len(codes) and codes[end] in _JOINING_SYMBOLS:
+        at = end + 1
+        while at < min(end + _WIDEST_GAP, len(codes)) and codes[at] in _GAP_FILLERS:
+            at += 1
+        after = _letter_end(codes, at, roles) if at < len(codes) else 0
+        if not after or gap not in (0, at - end):
+            break
+        letters, gap, end = letters + 1, at - end, after
+    return end if letters >= _LONG_RUN else 0
+
+
+@_helper
+def _short_run_end(codes: NDArray, start: int, end: int, roles: NDArray) -> int:
+    """A few need one symbol throughout, which joins no longer word as it does in m.s.dhoni or a_b_test."""
     symbol, first_end = codes[end], end
     if start > 1 and codes[start - 1] == symbol and is_wordlike(roles[codes[start - 2]]):
         return 0

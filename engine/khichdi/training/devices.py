@@ -1,15 +1,13 @@
 """Where a network runs, and at what precision."""
 
 from contextlib import AbstractContextManager, nullcontext
-from typing import get_args
 
 from khichdi.errors import InputError
-from khichdi.options import DeviceName
+from khichdi.options import DeviceName, check_choice
 
 
 def choose_device(name: DeviceName) -> str:
-    if name not in get_args(DeviceName):
-        raise InputError(f"device must be one of {', '.join(get_args(DeviceName))}, not {name!r}")
+    check_choice("device", name, DeviceName)
     if name == "cpu":
         return name
     import torch

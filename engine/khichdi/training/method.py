@@ -9,7 +9,17 @@ from typing import Any, get_args
 
 from khichdi.data.examples import Task
 from khichdi.errors import InputError
-from khichdi.options import FOCAL_GAMMA, LABEL_SMOOTHING, PENALTY, FromScratch, Loss, Precision, Sharing, TaskWeights
+from khichdi.options import (
+    FOCAL_GAMMA,
+    LABEL_SMOOTHING,
+    PENALTY,
+    FromScratch,
+    Loss,
+    Precision,
+    Sharing,
+    TaskWeights,
+    check_choice,
+)
 
 _RANGES = {
     "epochs": (1, 1000),
@@ -83,8 +93,7 @@ class Method:
 
 def check_choices(owner: object, **choices: Any) -> None:
     for name, literal in choices.items():
-        if (value := getattr(owner, name)) not in get_args(literal):
-            raise InputError(f"{name} must be one of {', '.join(get_args(literal))}, not {value!r}")
+        check_choice(name, getattr(owner, name), literal)
 
 
 def _checked_weights(given: Any) -> TaskWeights:

@@ -1,0 +1,59 @@
+"""`khichdi audit`"""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from khichdi.cli.files import LabelOption, TextOption, by_number, reads_tables
+from khichdi.cli.scoring import AsJson, File, Most, ReportOption
+from khichdi.errors import InputError
+
+if TYPE_CHECKING:
+    from khichdi.data.tables import Layout
+
+
+@reads_tables
+def audit(
+    file: File,
+    *,
+    test: Annotated[Path | None, Option(metavar="FILE", help="Look for its texts among the training rows.")] = None,
+    text: TextOption = None,
+    label: LabelOption = None,
+    as_json: AsJson = False,
+    report: ReportOption = None,
+    most: Most = 10,
+    layout: "Layout",
+) -> None:
+    """Find duplicates and likely wrong labels, and describe a file."""
+    from khichdi.console import note
+    from khichdi.data.examples import read_examples, read_texts
+    from khichdi.data.files import check_report
+    from khichdi.estimators.fitting import Trainer
+    from khichdi.evaluation.audit import audit, show_audit
+    from khichdi.evaluation.sections import Terminal
+
+    if report:
+        check_report(report, file, test)
+    examples = read_examples(file, layout, text, label or [])
+    test_rows = read_texts(test, layout.for_other(file, test), examples.text_column, by_number(text)) if test else None
+    for each in examples.notes + (test_rows.notes if test_rows else []):
+        note(each)
+    try:
+        scorecards = Trainer(examples=examples, metric="accuracy").train("fast", {}).scorecards
+    except InputError as error:
+        note(f"Not looking for wrong labels, as {error}")
+        scorecards = []
+    findings = audit(examples, test_rows, scorecards, most)
+    if report:
+        from khichdi.evaluation.report import Report
+
+        page = Report(f"Audit of {file.name}")
+        show_audit(page, findings)
+        page.save(report)
+        note(f"Wrote {report}")
+    if as_json:
+        print(json.dumps(findings, indent=1))
+    else:
+        show_audit(Terminal(), findings)
