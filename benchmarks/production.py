@@ -105,7 +105,7 @@ def _distillation(models: _Models, folder: Path | None) -> Table:
             "texts a second": len(halves[0]) / timing.mean,
             "speed-up": times["teacher"].mean / timing.mean,
         }
-    return Table.of("Distillation on Kannada, one core", figures, "{:,.5g}")
+    return Table.of("Distillation on Kannada, one core", figures)
 
 
 def _quality(model: khichdi.Classifier, data: LabelledSet) -> dict[str, float]:

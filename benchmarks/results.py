@@ -27,9 +27,9 @@ class Table(NamedTuple):
     figures: Mapping[str, Any]  # the same, for JSON
 
     @classmethod
-    def of(cls, title: str, figures: Mapping[str, Mapping[str, float]], form: str) -> "Table":
+    def of(cls, title: str, figures: Mapping[str, Mapping[str, float]], form: str | None = None) -> "Table":
         """figures: by row, then by column."""
-        rows = [[name, *map(form.format, own.values())] for name, own in figures.items()]
+        rows = [[name, *map(form.format if form else _three_digits, own.values())] for name, own in figures.items()]
         return cls(title, ["", *next(iter(figures.values()))], rows, figures)
 
     def show(self, page: Page) -> None:
@@ -112,12 +112,16 @@ class Results:
             }
             for device, dtype, threads in used
         }
-        return [*self.tables, Table.of("Limits", limits, "{:,.0f}")] if limits else self.tables
+        return [*self.tables, Table.of("Limits", limits)] if limits else self.tables
 
 
 def write_json(path: Path, results: Mapping[str, Any]) -> None:
     write_text(path, json.dumps({"machine": machine.description(), **results}, indent=1) + "\n")
     note(f"Wrote {path}")
+
+
+def _three_digits(figure: float) -> str:
+    return f"{figure:,.0f}" if figure >= 100 else f"{figure:.3g}"
 
 
 def _plot(rows: Sequence[Row], records: Sequence[dict[str, Any]]) -> Figure:

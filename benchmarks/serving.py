@@ -5,6 +5,7 @@ stalls cannot hide that by slowing its clients down.
 """
 
 import asyncio
+import gc
 import json
 import re
 import subprocess
@@ -35,6 +36,7 @@ def benchmark_serving(data: Path | None, rate: int, seconds: int, out: Path) -> 
         command = [sys.executable, "-m", "khichdi", "serve", folder, "--port", "0"]
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
             try:
+                gc.freeze()  # or the generator's own pauses would count against the server
                 port = _port_of(server)
                 asyncio.run(_load(port, requests, rate, rate))
                 note(f"Sending {rate:,} requests a second for {seconds} seconds")
@@ -49,7 +51,7 @@ def benchmark_serving(data: Path | None, rate: int, seconds: int, out: Path) -> 
                     }
             finally:
                 server.terminate()
-    table = Table.of("Serving", figures, "{:,.4g}")
+    table = Table.of("Serving", figures)
     table.show(Terminal())
     write_json(out, {"rate": rate, "stretches": figures})
 

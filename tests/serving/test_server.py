@@ -138,6 +138,7 @@ def test_a_client_that_never_ends_its_headers_is_dropped(url, monkeypatch, sent)
 
 def test_listening_beyond_loopback_with_no_token_warns(monkeypatch, capsys):
     monkeypatch.setattr("uvicorn.Server.run", lambda *arguments: None)
+    monkeypatch.setattr("gc.freeze", lambda: None)
     monkeypatch.setattr("signal.signal", lambda *arguments: None)
     unbound = SimpleNamespace(getsockname=lambda: ("0.0.0.0", 8000))
     for is_guarded in (False, True):

@@ -1,6 +1,7 @@
 """The socket, and uvicorn on it."""
 
 import asyncio
+import gc
 import signal
 import socket
 from ipaddress import ip_address
@@ -54,4 +55,5 @@ def run_on(listener: socket.socket, app: FastAPI, *, is_guarded: bool) -> None:
     # uvicorn raises the signal again when it has finished, and a clean stop should exit with 0.
     signal.signal(signal.SIGTERM, server.handle_exit)
     note(f"Listening on http://{f'[{address}]' if ':' in address else address}:{port}")
+    gc.freeze()  # a full collection over the libraries' objects would stall every request in hand
     server.run([listener])
