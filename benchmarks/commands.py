@@ -90,7 +90,7 @@ def scaling_table(setup: Setup) -> Iterator[Table]:
             growth = [f"{now / then:.1f}×" for now, then in zip(cost, before, strict=True)] if before else ["", ""]
             rows.append([name, f"{count:,}", f"{cost.seconds:.1f}", f"{cost.megabytes:,.0f}", *growth])
     figures = {name: {count: cost._asdict() for count, cost in each.items()} for name, each in costs.items()}
-    yield Table("Scaling", ["khichdi", "rows", "seconds", "peak MB", "time", "memory"], rows, figures)
+    yield Table("Scaling", ["khichdi", "rows", "seconds", "peak MB", "time grew", "memory grew"], rows, figures)
 
 
 class _Files:

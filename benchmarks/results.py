@@ -91,7 +91,7 @@ class Results:
 
     def _show_rows(self, page: Page, records: Sequence[dict[str, Any]]) -> None:
         page.table(
-            ["job", "case", "device", "peer", "ours: median (range)", "peer", "speed-up", "share of the limit"],
+            ["job", "case", "device", "peer", "ours: median (range)", "theirs", "speed-up", "share of the limit"],
             (
                 [
                     *(record[key] for key in ("job", "case", "device", "peer")),
