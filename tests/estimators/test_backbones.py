@@ -63,7 +63,7 @@ def test_bfloat16_learns_too_and_float32_turns_it_off(rows, tiny_checkpoint, mon
 
     plain = fit("auto")
     monkeypatch.setattr("khichdi.training.sharing._LEAST_HALVED_DIM", 0)
-    monkeypatch.setattr("khichdi.training.sharing.has_bfloat16", lambda device: True)
+    monkeypatch.setattr("khichdi.training.devices.has_bfloat16", lambda device: True)
     halved = fit("auto")
     assert min(halved.held_out_score_.values()) > 0.8
     assert not np.array_equal(scores(halved), scores(plain))

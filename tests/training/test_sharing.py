@@ -52,7 +52,8 @@ def test_the_penalty_reaches_the_gradient_of_encoder_and_embedder_and_no_heads(t
     team = team_of(task, sharing=sharing)
     one, other = team.networks
     with torch.no_grad():
-        for weight in other.parameters():
+        # Both move, as the trace norm has no slope at a bias of zeros.
+        for weight in [*one.parameters(), *other.parameters()]:
             weight += 0.1 * torch.randn_like(weight)
     team.loss(task[2][:4], np.full((4, 2), -100)).backward()
     assert all(weight.grad.to_dense().any() for weight in [*one.encoder.parameters(), one.embedder.weight])
