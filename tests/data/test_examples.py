@@ -28,7 +28,7 @@ def test_spellings_of_a_label_are_one_class_with_a_note(file_of):
     assert examples.tasks == [Task("label", ["Non Hate", "Non Offensive", "Positive"])]
     assert examples.targets[:, 0].tolist() == [2, 2, 2, 2, 0, 1, NO_LABEL]
     assert "are one class" in examples.notes[0]
-    assert "no label for label in line 8" in examples.notes[1]
+    assert "column label has no label in line 8" in examples.notes[1]
 
 
 def test_labels_stay_as_written(file_of):

@@ -150,7 +150,7 @@ def gather(table: Table, text_at: int, places: Sequence[tuple[Task, int | None]]
             table.notes.append(f"{table.name}: no column is read for the task {task.name}")
         elif blank:
             where = f"{table.unit} {list_some(blank)}"
-            table.notes.append(f"{table.name}: no label for {task.name} in {where}: left out of that task")
+            table.notes.append(f"{table.name}: column {task.name} has no label in {where}: left out of that task")
     text_column = table.columns[text_at] if table.has_header else "text"
     return Examples(
         texts, tasks, np.array(targets, np.int64).reshape(-1, len(texts)).T, text_column, lines, table.notes
