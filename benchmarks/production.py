@@ -85,7 +85,7 @@ def _disguises(models: _Models) -> Table:
 
 
 def _distillation(models: _Models, folder: Path | None) -> Table:
-    """The student reads Kannada's training texts, and those of its two neighbours."""
+    """The student reads Kannada's training texts, and Malayalam's."""
     teacher, data = models["kannada, teacher"]
     barred = {*data.test.texts, *(data.dev.texts if data.dev else [])}
     texts = [text for name in ("kannada", "malayalam") for text in load_set(name, folder).train.texts]

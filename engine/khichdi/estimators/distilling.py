@@ -22,7 +22,7 @@ from khichdi.training.devices import choose_device
 
 LEAST_TEXTS = 50
 # A teacher's answers hold no noise, so its student may fit them more closely than it would labels.
-_LINEAR = NgramSettings(cost=2.0)
+_LINEAR = NgramSettings(cost=1.0)
 _NETWORK = NetworkSettings(epochs=8, dropout=0.2)
 _LARGEST_LOGIT = 8.0  # beyond it the teacher is sure, and how sure is not worth the student's effort
 _CALIBRATION_SPREAD = 0.5
