@@ -6,15 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.embeddings.alignment import centred, csls, self_learn, unit
-from khichdi.embeddings.counting import ppmi_vectors
+from khichdi.embeddings.counting import by_stem, cooccurrences, ppmi_vectors, with_kin
 from khichdi.embeddings.vectors import WordVectors
 from khichdi.text.spelling import spelling_similarities
 from recipes.translation_probe.ten_words import PaperRun
 from recipes.translation_probe.words import Side
 
 # Chosen on the dev queries.
-_WINDOWS, _DIM = (2, 5), 200
-_VECTOR_WEIGHT, _FREQUENCY_WEIGHT = 0.12, 0.02
+_WINDOWS, _STEM_LENGTH, _DIM = (2, 5), 4, 200
+_VECTOR_WEIGHT, _FREQUENCY_WEIGHT = 0.16, 0.02
 
 
 def score_pairs(hindi: Side, bengali: Side, run: PaperRun) -> dict[str, NDArray]:
@@ -43,9 +43,12 @@ def best_first(scores: NDArray) -> NDArray[np.int64]:
 
 def _vectors(side: Side) -> NDArray:
     """On so little text, counting aligns far better than skip-gram."""
-    return centred(
-        np.hstack([centred(ppmi_vectors(side.corpus, side.rows, window=each, dim=_DIM)) for each in _WINDOWS])
-    )
+    views = []
+    for window in _WINDOWS:
+        counts = cooccurrences(side.corpus, window)[side.rows]
+        views += [counts[:, side.rows], by_stem(counts, side.corpus.vocabulary, _STEM_LENGTH)]
+    vectors = centred(np.hstack([centred(ppmi_vectors(view, _DIM)) for view in views]))
+    return centred(with_kin(vectors, side.words))
 
 
 def _looked_up(vectors: WordVectors, words: Sequence[str]) -> NDArray:

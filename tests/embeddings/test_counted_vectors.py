@@ -1,15 +1,33 @@
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 import khichdi
 from khichdi.embeddings.alignment import centred, self_learn
 from khichdi.embeddings.corpus import Corpus
-from khichdi.embeddings.counting import cooccurrences
+from khichdi.embeddings.counting import by_stem, cooccurrences, ppmi_vectors, with_kin
 
 
 def test_counts_fall_with_distance_and_stop_at_a_sentences_end():
     counts = cooccurrences(Corpus.build([["a", "b", "c"], ["d"]], 1), window=5).toarray()
     assert counts.tolist() == [[0, 1, 0.5, 0], [1, 0, 1, 0], [0.5, 1, 0, 0], [0, 0, 0, 0]]
+
+
+def test_contexts_of_one_stem_count_as_one():
+    counts = csr_array([[1.0, 2, 4], [0, 8, 16]])
+    assert by_stem(counts, ["walks", "go", "walked"], 4).toarray().tolist() == [[2, 5], [8, 16]]
+
+
+def test_shared_contexts_bring_words_together_unless_they_are_rare():
+    vectors = ppmi_vectors(csr_array([[20.0, 0, 0], [20, 0, 7], [0, 20, 7]]), dim=3)
+    lengths = np.linalg.norm(vectors, axis=1)
+    assert vectors[1] @ vectors.T / lengths[1] / lengths == pytest.approx([1, 1, 0], abs=1e-3)
+
+
+def test_a_word_borrows_only_from_words_spelled_like_it():
+    vectors = with_kin(np.eye(3, dtype=np.float32), ["মানুষ", "মানুষের", "জল"])
+    assert (vectors > 0).tolist() == [[True, True, False], [True, True, False], [False, False, True]]
+    assert vectors.diagonal().tolist() == [1, 1, 1]
 
 
 def test_glove_puts_a_topics_words_together_and_repeats():

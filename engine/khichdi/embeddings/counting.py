@@ -1,5 +1,7 @@
 """Which words occur near which, and vectors made from those counts alone."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array
@@ -7,6 +9,8 @@ from scipy.sparse import coo_array, csr_array
 from khichdi.embeddings.corpus import Corpus
 
 _CONTEXT_POWER = 0.75
+_LEAST_CONTEXT_WEIGHT = 15
+_LEAST_KINSHIP, _KIN_WEIGHT = 0.3, 0.5
 
 
 def cooccurrences(corpus: Corpus, window: int) -> csr_array:
@@ -21,14 +25,36 @@ def cooccurrences(corpus: Corpus, window: int) -> csr_array:
     return counts + counts.T
 
 
-def ppmi_vectors(corpus: Corpus, rows: NDArray[np.int64], *, window: int, dim: int) -> NDArray[np.float32]:
-    """(rows, at most dim): the SVD of these words' positive mutual information with each other (Levy et al. 2015)."""
+def by_stem(counts: csr_array, contexts: Sequence[str], length: int) -> csr_array:
+    """(words, stems): the sum of the columns whose contexts begin with the same `length` characters."""
+    _, stems = np.unique([context[:length] for context in contexts], return_inverse=True)
+    return counts @ csr_array((np.ones(len(stems), np.float32), (np.arange(len(stems)), stems)))
+
+
+def ppmi_vectors(counts: csr_array, dim: int) -> NDArray[np.float32]:
+    """(words, at most dim): the SVD of each row's positive mutual information with the columns (Levy et al. 2015).
+
+    Rare columns are left out, since mutual information overrates them. A row with no others gets zeros.
+    """
     from sklearn.preprocessing import normalize
     from sklearn.utils.extmath import randomized_svd
 
-    counts = cooccurrences(corpus, window).tocoo()
-    totals = counts.sum(1)
-    chances = totals**_CONTEXT_POWER / (totals**_CONTEXT_POWER).sum()
-    counts.data = np.maximum(np.log(counts.data / totals[counts.row] / chances[counts.col]), 0)
-    left, values, _ = randomized_svd(normalize(counts.tocsr()[rows][:, rows]), dim, n_iter=3, random_state=0)
+    pairs = counts.tocoo()
+    totals, context_totals = pairs.sum(1), pairs.sum(0)
+    chances = context_totals**_CONTEXT_POWER / (context_totals**_CONTEXT_POWER).sum()
+    information = np.log(pairs.data / totals[pairs.row] / chances[pairs.col])
+    pairs.data = np.maximum(information, 0) * (context_totals[pairs.col] >= _LEAST_CONTEXT_WEIGHT)
+    left, values, _ = randomized_svd(normalize(pairs.tocsr()), dim, n_iter=3, random_state=0)
     return (left * np.sqrt(values)).astype(np.float32)
+
+
+def with_kin(vectors: NDArray, words: Sequence[str]) -> NDArray[np.float32]:
+    """Each vector plus a share of those of words spelled much like it: mostly its inflections, which split its text."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    ngrams = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5), dtype=np.float32).fit_transform(words)
+    kinship = coo_array(ngrams @ ngrams.T)
+    kinship.data *= (kinship.data >= _LEAST_KINSHIP) & (kinship.row != kinship.col)
+    kinship.eliminate_zeros()
+    crowd = np.maximum(kinship.sum(1), 1)  # however many the kin, they weigh less than the word itself
+    return vectors + _KIN_WEIGHT * (kinship @ vectors) / crowd[:, None]
