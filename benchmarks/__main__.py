@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Context, Option
 
-from khichdi.cli.running import DataOption, new_app, run
+from khichdi.cli.common.running import DataOption, new_app, run
 
 app = new_app()
 Threads = Annotated[int, Option(min=1, help="For us and for the peer alike.")]
@@ -66,7 +66,7 @@ def kernels(
 @app.command()
 def vectors(data: DataOption = None, threads: Threads = 2, out: Out = Path("runs/benchmarks/vectors.json")) -> None:
     """Skip-gram's speed and the quality of its vectors beside gensim's, on real comments."""
-    from benchmarks.vectors import benchmark_vectors
+    from benchmarks.quality.vectors import benchmark_vectors
 
     benchmark_vectors(data, threads, out)
 
@@ -82,7 +82,7 @@ def accuracy(
     out: Out = Path("runs/benchmarks/accuracy.json"),
 ) -> None:
     """Both presets, a tuned TF-IDF SVM and fastText on the fixed splits: score, time, rate and size."""
-    from benchmarks.accuracy import benchmark_accuracy
+    from benchmarks.quality.accuracy import benchmark_accuracy
 
     benchmark_accuracy(data, sets, only or list(System), no_dev=no_dev, out=out)
 
@@ -90,7 +90,7 @@ def accuracy(
 @app.command()
 def tagging(data: DataOption = None, threads: Threads = 2, out: Out = Path("runs/benchmarks/tagging.json")) -> None:
     """The tagger's scores beside a linear tagger's, and its speed beside a BERT-base token classifier's."""
-    from benchmarks.tagging import benchmark_tagging
+    from benchmarks.quality.tagging import benchmark_tagging
 
     benchmark_tagging(data, threads, out)
 
@@ -102,7 +102,7 @@ def production(
     out: Out = Path("runs/benchmarks/production.json"),
 ) -> None:
     """Whether reasons are true, what disguises cost, and how near a student comes to its teacher."""
-    from benchmarks.production import benchmark_production
+    from benchmarks.quality.production import benchmark_production
 
     benchmark_production(data, teacher, out)
 
@@ -115,14 +115,14 @@ def serving(
     out: Out = Path("runs/benchmarks/serving.json"),
 ) -> None:
     """The latency and memory of `khichdi serve` with a fast model, under a steady load on loopback."""
-    from benchmarks.serving import benchmark_serving
+    from benchmarks.speed.serving import benchmark_serving
 
     benchmark_serving(data, rate, seconds, out)
 
 
 def _run(jobs: list[Job], json_file: Path, page_file: Path, **setup: Any) -> None:
-    from benchmarks.measuring import Setup
-    from benchmarks.suite import run_jobs
+    from benchmarks.harness.measuring import Setup
+    from benchmarks.speed.suite import run_jobs
 
     run_jobs(jobs, Setup(**setup), json_file, page_file)
 

@@ -59,7 +59,7 @@ def files(comments, tagged_sentences, tmp_path_factory):
 @each_page
 def test_the_examples_run(page, files, tagged_sentences, invoke, monkeypatch, tmp_path):
     monkeypatch.chdir(shutil.copytree(files, tmp_path / "here"))
-    monkeypatch.setattr("khichdi.estimators.backbones._LEAST_STEPS", 0)
+    monkeypatch.setattr("khichdi.fit.backbones._LEAST_STEPS", 0)
     frame = pd.read_csv("comments.csv")
     names = {"khichdi": khichdi, "frame": frame} | dict(zip(("sentences", "tags"), tagged_sentences, strict=True))
     names |= dict.fromkeys(["texts", "dev_texts"], frame.text) | dict.fromkeys(["labels", "dev_labels"], frame.label)

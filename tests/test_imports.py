@@ -1,63 +1,43 @@
-"""Imports run one way. Those within functions count too."""
+"""What importing costs and changes. import-linter holds the direction of imports: see pyproject.toml."""
 
-import ast
 import subprocess
 import sys
-from pathlib import Path
 
-import pytest
-
-ROOT = Path(__file__).parents[1]
-# A part may import those before it, and none after.
-ORDER = [
-    "khichdi_kernels",
-    "errors",
-    "options",
-    "workers",
-    "console",
-    "text",
-    "data",
-    "ngrams",
-    "models",
-    "evaluation",
-    "training",
-    "embeddings",
-    "estimators",
-    "serving",
-    "cli",
-    "__main__",
-    "__init__",
-    "recipes",
-    "benchmarks",
-]
+HEAVY = {"torch", "numba", "numpy", "sklearn"}
+EVERY_MODULE = """
+import csv, ctypes, importlib, os, pkgutil
+import matplotlib.figure, numba, sklearn, torch  # what these do is not ours
+before = dict(os.environ), csv.field_size_limit()
+load, opened = ctypes.CDLL.__init__, []
+ctypes.CDLL.__init__ = lambda self, name, *more, **options: (opened.append(name), load(self, name, *more, **options))[1]
+import khichdi
+for module in pkgutil.walk_packages(khichdi.__path__, "khichdi."):
+    if module.name != "khichdi.__main__":
+        importlib.import_module(module.name)
+assert (dict(os.environ), csv.field_size_limit()) == before
+assert None not in opened, "the C library was opened, as for mallopt"
+"""
 
 
-def part_of(module):
-    first, second, *_ = *module.split("."), "__init__"
-    return second if first == "khichdi" else first
-
-
-def imported_by(path):
-    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            assert node.level == 0, f"{path} has a relative import"
-            if node.module == "khichdi":
-                yield from (f"khichdi.{alias.name}" if alias.name in ORDER else "khichdi" for alias in node.names)
-            else:
-                yield node.module
-
-
-@pytest.mark.parametrize("package", ["engine/khichdi", "kernels/khichdi_kernels", "recipes"])
-def test_no_part_imports_one_above_it(package):
-    folder, upward = ROOT / package, []
-    for path in folder.rglob("*.py"):
-        own = ORDER.index(part_of(".".join(path.relative_to(folder.parent).with_suffix("").parts)))
-        upward += [f"{path.name}: {module}" for module in imported_by(path) if part_of(module) in ORDER[own + 1 :]]
-    assert upward == []
+def modules_after(code, *arguments):
+    script = f"import sys, khichdi; {code}; print(*sys.modules)"
+    return set(subprocess.check_output([sys.executable, "-c", script, *arguments], text=True).split())
 
 
 def test_help_imports_nothing_heavy():
-    probe = "import sys, khichdi.cli; print(*{'torch', 'numba', 'numpy', 'sklearn'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", probe], text=True).split() == []
+    assert not modules_after("import khichdi.cli") & HEAVY
+
+
+def test_predicting_imports_nothing_that_fits(fixtures):
+    found = modules_after("khichdi.load(sys.argv[1]).explain(['mast'])", fixtures / "released/models/from-fast")
+    assert not found & {"khichdi.fit", "torch"}
+
+
+def test_a_plain_fit_imports_nothing_for_transfer_or_distillation():
+    found = modules_after("khichdi.Classifier('fast').fit([f'a{n} b{n % 2}' for n in range(12)], [0, 1] * 6)")
+    assert "khichdi.fit.classifier" in found
+    assert not found & {"khichdi.fit.transfer", "khichdi.fit.distillation", "khichdi.linear.self_training", "torch"}
+
+
+def test_importing_changes_nothing_in_the_process():
+    subprocess.run([sys.executable, "-c", EVERY_MODULE], check=True)

@@ -7,26 +7,28 @@ for torch or Numba only if it needs them.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from khichdi.version import __version__ as __version__
+
 if TYPE_CHECKING:
-    from khichdi.embeddings.glove import GloVe
-    from khichdi.embeddings.skipgram import SkipGram
-    from khichdi.embeddings.vectors import WordVectors
+    from khichdi.classifier import Classifier
     from khichdi.errors import InputError
-    from khichdi.estimators.classifier import Classifier
-    from khichdi.estimators.loading import load
-    from khichdi.estimators.tagger import Tagger
+    from khichdi.loading import load
+    from khichdi.tagger import Tagger
     from khichdi.text.tokens import tokenize
+    from khichdi.vectors.glove import GloVe
+    from khichdi.vectors.skipgram import SkipGram
+    from khichdi.vectors.word_vectors import WordVectors
 
 __all__ = ["Classifier", "GloVe", "InputError", "SkipGram", "Tagger", "WordVectors", "load", "tokenize"]
 
 _HOMES = {
-    "Classifier": "estimators.classifier",
-    "GloVe": "embeddings.glove",
+    "Classifier": "classifier",
+    "GloVe": "vectors.glove",
     "InputError": "errors",
-    "SkipGram": "embeddings.skipgram",
-    "Tagger": "estimators.tagger",
-    "WordVectors": "embeddings.vectors",
-    "load": "estimators.loading",
+    "SkipGram": "vectors.skipgram",
+    "Tagger": "tagger",
+    "WordVectors": "vectors.word_vectors",
+    "load": "loading",
     "tokenize": "text.tokens",
 }
 

@@ -12,9 +12,9 @@ _COLOURS = ("cyan", "yellow", "magenta", "green", "red", "blue", "reverse cyan",
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
-def note(message: str) -> None:
-    if is_leader():
-        print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr, flush=True)
+def note(*messages: str) -> None:
+    if messages and is_leader():
+        print(*map(printable, "\n".join(messages).split("\n")), sep="\n", file=sys.stderr, flush=True)
 
 
 def progress(items: Sequence[Item], description: str, *, shown: bool = True) -> Iterable[Item]:

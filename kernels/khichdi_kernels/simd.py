@@ -3,8 +3,6 @@
 Numba vectorises simple loops but cannot keep a block of sums in registers, which is what small
 matrix products need. LLVM maps this type to what the processor has: two AVX-512 registers, four
 AVX2 ones or eight NEON ones. Nothing here checks bounds.
-
-Numba's cache does not see changes to this file: after one, delete the `__pycache__` folders.
 """
 
 import math
@@ -14,10 +12,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
+
+from khichdi_kernels.compiling import compiled
 
 LANES = 32
 CACHE_LINE = 64
@@ -28,7 +28,7 @@ _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 
 # For the helpers of a kernel, which allocate nothing: reference counts would cost more than their work.
-helper = njit(cache=True, _nrt=False, error_model="numpy", fastmath=False, forceinline=True)
+helper = compiled(_nrt=False, error_model="numpy", fastmath=False, forceinline=True)
 
 
 class _VectorType(types.Type):

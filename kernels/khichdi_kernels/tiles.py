@@ -3,12 +3,12 @@
 A tile is a contiguous float32 matrix whose width is a whole number of vectors.
 """
 
-from numba import njit
 from numpy.typing import NDArray
 
+from khichdi_kernels.compiling import compiled
 from khichdi_kernels.simd import LANES, load, splat, store
 
-_routine = njit(cache=True, _nrt=False)
+_routine = compiled(_nrt=False)
 
 
 @_routine

@@ -6,21 +6,16 @@ from typing import Annotated, get_args
 
 from typer import Option
 
-from khichdi.cli.running import (
-    DataOption,
-    DeviceOption,
-    EpochsOption,
-    PenaltyOption,
-    RateOption,
-    TaskWeightsOption,
-    new_app,
-    run,
-)
+from khichdi.cli.common.running import DataOption, DeviceOption, new_app, run
+from khichdi.cli.common.training import EpochsOption, PenaltyOption, RateOption, TaskWeightsOption
+from khichdi.devices import choose_device
 from khichdi.errors import InputError
-from khichdi.options import PENALTY, Loss, Sharing
+from khichdi.settings import Loss, Settings, Sharing
+from khichdi.storage.files import check_output_folder
+from khichdi.workers import join
+from recipes.common import options
+from recipes.common.options import items, list_option
 from recipes.dravidian_mtl import paper as published
-from recipes.grid import options
-from recipes.grid.options import items, list_option
 
 app = new_app()
 
@@ -35,7 +30,7 @@ def study(
     seed: options.SeedOption = 0,
     epochs: EpochsOption = None,
     rate: RateOption = None,
-    penalty: PenaltyOption = PENALTY,
+    penalty: PenaltyOption = Settings.penalty,
     task_weights: TaskWeightsOption = None,
     paper: Annotated[bool, Option("--paper", help="The paper's whole grid, with its epochs and rate.")] = False,
     on_dev: options.OnDevOption = False,
@@ -48,23 +43,21 @@ def study(
 
     Finished cells are skipped, and the report covers all that --out holds.
     """
-    from khichdi.data.catalogue import require_data
-    from khichdi.data.files import check_output_folder
-    from khichdi.training.method import Method
+    from khichdi.data.public.catalogue import require_data
 
     if paper and (backbone or sharing or loss):
         raise InputError("--paper names its own grid: leave out --backbone, --sharing and --loss")
     languages = items(language, published.LANGUAGES if paper else ["kannada"])
     options.check_items(languages, published.LANGUAGES, "language")
     lists = items(backbone, ["compact"]), items(sharing, ["hard"]), items(loss, ["ce"])
-    methods = [
-        Method(
+    all_settings = [
+        Settings(
             backbone=name,
             sharing=mode,
             loss=loss_name,
             epochs=published.EPOCHS if paper and epochs is None else epochs,
             rate=published.RATE if paper and rate is None else rate,
-            penalty=penalty if mode.startswith("soft") else PENALTY,
+            penalty=penalty if mode.startswith("soft") else Settings.penalty,
             task_weights=task_weights,
         )
         for name, mode, loss_name in (published.GRID if paper else product(*lists))
@@ -72,17 +65,15 @@ def study(
     folder = require_data(data, ["dravidian"])
     check_output_folder(out)
 
-    from khichdi.data import splits
-    from khichdi.training.devices import choose_device
-    from khichdi.workers import join
+    from khichdi.data.public import splits
+    from recipes.common.cells import Cell, Corpus, Study
+    from recipes.common.estimate import runnable
     from recipes.dravidian_mtl.results import publish
-    from recipes.grid.cells import Cell, Corpus, Study
-    from recipes.grid.estimate import runnable
 
     join(choose_device(device))
     corpora = {name: Corpus.of(splits.dravidian(folder, name), published.TASKS) for name in published.LANGUAGES}
     whole = Study(corpora=corpora, metric="weighted-f1", out=out, scored_on="dev" if on_dev else "test", device=device)
-    cells = [Cell(*each) for each in product(languages, methods, range(seed, seed + runs))]
+    cells = [Cell(*each) for each in product(languages, all_settings, range(seed, seed + runs))]
     ready, failures = runnable([cell for cell in cells if not whole.is_done(cell)], whole)
     if not estimate:
         for number, cell in enumerate(ready, start=1):

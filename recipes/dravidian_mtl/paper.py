@@ -3,7 +3,7 @@
 from itertools import product
 from typing import Any
 
-from recipes.grid.names import short_name
+from recipes.common.names import short_name
 
 LANGUAGES = ["kannada", "malayalam", "tamil"]
 TASKS = ["sentiment", "offence"]

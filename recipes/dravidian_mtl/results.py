@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from numpy.typing import NDArray
 
-from khichdi.evaluation import plots
-from khichdi.evaluation.report import Report, write_results
-from khichdi.evaluation.sections import Page, Terminal, show_classes
+from khichdi.evaluation.reports.report import Report, write_results
+from khichdi.evaluation.reports.sections import Page, Terminal, show_classes
+from recipes.common import plots
+from recipes.common.cells import Study
+from recipes.common.groups import Comparison, Group, Key, against, group_records, mean_and_spread
 from recipes.dravidian_mtl import paper
 from recipes.dravidian_mtl.paper import TASKS
-from recipes.grid.cells import Study
-from recipes.grid.groups import Comparison, Group, Key, against, group_records, mean_and_spread
 
 
 def publish(study: Study, failures: Sequence[str]) -> None:

@@ -6,8 +6,12 @@ from typing import Annotated
 
 from typer import Option
 
-from khichdi.cli.running import DataOption, DeviceOption, new_app, run
-from recipes.grid import options
+from khichdi.cli.common.running import DataOption, DeviceOption, new_app, run
+from khichdi.console import note
+from khichdi.devices import choose_device
+from khichdi.storage.files import check_output_folder
+from khichdi.workers import join
+from recipes.common import options
 
 app = new_app()
 
@@ -23,11 +27,7 @@ def study(
     device: DeviceOption = "auto",
 ) -> None:
     """Try each of the paper's other ideas on the Hindi dev rows. Run it again to resume."""
-    from khichdi.console import note
-    from khichdi.data.files import check_output_folder
-    from khichdi.training.devices import choose_device
-    from khichdi.workers import join
-    from recipes.grid.resuming import fingerprint_of, remembered
+    from khichdi.storage.progress import Progress, fingerprint_of
     from recipes.hindi_ablations.ablations import ABLATIONS, REFERENCE, run_once
     from recipes.hindi_ablations.results import publish
     from recipes.hindi_bengali_transfer.languages import read_languages
@@ -43,8 +43,9 @@ def study(
         for name, own in results.items():
             ablation = ABLATIONS[name]
             compute = partial(run_once, ablation, languages.hindi, epochs=epochs, seed=own_seed, device=chosen_device)
+            path = out / "cells" / f"{name}-seed-{own_seed}.json"
             fingerprint = fingerprint_of(ablation, languages.hindi, epochs, chosen_device)
-            own.append(remembered(out / "cells" / f"{name}-seed-{own_seed}.json", fingerprint, compute))
+            own.append(Progress(path, fingerprint, {"epochs": epochs, "device": chosen_device}).load_or_run(compute))
             note(f"{name}, seed {own_seed}: accuracy {own[-1]['accuracy'][-1]:.4f}")
     publish(results, languages, out)
 

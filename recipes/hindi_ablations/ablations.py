@@ -5,18 +5,20 @@ from dataclasses import dataclass, field, replace
 from time import perf_counter
 from typing import Any, Literal
 
-from khichdi.embeddings.augmentation import Augmentation, dropping, swapping
-from khichdi.embeddings.glove import GloVe
-from khichdi.embeddings.vectors import WordVectors
+from khichdi.neural.embedders import CleanedWordEmbedder
+from khichdi.neural.training.loop import seeded
 from khichdi.text.cleaners import Cleaner
-from khichdi.text.units import Rewrite, learn_byte_pairs, learn_phrases
-from khichdi.training.loop import seeded
-from recipes.hindi_bengali_transfer.experiment import Run
+from khichdi.vectors.glove import GloVe
+from khichdi.vectors.word_vectors import WordVectors
+from recipes.common.names import TEXT_RULES
+from recipes.hindi_ablations.augmentation import Augmented, dropping, swapping
+from recipes.hindi_ablations.segmentation import Rewrite, learn_byte_pairs, learn_phrases
+from recipes.hindi_bengali_transfer.experiment import Experiment, as_model
 from recipes.hindi_bengali_transfer.languages import Language
 from recipes.hindi_bengali_transfer.settings import DIM, ENHANCED, Variant
 
 _PIECES, _PHRASES, _AUGMENTED_SHARE = 4000, 200, 0.1
-_UNITS: dict[str, Callable[[Sequence[Sequence[str]]], Rewrite]] = {
+_SEGMENTERS: dict[str, Callable[[Sequence[Sequence[str]]], Rewrite]] = {
     "words": lambda sentences: list,
     "twice": lambda sentences: lambda words: [*words, *words],
     "bpe": lambda sentences: learn_byte_pairs(sentences, _PIECES),
@@ -66,17 +68,17 @@ ABLATIONS = {
 class _Rewriting(Cleaner):
     rewrite: Rewrite = list
 
-    def __call__(self, texts: Iterable[str]) -> list[list[str]]:
-        return list(map(self.rewrite, super().__call__(texts)))
+    def __call__(self, texts: Iterable[str], rules: int) -> list[list[str]]:
+        return list(map(self.rewrite, super().__call__(texts, rules)))
 
 
 @dataclass(kw_only=True)
-class _AblatedRun(Run):
+class _AblatedExperiment(Experiment):
     ablation: Ablation
 
     def cleaner_for(self, language: Language) -> Cleaner:
         cleaner = super().cleaner_for(language)
-        rewrite = _UNITS[self.ablation.units](cleaner(each.text for each in language.labelled))
+        rewrite = _SEGMENTERS[self.ablation.units](cleaner((each.text for each in language.labelled), TEXT_RULES))
         return _Rewriting(cleaner.style, cleaner.stop_words, rewrite)
 
     def vectors_of(self, sentences: list[list[str]]) -> WordVectors:
@@ -86,27 +88,30 @@ class _AblatedRun(Run):
             sentences = [words[: len(words) // 2] for words in sentences]
         return super().vectors_of(sentences)
 
-    def augmentation(self, vectors: WordVectors) -> Augmentation | None:
-        if self.ablation.augmentation == "swap":
-            return swapping(_AUGMENTED_SHARE, vectors)
-        return dropping(_AUGMENTED_SHARE) if self.ablation.augmentation else None
+    def augmented(self, embedder: CleanedWordEmbedder, language: Language, vectors: WordVectors) -> Augmented | None:
+        if not (kind := self.ablation.augmentation):
+            return None
+        change = swapping(_AUGMENTED_SHARE, vectors) if kind == "swap" else dropping(_AUGMENTED_SHARE)
+        return Augmented(
+            embedder, embedder.cleaner((each.text for each in language.labelled), TEXT_RULES), change, self.seed
+        )
 
 
 def run_once(ablation: Ablation, hindi: Language, *, epochs: int | None, seed: int, device: str) -> dict[str, Any]:
     pipeline = replace(
         ENHANCED,
-        gram_sizes=(),  # as in the paper; n-grams would hide what the units and vectors do
+        gram_sizes=(),  # as in the paper; n-grams would hide what the segmentation and vectors do
         skip_gram=replace(ENHANCED.skip_gram, **ablation.skip_gram),
         encoder=replace(ENHANCED.encoder, **ablation.encoder),
         plan=replace(ENHANCED.plan, epochs=epochs or ENHANCED.plan.epochs),
     )
     start = perf_counter()
     with seeded(seed):
-        model, outcome = _AblatedRun(Variant(pipeline), seed, device, verbose=False, ablation=ablation).one_language(
-            hindi
-        )
+        network, outcome = _AblatedExperiment(
+            Variant(pipeline), seed, device, verbose=False, ablation=ablation
+        ).one_language(hindi)
     return {
         "accuracy": [epoch["accuracy"] for epoch in outcome["epochs"]],
-        "answers": model.predict_proba(each.text for each in hindi.held_out).argmax(1).tolist(),
+        "answers": as_model(network).predict([each.text for each in hindi.held_out])[0].classes.tolist(),
         "seconds": perf_counter() - start,
     }

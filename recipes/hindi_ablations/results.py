@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib.figure import Figure
 
-from khichdi.data.splits import HATE_LABELS
-from khichdi.evaluation import plots
+from khichdi.data.public.splits import HATE_LABELS
 from khichdi.evaluation.paired import paired_difference, resampled_scores
-from khichdi.evaluation.report import Report, write_results
-from khichdi.evaluation.sections import Terminal
-from recipes.grid.groups import mean_and_spread
+from khichdi.evaluation.reports.plots import new_figure
+from khichdi.evaluation.reports.report import Report, write_results
+from khichdi.evaluation.reports.sections import Terminal
+from recipes.common.groups import mean_and_spread
 from recipes.hindi_ablations.ablations import ABLATIONS, REFERENCE
 from recipes.hindi_bengali_transfer.languages import SAMPLE_WARNING, Languages
 
@@ -57,6 +58,18 @@ def publish(runs: Mapping[str, Sequence[dict[str, Any]]], languages: Languages, 
         page.table(["change", "accuracy", "decay", "seconds", "against", "effect", "Phung and Cloos"], rows)
     if effects:
         named = {ABLATIONS[name].about: effect for name, effect in effects.items()}
-        report.figure(plots.effects(named, "change in accuracy"), "Each effect with its interval")
+        report.figure(_plot_effects(named, "change in accuracy"), "Each effect with its interval")
     summary = {"data": "real" if languages.is_real else "sample", "scored_on": "dev", "warnings": warnings}
     write_results(out, summary | {"ablations": results}, report)
+
+
+def _plot_effects(differences: Mapping[str, tuple[float, float, float]], title: str) -> Figure:
+    """Each is a mean, and the ends of its interval."""
+    figure, (axes,) = new_figure(7, 1 + 0.3 * len(differences))
+    means, lows, highs = np.transpose(list(differences.values()))
+    axes.axvline(0, color="grey", linewidth=1, linestyle="--")
+    axes.hlines(list(differences), lows, highs)
+    axes.plot(means, list(differences), "o")
+    axes.set(xlabel=title)
+    axes.invert_yaxis()
+    return figure

@@ -1,12 +1,16 @@
 """The recipe's command line."""
 
 from pathlib import Path
-from typing import Annotated, Literal, cast
+from typing import Annotated, Literal
 
 from typer import Option
 
-from khichdi.cli.running import DataOption, DeviceOption, new_app, run
+from khichdi.cli.common.running import DataOption, DeviceOption, new_app, run
+from khichdi.console import note
+from khichdi.devices import choose_device
 from khichdi.errors import InputError
+from khichdi.storage.files import check_output_folder
+from khichdi.workers import join
 
 app = new_app()
 
@@ -68,11 +72,7 @@ def transfer(
             "--backbone replaces the paper's network: of the flags for that network, it takes --freeze alone"
         )
 
-    from khichdi.console import note
-    from khichdi.data.catalogue import fetch_command
-    from khichdi.data.files import check_output_folder
-    from khichdi.training.devices import choose_device
-    from khichdi.workers import join
+    from khichdi.data.public.catalogue import fetch_command
     from recipes.hindi_bengali_transfer.languages import SAMPLE_WARNING, SETS, read_languages
 
     join(device)
@@ -84,9 +84,8 @@ def transfer(
     if not languages.is_real:
         note(SAMPLE_WARNING)
 
-    from khichdi.estimators.loading import load
-    from khichdi.estimators.word_model import WordModel
     from recipes.hindi_bengali_transfer.curve import Curve
+    from recipes.hindi_bengali_transfer.experiment import network_in
     from recipes.hindi_bengali_transfer.results import publish, withdraw
     from recipes.hindi_bengali_transfer.settings import BASELINE, ENHANCED, PAPER_RUNS, PAPER_VARIANTS, Variant
     from recipes.hindi_bengali_transfer.study import run_study
@@ -110,7 +109,7 @@ def transfer(
     ]
     points = []
     if curve:
-        hindi = cast(WordModel, load(out / "hindi-hindi"))
+        hindi = network_in(out / "hindi-hindi")
         points = list(Curve(studies[0].variant, languages, hindi, seed, chosen_device, out / "curve").points())
     publish(studies, languages, seeds, points, out)
 

@@ -1,7 +1,7 @@
 """Bengali scores by the number of Bengali labels. Labels beyond a run's draw choose nothing in it."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -9,20 +9,21 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from khichdi import Classifier
 from khichdi.console import note
-from khichdi.data.splits import HATE_LABELS
-from khichdi.estimators.word_model import WordModel
-from khichdi.evaluation import plots
+from khichdi.data.public.splits import HATE_LABELS
 from khichdi.evaluation.metrics import Confusion
-from khichdi.evaluation.report import Report
-from khichdi.evaluation.sections import Page
-from khichdi.options import DeviceName
-from khichdi.training.loop import Plan, seeded
-from recipes.grid.groups import mean_and_spread
-from recipes.grid.resuming import fingerprint_of, remembered
-from recipes.hindi_bengali_transfer.experiment import Run
+from khichdi.evaluation.reports.plots import new_figure
+from khichdi.evaluation.reports.report import Report
+from khichdi.evaluation.reports.sections import Page
+from khichdi.neural.network import Network
+from khichdi.neural.training.loop import Plan, seeded
+from khichdi.settings import DeviceName
+from khichdi.storage.progress import Progress, fingerprint_of
+from recipes.common.groups import mean_and_spread
+from recipes.hindi_bengali_transfer.experiment import Experiment
 from recipes.hindi_bengali_transfer.languages import Language, Languages
 from recipes.hindi_bengali_transfer.settings import Variant
 
@@ -57,7 +58,7 @@ class Point(NamedTuple):
 class Curve:
     variant: Variant
     languages: Languages
-    hindi: WordModel  # the paper's
+    hindi: Network  # the paper's
     seed: int
     device: Any
     folder: Path
@@ -65,13 +66,16 @@ class Curve:
     def points(self) -> Iterator[Point]:
         whole = len(self.languages.bengali.labelled)
         fingerprint = fingerprint_of(replace(self.variant, control=False), self.languages, self.seed, self.device)
+        options = {"encoder": self.variant.encoder, "seed": self.seed, "scored on": self.languages.scored_on}
         for labels in (*(size for size in _SIZES if size < whole), whole):
             for at, method in enumerate(METHODS):
                 if labels or method in (PAPER, OURS):
                     draws = range(_DRAWS if labels <= _MOST_FOR_DRAWS else 1)
                     paths = (self.folder / f"method-{at}-labels-{labels}-draw-{draw}.json" for draw in draws)
                     runs = [
-                        remembered(path, fingerprint, partial(self._run, method, labels, self.seed + draw))
+                        Progress(path, fingerprint, options).load_or_run(
+                            partial(self._run, method, labels, self.seed + draw)
+                        )
                         for draw, path in enumerate(paths)
                     ]
                     yield Point(method, labels, runs)
@@ -103,7 +107,7 @@ class Curve:
             name: stretched(getattr(pipeline, name))
             for name in ("plan", "frozen_embedding_plan", "frozen_transfer_plan")
         }
-        run = Run(replace(self.variant, pipeline=replace(pipeline, **plans)), seed, self.device, verbose=False)  # type: ignore[arg-type]
+        run = Experiment(replace(self.variant, pipeline=replace(pipeline, **plans)), seed, self.device, verbose=False)  # type: ignore[arg-type]
         with seeded(seed):
             _, outcome = run.one_language(drawn) if method == SCRATCH else run.transfer(self.hindi, drawn)
         return [epoch["macro_f1"] for epoch in outcome["epochs"]] or [
@@ -118,8 +122,8 @@ def _ours(source: Classifier | None, drawn: Language, seed: int, device: DeviceN
             [each.text for each in drawn.labelled], [each.label for each in drawn.labelled], unlabelled=drawn.unlabelled
         )
     texts, truth = zip(*drawn.held_out, strict=True)
-    true, answered = (np.array(list(map(HATE_LABELS.index, labels))) for labels in (truth, model.predict(texts)))
-    return Confusion.of(true, answered, len(HATE_LABELS)).macro_f1
+    true, predicted = (np.array(list(map(HATE_LABELS.index, labels))) for labels in (truth, model.predict(texts)))
+    return Confusion.of(true, predicted, len(HATE_LABELS)).macro_f1
 
 
 def show_curve(page: Page, points: list[Point]) -> None:
@@ -137,4 +141,21 @@ def show_curve(page: Page, points: list[Point]) -> None:
     page.table(["labels", *METHODS], ([f"{n:,}", *(cells.get((n, each), "-") for each in METHODS)] for n in sizes))
     if isinstance(page, Report):
         lines = {name: {each.labels: each.scores for each in points if each.method == name} for name in METHODS}
-        page.figure(plots.by_labels(lines, "macro F1"), "Each method's score by the number of labels")
+        page.figure(_plot_by_labels(lines, "macro F1"), "Each method's score by the number of labels")
+
+
+def _plot_by_labels(lines: Mapping[str, Mapping[int, Sequence[float]]], score: str) -> Figure:
+    """A line has some draws' scores for each number of labels: their mean, shaded to their range."""
+    figure, (axes,) = new_figure(6, 4)
+    sizes = sorted({size for line in lines.values() for size in line})
+    for name, line in lines.items():
+        places, draws = list(map(sizes.index, line)), line.values()
+        (drawn,) = axes.plot(places, list(map(np.mean, draws)), marker="o", markersize=4, label=name)
+        axes.fill_between(
+            places, list(map(min, draws)), list(map(max, draws)), color=drawn.get_color(), alpha=0.15, linewidth=0
+        )
+    axes.set(xlabel="labels", ylabel=score)
+    axes.set_xticks(range(len(sizes)), [f"{size:,}" for size in sizes])
+    axes.grid(axis="y", alpha=0.3)
+    axes.legend(loc="lower right", frameon=False)
+    return figure

@@ -1,27 +1,39 @@
 """One run: a classifier for each language, then the Hindi one under a new Bengali embedding."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
+import stopwordsiso
 
 from khichdi.console import note
-from khichdi.data.splits import HATE_LABELS
-from khichdi.embeddings.augmentation import Augmentation
-from khichdi.embeddings.vectors import WordVectors
-from khichdi.estimators.word_model import WordModel
-from khichdi.models.embedders import WordEmbedder
-from khichdi.models.encoders import build_encoder
-from khichdi.models.heads import Head
-from khichdi.models.network import Network
+from khichdi.data.arrays import examples_of
+from khichdi.data.examples import Task
+from khichdi.data.public.splits import HATE_LABELS
+from khichdi.evaluation.metrics import Confusion
+from khichdi.fit.networks import train_networks
+from khichdi.model.ensemble import Ensemble
+from khichdi.model.model import Model
+from khichdi.model.network_scorer import NetworkScorer
+from khichdi.model.opening import open_classifier
+from khichdi.neural.embedders import CleanedWordEmbedder
+from khichdi.neural.encoders import build_encoder
+from khichdi.neural.heads import HeadSpec
+from khichdi.neural.network import Network, build_networks
+from khichdi.neural.training.loop import Plan, seeded
+from khichdi.settings import Settings
 from khichdi.text.cleaners import Cleaner
 from khichdi.text.subwords import shared_grams
-from khichdi.training.loop import Plan, seeded
+from khichdi.text.tokens import tokenize_all
+from khichdi.vectors.word_vectors import WordVectors
+from recipes.common.names import TEXT_RULES
 from recipes.hindi_bengali_transfer.languages import Language, Languages
 from recipes.hindi_bengali_transfer.settings import DIM, Variant
 
+TASK = Task("label", HATE_LABELS)
 _UNTRAINED_SPREAD = 0.1
 
 
@@ -33,10 +45,10 @@ class Outcome(TypedDict):
 
 
 @dataclass
-class Run:
+class Experiment:
     variant: Variant
     seed: int
-    device: str = "cpu"
+    device: Any = "cpu"
     verbose: bool = True
 
     def train_all(self, languages: Languages, save_in: Path | None = None) -> dict[str, Outcome]:
@@ -47,74 +59,96 @@ class Run:
                 trained += self._controls(languages)
         by_name = dict(zip(self.variant.models, trained, strict=True))
         if save_in:
-            for name, (model, _) in by_name.items():
-                model.save(save_in / name)
+            for name, (network, _) in by_name.items():
+                as_model(network).save(save_in / name)
         return {name: outcome for name, (_, outcome) in by_name.items()}
 
-    def one_language(self, language: Language) -> tuple[WordModel, Outcome]:
+    def one_language(self, language: Language) -> tuple[Network, Outcome]:
         """Skip-gram on all of the language's text that is not held out, then a classifier on top."""
         pipeline, frozen = self.variant.pipeline, self.variant.freeze_embeddings
         cleaner, title = self.cleaner_for(language), f"{language.name}-{language.name}"
-        sentences = cleaner([comment.text for comment in language.labelled] + language.unlabelled)
+        sentences = cleaner([comment.text for comment in language.labelled] + language.unlabelled, TEXT_RULES)
         if self.verbose:
             note(f"{title}: skip-gram on {sum(map(len, sentences)):,} words")
         vectors = self.vectors_of(sentences)
         # N-gram rows start at zero, and frozen they would stay so.
-        embedder = WordEmbedder(words=vectors.words, dim=DIM) if frozen else self._new_embedder(vectors.words)
+        embedder = self._new_embedder(cleaner, vectors.words, () if frozen else pipeline.gram_sizes)
         embedder.start_from(vectors.matrix)
-        network = self._new_network(embedder)
-        if frozen:
-            network.freeze("embedder")
+        network = self._new_network(embedder).freeze("embedder") if frozen else self._new_network(embedder)
         plan = pipeline.frozen_embedding_plan if frozen else pipeline.plan
-        return self._learn(WordModel(cleaner, network), language, plan, title, self.augmentation(vectors))
+        return network, self.learn(network, language, plan, title, self.augmented(embedder, language, vectors))
 
-    def transfer(self, source: WordModel, language: Language, origin: str = "hindi") -> tuple[WordModel, Outcome]:
+    def transfer(self, source: Network, language: Language, origin: str = "hindi") -> tuple[Network, Outcome]:
         """The source's layers under an untrained embedding of the new language's words."""
         pipeline, cleaner = self.variant.pipeline, self.cleaner_for(language)
-        words = dict.fromkeys(chain.from_iterable(cleaner(comment.text for comment in language.labelled)))
-        network = source.network.swapped("embedder", self._new_embedder(list(words))).to(self.device)
+        words = dict.fromkeys(chain.from_iterable(cleaner((each.text for each in language.labelled), TEXT_RULES)))
+        network = source.swapped("embedder", self._new_embedder(cleaner, list(words), pipeline.gram_sizes))
+        network.dropout.p = pipeline.dropout  # a saved model does not keep it
         if self.variant.freeze:
             network.freeze("encoder", "head")
         plan = pipeline.frozen_transfer_plan if self.variant.freeze else pipeline.plan
-        return self._learn(WordModel(cleaner, network), language, plan, f"{origin}-{language.name}")
+        return network, self.learn(network, language, plan, f"{origin}-{language.name}")
+
+    def learn(
+        self, network: Network, language: Language, plan: Plan, title: str, sequences: Any = None, **options: Any
+    ) -> Outcome:
+        """`sequences` stand in for the labelled rows as the network would read them."""
+        train, held = (
+            examples_of([each.text for each in rows], [each.label for each in rows], like=[TASK])
+            for rows in (language.labelled, language.held_out)
+        )
+        settings = Settings(
+            seed=self.seed, device=self.device, precision="auto" if self.variant.backbone else "float32"
+        )
+        sequences, shown = sequences or network.embedder.read(train.texts), title if self.verbose else None
+        history = train_networks([network], train, sequences, settings, plan, title=shown, watched=held, **options)
+        epochs = [
+            {"loss": each["loss"], "accuracy": each["label accuracy"], "macro_f1": each["label macro F1"]}
+            for each in history
+        ]
+        predicted = as_model(network).predict(held.texts)[0].classes
+        return Outcome(epochs=epochs, confusion=Confusion.of(held.targets[:, 0], predicted, 2).counts.tolist())
 
     def cleaner_for(self, language: Language) -> Cleaner:
-        return Cleaner.for_language(language.code, self.variant.pipeline.name)
+        """With the stopwords-iso list for the language, spelled as tokens are."""
+        entries = tokenize_all(stopwordsiso.stopwords(language.code), rules=TEXT_RULES)
+        return Cleaner(self.variant.pipeline.name, frozenset(words[0] for words in entries if len(words) == 1))
 
     def vectors_of(self, sentences: list[list[str]]) -> WordVectors:
         return replace(self.variant.pipeline.skip_gram, seed=self.seed).fit(sentences).vectors
 
-    def augmentation(self, vectors: WordVectors) -> Augmentation | None:
-        return None
+    def augmented(self, embedder: CleanedWordEmbedder, language: Language, vectors: WordVectors) -> Any:
+        """For an ablation that changes the labelled rows as they are read."""
 
-    def _controls(self, languages: Languages) -> list[tuple[WordModel, Outcome]]:
+    def _controls(self, languages: Languages) -> list[tuple[Network, Outcome]]:
         rows = languages.hindi.labelled
-        dealt = zip(rows, np.random.default_rng(self.seed).permutation(len(rows)), strict=True)
+        pairs = zip(rows, np.random.default_rng(self.seed).permutation(len(rows)), strict=True)
         shuffled = replace(
-            languages.hindi, name="shuffled", labelled=[row._replace(label=rows[at].label) for row, at in dealt]
+            languages.hindi, name="shuffled", labelled=[row._replace(label=rows[at].label) for row, at in pairs]
         )
         sources = {
-            "random": WordModel(self.cleaner_for(shuffled), self._new_network(self._new_embedder([]))),
+            "random": self._new_network(self._new_embedder(self.cleaner_for(shuffled), [], ())),
             "shuffled": self.one_language(shuffled)[0],
         }
         return [self.transfer(source, languages.bengali, origin) for origin, source in sources.items()]
 
-    def _new_network(self, embedder: WordEmbedder) -> Network[Head]:
+    def _new_network(self, embedder: CleanedWordEmbedder) -> Network:
         pipeline = self.variant.pipeline
-        encoder = build_encoder(pipeline.encoder)
-        head = Head(dim=DIM, labels=HATE_LABELS, pooling=pipeline.pooling)
-        return Network(embedder=embedder, encoder=encoder, head=head, dropout=pipeline.dropout).to(self.device)
+        heads = [[HeadSpec(HATE_LABELS, pipeline.pooling)]]
+        return build_networks(embedder, build_encoder(pipeline.encoder), heads, dropout=pipeline.dropout)[0]
 
-    def _new_embedder(self, words: list[str]) -> WordEmbedder:
-        pipeline = self.variant.pipeline
-        grams = shared_grams(words, pipeline.gram_sizes)
-        return WordEmbedder(words=words, dim=DIM, grams=grams, gram_gain=pipeline.gram_gain, spread=_UNTRAINED_SPREAD)
-
-    def _learn(
-        self, model: WordModel, language: Language, plan: Plan, title: str, augment: Augmentation | None = None
-    ) -> tuple[WordModel, Outcome]:
-        shown = title if self.verbose else None
-        epochs = model.learn(
-            language.labelled, plan, watch=language.held_out, seed=self.seed, title=shown, augment=augment
+    def _new_embedder(self, cleaner: Cleaner, words: list[str], gram_sizes: Sequence[int]) -> CleanedWordEmbedder:
+        grams, gain = shared_grams(words, gram_sizes), self.variant.pipeline.gram_gain
+        embedder = CleanedWordEmbedder(
+            cleaner=cleaner, words=words, dim=DIM, grams=grams, gram_gain=gain, spread=_UNTRAINED_SPREAD
         )
-        return model, Outcome(epochs=epochs, confusion=model.confusion(language.held_out).counts.tolist())
+        embedder.text_rules = TEXT_RULES
+        return embedder
+
+
+def as_model(network: Network) -> Model:
+    return Model.uncalibrated(Ensemble({"networks": NetworkScorer([[network]])}), TASK)
+
+
+def network_in(folder: Path) -> Network:
+    return open_classifier(folder).ensemble["networks"].groups[0][0]

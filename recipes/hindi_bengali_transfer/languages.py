@@ -5,9 +5,9 @@ from itertools import compress
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from khichdi.data import splits
-from khichdi.data.catalogue import fetch_command, find_data, public_set
-from khichdi.data.splits import Comment, Splits
+from khichdi.data.public import splits
+from khichdi.data.public.catalogue import fetch_command, find_data, public_set
+from khichdi.data.public.splits import Comment, Splits
 from khichdi.errors import InputError
 from khichdi.text.tokens import tokenize_all
 

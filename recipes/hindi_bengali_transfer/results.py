@@ -1,18 +1,23 @@
 """What a finished recipe shows and writes: the table, results.json and report.html."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from statistics import median
 from typing import Any
 
+import numpy as np
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+
 from khichdi.console import print_table
-from khichdi.data.splits import HATE_LABELS
-from khichdi.evaluation import plots
-from khichdi.evaluation.report import Report, write_results
-from khichdi.evaluation.sections import Terminal
+from khichdi.data.public.splits import HATE_LABELS
+from khichdi.evaluation.reports.plots import new_figure
+from khichdi.evaluation.reports.report import Report, write_results
+from khichdi.evaluation.reports.sections import Terminal
 from khichdi.text.tokens import tokenize_all
 from khichdi.workers import by_leader
+from recipes.common import plots
 from recipes.hindi_bengali_transfer.curve import Point, show_curve
 from recipes.hindi_bengali_transfer.languages import SAMPLE_WARNING, Language, Languages
 from recipes.hindi_bengali_transfer.settings import CONTROLS
@@ -100,7 +105,7 @@ def _report(studies: Sequence[Study], languages: Languages, seeds: range, curve:
         several = "; the bands above span the runs" if len(seeds) > 1 else ""
         report.paragraph(f"The last epoch's predictions, with seed {seeds[0]}{several}.")
         matrices = {model: study.confusions(model)[0].counts for model in study.variant.models}
-        report.figure(plots.confusion_matrices(matrices, HATE_LABELS), "The confusion matrix of each model")
+        report.figure(_plot_confusion_matrices(matrices, HATE_LABELS), "The confusion matrix of each model")
     return report
 
 
@@ -161,3 +166,19 @@ def _warnings(studies: Sequence[Study], languages: Languages) -> Iterator[str]:
         for model in study.variant.models:
             if count := sum(confusion.predicts_one_class for confusion in study.confusions(model)):
                 yield f"{model} ({study.variant.name}) predicts one class only, in {count} of {len(study.runs)} runs."
+
+
+def _plot_confusion_matrices(matrices: Mapping[str, ArrayLike], labels: Sequence[str]) -> Figure:
+    """Side by side. Each is (true, predicted) counts, shaded by the share of its row."""
+    figure, all_axes = new_figure(3.3 * len(matrices), 2.9, len(matrices))
+    for axes, (title, matrix) in zip(all_axes, matrices.items(), strict=True):
+        counts = np.asarray(matrix)
+        shares = counts / np.maximum(counts.sum(1, keepdims=True), 1)
+        axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+        for (row, column), count in np.ndenumerate(counts):
+            colour = "white" if shares[row, column] > 0.55 else "black"
+            axes.text(column, row, f"{count:,}", ha="center", va="center", color=colour)
+        axes.set(title=title, xlabel="predicted", ylabel="true")
+        axes.set_xticks(range(len(labels)), labels)
+        axes.set_yticks(range(len(labels)), labels)
+    return figure

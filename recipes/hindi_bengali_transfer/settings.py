@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from khichdi.embeddings.skipgram import SkipGram
-from khichdi.models.encoders import EncoderKind, EncoderSpec
-from khichdi.models.heads import Pooling
+from khichdi.neural.encoders import EncoderKind, EncoderSpec
+from khichdi.neural.heads import Pooling
+from khichdi.neural.training.loop import Plan
 from khichdi.text.cleaners import Style
-from khichdi.training.loop import Plan
-from recipes.grid.names import short_name
+from khichdi.vectors.skipgram import SkipGram
+from recipes.common.names import short_name
 
 DIM = 300
 MODELS = ["hindi-hindi", "bengali-bengali", "hindi-bengali"]

@@ -1,6 +1,6 @@
 """Several runs of a variant, kept on disk as they finish so that a long study can resume."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from khichdi.console import note
-from khichdi.estimators.folder import check_can_write
 from khichdi.evaluation.metrics import Confusion
+from khichdi.storage.folder import check_can_write
+from khichdi.storage.progress import Progress, fingerprint_of
 from khichdi.workers import by_leader
-from recipes.grid.resuming import fingerprint_of, keep, recall
 from recipes.hindi_bengali_transfer.backbone import train_backbone
-from recipes.hindi_bengali_transfer.experiment import Outcome, Run
+from recipes.hindi_bengali_transfer.experiment import Experiment, Outcome
 from recipes.hindi_bengali_transfer.languages import Languages
 from recipes.hindi_bengali_transfer.settings import Variant
 
@@ -51,30 +51,39 @@ def run_study(
     for model in variant.models:
         check_can_write(folder / model)
     runs, fingerprint = [], fingerprint_of(variant, languages, seeds[0], device)
+    options = {"variant": variant.name, "encoder": variant.encoder, "first seed": seeds[0], "device": device}
+    options |= {
+        "n-gram sizes": variant.pipeline.gram_sizes,
+        "control": variant.control,
+        "scored on": languages.scored_on,
+    }
     for seed in seeds:
         title = f"{variant.name}, seed {seed} (run {seeds.index(seed) + 1} of {len(seeds)})"
-        save_in = folder if seed == seeds[0] else None
-        record = folder / f"seed-{seed}.json"
+        save_in, progress = (
+            folder if seed == seeds[0] else None,
+            Progress(folder / f"seed-{seed}.json", fingerprint, options),
+        )
         has_models = not save_in or all((save_in / model).is_dir() for model in variant.models)
-        if resumable and has_models and (earlier := recall(record, fingerprint)):
+        if resumable and has_models and (earlier := progress.load("outcomes")):
             note(f"{title}: already done")
             runs.append(earlier)
             continue
         note(title)
         if resumable and save_in:
-            _drop_stale_records(record, fingerprint)
+            _drop_stale_records(progress)
+        experiment = Experiment(variant, seed, device)
         if variant.backbone:
-            runs.append(train_backbone(variant, languages, seed, device, save_in, folder / "checkpoints"))
+            runs.append(train_backbone(experiment, languages, save_in, folder / "checkpoints"))
         else:
-            runs.append(Run(variant, seed, device).train_all(languages, save_in))
+            runs.append(experiment.train_all(languages, save_in))
         if resumable:
-            keep(record, fingerprint, runs[-1])
+            progress.save(outcomes=runs[-1])
     return Study(variant, folder, runs)
 
 
 @by_leader
-def _drop_stale_records(first: Path, fingerprint: str) -> None:
-    """Those that vouch for the models that are about to be replaced."""
-    for record in first.parent.glob("seed-*.json"):
-        if record == first or not recall(record, fingerprint):
-            record.unlink()
+def _drop_stale_records(first: Progress) -> None:
+    """Those that describe the models that are about to be replaced."""
+    for path in first.path.parent.glob("seed-*.json"):
+        if path == first.path or replace(first, path=path).changes():
+            path.unlink()

@@ -6,12 +6,16 @@ from typing import Annotated, get_args
 
 from typer import Option
 
-from khichdi.cli.running import DataOption, DeviceOption, EpochsOption, RateOption, new_app, run
+from khichdi.cli.common.running import DataOption, DeviceOption, new_app, run
+from khichdi.cli.common.training import EpochsOption, RateOption
+from khichdi.console import note
 from khichdi.errors import InputError
-from khichdi.options import TagMode
-from recipes.grid import options
-from recipes.grid.names import NO_TAGS
-from recipes.grid.options import items, list_option
+from khichdi.settings import Settings, TagMode
+from khichdi.storage.files import check_output_folder
+from khichdi.workers import join
+from recipes.common import options
+from recipes.common.names import NO_TAGS
+from recipes.common.options import items, list_option
 from recipes.lid_augmentation import paper
 
 app = new_app()
@@ -42,10 +46,6 @@ def study(
 
     Finished cells are skipped, and the report covers all that --out holds for these sets.
     """
-    from khichdi.console import note
-    from khichdi.data.files import check_output_folder
-    from khichdi.training.method import Method
-    from khichdi.workers import join
     from recipes.lid_augmentation.sets import ON_REQUEST, PUBLIC, read_set
 
     join(device)
@@ -55,20 +55,20 @@ def study(
     options.check_items(modes, _MODES, "tag mode")
     if search and (epochs or rate):
         raise InputError("--search chooses the epochs and the rate: leave them out")
-    methods = [Method(backbone=name, epochs=epochs, rate=rate) for name in items(backbone, ["compact"])]
-    if any(mode.startswith("literal") for mode in modes) and not all(method.is_pretrained for method in methods):
+    all_settings = [Settings(backbone=name, epochs=epochs, rate=rate) for name in items(backbone, ["compact"])]
+    if any(mode.startswith("literal") for mode in modes) and not all(each.is_pretrained for each in all_settings):
         raise InputError("literal tags need a pretrained backbone: one from scratch has never met those words")
     rows = {name: read_set(name, file, data) for name, file in files.items()}
     check_output_folder(out)
 
-    from khichdi.estimators.loading import load_tagger
-    from recipes.grid.cells import Cell, Corpus, Study
-    from recipes.grid.estimate import runnable
+    from khichdi.model.opening import open_tagger
+    from recipes.common.cells import Cell, Corpus, Study
+    from recipes.common.estimate import runnable
     from recipes.lid_augmentation.results import publish
     from recipes.lid_augmentation.search import searched
     from recipes.lid_augmentation.tags import digest_of, hinglid_tagger, taggings
 
-    model = load_tagger(tagger) if tagger else hinglid_tagger(data, out / "tagger", device)
+    model = open_tagger(tagger) if tagger else hinglid_tagger(data, out / "tagger", device)
     whole = Study(
         corpora={name: Corpus.of(cut, [paper.TASK]) for name, cut in rows.items()},
         metric="macro-f1",
@@ -78,7 +78,7 @@ def study(
         taggings=taggings(model),
         tagger_digest=digest_of(model),
     )
-    cells = [Cell(*each) for each in product(files, methods, range(seed, seed + runs), modes)]
+    cells = [Cell(*each) for each in product(files, all_settings, range(seed, seed + runs), modes)]
     ready, failures = runnable([cell for cell in cells if search or not whole.is_done(cell)], whole)
     if search:
         note(f"The search takes up to {trials} times that again. Its rates suit pretrained backbones")

@@ -1,6 +1,6 @@
 """The ranges and figures of Takawane et al. A figure is a test macro F1."""
 
-from recipes.grid.names import NO_TAGS, short_name
+from recipes.common.names import NO_TAGS, short_name
 
 TASK = "label"
 RATES, EPOCHS, BATCH_SIZES = (1e-6, 1e-4), (1, 7), (32, 64)

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from khichdi.evaluation import plots
-from khichdi.evaluation.mixing import mixing, show_mixing
-from khichdi.evaluation.report import Report, write_results
-from khichdi.evaluation.sections import Page, Terminal, show_classes
-from khichdi.models.tagger import WordTagger
-from recipes.grid.cells import Corpus, Study
-from recipes.grid.groups import Comparison, Group, Key, against, group_records, mean_and_spread
-from recipes.grid.names import NO_TAGS
+from khichdi.evaluation.mixing import mixing
+from khichdi.evaluation.reports.report import Report, write_results
+from khichdi.evaluation.reports.sections import Page, Terminal, show_classes, show_mixing
+from khichdi.tagging.tagger import WordTagger
+from recipes.common import plots
+from recipes.common.cells import Corpus, Study
+from recipes.common.groups import Comparison, Group, Key, against, group_records, mean_and_spread
+from recipes.common.names import NO_TAGS
 from recipes.lid_augmentation import paper
 
 _MEANS = ["accuracy", "macro_precision", "macro_recall", "macro_f1"]

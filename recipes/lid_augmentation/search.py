@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from khichdi.estimators.tuning import import_optuna
-from recipes.grid.cells import Cell, Study
+from khichdi.fit.tuning import import_optuna
+from recipes.common.cells import Cell, Study
 from recipes.lid_augmentation import paper
 
 
@@ -20,8 +20,8 @@ def searched(cell: Cell, study: Study, trials: int) -> Cell:
         trial.suggest_float("rate", *paper.RATES, log=True)
         trial.suggest_int("epochs", *paper.EPOCHS)
         trial.suggest_int("batch_size", *paper.BATCH_SIZES)
-        tried = cell._replace(method=replace(cell.method, **trial.params))
+        tried = cell._replace(settings=replace(cell.settings, **trial.params))
         if not on_dev.is_done(tried):
             on_dev.run(tried, f"trial {number} of {trials}")
         search.tell(trial, on_dev.record(tried).epochs[-1][f"{paper.TASK} macro F1"])
-    return cell._replace(method=replace(cell.method, **search.best_params), is_searched=True)
+    return cell._replace(settings=replace(cell.settings, **search.best_params), is_searched=True)

@@ -5,12 +5,13 @@ from itertools import chain
 from pathlib import Path
 
 from khichdi.console import note
-from khichdi.data import splits
-from khichdi.data.catalogue import require_data
 from khichdi.data.columns import text_column
-from khichdi.data.splits import Comment, Splits
-from khichdi.data.tables import Layout, Row, open_table, read_columns, spell
+from khichdi.data.public import splits
+from khichdi.data.public.catalogue import require_data
+from khichdi.data.public.splits import Comment, Splits
+from khichdi.data.tables import Row, open_table, read_columns, spell
 from khichdi.errors import InputError
+from khichdi.settings import Layout
 from khichdi.text.scanner import Kind
 from khichdi.text.tokens import tokenize_all
 

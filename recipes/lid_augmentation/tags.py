@@ -4,25 +4,23 @@ import hashlib
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from khichdi.console import note
-from khichdi.data.catalogue import public_set, require_data
+from khichdi.data.public.catalogue import public_set, require_data
 from khichdi.data.tagged_files import read_tagged
-from khichdi.estimators.folder import is_model_folder
-from khichdi.estimators.loading import load_tagger
-from khichdi.estimators.tagger import Tagger
-from khichdi.models.storage import store_tagger
-from khichdi.models.tagged import Tagging
-from khichdi.models.tagger import Sentences, Tags, WordTagger
-from khichdi.options import DeviceName
+from khichdi.model.opening import open_tagger
+from khichdi.settings import DeviceName, TagMode
+from khichdi.storage.folder import is_model_folder
+from khichdi.tagger import Tagger
+from khichdi.tagging.tagger import Sentences, Tags, WordTagger
 
 
 @dataclass
 class Shuffled:
-    """The control: as many tags of each kind, dealt at random over the words of all the texts."""
+    """The control: as many tags of each kind, spread at random over the words of all the texts."""
 
     tagger: Tags
     tags: list[Any]
@@ -34,14 +32,22 @@ class Shuffled:
         return [[None if tag is None else next(dealt) for tag in own] for own in answers]
 
 
-def taggings(tagger: WordTagger) -> dict[str, Tagging]:
-    return {
-        "interleaved": Tagging(tagger, "interleaved"),
-        "adjacent": Tagging(tagger, "adjacent"),
-        "embedding": Tagging(tagger, "embedding"),
-        "shuffled": Tagging(Shuffled(tagger, tagger.tags), "interleaved"),
-        "literal-interleaved": Tagging(tagger, "interleaved", is_literal=True),
-        "literal-adjacent": Tagging(tagger, "adjacent", is_literal=True),
+class Spelled:
+    """As in the paper: a tag is upper-case text, which a tokenizer may take for a word."""
+
+    def __init__(self, tagger: Tags) -> None:
+        self.tags, self.tag_tokens, self.spellings = (
+            tagger.tags,
+            tagger.tag_tokens,
+            [str(tag).upper() for tag in tagger.tags],
+        )
+
+
+def taggings(tagger: WordTagger) -> dict[str, tuple[Any, TagMode]]:
+    return {mode: (tagger, mode) for mode in get_args(TagMode)} | {
+        "shuffled": (Shuffled(tagger, tagger.tags), "interleaved"),
+        "literal-interleaved": (Spelled(tagger), "interleaved"),
+        "literal-adjacent": (Spelled(tagger), "adjacent"),
     }
 
 
@@ -52,11 +58,11 @@ def hinglid_tagger(data: Path | None, folder: Path, device: DeviceName) -> WordT
         text = read_tagged(validation)
         note(f"Training a tagger on HingLID, into {folder}")
         Tagger(device=device, verbose=True).fit(text.sentences, text.tags).save(folder)
-    return load_tagger(folder)
+    return open_tagger(folder)
 
 
 def digest_of(tagger: WordTagger) -> str:
     digest = hashlib.sha256()
-    for _, array in sorted(store_tagger(tagger)[1].items()):
+    for _, array in sorted(tagger.stored()[1].items()):
         digest.update(array.tobytes())
     return digest.hexdigest()

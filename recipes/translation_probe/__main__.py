@@ -5,8 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from khichdi.cli.running import DataOption, new_app, run
+from khichdi.cli.common.running import DataOption, new_app, run
+from khichdi.console import note, print_table
 from khichdi.errors import InputError
+from khichdi.storage.files import check_output_folder
 
 app = new_app()
 _BEST = 10
@@ -25,11 +27,9 @@ def translation_probe(
     ),
 ) -> None:
     """Rank the paper's ten words by a run's embeddings, and test four ways of translating against a dictionary."""
-    from khichdi.console import note, print_table
-    from khichdi.data.catalogue import data_folder, fetch_command, public_set, require_data
-    from khichdi.data.files import check_output_folder
-    from khichdi.evaluation.report import Report, write_results
-    from khichdi.evaluation.sections import Terminal
+    from khichdi.data.public.catalogue import data_folder, fetch_command, public_set, require_data
+    from khichdi.evaluation.reports.report import Report, write_results
+    from khichdi.evaluation.reports.sections import Terminal
     from khichdi.text.tokens import tokenize
     from recipes.translation_probe.methods import best_first, score_pairs
     from recipes.translation_probe.results import Results

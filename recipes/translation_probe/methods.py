@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.embeddings.alignment import centred, csls, self_learn, unit
-from khichdi.embeddings.counting import by_stem, cooccurrences, ppmi_vectors, with_kin
-from khichdi.embeddings.vectors import WordVectors
 from khichdi.text.spelling import spelling_similarities
+from khichdi.vectors.alignment import centred, csls, self_learn, unit
+from khichdi.vectors.counting import cooccurrences
+from khichdi.vectors.word_vectors import WordVectors
+from recipes.translation_probe.count_vectors import by_stem, ppmi_vectors, with_inflections
 from recipes.translation_probe.ten_words import PaperRun
 from recipes.translation_probe.words import Side
 
@@ -48,7 +49,7 @@ def _vectors(side: Side) -> NDArray:
         counts = cooccurrences(side.corpus, window)[side.rows]
         views += [counts[:, side.rows], by_stem(counts, side.corpus.vocabulary, _STEM_LENGTH)]
     vectors = centred(np.hstack([centred(ppmi_vectors(view, _DIM)) for view in views]))
-    return centred(with_kin(vectors, side.words))
+    return centred(with_inflections(vectors, side.words))
 
 
 def _looked_up(vectors: WordVectors, words: Sequence[str]) -> NDArray:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.evaluation.sections import Page
+from khichdi.evaluation.reports.sections import Page
 from khichdi.text.spelling import spelling_similarities
 from recipes.translation_probe.methods import best_first
 from recipes.translation_probe.words import LEAST_COUNT, Answers

@@ -6,12 +6,13 @@ If it has, the translation ranks far above chance by cosine.
 import json
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import khichdi
-from khichdi.embeddings.vectors import WordVectors
 from khichdi.errors import InputError
-from khichdi.evaluation.sections import Page
+from khichdi.evaluation.reports.sections import Page
+from khichdi.vectors.word_vectors import WordVectors
+from recipes.hindi_bengali_transfer.experiment import network_in
 
 WORDS = {
     "country": ("देश", "দেশ"),
@@ -72,7 +73,8 @@ class PaperRun(NamedTuple):
         folder, warnings = run_dir / variant["folder"], results["warnings"]
         if not variant["settings"]["freeze"]:
             warnings.append("This run's layers were not frozen. The paper probes a --freeze run.")
-        hindi, bengali = (khichdi.load(folder / model).vectors for model in ("hindi-hindi", "hindi-bengali"))
+        embedders: list[Any] = [network_in(folder / model).embedder for model in ("hindi-hindi", "hindi-bengali")]
+        hindi, bengali = (WordVectors(each.words, each.vectors()) for each in embedders)
         return cls(hindi, bengali, results["data"] == "real", warnings)
 
 

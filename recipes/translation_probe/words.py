@@ -9,12 +9,12 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from khichdi.data import splits
-from khichdi.data.catalogue import public_set
 from khichdi.data.files import read_text
+from khichdi.data.public import splits
+from khichdi.data.public.catalogue import public_set
 from khichdi.data.tables import read_columns
-from khichdi.embeddings.corpus import Corpus
 from khichdi.text.tokens import tokenize_all
+from khichdi.vectors.corpus import Corpus
 from recipes.hindi_bengali_transfer.languages import read_languages
 
 SETS = ["hasoc2019_hi", "romim_bn", "macd_hi", "blp25_bn_text", "iwn_hi_bn"]

@@ -3,9 +3,9 @@ import json
 import pytest
 import torch
 
-from benchmarks import machine, suite
 from benchmarks.__main__ import main
-from benchmarks.measuring import Work
+from benchmarks.harness import machine, suite
+from benchmarks.harness.measuring import Work
 from khichdi import InputError
 
 

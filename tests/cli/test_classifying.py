@@ -19,7 +19,7 @@ def test_the_default_preset_with_dev_and_unlabelled_files(khichdi_command, tmp_p
     assert "2 dev rows" in khichdi_command(
         "train train.csv --label Mood --dev dev.jsonl --unlabelled raw.txt --out model"
     )
-    assert "unheard" in khichdi.load("model").blend_.members[1].teams[0][0].embedder.words
+    assert "unheard" in khichdi.load("model").model_.ensemble["networks"].groups[0][0].embedder.words
     assert len(list((tmp_path / "model").iterdir())) == 3
 
 
@@ -88,7 +88,7 @@ def test_audit_finds_what_was_planted(khichdi_command, comments, tmp_path):
 def test_tune_resumes_and_ends_with_its_best_model(khichdi_command, tmp_path, monkeypatch):
     def tune(options="", **expected):
         monkeypatch.setattr("khichdi.cli.tune.monotonic", lambda: 0)
-        monkeypatch.setattr("khichdi.estimators.tuning.monotonic", iter(range(0, 10**6, 5)).__next__)
+        monkeypatch.setattr("khichdi.fit.tuning.monotonic", iter(range(0, 10**6, 5)).__next__)
         printed = khichdi_command(
             f"tune train.csv --label topic --preset fast --minutes 1 --out tuned {options}", **expected
         )
@@ -99,7 +99,7 @@ def test_tune_resumes_and_ends_with_its_best_model(khichdi_command, tmp_path, mo
     assert 1 < len(first) < len(second)
     assert all(trial in second for trial in first)
     assert {"settings": khichdi.load("tuned").settings, "score": max(trial["score"] for trial in second)} in second
-    assert "another --out" in tune("--seed 1", fails=True)[0]
+    assert "(seed was 0 and is now 1): give another --out" in tune("--seed 1", fails=True)[0]
 
 
 def test_tune_with_no_time_still_saves_the_default_preset(khichdi_command):
@@ -113,6 +113,9 @@ def test_tune_with_no_time_still_saves_the_default_preset(khichdi_command):
         ("train train.csv --out new", "--label"),
         ("train train.csv --label Mood --out .", "no khichdi model"),
         ("train train.csv --label Mood --out train.csv", "is a file"),
+        ("train train.csv --label Mood --out train.csv/new", "is a file"),
+        ("train train.csv --label Mood --out new --settings cost", "NAME=NUMBER"),
+        ("train train.csv --label Mood --out new --settings model", "has the default settings"),
         ("train absent.xlsx --out new", "No such file"),
         ("predict model train.csv --out train.csv", "is the input file"),
         ("predict model train.csv --out model/model.json", "part of the model"),
@@ -151,3 +154,18 @@ def test_a_backbone_trains_from_the_command_line_and_leaves_no_checkpoint(khichd
     assert len(list((tmp_path / "tuned").iterdir())) == 3
     assert "By epoch" in (tmp_path / "tuned/report.html").read_text(encoding="utf-8")
     assert json.loads(khichdi_command("evaluate tuned train.csv --json"))["tasks"]["topic"]["accuracy"] > 0.9
+
+
+def test_train_takes_what_tune_found(khichdi_command):
+    khichdi_command("tune train.csv --label topic --preset fast --minutes 0 --out tuned")
+    khichdi_command("train train.csv --label topic --preset fast --settings tuned --settings cost=3 --out again")
+    assert khichdi.load("again").settings == khichdi.load("tuned").settings | {"cost": 3}
+    assert "dim does not apply" in khichdi_command(
+        "train train.csv --label topic --preset fast --settings dim=32 --out m"
+    )
+
+
+def test_the_version_and_a_help_that_puts_a_first_runs_options_on_top(khichdi_command):
+    assert khichdi_command("--version") == f"khichdi {khichdi.__version__}\n"
+    shown = khichdi_command("train --help")
+    assert shown.index("Options:") < shown.index("  --out") < shown.index("Networks:") < shown.index("  --backbone")

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from khichdi import InputError
 from khichdi.data.examples import NO_LABEL, Task, read_examples, read_like
 from khichdi.data.folds import assign_folds
-from khichdi.data.tables import Layout
+from khichdi.settings import Layout, Settings
 
 
 @pytest.fixture
@@ -86,7 +86,9 @@ def test_the_published_tables_load_as_they_are(real_data, name, labels, rows, cl
 @given(st.lists(st.integers(0, 2), min_size=1, max_size=40), st.integers(0, 9))
 def test_folds_spread_each_class_and_keep_copies_together(labels, seed):
     texts = [f"text {row}" for row in range(len(labels))]
-    folds = assign_folds(texts + [f"{text.upper()}!" for text in texts], np.array(labels * 2)[:, None], 5, seed)
+    folds = assign_folds(
+        texts + [f"{text.upper()}!" for text in texts], np.array(labels * 2)[:, None], Settings(seed=seed)
+    )
     assert folds[: len(labels)].tolist() == folds[len(labels) :].tolist()
     for label in set(labels):
         assert np.ptp(np.bincount(folds[: len(labels)][np.array(labels) == label], minlength=5)) <= 1

@@ -1,7 +1,8 @@
 import pytest
 
 from khichdi import InputError
-from khichdi.data.files import read_text, replacing
+from khichdi.data.files import read_text
+from khichdi.storage.files import replacing
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])

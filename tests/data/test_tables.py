@@ -11,8 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from khichdi import InputError
-from khichdi.data.tables import Layout, open_table
+from khichdi.data.tables import open_table
 from khichdi.data.tables.writing import write_table
+from khichdi.settings import Layout
 
 ROWS = [["तू बुरा है, yaar", "bad"], ["NA", "007"], ['say "hi"; ok', "bad"], ["a\u2028b", "null"], ["=1+1", "bad"]]
 FORMATS = ["csv", "tsv", "xlsx", "json", "jsonl", "parquet"]

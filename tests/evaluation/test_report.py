@@ -1,5 +1,5 @@
-from khichdi.evaluation import plots
-from khichdi.evaluation.report import Report
+from khichdi.evaluation.reports import plots
+from khichdi.evaluation.reports.report import Report
 
 
 def test_users_text_stays_text(tmp_path):

@@ -6,12 +6,10 @@ import torch
 
 from khichdi import SkipGram
 from khichdi.data.arrays import examples_of
-from khichdi.estimators.backbones import start_from
-from khichdi.estimators.settings import NetworkSettings
-from khichdi.training.losses import TaskLosses
-from khichdi.training.method import Method
-from khichdi.training.optimiser import Optimiser
-from khichdi.training.sharing import Team
+from khichdi.fit.backbones import open_backbone
+from khichdi.neural.training.optimiser import Optimiser
+from khichdi.neural.training.sharing import MultiTask
+from khichdi.settings import Settings
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
@@ -22,14 +20,14 @@ def test_a_step_never_waits_for_the_host(family, comments, tiny_checkpoint):
         pytest.importorskip("transformers")
     texts, moods, topics = zip(*comments, strict=True)
     examples = examples_of(texts, {"mood": moods, "topic": topics})
-    method = Method(backbone=family if family == "compact" else tiny_checkpoint(family))
-    backbone = start_from(method, list(map(str.split, texts)), NetworkSettings(), 0, False)
+    settings = Settings(backbone=family if family == "compact" else tiny_checkpoint(family))
+    backbone = open_backbone(settings, list(map(str.split, texts)))
     sequences = backbone.embedder.read(texts)
-    team = Team(backbone.networks([examples.tasks], sequences), TaskLosses(method, examples, 1e-3), method).cuda()
-    optimiser, losses = Optimiser(team, rate=1e-3, embedding_rate=1e-3, weight_decay=0.01), []
+    objective = MultiTask(backbone.networks(examples.tasks, sequences), examples, settings, 1e-3).cuda()
+    optimiser, losses = Optimiser(objective, rate=1e-3, embedding_rate=1e-3, weight_decay=0.01), []
     try:
         for _ in range(20):
-            losses.append(team.loss(sequences[:32], examples.targets[:32]))
+            losses.append(objective.loss(sequences[:32], examples.targets[:32]))
             losses[-1].backward()
             optimiser.step(1)
             torch.cuda.set_sync_debug_mode("error")  # the first step compiles

@@ -2,12 +2,12 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from khichdi.models.embedders import WordEmbedder
-from khichdi.models.encoders import EncoderSpec, build_encoder
-from khichdi.models.heads import Head
-from khichdi.models.network import Network
-from khichdi.models.packed import PackedBatch
-from khichdi.training.loop import Plan, train
+from khichdi.neural.embedders import WordEmbedder
+from khichdi.neural.encoders import EncoderSpec, build_encoder
+from khichdi.neural.heads import Head, HeadSpec, TaskHeads
+from khichdi.neural.network import Network
+from khichdi.neural.packed import PackedBatch
+from khichdi.neural.training.loop import Plan, train
 from khichdi_kernels import use_backend
 
 SENTENCES = ["abca", "", "cd", "dddab", "b"]
@@ -18,11 +18,11 @@ def losses_and_probabilities(labels, device):
     encoder = build_encoder(EncoderSpec(kind="transformer", dim=12, heads=2, hidden=8))
     encoder.attention[0].attention.dropout = 0.2
     embedder = WordEmbedder(words="abcd", dim=12)
-    network = Network(embedder=embedder, encoder=encoder, head=Head(dim=12, labels=labels)).to(device)
+    network = Network(embedder=embedder, encoder=encoder, head=TaskHeads([Head(HeadSpec(labels), 12)])).to(device)
     texts, targets = embedder.encode(SENTENCES), torch.tensor([0, -100, 1, len(labels) - 1, 0], device=device)
 
     def batch_loss(rows):
-        return network.head.loss(network(PackedBatch.of([texts[row] for row in rows], device)), targets[rows])
+        return network.head[0].loss(network(PackedBatch.of([texts[row] for row in rows], device)), targets[rows])
 
     plan = Plan(epochs=8, batch_size=5, rate=0.02, embedding_rate=0.05)
     history = train(network, batch_loss, rows=len(texts), plan=plan, seed=0)

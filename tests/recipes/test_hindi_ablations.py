@@ -2,10 +2,10 @@ import json
 
 import numpy as np
 
-from khichdi.data.splits import Comment
+from khichdi.data.public.splits import Comment
 from recipes.hindi_ablations.__main__ import main
 from recipes.hindi_ablations.ablations import ABLATIONS, REFERENCE, run_once
-from recipes.hindi_bengali_transfer.experiment import Run
+from recipes.hindi_bengali_transfer.experiment import Experiment, as_model
 from recipes.hindi_bengali_transfer.languages import Language
 
 
@@ -26,7 +26,7 @@ def test_every_change_runs_and_a_second_call_resumes(invoke, tmp_path):
 def test_every_change_changes_the_model(comments, monkeypatch):
     # A phrase is a pair seen over five times, which the bundled sample lacks.
     rows = [Comment(f"{text} ekdum sach", "HOF" if mood == "bad" else "NOT") for text, mood, _ in comments[:24]]
-    hindi, trained, train = Language("hindi", "hi", rows[:16], rows[16:], []), [], Run.one_language
+    hindi, trained, train = Language("hindi", "hi", rows[:16], rows[16:], []), [], Experiment.one_language
 
     def train_and_keep(*arguments):
         trained.append(train(*arguments))
@@ -34,10 +34,9 @@ def test_every_change_changes_the_model(comments, monkeypatch):
 
     def probabilities_with(name):
         run_once(ABLATIONS[name], hindi, epochs=1, seed=0, device="cpu")
-        model, _ = trained.pop()
-        return model.predict_proba([row.text for row in rows])
+        return as_model(trained.pop()[0]).predict([row.text for row in rows])[0].probabilities
 
-    monkeypatch.setattr(Run, "one_language", train_and_keep)
+    monkeypatch.setattr(Experiment, "one_language", train_and_keep)
     found = {name: probabilities_with(name) for name in ABLATIONS}
     assert np.array_equal(probabilities_with(REFERENCE), found[REFERENCE]), "a difference could be chance"
     idle = [name for name, own in ABLATIONS.items() if np.allclose(found[name], found[own.against], rtol=0, atol=1e-6)]

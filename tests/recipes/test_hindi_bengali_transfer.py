@@ -8,10 +8,10 @@ import pytest
 import torch
 
 import khichdi
-from khichdi.data.splits import Comment, Splits
+from khichdi.data.public.splits import Comment, Splits
 from recipes.hindi_bengali_transfer.__main__ import main
 from recipes.hindi_bengali_transfer.curve import METHODS, OURS, PAPER, Curve
-from recipes.hindi_bengali_transfer.experiment import Run
+from recipes.hindi_bengali_transfer.experiment import Experiment, network_in
 from recipes.hindi_bengali_transfer.languages import Language, Languages, read_languages
 from recipes.hindi_bengali_transfer.settings import ENHANCED, MODELS, Variant
 
@@ -27,7 +27,7 @@ def recipe(invoke, tmp_path):
 
 
 def layers(folder):
-    weights = khichdi.load(folder).network.state_dict()
+    weights = network_in(folder).state_dict()
     return {name: weight.numpy().tobytes() for name, weight in weights.items() if not name.startswith("embedder.")}
 
 
@@ -39,15 +39,16 @@ def test_with_no_data_the_sample_runs_and_says_so(recipe, tmp_path):
         assert "scores mean nothing" in text
         assert "khichdi data fetch hasoc2019_hi romim_bn" in text
     test = read_languages(None, None, on_dev=False).bengali.held_out
-    saved = khichdi.load(tmp_path / "hindi-bengali").confusion(test)
-    assert results["models"]["hindi-bengali"] == {"accuracy": saved.accuracy, "macro_f1": saved.macro_f1}
+    assert results["models"]["hindi-bengali"]["accuracy"] == khichdi.load(tmp_path / "hindi-bengali").score(
+        *zip(*test, strict=True)
+    )
 
 
 @pytest.mark.parametrize("encoder", ["transformer", "attention", "lstm", "bilstm"])
 def test_freeze_keeps_the_transferred_layers_bit_for_bit(recipe, tmp_path, encoder):
     recipe("--freeze", "--encoder", encoder)
     assert layers(tmp_path / "hindi-bengali") == layers(tmp_path / "hindi-hindi")
-    embedder = khichdi.load(tmp_path / "hindi-bengali").network.embedder
+    embedder = network_in(tmp_path / "hindi-bengali").embedder
     assert embedder.weight[len(embedder.words) :].any()  # these rows start at zero
 
 
@@ -61,8 +62,8 @@ def test_a_frozen_embedding_does_not_depend_on_the_labels():
     hindi = read_languages(None, None, on_dev=False).hindi
     relabelled = Language("hindi", "hi", [Comment(text, "HOF") for text, _ in hindi.labelled], hindi.held_out, [])
     for frozen in (True, False):
-        run = Run(Variant(ENHANCED, freeze_embeddings=frozen), seed=0)
-        one, other = (run.one_language(each)[0].network.embedder.weight for each in (hindi, relabelled))
+        run = Experiment(Variant(ENHANCED, freeze_embeddings=frozen), seed=0)
+        one, other = (run.one_language(each)[0].embedder.weight for each in (hindi, relabelled))
         assert torch.equal(one, other) == frozen
 
 
@@ -82,7 +83,9 @@ def test_paper_resumes_only_what_the_same_settings_made(recipe, tmp_path):
     resumed, _, notes = recipe("--paper", "--runs", 2)
     assert resumed == whole
     assert notes.count("already done") == 6
-    assert "already done" not in recipe("--paper", "--runs", 1, "--on-dev")[2]
+    notes = recipe("--paper", "--runs", 1, "--on-dev")[2]
+    assert "already done" not in notes
+    assert "scored on was test and is now dev" in notes
 
 
 def test_no_test_text_is_left_among_the_unlabelled():
@@ -108,13 +111,13 @@ def test_the_controls_freeze_other_layers(recipe, tmp_path):
     assert "nothing was transferred" in printed
     hindi = layers(tmp_path / "hindi-hindi")
     assert layers(tmp_path / "hindi-bengali") == hindi != layers(tmp_path / "shuffled-bengali")
-    assert (khichdi.load(tmp_path / "random-bengali").network.encoder.attention[0].norm.weight == 1).all()
+    assert (network_in(tmp_path / "random-bengali").encoder.attention[0].norm.weight == 1).all()
 
 
 @pytest.mark.parametrize("flags", [[], ["--freeze"]])
 def test_a_checkpoint_is_transferred(recipe, tmp_path, tiny_checkpoint, flags):
     results, _, _ = recipe("--backbone", tiny_checkpoint("distilbert"), *flags)
-    hindi, bengali = (khichdi.load(tmp_path / name).blend_.members[0].teams[0][0] for name in results["models"])
+    hindi, bengali = (network_in(tmp_path / name) for name in results["models"])
     pairs = zip(hindi.encoder.parameters(), bengali.encoder.parameters(), strict=True)
     assert all(torch.equal(*pair) for pair in pairs) == bool(flags)
     assert not torch.equal(hindi.embedder.weight, bengali.embedder.weight)
@@ -126,7 +129,7 @@ def test_the_curve_resumes_and_reads_no_label_beyond_its_draw(comments, tmp_path
     rows = [Comment(text, "HOF" if mood == "bad" else "NOT") for text, mood, _ in comments]
     language = Language("bengali", "bn", rows[:20], rows[20:30], [row.text for row in rows[30:]])
     languages, variant = Languages(language, language, True, "dev"), Variant(ENHANCED, freeze=True)
-    curve = Curve(variant, languages, Run(variant, 0).one_language(language)[0], 0, "cpu", tmp_path)
+    curve = Curve(variant, languages, Experiment(variant, 0).one_language(language)[0], 0, "cpu", tmp_path)
     points = list(curve.points())
     assert [point[:2] for point in points] == [(PAPER, 0), (OURS, 0), *((method, 20) for method in METHODS)]
     assert points[-1].scores[0] > 0.7

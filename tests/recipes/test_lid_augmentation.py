@@ -5,7 +5,7 @@ from itertools import chain
 import pytest
 
 from khichdi import InputError
-from khichdi.data import splits
+from khichdi.data.public import splits
 from recipes.lid_augmentation import sets
 from recipes.lid_augmentation.__main__ import main
 from recipes.lid_augmentation.tags import Shuffled

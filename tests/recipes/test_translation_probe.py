@@ -2,10 +2,12 @@ import json
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 import khichdi
 from recipes.hindi_bengali_transfer.__main__ import main as transfer
 from recipes.translation_probe.__main__ import main
+from recipes.translation_probe.count_vectors import by_stem, ppmi_vectors, with_inflections
 from recipes.translation_probe.results import Results
 from recipes.translation_probe.ten_words import WORDS, probe
 
@@ -43,3 +45,20 @@ def test_the_best_right_answer_counts_and_no_vector_is_a_miss():
     table = Results(["क", "ख"], list("চছজঝ"), {0: [0, 2], 1: [0, 1]}, {"mine": scores}, "dev").table([0, 1])
     assert table["mine"] == {"p_at_1": 0, "p_at_10": 0.5, "mrr": 0.25, "pretrained": False}
     assert (table["chance"]["p_at_1"], table["chance"]["mrr"]) == pytest.approx((1 / 2, 1 / 2 + 1 / 6 + 1 / 18))
+
+
+def test_contexts_of_one_stem_count_as_one():
+    counts = csr_array([[1.0, 2, 4], [0, 8, 16]])
+    assert by_stem(counts, ["walks", "go", "walked"], 4).toarray().tolist() == [[2, 5], [8, 16]]
+
+
+def test_shared_contexts_bring_words_together_unless_they_are_rare():
+    vectors = ppmi_vectors(csr_array([[20.0, 0, 0], [20, 0, 7], [0, 20, 7]]), dim=3)
+    lengths = np.linalg.norm(vectors, axis=1)
+    assert vectors[1] @ vectors.T / lengths[1] / lengths == pytest.approx([1, 1, 0], abs=1e-3)
+
+
+def test_a_word_borrows_only_from_words_spelled_like_it():
+    vectors = with_inflections(np.eye(3, dtype=np.float32), ["মানুষ", "মানুষের", "জল"])
+    assert (vectors > 0).tolist() == [[True, True, False], [True, True, False], [False, False, True]]
+    assert vectors.diagonal().tolist() == [1, 1, 1]

@@ -3,12 +3,7 @@
 A model wrote the texts. Commit 248b2cc wrote their tokens, which are never regenerated.
 """
 
-import khichdi
-from tests.released.private import tokens_with_punctuation
-
-
-def tokenize_by_version_1(text):
-    return khichdi.tokenize(text)
+from tests.released.private import tokenize_by_version_1, tokens_with_punctuation
 
 
 def test_tokens_and_offsets_are_as_released(records):

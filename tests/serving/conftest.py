@@ -7,7 +7,7 @@ import uvicorn
 
 import khichdi
 from khichdi.serving.app import new_app
-from khichdi.serving.listening import Impatient, listen
+from khichdi.serving.listening import HeaderTimeout, listen
 
 
 @pytest.fixture(scope="session")
@@ -20,7 +20,7 @@ def folder(comments, tmp_path_factory):
 
 @contextmanager
 def _serving(service, token):
-    server = uvicorn.Server(uvicorn.Config(new_app(service, token), http=Impatient, log_level="error", ws="none"))
+    server = uvicorn.Server(uvicorn.Config(new_app(service, token), http=HeaderTimeout, log_level="error", ws="none"))
     with listen("127.0.0.1", 0) as listener:
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()

@@ -3,7 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from khichdi.estimators.loading import load_blend, load_tagger
+from khichdi.model.opening import open_classifier, open_tagger
 from khichdi.serving.service import Service
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -11,7 +11,7 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 
 @pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
 def test_a_comment_is_scored_explained_and_stays_text_on_a_phone(serve, folder, fixtures):
-    url = serve(Service(load_blend(folder), load_tagger(fixtures / "tagger-v1")), "secret")
+    url = serve(Service(open_classifier(folder), open_tagger(fixtures / "tagger-v1")), "secret")
     text = f"😂 <img src=x onerror=alert(1)> बुरा goal {'நல்லா' * 30}"
     with sync_playwright() as driver, driver.chromium.launch(executable_path=CHROMIUM) as browser:
         page, fetched = browser.new_page(viewport={"width": 360, "height": 740}), set()

@@ -15,17 +15,16 @@ from fastapi import FastAPI, HTTPException
 
 from khichdi import InputError
 from khichdi.cli import main
-from khichdi.estimators.loading import load_served
 from khichdi.serving import schemas
 from khichdi.serving.batching import Batcher
 from khichdi.serving.listening import run_on
-from khichdi.serving.schemas import LIMITS, Question
+from khichdi.serving.schemas import LIMITS, Query
 from khichdi.serving.service import Service
 
 
 @pytest.fixture
 def url(serve, folder):
-    return serve(Service(*load_served(folder, "cpu")))
+    return serve(Service.of(folder, "cpu"))
 
 
 def test_answers_equal_the_command_lines_and_fit_the_schema(url, folder, invoke, tmp_path):
@@ -70,7 +69,7 @@ def test_bad_requests_are_refused_with_the_cause(url, monkeypatch):
 
 
 def test_a_token_guards_a_served_tagger(serve, fixtures):
-    url = serve(Service(*load_served(fixtures / "tagger-v1", "cpu")), "secret")
+    url = serve(Service.of(fixtures / "tagger-v1", "cpu"), "secret")
     for wrong in ("", "Bearer secrets", "Basic secret", "Bearer é"):
         assert requests.post(f"{url}/predict", json={"text": "a"}, headers={"Authorization": wrong}).status_code == 401
     assert [requests.get(f"{url}/{path}").status_code for path in ("model", "health", "")] == [401, 200, 200]
@@ -92,7 +91,7 @@ def test_waiting_requests_share_a_batch_and_a_full_queue_refuses(monkeypatch):
     async def ask_all():
         batcher, asked = Batcher(results_of), []
         for text in "ab!cd":
-            asked.append(asyncio.create_task(batcher.ask(Question([text], True, False))))
+            asked.append(asyncio.create_task(batcher.ask(Query([text], True, False))))
             await asyncio.sleep(0.01)
         release.set()
         return await asyncio.gather(*asked, return_exceptions=True)

@@ -1,11 +1,30 @@
 """The `khichdi` command. Each command imports what it needs when it runs, so that help is quick."""
 
 import sys
+from typing import Annotated
+
+from typer import Exit, Option
 
 from khichdi.cli import audit, data, distil, embed, evaluate, lid, predict, serve, threshold, train, tune
-from khichdi.cli.running import new_app, run
+from khichdi.cli.common.running import new_app, run
+from khichdi.version import __version__
 
 app = new_app("A low-compute NLP engine for Indic and code-mixed comments.")
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"khichdi {__version__}")
+        raise Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    pass
+
+
 for command in (
     train.train,
     predict.predict,

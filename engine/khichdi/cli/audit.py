@@ -2,16 +2,16 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
-from khichdi.cli.files import LabelOption, TextOption, by_number, reads_tables
-from khichdi.cli.scoring import AsJson, File, Most, ReportOption
+from khichdi.cli.common.scoring import AsJson, File, Most, ReportOption
+from khichdi.cli.common.tables import LabelOption, TextOption, by_number, reads_tables
+from khichdi.console import note
 from khichdi.errors import InputError
-
-if TYPE_CHECKING:
-    from khichdi.data.tables import Layout
+from khichdi.settings import Layout, Settings
+from khichdi.storage.files import check_report
 
 
 @reads_tables
@@ -24,30 +24,32 @@ def audit(
     as_json: AsJson = False,
     report: ReportOption = None,
     most: Most = 10,
-    layout: "Layout",
+    layout: Layout,
 ) -> None:
     """Find duplicates and likely wrong labels, and describe a file."""
-    from khichdi.console import note
     from khichdi.data.examples import read_examples, read_texts
-    from khichdi.data.files import check_report
-    from khichdi.estimators.fitting import Trainer
-    from khichdi.evaluation.audit import audit, show_audit
-    from khichdi.evaluation.sections import Terminal
+    from khichdi.evaluation.audit import audit
+    from khichdi.evaluation.reports.audit import show_audit
+    from khichdi.evaluation.reports.sections import Terminal
+    from khichdi.fit.classifier import fit_classifier
+    from khichdi.fit.data import TrainingData
+    from khichdi.fit.run import Run
 
     if report:
         check_report(report, file, test)
     examples = read_examples(file, layout, text, label or [])
     test_rows = read_texts(test, layout.for_other(file, test), examples.text_column, by_number(text)) if test else None
-    for each in examples.notes + (test_rows.notes if test_rows else []):
-        note(each)
+    note(*examples.notes, *(test_rows.notes if test_rows else []))
     try:
-        scorecards = Trainer(examples=examples, metric="accuracy").train("fast", {}).scorecards
+        scorecards = fit_classifier(
+            TrainingData(examples), Settings(preset="fast", metric="accuracy"), Run(warn=lambda _: None)
+        ).scorecards
     except InputError as error:
         note(f"Not looking for wrong labels, as {error}")
         scorecards = []
     findings = audit(examples, test_rows, scorecards, most)
     if report:
-        from khichdi.evaluation.report import Report
+        from khichdi.evaluation.reports.report import Report
 
         page = Report(f"Audit of {file.name}")
         show_audit(page, findings)

@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
-from khichdi.cli.running import DataOption, new_app
-from khichdi.data.catalogue import PublicSet, catalogue, data_folder, public_set
+from khichdi.cli.common.running import DataOption, new_app
+from khichdi.console import note
+from khichdi.data.public.catalogue import PublicSet, catalogue, data_folder, public_set
 
 app = new_app("List and fetch the public data sets.")
 
@@ -30,8 +31,7 @@ def fetch(
     ] = "https://raw.githubusercontent.com",
 ) -> None:
     """Show a set's terms, download it from its pinned address, and check it."""
-    from khichdi.console import note
-    from khichdi.data.fetch import fetch
+    from khichdi.data.public.fetch import fetch
 
     folder = data_folder(data)
     for each in [public_set(name) for name in names]:

@@ -1,17 +1,16 @@
 """`khichdi distil`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
-from khichdi.cli.files import LabelOption, TextOption, by_number, reads_tables
-from khichdi.cli.running import DeviceOption, OutModelOption, SeedOption
+from khichdi.cli.common.running import DeviceOption, OutModelOption, SeedOption, open_on
+from khichdi.cli.common.scoring import read_labelled, scorecards
+from khichdi.cli.common.tables import LabelOption, TextOption, by_number, reads_tables
+from khichdi.console import note
 from khichdi.errors import InputError
-from khichdi.options import Student
-
-if TYPE_CHECKING:
-    from khichdi.data.tables import Layout
+from khichdi.settings import Layout, Student
 
 
 @reads_tables
@@ -26,42 +25,38 @@ def distil(
     label: LabelOption = None,
     seed: SeedOption = 0,
     device: DeviceOption = "auto",
-    layout: "Layout",
+    layout: Layout,
 ) -> None:
-    """Teach a small, quick model to answer as a large one does."""
-    from khichdi.cli.scoring import read_labelled, scorecards
-    from khichdi.console import note
+    """Train a small, quick model to predict what a large one does."""
     from khichdi.data.examples import read_texts
-    from khichdi.estimators.distilling import Lesson
-    from khichdi.estimators.folder import REPORT, check_can_write
-    from khichdi.estimators.loading import load_blend
-    from khichdi.evaluation.report import Report
-    from khichdi.evaluation.sections import Terminal, report_card
+    from khichdi.evaluation.reports.report import Report
+    from khichdi.evaluation.reports.sections import Terminal, report_card
+    from khichdi.fit.distillation import distil
+    from khichdi.storage.folder import REPORT, check_can_write
 
     if teacher.resolve() == out.resolve():
         raise InputError("--out would replace the teacher: give another folder")
     check_can_write(out)
-    blend, first, texts = load_blend(teacher).to(device), unlabelled[0], []
+    classifier, first, texts = open_on(device, teacher), unlabelled[0], []
     for file in unlabelled:
-        rows = read_texts(file, layout.for_other(first, file), blend.text_column, text)
+        rows = read_texts(file, layout.for_other(first, file), classifier.text_column, text)
         texts += rows.texts
-        for each in rows.notes:
-            note(each)
-    scored = read_labelled(dev, layout.for_other(first, dev), by_number(text), label, blend) if dev else None
+        note(*rows.notes)
+    scored = read_labelled(dev, layout.for_other(first, dev), by_number(text), label, classifier) if dev else None
     barred = set(scored.texts if scored else [])
-    out.mkdir(parents=True, exist_ok=True)  # a place that cannot be made must not cost a training
-    lesson = Lesson(teacher=blend, texts=[each for each in texts if each not in barred], seed=seed, device=device)
-    taught, agreement = lesson.teach(student)
+    taught, agreement, count = distil(
+        classifier, [each for each in texts if each not in barred], student, seed=seed, device=device
+    )
     taught.save(out)
 
-    plain = blend.without_thresholds(range(len(blend.tasks)))  # as the student is
+    plain = classifier.without_thresholds(range(len(classifier.tasks)))  # as the student is
     report = Report("Distillation report")
     cards = [scorecards(model, scored, "dev") if scored else [] for model in (plain, taught)]
     for page in (report, Terminal()):
-        page.paragraph(f"A {student} student, taught on {len(lesson.texts):,} texts with seed {seed}.")
-        if any(output.threshold for output in blend.outputs):
+        page.paragraph(f"A {student} student, taught on {count:,} texts with seed {seed}.")
+        if any(output.threshold for output in classifier.outputs):
             page.warning("The teacher's threshold does not carry over: set the student's with `khichdi threshold`")
-        shares = ([task.name, f"{share:.3f}"] for task, share in zip(blend.tasks, agreement, strict=True))
+        shares = ([task.name, f"{share:.3f}"] for task, share in zip(classifier.tasks, agreement, strict=True))
         page.table(["task", "agreement with the teacher on held-out texts"], shares)
         if scored:
             scores = (

@@ -8,9 +8,11 @@ from typing import Annotated, Literal
 import typer
 from typer import Option
 
-from khichdi.cli.files import EncodingOption
+from khichdi.cli.common.tables import EncodingOption
+from khichdi.console import note
 from khichdi.errors import InputError
-from khichdi.options import DeviceName
+from khichdi.settings import DeviceName
+from khichdi.storage.files import check_output
 
 
 def embed(
@@ -35,12 +37,11 @@ def embed(
     ] = None,
 ) -> None:
     """Train word vectors on a text file."""
-    from khichdi.console import note
-    from khichdi.data.files import check_output, name_of, read_lines_of
-    from khichdi.embeddings.glove import GloVe
-    from khichdi.embeddings.skipgram import SkipGram
-    from khichdi.embeddings.word2vec import check_name
+    from khichdi.data.files import name_of, read_lines_of
     from khichdi.text.tokens import tokenize, tokenize_all
+    from khichdi.vectors.glove import GloVe
+    from khichdi.vectors.skipgram import SkipGram
+    from khichdi.vectors.word2vec import check_name
 
     check_name(out)
     check_output(out, source=file)

@@ -1,17 +1,16 @@
 """`khichdi evaluate`"""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
-from khichdi.cli.files import LabelOption, TextOption, reads_tables
-from khichdi.cli.running import DeviceOption, ModelArgument
-from khichdi.cli.scoring import AsJson, File, Most, ReportOption, publish_cards, read_labelled, scorecards
+from khichdi.cli.common.running import DeviceOption, ModelArgument, open_on
+from khichdi.cli.common.scoring import AsJson, File, Most, ReportOption, publish_cards, read_labelled, scorecards
+from khichdi.cli.common.tables import LabelOption, TextOption, reads_tables
 from khichdi.errors import InputError
-
-if TYPE_CHECKING:
-    from khichdi.data.tables import Layout
+from khichdi.settings import Layout
+from khichdi.storage.files import check_report
 
 
 @reads_tables
@@ -26,22 +25,21 @@ def evaluate(
     most: Most = 25,
     robustness: Annotated[bool, Option("--robustness", help="Score the texts again under each disguise.")] = False,
     device: DeviceOption = "auto",
-    layout: "Layout",
+    layout: Layout,
 ) -> None:
     """Score a model on labelled rows. The report adds its most confident mistakes."""
-    from khichdi.data.files import check_report, name_of
-    from khichdi.estimators.loading import load_blend
+    from khichdi.data.files import name_of
     from khichdi.evaluation.disguises import DISGUISES, disguised
 
     if report:
         check_report(report, file)
-    blend = load_blend(model).to(device)
-    examples = read_labelled(file, layout, text, label, blend)
-    cards = scorecards(blend, examples, "labelled")
+    classifier = open_on(device, model)
+    examples = read_labelled(file, layout, text, label, classifier)
+    cards = scorecards(classifier, examples, "labelled")
     if not cards:
         raise InputError(f"{name_of(file)} has no labelled row")
     for name in DISGUISES if robustness else []:
-        again = scorecards(blend, replace(examples, texts=disguised(examples.texts, name)), name)
+        again = scorecards(classifier, replace(examples, texts=disguised(examples.texts, name)), name)
         for card, other in zip(cards, again, strict=True):
             card.disguised[name] = other.confusion.macro_f1
     publish_cards(cards, examples, file, as_json=as_json, report=report, most=most)

@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from khichdi.cli.files import TextOption, reads_tables
-from khichdi.cli.running import DeviceOption, ModelArgument
+from khichdi.cli.common.running import DeviceOption, ModelArgument, open_on
+from khichdi.cli.common.tables import TextOption, reads_tables
+from khichdi.console import note
 from khichdi.errors import InputError
+from khichdi.settings import Layout
+from khichdi.storage.files import check_output, check_output_folder
 
 if TYPE_CHECKING:
-    from khichdi.data.tables import Layout
-    from khichdi.estimators.blend import Blend
+    from khichdi.model.model import Model
 
 _OUT = "Its ending sets the format; by default CSV on standard output. For several files or a shard, a folder."
 
@@ -35,13 +37,11 @@ def predict(
         str | None, Option(metavar="I/N", help="Do the I-th of N shares of the files, counting from 0.")
     ] = None,
     device: DeviceOption = "auto",
-    layout: "Layout",
+    layout: Layout,
 ) -> None:
     """Give back every row, with <task>_pred and <task>_prob added."""
-    from khichdi.console import note
-    from khichdi.data.files import STANDARD_STREAM, check_output
+    from khichdi.data.files import STANDARD_STREAM
     from khichdi.data.tables.writing import output_format
-    from khichdi.estimators.loading import load_blend
 
     files = files or [STANDARD_STREAM]
     jobs = _share(_into_folder(files, out), shard or "0/1") if shard or len(files) > 1 else [(files[0], out)]
@@ -51,17 +51,17 @@ def predict(
         if target != STANDARD_STREAM:
             output_format(target)
             check_output(target, source=file, model=model)
-    blend = load_blend(model).to(device)
-    review |= any(output.threshold for output in blend.outputs)
+    classifier = open_on(device, model)
+    review |= any(output.threshold for output in classifier.outputs)
     for file, target in jobs:
-        _score(file, target, layout, text, _Added(blend, all_probs, review, explain))
+        _score(file, target, layout, text, _Added(classifier, all_probs, review, explain))
     if not jobs:
         note(f"Shard {shard} has no file: there are only {len(files)}")
 
 
 def _into_folder(files: Sequence[Path], folder: Path) -> list[tuple[Path, Path]]:
     """Each file with its output, in an order that every shard agrees on."""
-    from khichdi.data.files import STANDARD_STREAM, check_output_folder
+    from khichdi.data.files import STANDARD_STREAM
     from khichdi.data.tables.reading import FORMATS
 
     if STANDARD_STREAM in (folder, *files) or (folder.suffix.lower() in FORMATS and not folder.is_dir()):
@@ -87,7 +87,7 @@ def _share(jobs: list[tuple[Path, Path]], shard: str) -> list[tuple[Path, Path]]
 class _Added:
     """The new columns."""
 
-    blend: "Blend"
+    classifier: "Model"
     all_probs: bool
     review: bool
     reasons: bool
@@ -97,7 +97,7 @@ class _Added:
         from khichdi.data.tables import spell
 
         types: dict[str, str | None] = {}
-        for task in self.blend.tasks:
+        for task in self.classifier.tasks:
             types |= {f"{task.name}_pred": None, f"{task.name}_prob": "double"}
             types |= {f"{task.name}_prob_{spell(label)}": "double" for label in task.labels if self.all_probs}
             types |= dict.fromkeys([f"{task.name}_review"] * self.review + [f"{task.name}_reasons"] * self.reasons)
@@ -105,18 +105,17 @@ class _Added:
 
     def cells(self, texts: Sequence[str]) -> Iterator[tuple[Any, ...]]:
         """For each text."""
-        from khichdi.estimators.verdicts import verdicts_on
+        from khichdi.model.predictions import prediction_columns
 
         columns: list[list[Any]] = []
-        for each in verdicts_on(self.blend, texts, review=self.review, reasons=self.reasons):
+        for each in prediction_columns(self.classifier, texts, review=self.review, reasons=self.reasons):
             columns += each.labels, each.probability
             columns += each.probabilities.T.tolist() if self.all_probs else []
             columns += filter(None, [each.review, each.reasons])
         return zip(*columns, strict=True)
 
 
-def _score(file: Path, out: Path, layout: "Layout", text: str | None, added: _Added) -> None:
-    from khichdi.console import note
+def _score(file: Path, out: Path, layout: Layout, text: str | None, added: _Added) -> None:
     from khichdi.data.batches import in_batches
     from khichdi.data.columns import text_column
     from khichdi.data.examples import text_of
@@ -124,14 +123,13 @@ def _score(file: Path, out: Path, layout: "Layout", text: str | None, added: _Ad
     from khichdi.data.tables import open_table
     from khichdi.data.tables.writing import write_table
 
-    blend, new_types = added.blend, added.types()
-    names = ["text", text, blend.text_column, *(task.name for task in blend.tasks)]
+    classifier, new_types = added.classifier, added.types()
+    names = ["text", text, classifier.text_column, *(task.name for task in classifier.tasks)]
     with open_table(file, layout, names=names) as table:
-        text_at = text_column(table, text, [blend.text_column])
+        text_at = text_column(table, text, [classifier.text_column])
         if clashes := [name for name in new_types if name in table.columns]:
             raise InputError(f"{table.name} already has a column {clashes[0]!r}: rename or remove it")
-        for each in table.notes:
-            note(each)
+        note(*table.notes)
         rows_done = 0
 
         def batches() -> Iterator[list[list[Any]]]:
@@ -143,7 +141,7 @@ def _score(file: Path, out: Path, layout: "Layout", text: str | None, added: _Ad
                 yield [[*own, *new] for own, new in zip(cells, added.cells(texts), strict=True)]
 
         is_bare_text = not table.has_header and len(table.columns) == 1
-        own_columns = [blend.text_column] if is_bare_text else table.columns
+        own_columns = [classifier.text_column] if is_bare_text else table.columns
         types = [*(table.types or [None] * len(own_columns)), *new_types.values()]
         write_table(out, [*own_columns, *new_types], batches(), types)
     if out != STANDARD_STREAM:

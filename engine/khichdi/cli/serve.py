@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from khichdi.cli.running import DeviceOption
+from khichdi.cli.common.running import DeviceOption
 from khichdi.errors import InputError
 
 
@@ -26,10 +26,9 @@ def serve(
     if token is not None and not (token and token.isascii() and token.isprintable() and " " not in token):
         raise InputError("a token is one or more ASCII letters, digits or signs, with no space")
 
-    from khichdi.estimators.loading import load_served
     from khichdi.serving.app import new_app
     from khichdi.serving.listening import listen, run_on
     from khichdi.serving.service import Service
 
     with listen(host, port) as listener:
-        run_on(listener, new_app(Service(*load_served(model, device)), token), is_guarded=bool(token))
+        run_on(listener, new_app(Service.of(model, device), token), is_guarded=bool(token))

@@ -1,114 +1,98 @@
 """`khichdi train`"""
 
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any, get_args
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
-from khichdi.cli.files import LabelOption, TextOption, reads_tables
-from khichdi.cli.running import (
-    DeviceOption,
-    EpochsOption,
-    OutModelOption,
-    PenaltyOption,
-    RateOption,
-    SeedOption,
-    TaskWeightsOption,
-)
-from khichdi.cli.training import TRAINING_FILE, Dev, MetricOption, PresetOption, Unlabelled, finish, prepare
+from khichdi.cli.common import training
+from khichdi.cli.common.running import DeviceOption, OutModelOption, SeedOption
+from khichdi.cli.common.tables import LabelOption, TextOption, reads_tables
+from khichdi.cli.common.training import for_networks
 from khichdi.errors import InputError
-from khichdi.options import FOCAL_GAMMA, LABEL_SMOOTHING, PENALTY, Loss, Precision, Sharing, TagMode
+from khichdi.settings import NETWORK_OPTIONS, FromScratch, Layout, Loss, Precision, Settings, Sharing, TagMode
+from khichdi.workers import join
 
-if TYPE_CHECKING:
-    from khichdi.data.tables import Layout
-
-BackboneOption = Annotated[
-    str | None,
-    Option(
-        metavar="NAME",
-        help="One network in place of the preset: a Hugging Face name or folder, or from scratch "
-        "compact, attention, lstm, bilstm or characters.",
-    ),
-]
-SharingOption = Annotated[Sharing, Option(help="hard: one encoder for all tasks. The others have one for each.")]
+_FILE = f"{training.TRAINING_FILE} With --from and --unlabelled, it may be left out."
+_SETTINGS = "A setting such as cost=0.5, or the folder of a model whose settings `tune` found. May be repeated."
+_BACKBONE = f"One network in place of the preset: a Hugging Face name or folder, or {', '.join(get_args(FromScratch))}."
+_few_labels = partial(Option, rich_help_panel="Few labels")
 
 
 @reads_tables
 def train(
-    file: Annotated[
-        Path | None, Argument(help=f"{TRAINING_FILE} With --from and --unlabelled, it may be left out.")
-    ] = None,
+    context: Context,
+    file: Annotated[Path | None, Argument(help=_FILE)] = None,
     *,
     out: OutModelOption,
     text: TextOption = None,
     label: LabelOption = None,
-    dev: Dev = None,
-    unlabelled: Unlabelled = None,
-    start_from: Annotated[
-        Path | None, Option("--from", metavar="DIR", help="Adapt this model, of a related language, by self-training.")
-    ] = None,
-    self_train: Annotated[
-        bool, Option("--self-train", help="For few labels: also learn from guesses on --unlabelled.")
-    ] = False,
-    preset: PresetOption = "default",
-    metric: MetricOption = "macro-f1",
-    backbone: BackboneOption = None,
-    sharing: SharingOption = "hard",
-    loss: Annotated[Loss, Option(help="The networks' loss.")] = "ce",
-    task_weights: TaskWeightsOption = None,
-    epochs: EpochsOption = None,
-    batch_size: Annotated[int | None, Option(metavar="N", help="32 by default.")] = None,
-    rate: RateOption = None,
-    penalty: PenaltyOption = PENALTY,
-    focal_gamma: Annotated[float, Option(metavar="X", help="For --loss focal.")] = FOCAL_GAMMA,
-    label_smoothing: Annotated[float, Option(metavar="X", help="For --loss kl.")] = LABEL_SMOOTHING,
-    precision: Annotated[Precision, Option(help="auto fine-tunes in bfloat16 where the hardware has it.")] = "auto",
-    tagger: Annotated[
-        str | None, Option(metavar="MODEL", help="Tag each word first: see `khichdi lid`. It is saved in the model.")
-    ] = None,
-    tags: Annotated[TagMode | None, Option(help="How the networks read the tags. By default embedding.")] = None,
+    preset: training.PresetOption = "default",
+    metric: training.MetricOption = "macro-f1",
+    dev: training.Dev = None,
+    unlabelled: training.Unlabelled = None,
+    overrides: Annotated[list[str] | None, Option("--settings", metavar="NAME=X|DIR", help=_SETTINGS)] = None,
     seed: SeedOption = 0,
     device: DeviceOption = "auto",
-    layout: "Layout",
+    start_from: Annotated[
+        Path | None, _few_labels("--from", metavar="DIR", help="Adapt this model by self-training.")
+    ] = None,
+    self_train: Annotated[
+        bool, _few_labels("--self-train", help="Also learn from pseudo-labels on --unlabelled.")
+    ] = False,
+    backbone: Annotated[str | None, for_networks(metavar="NAME", help=_BACKBONE)] = None,
+    sharing: Annotated[
+        Sharing, for_networks(help="hard: one encoder for all tasks. The others have one for each.")
+    ] = "hard",
+    loss: Annotated[Loss, for_networks(help="ce is cross-entropy.")] = "ce",
+    task_weights: training.TaskWeightsOption = None,
+    epochs: training.EpochsOption = None,
+    batch_size: Annotated[int | None, for_networks(metavar="N", help="32 by default.")] = None,
+    rate: training.RateOption = None,
+    penalty: training.PenaltyOption = Settings.penalty,
+    focal_gamma: Annotated[float, for_networks(metavar="X", help="For --loss focal.")] = Settings.focal_gamma,
+    label_smoothing: Annotated[float, for_networks(metavar="X", help="For --loss kl.")] = Settings.label_smoothing,
+    precision: Annotated[
+        Precision, for_networks(help="auto fine-tunes in bfloat16 where the hardware has it.")
+    ] = "auto",
+    tagger: Annotated[str | None, for_networks(metavar="MODEL", help="Tag each word first: see `khichdi lid`.")] = None,
+    tags: Annotated[TagMode | None, for_networks(help="How the networks read the tags. By default embedding.")] = None,
+    layout: Layout,
 ) -> None:
     """Train a classifier on a table of texts and labels. After a kill or Ctrl-C, run it again to resume."""
-    from khichdi.console import note
-    from khichdi.estimators.loading import open_source, open_tagging
-    from khichdi.training.method import Method
-    from khichdi.workers import join
+    from khichdi.fit.classifier import fit_classifier
+    from khichdi.fit.run import Run
+    from khichdi.model.opening import open_classifier, open_tagger
+    from khichdi.storage.folder import check_can_write
 
     if not file and not (start_from and unlabelled):
         raise InputError("give a file of texts and labels, or both --from and --unlabelled")
     if start_from and start_from.resolve() == out.resolve():
         raise InputError("--out would replace the model that --from names: give another folder")
-    join(device)
-    method = Method(
-        backbone=backbone,
-        sharing=sharing,
-        loss=loss,
-        task_weights=task_weights,
-        epochs=epochs,
-        batch_size=batch_size,
-        rate=rate,
-        penalty=penalty,
-        focal_gamma=focal_gamma,
-        label_smoothing=label_smoothing,
-        precision=precision,
-    )
     options = {
-        "metric": metric,
-        "seed": seed,
-        "device": device,
-        "method": method,
-        "tagging": open_tagging(tagger, tags),
-        "source": open_source(start_from),
-        "self_train": self_train,
+        name: context.params[name] for name in ("preset", "metric", "seed", "device", "self_train", *NETWORK_OPTIONS)
     }
-    trainer, notes = prepare(file, out, layout, text, label, dev, unlabelled, preset, **options)
+    settings = Settings(**options, overrides={name: value for each in overrides or [] for name, value in _values(each)})
+    join(device)
+    check_can_write(out)
+    source = open_classifier(start_from) if start_from else None
+    data, notes = training.read_training_data(file, layout, text, label, dev, unlabelled, source)
+    data = replace(data, tagger=open_tagger(tagger) if tagger else None)
+    fitted = fit_classifier(data, settings, Run(verbose=True, checkpoints=out, warn=notes.add))
+    training.save_with_report(fitted, settings, notes, out)
 
-    def warn(message: str) -> None:
-        note(message)
-        notes.append(message)
 
-    trainer.verbose, trainer.checkpoints, trainer.warn = True, out, warn
-    finish(trainer.train(preset, {}), trainer, notes, out)
+def _values(given: str) -> list[tuple[str, Any]]:
+    """Of one --settings."""
+    from khichdi.model.opening import open_classifier
+
+    if Path(given).is_dir():
+        if not (found := open_classifier(given).training.get("settings")):
+            raise InputError(f"the model in {given} has the default settings: give a folder that `khichdi tune` wrote")
+        return list(found.items())
+    try:
+        return [(name.strip(), float(value)) for name, value in (each.split("=") for each in given.split(","))]
+    except ValueError:
+        raise InputError(f"--settings takes NAME=NUMBER or a model folder, not {given!r}") from None

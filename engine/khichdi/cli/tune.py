@@ -2,19 +2,23 @@
 
 from pathlib import Path
 from time import monotonic
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
-from khichdi.cli.files import LabelOption, TextOption, reads_tables
-from khichdi.cli.running import (
-    DeviceOption,
-    SeedOption,
+from khichdi.cli.common.running import DeviceOption, SeedOption
+from khichdi.cli.common.tables import LabelOption, TextOption, reads_tables
+from khichdi.cli.common.training import (
+    TRAINING_FILE,
+    Dev,
+    MetricOption,
+    PresetOption,
+    Unlabelled,
+    read_training_data,
+    save_with_report,
 )
-from khichdi.cli.training import TRAINING_FILE, Dev, MetricOption, PresetOption, Unlabelled, finish, prepare
-
-if TYPE_CHECKING:
-    from khichdi.data.tables import Layout
+from khichdi.console import note
+from khichdi.settings import Layout, Settings
 
 
 @reads_tables
@@ -31,26 +35,24 @@ def tune(
     metric: MetricOption = "macro-f1",
     seed: SeedOption = 0,
     device: DeviceOption = "auto",
-    layout: "Layout",
+    layout: Layout,
 ) -> None:
     """Search settings for some minutes, and save the best model."""
     deadline = monotonic() + 60 * minutes
-    from khichdi.console import note
-    from khichdi.estimators.folder import SEARCH
-    from khichdi.estimators.tuning import Search
+    from khichdi.fit.tuning import Search
+    from khichdi.storage.folder import SEARCH, check_can_write
 
-    trainer, notes = prepare(
-        file, out, layout, text, label, dev, unlabelled, preset, metric=metric, seed=seed, device=device
+    check_can_write(out)
+    data, notes = read_training_data(file, layout, text, label, dev, unlabelled)
+    settings = Settings(preset=preset, metric=metric, seed=seed, device=device)
+    search = Search(data, settings, out / SEARCH, notes.add)
+    best = search.run(deadline, on_better=lambda fitted: fitted.model.save(out))
+    found = ", ".join(f"{name} {value:.3g}" for name, value in best.model.training["settings"].items())
+    notes.add(
+        f"The best of {sum(map(len, search.trials.values()))} trials has {found}. "
+        "It was chosen by the scores below, so they are a little optimistic"
     )
-    search = Search(trainer, out / SEARCH)
-    best = search.run(preset, deadline, on_better=lambda trained: trained.blend.save(out))
-    settings = ", ".join(f"{name} {value:.3g}" for name, value in best.blend.training["settings"].items())
-    remarks = [
-        f"The best of {sum(map(len, search.trials.values()))} trials has {settings}. "
-        "It was chosen by the scores below, so they are a little flattering"
-    ]
     if monotonic() > deadline + 5:
-        remarks.append("The search ran over its time, as a trial cannot be cut short; --preset fast has quicker ones")
-    for remark in remarks:
-        note(remark)
-    finish(best, trainer, [*notes, *remarks], out)
+        notes.add("The search ran over its time, as a trial cannot be cut short; --preset fast has quicker ones")
+    save_with_report(best, settings, notes, out)
+    note(f"To train on other rows with these settings: khichdi train FILE --preset {preset} --settings {out} --out DIR")

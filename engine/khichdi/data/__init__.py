@@ -1,1 +1,1 @@
-"""Users' files, the catalogue of public sets, and their fixed splits."""
+"""Users' tables and tagged text, as examples to learn from or score on."""

@@ -1,6 +1,7 @@
 """Taking a stream of texts in batches."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -18,3 +19,8 @@ def in_batches(items: Iterable[Item], characters_of: Callable[[Item], int]) -> I
             batch, characters = [], 0
     if batch:
         yield batch
+
+
+def regroup(items: Iterable[Item], sizes: Iterable[int]) -> list[list[Item]]:
+    remaining = iter(items)
+    return [list(islice(remaining, size)) for size in sizes]

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from khichdi.data import columns
 from khichdi.data.labels import label_key, spellings_by_class
-from khichdi.data.tables import Layout, Row, Table, open_table, spell
+from khichdi.data.tables import Row, Table, open_table, spell
 from khichdi.data.tables.table import LONGEST_TEXT
 from khichdi.errors import InputError
+from khichdi.settings import Layout
 
 NO_LABEL = -100  # what the losses ignore
 MOST_ROWS = 2_000_000

@@ -12,11 +12,12 @@ from typing import Any, NamedTuple
 from khichdi.data.columns import named_column
 from khichdi.data.examples import Task, gather
 from khichdi.data.files import name_of, read_lines_of
-from khichdi.data.tables import Layout, Row, Table, fold_name, open_table, spell
+from khichdi.data.tables import Row, Table, fold_name, open_table, spell
 from khichdi.data.tables.grid import usual_width
 from khichdi.data.tables.reading import FORMATS
 from khichdi.data.tagged import TASK, TaggedText
 from khichdi.errors import InputError
+from khichdi.settings import Layout
 
 _WORD_NAMES = ["word", "token", "words", "tokens", "form", "text", "sentence"]
 _TAG_NAMES = ["tag", "tags", "label", "labels", "lang", "language", "lid"]

@@ -1,1 +1,1 @@
-"""Metrics and the report."""
+"""Metrics, paired comparisons and audits."""

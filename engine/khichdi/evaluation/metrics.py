@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from khichdi.options import Metric
+from khichdi.settings import Metric
 
 METRIC_TITLES: dict[Metric, str] = {"macro-f1": "macro F1", "weighted-f1": "weighted F1", "accuracy": "accuracy"}
 RESAMPLES = 1000
@@ -49,11 +49,11 @@ class Confusion:
 
     def by_class(self) -> dict[str, NDArray[np.float64]]:
         """Precision, recall and F1. A ratio of nothing to nothing is zero."""
-        hits, answers = self.counts.diagonal(), self.counts.sum(0)
+        hits, predictions = self.counts.diagonal(), self.counts.sum(0)
         return {
-            "precision": hits / np.maximum(answers, 1),
+            "precision": hits / np.maximum(predictions, 1),
             "recall": hits / np.maximum(self.support, 1),
-            "f1": 2 * hits / np.maximum(answers + self.support, 1),
+            "f1": 2 * hits / np.maximum(predictions + self.support, 1),
         }
 
     def means(self) -> dict[str, float]:
@@ -80,7 +80,7 @@ class TradeOff:
     """What one class's precision and recall would be at each threshold, the highest first."""
 
     thresholds: NDArray[np.float64]  # halfway between two rows' probabilities
-    answers: NDArray[np.int64]  # the rows above each
+    predictions: NDArray[np.int64]  # the rows above each
     hits: NDArray[np.int64]
 
     @classmethod
@@ -93,7 +93,7 @@ class TradeOff:
 
     @property
     def precision(self) -> NDArray[np.float64]:
-        return self.hits / self.answers
+        return self.hits / self.predictions
 
     @property
     def recall(self) -> NDArray[np.float64]:
@@ -102,7 +102,7 @@ class TradeOff:
 
 @dataclass(frozen=True)
 class Reliability:
-    """Answers in equal-width bins of their probability. Empty bins are left out."""
+    """Predictions in equal-width bins of their probability. Empty bins are left out."""
 
     confidence: NDArray[np.float64]
     accuracy: NDArray[np.float64]

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from khichdi.data.tables import spell
-from khichdi.evaluation.sections import Page
 
 # What the usual tag sets call punctuation, emoji, names and the like.
 NEUTRAL_TAGS = ("o", "oth", "other", "others", "rest", "univ", "emt", "ne", "acro", "undef", "unk", "punct")
@@ -40,15 +39,3 @@ def mixing(sentences: Iterable[Sequence[Any]], neutral: Collection[str] = NEUTRA
             for tag, size in words.most_common()
         },
     }
-
-
-def show_mixing(page: Page, found: dict[str, Any]) -> None:
-    rows = (
-        [tag, f"{words:,}", f"{per_sentence:.2f}", "no language" if share is None else f"{share:.3f}"]
-        for tag, (words, per_sentence, share) in ((tag, own.values()) for tag, own in found["tags"].items())
-    )
-    page.table(["tag", "words", "per sentence", "mean share of a sentence"], rows)
-    page.paragraph(
-        "{mixed_sentences:,} of {sentences:,} sentences mix languages. The code-mixing index is "
-        "{code_mixing_index:.1f} over all, and {code_mixing_index_of_mixed:.1f} over those.".format(**found)
-    )

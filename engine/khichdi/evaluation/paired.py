@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.evaluation.metrics import RESAMPLES, Confusion
-from khichdi.options import Metric
+from khichdi.settings import Metric
 
 
 class Difference(NamedTuple):
@@ -19,12 +19,12 @@ class Difference(NamedTuple):
         return "{:+.3f} ({:+.3f} to {:+.3f})".format(*self)
 
 
-def resampled_scores(truth: NDArray[np.int64], answers: NDArray[np.int64], metric: Metric) -> NDArray:
-    """(1 + draws,): the score on the rows, then on each resample. Any answers on these rows get the same resamples."""
-    rows, classes = len(truth), int(max(truth.max(), answers.max())) + 1
+def resampled_scores(truth: NDArray[np.int64], predictions: NDArray[np.int64], metric: Metric) -> NDArray:
+    """(1 + draws,): the score on the rows, then on each resample. Every system gets the same resamples."""
+    rows, classes = len(truth), int(max(truth.max(), predictions.max())) + 1
     random = np.random.default_rng(rows)
     draws = (random.integers(rows, size=rows) if draw else np.arange(rows) for draw in range(1 + RESAMPLES))
-    return np.array([Confusion.of(truth[drawn], answers[drawn], classes).score(metric) for drawn in draws])
+    return np.array([Confusion.of(truth[drawn], predictions[drawn], classes).score(metric) for drawn in draws])
 
 
 def paired_difference(gains: Sequence[NDArray]) -> Difference:

@@ -1,16 +1,20 @@
-"""How one task's answers compare with its labels."""
+"""How one task's predictions compare with its labels."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.data.examples import NO_LABEL, Examples
 from khichdi.data.tables import spell
+from khichdi.data.tagged import TaggedText
 from khichdi.evaluation.metrics import Confusion, Reliability
+
+if TYPE_CHECKING:
+    from khichdi.tagging.tagger import WordTagger
 
 
 class Mistake(NamedTuple):
@@ -28,7 +32,7 @@ class Scorecard:
     labels: list[str]
     examples: Examples  # the rows that have a label for the task
     targets: NDArray[np.int64]
-    answers: NDArray[np.int64]
+    predictions: NDArray[np.int64]
     probabilities: NDArray[np.float32]  # (rows, the classes that the model knows)
     majority: int
     unit: str = "rows"
@@ -39,13 +43,13 @@ class Scorecard:
         cls,
         examples: Examples,
         task: int,
-        answers: NDArray[np.int64],
+        predictions: NDArray[np.int64],
         probabilities: NDArray[np.float32],
         *,
         source: str,
         majority: int | None = None,
     ) -> Self:
-        """`majority` is the class that the baseline always answers; by default, the commonest in these rows."""
+        """`majority` is the class that the baseline always predicts; by default, the commonest in these rows."""
         rows = np.flatnonzero(examples.targets[:, task] != NO_LABEL)
         return cls(
             examples.tasks[task].name,
@@ -53,14 +57,14 @@ class Scorecard:
             list(map(spell, examples.tasks[task].labels)),
             examples.subset(rows),
             examples.targets[rows, task],
-            answers[rows],
+            predictions[rows],
             probabilities[rows],
             int(examples.counts(task).argmax()) if majority is None else majority,
         )
 
     @cached_property
     def confusion(self) -> Confusion:
-        return Confusion.of(self.targets, self.answers, len(self.labels))
+        return Confusion.of(self.targets, self.predictions, len(self.labels))
 
     @cached_property
     def baseline(self) -> Confusion:
@@ -72,15 +76,15 @@ class Scorecard:
 
     @cached_property
     def confidence(self) -> NDArray[np.float32]:
-        return self.probabilities[np.arange(len(self.answers)), self.answers]
+        return self.probabilities[np.arange(len(self.predictions)), self.predictions]
 
     @cached_property
     def reliability(self) -> Reliability:
-        return Reliability.of(self.confidence, self.answers == self.targets)
+        return Reliability.of(self.confidence, self.predictions == self.targets)
 
     def mistakes(self, most: int) -> list[Mistake]:
         """The most confident first."""
-        wrong = np.flatnonzero(self.answers != self.targets)
+        wrong = np.flatnonzero(self.predictions != self.targets)
         rows = wrong[np.argsort(-self.confidence[wrong], kind="stable")[:most]].tolist()
         lines, texts = self.examples.lines, self.examples.texts
         return [
@@ -88,7 +92,7 @@ class Scorecard:
                 lines[row],
                 texts[row],
                 self.labels[self.targets[row]],
-                self.labels[self.answers[row]],
+                self.labels[self.predictions[row]],
                 float(self.confidence[row]),
             )
             for row in rows
@@ -96,7 +100,7 @@ class Scorecard:
 
     def warnings(self) -> Iterator[str]:
         if self.confusion.predicts_one_class and np.count_nonzero(self.confusion.support) > 1:
-            yield f"{self.task}: the model predicts one class only, {self.labels[self.answers[0]]!r}, on these rows"
+            yield f"{self.task}: the model predicts one class only, {self.labels[self.predictions[0]]!r}, on these rows"
 
     def as_json(self) -> dict[str, Any]:
         confusion, by_class = self.confusion, self.confusion.by_class()
@@ -116,3 +120,10 @@ class Scorecard:
             "confusion": confusion.counts.tolist(),
             "warnings": list(self.warnings()),
         } | ({"macro_f1_disguised": self.disguised} if self.disguised else {})
+
+
+def score_tagger(tagger: "WordTagger", text: TaggedText, source: str) -> Scorecard:
+    probabilities = tagger.probabilities(text.sentences)
+    return replace(
+        Scorecard.of(text.in_context(), 0, probabilities.argmax(1), probabilities, source=source), unit="words"
+    )

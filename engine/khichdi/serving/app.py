@@ -5,7 +5,6 @@ import base64
 import hashlib
 import json
 import re
-from importlib.metadata import version
 from importlib.resources import files
 from secrets import compare_digest
 from typing import Annotated, Any
@@ -17,8 +16,9 @@ from starlette.requests import ClientDisconnect
 
 from khichdi.serving import schemas
 from khichdi.serving.batching import Batcher
-from khichdi.serving.schemas import LIMITS, Question
+from khichdi.serving.schemas import LIMITS, Query
 from khichdi.serving.service import Service
+from khichdi.version import __version__
 
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     status: {"model": schemas.Refusal} for status in (400, 401, 408, 413, 422, 503)
@@ -28,7 +28,7 @@ _CLOSE = {"Connection": "close"}
 
 def new_app(service: Service, token: str | None = None) -> FastAPI:
     # FastAPI's own documentation pages load scripts from elsewhere.
-    app = FastAPI(title="khichdi", version=version("khichdi"), docs_url=None, redoc_url=None)
+    app = FastAPI(title="khichdi", version=__version__, docs_url=None, redoc_url=None)
     batcher, guard = Batcher(service.results), [_guard(token)] if token else []
     page = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
     for explain in (False, True):  # so that no request waits for a kernel to compile
@@ -44,9 +44,9 @@ def new_app(service: Service, token: str | None = None) -> FastAPI:
     )
     async def predict(request: Request) -> Response:
         """For `text`, its result. For `texts`, a list of them under `results`."""
-        question = Question.read(await _body(request))
-        results = await batcher.ask(question)
-        return _json(results[0] if question.is_single else {"results": results})
+        query = Query.read(await _body(request))
+        results = await batcher.ask(query)
+        return _json(results[0] if query.is_single else {"results": results})
 
     @app.get("/model", dependencies=guard, responses={200: {"model": schemas.Model}})
     async def model() -> Response:

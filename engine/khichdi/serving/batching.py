@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 from fastapi import HTTPException
 
 from khichdi.errors import InputError
-from khichdi.serving.schemas import LIMITS, Question
+from khichdi.serving.schemas import LIMITS, Query
 
 _BATCH_TEXTS = 256  # or one request's, if it has more
 
 
 class _Waiting(NamedTuple):
-    question: Question
+    query: Query
     answer: asyncio.Future[list[Any]]
 
 
@@ -26,11 +26,11 @@ class Batcher:
         self._texts = self._characters = 0  # of the requests that are not yet answered
         self._worker: asyncio.Task[None] | None = None
 
-    async def ask(self, question: Question) -> list[Any]:
-        texts, characters = max(len(question.texts), 1), sum(map(len, question.texts))
+    async def ask(self, query: Query) -> list[Any]:
+        texts, characters = max(len(query.texts), 1), sum(map(len, query.texts))
         if self._texts + texts > LIMITS["queued_texts"] or self._characters + characters > LIMITS["queued_characters"]:
             raise HTTPException(503, "the queue is full: try again shortly", {"Retry-After": "1"})
-        waiting = _Waiting(question, asyncio.get_running_loop().create_future())
+        waiting = _Waiting(query, asyncio.get_running_loop().create_future())
         self._queue.append(waiting)
         if not self._worker or self._worker.done():
             self._worker = asyncio.create_task(self._work())
@@ -43,17 +43,17 @@ class Batcher:
     async def _work(self) -> None:
         while self._queue:
             batch = [self._queue.popleft()]
-            room = _BATCH_TEXTS - len(batch[0].question.texts)
-            while self._queue and self._queue[0].question.explain == batch[0].question.explain:
-                if (room := room - len(self._queue[0].question.texts)) < 0:
+            room = _BATCH_TEXTS - len(batch[0].query.texts)
+            while self._queue and self._queue[0].query.explain == batch[0].query.explain:
+                if (room := room - len(self._queue[0].query.texts)) < 0:
                     break
                 batch.append(self._queue.popleft())
             await self._answer(batch)
 
     async def _answer(self, batch: Sequence[_Waiting]) -> None:
-        texts = [text for each in batch for text in each.question.texts]
+        texts = [text for each in batch for text in each.query.texts]
         try:
-            results = iter(await asyncio.to_thread(self._results_of, texts, batch[0].question.explain))
+            results = iter(await asyncio.to_thread(self._results_of, texts, batch[0].query.explain))
         except Exception as error:
             if len(batch) == 1:
                 batch[0].answer.set_exception(
@@ -64,4 +64,4 @@ class Batcher:
                     await self._answer([each])
             return
         for each in batch:
-            each.answer.set_result([next(results) for _ in each.question.texts])
+            each.answer.set_result([next(results) for _ in each.query.texts])

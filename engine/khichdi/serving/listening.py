@@ -15,7 +15,7 @@ from khichdi.errors import InputError
 from khichdi.serving.schemas import LIMITS
 
 
-class Impatient(AutoHTTPProtocol):  # type: ignore[misc, valid-type]
+class HeaderTimeout(AutoHTTPProtocol):  # type: ignore[misc, valid-type]
     """uvicorn would wait for ever for a request's headers, and so let stalled clients take every connection."""
 
     def connection_made(self, transport: asyncio.Transport) -> None:
@@ -49,7 +49,12 @@ def run_on(listener: socket.socket, app: FastAPI, *, is_guarded: bool) -> None:
     # No access log: an address's query may hold a comment.
     server = uvicorn.Server(
         uvicorn.Config(
-            app, http=Impatient, ws="none", access_log=False, log_level="error", limit_concurrency=LIMITS["connections"]
+            app,
+            http=HeaderTimeout,
+            ws="none",
+            access_log=False,
+            log_level="error",
+            limit_concurrency=LIMITS["connections"],
         )
     )
     # uvicorn raises the signal again when it has finished, and a clean stop should exit with 0.

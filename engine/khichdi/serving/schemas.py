@@ -32,13 +32,13 @@ REQUEST_SCHEMA = {
 }
 
 
-class Question(NamedTuple):
+class Query(NamedTuple):
     texts: list[str]
     is_single: bool
     explain: bool
 
     @classmethod
-    def read(cls, body: bytes) -> "Question":
+    def read(cls, body: bytes) -> "Query":
         """Not by pydantic, which refuses half an emoji and quotes the comment in its errors."""
         try:
             given = json.loads(body)
@@ -73,7 +73,7 @@ class TaggedWord(Span):
     confidence: float
 
 
-class Verdict(BaseModel):
+class Prediction(BaseModel):
     label: Label
     probability: float
     probabilities: dict[str, float]
@@ -82,7 +82,7 @@ class Verdict(BaseModel):
 
 
 class Result(BaseModel):
-    tasks: dict[str, Verdict] | None = Field(None, description="From a classifier.")
+    tasks: dict[str, Prediction] | None = Field(None, description="From a classifier.")
     words: list[TaggedWord] | None = Field(None, description="From a tagger; with explain, from a classifier's too.")
 
 

@@ -1,24 +1,37 @@
-"""A model's answers in the shape that the server gives them."""
+"""A model's predictions in the shape that the server gives them."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
 
 from khichdi.data.batches import in_batches
 from khichdi.data.tables import spell
-from khichdi.estimators.blend import Blend
-from khichdi.estimators.verdicts import verdicts_on
+from khichdi.devices import choose_device, reuse_memory
+from khichdi.model.model import Model
+from khichdi.model.opening import open_folder
+from khichdi.model.predictions import prediction_columns
+from khichdi.settings import DeviceName
 
 if TYPE_CHECKING:
-    from khichdi.models.tagger import WordTagger
+    from khichdi.tagging.tagger import WordTagger
 
 Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Service:
-    blend: Blend | None
+    model: Model | None
     tagger: "WordTagger | None"
+
+    @classmethod
+    def of(cls, folder: Path, device: DeviceName) -> Self:
+        """A classifier and the tagger that it may have, or a tagger alone."""
+        if not isinstance(model := open_folder(folder), Model):
+            return cls(None, model.to(choose_device(device)))
+        if "networks" in model.ensemble:
+            reuse_memory()
+        return cls(model.to(device), model.tagger)
 
     def description(self) -> Json:
         tasks = {
@@ -27,19 +40,19 @@ class Service:
                 "threshold": each.threshold
                 and asdict(each.threshold) | {"label": each.task.labels[each.threshold.label]},
             }
-            for each in (self.blend.outputs if self.blend else [])
+            for each in (self.model.outputs if self.model else [])
         }
-        kind = "classifier" if self.blend else "tagger"
+        kind = "classifier" if self.model else "tagger"
         return {"kind": kind, "tasks": tasks, "tags": self.tagger.tags if self.tagger else []}
 
     def results(self, texts: Sequence[str], explain: bool) -> list[Json]:
         return [result for batch in in_batches(texts, len) for result in self._results(batch, explain)]
 
     def _results(self, texts: Sequence[str], explain: bool) -> list[Json]:
-        results: list[Json] = [{"tasks": {}} if self.blend else {} for _ in texts]
-        if self.blend:
-            verdicts = verdicts_on(self.blend, texts, review=True, reasons=explain)
-            for task, own in zip(self.blend.tasks, verdicts, strict=True):
+        results: list[Json] = [{"tasks": {}} if self.model else {} for _ in texts]
+        if self.model:
+            columns = prediction_columns(self.model, texts, review=True, reasons=explain)
+            for task, own in zip(self.model.tasks, columns, strict=True):
                 names = list(map(spell, task.labels))
                 for at, probabilities in enumerate(own.probabilities.tolist()):
                     results[at]["tasks"][task.name] = {
@@ -48,7 +61,7 @@ class Service:
                         "probabilities": dict(zip(names, probabilities, strict=True)),
                         "review": own.review[at],
                     } | ({"reasons": own.reasons[at]} if explain else {})
-        if self.tagger and (explain or not self.blend):
+        if self.tagger and (explain or not self.model):
             for result, words in zip(results, self.tagger.tag_texts(texts), strict=True):
                 result["words"] = [word.as_json() for word in words]
         return results

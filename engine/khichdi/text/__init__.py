@@ -1,1 +1,7 @@
-"""Normalising, words with offsets, and cleaners."""
+"""The text rules: from raw text to normalised tokens with offsets.
+
+A model stores the version of the rules that trained it, and reads by that version for ever. So a change to what any
+text becomes is a new version, and the old ones stay.
+"""
+
+LATEST_RULES = 1

@@ -122,7 +122,7 @@ def _pack(spelling: str) -> int:
     return sum(ord(character) << CODE_POINT_BITS * at for at, character in enumerate(reversed(spelling)))
 
 
-class Rules(NamedTuple):
+class Tables(NamedTuple):
     """The rules as arrays. All but the last three are indexed by code point."""
 
     roles: NDArray[np.uint8]
@@ -137,11 +137,12 @@ class Rules(NamedTuple):
 class RuleBook:
     """Owns the arrays, and fills in characters as they are met."""
 
-    def __init__(self) -> None:
+    def __init__(self, version: int) -> None:
+        self.version = version
         spellings = sorted(equal_spellings().items(), key=lambda rule: _pack(rule[0]))
         code_points = 0x110000
         self._lock = threading.Lock()
-        self._rules = Rules(
+        self._tables = Tables(
             roles=np.zeros(code_points, np.uint8),
             folds=np.zeros((code_points, LONGEST_FOLD), np.uint32),
             mark_order=np.zeros(code_points, np.uint8),
@@ -151,30 +152,30 @@ class RuleBook:
             latin=np.zeros(max(map(ord, _LOOK_ALIKES)) + 1, np.uint8),
         )
         for latin, *others in map(list, _LOOK_ALIKES.split()):
-            self._rules.latin[list(map(ord, others))] = ord(latin)
-        self._rules.ends_spelling[[ord(typed[-1]) for typed, _ in spellings]] = True
+            self._tables.latin[list(map(ord, others))] = ord(latin)
+        self._tables.ends_spelling[[ord(typed[-1]) for typed, _ in spellings]] = True
         for _, meant in spellings:
             for character in meant:
                 self._learn(character)
 
-    def covering(self, code_points: NDArray[np.uint32]) -> Rules:
+    def covering(self, code_points: NDArray[np.uint32]) -> Tables:
         """The rules, with a row for each of these characters."""
-        unmet = code_points[self._rules.roles.take(code_points) == Role.UNMET]
+        unmet = code_points[self._tables.roles.take(code_points) == Role.UNMET]
         if len(unmet):
             with self._lock:
                 for code_point in np.unique(unmet).tolist():
                     self._learn(chr(code_point))
-        return self._rules
+        return self._tables
 
     def _learn(self, character: str) -> None:
         code_point = ord(character)
-        if self._rules.roles[code_point] != Role.UNMET:
+        if self._tables.roles[code_point] != Role.UNMET:
             return
         # Zero pads the table, so a NUL is stored as the space that it counts as.
         plain = fold(character).replace("\0", " ")
         for part in set(plain) - {character}:
             self._learn(part)
-        self._rules.folds[code_point, : len(plain)] = list(map(ord, plain))
-        self._rules.mark_order[code_point] = unicodedata.combining(character)
+        self._tables.folds[code_point, : len(plain)] = list(map(ord, plain))
+        self._tables.mark_order[code_point] = unicodedata.combining(character)
         # Written last: other threads take it as the sign that the row is whole.
-        self._rules.roles[code_point] = role_of(character)
+        self._tables.roles[code_point] = role_of(character)

@@ -1,10 +1,8 @@
-"""The two cleaners of Phung and Cloos (2022), on top of the text rules."""
+"""The two cleaners of Phung and Cloos (2022). Their recipe's saved models read through them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, Self
-
-import stopwordsiso
+from typing import Literal
 
 from khichdi.text.scanner import Kind
 from khichdi.text.tokens import tokenize_all
@@ -23,16 +21,11 @@ class Cleaner:
     style: Style
     stop_words: frozenset[str] = frozenset()
 
-    @classmethod
-    def for_language(cls, language: str, style: Style) -> Self:
-        """With the stopwords-iso list for a two-letter language code, spelled as tokens are."""
-        entries = tokenize_all(stopwordsiso.stopwords(language))
-        return cls(style, frozenset(words[0] for words in entries if len(words) == 1))
-
-    def __call__(self, texts: Iterable[str]) -> list[list[str]]:
+    def __call__(self, texts: Iterable[str], rules: int) -> list[list[str]]:
         kinds = {Kind.WORD, Kind.NUMBER, Kind.EMOJI} | ({Kind.LINK} if self.style == "baseline" else set())
         spell = _count_digits if self.style == "enhanced" else str
-        return [[spell(word) for word in words if word not in self.stop_words] for words in tokenize_all(texts, kinds)]
+        sentences = tokenize_all(texts, kinds, rules)
+        return [[spell(word) for word in words if word not in self.stop_words] for words in sentences]
 
 
 def _count_digits(word: str) -> str:

@@ -10,11 +10,11 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from khichdi.text.characters import CODE_POINT_BITS, LONGEST_FOLD, LONGEST_SPELLING, Role, RuleBook, Rules
+from khichdi.text.characters import CODE_POINT_BITS, LONGEST_FOLD, LONGEST_SPELLING, Role, RuleBook, Tables
 from khichdi.text.unmasking import has_look_alikes, is_wordlike, spelled_out_end, to_latin
+from khichdi_kernels.compiling import compiled
 
 
 class Kind(IntEnum):
@@ -54,17 +54,18 @@ _SHORTEST_STRETCH = 3
 
 _rule_book = cache(RuleBook)
 # Reference counts on the tables would cost more than the work, and the helpers allocate nothing.
-_helper = njit(cache=True, _nrt=False)
+_helper = compiled(_nrt=False)
 
 
-def scan(texts: Sequence[str]) -> Scan:
+def scan(texts: Sequence[str], rules: int) -> Scan:
+    """By this version of the text rules."""
     code_points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
     lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-    return Scan(*_scan(code_points, lengths, _rule_book().covering(code_points)))
+    return Scan(*_scan(code_points, lengths, _rule_book(rules).covering(code_points)))
 
 
-@njit(cache=True, nogil=True)
-def _scan(code_points: NDArray, lengths: NDArray, rules: Rules) -> tuple[NDArray, NDArray, NDArray, NDArray]:
+@compiled(nogil=True)
+def _scan(code_points: NDArray, lengths: NDArray, tables: Tables) -> tuple[NDArray, NDArray, NDArray, NDArray]:
     room = LONGEST_FOLD * lengths.max() if len(lengths) else 0
     line = _Line(np.empty(room, np.uint32), np.empty(room, np.int32), np.empty(room, np.int32))
     most = LONGEST_FOLD * len(code_points)
@@ -75,18 +76,18 @@ def _scan(code_points: NDArray, lengths: NDArray, rules: Rules) -> tuple[NDArray
     read = written = tokens = 0
     for text, length in enumerate(lengths):
         original = code_points[read : read + length]
-        size = _respell(line, _fold(original, line, rules), rules)
+        size = _respell(line, _fold(original, line, tables), tables)
         codes = line.codes[:size]
-        is_suspect = has_look_alikes(codes, rules)
+        is_suspect = has_look_alikes(codes, tables)
         start = 0
         while start < size:
-            if rules.roles[codes[start]] in (Role.SPACE.value, Role.JOINER.value):
+            if tables.roles[codes[start]] in (Role.SPACE.value, Role.JOINER.value):
                 start += 1
                 continue
-            kind, end = _token_at(codes, start, rules.roles)
+            kind, end = _token_at(codes, start, tables.roles)
             if is_suspect and kind == Kind.WORD.value:
-                to_latin(codes[start:end], line.starts[start:end], original, rules)
-            written = _write(codes[start:end], kind, rules.roles, characters, written)
+                to_latin(codes[start:end], line.starts[start:end], original, tables)
+            written = _write(codes[start:end], kind, tables.roles, characters, written)
             kinds[tokens] = kind
             spans[tokens, 0], spans[tokens, 1] = line.starts[start], line.ends[end - 1]
             tokens += 1
@@ -97,17 +98,17 @@ def _scan(code_points: NDArray, lengths: NDArray, rules: Rules) -> tuple[NDArray
 
 
 @_helper
-def _fold(text: NDArray, line: _Line, rules: Rules) -> int:
+def _fold(text: NDArray, line: _Line, tables: Tables) -> int:
     """Fill the line with plain characters, marks in Unicode's order. Returns its size."""
     size = 0
     for position, original in enumerate(text):
         for part in range(LONGEST_FOLD):
-            code = rules.folds[original, part]
+            code = tables.folds[original, part]
             if code == 0:
                 break
             at = size
             # Bounded as in Unicode's stream-safe form, or a heap of marks would take quadratic time.
-            while at > max(0, size - 30) and 0 < rules.mark_order[code] < rules.mark_order[line.codes[at - 1]]:
+            while at > max(0, size - 30) and 0 < tables.mark_order[code] < tables.mark_order[line.codes[at - 1]]:
                 line.codes[at] = line.codes[at - 1]
                 at -= 1
             line.codes[at] = code
@@ -117,42 +118,42 @@ def _fold(text: NDArray, line: _Line, rules: Rules) -> int:
 
 
 @_helper
-def _respell(line: _Line, size: int, rules: Rules) -> int:
+def _respell(line: _Line, size: int, tables: Tables) -> int:
     """Rewrite equal spellings and drop what only decorates, in place. Returns the new size."""
     kept = 0
     for read in range(size):
         code, end = line.codes[read], line.ends[read]
         line.codes[kept], line.starts[kept], line.ends[kept] = code, line.starts[read], end
         kept += 1
-        while rules.ends_spelling[line.codes[kept - 1]]:
-            rewritten = _rewrite_end(line, kept, rules)
+        while tables.ends_spelling[line.codes[kept - 1]]:
+            rewritten = _rewrite_end(line, kept, tables)
             if rewritten < 0:
                 break
             kept = rewritten
             line.ends[kept - 1] = end
         code = line.codes[kept - 1]
-        role = rules.roles[code]
+        role = tables.roles[code]
         before = line.codes[kept - 2] if kept > 1 else _SPACE
         if role == Role.ACCENT.value or (role == Role.SIGN.value and code == before):
             kept -= 1
             if kept:
                 line.ends[kept - 1] = end
-        elif role == Role.JOINER.value and not _is_emoji(rules.roles[before]):
+        elif role == Role.JOINER.value and not _is_emoji(tables.roles[before]):
             kept -= 1
     return kept
 
 
 @_helper
-def _rewrite_end(line: _Line, size: int, rules: Rules) -> int:
+def _rewrite_end(line: _Line, size: int, tables: Tables) -> int:
     """Rewrite the line's last characters if a rule names them. Returns the new size, or -1."""
     spelling = np.int64(line.codes[size - 1])
     for length in range(2, min(size, LONGEST_SPELLING) + 1):
         spelling |= np.int64(line.codes[size - length]) << CODE_POINT_BITS * (length - 1)
-        rule = np.searchsorted(rules.spellings, spelling)
-        if rule < len(rules.spellings) and rules.spellings[rule] == spelling:
+        rule = np.searchsorted(tables.spellings, spelling)
+        if rule < len(tables.spellings) and tables.spellings[rule] == spelling:
             size -= length
             for place in range(LONGEST_SPELLING - 1, -1, -1):
-                code = rules.rewrites[rule] >> CODE_POINT_BITS * place & _CODE_POINT_MASK
+                code = tables.rewrites[rule] >> CODE_POINT_BITS * place & _CODE_POINT_MASK
                 if code:
                     line.codes[size] = code
                     size += 1

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from itertools import permutations
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from khichdi.text.bridge import sound_of
+from khichdi_kernels.compiling import compiled
 
 _LONGEST_WORD = 24
 _WORDS_AT_ONCE = 256
@@ -54,7 +54,7 @@ def _costs(numbers: dict[str, int]) -> tuple[NDArray, NDArray]:
     return swaps, drops
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(nogil=True, fastmath=True)
 def _distances(words: NDArray, drops: NDArray, swaps_there: NDArray, drops_there: NDArray) -> NDArray:
     """(words, others). The innermost loop runs over the other words, so that it fills the vector lanes.
 

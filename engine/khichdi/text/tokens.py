@@ -1,10 +1,11 @@
-"""Tokens as Python strings."""
+"""Tokens as Python strings. `rules` is always a version of the text rules."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import compress, islice, pairwise
 
 import numpy as np
 
+from khichdi.text import LATEST_RULES
 from khichdi.text.scanner import Kind, scan
 
 ALL_BUT_PUNCTUATION = frozenset(Kind) - {Kind.PUNCTUATION}
@@ -24,7 +25,11 @@ def tokenize(text: str) -> list[Token]:
     >>> [(word, word.start, word.end) for word in tokenize("Sooo बुरा।")]
     [('so', 0, 4), ('बुरा', 5, 9)]
     """
-    found = scan([text])
+    return tokens_of(text, LATEST_RULES)
+
+
+def tokens_of(text: str, rules: int) -> list[Token]:
+    found = scan([text], rules)
     tokens = []
     for string, kind, span in zip(found.strings(), found.kinds.tolist(), found.spans.tolist(), strict=True):
         if kind in ALL_BUT_PUNCTUATION:
@@ -34,31 +39,33 @@ def tokenize(text: str) -> list[Token]:
     return tokens
 
 
-def kinds_of(words: Sequence[str]) -> list[int]:
+def kinds_of(words: Sequence[str], rules: int) -> list[int]:
     """The `Kind` of each word's first token. A word that has none counts as punctuation."""
-    found = scan(words)
+    found = scan(words, rules)
     kinds = np.append(found.kinds, Kind.PUNCTUATION)[found.offsets[:-1]]
     return np.where(np.diff(found.offsets) > 0, kinds, Kind.PUNCTUATION).tolist()
 
 
-def sentences_of(texts: Iterable[str]) -> list[list[str]]:
+def sentences_of(texts: Iterable[str], rules: int = LATEST_RULES) -> list[list[str]]:
     """Each text's tokens of every kind, which is what a classifier's networks read."""
-    return list(tokenize_all(texts, set(Kind)))
+    return list(tokenize_all(texts, set(Kind), rules))
 
 
-def written_forms(texts: Sequence[str]) -> list[list[str]]:
+def written_forms(texts: Sequence[str], rules: int) -> list[list[str]]:
     """The same tokens, as they were written."""
-    found = scan(texts)
+    found = scan(texts, rules)
     spans, ends = found.spans.tolist(), pairwise(found.offsets.tolist())
     return [[text[slice(*span)] for span in spans[slice(*own)]] for text, own in zip(texts, ends, strict=True)]
 
 
-def tokenize_all(texts: Iterable[str], kinds: Collection[Kind] = ALL_BUT_PUNCTUATION) -> Iterator[list[str]]:
+def tokenize_all(
+    texts: Iterable[str], kinds: Collection[Kind] = ALL_BUT_PUNCTUATION, rules: int = LATEST_RULES
+) -> Iterator[list[str]]:
     """Each text's tokens of these kinds, with no offsets. Far faster than `tokenize` in a loop."""
     is_wanted = np.array([kind in kinds for kind in Kind])
     remaining = iter(texts)
     while chunk := list(islice(remaining, _TEXTS_PER_SCAN)):
-        found = scan(chunk)
+        found = scan(chunk, rules)
         strings, wanted = found.strings(), is_wanted[found.kinds].tolist()
         for start, end in pairwise(found.offsets.tolist()):
             yield list(compress(strings[start:end], wanted[start:end]))

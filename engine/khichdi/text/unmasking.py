@@ -1,47 +1,44 @@
-"""The scanner's rules against two disguises: letters from another alphabet, and a word spelled out with symbols.
-
-Numba's cache of the scanner does not see changes to this file: after one, delete `__pycache__`.
-"""
+"""The scanner's rules against two disguises: letters from another alphabet, and a word spelled out with symbols."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from khichdi.text.characters import Role, Rules
+from khichdi.text.characters import Role, Tables
+from khichdi_kernels.compiling import compiled
 
 _PAST_ASCII = 0x7F
 _JOINING_SYMBOLS = tuple(map(ord, ".-_*+~·•/|"))
 _GAP_FILLERS = (*_JOINING_SYMBOLS, ord(" "))
 _WIDEST_GAP, _LONG_RUN = 3, 4
-_helper = njit(cache=True, _nrt=False)
+_helper = compiled(_nrt=False)
 
 
 @_helper
-def has_look_alikes(codes: NDArray, rules: Rules) -> bool:
+def has_look_alikes(codes: NDArray, tables: Tables) -> bool:
     """Whether any is of their alphabets."""
     found = False
     for code in codes:
-        found |= (code > 0xFF) & (code < len(rules.latin))
+        found |= (code > 0xFF) & (code < len(tables.latin))
     return found
 
 
 @_helper
-def to_latin(word: NDArray, places: NDArray, text: NDArray, rules: Rules) -> None:
+def to_latin(word: NDArray, places: NDArray, text: NDArray, tables: Tables) -> None:
     """In place, if the word has only ASCII and look-alikes. `places` are its characters' in the original text."""
     for at, code in enumerate(word):
-        if code > _PAST_ASCII and not _latin(code, text[places[at]], rules):
+        if code > _PAST_ASCII and not _latin(code, text[places[at]], tables):
             return
     for at, code in enumerate(word):
         if code > _PAST_ASCII:
-            word[at] = _latin(code, text[places[at]], rules)
+            word[at] = _latin(code, text[places[at]], tables)
 
 
 @_helper
-def _latin(code: int, original: int, rules: Rules) -> np.uint8:
+def _latin(code: int, original: int, tables: Tables) -> np.uint8:
     """Or zero. The original comes first: a Greek capital and its small letter may look like different ones."""
-    if original < len(rules.latin) and rules.latin[original]:
-        return rules.latin[original]
-    return rules.latin[code] if code < len(rules.latin) else np.uint8(0)
+    if original < len(tables.latin) and tables.latin[original]:
+        return tables.latin[original]
+    return tables.latin[code] if code < len(tables.latin) else np.uint8(0)
 
 
 @_helper

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 import torch
-from numba import njit, prange
+from numba import prange
 from numpy.typing import NDArray
 from torch import Tensor
 
 from khichdi_kernels import simd, tiles
+from khichdi_kernels.compiling import compiled
 from khichdi_kernels.dropout.cpu import Draws, draw_row, draws_of
 from khichdi_kernels.simd import LANES, helper, load, splat, store, whole_vectors
 from khichdi_kernels.threads import run_parallel
@@ -50,7 +51,7 @@ def _arrays(*tensors: Tensor) -> list[NDArray]:
     return [tensor.detach().numpy() for tensor in tensors]
 
 
-@njit(cache=True, nogil=True, parallel=True)
+@compiled(nogil=True, parallel=True)
 def _forward(
     query: NDArray, key: NDArray, value: NDArray, out: NDArray,
     offsets: NDArray, longest: int, dropout: Draws, workers: int,
@@ -60,7 +61,7 @@ def _forward(
         _forward_share(query, key, value, out, offsets, longest, (seed, least, factor), np.intp(worker), workers)
 
 
-@njit(cache=True, nogil=True, parallel=True)
+@compiled(nogil=True, parallel=True)
 def _backward(
     query: NDArray, key: NDArray, value: NDArray, d_out: NDArray,
     d_query: NDArray, d_key: NDArray, d_value: NDArray,
@@ -74,7 +75,7 @@ def _backward(
         )  # fmt: skip
 
 
-@njit(cache=True)
+@compiled()
 def _forward_share(
     query: NDArray, key: NDArray, value: NDArray, out: NDArray,
     offsets: NDArray, longest: int, dropout: Draws, worker: int, workers: int,
@@ -101,7 +102,7 @@ def _forward_share(
             tiles.write(mixed, out, first, last, head)
 
 
-@njit(cache=True)
+@compiled()
 def _backward_share(
     query: NDArray, key: NDArray, value: NDArray, d_out: NDArray,
     d_query: NDArray, d_key: NDArray, d_value: NDArray,
@@ -138,7 +139,7 @@ def _backward_share(
         tiles.write(d_values, d_value, start, end, head)
 
 
-@njit(cache=True)
+@compiled()
 def _tile(rows: int, columns: int) -> NDArray:
     return np.zeros((rows, whole_vectors(columns)), np.float32)
 

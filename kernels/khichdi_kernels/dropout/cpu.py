@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 import torch
-from numba import njit
 from numpy.typing import NDArray
 from torch import Tensor
 
+from khichdi_kernels.compiling import compiled
 from khichdi_kernels.dropout.draws import DRAW_BITS, FIRST_MULTIPLIER, SECOND_MULTIPLIER, threshold
 from khichdi_kernels.simd import helper
 
@@ -24,7 +24,7 @@ def new_mask(shape: torch.Size, share: float, seed: int) -> Tensor:
     return mask
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _fill(mask: NDArray, draws: Draws) -> None:
     draw_row(mask, 0, len(mask), draws)
 

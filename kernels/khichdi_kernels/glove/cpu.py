@@ -1,11 +1,12 @@
 """GloVe's steps in Numba. Threads update the table without locks."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from khichdi_kernels.compiling import compiled
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+
+@compiled(nogil=True, fastmath=True, error_model="numpy")
 def descend(table: NDArray, squares: NDArray, pairs: NDArray, rate: np.float32) -> float:
     dim, loss = table.shape[1] - 1, 0.0
     for pair in pairs:

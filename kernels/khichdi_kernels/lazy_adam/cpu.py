@@ -1,10 +1,11 @@
 """Lazy Adam on a CPU, in Numba: each row's gradients are summed and applied in one visit."""
 
 import numpy as np
-from numba import njit, prange
+from numba import prange
 from numpy.typing import NDArray
 from torch import Tensor
 
+from khichdi_kernels.compiling import compiled
 from khichdi_kernels.threads import run_parallel
 
 
@@ -18,7 +19,7 @@ def step(
     run_parallel(_step, table.detach().numpy(), moments.numpy(), rows, values, order, edges, numbers)
 
 
-@njit(cache=True, nogil=True, parallel=True)
+@compiled(nogil=True, parallel=True)
 def _step(
     table: NDArray, moments: NDArray, rows: NDArray, values: NDArray,
     order: NDArray, edges: NDArray, numbers: NDArray, workers: int,
@@ -28,7 +29,7 @@ def _step(
         _step_share(table, moments, rows, values, order, edges, numbers, np.intp(worker), workers)
 
 
-@njit(cache=True, error_model="numpy", fastmath={"contract", "arcp", "afn"})
+@compiled(error_model="numpy", fastmath={"contract", "arcp", "afn"})
 def _step_share(
     table: NDArray, moments: NDArray, rows: NDArray, values: NDArray,
     order: NDArray, edges: NDArray, numbers: NDArray, worker: int, workers: int,

@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 import torch
-from numba import njit
 from numpy.typing import NDArray
 from torch import Tensor
 
 from khichdi_kernels import simd
+from khichdi_kernels.compiling import compiled
 from khichdi_kernels.losses.reduction import LEAST_MISS, LEAST_WEIGHT, Reduction
 from khichdi_kernels.simd import LANES, load, store
 
 _Rows = tuple[NDArray, NDArray]  # the losses, and their gradient
 _NO_WEIGHTS = np.empty(0, np.float32)
-_kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+_kernel = compiled(nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
 
 
 def focal_loss(

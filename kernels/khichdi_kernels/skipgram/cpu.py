@@ -6,17 +6,17 @@ drawn early and fetched from memory meanwhile. Threads update the matrices witho
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from khichdi_kernels import simd
+from khichdi_kernels.compiling import compiled
 from khichdi_kernels.simd import LANES, helper, load, splat, store
 
 _FLOATS_PER_LINE = simd.CACHE_LINE // 4
 _BLOCK = 4  # rows whose sums are held in registers together
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def train_sentences(
     inputs: NDArray,
     outputs: NDArray,
@@ -56,7 +56,7 @@ def train_sentences(
             train_window(inputs, outputs, contexts[:count], targets, upcoming, rate, steps, scratch)
 
 
-@njit(cache=True, _nrt=False, error_model="numpy")
+@compiled(_nrt=False, error_model="numpy")
 def train_window(
     inputs: NDArray,
     outputs: NDArray,

@@ -1,8 +1,9 @@
 """A table from which one look-up draws a word with a given probability (Walker's alias method)."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from khichdi_kernels.compiling import compiled
 
 _ROW = np.dtype([("share", np.float32), ("alias", np.int32)])
 
@@ -14,7 +15,7 @@ def alias_table(weights: NDArray) -> NDArray:
     return table
 
 
-@njit(cache=True)
+@compiled()
 def _pair_up(shares: NDArray) -> tuple[NDArray, NDArray]:
     """Top up each share below one from a share above one. The shares must average one."""
     aliases = np.arange(len(shares))

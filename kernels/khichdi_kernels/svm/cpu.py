@@ -1,10 +1,10 @@
 """Dual coordinate descent (Hsieh et al. 2008) in Numba, with one SVM in each lane."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from khichdi_kernels import simd
+from khichdi_kernels.compiling import compiled
 from khichdi_kernels.simd import LANES, Vector, load, maximum, prefetch, splat, store
 
 BIAS_FEATURE = 0.5  # the bias is the weight of a constant feature of this size
@@ -12,7 +12,7 @@ _AHEAD = 12
 _Matrix = tuple[NDArray, NDArray, NDArray]  # CSR: row offsets, features, values
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def descend(
     matrix: _Matrix, signs: NDArray, margins: NDArray, order: NDArray, ridge: np.float32, least_dual: np.float32,
     state: NDArray, bias: NDArray, scores: NDArray, duals: NDArray,

@@ -1,6 +1,6 @@
 """The one table reader and writer. Cells stay exactly as they were written."""
 
 from khichdi.data.tables.reading import open_table, read_columns
-from khichdi.data.tables.table import Layout, Row, Table, fold_name, spell
+from khichdi.data.tables.table import Row, Table, fold_name, spell
 
-__all__ = ["Layout", "Row", "Table", "fold_name", "open_table", "read_columns", "spell"]
+__all__ = ["Row", "Table", "fold_name", "open_table", "read_columns", "spell"]

@@ -9,8 +9,9 @@ from typing import Any
 from zipfile import ZipFile
 
 from khichdi.data.tables.grid import named_header, table_of
-from khichdi.data.tables.table import SAMPLE_ROWS, Layout, Row, Table, Wanted, spell
+from khichdi.data.tables.table import SAMPLE_ROWS, Row, Table, Wanted, spell
 from khichdi.errors import InputError
+from khichdi.settings import Layout
 
 LARGEST_WORKBOOK = 2**31  # bytes, unpacked
 

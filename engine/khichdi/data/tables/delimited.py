@@ -9,17 +9,15 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 
 from khichdi.data.tables.grid import named_header, table_of, usual_width
-from khichdi.data.tables.table import LONGEST_TEXT, SAMPLE_ROWS, Layout, Row, Table, Wanted
+from khichdi.data.tables.table import LONGEST_TEXT, SAMPLE_ROWS, Row, Table, Wanted
 from khichdi.errors import InputError
-from khichdi.options import Quotes
+from khichdi.settings import Layout, Quotes
 
 _SEPARATORS = "\t,;|"
 _NO_SEPARATOR = "\udfff"  # half a character, which no decoded file holds
 _MOST, _NEARLY_ALL = 0.7, 0.9
 _ID = re.compile(r"\S*\d\S*")
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
-
-csv.field_size_limit(max(csv.field_size_limit(), LONGEST_TEXT))
 
 
 def read_delimited(name: str, lines: Iterator[str], layout: Layout, wanted: Wanted, usual: str | None) -> Table:

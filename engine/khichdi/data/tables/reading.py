@@ -1,5 +1,6 @@
 """Opening a table in whatever format it has."""
 
+import csv
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,9 +10,9 @@ from pathlib import Path
 
 from khichdi.data.files import STANDARD_STREAM, name_of, read_lines_of
 from khichdi.data.tables import binary, delimited, records
-from khichdi.data.tables.table import LABEL_NAMES, TEXT_NAMES, Layout, Row, Table, Wanted, fold_name
+from khichdi.data.tables.table import LABEL_NAMES, LONGEST_TEXT, TEXT_NAMES, Row, Table, Wanted, fold_name
 from khichdi.errors import InputError
-from khichdi.options import Format
+from khichdi.settings import Format, Layout
 
 LARGEST_JSON = 2**29  # bytes; the one format that is read whole
 FORMATS: dict[str, Format] = {
@@ -89,6 +90,8 @@ def _read_text_table(path: Path, form: Format | None, layout: Layout, wanted: Wa
             return records.read_fasttext(name, lines)
         case "lines":
             return delimited.read_lines(name, lines)
+    # The limit is the whole process's, so it is raised only while the file is open.
+    closer.callback(csv.field_size_limit, csv.field_size_limit(max(csv.field_size_limit(), LONGEST_TEXT)))
     return delimited.read_delimited(name, lines, layout, wanted, {"csv": ",", "tsv": "\t"}.get(form or ""))
 
 

@@ -7,8 +7,9 @@ from itertools import chain, islice
 from typing import Any
 
 from khichdi.data.tables.grid import table_of
-from khichdi.data.tables.table import SAMPLE_ROWS, Layout, Row, Table, Wanted, fold_name
+from khichdi.data.tables.table import SAMPLE_ROWS, Row, Table, Wanted, fold_name
 from khichdi.errors import InputError
+from khichdi.settings import Layout
 
 FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)[ \t]?")
 _MOST_LIKELY_COLUMNS = 50

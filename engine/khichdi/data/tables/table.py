@@ -1,15 +1,13 @@
-"""What every format is read into, and what a user may say about a file."""
+"""What every format is read into."""
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from khichdi.errors import InputError
-from khichdi.options import Format, Quotes
 
 LONGEST_TEXT = 1_000_000  # characters
 SAMPLE_ROWS = 500
@@ -26,22 +24,6 @@ TEXT_NAMES = [
     "body",
 ]
 LABEL_NAMES = ["label", "labels", "class", "category", "target", "sentiment"]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Layout:
-    """Whatever is None is worked out from the file."""
-
-    format: Format | None = None
-    separator: str | None = None
-    header: bool | None = None
-    quotes: Quotes | None = None
-    encoding: str | None = None
-    sheet: str | None = None
-
-    def for_other(self, own: Path, other: Path) -> "Layout":
-        """What was said about one file holds for another of its kind."""
-        return self if own.suffix.lower() == other.suffix.lower() else Layout()
 
 
 class Wanted(NamedTuple):

@@ -12,11 +12,12 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
 
-from khichdi.data.files import STANDARD_STREAM, replacing
+from khichdi.data.files import STANDARD_STREAM
 from khichdi.data.tables.reading import FORMATS
 from khichdi.data.tables.table import spell
 from khichdi.errors import InputError
-from khichdi.options import Format
+from khichdi.settings import Format
+from khichdi.storage.files import replacing
 
 Batches = Iterable[list[list[Any]]]
 _SHEET_ROWS, _SHEET_CELL = 1_048_576, 32_767  # Excel's limits

@@ -1,0 +1,1 @@
+"""What the benchmarks share: data sets, peers, timing and results."""

@@ -1,0 +1,58 @@
+"""The machine's own limits, which say how much faster any code could do a job."""
+
+import os
+import platform
+import re
+from functools import cache, partial
+from importlib.metadata import distributions
+from pathlib import Path
+from typing import Any, Literal
+
+import torch
+
+from benchmarks.harness.measuring import Job, Work, race, using_threads
+
+_PACKAGES = {"fasttext-wheel", "gensim", "numba", "numpy", "scikit-learn", "torch", "transformers", "triton"}
+_MATRIX_SIDES = {"cpu": 1536, "cuda": 8192}
+_COPIED_FLOATS = 2**27  # far beyond any cache
+
+
+def description() -> dict[str, Any]:
+    cpu_info = Path("/proc/cpuinfo")
+    processor = re.search(r"model name\s*: (.*)", cpu_info.read_text()) if cpu_info.exists() else None
+    return {
+        "processor": processor[1] if processor else platform.processor(),
+        "cores": os.cpu_count(),
+        "gpu": torch.cuda.get_device_name() if torch.cuda.is_available() else None,
+        "versions": {each.name: each.version for each in distributions() if each.name.replace("_", "-") in _PACKAGES},
+    }
+
+
+@cache
+def matrix_rate(device: str, dtype: torch.dtype, threads: int) -> float:
+    """Operations a second: the best of every way in which torch multiplies large square matrices."""
+    side = _MATRIX_SIDES[device]
+    one, other = torch.randn(2, side, side, device=device).to(dtype)
+    ways: list[Job] = [partial(torch.mm, *pair) for pair in ((one, other), (one, other.T), (one.T, other))]
+    if device == "cpu" and torch.backends.mkldnn.is_available():
+        ways.append(partial(torch.nn.functional.linear, one.to_mkldnn(), other.to_mkldnn()))
+    return 2 * side**3 / _quickest(ways, threads)
+
+
+@cache
+def bandwidth(device: str, threads: int) -> float:
+    """Bytes a second, read plus written."""
+    source, target = torch.ones(2, _COPIED_FLOATS, device=device)
+    return 2 * source.nbytes / _quickest([partial(target.copy_, source), partial(target.mul_, 1)], threads)
+
+
+def least_seconds(work: Work, device: str, threads: int) -> tuple[float, Literal["arithmetic", "memory"]]:
+    """The roofline: the longer of the time that the arithmetic needs and the time that the memory does."""
+    arithmetic = work.flops / matrix_rate(device, work.dtype, threads)
+    memory = work.bytes / bandwidth(device, threads)
+    return (arithmetic, "arithmetic") if arithmetic >= memory else (memory, "memory")
+
+
+def _quickest(ways: list[Job], threads: int) -> float:
+    with using_threads(threads):
+        return min(timing.least for timing in race(dict(zip("abcd", ways, strict=False)), rounds=8).values())

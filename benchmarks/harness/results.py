@@ -1,0 +1,149 @@
+"""What a run leaves: tables on the terminal, JSON, and a page with plots."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
+
+from benchmarks.harness import machine
+from benchmarks.harness.measuring import Row, Setup
+from khichdi.console import note
+from khichdi.evaluation.reports.report import Report
+from khichdi.evaluation.reports.sections import Page, Terminal
+from khichdi.storage.files import write_text
+
+
+class Table(NamedTuple):
+    """Figures with no peer."""
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    figures: Mapping[str, Any]  # the same, for JSON
+
+    @classmethod
+    def of(cls, title: str, figures: Mapping[str, Mapping[str, float]], form: str | None = None) -> "Table":
+        """figures: by row, then by column."""
+        rows = [[name, *map(form.format if form else _three_digits, own.values())] for name, own in figures.items()]
+        return cls(title, ["", *next(iter(figures.values()))], rows, figures)
+
+    def show(self, page: Page) -> None:
+        page.heading(self.title)
+        page.table(self.header, self.rows)
+
+
+@dataclass
+class Results:
+    setup: Setup
+    rows: list[Row] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)  # why, by job
+
+    def add(self, measured: Row | Table) -> None:
+        if isinstance(measured, Row):
+            self.rows.append(measured)
+        else:
+            self.tables.append(measured)
+
+    def write(self, json_file: Path, page_file: Path) -> None:
+        records, report = list(map(self._record, self.rows)), Report("khichdi beside its peers")
+        for page in (report, Terminal()):
+            page.paragraph(self._conditions())
+            for job, reason in self.skipped.items():
+                page.warning(f"{job} was not measured: {reason}")
+            if self.rows:
+                page.heading("Jobs")
+                if page is report:
+                    report.figure(_plot(self.rows, records), "Each job's speed-up, and its share of the limit")
+                self._show_rows(page, records)
+            for table in self._all_tables():
+                table.show(page)
+        report.save(page_file)
+        figures = {table.title: table.figures for table in self._all_tables()}
+        setup = {"threads": self.setup.threads, "quick": self.setup.quick, "real_comments": bool(self.setup.data)}
+        write_json(json_file, {**setup, "rows": records, **figures, "skipped": self.skipped})
+        note(f"Wrote {page_file}")
+
+    def _conditions(self) -> str:
+        found, setup = machine.description(), self.setup
+        gpu = f"The GPU rows are from {found['gpu']}." if found["gpu"] else "GPU rows were not measured: there is none."
+        comments = "real" if setup.data else "made-up"
+        return f"{setup.threads} threads of {found['processor']}, on {comments} comments. {gpu}"
+
+    def _record(self, row: Row) -> dict[str, Any]:
+        least, bound = machine.least_seconds(row.work, row.device, row.threads or self.setup.threads)
+        return {
+            "job": row.job,
+            "case": row.case,
+            "device": row.device,
+            "peer": row.peer,
+            "our_time": row.our_time._asdict(),
+            "peer_time": row.peer_time._asdict(),
+            "speed_up": row.speed_up,
+            "share_of_limit": least / row.our_time.median,
+            "limit": bound,
+        }
+
+    def _show_rows(self, page: Page, records: Sequence[dict[str, Any]]) -> None:
+        page.table(
+            ["job", "case", "device", "peer", "ours: median (range)", "theirs", "speed-up", "share of the limit"],
+            (
+                [
+                    *(record[key] for key in ("job", "case", "device", "peer")),
+                    *map(str, (row.our_time, row.peer_time)),
+                    f"{row.speed_up:.2f}×",
+                    f"{record['share_of_limit']:.1%}, {record['limit']}",
+                ]
+                for row, record in zip(self.rows, records, strict=True)
+            ),
+        )
+
+    def _all_tables(self) -> list[Table]:
+        used = dict.fromkeys((row.device, row.work.dtype, row.threads or self.setup.threads) for row in self.rows)
+        limits = {
+            f"{device}, {threads} thread{'s' * (threads > 1)}, {str(dtype).removeprefix('torch.')}": {
+                "matrix GFLOPS": machine.matrix_rate(device, dtype, threads) / 1e9,
+                "memory, GB a second": machine.bandwidth(device, threads) / 1e9,
+            }
+            for device, dtype, threads in used
+        }
+        return [*self.tables, Table.of("Limits", limits)] if limits else self.tables
+
+
+def write_json(path: Path, results: Mapping[str, Any]) -> None:
+    write_text(path, json.dumps({"machine": machine.description(), **results}, indent=1) + "\n")
+    note(f"Wrote {path}")
+
+
+def _three_digits(figure: float) -> str:
+    return f"{figure:,.0f}" if figure >= 100 else f"{figure:.3g}"
+
+
+def _plot(rows: Sequence[Row], records: Sequence[dict[str, Any]]) -> Figure:
+    """A speed-up's line runs from our slowest call against the peer's quickest, to the reverse."""
+    figure = Figure(figsize=(11, 1 + 0.36 * len(rows)), layout="constrained")
+    speed, share = figure.subplots(1, 2, sharey=True, width_ratios=[3, 2])
+    places = np.arange(len(rows))
+    lows, highs = np.transpose([np.divide(row.peer_time[1:3], row.our_time[2:0:-1]) for row in rows])
+    speed.axvline(1, color="grey", linewidth=1, linestyle="--")
+    speed.hlines(places, lows, highs, alpha=0.4)
+    speed.plot([row.speed_up for row in rows], places, "o")
+    speed.set(xscale="log", xlabel="times as fast as the peer", ylim=(len(rows) - 0.5, -0.5))
+    speed.xaxis.set(
+        major_locator=LogLocator(subs=(1, 2, 5)),
+        major_formatter=FuncFormatter(lambda ratio, _: f"{ratio:g}×"),
+        minor_formatter=NullFormatter(),
+    )
+    speed.set_yticks(places, [f"{row.job}, {row.device}: {row.case}\nagainst {row.peer}" for row in rows], size=8)
+    share.barh(places, [record["share_of_limit"] for record in records], height=0.5)
+    share.set(xlabel="share of the machine's limit", xlim=(0, 1))
+    share.xaxis.set_major_formatter(PercentFormatter(1))
+    for axes in (speed, share):
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(axis="x", alpha=0.3)
+    return figure

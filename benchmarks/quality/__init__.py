@@ -1,0 +1,1 @@
+"""How accurate khichdi is."""

@@ -1,0 +1,118 @@
+"""Reasons, disguises and distillation, on the test rows of the fixed splits."""
+
+import random
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from numpy.typing import NDArray
+
+import khichdi
+from benchmarks.harness.measuring import in_turn, race, using_threads
+from benchmarks.harness.peers import score
+from benchmarks.harness.results import Table, write_json
+from benchmarks.harness.sets import LabelledSet, load_set
+from khichdi.console import note
+from khichdi.evaluation.disguises import DISGUISES, disguised
+from khichdi.evaluation.reports.sections import Terminal
+from khichdi.fit.distillation import distil
+from khichdi.model.opening import open_classifier
+from khichdi.model.reasons import Reason
+from khichdi.text.tokens import Token
+
+_SETS = ["hindi", "bengali", "joshi", "kannada"]
+_REMOVED_WORDS, _EXPLAINED_TEXTS = 3, 300
+_Models = dict[str, tuple[khichdi.Classifier, LabelledSet]]
+
+
+def benchmark_production(data: Path | None, teacher: Path | None, out: Path) -> None:
+    sets, models = {name: load_set(name, data) for name in _SETS}, {}
+    for name, each in sets.items():
+        for preset in ("fast", "default"):
+            note(f"{name}: {preset}")
+            models[f"{name}, {preset}"] = (
+                khichdi.Classifier(preset, metric=each.metric).fit(*each.train, dev=each.dev),
+                each,
+            )
+    if teacher:
+        models["kannada, teacher"] = khichdi.Classifier.of(open_classifier(teacher)), sets["kannada"]
+    tables = [_reasons(models), _disguises(models), *([_distillation(models, data)] if teacher else [])]
+    for table in tables:
+        table.show(Terminal())
+    write_json(out, {table.title: table.figures for table in tables})
+
+
+def _reasons(models: _Models) -> Table:
+    figures = {name: _falls(model, data.test.texts[:_EXPLAINED_TEXTS]) for name, (model, data) in models.items()}
+    return Table.of(f"Fall in the answer's probability without {_REMOVED_WORDS} words", figures, "{:.3f}")
+
+
+def _falls(model: khichdi.Classifier, texts: list[str]) -> dict[str, float]:
+    """For the first task. As many random words go as reasons do, each from every place where it stands."""
+    task, choose = next(iter(model.classes_)), random.Random(0)
+    reasons, drawn = model.explain(texts, _REMOVED_WORDS)[task], []
+    for text, own in zip(texts, reasons, strict=True):
+        tokens, starts = khichdi.tokenize(text), {reason.start for reason in own}
+        words = choose.sample(sorted(set(tokens)), len({token for token in tokens if token.start in starts}))
+        drawn.append([token for token in tokens if token in words])
+    is_answer = model.predict(texts)[task][:, None] == model.classes_[task]
+
+    def sureness(changed: Iterable[str]) -> NDArray:
+        return model.predict_proba(list(changed))[task][is_answer]
+
+    gone = {"its reasons": reasons, "random words": drawn}
+    return {name: float(np.mean(sureness(texts) - sureness(map(_without, texts, own)))) for name, own in gone.items()}
+
+
+def _without(text: str, places: Sequence[Reason | Token]) -> str:
+    for place in places:
+        text = text[: place.start] + " " * (place.end - place.start) + text[place.end :]
+    return text
+
+
+def _disguises(models: _Models) -> Table:
+    figures: dict[str, dict[str, float]] = {disguise: {} for disguise in DISGUISES}
+    for name, (model, data) in models.items():
+        texts, labels = data.test
+        plain, *changed = (
+            [score(labels[task], answers, "macro-f1") for task, answers in model.predict(own).items()]
+            for own in [texts, *(disguised(texts, disguise) for disguise in DISGUISES)]
+        )
+        for by_model, scores in zip(figures.values(), changed, strict=True):
+            by_model[name] = float(np.subtract(scores, plain).min())
+    return Table.of("Change in macro F1, of the task that loses most", figures, "{:+.3f}")
+
+
+def _distillation(models: _Models, folder: Path | None) -> Table:
+    """The student reads Kannada's training texts, and Malayalam's."""
+    teacher, data = models["kannada, teacher"]
+    barred = {*data.test.texts, *(data.dev.texts if data.dev else [])}
+    texts = [text for name in ("kannada", "malayalam") for text in load_set(name, folder).train.texts]
+    texts = [text for text in texts if text not in barred]
+    rivals = {
+        "teacher": teacher,
+        "fast student": khichdi.Classifier.of(distil(teacher.model_, texts, "fast").student),
+        "fast, from the labels": models["kannada, fast"][0],
+        "compact student": khichdi.Classifier.of(distil(teacher.model_, texts, "compact").student),
+    }
+    figures = {name: _quality(model, data) for name, model in rivals.items()}
+    with using_threads(1):
+        halves = data.test.texts[::2], data.test.texts[1::2]
+        times = race({name: in_turn(model.predict, halves) for name, model in rivals.items()}, rounds=2)
+    for name, timing in times.items():
+        figures[name] |= {
+            "texts a second": len(halves[0]) / timing.mean,
+            "speed-up": times["teacher"].mean / timing.mean,
+        }
+    return Table.of("Distillation on Kannada, one core", figures)
+
+
+def _quality(model: khichdi.Classifier, data: LabelledSet) -> dict[str, float]:
+    with TemporaryDirectory() as scratch:
+        model.save(scratch)
+        size = sum(path.stat().st_size for path in Path(scratch).iterdir())
+    answers = model.predict(data.test.texts)
+    return {f"{task} F1": score(data.test.labels[task], answers[task], data.metric) for task in answers} | {
+        "MB": size / 1e6
+    }

@@ -1,0 +1,149 @@
+"""Training a checkpoint and predicting with it, beside stock transformers loops on the same Kannada comments."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from benchmarks.harness.made_up import comments, write_checkpoint
+from benchmarks.harness.measuring import Row, Setup, Work, beside_ours, race
+from khichdi.data.arrays import examples_of
+from khichdi.data.examples import Examples
+from khichdi.devices import has_bfloat16, mixed_precision
+from khichdi.fit.backbones import WINDOW, Pretrained
+from khichdi.model.network_scorer import NetworkScorer
+from khichdi.neural.pretrained.hub import read_pretrained
+from khichdi.neural.training.optimiser import Optimiser
+from khichdi.neural.training.sharing import MultiTask
+from khichdi.settings import Settings
+
+_BATCH_SIZE, _RATE = 32, 5e-5
+_STAND_INS = {"cpu": ("distilbert", "DistilmBERT"), "cuda": ("bert", "BERT-base")}
+
+
+def checkpoint_rows(setup: Setup) -> Iterator[Row]:
+    examples = examples_of(*comments("kannada", setup.data).train)
+    for device in setup.devices:
+        family, title = _STAND_INS[device]
+        with TemporaryDirectory() as folder:
+            name = setup.backbone or write_checkpoint(family, examples.texts, Path(folder))
+            ours, stock = _Ours(name, examples, device), _Stock(name, examples, device)
+        title = Path(name).name if setup.backbone else f"{title} with random weights"
+        rivals = _Rivals(ours, stock, title, is_brief=setup.quick and device == "cpu")
+        yield from rivals.training()
+        yield from rivals.prediction()
+
+
+class _Ours:
+    def __init__(self, name: str, examples: Examples, device: str) -> None:
+        settings = Settings(backbone=name)
+        backbone = Pretrained(settings)
+        self.sequences, self._targets = backbone.embedder.read(examples.texts), examples.targets
+        (self.network,) = backbone.networks(examples.tasks, self.sequences)
+        self._objective = MultiTask([self.network], examples, settings, _RATE).to(device)
+        self._optimiser = Optimiser(self._objective, rate=_RATE, embedding_rate=_RATE, weight_decay=0.01)
+        self.predict = NetworkScorer([[self.network]]).scores
+
+    def train(self, batches: NDArray) -> None:
+        self._objective.train()
+        for rows in batches:
+            self._objective.loss([self.sequences[row] for row in rows], self._targets[rows]).backward()
+            self._optimiser.step(1)
+
+
+class _Stock:
+    """The Dravidian paper's loop, with dynamic padding, torch's quickest AdamW, and bfloat16 where that is quicker."""
+
+    def __init__(self, name: str, examples: Examples, device: str) -> None:
+        self.model, self._tokenizer = read_pretrained(name)
+        self.examples, self.device, dim = examples, device, self.model.config.hidden_size
+        self._pieces = self._tokenised(examples.texts)
+        self._heads = nn.ModuleList(
+            nn.Sequential(nn.Linear(dim, 128), nn.ReLU(), nn.Dropout(0.4), nn.Linear(128, len(task.labels)))
+            for task in examples.tasks
+        )
+        self._whole = nn.ModuleList([self.model, self._heads]).to(device)
+        self._optimiser = torch.optim.AdamW(self._whole.parameters(), lr=_RATE, fused=True)
+
+    def train(self, batches: NDArray) -> None:
+        self._whole.train()
+        for rows in batches:
+            targets = torch.from_numpy(self.examples.targets[rows].T).to(self.device)
+            with mixed_precision(self.device):
+                logits = self._logits([self._pieces[row] for row in rows])
+            losses = [nn.functional.cross_entropy(own.float(), true) for own, true in zip(logits, targets, strict=True)]
+            torch.stack(losses).sum().backward()
+            self._optimiser.step()
+            self._optimiser.zero_grad()
+
+    @torch.no_grad()
+    def predict(self, texts: Sequence[str], *, by_length: bool = False, halved: bool = False) -> list[Tensor]:
+        self._whole.eval()
+        pieces = sorted(self._tokenised(texts), key=len) if by_length else self._tokenised(texts)
+        with mixed_precision(self.device) if halved else nullcontext():
+            batches = (pieces[at : at + _BATCH_SIZE] for at in range(0, len(texts), _BATCH_SIZE))
+            return [torch.cat(self._logits(batch), 1).cpu() for batch in batches]
+
+    def _tokenised(self, texts: Sequence[str]) -> list[Tensor]:
+        return list(map(torch.tensor, self._tokenizer(list(texts), truncation=True, max_length=WINDOW)["input_ids"]))
+
+    def _logits(self, pieces: list[Tensor]) -> list[Tensor]:
+        padding = self._tokenizer.pad_token_id
+        padded = nn.utils.rnn.pad_sequence(pieces, batch_first=True, padding_value=padding).to(self.device)
+        summaries = self.model(padded, (padded != padding).long())[0][:, 0]
+        return [head(summaries) for head in self._heads]
+
+
+@dataclass
+class _Rivals:
+    ours: _Ours
+    stock: _Stock
+    title: str
+    is_brief: bool
+
+    def training(self) -> Iterator[Row]:
+        """Every round has the same batches, so that its spread is the machine's and not the comments'."""
+        device = self.stock.device
+        steps, rounds = (1, 2) if self.is_brief else (4 if device == "cpu" else 40, 5)
+        batches = np.arange(steps * _BATCH_SIZE).reshape(steps, -1)
+        loops: dict[str, Callable[[NDArray], None]] = {"ours": self.ours.train, "transformers": self.stock.train}
+        for loop in loops.values():
+            loop(batches[:, :4] if device == "cpu" else batches)
+        times = race({name: partial(loop, batches) for name, loop in loops.items()}, rounds=rounds)
+        work = Work(3 * self._flops(batches.size), 0, torch.bfloat16 if has_bfloat16(device) else torch.float32)
+        case = f"{self.title}, {batches.size:,} comments"
+        yield from beside_ours(times, "checkpoint training", case, work, device=device)
+
+    def prediction(self) -> Iterator[Row]:
+        device = self.stock.device
+        count, rounds = (48, 2) if self.is_brief else (512, 3)
+        loops: dict[str, Callable[[Any], object]] = {
+            "ours": self.ours.predict,
+            "transformers": self.stock.predict,
+            "transformers, sorted by length": partial(self.stock.predict, by_length=True),
+        }
+        if has_bfloat16(device):
+            loops["transformers, sorted, bfloat16"] = partial(self.stock.predict, by_length=True, halved=True)
+        texts = list(self.stock.examples.texts[:count])
+        for loop in loops.values():
+            loop(texts[:4])
+        times = race({name: partial(loop, texts) for name, loop in loops.items()}, rounds=rounds)
+        case, work = f"{self.title}, {count} comments", Work(self._flops(count), 0)
+        yield from beside_ours(times, "checkpoint prediction", case, work, device=device)
+
+    def _flops(self, comments: int) -> float:
+        """Of a forward pass. The top layer needs keys and values for all tokens, and the rest for each first alone."""
+        lengths = self.ours.network.pack(self.ours.sequences[:comments]).on_host.lengths.double()
+        config = self.stock.model.config
+        dim, lower_layers = config.hidden_size, config.num_hidden_layers - 1
+        layer = 4 * dim**2 + 2 * dim * getattr(config, "intermediate_size", getattr(config, "hidden_dim", 4 * dim))
+        lower = lower_layers * (lengths * layer + 2 * dim * lengths**2)
+        return 2 * float((lower + lengths * 2 * dim**2 + layer - 2 * dim**2).sum())

@@ -1,0 +1,124 @@
+"""The commands as users run them, each in a new process: starting, compiling, and ten times the rows."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks.harness.made_up import comments
+from benchmarks.harness.measuring import Setup, Timing
+from benchmarks.harness.results import Table
+from khichdi.data.tables.writing import write_table
+from khichdi.storage.files import write_text
+
+# A child's peak memory starts at its parent's size, so a small process stands between.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+_TASKS = ["--label", "sent", "--label", "off"]
+_FEW_ROWS = 100
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float  # at the peak
+
+
+def start_up_table(setup: Setup) -> Iterator[Table]:
+    """On so few rows that starting is nearly all of the time."""
+    with TemporaryDirectory() as scratch:
+        files = _Files(Path(scratch), setup, [1, _FEW_ROWS])
+        train = ["train", files.table(_FEW_ROWS), *_TASKS, "--out", Path(scratch, "model")]
+        commands: dict[str, list[object]] = {
+            "--help": ["--help"],
+            "train --preset fast": [*train, "--preset", "fast"],
+            "predict, fast, one line": ["predict", train[-1], files.lines(1)],
+            "train": train,
+        }
+        if setup.quick:
+            _run(*commands["train --preset fast"])
+            del commands["train --preset fast"], commands["train"]
+        rows, figures = [], {}
+        for at, (name, command) in enumerate(commands.items()):
+            run = partial(_run, *command, compiled_in=Path(scratch, f"cache-{at}"))
+            first, timing = (
+                run().seconds,
+                Timing.of([run().seconds for _ in range(3 if setup.quick or "train" in name else 7)]),
+            )
+            rows.append([name, str(timing), f"{first:.1f} s"])
+            figures[name] = {"compiled": timing._asdict(), "first": first}
+    yield Table("Start-up", ["khichdi", "in a new process", "the first time, compiling"], rows, figures)
+
+
+def scaling_table(setup: Setup) -> Iterator[Table]:
+    """Tamil's two tasks, with no dev file."""
+    whole = len(comments("tamil", setup.data).train.texts)
+    tenth, tenfold = whole // 10, whole * 10
+    with TemporaryDirectory() as scratch:
+        files = _Files(Path(scratch), setup, [_FEW_ROWS, tenth, whole, tenfold])
+
+        def train(preset: str, count: int) -> Cost:
+            model = Path(scratch, f"{preset}-{count}")
+            return _run("train", files.table(count), *_TASKS, "--preset", preset, "--out", model)
+
+        def predict(count: int) -> Cost:
+            return _run("predict", Path(scratch, f"fast-{whole}"), files.table(count), "--out", Path(scratch, "a.csv"))
+
+        def embed(count: int) -> Cost:
+            return _run("embed", files.lines(count), "--threads", setup.threads, "--out", Path(scratch, "vectors.bin"))
+
+        jobs: dict[str, tuple[Callable[[int], Cost], list[int]]] = {
+            "train --preset fast": (partial(train, "fast"), [tenth, whole, tenfold]),
+            "train": (partial(train, "default"), [tenth, whole]),
+            "predict, fast": (predict, [whole, tenfold]),
+            "embed": (embed, [tenth, whole, tenfold]),
+        }
+        train("default", _FEW_ROWS)  # compiles, if this installation has not yet
+        costs = {name: {count: job(count) for count in counts} for name, (job, counts) in jobs.items()}
+    rows = []
+    for name, by_rows in costs.items():
+        for (count, cost), before in zip(by_rows.items(), [None, *by_rows.values()], strict=False):
+            growth = [f"{now / then:.1f}×" for now, then in zip(cost, before, strict=True)] if before else ["", ""]
+            rows.append([name, f"{count:,}", f"{cost.seconds:.1f}", f"{cost.megabytes:,.0f}", *growth])
+    figures = {name: {count: cost._asdict() for count, cost in each.items()} for name, each in costs.items()}
+    yield Table("Scaling", ["khichdi", "rows", "seconds", "peak MB", "time grew", "memory grew"], rows, figures)
+
+
+class _Files:
+    """Tamil's first rows. Past its end come copies in which a tenth of the words lose a letter, so new words do too."""
+
+    def __init__(self, folder: Path, setup: Setup, counts: list[int]) -> None:
+        self._folder, self._random = folder, np.random.default_rng(0)
+        texts, labels = comments("tamil", setup.data).train
+        rows = [list(row) for row in zip(texts, *labels.values(), strict=True)]
+        copies = rows * ((max(counts) - 1) // len(rows))
+        rows += [[" ".join(map(self._respelled, text.split())), *own] for text, *own in copies]
+        for count in counts:
+            write_table(self.table(count), ["text", *labels], [rows[:count]])
+            write_text(self.lines(count), "".join(" ".join(text.split()) + "\n" for text, *_ in rows[:count]))
+
+    def table(self, count: int) -> Path:
+        return self._folder / f"{count}.csv"
+
+    def lines(self, count: int) -> Path:
+        return self._folder / f"{count}.txt"
+
+    def _respelled(self, word: str) -> str:
+        at = self._random.integers(len(word)) if self._random.random() < 0.1 else len(word)
+        return word[:at] + word[at + 1 :]
+
+
+def _run(*arguments: object, compiled_in: Path | None = None) -> Cost:
+    command = [sys.executable, "-c", _LAUNCHER, sys.executable, "-m", "khichdi", *map(str, arguments)]
+    environment = os.environ | ({"NUMBA_CACHE_DIR": str(compiled_in)} if compiled_in else {})
+    seconds, peak = map(float, subprocess.run(command, env=environment, capture_output=True, check=True).stdout.split())
+    return Cost(seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6)

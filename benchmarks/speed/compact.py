@@ -1,0 +1,98 @@
+"""An epoch of the compact transformer beside `nn.TransformerEncoder` of equal size, on the same encoded comments."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from benchmarks.harness.made_up import comments
+from benchmarks.harness.measuring import Row, Setup, Work, beside_ours, race
+from khichdi.data.arrays import examples_of
+from khichdi.data.examples import Examples
+from khichdi.fit.backbones import WINDOW, FromScratch, plan_for
+from khichdi.neural.encoders import EncoderSpec
+from khichdi.neural.layers import sine_cosine_positions
+from khichdi.neural.packed import Encoded, PackedBatch
+from khichdi.neural.training.loop import train
+from khichdi.neural.training.sharing import MultiTask
+from khichdi.settings import Settings
+from khichdi.text.tokens import sentences_of
+
+_SETTINGS, _BATCH_SIZE = Settings(epochs=1), 32
+_PLAN = plan_for(1, _SETTINGS)
+
+
+def compact_rows(setup: Setup) -> Iterator[Row]:
+    examples = examples_of(*comments("kannada", setup.data).train)
+    examples = examples.subset(np.arange(len(examples.texts) // (3 if setup.quick else 1)))
+    backbone = FromScratch(_SETTINGS, sentences_of(examples.texts))
+    sequences = [each.opening(WINDOW) for each in backbone.embedder.read(examples.texts)]
+    (network,) = backbone.networks(examples.tasks, sequences)
+    objective = MultiTask([network], examples, _SETTINGS, _PLAN.rate)
+
+    def batch_loss(rows: NDArray) -> Tensor:
+        return objective.loss([sequences[row] for row in rows], examples.targets[rows])
+
+    stock = partial(_stock_epoch, network.encoder.spec, network.embedder.get_parameter("weight"), examples, sequences)
+    jobs: dict[str, Callable[..., object]] = {
+        "ours": partial(train, objective, batch_loss, rows=len(sequences), plan=_PLAN, seed=0),
+        "nn.TransformerEncoder, AdamW": stock(sparse=False),
+        "the same, SparseAdam for the table": stock(sparse=True),
+    }
+    race(jobs, rounds=1)
+    times = race(jobs, rounds=3 if setup.quick else 7)
+    yield from beside_ours(times, "compact epoch", f"{len(sequences):,} comments", _work(network.encoder, sequences))
+
+
+class _Stock(nn.Module):
+    def __init__(self, spec: EncoderSpec, table: Tensor, classes: Sequence[int], *, sparse: bool) -> None:
+        super().__init__()
+        self.table = nn.EmbeddingBag.from_pretrained(
+            table.detach().clone(), freeze=False, mode="sum", sparse=sparse, include_last_offset=True
+        )
+        layer = nn.TransformerEncoderLayer(spec.dim, spec.heads, spec.hidden, spec.dropout, batch_first=True)
+        # Ours has no dropout in these places.
+        layer.self_attn.dropout = layer.dropout.p = layer.dropout2.p = 0.0
+        self.encoder = nn.TransformerEncoder(layer, spec.layers, enable_nested_tensor=False)
+        self.dropout = nn.Dropout(_SETTINGS.dropout)
+        self.heads = nn.ModuleList(nn.Linear(spec.dim, count) for count in classes)
+
+    def forward(self, batch: PackedBatch) -> list[Tensor]:
+        tokens = self.dropout(self.table(batch.pieces, batch.bag_offsets))
+        tokens = tokens + sine_cosine_positions(batch, tokens.shape[1])
+        is_padding = torch.arange(batch.longest) >= batch.lengths.clamp(min=1)[:, None]
+        padded = tokens.new_zeros(*is_padding.shape, tokens.shape[1]).index_put((batch.owners, batch.positions), tokens)
+        states = self.encoder(padded, src_key_padding_mask=is_padding)
+        pooled = states.masked_fill(is_padding[..., None], -torch.inf).max(1).values
+        return [head(pooled) for head in self.heads]
+
+
+def _stock_epoch(
+    spec: EncoderSpec, table: Tensor, examples: Examples, sequences: Sequence[Encoded], *, sparse: bool
+) -> Callable[[], None]:
+    model = _Stock(spec, table, [len(task.labels) for task in examples.tasks], sparse=sparse)
+    dense = [weight for weight in model.parameters() if not (sparse and weight is model.table.weight)]
+    optimisers: list[torch.optim.Optimizer] = [torch.optim.AdamW(dense, _PLAN.rate, fused=True)]
+    optimisers += [torch.optim.SparseAdam([model.table.weight], _PLAN.embedding_rate)] * sparse
+
+    def epoch() -> None:
+        for rows in torch.randperm(len(sequences)).split(_BATCH_SIZE):
+            logits = model(PackedBatch.of([sequences[row] for row in rows.tolist()]))
+            targets = torch.from_numpy(examples.targets)[rows].T
+            torch.stack(list(map(nn.functional.cross_entropy, logits, targets))).sum().backward()
+            for optimiser in optimisers:
+                optimiser.step()
+                optimiser.zero_grad()
+
+    return epoch
+
+
+def _work(encoder: nn.Module, sequences: Sequence[Encoded]) -> Work:
+    """A step reads and writes each of its rows of the table, and their two moments."""
+    lengths, dim = np.array([len(each.bag_sizes) for each in sequences]), _SETTINGS.dim
+    flops = 6 * lengths.sum() * sum(map(torch.numel, encoder.parameters())) + 12 * dim * (lengths**2).sum()
+    batches = (PackedBatch.of(sequences[at : at + _BATCH_SIZE]) for at in range(0, len(sequences), _BATCH_SIZE))
+    return Work(float(flops), 6 * 4 * dim * sum(len(batch.distinct_pieces) for batch in batches))

@@ -1,0 +1,43 @@
+"""Running the jobs that have a speed to measure."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from time import strftime
+
+from benchmarks.harness.measuring import Row, Setup, using_threads
+from benchmarks.harness.results import Results, Table
+from benchmarks.speed.checkpoints import checkpoint_rows
+from benchmarks.speed.commands import scaling_table, start_up_table
+from benchmarks.speed.compact import compact_rows
+from benchmarks.speed.kernels import attention_rows, loss_rows
+from benchmarks.speed.linear import linear_rows
+from benchmarks.speed.word2vec import skip_gram_rows
+from khichdi.console import note
+from khichdi.data.public.catalogue import find_data
+from khichdi.errors import InputError
+
+_JOBS: dict[str, Callable[[Setup], Iterator[Row | Table]]] = {
+    "attention": attention_rows,
+    "loss": loss_rows,
+    "skip-gram": skip_gram_rows,
+    "fast": linear_rows,
+    "compact": compact_rows,
+    "checkpoint": checkpoint_rows,
+    "start-up": start_up_table,
+    "scaling": scaling_table,
+}
+
+
+def run_jobs(names: Iterable[str], setup: Setup, json_file: Path, page_file: Path) -> None:
+    results = Results(replace(setup, data=find_data(setup.data, ["dravidian"])))
+    json_file.parent.mkdir(parents=True, exist_ok=True)  # a place that cannot be made must not cost a run
+    with using_threads(setup.threads):
+        for name in names:
+            note(f"{strftime('%X')} Measuring {name}")
+            try:
+                for measured in _JOBS[name](results.setup):
+                    results.add(measured)
+            except InputError as error:  # such as a peer that is not installed
+                results.skipped[name] = str(error)
+    results.write(json_file, page_file)

@@ -1,0 +1,250 @@
+"""The scikit-learn estimator."""
+
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from khichdi.data.arrays import examples_of, is_keyed, texts_of
+from khichdi.data.examples import NO_LABEL
+from khichdi.errors import InputError
+from khichdi.model.model import Model
+from khichdi.model.opening import open_classifier, open_tagger
+from khichdi.model.reasons import MOST_REASONS, explain
+from khichdi.settings import (
+    NETWORK_OPTIONS,
+    REVIEW_SHARE,
+    DeviceName,
+    Loss,
+    Metric,
+    Precision,
+    Preset,
+    Settings,
+    Sharing,
+    TagMode,
+    TaskWeights,
+)
+from khichdi.tagger import Tagger, seed_of
+
+if TYPE_CHECKING:
+    from khichdi.fit.thresholds import ThresholdResult
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    """Classifies raw texts.
+
+    preset: "fast" is a linear model on n-grams. "default" ensembles that with compact transformers.
+    metric: what `predict` aims for. For an F1 it may predict a rare class that is not the likeliest.
+    settings: values by name in place of the defaults, as `khichdi tune` finds them. One that does not apply
+        gets a warning.
+    backbone: one network in place of the preset. A hub name or a folder, or from scratch "compact",
+        "attention", "lstm", "bilstm" or "characters".
+    sharing: "hard" is one encoder for all tasks, and "single" one for each. "soft" and "soft-trace"
+        tie those by `penalty` times their squared distance or trace norm.
+    loss: "ce", "weighted-ce", "hinge", "focal" with `focal_gamma`, or "kl" with `label_smoothing`.
+    task_weights: numbers in the tasks' order or by name, or "uncertainty" to learn them.
+    epochs, batch_size, rate: of the networks; by default, what suits the backbone.
+    precision: "auto" fine-tunes a checkpoint with bfloat16 products where the hardware has them.
+    tagger: a fitted `Tagger`, its folder, or a Hugging Face token classifier. The networks read its
+        `tags` as "embedding" (by default), "interleaved" or "adjacent". It is saved with the model.
+    self_train: for few labels. A linear model learns from them and from pseudo-labels for `unlabelled`.
+    start_from: a fitted `Classifier` or its folder, of this language or a related one. It guides
+        self-training and is saved with the model. With it, `fit` needs no labels.
+
+    Labels are one column, or a dict or DataFrame of columns for several tasks. With the latter,
+    `classes_` and every result are dicts by task. None or NaN is a missing label.
+    """
+
+    def __init__(
+        self,
+        preset: Preset = "default",
+        random_state: int | np.random.RandomState | None = 0,
+        *,
+        metric: Metric = "macro-f1",
+        settings: Mapping[str, float] | None = None,
+        backbone: str | PathLike[str] | None = None,
+        sharing: Sharing = "hard",
+        loss: Loss = "ce",
+        task_weights: TaskWeights = None,
+        epochs: int | None = None,
+        batch_size: int | None = None,
+        rate: float | None = None,
+        penalty: float = Settings.penalty,
+        focal_gamma: float = Settings.focal_gamma,
+        label_smoothing: float = Settings.label_smoothing,
+        precision: Precision = "auto",
+        tagger: Tagger | str | PathLike[str] | None = None,
+        tags: TagMode | None = None,
+        self_train: bool = False,
+        start_from: "Classifier | str | PathLike[str] | None" = None,
+        device: DeviceName = "auto",
+        verbose: bool = False,
+    ) -> None:
+        self.preset = preset
+        self.random_state = random_state
+        self.metric = metric
+        self.settings = settings
+        self.backbone = backbone
+        self.sharing = sharing
+        self.loss = loss
+        self.task_weights = task_weights
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.rate = rate
+        self.penalty = penalty
+        self.focal_gamma = focal_gamma
+        self.label_smoothing = label_smoothing
+        self.precision = precision
+        self.tagger = tagger
+        self.tags = tags
+        self.self_train = self_train
+        self.start_from = start_from
+        self.device = device
+        self.verbose = verbose
+
+    @classmethod
+    def of(cls, model: Model) -> Self:
+        classifier = cls(**model.training)
+        classifier.model_ = model
+        classifier.start_from = cls.of(model.source) if model.source else None
+        classifier.tagger = Tagger.of(model.tagger) if model.tagger else None
+        return classifier
+
+    def fit(
+        self,
+        texts: Any,
+        labels: Any = None,
+        *,
+        dev: tuple[Any, Any] | None = None,
+        unlabelled: Any = (),
+        checkpoints: str | PathLike[str] | None = None,
+    ) -> Self:
+        """`dev` is (texts, labels), which calibrate and are never trained on.
+
+        `unlabelled` texts feed skip-gram or self-training, as do `texts` that have no label.
+        Networks save their progress in the folder `checkpoints`, and the same call goes on from there.
+        """
+        from khichdi.fit.classifier import fit_classifier
+        from khichdi.fit.data import TrainingData, with_source_tasks
+        from khichdi.fit.run import Run
+
+        source = _opened(self.start_from, open_classifier, Classifier, "start_from")
+        if source and labels is None:
+            texts = texts_of(() if texts is None else texts)
+            labels = [None] * len(texts)
+        examples = with_source_tasks(examples_of(texts, labels), source)
+        dev_rows = None if dev is None else examples_of(*dev, like=examples.tasks)
+        data = TrainingData(
+            examples, dev_rows, texts_of(unlabelled), _opened(self.tagger, open_tagger, Tagger, "tagger"), source
+        )
+        options = {name: getattr(self, name) for name in ("preset", "metric", "device", "self_train", *NETWORK_OPTIONS)}
+        settings = Settings(**options, seed=seed_of(self.random_state), overrides=dict(self.settings or {}))
+        run = Run(
+            verbose=self.verbose, checkpoints=None if checkpoints is None else Path(checkpoints), warn=warnings.warn
+        )
+        self.model_, scorecards, *_ = fit_classifier(data, settings, run)
+        self.model_.is_keyed = source.is_keyed if source and not examples.has_labels else is_keyed(labels)
+        scores = {card.task: card.confusion.score(self.metric) for card in scorecards}
+        self.held_out_score_ = self._by_task([scores.get(task.name, np.nan) for task in self.model_.tasks])
+        for message in (each for card in scorecards for each in card.warnings()):
+            warnings.warn(message, stacklevel=2)
+        return self
+
+    @property
+    def classes_(self) -> Any:
+        """The labels, in the order of `predict_proba`'s columns."""
+        return self._by_task(self._labels())
+
+    def predict(self, texts: Any) -> Any:
+        pairs = zip(self._labels(), self.model_.predict(texts_of(texts)), strict=True)
+        return self._by_task([labels[predicted.classes] for labels, predicted in pairs])
+
+    def predict_proba(self, texts: Any) -> Any:
+        """(texts, classes), calibrated."""
+        check_is_fitted(self)
+        precise = [predicted.probabilities.astype(np.float64) for predicted in self.model_.predict(texts_of(texts))]
+        return self._by_task([each / each.sum(1, keepdims=True) for each in precise])
+
+    def explain(self, texts: Any, most: int = MOST_REASONS) -> Any:
+        """For each text, the `most` words that drove its label: each place with `word`, `start`, `end`, `weight`."""
+        check_is_fitted(self)
+        return self._by_task(explain(self.model_, texts_of(texts), most))
+
+    def review(self, texts: Any) -> Any:
+        """For each text, why a person should look: "unknown" to the model, "doubtful" by its threshold, or None."""
+        check_is_fitted(self)
+        texts = texts_of(texts)
+        return self._by_task(self.model_.reviews(texts, self.model_.predict(texts)))
+
+    def set_threshold(
+        self,
+        texts: Any,
+        labels: Any,
+        label: Any,
+        *,
+        precision: float | None = None,
+        recall: float | None = None,
+        review: float = REVIEW_SHARE,
+        task: str | None = None,
+    ) -> "ThresholdResult":
+        """From held-out rows, make `predict` give `label` this precision or recall. It is saved with the model.
+
+        `review` is the share of rows, those nearest the threshold, that count as doubtful.
+        """
+        from khichdi.fit.thresholds import Target, find_class, set_threshold
+
+        check_is_fitted(self)
+        target, tasks = Target.of(precision, recall, review), self.model_.tasks
+        choice = set_threshold(self.model_, examples_of(texts, labels, tasks), *find_class(tasks, task, label), target)
+        if choice.warning:
+            warnings.warn(choice.warning, stacklevel=2)
+        return choice
+
+    def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
+        """Accuracy on the labelled rows, as for any scikit-learn classifier; with several tasks, its mean."""
+        check_is_fitted(self)
+        examples = examples_of(texts, labels, like=self.model_.tasks)
+        weights = np.ones(len(examples.texts)) if sample_weight is None else np.asarray(sample_weight)
+        accuracies = [
+            np.average(predicted.classes == targets, weights=weights * (targets != NO_LABEL))
+            for predicted, targets in zip(self.model_.predict(examples.texts), examples.targets.T, strict=True)
+            if (targets != NO_LABEL).any()
+        ]
+        return float(np.mean(accuracies))
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write a model folder, which every later version opens. A pickle is only for passing between processes."""
+        check_is_fitted(self)
+        self.model_.save(Path(folder))
+
+    def __sklearn_clone__(self) -> Self:
+        """The tagger and the starting model stay fitted: they are inputs, and no part of what `fit` learns."""
+        return super().__sklearn_clone__().set_params(tagger=self.tagger, start_from=self.start_from)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.one_d_array, tags.input_tags.two_d_array = True, True, False
+        return tags
+
+    def _labels(self) -> list[NDArray]:
+        check_is_fitted(self)
+        return [np.array(task.labels) for task in self.model_.tasks]
+
+    def _by_task(self, results: Sequence[Any]) -> Any:
+        names = [task.name for task in self.model_.tasks]
+        return dict(zip(names, results, strict=True)) if self.model_.is_keyed else results[0]
+
+
+def _opened(given: Any, open_path: Callable[[Any], Any], estimator: type, parameter: str) -> Any:
+    """The model behind a parameter that takes a fitted estimator or a folder."""
+    if isinstance(given, str | PathLike):
+        return open_path(given)
+    if given is not None and not (isinstance(given, estimator) and hasattr(given, "model_")):
+        raise InputError(f"{parameter} must be a fitted {estimator.__name__}, or its folder")
+    return getattr(given, "model_", None)

@@ -1,0 +1,1 @@
+"""The options and steps that several commands share."""

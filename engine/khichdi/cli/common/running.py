@@ -1,0 +1,82 @@
+"""How every command, recipe and benchmark starts and fails."""
+
+import atexit
+import gc
+import sys
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from khichdi.errors import InputError
+from khichdi.settings import DeviceName
+
+if TYPE_CHECKING:
+    from khichdi.model.model import Model
+
+DataOption = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="The data folder. By default KHICHDI_DATA, then your cache."),
+]
+ModelArgument = Annotated[Path, typer.Argument(help="A model folder.")]
+OutModelOption = Annotated[Path, typer.Option(metavar="DIR", help="The model folder: new, empty, or an earlier model.")]
+DeviceOption = Annotated[DeviceName, typer.Option(help="auto takes an NVIDIA GPU if there is one.")]
+SeedOption = Annotated[
+    int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The same seed and rows give the same model.")
+]
+
+
+class _Panels(TyperCommand):
+    """Help in plain text, with the options under the headings that they name."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        panels: dict[str, list[Any]] = {"Arguments": [], "Options": []}
+        for parameter in self.get_params(ctx):
+            title = getattr(parameter, "rich_help_panel", None) or f"{parameter.param_type_name.title()}s"
+            panels.setdefault(title, []).append(parameter.get_help_record(ctx))
+        for title, records in panels.items():
+            if records:
+                with formatter.section(title):
+                    formatter.write_dl(records)
+
+
+def new_app(help: str | None = None) -> typer.Typer:
+    app = typer.Typer(help=help, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.command = partial(app.command, cls=_Panels)  # type: ignore[method-assign]
+    return app
+
+
+def open_on(device: DeviceName, folder: Path) -> "Model":
+    """A classifier, for a command, which has the process to itself."""
+    from khichdi.devices import reuse_memory
+    from khichdi.model.opening import open_classifier
+
+    if "networks" in (model := open_classifier(folder)).ensemble:
+        reuse_memory()
+    return model.to(device)
+
+
+def run(app: typer.Typer, name: str) -> None:
+    """A user's mistake gets one line and a non-zero exit. Only a bug gets a traceback."""
+    # On Windows a pipe would otherwise get an encoding with no Indic letters.
+    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    atexit.register(_skip_last_collection)
+    try:
+        sys.exit(app(prog_name=name, standalone_mode=False))
+    except typer.TyperException as error:
+        command = getattr(getattr(error, "ctx", None), "command_path", name)
+        sys.exit(f"error: {error.format_message()} See `{command} --help`.")
+    except InputError as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except OSError as error:
+        sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+
+
+def _skip_last_collection() -> None:
+    """Over Numba's objects it is a fifth of a short command. The libraries under torch would report a leak."""
+    if "torch" not in sys.modules:
+        gc.freeze()

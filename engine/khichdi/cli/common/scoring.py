@@ -1,0 +1,66 @@
+"""What the commands that score a model on labelled rows share."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from khichdi.console import note
+from khichdi.settings import Layout
+
+if TYPE_CHECKING:
+    from khichdi.data.examples import Examples
+    from khichdi.evaluation.scorecard import Scorecard
+    from khichdi.model.model import Model
+
+File = Annotated[Path, Argument(help="A table of texts and their labels.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON in place of tables.")]
+ReportOption = Annotated[Path | None, Option("--report", "--out", metavar="FILE", help="Also write an HTML report.")]
+Most = Annotated[int, Option(min=0, metavar="N", help="The length of each list of rows.")]
+
+
+def read_labelled(
+    file: Path, layout: Layout, text: str | None, labels: list[str] | None, classifier: "Model"
+) -> "Examples":
+    from khichdi.data.examples import read_like
+
+    examples = read_like(file, layout, text, labels or [], tasks=classifier.tasks, text_column=classifier.text_column)
+    note(*examples.notes)
+    return examples
+
+
+def scorecards(classifier: "Model", examples: "Examples", source: str) -> list["Scorecard"]:
+    """For the tasks that these rows have labels for."""
+    from khichdi.evaluation.scorecard import Scorecard
+
+    predictions = enumerate(classifier.predict(examples.texts))
+    return [Scorecard.of(examples, at, *each, source=source) for at, each in predictions if examples.counts(at).any()]
+
+
+def publish_cards(
+    cards: Sequence["Scorecard"], examples: "Examples", file: Path, *, as_json: bool, report: Path | None, most: int
+) -> None:
+    from khichdi.evaluation.reports import sections
+
+    if report:
+        from khichdi.evaluation.reports.report import Report
+
+        page = Report(f"Evaluation on {file.name}")
+        for each in examples.notes:
+            page.warning(each)
+        for card in cards:
+            sections.report_card(page, card)
+            page.heading("The most confident mistakes", 3)
+            sections.show_mistakes(page, card.mistakes(most))
+        page.save(report)
+    if as_json:
+        print(
+            json.dumps({"rows": len(examples.texts), "tasks": {card.task: card.as_json() for card in cards}}, indent=1)
+        )
+    else:
+        for card in cards:
+            sections.show_summary(sections.Terminal(), card)
+            sections.show_classes(sections.Terminal(), card.labels, card.confusion)
+    note(f"\nWrote {report}" if report else "\nTo see the most confident mistakes, add --report FILE.html")

@@ -1,0 +1,104 @@
+"""What the commands that train share: their options, reading their files, and saving the model with its report."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from khichdi.cli.common.tables import by_number
+from khichdi.console import note
+from khichdi.settings import Layout, Metric, Preset, Settings
+
+if TYPE_CHECKING:
+    from khichdi.fit.classifier import Fitted
+    from khichdi.fit.data import TrainingData
+    from khichdi.model.model import Model
+
+TRAINING_FILE = "Texts and labels: CSV, TSV, xlsx, JSON, JSON Lines, Parquet or fastText lines."
+Dev = Annotated[Path | None, Option(metavar="FILE", help="Rows to calibrate and score on. Never trained on.")]
+Unlabelled = Annotated[
+    list[Path] | None, Option(metavar="FILE", help="Raw text, for word vectors or self-training. May be repeated.")
+]
+PresetOption = Annotated[Preset, Option(help="fast is linear and takes seconds; default adds networks.")]
+MetricOption = Annotated[Metric, Option(help="What the predictions are tuned for.")]
+
+for_networks = partial(Option, rich_help_panel="Networks")
+EpochsOption = Annotated[
+    int | None, for_networks(metavar="N", help="By default 3 if pretrained, else 4; more on few rows.")
+]
+RateOption = Annotated[
+    float | None, for_networks(metavar="X", help="Learning rate. By default 5e-5 if pretrained, else 0.002.")
+]
+PenaltyOption = Annotated[float, for_networks(metavar="X", help="How strongly soft sharing ties the networks.")]
+TaskWeightsOption = Annotated[
+    str | None, for_networks(metavar="1,2|uncertainty", help="A weight for each task's loss, or learn them.")
+]
+
+
+class Notes(list[str]):
+    """Shown at once, and kept for the report."""
+
+    def add(self, *messages: str) -> None:
+        note(*(new := [each for each in messages if each not in self]))
+        self.extend(new)
+
+
+def read_training_data(
+    file: Path | None,
+    layout: Layout,
+    text: str | None,
+    label: Sequence[str] | None,
+    dev: Path | None,
+    unlabelled: Sequence[Path] | None,
+    source: "Model | None" = None,
+) -> tuple["TrainingData", Notes]:
+    from khichdi.data.examples import read_examples, read_like, read_texts
+    from khichdi.fit.data import TrainingData, with_source_tasks
+
+    if file:
+        examples = read_examples(file, layout, text, label or [])
+    else:  # the first raw file takes its place, and the options that describe it
+        file, *unlabelled = unlabelled or []
+        examples = read_texts(file, layout, source.text_column if source else "text", text)
+    examples, column, notes = with_source_tasks(examples, source), examples.text_column, Notes()
+    columns = by_number(text), list(filter(by_number, label or []))
+    like = partial(read_like, tasks=examples.tasks, text_column=column)
+    dev_rows = like(dev, layout.for_other(file, dev), *columns) if dev else None
+    raw = [read_texts(path, layout.for_other(file, path), column) for path in unlabelled or []]
+    for rows in filter(None, [examples, dev_rows, *raw]):
+        notes.add(*rows.notes)
+    return TrainingData(examples, dev_rows, [each for rows in raw for each in rows.texts], source=source), notes
+
+
+def save_with_report(fitted: "Fitted", settings: Settings, notes: Notes, out: Path) -> None:
+    model, cards, history, data = fitted
+    model.save(out)
+
+    from khichdi.evaluation.metrics import METRIC_TITLES
+    from khichdi.evaluation.reports.report import Report
+    from khichdi.evaluation.reports.sections import Terminal, report_card, show_summary
+    from khichdi.storage.folder import REPORT
+
+    report, options = Report("Training report"), settings.overrides | settings.options()
+    title = options.pop("backbone", f"The {settings.preset} preset")
+    if model.training["self_train"]:
+        title = f"{'An adapted' if model.source else 'A'} model with {len(data.unlabelled):,} raw texts"
+    report.paragraph(
+        f"{title}, trained on {len(data.examples.texts):,} rows with seed {settings.seed}"
+        + "".join(f", {name.replace('_', ' ')} {value}" for name, value in options.items())
+        + f" and tuned for {METRIC_TITLES[settings.metric]}."
+    )
+    for each in notes:
+        report.warning(each)
+    if history:
+        report.heading("By epoch")
+        report.paragraph("The training loss, and held-out scores of the likeliest class, before any tuning.")
+        rows = ([str(epoch), *(f"{n:.4f}" for n in scores.values())] for epoch, scores in enumerate(history, start=1))
+        report.table(["epoch", *history[0]], rows)
+    for card in cards:
+        report_card(report, card)
+        show_summary(Terminal(), card)
+    report.save(out / REPORT)
+    print(f"\nThe model and {REPORT} are in {out}")

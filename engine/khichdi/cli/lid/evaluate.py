@@ -1,0 +1,33 @@
+"""`khichdi lid evaluate`"""
+
+from khichdi.cli.common.running import DeviceOption
+from khichdi.cli.common.scoring import AsJson, Most, ReportOption, publish_cards
+from khichdi.cli.common.tables import reads_tables
+from khichdi.cli.common.tagging import File, Model, SentenceOption, TagOption, WordOption, open_on, read_words
+from khichdi.settings import Layout
+from khichdi.storage.files import check_report
+
+
+@reads_tables
+def evaluate(
+    model: Model,
+    file: File,
+    *,
+    word: WordOption = None,
+    tag: TagOption = None,
+    sentence: SentenceOption = None,
+    as_json: AsJson = False,
+    report: ReportOption = None,
+    most: Most = 25,
+    device: DeviceOption = "auto",
+    layout: Layout,
+) -> None:
+    """Score a tagger on tagged words. The report adds its most confident mistakes."""
+    from khichdi.data.tagged_files import Columns
+    from khichdi.evaluation.scorecard import score_tagger
+
+    if report:
+        check_report(report, file)
+    tagger = open_on(device, model)
+    text = read_words(file, layout, Columns(word, tag, sentence), tagger.tags)
+    publish_cards([score_tagger(tagger, text, "labelled")], text.words, file, as_json=as_json, report=report, most=most)

@@ -1,0 +1,57 @@
+"""`khichdi lid stats`"""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from khichdi.cli.common.running import DeviceOption
+from khichdi.cli.common.scoring import AsJson
+from khichdi.cli.common.tables import TextOption, reads_tables
+from khichdi.cli.common.tagging import (
+    SentenceOption,
+    TagOption,
+    WordOption,
+    open_on,
+    read_words,
+    tagged_texts,
+)
+from khichdi.errors import InputError
+from khichdi.settings import Layout
+
+
+@reads_tables
+def stats(
+    file: Annotated[Path, Argument(help="Words and their tags; or, with --tagger, raw texts.")],
+    *,
+    tagger: Annotated[str | None, Option(metavar="MODEL", help="Tag the file's texts with this.")] = None,
+    neutral: Annotated[
+        list[str] | None, Option(metavar="TAG", help="A tag that is no language. By default O, OTH, univ and the like.")
+    ] = None,
+    text: TextOption = None,
+    word: WordOption = None,
+    tag: TagOption = None,
+    sentence: SentenceOption = None,
+    as_json: AsJson = False,
+    device: DeviceOption = "auto",
+    layout: Layout,
+) -> None:
+    """Count each language's words, and measure how mixed the sentences are."""
+    from khichdi.data.tagged_files import Columns
+    from khichdi.evaluation.mixing import NEUTRAL_TAGS, mixing
+    from khichdi.evaluation.reports.sections import Terminal, show_mixing
+
+    if tagger:
+        with tagged_texts(open_on(device, tagger), file, layout, text) as tagged:
+            found = mixing(([each.tag for each in own] for _, own in tagged), neutral or NEUTRAL_TAGS)
+    elif text:
+        raise InputError("--text names a column of raw texts, which need --tagger")
+    else:
+        found = mixing(read_words(file, layout, Columns(word, tag, sentence)).tags, neutral or NEUTRAL_TAGS)
+    if absent := [each for each in neutral or [] if each.casefold() not in map(str.casefold, found["tags"])]:
+        raise InputError(f"--neutral {absent[0]} is no tag of these words, which have {', '.join(found['tags'])}")
+    if as_json:
+        print(json.dumps(found, indent=1))
+    else:
+        show_mixing(Terminal(), found)

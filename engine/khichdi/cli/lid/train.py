@@ -1,0 +1,57 @@
+"""`khichdi lid train`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from khichdi.cli.common.running import DeviceOption, OutModelOption, SeedOption
+from khichdi.cli.common.tables import reads_tables
+from khichdi.cli.common.tagging import File, SentenceOption, TagOption, WordOption, read_words
+from khichdi.settings import Layout, Settings
+from khichdi.workers import join
+
+
+@reads_tables
+def train(
+    file: File,
+    *,
+    out: OutModelOption,
+    dev: Annotated[Path | None, Option(metavar="FILE", help="Sentences to score on. Never trained on.")] = None,
+    word: WordOption = None,
+    tag: TagOption = None,
+    sentence: SentenceOption = None,
+    epochs: Annotated[int | None, Option(min=1, max=1000, metavar="N", help="By default from the size.")] = None,
+    seed: SeedOption = 0,
+    device: DeviceOption = "auto",
+    layout: Layout,
+) -> None:
+    """Train a tagger for any set of tags."""
+    from khichdi.data.tagged_files import Columns
+    from khichdi.storage.folder import REPORT, check_can_write
+
+    join(device)
+    check_can_write(out)
+    columns = Columns(word, tag, sentence)
+    text = read_words(file, layout, columns)
+    scored = read_words(dev, layout.for_other(file, dev), columns, text.tag_set) if dev else None
+
+    from khichdi.evaluation.reports.report import Report
+    from khichdi.evaluation.reports.sections import Terminal, report_card, show_summary
+    from khichdi.evaluation.scorecard import score_tagger
+    from khichdi.fit.tagger import fit_tagger, hold_out
+
+    settings = Settings(epochs=epochs, seed=seed, device=device)
+    tagger = fit_tagger(text, settings, "Training,")
+    tagger.save(out)
+    report = Report("Training report")
+    report.paragraph(f"A tagger, trained on {len(text.words.texts):,} words with seed {seed}.")
+    card = score_tagger(tagger, scored, "dev") if scored else None
+    if not card and (parts := hold_out(text, seed)):
+        report.paragraph("The scores are of a second tagger, trained without a tenth of the sentences.")
+        card = score_tagger(fit_tagger(parts[0], settings, "Without the held-out tenth,"), parts[1], "held-out")
+    if card:
+        report_card(report, card)
+        show_summary(Terminal(), card)
+    report.save(out / REPORT)
+    print(f"\nThe tagger and {REPORT} are in {out}")

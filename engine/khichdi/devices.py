@@ -1,0 +1,51 @@
+"""Where a network runs, at what precision, and how it uses memory."""
+
+import ctypes
+import os
+import platform
+from contextlib import AbstractContextManager, nullcontext
+
+from khichdi.errors import InputError
+from khichdi.settings import DeviceName
+
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # as glibc numbers them
+_KEPT_BYTES, _LARGEST_BLOCK = 2**30, 2**25
+
+
+def choose_device(name: DeviceName) -> str:
+    if name == "cpu":
+        return name
+    import torch
+
+    if name == "cuda" and not torch.cuda.is_available():
+        raise InputError("torch finds no NVIDIA GPU here: use --device cpu, or install torch's CUDA build")
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def has_bfloat16(device: str) -> bool:
+    """Whether the hardware multiplies it. Elsewhere torch imitates it, more slowly than float32 runs."""
+    import torch
+
+    if device == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
+def mixed_precision(device: str) -> AbstractContextManager:
+    """Within it, matrix products are in bfloat16 if the hardware has that."""
+    import torch
+
+    return torch.autocast(device, torch.bfloat16) if has_bfloat16(device) else nullcontext()
+
+
+def reuse_memory() -> None:
+    """For large encoders. This changes the whole process, but nothing that the user has set in the environment."""
+    # On a CPU torch keeps a compiled product for each of 1,024 shapes. Packed batches seldom repeat one,
+    # and these leftovers pin over a gigabyte of freed memory.
+    for cache_size in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache_size, "32")
+    # glibc would give a step's gradients back to the system, and the next step would fault every page in again.
+    if platform.libc_ver()[0] == "glibc" and not any(name.startswith("MALLOC_") for name in os.environ):
+        allocator = ctypes.CDLL(None)
+        allocator.mallopt(_TRIM_THRESHOLD, _KEPT_BYTES)
+        allocator.mallopt(_MMAP_THRESHOLD, _LARGEST_BLOCK)

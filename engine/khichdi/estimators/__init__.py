@@ -1,1 +1,0 @@
-"""Trained models as users hold them, and the model folder."""

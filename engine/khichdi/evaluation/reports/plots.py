@@ -1,0 +1,38 @@
+"""The figures that reports show."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+
+
+def new_figure(width: float, height: float, panels: int = 1, **layout: Any) -> tuple[Figure, list[Axes]]:
+    figure = Figure(figsize=(width, height), layout="constrained")
+    all_axes = list(figure.subplots(1, panels, squeeze=False, **layout)[0])
+    for axes in all_axes:
+        axes.spines[["top", "right"]].set_visible(False)
+    return figure, all_axes
+
+
+def precision_against_recall(lines: Mapping[str, tuple[ArrayLike, ArrayLike, float, float]]) -> Figure:
+    """Each is the recalls and precisions at all thresholds, then the pair that the model's predictions have."""
+    figure, (axes,) = new_figure(5.2, 3.4)
+    for name, (recalls, precisions, recall, precision) in lines.items():
+        (drawn,) = axes.plot(recalls, precisions, linewidth=1.2, label=name)
+        axes.plot(recall, precision, "o", color=drawn.get_color(), markeredgecolor="black", clip_on=False, zorder=3)
+    axes.set(xlabel="recall", ylabel="precision", xlim=(0, 1), ylim=(0, 1.02))
+    axes.grid(alpha=0.3)
+    figure.legend(loc="outside right upper", frameon=False)
+    return figure
+
+
+def reliability(confidence: ArrayLike, accuracy: ArrayLike, rows: ArrayLike) -> Figure:
+    """A dot for each bin of predictions, whose area shows its share of the rows."""
+    figure, (axes,) = new_figure(3.8, 3.4)
+    axes.plot([0, 1], [0, 1], color="grey", linewidth=1, linestyle="--")
+    axes.scatter(confidence, accuracy, s=8 + 400 * np.asarray(rows) / np.sum(rows), alpha=0.8, clip_on=False)
+    axes.set(xlabel="probability of the predicted class", ylabel="share that is right", xlim=(0, 1), ylim=(0, 1))
+    return figure

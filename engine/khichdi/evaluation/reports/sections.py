@@ -1,0 +1,151 @@
+"""A scorecard as people read it, the same on a terminal and in a report."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from khichdi.console import print_table, printable
+from khichdi.data.examples import list_some
+from khichdi.evaluation.metrics import Confusion, TradeOff
+from khichdi.evaluation.scorecard import Mistake, Scorecard
+
+if TYPE_CHECKING:
+    from khichdi.evaluation.reports.report import Report
+
+_LARGEST_MATRIX = 20
+_MOST_CURVES = 10
+_LONGEST_QUOTE = 300
+
+
+class Page(Protocol):
+    def heading(self, text: str, level: int = 2) -> None: ...
+    def paragraph(self, text: str) -> None: ...
+    def warning(self, text: str) -> None: ...
+    def table(self, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None: ...
+    def matrix(self, labels: Sequence[str], counts: NDArray) -> None: ...
+
+
+class Terminal:
+    """A page on standard output."""
+
+    def heading(self, text: str, level: int = 2) -> None:
+        print(f"\n{'#' * level} {printable(text)}")
+
+    def paragraph(self, text: str) -> None:
+        print(f"\n{printable(text)}")
+
+    def warning(self, text: str) -> None:
+        self.paragraph(f"Warning: {text}")
+
+    def table(self, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+        print()
+        print_table(header, rows)
+
+    def matrix(self, labels: Sequence[str], counts: NDArray) -> None:
+        rows = ([f"{at + 1}. {label}", *map(str, counts[at])] for at, label in enumerate(labels))
+        self.table(["true \\ predicted", *(str(at + 1) for at in range(len(labels)))], rows)
+
+
+def show_summary(page: Page, card: Scorecard) -> None:
+    page.heading(f"{card.task}: {len(card.targets):,} {card.source} {card.unit}")
+    for warning in card.warnings():
+        page.warning(warning)
+    means, baseline = card.confusion.means(), card.baseline.means()
+    page.table(
+        ["", "model", "95% interval", f"majority baseline ({card.labels[card.majority]})"],
+        (
+            [
+                name.replace("_f", " F"),
+                f"{means[name]:.4f}",
+                "{:.3f} to {:.3f}".format(*card.intervals[name]),
+                f"{baseline[name]:.4f}",
+            ]
+            for name in ("macro_f1", "weighted_f1", "accuracy")
+        ),
+    )
+    absent = [repr(label) for label, occurs in zip(card.labels, card.confusion.occurs, strict=True) if not occurs]
+    covered = (
+        f"all classes but {list_some(absent)}, neither true nor predicted here"
+        if absent
+        else f"all {len(card.labels)} classes"
+    )
+    page.paragraph(f"Calibration error {card.reliability.error:.3f}. The means cover {covered}.")
+    if card.disguised:
+        rows = ([name, f"{f1:.4f}", f"{f1 - means['macro_f1']:+.4f}"] for name, f1 in card.disguised.items())
+        page.table(["disguise", "macro F1", "change"], rows)
+
+
+def show_classes(page: Page, labels: Sequence[str], confusion: Confusion) -> None:
+    by_class, means = confusion.by_class(), confusion.means()
+    rows = [
+        [label, *(f"{values[at]:.3f}" for values in by_class.values()), f"{confusion.support[at]:,}"]
+        for at, label in enumerate(labels)
+    ]
+    rows += [
+        [f"{mean} mean", *(f"{means[f'{mean}_{name}']:.3f}" for name in by_class), ""] for mean in ("macro", "weighted")
+    ]
+    page.table(["class", "precision", "recall", "F1", "rows"], rows)
+    if len(labels) <= _LARGEST_MATRIX:
+        page.matrix(labels, confusion.counts)
+        return
+    errors = confusion.counts * ~np.eye(len(labels), dtype=bool)
+    worst = zip(*np.unravel_index(np.argsort(-errors, axis=None)[:_LARGEST_MATRIX], errors.shape), strict=True)
+    rows = [[labels[true], labels[answer], str(errors[true, answer])] for true, answer in worst if errors[true, answer]]
+    page.table(["true", "most often mistaken for", "rows"], rows)
+
+
+def show_mistakes(page: Page, mistakes: Sequence[Mistake]) -> None:
+    rows = ([str(each.line), each.label, each.answer, f"{each.probability:.3f}", quote(each.text)] for each in mistakes)
+    page.table(["line", "label", "predicted", "probability", "text"], rows)
+
+
+def report_card(report: "Report", card: Scorecard) -> None:
+    from khichdi.evaluation.reports import plots
+
+    show_summary(report, card)
+    show_classes(report, card.labels, card.confusion)
+    _report_trade_offs(report, card)
+    report.heading("Calibration", 3)
+    report.paragraph("On the dashed line, a probability means what it says. A larger dot holds more rows.")
+    bins = card.reliability
+    report.figure(plots.reliability(bins.confidence, bins.accuracy, bins.rows), "Accuracy against stated probability")
+
+
+def _report_trade_offs(report: "Report", card: Scorecard) -> None:
+    from khichdi.evaluation.reports import plots
+
+    support, by_class, lines = card.confusion.support[: card.probabilities.shape[1]], card.confusion.by_class(), {}
+    for at in sorted(np.argsort(-support, kind="stable")[: min(_MOST_CURVES, np.count_nonzero(support))]):
+        curve = TradeOff.of(card.probabilities[:, at], card.targets == at)
+        # Matplotlib has no Indic fonts, so such a class goes by its number alone.
+        label = card.labels[at] if card.labels[at].isascii() and "$" not in card.labels[at] else ""
+        lines[f"{at + 1}. {label[:20]}"] = (
+            curve.recall,
+            curve.precision,
+            by_class["recall"][at],
+            by_class["precision"][at],
+        )
+    if lines:
+        report.heading("Precision against recall", 3)
+        report.paragraph(
+            "A line is what each threshold would give a class. Its dot is what the model's predictions give."
+        )
+        report.figure(plots.precision_against_recall(lines), "Each class's precision against its recall")
+
+
+def quote(text: str) -> str:
+    return text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}…"
+
+
+def show_mixing(page: Page, found: dict[str, Any]) -> None:
+    rows = (
+        [tag, f"{words:,}", f"{per_sentence:.2f}", "no language" if share is None else f"{share:.3f}"]
+        for tag, (words, per_sentence, share) in ((tag, own.values()) for tag, own in found["tags"].items())
+    )
+    page.table(["tag", "words", "per sentence", "mean share of a sentence"], rows)
+    page.paragraph(
+        "{mixed_sentences:,} of {sentences:,} sentences mix languages. The code-mixing index is "
+        "{code_mixing_index:.1f} over all, and {code_mixing_index_of_mixed:.1f} over those.".format(**found)
+    )

@@ -1,0 +1,1 @@
+"""From examples and settings to a model. Predicting imports nothing from here."""

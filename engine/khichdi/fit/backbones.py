@@ -1,0 +1,132 @@
+"""What networks start from: the compact encoders on the user's own text, or a pretrained checkpoint."""
+
+import math
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from dataclasses import replace
+from itertools import chain
+from typing import cast
+
+import numpy as np
+import torch
+
+from khichdi.console import note
+from khichdi.data.examples import Task
+from khichdi.devices import reuse_memory
+from khichdi.neural.characters import CharacterEmbedder
+from khichdi.neural.embedders import Embedder, WordEmbedder
+from khichdi.neural.encoders import EncoderKind, EncoderSpec
+from khichdi.neural.heads import HeadSpec, Pooling
+from khichdi.neural.network import Network, build_networks
+from khichdi.neural.packed import Encoded, PackedBatch
+from khichdi.neural.pretrained.importing import load_pretrained
+from khichdi.neural.training.loop import Plan, seeded
+from khichdi.settings import HEAD_SIZE, Settings
+from khichdi.tagging.embedder import TaggedEmbedder, Tagging
+from khichdi.text.subwords import shared_grams
+from khichdi.vectors.skipgram import SkipGram
+
+WINDOW = 128
+_LEAST_STEPS, _MOST_EPOCHS = 100, 20
+_SPREAD_SAMPLE = 20
+_GRAM_SIZES, _GRAM_GAIN = (2, 3, 4), 10.0
+_MOST_WORDS, _MOST_GRAMS = 60_000, 100_000
+_SKIP_GRAM_WORDS = 10_000_000  # over all epochs; a large text gets fewer epochs
+_COMPACT_FILTERS = (16, 32, 64, 64, 32, 32, 16)
+_FROM_SCRATCH = Plan(epochs=4, batch_size=32, rate=2e-3, embedding_rate=5e-3, weight_decay=0.01)
+_FINE_TUNING = Plan(epochs=3, batch_size=32, rate=5e-5, embedding_rate=5e-5, weight_decay=0.01)
+_Sentences = Sequence[Sequence[str]]
+
+
+class Backbone(ABC):
+    embedder: Embedder
+    _settings: Settings
+    _window = WINDOW
+
+    @abstractmethod
+    def networks(self, tasks: Sequence[Task], sequences: Sequence[Encoded]) -> list[Network]:
+        """New networks for these tasks, to train on these sequences: one with hard sharing, else one for each task."""
+
+    def warnings(self, sentences: _Sentences, sequences: Sequence[Encoded]) -> Iterator[str]:
+        return self.embedder.warnings(sentences)
+
+    def add_tags(self, tagging: Tagging, sentences: _Sentences) -> None:
+        with seeded(0), torch.no_grad():
+            vectors = self.embedder(PackedBatch.of(self.embedder.encode([["a", "b"], *sentences[:_SPREAD_SAMPLE]])))
+            dim, spread = vectors.shape[1], float(vectors.std()) or 1.0
+            self.embedder = TaggedEmbedder(self.embedder, tagging, window=self._window, dim=dim, spread=spread)
+
+    def _heads(self, tasks: Sequence[Task], pooling: Pooling, hidden: int = 0) -> list[list[HeadSpec]]:
+        heads = [HeadSpec(task.labels, pooling, hidden) for task in tasks]
+        return [heads] if self._settings.sharing == "hard" else [[head] for head in heads]
+
+
+class FromScratch(Backbone):
+    def __init__(self, settings: Settings, sentences: _Sentences, verbose: bool = False) -> None:
+        """`sentences` are all that word vectors may learn from."""
+        self._settings, name, dim = settings, settings.backbone or "compact", settings.dim
+        with seeded(settings.seed):
+            if name == "characters":
+                self.embedder = CharacterEmbedder(dim=dim, filters=_COMPACT_FILTERS)
+            else:
+                self.embedder = _skip_gram_embedder(sentences, dim, settings.seed, verbose)
+        self.embedder.text_rules = settings.text_rules
+        kind = "transformer" if name in ("compact", "characters") else cast(EncoderKind, name)
+        self._spec = EncoderSpec(kind=kind, dim=dim, heads=dim // HEAD_SIZE, hidden=2 * dim, dropout=0.3)
+
+    def networks(self, tasks: Sequence[Task], sequences: Sequence[Encoded]) -> list[Network]:
+        heads, dropout = self._heads(tasks, "max"), self._settings.dropout
+        return build_networks(deepcopy(self.embedder), self._spec, heads, dropout=dropout, window=WINDOW)
+
+
+class Pretrained(Backbone):
+    """It serves once: its first network takes the weights themselves, as a copy would cost their size."""
+
+    def __init__(self, settings: Settings) -> None:
+        reuse_memory()
+        with seeded(0):
+            parts = load_pretrained(str(settings.backbone))
+        self.embedder, self._encoder, self._window = parts.embedder, parts.encoder, parts.window(WINDOW)
+        self._settings, self.embedder.text_rules = settings, settings.text_rules
+
+    def networks(self, tasks: Sequence[Task], sequences: Sequence[Encoded]) -> list[Network]:
+        self.embedder.prepare_for(sequences)
+        return build_networks(self.embedder, self._encoder, self._heads(tasks, "none", 128), window=self._window)
+
+    def warnings(self, sentences: _Sentences, sequences: Sequence[Encoded]) -> Iterator[str]:
+        yield from super().warnings(sentences, sequences)
+        if long := sum(len(sequence.bag_sizes) > self._window for sequence in sequences):
+            yield f"Training cuts {long:,} of {len(sequences):,} texts to {self._window} pieces; prediction reads all"
+
+
+def plan_for(rows: int, settings: Settings) -> Plan:
+    """By default few rows get more epochs, and the embedding's rate follows the rate."""
+    usual = _FINE_TUNING if settings.is_pretrained else _FROM_SCRATCH
+    batch_size, rate = settings.batch_size or usual.batch_size, settings.rate or usual.rate
+    epochs = settings.epochs or max(usual.epochs, min(_LEAST_STEPS // math.ceil(rows / batch_size), _MOST_EPOCHS))
+    embedding_rate = settings.embedding_rate or usual.embedding_rate * (rate / usual.rate)
+    return replace(usual, epochs=epochs, batch_size=batch_size, rate=rate, embedding_rate=embedding_rate)
+
+
+def open_backbone(settings: Settings, sentences: _Sentences, verbose: bool = False) -> Backbone:
+    return Pretrained(settings) if settings.is_pretrained else FromScratch(settings, sentences, verbose)
+
+
+def _skip_gram_embedder(sentences: _Sentences, dim: int, seed: int, verbose: bool) -> WordEmbedder:
+    counts = Counter(chain.from_iterable(sentences))
+    if not counts:
+        return WordEmbedder(words=[], dim=dim)
+    if verbose:
+        note(f"Training word vectors on {counts.total():,} tokens")
+    epochs = int(np.clip(_SKIP_GRAM_WORDS / counts.total(), 2, 20))
+    # One thread, so that a seed repeats its model.
+    vectors = SkipGram(dim=dim, epochs=epochs, threads=1, seed=seed, verbose=verbose).fit(sentences).vectors
+    # A word seen once gets no row, so training meets words as new as those that prediction will.
+    words = [word for word in vectors.words[:_MOST_WORDS] if counts[word] > 1]
+    grams = shared_grams(vectors.words, _GRAM_SIZES)[:_MOST_GRAMS]
+    embedder = WordEmbedder(words=words, dim=dim, grams=grams, gram_gain=_GRAM_GAIN)
+    if words:
+        embedder.start_from(vectors.matrix[: len(words)])
+    return embedder

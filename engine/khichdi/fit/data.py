@@ -1,0 +1,87 @@
+"""What a classifier is trained from, checked and cut into folds."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from khichdi.data.examples import NO_LABEL, Examples, list_some
+from khichdi.data.folds import FOLDS, assign_folds
+from khichdi.errors import InputError
+from khichdi.model.model import Model
+from khichdi.settings import Settings
+
+if TYPE_CHECKING:
+    from khichdi.tagging.tagger import Tags
+
+_USUAL_OVERLAP = 0.1
+_ROWS_FOR_A_TENTH = 2500  # to be enough for calibration
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    examples: Examples
+    dev: Examples | None = None  # to calibrate and score on; never trained on
+    unlabelled: Sequence[str] = ()
+    tagger: "Tags | None" = None
+    source: Model | None = None  # the model to start from
+    dev_name: str = "dev"
+
+    def checked(self, settings: Settings) -> Self:
+        """With the rows that have no label among the unlabelled texts, and with dev rows if a backbone needs them."""
+        for task in self.examples.tasks:
+            if len(task.labels) < 2:
+                found = f"only the one class {task.labels[0]!r}" if task.labels else "no labelled row"
+                raise InputError(f"{task.name} has {found}, and training needs at least two classes")
+        if self.dev and not any(_has_known_labels(self.dev, self.examples)):
+            raise InputError("no dev row has a label that training has: are they spelled alike, and of one type?")
+        settings.weights_of([task.name for task in self.examples.tasks])
+        has_label = (self.examples.targets != NO_LABEL).any(1)
+        labelled, rest = (self.examples.subset(np.flatnonzero(rows)) for rows in (has_label, ~has_label))
+        data = replace(self, examples=labelled, unlabelled=[*self.unlabelled, *rest.texts])
+        return data._with_dev(settings) if settings.backbone else data
+
+    def warnings(self) -> Iterator[str]:
+        for at, task in enumerate(self.examples.tasks if self.examples.texts else []):
+            counts = zip(task.labels, self.examples.counts(at), strict=True)
+            if rare := [f"{label!r} ({count})" for label, count in counts if count < FOLDS]:
+                yield f"{task.name} has too few rows to learn or score {list_some(rare)}"
+        if self.dev:
+            copies = sum(map(set(self.examples.texts).__contains__, self.dev.texts))
+            if copies > _USUAL_OVERLAP * len(self.dev.texts):
+                yield f"{copies:,} of {len(self.dev.texts):,} dev texts occur in training, which inflates the scores"
+
+    def _with_dev(self, settings: Settings) -> Self:
+        data, rows = self, self.examples
+        if not self.dev:
+            parts = FOLDS if len(rows.texts) < _ROWS_FOR_A_TENTH else 2 * FOLDS
+            is_held = folds_of(rows, settings, parts) == 0
+            for targets in rows.targets.T:  # every class must be trained on
+                is_held &= np.isin(targets, targets[~is_held]) | (targets == NO_LABEL)
+            kept, held = (rows.subset(np.flatnonzero(each)) for each in (~is_held, is_held))
+            data = replace(self, examples=kept, dev=held, dev_name="held-out")
+        for part in filter(None, (data.examples, data.dev)):
+            for task, has_labels in zip(rows.tasks, _has_known_labels(part, rows), strict=True):
+                if not has_labels:
+                    raise InputError(f"a backbone needs {task.name} labels to train on and in the {data.dev_name} rows")
+        return data
+
+
+def folds_of(examples: Examples, settings: Settings, count: int = FOLDS) -> np.ndarray:
+    folds = assign_folds(examples.texts, examples.targets, settings, count)
+    if examples.texts and not folds.any():
+        raise InputError("every row has the same text, so there is nothing to learn: is it the right column?")
+    return folds
+
+
+def with_source_tasks(examples: Examples, source: Model | None) -> Examples:
+    """Rows with no label at all take the tasks of the model to start from."""
+    if not source or examples.has_labels:
+        return examples
+    return replace(examples, tasks=source.tasks, targets=np.full((len(examples.texts), len(source.tasks)), NO_LABEL))
+
+
+def _has_known_labels(rows: Examples, training: Examples) -> list[bool]:
+    """For each task."""
+    return [bool(rows.counts(at)[: len(task.labels)].any()) for at, task in enumerate(training.tasks)]

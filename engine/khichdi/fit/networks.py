@@ -1,0 +1,124 @@
+"""Training a classifier's networks: one for each fold in the default preset, or one alone from a backbone."""
+
+import zlib
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from khichdi.data.examples import NO_LABEL, Examples
+from khichdi.data.folds import assign_folds
+from khichdi.devices import choose_device
+from khichdi.evaluation.metrics import METRIC_TITLES, Confusion
+from khichdi.fit.backbones import Backbone, open_backbone, plan_for
+from khichdi.fit.data import TrainingData
+from khichdi.fit.outputs import HeldOut
+from khichdi.fit.run import Run
+from khichdi.model.ensemble import Ensemble
+from khichdi.model.network_scorer import NetworkScorer
+from khichdi.neural.network import Network, scores_of
+from khichdi.neural.packed import Encoded
+from khichdi.neural.saving import round_to_half
+from khichdi.neural.training.checkpoints import Checkpoints
+from khichdi.neural.training.loop import History, Plan, seeded, train
+from khichdi.neural.training.sharing import MultiTask
+from khichdi.settings import Settings
+from khichdi.tagging.embedder import Tagging
+from khichdi.text.tokens import sentences_of
+
+
+def train_by_folds(
+    data: TrainingData, folds: NDArray[np.int64], settings: Settings, run: Run
+) -> tuple[NetworkScorer, NDArray[np.float32]]:
+    """The scorer, and (rows, classes of all tasks): each row's scores from the networks that did not train on it."""
+    backbone, sequences, checkpoints = _prepare(data, settings, run)
+    held_out = np.zeros((len(sequences), sum(len(task.labels) for task in data.examples.tasks)), np.float32)
+    groups, count = [], folds.max() + 1
+    for fold in range(count):
+        kept, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+        seed, own = int(np.random.default_rng([settings.seed, fold]).integers(2**32)), [sequences[row] for row in kept]
+        with seeded(seed):
+            groups.append(networks := backbone.networks(data.examples.tasks, own))
+        rows, title = data.examples.subset(kept), run.title(f"Network {fold + 1} of {count},")
+        train_networks(
+            networks, rows, own, settings, plan_for(len(own), settings), seed=seed, title=title, checkpoints=checkpoints
+        )
+        round_to_half(*networks)
+        held_out[held] = scores_of(networks, [sequences[row] for row in held])
+    return NetworkScorer(groups), held_out
+
+
+def train_backbone(data: TrainingData, settings: Settings, run: Run) -> tuple[Ensemble, HeldOut, History]:
+    """Five folds would cost too much, so the dev rows calibrate it."""
+    assert data.dev
+    backbone, sequences, checkpoints = _prepare(data, settings, run)
+    with seeded(settings.seed):
+        networks = backbone.networks(data.examples.tasks, sequences)
+    plan, title = plan_for(len(sequences), settings), run.title("Training,")
+    history = train_networks(
+        networks, data.examples, sequences, settings, plan, title=title, checkpoints=checkpoints, watched=data.dev
+    )
+    round_to_half(*networks)
+    ensemble = Ensemble({"networks": NetworkScorer([networks])})
+    folds = assign_folds(data.dev.texts, data.dev.targets, settings)
+    return ensemble, HeldOut(data.dev, ensemble.scores(data.dev.texts), data.dev_name, folds), history
+
+
+def train_networks(
+    networks: Sequence[Network],
+    examples: Examples,
+    sequences: Sequence[Encoded],
+    settings: Settings,
+    plan: Plan,
+    *,
+    seed: int | None = None,
+    title: str | None = None,
+    checkpoints: Checkpoints | None = None,
+    watched: Examples | None = None,
+) -> History:
+    """Train all that is not frozen. Gives each epoch's loss, and its scores on the `watched` rows."""
+    objective = MultiTask(networks, examples, settings, plan.rate).to(choose_device(settings.device))
+    watched_sequences = networks[0].embedder.read(watched.texts) if watched else []
+
+    def score() -> dict[str, float]:
+        if not watched:
+            return {}
+        scores, results = scores_of(networks, watched_sequences), {}
+        for at, task in enumerate(watched.tasks):
+            rows = watched.targets[:, at] != NO_LABEL
+            likeliest = scores[rows, examples.columns_of(at)].argmax(1)
+            confusion = Confusion.of(watched.targets[rows, at], likeliest, len(task.labels))
+            for metric in ("accuracy", settings.metric):
+                results[f"{task.name} {METRIC_TITLES[metric]}"] = confusion.score(metric)
+        weights = objective.losses.weights().tolist() if settings.task_weights == "uncertainty" else []
+        return results | {f"{task.name} weight": weight for task, weight in zip(examples.tasks, weights, strict=False)}
+
+    return train(
+        objective,
+        lambda rows: objective.loss([sequences[row] for row in rows], examples.targets[rows]),
+        rows=len(sequences),
+        plan=plan,
+        seed=settings.seed if seed is None else seed,
+        score=score,
+        title=title,
+        checkpoints=checkpoints,
+    )
+
+
+def _prepare(data: TrainingData, settings: Settings, run: Run) -> tuple[Backbone, list[Encoded], Checkpoints | None]:
+    """The backbone, the training texts as it reads them, and where to save progress."""
+    sentences, more = (sentences_of(texts, settings.text_rules) for texts in (data.examples.texts, data.unlabelled))
+    backbone = open_backbone(settings, sentences + more, run.verbose)
+    if data.tagger and settings.tags:
+        backbone.add_tags(Tagging(data.tagger, settings.tags), sentences)
+    sequences = backbone.embedder.read(data.examples.texts)
+    for warning in backbone.warnings(sentences, sequences):
+        run.warn(warning)
+    if not run.checkpoints:
+        return backbone, sequences, None
+    # Saved checkpoints are found by this identity, so its form must stay as it is.
+    rows = [[each.texts, each.targets.tolist()] for each in (data.examples, data.dev) if each]
+    identity = [rows, settings.options(), settings.metric, settings.dropout]
+    if data.tagger:  # another tagger gives the same rows other tags
+        identity.append([zlib.crc32(sequence.pieces.tobytes()) for sequence in sequences])
+    return backbone, sequences, Checkpoints(run.checkpoints, identity, settings.summary(), run.warn)

@@ -1,0 +1,134 @@
+"""Choosing, on held-out rows, the probability from which one class is predicted."""
+
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from khichdi.data.examples import NO_LABEL, Examples, Task, key_of, list_some
+from khichdi.errors import InputError
+from khichdi.evaluation.metrics import TradeOff
+from khichdi.model.decisions import Threshold
+from khichdi.model.model import Model
+
+_RISK = 0.05
+_STARTS = np.array([0.1, 0.2, 0.4, 0.7, 1.0])  # numbers of predictions, as shares of the class's expected rows
+_LEAST_RECALL = 0.05
+
+
+@dataclass(frozen=True)
+class Target:
+    measure: Literal["precision", "recall"]
+    wanted: float
+    review: float  # the share of rows that a person is to look at
+
+    @classmethod
+    def of(cls, precision: Any, recall: Any, review: Any) -> "Target":
+        wanted = recall if precision is None else precision
+        if wanted is None or None not in (precision, recall):
+            raise InputError("give a precision or a recall: one threshold can promise only one")
+        if not isinstance(wanted, Real) or not isinstance(review, Real):
+            raise InputError("a precision, a recall and the share to review are numbers, such as 0.9")
+        target = cls("recall" if precision is None else "precision", float(wanted), float(review))
+        if not 0 < target.wanted <= 1:
+            raise InputError(f"{target.measure} must be above 0 and at most 1, such as 0.9, not {wanted}")
+        if not 0 <= target.review <= 1:
+            raise InputError(f"the share to review must be from 0 to 1, such as 0.05, not {review}")
+        return target
+
+
+@dataclass(frozen=True)
+class ThresholdResult:
+    """A threshold, and what it does on the rows that chose it."""
+
+    threshold: float
+    band: tuple[float, float]  # the probabilities that go to review
+    precision: float
+    recall: float
+    promised: float  # the target measure's lower bound, at 95% confidence
+    doubtful: float  # the share of rows in the band
+    warning: str | None
+
+
+def find_tasks(tasks: list[Task], task: str | None) -> list[int]:
+    """The number of the one with this name, or all numbers."""
+    named = [at for at, each in enumerate(tasks) if task is None or each.name.casefold() == task.casefold()]
+    if not named:
+        raise InputError(f"the model has no task {task!r}: choose from {', '.join(each.name for each in tasks)}")
+    return named
+
+
+def find_class(tasks: list[Task], task: str | None, label: object) -> tuple[int, int]:
+    """The task's number and the class's. The task may be left out if only one has that class."""
+    classes = {(at, number): own for at in find_tasks(tasks, task) for number, own in enumerate(tasks[at].labels)}
+    found = [place for place, own in classes.items() if own == label]
+    found = found or [place for place, own in classes.items() if key_of(own) == key_of(label)]
+    if not found:
+        raise InputError(f"the model has no class {label!r}: choose from {list_some(list(classes.values()), 20)}")
+    if len(found) > 1:
+        raise InputError(
+            f"{label!r} is a class of {' and '.join(tasks[at].name for at, _ in found)}: name one with --task"
+        )
+    return found[0]
+
+
+def set_threshold(model: Model, examples: Examples, task: int, label: int, target: Target) -> ThresholdResult:
+    """In place of any that the task had."""
+    held_out = examples.subset(np.flatnonzero(examples.targets[:, task] != NO_LABEL))
+    is_member = held_out.targets[:, task] == label
+    if is_member.all() or not is_member.any():
+        own = model.tasks[task]
+        raise InputError(f"a threshold needs rows that are {own.labels[label]!r} for {own.name}, and rows that are not")
+    choice = choose(model.predict(held_out.texts)[task].probabilities[:, label], is_member, target)
+    model.outputs[task] = replace(model.outputs[task], threshold=Threshold(label, choice.threshold, *choice.band))
+    return choice
+
+
+def choose(probabilities: NDArray, is_member: NDArray[np.bool_], target: Target) -> ThresholdResult:
+    """The threshold that promises the target at least cost to the other measure; else one that meets it here."""
+    curve = TradeOff.of(probabilities, is_member)
+    if target.measure == "precision":
+        measured, bounds = curve.precision, _lower_bounds(curve.hits, curve.predictions, _RISK / len(_STARTS))
+        enough = _reached_from_starts(
+            bounds >= target.wanted, np.searchsorted(curve.predictions, _STARTS * probabilities.sum())
+        )
+    else:  # recall only grows as the threshold falls, so all thresholds together are one test
+        measured, bounds = curve.recall, _lower_bounds(curve.hits, is_member.sum(), _RISK)
+        enough = np.flatnonzero(bounds >= target.wanted)
+    warning = None
+    if not enough.size:
+        is_useful = curve.recall >= _LEAST_RECALL
+        if not (enough := np.flatnonzero(is_useful & (measured >= target.wanted))).size:
+            raise InputError(
+                f"no threshold gives precision {target.wanted:g} on these rows and still catches {_LEAST_RECALL:.0%} "
+                f"of the class: the best is {measured[is_useful].max():.3f}"
+            )
+        warning = f"These rows are too few to promise {target.measure} {target.wanted:g}: it may not hold on others"
+    at = enough[-1] if target.measure == "precision" else enough[0]
+
+    reach = round(target.review * len(probabilities) / 2)  # rows to each side
+    ends = np.abs(curve.predictions[:, None] - [curve.predictions[at] + reach, curve.predictions[at] - reach]).argmin(0)
+    low, high = curve.thresholds[ends].tolist()
+    high = 1.0 if reach >= curve.predictions[at] else high
+    doubtful = Threshold(0, 0, low, high).is_doubtful(probabilities[:, None]).mean()
+    figures = curve.precision[at], curve.recall[at], bounds[at], doubtful
+    precision, recall, promised, share = map(float, figures)
+    return ThresholdResult(float(curve.thresholds[at]), (low, high), precision, recall, promised, share, warning)
+
+
+def _lower_bounds(hits: NDArray, trials: NDArray | np.integer, risk: float) -> NDArray:
+    """Clopper and Pearson's."""
+    from scipy.stats import beta
+
+    return np.where(hits > 0, beta.ppf(risk, np.maximum(hits, 1), trials - hits + 1), 0)
+
+
+def _reached_from_starts(passes: NDArray[np.bool_], starts: NDArray) -> NDArray:
+    """The thresholds from each start down to its first failure.
+
+    Of all thresholds, some would pass by luck. A walk in a fixed order risks only as much as one test does.
+    """
+    walks = [start + np.flatnonzero(np.logical_and.accumulate(passes[start:])) for start in starts]
+    return np.unique(np.concatenate(walks))

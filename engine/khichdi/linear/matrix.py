@@ -1,0 +1,78 @@
+"""The training texts as a sparse matrix, scaled as `NgramScorer` will read them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, eye_array, hstack
+
+from khichdi.linear.features import PAIR, grams_of, terms_of
+from khichdi.linear.scorer import NgramScorer
+from khichdi.settings import Settings
+from khichdi.text.scanner import scan
+
+_MOST_FEATURES = 2_000_000
+_MOST_WEIGHTS = 64_000_000  # features × classes
+
+
+class FeatureMatrix:
+    """`values` is (texts, features): words and pairs, then n-grams, each weighted by the root of its IDF."""
+
+    def __init__(self, texts: Sequence[str], settings: Settings, classes: int) -> None:
+        found, word_weight = scan(texts, settings.text_rules), settings.word_weight
+        terms = terms_of(found)
+        term_keys, firsts, term_numbers = np.unique(terms.keys, return_index=True, return_inverse=True)
+        starts = terms.starts[firsts]
+        grams = grams_of(found, starts[starts != PAIR], settings.longest_gram)
+        gram_keys, gram_numbers = np.unique(grams.keys, return_inverse=True)
+        gram_offsets = grams.offsets[np.concatenate([[0], np.cumsum(starts != PAIR)])]
+
+        texts_by_term = _ones(term_numbers, terms.offsets, len(term_keys))
+        terms_by_gram = _ones(gram_numbers, gram_offsets, len(gram_keys))
+        terms_by_feature = hstack([eye_array(len(term_keys), dtype=np.float32, format="csr"), terms_by_gram], "csr")
+        counts = texts_by_term @ terms_by_feature
+
+        frequencies = np.zeros(counts.shape[1], np.int64)
+        np.add.at(frequencies, counts.indices, 1)
+        # Most pairs occur once. They would be a third of the model, and add nothing to its score.
+        frequencies[: len(term_keys)] *= (starts != PAIR) | (frequencies[: len(term_keys)] > 1)
+        is_kept = frequencies > 0
+        is_kept[np.argsort(-frequencies, kind="stable")[min(_MOST_FEATURES, _MOST_WEIGHTS // classes) :]] = False
+
+        def idf(frequency: NDArray | int) -> NDArray:
+            return (1 + np.log((1 + len(texts)) / (1 + frequency))).astype(np.float32)
+
+        # A feature that is left out still takes its share of the text's length, as an unknown one will.
+        squares = idf(np.where(is_kept, frequencies, 1))
+        squares[: len(term_keys)] *= word_weight**2
+        term_squares = terms_by_feature @ squares
+
+        self._scales = np.sqrt(squares[is_kept])
+        self.values = counts[:, is_kept]
+        self.values.data *= self._scales[self.values.indices]
+        self.values.data /= np.repeat(np.sqrt(texts_by_term @ term_squares), np.diff(self.values.indptr))
+
+        self._texts_by_term, self._is_kept_term = texts_by_term, is_kept[: len(term_keys)]
+        self._keys = np.concatenate([term_keys, gram_keys])[is_kept]
+        self._squares = np.concatenate([term_squares, squares[len(term_keys) :]])[is_kept]
+        self._absent_squares = idf(np.ones(2)) * [word_weight**2, 1]
+        self._terms_by_feature = terms_by_feature[:, is_kept]
+        self._reading = {"longest_gram": settings.longest_gram, "text_rules": settings.text_rules}
+
+    def scorer(self, weights: NDArray[np.float32], bias: NDArray[np.float32]) -> NgramScorer:
+        """The model that gives `values @ weights + bias` on these texts. weights: (features, scores)."""
+        table = np.column_stack([weights * self._scales[:, None], self._squares])
+        table[: self._is_kept_term.sum(), :-1] = self._terms_by_feature[self._is_kept_term] @ table[:, :-1]
+        absent = np.column_stack([np.zeros((2, len(bias))), self._absent_squares])
+        return NgramScorer(keys=self._keys, table=table, absent=absent, bias=bias, **self._reading)
+
+    def strongest_words(self, weights: NDArray) -> NDArray:
+        """(texts, scores): the most that one word of each text scores. weights: (features, scores)."""
+        sizes = np.maximum(self._terms_by_feature.sum(1), 1)[:, None]
+        by_term = self._terms_by_feature @ weights / np.sqrt(sizes)
+        return np.maximum.reduceat(by_term[self._texts_by_term.indices], self._texts_by_term.indptr[:-1])
+
+
+def _ones(columns: NDArray, offsets: NDArray, width: int) -> csr_array:
+    parts = np.ones(len(columns), np.float32), columns.astype(np.int32), offsets.astype(np.int32)
+    return csr_array(parts, shape=(len(offsets) - 1, width))

@@ -1,0 +1,145 @@
+"""Self-training: pseudo-labels for raw texts, from a few true labels, a source model's scores, or both.
+
+Each round keeps the most confident pseudo-labels, and counts how much each n-gram favours each class. A text's
+strongest word counts as much as all its words together: an insult is one word, and a sum alone drifts toward topics.
+An SVM on the true labels then weighs these scores.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, diags_array, hstack
+from scipy.special import softmax
+
+from khichdi.data.examples import NO_LABEL
+from khichdi.linear.matrix import FeatureMatrix
+from khichdi_kernels.svm import LANES, fit_svms
+
+_ROUNDS = 8
+_CONFIDENT_SHARE = 0.8
+_LEAST_TEXTS = 3  # a rarer n-gram would only repeat its own text's pseudo-label
+_PRIOR_ROWS = 25  # how many labels the source model's scores are worth
+_DENSE_SCALE = 0.2  # of a dense feature, beside a text's n-grams of length 1
+_COST, _EPOCHS = 1.0, 20
+_STUDENT_COST, _STUDENT_DENSE_SCALE = 0.5, 1.0
+_LOGITS_PER_MARGIN = 2.0
+
+
+@dataclass(frozen=True)
+class SourceScores:
+    """The scores that the source model gives the texts."""
+
+    logits: NDArray[np.float32]  # (texts, its classes of all tasks)
+    columns: list[int] | None = None  # of our task's classes, if it has them all
+    trust: float = 0.0  # from 0 to 1: the share of these texts' words that it knows
+
+
+class SelfTrainer:
+    def __init__(self, matrix: FeatureMatrix, seed: int) -> None:
+        self._matrix, self._seed = matrix, seed
+        self._presence = (matrix.values > 0).astype(np.float32)
+        self._is_common = self._presence.sum(0) >= _LEAST_TEXTS
+        self._unit_rows = csr_array(diags_array(np.maximum(self._presence.sum(1), 1) ** -0.5) @ self._presence)
+
+    def fit(
+        self, targets: NDArray[np.int64], is_raw: NDArray[np.bool_], classes: int, source: SourceScores
+    ) -> tuple[NDArray, NDArray]:
+        """A linear model of the true labels and the pseudo-labels. Only the raw texts get pseudo-labels.
+
+        Gives logits' weights, (the matrix's features + the source's columns, classes), and their bias.
+        """
+        targets = self.pseudo_labels(targets, is_raw, classes, source) if is_raw.any() else targets
+        centre, spread = source.logits.mean(0), np.maximum(source.logits.std(0), 1e-3) / _STUDENT_DENSE_SCALE
+        emphasis = 0.1 + 0.9 * _emphasis(self._ratios(targets, classes, everywhere=True), self._matrix.values)
+        dense = (source.logits - centre) / spread
+        weights, bias, _ = self._svms(
+            self._matrix.values, emphasis, dense, _mask(source, classes), targets, _STUDENT_COST
+        )
+        of_dense = weights[len(emphasis) :]
+        of_dense /= spread[:, None]
+        return _LOGITS_PER_MARGIN * weights, _LOGITS_PER_MARGIN * (bias - centre @ of_dense)
+
+    def pseudo_labels(
+        self, targets: NDArray[np.int64], is_raw: NDArray[np.bool_], classes: int, source: SourceScores
+    ) -> NDArray[np.int64]:
+        """The targets, with a class for the most confident of the raw texts."""
+        counts = np.bincount(targets[targets != NO_LABEL], minlength=classes)
+        dense, mask = _standard(source.logits), _mask(source, classes)
+        prior, shares = np.zeros((len(targets), classes), np.float32), counts + 0.5
+        if source.columns:
+            prior = dense[:, source.columns]
+            shares = counts + _PRIOR_ROWS * softmax(source.logits[:, source.columns], axis=1).mean(0)
+        prior_share = _PRIOR_ROWS / (_PRIOR_ROWS + counts.sum())  # the share of a score that the labels do not decide
+
+        def supervised(ratios: NDArray, own_dense: list[NDArray]) -> NDArray:
+            """(texts, classes), by SVMs on the true labels. Each of `own_dense` has a column for each class."""
+            if not counts.any():
+                return prior
+            all_dense = _DENSE_SCALE * np.hstack([dense, *own_dense])
+            all_mask = np.vstack([mask, *(np.eye(classes) for _ in own_dense)])
+            emphasis = _emphasis(ratios, self._unit_rows)
+            return _standard(self._svms(self._unit_rows, emphasis, all_dense, all_mask, targets, _COST)[2])
+
+        def with_confident(scores: NDArray) -> NDArray[np.int64]:
+            labels = targets.copy()
+            labels[is_raw] = _confident(_standard(scores[is_raw]), shares / shares.sum())
+            return labels
+
+        first = supervised(np.ones((self._presence.shape[1], classes), np.float32), [])
+        labels = with_confident(prior_share * prior + (1 - prior_share) * first)
+        for _ in range(_ROUNDS):
+            ratios = self._ratios(labels, classes)
+            evidence = [_standard(self._matrix.strongest_words(ratios)), _standard(self._unit_rows @ ratios)]
+            unsupervised = source.trust * prior + (1 - source.trust) * _standard(evidence[0] + evidence[1])
+            labels = with_confident(prior_share * unsupervised + (1 - prior_share) * supervised(ratios, evidence))
+        return labels
+
+    def _ratios(self, targets: NDArray[np.int64], classes: int, everywhere: bool = False) -> NDArray[np.float32]:
+        """(features, classes): the log of a feature's share in a class over its share in the others."""
+        inside = self._presence.T @ (targets[:, None] == np.arange(classes)).astype(np.float32)
+        inside, outside = inside + 1, inside.sum(1, keepdims=True) - inside + 1
+        ratios = np.log(inside / inside.sum(0)) - np.log(outside / outside.sum(0))
+        return ratios if everywhere else ratios * self._is_common[:, None]
+
+    def _svms(
+        self, values: csr_array, emphasis: NDArray, dense: NDArray, mask: NDArray, targets: NDArray, cost: float
+    ) -> list[NDArray]:
+        """Each class against the rest, on the labelled rows: the weights, the bias, and every text's scores."""
+        rows = np.flatnonzero(targets != NO_LABEL)
+        signs = np.where(targets[rows, None] == np.arange(emphasis.shape[1]), 1, -1)
+        labelled = hstack([values[rows], csr_array(dense[rows])], "csr", np.float32)
+        both = np.vstack([emphasis, mask], dtype=np.float32)
+        fitted = [
+            fit_svms(labelled, signs[:, lanes], both[:, lanes], cost=cost, epochs=_EPOCHS, seed=self._seed)
+            for lanes in (slice(at, at + LANES) for at in range(0, signs.shape[1], LANES))
+        ]
+        weights, bias = np.hstack([each.weights for each in fitted]), np.hstack([each.bias for each in fitted])
+        return [weights, bias, values @ weights[: len(emphasis)] + dense @ weights[len(emphasis) :] + bias]
+
+
+def _mask(source: SourceScores, classes: int) -> NDArray:
+    """(the source's columns, classes): 1 where a class's SVM reads the column."""
+    width = source.logits.shape[1]
+    return np.eye(width)[:, source.columns] if source.columns else np.ones((width, classes))
+
+
+def _emphasis(ratios: NDArray, values: csr_array) -> NDArray:
+    """Squared ratios, scaled so that the texts' mean squared length is 1."""
+    return ratios**2 * values.shape[0] / np.maximum((values * values).sum(0) @ ratios**2, 1e-9)
+
+
+def _standard(scores: NDArray) -> NDArray:
+    return (scores - scores.mean(0)) / np.maximum(scores.std(0), 1e-6)
+
+
+def _confident(scores: NDArray, shares: NDArray) -> NDArray[np.int64]:
+    """Classes in about these shares, and NO_LABEL for each class's least confident rows. scores: (rows, classes)."""
+    logits = 4 * scores
+    for _ in range(30):
+        logits = logits + np.log(shares / np.maximum(softmax(logits, axis=1).mean(0), 1e-9))
+    answers, margins = logits.argmax(1), np.diff(np.sort(logits, axis=1)[:, -2:])[:, 0]
+    for answer in np.unique(answers):
+        own = answers == answer
+        answers[own & (margins < np.quantile(margins[own], 1 - _CONFIDENT_SHARE))] = NO_LABEL
+    return answers

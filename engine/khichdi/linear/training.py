@@ -1,0 +1,80 @@
+"""Training the linear model: one SVM for each class against the rest, and again for each fold.
+
+Each SVM weighs a feature by its naive Bayes log-count ratio (Wang and Manning 2012).
+"""
+
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from khichdi.data.examples import NO_LABEL, Examples
+from khichdi.linear.matrix import FeatureMatrix
+from khichdi.linear.scorer import NgramScorer
+from khichdi.settings import Settings
+from khichdi_kernels.svm import LANES, fit_svms
+
+_NO_FOLD = -1
+_EPOCHS, _REGRESSION_EPOCHS = 5, 10
+_MOST_THREADS = 4  # each holds its own copy of the weights
+
+
+def train_ngrams(
+    examples: Examples, folds: NDArray[np.int64], settings: Settings, wanted: NDArray | None = None
+) -> tuple[NgramScorer, NDArray[np.float32]]:
+    """The model of all rows, and (rows, classes of all tasks): each row's scores with its fold left out.
+
+    With `wanted` scores of that shape it is a ridge regression on them, and the labels only weigh the features.
+    """
+    signs = _signs(examples)
+    matrix = FeatureMatrix(examples.texts, settings, signs.shape[1])
+    values = matrix.values
+    presence = csr_array((np.ones_like(values.data), values.indices, values.indptr), shape=values.shape).T
+    energies = csr_array((values.data**2, values.indices, values.indptr), shape=values.shape).sum(0)
+    weights = np.zeros((values.shape[1], signs.shape[1]), np.float32)
+    bias, held_out = np.zeros(signs.shape[1], np.float32), np.zeros_like(signs)
+
+    def fit(problems: Sequence[tuple[int, int]]) -> None:
+        lanes = np.column_stack([signs[:, column] * (folds != fold) for fold, column in problems])
+        emphasis = _emphasis(presence, energies, lanes, settings)
+        own, epochs = (None, _EPOCHS) if wanted is None else (wanted[:, [at for _, at in problems]], _REGRESSION_EPOCHS)
+        fitted = fit_svms(values, lanes, emphasis, cost=settings.cost, epochs=epochs, seed=settings.seed, wanted=own)
+        for lane, (fold, column) in enumerate(problems):
+            if fold == _NO_FOLD:
+                weights[:, column], bias[column] = fitted.weights[:, lane], fitted.bias[lane]
+            else:
+                held_out[folds == fold, column] = fitted.scores[folds == fold, lane]
+
+    problems = [(fold, column) for fold in [_NO_FOLD, *np.unique(folds)] for column in range(signs.shape[1])]
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+        list(pool.map(fit, [problems[at : at + LANES] for at in range(0, len(problems), LANES)]))
+    return matrix.scorer(weights, bias), held_out
+
+
+def _signs(examples: Examples) -> NDArray[np.float32]:
+    """(rows, classes of all tasks): 1 for the row's class, -1 for its task's others, 0 if it has no label."""
+    blocks = [
+        np.where(targets[:, None] == np.arange(len(task.labels)), 1, -1) * (targets[:, None] != NO_LABEL)
+        for task, targets in zip(examples.tasks, examples.targets.T, strict=True)
+    ]
+    return np.hstack(blocks, dtype=np.float32)
+
+
+def _emphasis(presence: csr_array, energies: NDArray, signs: NDArray, settings: Settings) -> NDArray[np.float32]:
+    """(features, lanes): squared log-count ratios, scaled so that the texts keep their mean length."""
+
+    def log_shares(is_member: NDArray) -> NDArray:
+        counts = presence @ is_member.astype(np.float32)
+        counts += settings.smoothing
+        counts /= counts.sum(0, dtype=np.float64).astype(np.float32)
+        return np.log(counts, out=counts)
+
+    ratios = log_shares(signs > 0)
+    ratios -= log_shares(signs < 0)
+    ratios **= 2
+    ratios *= settings.bayes_share * energies.sum() / np.maximum(energies @ ratios, 1e-9)
+    ratios += 1 - settings.bayes_share
+    return ratios

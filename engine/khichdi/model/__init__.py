@@ -1,0 +1,1 @@
+"""A trained classifier: scorers → ensemble → calibration → decision, and the reasons for a prediction."""

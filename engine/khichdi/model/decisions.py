@@ -1,0 +1,68 @@
+"""Which class to predict, given calibrated probabilities and the metric that counts.
+
+For accuracy it is the likeliest. For F1 it is not: one more prediction of a class with probability p
+changes that class's F1 by (2p - F1) / (its true rows + its predictions). The rule takes the largest gain.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from khichdi.settings import Metric
+
+_ROUNDS = 30
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """A user's own rule for one class."""
+
+    label: int
+    least: float  # the probability from which it is predicted
+    doubtful_from: float
+    doubtful_to: float
+
+    def apply(self, probabilities: NDArray, decision: "Decision") -> NDArray[np.int64]:
+        gains = decision.gains_of(probabilities)
+        gains[:, self.label] = np.where(self._own(probabilities) >= self.least, np.inf, -np.inf)
+        return gains.argmax(1)
+
+    def is_doubtful(self, probabilities: NDArray) -> NDArray[np.bool_]:
+        return (self.doubtful_from < self._own(probabilities)) & (self._own(probabilities) <= self.doubtful_to)
+
+    def _own(self, probabilities: NDArray) -> NDArray[np.float64]:
+        return probabilities[:, self.label].astype(np.float64)
+
+
+@dataclass(frozen=True)
+class Decision:
+    gains: NDArray[np.float32]  # (classes,)
+    thresholds: NDArray[np.float32]  # (classes,)
+
+    def __call__(self, probabilities: NDArray) -> NDArray[np.int64]:
+        return self.gains_of(probabilities).argmax(1)
+
+    def gains_of(self, probabilities: NDArray) -> NDArray:
+        return self.gains * (probabilities - self.thresholds)
+
+    @classmethod
+    def likeliest(cls, classes: int) -> Self:
+        return cls(np.ones(classes, np.float32), np.zeros(classes, np.float32))
+
+    @classmethod
+    def fit(cls, probabilities: NDArray, metric: Metric) -> Self:
+        """From expected counts on these rows. It sees no labels, so it cannot overfit them."""
+        rows, classes = probabilities.shape
+        rule = cls.likeliest(classes)
+        truths = probabilities.sum(0, dtype=np.float64) + 1e-9
+        for _ in range(0 if metric == "accuracy" else _ROUNDS):
+            predicted = rule(probabilities)
+            mentions = truths + np.bincount(predicted, minlength=classes) + 1
+            hits = np.bincount(predicted, probabilities[np.arange(rows), predicted], classes)
+            gains = (truths if metric == "weighted-f1" else 1) / mentions
+            # Half a step at a time, or the rule swings between two solutions.
+            halfway = (rule.gains + gains / gains.mean()) / 2, (rule.thresholds + hits / mentions) / 2
+            rule = cls(*(each.astype(np.float32) for each in halfway))
+        return rule

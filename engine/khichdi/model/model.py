@@ -1,0 +1,154 @@
+"""A trained classifier: an ensemble that scores texts, and for each task a calibration and a decision."""
+
+from collections.abc import Container, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from itertools import chain, compress
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from khichdi.data.examples import Task
+from khichdi.model.calibration import Calibration
+from khichdi.model.decisions import Decision, Threshold
+from khichdi.model.ensemble import Ensemble
+from khichdi.model.scorers import restore_scorer
+from khichdi.settings import NETWORK_OPTIONS, DeviceName, Settings
+from khichdi.storage.folder import write_folder
+from khichdi.storage.restoring import Arrays, Stored, check_known, nested, restored, under
+from khichdi.text.scanner import Kind
+from khichdi.text.tokens import tokenize_all
+
+
+class Predictions(NamedTuple):
+    """One task's."""
+
+    classes: NDArray[np.int64]  # (texts,)
+    probabilities: NDArray[np.float32]  # (texts, classes)
+
+
+@dataclass(frozen=True)
+class Output:
+    """From the ensemble's scores to one task's predictions."""
+
+    task: Task
+    calibration: Calibration
+    decision: Decision
+    threshold: Threshold | None = None
+
+    def predict(self, scores: NDArray) -> Predictions:
+        probabilities = self.calibration.probabilities(scores)
+        rule = partial(self.threshold.apply, decision=self.decision) if self.threshold else self.decision
+        return Predictions(rule(probabilities), probabilities)
+
+
+@dataclass(eq=False)
+class Model:
+    ensemble: Ensemble
+    outputs: list[Output]
+    text_column: str = "text"
+    training: dict[str, Any] = field(default_factory=dict)  # how it was trained, as `Classifier`'s parameters
+    is_keyed: bool = False  # whether `Classifier` gives its results as a dict by task
+
+    @classmethod
+    def uncalibrated(cls, ensemble: Ensemble, task: Task) -> Self:
+        """For one scorer and one task: the softmax of the scores, and the likeliest class."""
+        classes = len(task.labels)
+        return cls(ensemble, [Output(task, Calibration.plain(classes, slice(0, classes)), Decision.likeliest(classes))])
+
+    @property
+    def tasks(self) -> list[Task]:
+        return [output.task for output in self.outputs]
+
+    @property
+    def text_rules(self) -> int:
+        return self.ensemble.quickest.text_rules
+
+    @property
+    def tagger(self) -> Any:
+        """The one whose tags its networks read, or None."""
+        return self.ensemble["networks"].tagger if "networks" in self.ensemble else None
+
+    @property
+    def source(self) -> "Model | None":
+        """The model that its training started from."""
+        bridge = self.ensemble["transfer"].source if "transfer" in self.ensemble else None
+        return bridge.model if bridge else None
+
+    @property
+    def words(self) -> list[str]:
+        """Its vocabulary, the most frequent first. The linear model and a pretrained backbone keep none."""
+        return max((getattr(scorer, "words", []) for scorer in self.ensemble.values()), key=len)
+
+    def predict(self, texts: Sequence[str]) -> list[Predictions]:
+        scores = self.ensemble.scores(texts)
+        return [output.predict(scores) for output in self.outputs]
+
+    def logits(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
+        """For each task, (texts, classes)."""
+        scores = self.ensemble.scores(texts)
+        return [output.calibration.logits(scores) for output in self.outputs]
+
+    def reviews(self, texts: Sequence[str], predictions: Sequence[Predictions]) -> list[list[str | None]]:
+        """By task and text, why a person should look: "unknown", "doubtful" or None."""
+        sentences = list(tokenize_all(texts, (Kind.WORD, Kind.EMOJI), self.text_rules))
+        distinct = list(set(chain.from_iterable(sentences)))
+        known = set(compress(distinct, self.ensemble.quickest.knows(distinct)))
+        marks = np.full((len(self.outputs), len(texts)), None)
+        for own, output, (_, probabilities) in zip(marks, self.outputs, predictions, strict=True):
+            if output.threshold:
+                own[output.threshold.is_doubtful(probabilities)] = "doubtful"
+        marks[:, np.array(list(map(known.isdisjoint, sentences)), bool)] = "unknown"
+        return marks.tolist()
+
+    def without_thresholds(self, tasks: Container[int]) -> Self:
+        outputs = [replace(each, threshold=None) if at in tasks else each for at, each in enumerate(self.outputs)]
+        return replace(self, outputs=outputs)
+
+    def to(self, device: DeviceName) -> Self:
+        for scorer in self.ensemble.values():
+            scorer.to(device)
+        return self
+
+    def save(self, folder: Path, *, keep_report: bool = False) -> None:
+        write_folder(folder, *self.stored(), keep_report=keep_report)
+
+    def stored(self) -> Stored:
+        scorers, arrays = {}, Arrays()
+        for kind, scorer in self.ensemble.items():
+            scorers[kind], own = scorer.stored()
+            arrays |= nested(kind, own)
+        for at, output in enumerate(self.outputs):
+            by_kind = dict(zip(scorers, np.split(output.calibration.weights, len(scorers)), strict=True))
+            arrays |= nested(f"calibration{at}", by_kind | {"bias": output.calibration.bias})
+            arrays |= nested(f"decision{at}", asdict(output.decision))
+        description = {
+            "kind": "classifier",
+            "text_column": self.text_column,
+            "tasks": list(map(asdict, self.tasks)),
+            "thresholds": {each.task.name: asdict(each.threshold) for each in self.outputs if each.threshold},
+            "is_keyed": self.is_keyed,
+            "training": self.training,
+            "scorers": scorers,
+        }
+        return description, arrays
+
+    @classmethod
+    def restore(cls, arrays: Arrays, *, kind: str, scorers: dict, tasks: list, thresholds: dict, **more: Any) -> Self:
+        ensemble = Ensemble({name: restore_scorer(name, each, under(name, arrays)) for name, each in scorers.items()})
+        check_known("key", more["training"], [*Settings().parameters(), *NETWORK_OPTIONS])
+        outputs, columns = [], len(ensemble) * sum(len(task["labels"]) for task in tasks)
+        for at, task in enumerate(restored(Task, each) for each in tasks):
+            own, threshold = under(f"calibration{at}", arrays), thresholds.get(task.name)
+            weights = np.vstack([own[name] for name in ensemble])
+            if weights.shape != (columns, len(task.labels)):
+                raise ValueError("the tasks do not fit their calibrations")
+            decision = restored(Decision, under(f"decision{at}", arrays))
+            outputs.append(
+                Output(task, Calibration(weights, own["bias"]), decision, threshold and restored(Threshold, threshold))
+            )
+        if not outputs:
+            raise ValueError("there is no task")
+        return restored(cls, more, ensemble, outputs)

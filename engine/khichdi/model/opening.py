@@ -1,0 +1,39 @@
+"""Opening a model folder, or a Hugging Face token classifier, as the kind of model that the caller needs."""
+
+from os import PathLike, fspath
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from khichdi.errors import InputError
+from khichdi.model.model import Model
+from khichdi.storage.folder import is_model_folder, read_folder
+
+if TYPE_CHECKING:
+    from khichdi.tagging.tagger import WordTagger
+
+
+def open_folder(folder: Path) -> "Model | WordTagger":
+    def restore_tagger(*arguments: Any, **description: Any) -> Any:
+        from khichdi.tagging.tagger import WordTagger  # here, as it imports torch
+
+        return WordTagger.restore(*arguments, **description)
+
+    return read_folder(folder, {"classifier": Model.restore, "tagger": restore_tagger})
+
+
+def open_classifier(folder: str | PathLike[str]) -> Model:
+    if not isinstance(model := open_folder(Path(folder)), Model):
+        raise InputError(f"{folder} holds a tagger of words, not a classifier: see `khichdi lid --help`")
+    return model
+
+
+def open_tagger(name: str | PathLike[str]) -> "WordTagger":
+    """From a tagger's folder or a classifier's that has one, or a Hugging Face token classifier's name or folder."""
+    if not is_model_folder(folder := Path(name).expanduser()):
+        from khichdi.tagging.pretrained import load_token_classifier
+
+        return load_token_classifier(fspath(name))
+    model = open_folder(folder)
+    if tagger := model.tagger if isinstance(model, Model) else model:
+        return tagger
+    raise InputError(f"{folder} holds a classifier, not a tagger: `khichdi lid train` makes one")

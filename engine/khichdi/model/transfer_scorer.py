@@ -1,0 +1,98 @@
+"""The scorer that transfer and self-training make: a linear model, plus a head on the source model's logits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from khichdi.linear.scorer import NgramScorer
+from khichdi.model.model import Model
+from khichdi.settings import DeviceName
+from khichdi.storage.restoring import Arrays, Stored, nested, restored, under
+from khichdi.text.bridge import main_script, script_of, to_script
+from khichdi.text.spelling import spelling_similarities
+from khichdi.text.tokens import sentences_of, written_forms
+
+_MOST_SOURCE_WORDS = 10_000
+_LEAST_SIMILARITY = 0.6
+_WORDS_AT_ONCE = 2000
+
+
+@dataclass(frozen=True)
+class Bridge:
+    """A model that reads other Indic scripts: each word as the nearest that it knows, or else in its own script."""
+
+    model: Model
+    script: int | None
+    glossary: dict[str, str]
+
+    @classmethod
+    def for_words(cls, model: Model, words: Sequence[str]) -> Self:
+        script, own = main_script(model.words), set(model.words)
+        known = [word for word in model.words if script_of(word)][:_MOST_SOURCE_WORDS]
+        foreign = [word for word in words if known and script_of(word) not in (None, script) and word not in own]
+        # Words of another script that it does know stay as they are.
+        glossary = {word: word for word in model.words if script_of(word) not in (None, script)}
+        for at in range(0, len(foreign), _WORDS_AT_ONCE):
+            some = foreign[at : at + _WORDS_AT_ONCE]
+            pairs = zip(some, spelling_similarities(some, known), strict=True)
+            glossary |= {word: known[row.argmax()] for word, row in pairs if row.max() >= _LEAST_SIMILARITY}
+        return cls(model, script, glossary)
+
+    def logits(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """(texts, the model's classes of all tasks). Each task's sum to zero."""
+        forms = zip(
+            sentences_of(texts, self.model.text_rules), written_forms(texts, self.model.text_rules), strict=True
+        )
+        by_task = self.model.logits([" ".join(map(self._bridged, *each)) for each in forms])
+        return np.hstack([logits - logits.mean(1, keepdims=True) for logits in by_task])
+
+    def knows(self, words: Sequence[str]) -> list[bool]:
+        return list(self.model.ensemble.quickest.knows(list(map(self._bridged, words, words))))
+
+    def _bridged(self, word: str, written: str) -> str:
+        if self.script is None or script_of(word) in (None, self.script):
+            return written
+        return self.glossary.get(word) or to_script(word, self.script)
+
+
+@dataclass(frozen=True)
+class TransferScorer:
+    ngrams: NgramScorer
+    source: Bridge | None
+    head: NDArray[np.float32]  # (the source's classes of all tasks, ours)
+    words: list[str]  # so that another model can start from this one
+
+    @property
+    def text_rules(self) -> int:
+        return self.ngrams.text_rules
+
+    def scores(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """(texts, classes of all tasks): logits."""
+        return self.ngrams.scores(texts) + (self.source.logits(texts) @ self.head if self.source else 0)
+
+    def knows(self, words: Sequence[str]) -> NDArray[np.bool_]:
+        return self.ngrams.knows(words) | np.array(self.source.knows(words) if self.source else False, bool)
+
+    def to(self, device: DeviceName) -> None:
+        if self.source:
+            self.source.model.to(device)
+
+    def stored(self) -> Stored:
+        ngrams, own = self.ngrams.stored()
+        description, arrays = {"ngrams": ngrams, "words": self.words, "source": None}, nested("ngrams", own)
+        if source := self.source:
+            model, own = source.model.stored()
+            description["source"] = {"model": model, "script": source.script, "glossary": source.glossary}
+            arrays |= nested("source", own)
+        return description, arrays | {"head": self.head}
+
+    @classmethod
+    def restore(cls, arrays: Arrays, *, ngrams: dict[str, Any], words: list[str], source: Any) -> Self:
+        if source:
+            source = restored(
+                Bridge, source | {"model": restored(Model.restore, source["model"], under("source", arrays))}
+            )
+        return cls(restored(NgramScorer.restore, ngrams, under("ngrams", arrays)), source, arrays["head"], words)

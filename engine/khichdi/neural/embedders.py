@@ -1,0 +1,170 @@
+"""Embedders turn a packed batch into one vector per token."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from khichdi.errors import InputError
+from khichdi.neural.packed import Encoded, PackedBatch
+from khichdi.storage.restoring import Arrays, Stored, check_known, restored
+from khichdi.text import LATEST_RULES
+from khichdi.text.cleaners import Cleaner
+from khichdi.text.subwords import character_grams
+from khichdi.text.tokens import sentences_of
+
+# These are read with no window, and attention's time grows with the square of the length.
+MOST_CLEANED_WORDS = 20_000
+
+
+class Embedder(nn.Module, ABC):
+    KIND: ClassVar[str]
+    text_rules = LATEST_RULES
+    frame = Encoded.of_bags([]), Encoded.of_bags([])  # what a pretrained encoder expects before and after a text
+
+    @abstractmethod
+    def encode(self, sentences: Iterable[Sequence[str]]) -> list[Encoded]: ...
+
+    @abstractmethod
+    def stored(self) -> Stored:
+        """Its kind, and all else but the weights."""
+
+    @classmethod
+    def restore(cls, arrays: Arrays, dim: int, /, **description: Any) -> Self:
+        return restored(cls, description, dim=dim)
+
+    def read(self, texts: Sequence[str]) -> list[Encoded]:
+        """Raw texts, through the text rules."""
+        return self.encode(sentences_of(texts, self.text_rules))
+
+    def encode_words(self, words: Sequence[str], most_tokens: int) -> list[Encoded]:
+        """Each word as it reads within a text: at least one token."""
+        return self.encode([word] for word in words)
+
+    def knows(self, words: Sequence[str]) -> Iterable[bool]:
+        """For each token, whether it has a vector for the token or for most of its parts."""
+        return [True] * len(words)
+
+    def framed(self, text: Encoded) -> Encoded:
+        return Encoded.joined([self.frame[0], text, self.frame[1]])
+
+    def prepare_for(self, sequences: Sequence[Encoded]) -> None:
+        """Called once before training, with all that it will read."""
+
+    def weights_for(self, batch: PackedBatch) -> list[Tensor]:
+        """The weights that this batch reads."""
+        return list(self.parameters())
+
+    def warnings(self, sentences: Iterable[Sequence[str]]) -> Iterator[str]:
+        """What it cannot read of these words."""
+        yield from ()
+
+
+class WordEmbedder(Embedder):
+    """A word's vector is its own row, if it has one, plus the rows of its known character n-grams.
+
+    With no n-grams this is a plain word table, in which an unknown word is zero.
+    """
+
+    KIND: ClassVar[str] = "words"
+    sparse = True  # of `weight`'s gradient, as for torch's own tables
+
+    def __init__(
+        self, *, words: Sequence[str], dim: int, grams: Sequence[str] = (), gram_gain: float = 1.0, spread: float = 1.0
+    ) -> None:
+        """Word rows start as noise whose standard deviation is `spread`.
+
+        N-gram rows start at zero and are multiplied by `gram_gain`, which lets them catch up.
+        """
+        super().__init__()
+        self.words, self.grams, self.gram_gain = list(words), list(grams), gram_gain
+        self._gram_sizes = sorted(set(map(len, self.grams)))
+        self._word_rows = {word: row for row, word in enumerate(self.words)}
+        self._gram_rows = {gram: row for row, gram in enumerate(self.grams, start=len(self.words))}
+        self.weight = nn.Parameter(torch.zeros(len(self.words) + len(self.grams), dim))
+        nn.init.normal_(self.weight[: len(self.words)], std=spread)
+
+    def start_from(self, vectors: NDArray[np.float32], spread: float = 1.0) -> None:
+        """Take the word rows from pretrained vectors, (words, dim), centred and scaled to this spread.
+
+        Vectors from a small corpus all point much the same way; what sets them apart is what is left.
+        """
+        centred = torch.from_numpy(vectors - vectors.mean(0))
+        with torch.no_grad():
+            self.weight[: len(self.words)] = centred * spread / centred.std(correction=0).clamp(min=1e-12)
+
+    @torch.no_grad()
+    def vectors(self) -> NDArray[np.float32]:
+        """(words, dim)"""
+        return self(PackedBatch.of(self.encode([self.words]), self.weight.device)).cpu().numpy()
+
+    def encode(self, sentences: Iterable[Sequence[str]]) -> list[Encoded]:
+        bag_of = cache(self._bag)
+        return [Encoded.of_bags(list(map(bag_of, words))) for words in sentences]
+
+    def knows(self, words: Sequence[str]) -> Iterable[bool]:
+        for word in words:
+            yield word in self._word_rows or 2 * len(self._bag(word)) > len(character_grams(word, self._gram_sizes))
+
+    def forward(self, batch: PackedBatch) -> Tensor:
+        """(tokens, dim). The gradient is sparse, so a step costs only the rows that it used."""
+        return nn.functional.embedding_bag(
+            batch.pieces,
+            self.weight,
+            batch.bag_offsets,
+            mode="sum",
+            sparse=True,
+            per_sample_weights=self._shares(batch),
+            include_last_offset=True,
+        )
+
+    def weights_for(self, batch: PackedBatch) -> list[Tensor]:
+        return [nn.functional.embedding(batch.distinct_pieces, self.weight, sparse=True)]
+
+    def stored(self) -> Stored:
+        return {"kind": self.KIND, "gram_gain": self.gram_gain, "words": self.words, "grams": self.grams}, {}
+
+    def _shares(self, batch: PackedBatch) -> Tensor:
+        """(pieces,). By the root of their number, a long word's n-grams weigh as much as a short word's."""
+        sizes = batch.bag_offsets.diff()
+        gram_shares = sizes.to(self.weight.dtype).rsqrt().repeat_interleave(sizes, output_size=len(batch.pieces))
+        return torch.where(batch.pieces < len(self.words), 1.0, gram_shares * self.gram_gain)
+
+    def _bag(self, word: str) -> list[int]:
+        rows = [self._word_rows.get(word), *map(self._gram_rows.get, character_grams(word, self._gram_sizes))]
+        return [row for row in rows if row is not None]
+
+
+class CleanedWordEmbedder(WordEmbedder):
+    """It reads only the words that a `Cleaner` keeps."""
+
+    KIND: ClassVar[str] = "cleaned-words"
+
+    def __init__(self, *, cleaner: Cleaner, **table: Any) -> None:
+        super().__init__(**table)
+        self.cleaner = cleaner
+
+    def read(self, texts: Sequence[str]) -> list[Encoded]:
+        sentences = self.cleaner(texts, self.text_rules)
+        if (longest := max(map(len, sentences), default=0)) > MOST_CLEANED_WORDS:
+            raise InputError(f"a text has {longest:,} words, over the limit of {MOST_CLEANED_WORDS:,}: split it")
+        return self.encode(sentences)
+
+    def stored(self) -> Stored:
+        cleaner = {"style": self.cleaner.style, "stop_words": sorted(self.cleaner.stop_words)}
+        return super().stored()[0] | {"cleaner": cleaner}, {}
+
+    @classmethod
+    def restore(cls, arrays: Arrays, dim: int, /, **description: Any) -> Self:
+        cleaner = description.pop("cleaner")
+        check_known("key", description, ["gram_gain", "words", "grams"])
+        return cls(
+            cleaner=restored(Cleaner, cleaner | {"stop_words": frozenset(cleaner["stop_words"])}),
+            dim=dim,
+            **description,
+        )

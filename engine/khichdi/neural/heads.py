@@ -1,0 +1,80 @@
+"""Heads turn a sequence's token vectors into one task's logits, and know that task's loss."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+from typing import Any, Literal, NamedTuple, cast
+
+import torch
+from torch import Tensor, nn
+
+from khichdi.neural.packed import PackedBatch
+from khichdi_kernels import binary_cross_entropy, cross_entropy
+
+Pooling = Literal["mean", "max", "none"]
+_HIDDEN_DROPOUT = 0.4
+_MAX_MODE = 2  # as torch numbers its bags' modes
+
+
+def pool(states: Tensor, batch: PackedBatch, pooling: Pooling) -> Tensor:
+    """(tokens, dim) to (sequences, dim). An empty sequence gives zeros."""
+    if pooling == "none":
+        return states
+    tokens = torch.arange(len(states), device=states.device)
+    if pooling == "max" and states.requires_grad and len(states):
+        # On a CPU, a bag's own gradient of a maximum takes an operation for each column.
+        *_, winners = torch.embedding_bag(states.detach(), tokens, batch.offsets[:-1], mode=_MAX_MODE)
+        return states.gather(0, winners.clamp(min=0)) * (batch.lengths[:, None] > 0)
+    return nn.functional.embedding_bag(tokens, states, batch.offsets, mode=pooling, include_last_offset=True)
+
+
+class HeadSpec(NamedTuple):
+    labels: Sequence[Any]
+    pooling: Pooling = "mean"
+    hidden: int = 0  # the width of a layer between the pooled vector and the output
+
+
+class Head(nn.Module):
+    """Two labels share one logit, that of the second."""
+
+    def __init__(self, spec: HeadSpec, dim: int) -> None:
+        super().__init__()
+        self.spec, self.is_binary, hidden = spec, len(spec.labels) == 2, spec.hidden
+        self.hidden = nn.Sequential(
+            *([nn.Linear(dim, hidden), nn.ReLU(), nn.Dropout(_HIDDEN_DROPOUT)] if hidden else [])
+        )
+        self.width = 1 if self.is_binary else len(spec.labels)
+        self.output = nn.Linear(hidden or dim, self.width)
+
+    def forward(self, pooled: Tensor) -> Tensor:
+        """(sequences, logits)"""
+        return self.output(self.hidden(pooled))
+
+    def loss(self, logits: Tensor, targets: Tensor) -> Tensor:
+        """targets: (sequences,), label numbers or IGNORED. The mean over the rows that have a label."""
+        return binary_cross_entropy(logits[:, 0], targets) if self.is_binary else cross_entropy(logits, targets)
+
+    def scores(self, logits: Tensor) -> Tensor:
+        """(sequences, labels): log-probabilities, shifted so that each row sums to zero."""
+        return torch.cat([-logits, logits], dim=1) / 2 if self.is_binary else logits - logits.mean(1, keepdim=True)
+
+
+class TaskHeads(nn.ModuleList):
+    """A head for each task on one encoder. Their logits stand side by side."""
+
+    def forward(self, states: Tensor, batch: PackedBatch) -> Tensor:
+        pooled = cache(partial(pool, states, batch))
+        return torch.cat([head(pooled(head.spec.pooling)) for head in self.each()], dim=1)
+
+    def scores(self, logits: Tensor) -> Tensor:
+        """(sequences, labels of all tasks)"""
+        return torch.cat([head.scores(own) for head, own in self.split(logits)], dim=1)
+
+    def split(self, logits: Tensor) -> Iterator[tuple[Head, Tensor]]:
+        """Each head, with its own logits."""
+        return zip(self.each(), logits.split(self.widths(), dim=1), strict=True)
+
+    def widths(self) -> list[int]:
+        return [head.width for head in self.each()]
+
+    def each(self) -> list[Head]:
+        return cast(list[Head], list(self))

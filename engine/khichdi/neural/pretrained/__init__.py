@@ -1,0 +1,1 @@
+"""Hugging Face and CharacterBERT checkpoints as embedders and encoders."""

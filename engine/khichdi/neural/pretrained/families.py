@@ -1,0 +1,139 @@
+"""How each family's configuration and weight names map onto `BertEncoder`."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from khichdi.neural.layers import Activation
+from khichdi.neural.pretrained.bert import BertEncoder, BertSpec
+
+# For each family: where a layer is, then its name for each of our modules. Query, key and value become one matrix.
+_OUR_LAYER = (
+    "mixing.attention.project",
+    "mixing.attention.output",
+    "mixing.norm",
+    "feed_forward.widen",
+    "feed_forward.narrow",
+    "feed_forward.norm",
+)
+_BERT = (
+    "encoder.layer.{}",
+    "attention.self.query attention.self.key attention.self.value",
+    "attention.output.dense",
+    "attention.output.LayerNorm",
+    "intermediate.dense",
+    "output.dense",
+    "output.LayerNorm",
+)
+_LAYERS = {
+    **dict.fromkeys(["bert", "roberta", "xlm-roberta"], _BERT),
+    "distilbert": (
+        "transformer.layer.{}",
+        "attention.q_lin attention.k_lin attention.v_lin",
+        "attention.out_lin",
+        "sa_layer_norm",
+        "ffn.lin1",
+        "ffn.lin2",
+        "output_layer_norm",
+    ),
+    "albert": (
+        "encoder.albert_layer_groups.{}.albert_layers.0",
+        "attention.query attention.key attention.value",
+        "attention.dense",
+        "attention.LayerNorm",
+        "ffn",
+        "ffn_output",
+        "full_layer_layer_norm",
+    ),
+}
+_OUTSIDE_LAYERS = {"norm": "embeddings.LayerNorm", "project": "encoder.embedding_hidden_mapping_in"}
+_DISTILBERT_SETTINGS = {
+    "dim": "hidden_size",
+    "n_heads": "num_attention_heads",
+    "n_layers": "num_hidden_layers",
+    "hidden_dim": "intermediate_size",
+    "activation": "hidden_act",
+    "dropout": "hidden_dropout_prob",
+    "attention_dropout": "attention_probs_dropout_prob",
+}
+_ACTIVATIONS: dict[str, Activation] = {
+    "relu": "relu",
+    "gelu": "gelu",
+    **dict.fromkeys(["gelu_new", "gelu_fast", "gelu_pytorch_tanh"], "gelu-tanh"),
+}
+_CHARACTER_CNN = {
+    r"_char_embedding_weights": "symbols.weight",
+    r"char_conv_": "convolutions.",
+    r"_highways\._layers": "highways",
+    r"_projection": "project",
+}
+CHARACTER_CNN_MARK = "embeddings.word_embeddings._char_embedding_weights"
+
+
+def is_native(config: Mapping[str, Any]) -> bool:
+    """Whether `BertEncoder` can be this model. Each family has rare variants that it cannot."""
+    return (
+        config["model_type"] in _LAYERS
+        and config.get("hidden_act", config.get("activation")) in _ACTIVATIONS
+        and config.get("position_embedding_type", "absolute") == "absolute"
+        and config.get("inner_group_num", 1) == 1
+        and not config.get("is_decoder")
+    )
+
+
+def import_encoder(config: Mapping[str, Any], weights: Mapping[str, Tensor]) -> BertEncoder:
+    family = config["model_type"]
+    positions = weights["embeddings.position_embeddings.weight"]
+    if "roberta" in family:  # which counts positions from past its padding piece
+        positions = positions[config["pad_token_id"] + 1 :]
+    # A lone text is all of the first token type, so that vector goes into every position's.
+    if (types := weights.get("embeddings.token_type_embeddings.weight")) is not None:
+        positions = positions + types[0]
+    with torch.device("meta"):
+        encoder = BertEncoder(_spec(config, positions))
+
+    place, *theirs = _LAYERS[family]
+    sources = {ours: [name] for ours, name in _OUTSIDE_LAYERS.items() if f"{name}.weight" in weights}
+    for layer in range(len(encoder.layers)):
+        for ours, names in zip(_OUR_LAYER, theirs, strict=True):
+            sources[f"layers.{layer}.{ours}"] = [f"{place.format(layer)}.{name}" for name in names.split()]
+    state = {
+        f"{ours}.{kind}": torch.cat([weights[f"{name}.{kind}"] for name in names])
+        for ours, names in sources.items()
+        for kind in ("weight", "bias")
+    }
+    encoder.load_state_dict(state | {"positions.weight": positions.clone()}, assign=True)
+    return encoder
+
+
+def character_cnn_state(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """CharacterBERT's embedder, under our names."""
+    return {
+        renamed: weight
+        for name, weight in weights.items()
+        for theirs, ours in _CHARACTER_CNN.items()
+        if (renamed := re.sub(rf"^embeddings\.word_embeddings\.{theirs}", ours, name)) != name
+    }
+
+
+def _spec(config: Mapping[str, Any], positions: Tensor) -> BertSpec:
+    if config["model_type"] == "distilbert":
+        config = {_DISTILBERT_SETTINGS.get(name, name): value for name, value in config.items()}
+    depth = config["num_hidden_layers"]
+    distinct = config.get("num_hidden_groups", depth)
+    return BertSpec(
+        dim=config["hidden_size"],
+        heads=config["num_attention_heads"],
+        hidden=config["intermediate_size"],
+        layer_order=[at * distinct // depth for at in range(depth)],
+        embedding_dim=positions.shape[1],
+        projects=config["model_type"] == "albert",
+        positions=len(positions),
+        activation=_ACTIVATIONS[config["hidden_act"]],
+        epsilon=config.get("layer_norm_eps", 1e-12),
+        dropout=config["hidden_dropout_prob"],
+        attention_dropout=config["attention_probs_dropout_prob"],
+    )

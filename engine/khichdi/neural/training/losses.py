@@ -1,0 +1,58 @@
+"""Each task's loss, and how the tasks' losses add up."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+
+from khichdi.data.examples import NO_LABEL, Examples
+from khichdi.neural.heads import Head
+from khichdi.settings import Settings
+from khichdi_kernels import cross_entropy, focal_loss, hinge_loss, kl_divergence
+
+_UNCERTAINTY_RATE = 0.01
+_LARGEST_LOG_VARIANCE = 4.0  # or a loss that reaches zero would raise its own weight for ever
+
+
+class TaskLosses(nn.Module):
+    def __init__(self, settings: Settings, examples: Examples, rate: float) -> None:
+        """`rate` is the one that the optimiser will use."""
+        super().__init__()
+        self._settings = settings
+        counts = (torch.from_numpy(examples.counts(task)).float() for task in range(len(examples.tasks)))
+        self._class_weights = nn.ParameterList(1 - each / each.sum() for each in counts).requires_grad_(False)
+        self._fixed = nn.Parameter(
+            torch.tensor(settings.weights_of([task.name for task in examples.tasks])), requires_grad=False
+        )
+        self._uncertainty = nn.Parameter(torch.zeros(len(examples.tasks)), settings.task_weights == "uncertainty")
+        # At a pretrained model's rate the variances would never move.
+        self._gain = _UNCERTAINTY_RATE / rate if settings.task_weights == "uncertainty" else 0.0
+
+    def forward(self, outputs: Sequence[tuple[Head, Tensor]], targets: Tensor) -> Tensor:
+        """outputs: each task's head and its logits. targets: (rows, tasks)."""
+        losses = torch.stack([self._loss(at, *output, targets[:, at]) for at, output in enumerate(outputs)])
+        if not self._uncertainty.requires_grad:
+            return (losses * self._fixed).sum()
+        # Kendall, Gal and Cipolla (2018): loss / σ² + log σ.
+        has_labels = (targets != NO_LABEL).any(0)
+        return (losses * self.weights() + has_labels * self._log_variances() / 2).sum()
+
+    def weights(self) -> Tensor:
+        """(tasks,)"""
+        return self._fixed * (-self._log_variances()).exp()
+
+    def _log_variances(self) -> Tensor:
+        return (self._uncertainty * self._gain).clamp(-_LARGEST_LOG_VARIANCE, _LARGEST_LOG_VARIANCE)
+
+    def _loss(self, task: int, head: Head, logits: Tensor, targets: Tensor) -> Tensor:
+        settings = self._settings
+        if settings.loss == "ce":
+            return head.loss(logits, targets)
+        losses = {
+            "weighted-ce": partial(cross_entropy, weight=self._class_weights[task]),
+            "hinge": partial(hinge_loss),
+            "focal": partial(focal_loss, gamma=settings.focal_gamma),
+            "kl": partial(kl_divergence, smoothing=settings.label_smoothing),
+        }
+        return losses[settings.loss](head.scores(logits), targets)

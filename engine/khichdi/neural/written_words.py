@@ -1,0 +1,52 @@
+"""An embedder of words as they were written, for tagging."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import ClassVar, Self
+
+from khichdi.neural.embedders import WordEmbedder
+from khichdi.neural.packed import Encoded
+from khichdi.text.scanner import Kind
+from khichdi.text.subwords import character_grams
+from khichdi.text.tokens import tokenize_all
+
+_GRAM_SIZES = (1, 2, 3, 4, 5)
+_MOST_WORDS, _MOST_GRAMS = 100_000, 200_000
+# No token has angle brackets round its letters, so no word can be taken for these.
+_SHAPES = _CAPITAL, _UPPER, _SHORTENED = "<capital>", "<upper>", "<shortened>"
+
+
+class WrittenWordEmbedder(WordEmbedder):
+    """The rows of the word's plain form, and a row for each trait that the text rules took from it."""
+
+    KIND: ClassVar[str] = "written-words"
+
+    @classmethod
+    def for_words(cls, words: Iterable[str], *, dim: int) -> Self:
+        written = Counter(words)
+        counts: Counter[str] = Counter()
+        for plain, count in zip(_plain_forms(list(written), cls.text_rules), written.values(), strict=True):
+            counts[plain] += count
+        commonest = [word for word, _ in counts.most_common(_MOST_WORDS)]
+        gram_counts = Counter(gram for word in commonest for gram in character_grams(word, _GRAM_SIZES))
+        grams = [gram for gram, _ in gram_counts.most_common(_MOST_GRAMS)]
+        return cls(words=[*_SHAPES, *commonest], dim=dim, grams=grams, spread=0.0)
+
+    def encode(self, sentences: Iterable[Sequence[str]]) -> list[Encoded]:
+        sentences = list(sentences)
+        distinct = list(set(chain.from_iterable(sentences)))
+        bags = {
+            word: self._bag(plain) + [self._word_rows[shape] for shape in _shapes(word, plain)]
+            for word, plain in zip(distinct, _plain_forms(distinct, self.text_rules), strict=True)
+        }
+        return [Encoded.of_bags([bags[word] for word in words]) for words in sentences]
+
+
+def _plain_forms(words: Sequence[str], rules: int) -> list[str]:
+    return list(map("".join, tokenize_all(words, set(Kind), rules)))
+
+
+def _shapes(word: str, plain: str) -> list[str]:
+    case = [_UPPER] if word.isupper() else [_CAPITAL] if word[:1].isupper() else []
+    return case + [_SHORTENED] * (len(plain) < len(word) and word.isascii())

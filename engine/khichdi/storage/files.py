@@ -1,0 +1,52 @@
+"""Writing so that a kill never leaves half a file, and checking a place before work is spent on it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from khichdi.errors import InputError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A path to write to. It takes the place of `path` once the block has ended well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        yield draft
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8", errors="backslashreplace")
+
+
+def check_output(path: Path, *, source: Path, model: Path | None = None) -> None:
+    """Refuse, before the work starts, an output file that could not or must not be written."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder: give a file name")
+    if path.exists() and source.exists() and path.samefile(source):
+        raise InputError(f"{path} is the input file: give another name for the output")
+    if model and path.resolve() == (model / "model.json").resolve():
+        raise InputError(f"{path} is part of the model: give another name for the output")
+    path.parent.mkdir(parents=True, exist_ok=True)
+
+
+def check_report(path: Path, *sources: Path | None) -> None:
+    for source in filter(None, sources):
+        check_output(path, source=source)
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"a report is a web page: give {path} a name that ends in .html")
+
+
+def check_output_folder(folder: Path) -> None:
+    """Make the folder before the work starts, so that a wrong name costs no time."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file: give a folder for the output")
+    folder.mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,111 @@
+"""The model folder: `model.json`, and the safetensors file that it names.
+
+The weights' name holds their checksum, and `model.json` is replaced last, in one step. So a kill
+at any moment leaves the old model or the new one, whole.
+"""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from khichdi.errors import InputError
+from khichdi.storage import migrations
+from khichdi.storage.files import replacing, write_text
+from khichdi.storage.restoring import Arrays, Part, UnknownPartError, check_known, of_kind, restored
+from khichdi.workers import by_leader
+
+FORMAT = "khichdi-model"
+VERSION = 2
+_MIGRATIONS = {1: migrations.from_version_1}
+_DESCRIPTION = "model.json"
+REPORT, SEARCH = "report.html", "khichdi-search.json"
+# What training and saving write before the description, and so what a kill may leave.
+_OWN_FILE = re.compile(r"(weights|checkpoint)-[0-9a-f]{16}\.safetensors|\.(weights-|checkpoint-|model\.json\.).*\.part")
+
+
+@by_leader
+def write_folder(folder: Path, description: dict[str, Any], weights: Arrays, *, keep_report: bool = False) -> None:
+    check_can_write(folder)
+    content = safetensors.numpy.save({name: np.ascontiguousarray(array) for name, array in weights.items()})
+    name = _weights_name(content)
+    with replacing(folder / name) as draft:
+        draft.write_bytes(content)
+    stamped = {"format": FORMAT, "version": VERSION, "weights": name, **description}
+    if not keep_report:
+        (folder / REPORT).unlink(missing_ok=True)  # it describes the model that is being replaced
+    write_text(folder / _DESCRIPTION, json.dumps(stamped, ensure_ascii=False, indent=1) + "\n")
+    for path in folder.iterdir():
+        if path.name != name and _OWN_FILE.fullmatch(path.name):
+            path.unlink()
+
+
+def check_can_write(folder: Path) -> None:
+    """Refuse a place that holds something other than a model, or that cannot be written to."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is a file: give a folder for the model")
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"{nearest} cannot be written to: give another folder for the model")
+    if not all(_OWN_FILE.fullmatch(path.name) or SEARCH in path.name for path in folder.glob("*")):
+        try:
+            _read_description(folder)
+        except InputError:
+            raise InputError(f"{folder} holds files and no khichdi model: give a new or empty folder") from None
+
+
+def is_model_folder(folder: Path) -> bool:
+    return (folder / _DESCRIPTION).is_file()
+
+
+def read_folder(folder: Path, kinds: Mapping[str, Callable[..., Part]]) -> Part:
+    """`kinds` has, for each kind of model, what builds it from its weights and its description."""
+    description = _read_description(folder)
+    _, version, name = (description.pop(key, None) for key in ("format", "version", "weights"))
+    try:
+        check_known("format version", [version], range(1, VERSION + 1))
+        weights = _read_weights(folder, str(name))
+        for older in range(version, VERSION):
+            description, weights = _MIGRATIONS[older](description, weights)
+        return restored(of_kind(kinds, description["kind"]), description, weights)
+    except UnknownPartError as part:
+        raise InputError(f"{folder} is from a newer version of khichdi (unknown {part}): upgrade to open it") from None
+    except InputError:
+        raise
+    except (AttributeError, IndexError, KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise _damaged(folder, "its description does not fit its weights") from error
+
+
+def _read_weights(folder: Path, name: str) -> Arrays:
+    if not _OWN_FILE.fullmatch(name) or not (folder / name).is_file():
+        raise _damaged(folder, f"{name} is missing")
+    content = (folder / name).read_bytes()
+    if _weights_name(content) != name:
+        raise _damaged(folder, f"{name} does not match its checksum")
+    return safetensors.numpy.load(content)
+
+
+def _damaged(folder: Path, cause: str) -> InputError:
+    return InputError(f"the model in {folder} is damaged ({cause}): copy or train it again")
+
+
+def _read_description(folder: Path) -> dict[str, Any]:
+    if not is_model_folder(folder):
+        raise InputError(f"{folder} is not a model folder: it has no {_DESCRIPTION}")
+    try:
+        description = json.loads((folder / _DESCRIPTION).read_bytes())
+    except ValueError:
+        raise _damaged(folder, f"{_DESCRIPTION} is not JSON") from None
+    if not isinstance(description, dict) or description.get("format") != FORMAT:
+        raise InputError(f"{folder} is not a model folder: its {_DESCRIPTION} is another program's")
+    return description
+
+
+def _weights_name(content: bytes) -> str:
+    return f"weights-{hashlib.sha256(content).hexdigest()[:16]}.safetensors"

@@ -1,0 +1,64 @@
+"""From each released format of the model folder to the next. A fixture of each stays in the tests."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from khichdi.storage.restoring import Arrays, Stored, nested, under
+
+
+def from_version_1(description: dict[str, Any], arrays: Arrays) -> Stored:
+    """It listed a classifier's scorers by position, had no version of the text rules, and had a kind "word-model"."""
+    if description["kind"] == "tagger":
+        return _networks(description), arrays
+    if description["kind"] == "word-model":
+        description, arrays = _as_classifier(description, arrays)
+    return _classifier(description, arrays) if description["kind"] == "classifier" else (description, arrays)
+
+
+def _classifier(description: dict[str, Any], arrays: Arrays) -> Stored:
+    scorers, moved = {}, {name: array for name, array in arrays.items() if not re.match(r"member|.*/weights$", name)}
+    for at, member in enumerate(members := description.pop("members")):
+        kind, own = member.pop("kind"), under(f"member{at}", arrays)
+        if kind == "adapted":
+            kind, (member, own) = "transfer", _transfer(member, own)
+        scorers[kind] = _networks(member) if kind == "networks" else member | {"text_rules": 1}
+        moved |= nested(kind, own)
+        for task in range(len(description["tasks"])):
+            moved[f"calibration{task}/{kind}"] = np.split(arrays[f"calibration{task}/weights"], len(members))[at]
+    return {"thresholds": {}} | description | {"scorers": scorers}, moved
+
+
+def _transfer(member: dict[str, Any], arrays: Arrays) -> Stored:
+    member["ngrams"] = {"longest_gram": member["ngrams"]["longest_gram"], "text_rules": 1}
+    if source := member["source"]:
+        source["model"], own = _classifier(source["model"], under("source", arrays))
+        arrays = {name: each for name, each in arrays.items() if not name.startswith("source/")} | nested("source", own)
+    return member, arrays
+
+
+def _networks(description: dict[str, Any]) -> dict[str, Any]:
+    embedder = {"kind": "words"} | description["embedder"]
+    if tagging := embedder.pop("tagging", None):
+        description["tagging"] = {
+            "mode": tagging["mode"],
+            "dim": tagging["dim"],
+            "tagger": _networks(tagging["tagger"]),
+        }
+    return {"shared": True} | description | {"embedder": embedder, "text_rules": 1}
+
+
+def _as_classifier(description: dict[str, Any], arrays: Arrays) -> Stored:
+    """One network, whose softmax is the probability and whose likeliest class is the prediction."""
+    head, embedder, cleaner = (description.pop(part) for part in ("head", "embedder", "cleaner"))
+    network = {"kind": "networks", "count": 1, "window": None, "encoder": description.pop("encoder"), "heads": [head]}
+    network["embedder"] = embedder | {"kind": "cleaned-words", "cleaner": cleaner}
+    del description["dropout"]
+    description |= {"kind": "classifier", "members": [network], "tasks": [{"name": "label", "labels": head["labels"]}]}
+    identity = np.eye(len(head["labels"]), dtype=np.float32)
+    ones = identity.sum(0)
+    moved = {"member0/0." + re.sub(r"^head\.", "head.0.", name): array for name, array in arrays.items()}
+    moved |= nested("calibration0", {"weights": identity, "bias": 0 * ones})
+    moved |= nested("decision0", {"gains": ones, "thresholds": 0 * ones})
+    return description | {"text_column": "text", "training": {}, "is_keyed": False}, moved

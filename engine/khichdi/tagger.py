@@ -1,0 +1,100 @@
+"""`khichdi.Tagger`"""
+
+from numbers import Integral
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted, check_random_state
+
+from khichdi.data.arrays import texts_of
+from khichdi.data.batches import regroup
+from khichdi.data.examples import NO_LABEL
+from khichdi.data.tagged import tagged_text_of, word_lists_of
+from khichdi.model.opening import open_tagger
+from khichdi.settings import DeviceName, Settings
+
+if TYPE_CHECKING:  # it imports torch
+    from khichdi.tagging.tagger import TaggedWord, WordTagger
+
+
+class Tagger(BaseEstimator):
+    """Gives every word a tag, such as its language, from its spelling and its neighbours.
+
+    A sentence is a list of words, and its tags a list of equal length. Tags are strings or numbers;
+    None is a word whose tag is not known.
+    """
+
+    def __init__(
+        self,
+        random_state: int | np.random.RandomState | None = 0,
+        *,
+        epochs: int | None = None,
+        device: DeviceName = "auto",
+        verbose: bool = False,
+    ) -> None:
+        self.random_state = random_state
+        self.epochs = epochs
+        self.device = device
+        self.verbose = verbose
+
+    @classmethod
+    def of(cls, model: "WordTagger") -> Self:
+        tagger = cls()
+        tagger.model_ = model
+        return tagger
+
+    @classmethod
+    def from_pretrained(cls, name: str | PathLike[str]) -> Self:
+        """A Hugging Face token classifier, by hub name or folder."""
+        return cls.of(open_tagger(name))
+
+    def fit(self, sentences: Any, tags: Any) -> Self:
+        from khichdi.fit.tagger import fit_tagger
+
+        settings = Settings(epochs=self.epochs, seed=seed_of(self.random_state), device=self.device)
+        self.model_ = fit_tagger(tagged_text_of(sentences, tags), settings, "Training," if self.verbose else None)
+        return self
+
+    @property
+    def classes_(self) -> NDArray:
+        """The tags, in the order of `predict_proba`'s columns."""
+        check_is_fitted(self)
+        return np.array(self.model_.tags)
+
+    def predict(self, sentences: Any) -> list[list[Any]]:
+        check_is_fitted(self)
+        sentences = word_lists_of(sentences)
+        predicted = self.model_.probabilities(sentences).argmax(1).tolist()
+        return regroup(map(self.model_.tags.__getitem__, predicted), map(len, sentences))
+
+    def predict_proba(self, sentences: Any) -> list[NDArray[np.float32]]:
+        """For each sentence, (words, tags)."""
+        check_is_fitted(self)
+        sentences = word_lists_of(sentences)
+        return np.split(self.model_.probabilities(sentences), np.cumsum(list(map(len, sentences)), dtype=int))[:-1]
+
+    def tag(self, texts: Any) -> list[list["TaggedWord"]]:
+        """For each raw text, its words: each with `word`, `start`, `end`, `tag` and `confidence`."""
+        check_is_fitted(self)
+        return self.model_.tag_texts(texts_of(texts))
+
+    def score(self, sentences: Any, tags: Any) -> float:
+        """Accuracy over the words that have a tag."""
+        check_is_fitted(self)
+        text = tagged_text_of(sentences, tags, like=self.model_.tags)
+        targets = text.words.targets[:, 0]
+        return float(np.mean((self.model_.probabilities(text.sentences).argmax(1) == targets)[targets != NO_LABEL]))
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write a model folder, which `khichdi.load` and the commands open."""
+        check_is_fitted(self)
+        self.model_.save(Path(folder))
+
+
+def seed_of(random_state: Any) -> int:
+    random = check_random_state(random_state)
+    return int(random_state if isinstance(random_state, Integral) else random.randint(2**31))

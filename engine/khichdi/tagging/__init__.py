@@ -1,0 +1,1 @@
+"""The word tagger, and its tags as an input to a classifier."""

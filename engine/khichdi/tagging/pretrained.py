@@ -1,0 +1,30 @@
+"""A Hugging Face token classifier as a tagger."""
+
+from typing import cast
+
+from khichdi.errors import InputError
+from khichdi.neural.heads import HeadSpec
+from khichdi.neural.network import build_networks
+from khichdi.neural.pretrained.hub import read_pretrained, reading
+from khichdi.neural.pretrained.importing import imported, located
+from khichdi.neural.saving import round_to_half
+from khichdi.tagging.tagger import TokenNetwork, WordTagger
+
+_LONGEST_WINDOW = 512
+
+
+def load_token_classifier(name: str) -> WordTagger:
+    """A word gets the tag of its first piece."""
+    name = located(name)
+    model, tokenizer = read_pretrained(name, "AutoModelForTokenClassification")
+    if (kinds := model.config.architectures) and not any("TokenClassification" in kind for kind in kinds):
+        raise InputError(f"{name} is a {kinds[0]}: give a checkpoint trained to classify tokens")
+    parts = imported(name, model.base_model, tokenizer)
+    with reading(name):
+        heads = [[HeadSpec([model.config.id2label[at] for at in range(model.config.num_labels)], "none")]]
+        window = parts.window(_LONGEST_WINDOW)
+        (network,) = build_networks(parts.embedder, parts.encoder, heads, window=window, network_class=TokenNetwork)
+        (head,), state = network.head.each(), model.classifier.state_dict()
+        head.output.load_state_dict({key: own[1:] - own[:1] if head.is_binary else own for key, own in state.items()})
+    round_to_half(network)
+    return WordTagger(cast(TokenNetwork, network))

@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from khichdi.data.arrays import examples_of
+from khichdi.linear.features import PAIR, grams_of, terms_of
+from khichdi.linear.index import ABSENT, Index
+from khichdi.linear.matrix import FeatureMatrix
+from khichdi.linear.training import train_ngrams
+from khichdi.settings import Settings
+from khichdi.text import LATEST_RULES
+from khichdi.text.scanner import scan
+
+WORDS = st.lists(st.sampled_from(["a", "ab", "ba", "abab", "बुरा", "😂", "7"]), max_size=8)
+
+
+def same_pattern(keys, things):
+    """Whether keys are equal exactly where the things are."""
+    pairs = set(zip(keys.tolist(), things, strict=True))
+    return len(pairs) == len(set(things)) == len(set(keys.tolist()))
+
+
+@given(st.lists(WORDS, max_size=4), st.integers(1, 5))
+def test_the_hashes_stand_for_words_pairs_and_grams(sentences, longest):
+    found = scan(list(map(" ".join, sentences)), LATEST_RULES)
+    terms, expected = terms_of(found), []
+    for words in sentences:
+        in_order = [
+            each for before, word in zip([None, *words], [*words, None], strict=True) for each in (word, (before, word))
+        ]
+        expected += dict.fromkeys(filter(None, in_order))
+    assert same_pattern(terms.keys, expected)
+    marked = [f" {term} " for term in expected if isinstance(term, str)]
+    grams = [
+        word[at:end]
+        for word in marked
+        for at in range(len(word))
+        for end in range(at + 1, min(at + longest, len(word)) + 1)
+    ]
+    assert same_pattern(
+        grams_of(found, terms.starts[terms.starts != PAIR], longest).keys, [g for g in grams if g != " "]
+    )
+
+
+def test_the_index_finds_its_keys_and_no_others():
+    keys = np.random.default_rng(0).integers(2**64, size=20_000, dtype=np.uint64)
+    assert Index(keys[:10_000]).find(keys).tolist() == [*range(10_000), *[ABSENT] * 10_000]
+    assert Index(keys[:0]).find(keys[:1]).tolist() == [ABSENT]
+
+
+@pytest.mark.parametrize("most_features", [10**6, 150])
+def test_prediction_reads_a_text_as_training_did(comments, most_features, monkeypatch):
+    monkeypatch.setattr("khichdi.linear.matrix._MOST_FEATURES", most_features)
+    texts = [row[0] for row in comments] + ["", "again again !"]
+    matrix = FeatureMatrix(texts, Settings(longest_gram=4), classes=3)
+    weights = np.random.default_rng(0).normal(size=(matrix.values.shape[1], 3)).astype(np.float32)
+    scores = matrix.scorer(weights, np.ones(3)).scores(texts)
+    np.testing.assert_allclose(scores, matrix.values @ weights + 1, atol=5e-3)
+
+
+def test_held_out_scores_know_nothing_of_their_own_labels(comments):
+    texts, moods, _ = zip(*comments, strict=True)
+    folds = np.arange(len(texts)) % 5
+
+    def held_out(labels):
+        return train_ngrams(examples_of(texts, labels), folds, Settings())[1]
+
+    honest, spoiled = held_out(moods), held_out(np.where(folds == 0, "bad", moods))
+    assert np.array_equal(honest[folds == 0], spoiled[folds == 0])
+    assert not np.allclose(honest[folds == 1], spoiled[folds == 1])
