@@ -4,8 +4,9 @@ import pytest
 import torch
 
 from benchmarks.__main__ import main
-from benchmarks.harness import machine, suite
+from benchmarks.harness import machine
 from benchmarks.harness.measuring import Work
+from benchmarks.speed import suite
 from khichdi import InputError
 
 

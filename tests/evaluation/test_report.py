@@ -8,7 +8,7 @@ def test_users_text_stays_text(tmp_path):
     for add in (report.heading, report.paragraph, report.warning):
         add(text)
     report.table([text], [[text]])
-    report.figure(plots.curves({"score": {"model": [[0.1, 0.2]]}}), text)
+    report.figure(plots.reliability([0.6], [0.5], [10]), text)
     report.save(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "<script" not in page

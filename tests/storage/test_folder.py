@@ -99,7 +99,7 @@ def test_a_damaged_or_newer_folder_is_named(folder, harm, cause):
 def every_part(tmp_path_factory):
     """Folders in today's format that between them hold every kind of part."""
     folder = tmp_path_factory.mktemp("parts")
-    for name in ("from-default", "tags", "threshold", "word-model", "backbone", "tagger"):
+    for name in ("default", "from-default", "tags", "threshold", "word-model", "backbone", "tagger"):
         khichdi.load(Path(__file__).parents[1] / "fixtures/released/models" / name).save(folder / name)
     return folder
 
@@ -130,10 +130,10 @@ def test_an_unknown_key_kind_or_text_rules_anywhere_means_a_newer_version(every_
 
 
 def test_the_order_of_the_scorers_changes_nothing(every_part, tmp_path):
-    folder = shutil.copytree(every_part / "tags", tmp_path / "model")
+    folder = shutil.copytree(every_part / "default", tmp_path / "model")
     scorers = json.loads((folder / "model.json").read_bytes())["scorers"]
     assert {kind: each["text_rules"] for kind, each in scorers.items()} == {"ngrams": 1, "networks": 1}
     edit(folder, scorers=dict(reversed(scorers.items())))
     assert np.array_equal(
-        *(khichdi.load(each).predict_proba(["mast", "बुरा"]) for each in (folder, every_part / "tags"))
+        *(khichdi.load(each).predict_proba(["mast", "बुरा"]) for each in (folder, every_part / "default"))
     )

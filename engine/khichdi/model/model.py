@@ -137,6 +137,7 @@ class Model:
 
     @classmethod
     def restore(cls, arrays: Arrays, *, kind: str, scorers: dict, tasks: list, thresholds: dict, **more: Any) -> Self:
+        check_known("kind", [kind], ["classifier"])
         ensemble = Ensemble({name: restore_scorer(name, each, under(name, arrays)) for name, each in scorers.items()})
         check_known("key", more["training"], [*Settings().parameters(), *NETWORK_OPTIONS])
         outputs, columns = [], len(ensemble) * sum(len(task["labels"]) for task in tasks)

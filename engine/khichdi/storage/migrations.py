@@ -22,8 +22,10 @@ def _classifier(description: dict[str, Any], arrays: Arrays) -> Stored:
     for at, member in enumerate(members := description.pop("members")):
         kind, own = member.pop("kind"), under(f"member{at}", arrays)
         if kind == "adapted":
-            kind, (member, own) = "transfer", _transfer(member, own)
-        scorers[kind] = _networks(member) if kind == "networks" else member | {"text_rules": 1}
+            kind = "transfer"
+            scorers[kind], own = _transfer(member, own)
+        else:
+            scorers[kind] = _networks(member) if kind == "networks" else member | {"text_rules": 1}
         moved |= nested(kind, own)
         for task in range(len(description["tasks"])):
             moved[f"calibration{task}/{kind}"] = np.split(arrays[f"calibration{task}/weights"], len(members))[at]

@@ -16,7 +16,7 @@ from khichdi.neural.network import Network, in_token_batches
 from khichdi.neural.packed import Encoded, PackedBatch, fill_windows, sent_to
 from khichdi.neural.saving import restore_networks, store_networks
 from khichdi.storage.folder import write_folder
-from khichdi.storage.restoring import Arrays, Stored, of_kind, restored
+from khichdi.storage.restoring import Arrays, Stored, check_known, of_kind, restored
 from khichdi.text.scanner import Kind, scan
 from khichdi.text.tokens import kinds_of
 
@@ -130,5 +130,6 @@ class WordTagger:
 
     @classmethod
     def restore(cls, arrays: Arrays, *, kind: str, token_kinds: list[str], **networks: Any) -> Self:
+        check_known("kind", [kind], ["tagger"])
         ((network,),) = restored(restore_networks, networks, arrays, TokenNetwork)
         return cls(network, [of_kind(Kind.__members__, name) for name in token_kinds])
