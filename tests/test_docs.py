@@ -16,7 +16,7 @@ import khichdi
 from khichdi.cli import main
 
 ROOT = Path(__file__).parents[1]
-each_page = pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name)
+each_page = pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*/*.md"))], ids=lambda p: p.name)
 COMMAND = re.compile(r"(?:^|\| )(khichdi|python -m \S+|torchrun .* -m \S+) ?(.*?)(?: > \S+)?(?: +#.*)?$", re.MULTILINE)
 # These need a network, many minutes or a stop signal. Their flags are checked here, and they have tests of their own.
 NOT_RUN = re.compile(r"^(data fetch|tune|serve)|--backbone")
