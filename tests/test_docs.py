@@ -1,79 +1,153 @@
-"""The manual's examples, run page by page on small files of the names that they use."""
+"""Runs the manual's examples page by page, and compares the output that a page shows with the real one.
 
-import doctest
+A `text` block straight after an `sh` or `python` block is that block's standard output.
+KHICHDI_REWRITE_DOCS=1 writes the real output into the pages.
+"""
+
 import io
+import os
 import re
 import shlex
 import shutil
+import subprocess
+from contextlib import nullcontext
 from importlib import import_module
 from pathlib import Path
 
-import pandas as pd
 import pytest
 import typer
+from fastapi.testclient import TestClient
 
-import khichdi
 from khichdi.cli import main
 
 ROOT = Path(__file__).parents[1]
-each_page = pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*/*.md"))], ids=lambda p: p.name)
-COMMAND = re.compile(r"(?:^|\| )(khichdi|python -m \S+|torchrun .* -m \S+) ?(.*?)(?: > \S+)?(?: +#.*)?$", re.MULTILINE)
-# These need a network, many minutes or a stop signal. Their flags are checked here, and they have tests of their own.
-NOT_RUN = re.compile(r"^(data fetch|tune|serve)|--backbone")
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), ROOT / "examples/README.md"]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
+EXAMPLE = re.compile(r"^```(sh|python)\n((?:(?!```).*\n)*)```\n(?:\n```text\n((?:(?!```).*\n)*)```\n)?", re.MULTILINE)
+DECIMAL = re.compile(r"([+-]?\d+\.\d+(?:e-?\d+)?)")
+OUR_COMMAND = re.compile(r"(?:(?:python|torchrun .*) -m (\S+)|khichdi) ?(.*)")
+# These install, or need a network, other machines or many minutes. Of our own, the flags are still checked.
+NOT_RUN = re.compile(r"^(make|pip|\.|python -m|torchrun|khichdi data fetch) |--backbone \S+/")
+TEXT_TOOLS = {"cat", "cut", "echo", "grep", "head", "ls", "tail"}
 
-def blocks(page):
-    return re.findall(r"^```(\w+)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
+
+def is_alike(shown, real):
+    """Words and whole numbers must be equal. Decimals differ between processors, and so need only be close."""
+
+    def parts(text):
+        return [float(each) if at % 2 else each.split() for at, each in enumerate(DECIMAL.split(text))]
+
+    close = [pytest.approx(each, abs=0.1, rel=0.25) if isinstance(each, float) else each for each in parts(shown)]
+    return parts(real) == close
 
 
-def check_flags(program, arguments):
-    name = program.split()[-1]
-    app = import_module("khichdi.cli" if name == "khichdi" else f"{name}.__main__").app
-    command = typer.main.get_command(app)
+def check_flags(module, line):
+    app = import_module("khichdi.cli" if module in (None, "khichdi") else f"{module}.__main__").app
+    command, arguments = typer.main.get_command(app), shlex.split(line, comments=True)
     while arguments and arguments[0] in getattr(command, "commands", {}):
         command, arguments = command.commands[arguments[0]], arguments[1:]
-    command.make_context(name, list(arguments))
+    command.make_context("command", arguments)
+
+
+class Shell:
+    """Runs `khichdi` in this process, as a new one would spend seconds on imports. The server gets no socket."""
+
+    def __init__(self, invoke, monkeypatch, trained):
+        self.invoke, self.monkeypatch, self.trained = invoke, monkeypatch, trained
+        monkeypatch.setattr("khichdi.serving.listening.listen", lambda *_: nullcontext())
+        monkeypatch.setattr("khichdi.serving.listening.run_on", lambda _, app, **__: setattr(self, "app", app))
+
+    def run(self, line):
+        if NOT_RUN.search(line):
+            if ours := OUR_COMMAND.fullmatch(line):
+                check_flags(*ours.groups())
+            return ""
+        piped = ""
+        for stage in line.split(" | "):
+            program, *arguments = shlex.split(stage, comments=True)
+            if program in TEXT_TOOLS:
+                piped = subprocess.check_output([program, *arguments], input=piped, encoding="utf-8")
+            else:
+                piped = {"khichdi": self.khichdi, "curl": self.curl}[program](arguments, piped)
+        return piped
+
+    def khichdi(self, arguments, piped):
+        """Pages that give the same command to train share its model."""
+        key, trains = shlex.join(arguments), "train" in arguments[:2]
+        out = Path(arguments[arguments.index("--out") + 1]) if trains else None
+        if key in self.trained:
+            folder, printed = self.trained[key]
+            shutil.copytree(folder, out)
+            return printed
+        self.monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(piped.encode())))
+        error, printed, notes = self.invoke(main, *(each for each in arguments if each != "2>&1"))
+        assert error == 0, key
+        printed = notes + printed if "2>&1" in arguments else printed
+        if trains:
+            self.trained[key] = shutil.copytree(out, Path.cwd() / f".trained-{len(self.trained)}"), printed
+        return printed
+
+    def curl(self, arguments, _):
+        address, _, body = arguments
+        with TestClient(self.app) as client:
+            return client.post(address.removeprefix("localhost:8000"), content=body).raise_for_status().text + "\n"
 
 
 @pytest.fixture(scope="module")
-def files(comments, tagged_sentences, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("examples")
-    frame = pd.DataFrame([(f"{text} फिल्म", mood) for text, mood, _ in comments], columns=["text", "label"])
-    for name in ("comments", "train", "dev", "test", "hindi", "few"):
-        frame.to_csv(folder / f"{name}.csv", index=False)
-    for name in ("new", "raw", "monday", "tuesday"):
-        (frame[["text"]] + " ji").to_csv(folder / f"{name}.csv", index=False)
-    frame.to_excel(folder / "comments.xlsx", index=False)
-    (folder / "comments.txt").write_text("\n".join(frame.text), "utf-8")
-    tagged = "\n".join("".join(map("{}\t{}\n".format, *each)) for each in zip(*tagged_sentences, strict=True))
-    for name in ("tagged.txt", "test.txt"):
-        (folder / name).write_text(tagged, "utf-8")
-    two_tasks = pd.DataFrame(comments, columns=["text", "sent", "off"])
-    two_tasks.to_csv(folder / "kannada.csv", index=False)
-    two_tasks.to_csv(folder / "kannada-dev.csv", index=False)
-    khichdi.Classifier("fast").fit(frame.text, frame.label).save(folder / "model")
-    return folder
+def trained():
+    return {}
 
 
 @each_page
-def test_the_examples_run(page, files, tagged_sentences, invoke, monkeypatch, tmp_path):
-    monkeypatch.chdir(shutil.copytree(files, tmp_path / "here"))
-    monkeypatch.setattr("khichdi.fit.backbones._LEAST_STEPS", 0)
-    frame = pd.read_csv("comments.csv")
-    names = {"khichdi": khichdi, "frame": frame} | dict(zip(("sentences", "tags"), tagged_sentences, strict=True))
-    names |= dict.fromkeys(["texts", "dev_texts"], frame.text) | dict.fromkeys(["labels", "dev_labels"], frame.label)
-    names |= dict.fromkeys(["raw", "more_texts"], frame.text + " ji")
-    for language, code in blocks(page):
-        if code.startswith(">>>"):
-            assert not doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(code, names, "", "", 0)).failed
-        elif language == "python":
+def test_the_examples_give_the_output_shown(page, trained, invoke, capsys, monkeypatch, tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "120")
+    shell, names, rewrites = Shell(invoke, monkeypatch, trained), {}, os.environ.get("KHICHDI_REWRITE_DOCS")
+
+    def checked(example):
+        language, code, shown = example.groups()
+        if language == "python":
             exec(code, names)
-        for program, line in COMMAND.findall(code) if language == "sh" else []:
-            check_flags(program, shlex.split(line))
-            if program == "khichdi" and not NOT_RUN.search(line):
-                monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"mast movie\n")))
-                assert invoke(main, *shlex.split(line))[0] == 0, line
+            real = capsys.readouterr().out
+        else:
+            real = "".join(map(shell.run, code.splitlines()))
+        if shown is None or (real.strip() and is_alike(shown, real) and not rewrites):
+            return example[0]
+        real = "".join(f"{line.rstrip()}\n" for line in real.strip("\n").splitlines())
+        assert real, f"nothing is printed by\n{code}"
+        assert rewrites, f"{code}\nprints\n{real}\nand the page shows\n{shown}\nSee docs/reference/development.md"
+        return f"```{language}\n{code}```\n\n```text\n{real}```\n"
+
+    text = page.read_text("utf-8")
+    if (rewritten := EXAMPLE.sub(checked, text)) != text:
+        page.write_text(rewritten, "utf-8")
+
+
+@pytest.mark.parametrize(
+    ("real", "expected"),
+    [
+        ("mast,positive,0.93  7", True),
+        ("mast,negative,0.99 7", False),
+        ("mast,positive,0.6 7", False),
+        ("mast,positive,0.99 8", False),
+        ("mast,positive,0.99 7 0.5", False),
+    ],
+)
+def test_only_decimals_and_spacing_may_differ(real, expected):
+    assert is_alike("mast,positive,0.99 7", real) == expected
+
+
+def test_the_readme_and_every_guide_show_output():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/guides/*.md")]:
+        assert any(shown for *_, shown in EXAMPLE.findall(page.read_text("utf-8"))), page.name
+
+
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert not [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT).as_posix()})" not in readme]
 
 
 @each_page
