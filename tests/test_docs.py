@@ -26,7 +26,7 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relativ
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 EXAMPLE = re.compile(r"^```(sh|python)\n((?:(?!```).*\n)*)```\n(?:\n```text\n((?:(?!```).*\n)*)```\n)?", re.MULTILINE)
-DECIMAL = re.compile(r"([+-]?\d+\.\d+(?:e-?\d+)?)")
+DECIMAL = re.compile(r"([+-]?\d+(?:(?:\.\d+)?e-\d+|\.\d+))")
 OUR_COMMAND = re.compile(r"(?:(?:python|torchrun .*) -m (\S+)|khichdi) ?(.*)")
 # These install, or need a network, other machines or many minutes. Of our own, the flags are still checked.
 NOT_RUN = re.compile(r"^(make|pip|\.|python -m|torchrun|khichdi data fetch) |--backbone \S+/")
@@ -138,6 +138,10 @@ def test_the_examples_give_the_output_shown(page, trained, invoke, capsys, monke
 )
 def test_only_decimals_and_spacing_may_differ(real, expected):
     assert is_alike("mast,positive,0.99 7", real) == expected
+
+
+def test_a_small_decimal_may_be_written_with_an_exponent():
+    assert is_alike("0.0001 7.3e-05", "2e-05 0.0")
 
 
 def test_the_readme_and_every_guide_show_output():
