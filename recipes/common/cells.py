@@ -1,4 +1,4 @@
-"""One cell of a grid: training it, and the record that it leaves."""
+"""A cell is one combination of a grid's options, with one seed. This trains it, and keeps a record of it."""
 
 import hashlib
 import json
@@ -23,7 +23,7 @@ from khichdi.settings import DeviceName, Metric, Settings, TagMode
 from khichdi.storage.progress import Progress, read_progress
 from khichdi.tagging.tagger import Tags
 from khichdi.workers import by_leader
-from recipes.common.names import NO_TAGS, short_name
+from recipes.common.names import NO_TAGS, TEXT_RULES, short_name
 
 _CELL_FIELDS = "data", "seed", "tags", "is_searched"
 
@@ -80,7 +80,9 @@ class Study:
         note(f"{cell} ({title})")
         start, path, parts = perf_counter(), self._path(cell), self.corpora[cell.data].parts
         train, (tagger, mode) = parts["train"], self.taggings.get(cell.tags, (None, None))
-        settings = replace(cell.settings, metric=self.metric, seed=cell.seed, device=self.device, tags=mode)
+        settings = replace(
+            cell.settings, metric=self.metric, seed=cell.seed, device=self.device, tags=mode, text_rules=TEXT_RULES
+        )
         run = Run(verbose=True, checkpoints=path.with_suffix(""))
         model, _, history, _ = fit_classifier(TrainingData(train, parts["dev"], tagger=tagger), settings, run)
         scores = model.ensemble.scores(parts[self.scored_on].texts)
@@ -98,10 +100,8 @@ class Study:
 
     def records(self) -> list[Record]:
         """All in the folder that were made from these rows and this tagger."""
-        found = {path: _read(path) for path in sorted(self.out.glob("cells/*.json"))}
-        return [
-            each for path, each in found.items() if each.cell.data in self.corpora and path == self._path(each.cell)
-        ]
+        found = ((path, _read(path)) for path in sorted(self.out.glob("cells/*.json")))
+        return [each for path, each in found if each.cell.data in self.corpora and path == self._path(each.cell)]
 
     def _path(self, cell: Cell) -> Path:
         identity = [self.corpora[cell.data].digest, self.scored_on, cell.settings.options(), cell.seed]

@@ -12,10 +12,10 @@ from khichdi.fit.networks import train_networks
 from khichdi.settings import Settings
 from khichdi.text.tokens import sentences_of
 from recipes.common.cells import Cell, Study
-from recipes.common.names import NO_TAGS
+from recipes.common.names import NO_TAGS, TEXT_RULES
 
 _SCORING = 1.1  # the dev and test rows add about so much
-_SOFT_PENALTY = 1.2
+_SOFT_PENALTY = 1.2  # and so does soft sharing's penalty
 _TAG_TOKENS = 1.6  # how much longer a text gets
 
 
@@ -40,10 +40,10 @@ def runnable(cells: Sequence[Cell], study: Study) -> tuple[list[Cell], list[str]
 
 def _seconds(cells: Sequence[Cell], study: Study) -> float:
     """For cells of one backbone."""
-    settings = Settings(backbone=cells[0].settings.backbone, epochs=1, device=study.device)
+    settings = Settings(backbone=cells[0].settings.backbone, epochs=1, device=study.device, text_rules=TEXT_RULES)
     rows = study.corpora[cells[0].data].parts["train"]
     rows = rows.subset(np.arange(min(len(rows.texts), 96 if settings.is_pretrained else 1600)))
-    backbone = open_backbone(settings, sentences_of(rows.texts))
+    backbone = open_backbone(settings, sentences_of(rows.texts, TEXT_RULES))
     sequences = backbone.embedder.read(rows.texts)
     networks, plan = backbone.networks(rows.tasks, sequences), plan_for(len(sequences), settings)
     train_networks(networks, rows, sequences[:2], settings, plan)  # compiles the kernels

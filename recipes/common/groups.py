@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
@@ -64,13 +64,10 @@ class Group:
 
     @cached_property
     def resampled(self) -> NDArray:
-        """(tasks, seeds, 1 + draws)"""
-        return np.array(
-            [
-                [resampled_scores(truth, record.likeliest[task], self.metric) for record in self.records]
-                for task, truth in enumerate(self.rows.targets.T)
-            ]
-        )
+        """(tasks, seeds, 1 + draws): the score on the rows themselves, then on each bootstrap sample of them."""
+        resampled = partial(resampled_scores, metric=self.metric)
+        truths = enumerate(self.rows.targets.T)
+        return np.array([[resampled(truth, each.likeliest[at]) for each in self.records] for at, truth in truths])
 
     def one_class_tasks(self) -> list[str]:
         tasks = enumerate(self.rows.tasks)
@@ -106,12 +103,10 @@ class Comparison(NamedTuple):
 
 def group_records(study: Study) -> list[Group]:
     by_key = defaultdict(list)
-    for record in sorted(study.records(), key=lambda record: record.cell.seed):
+    for record in sorted(study.records(), key=lambda record: (Key.of(record.cell).order(), record.cell.seed)):
         by_key[Key.of(record.cell)].append(record)
-    return [
-        Group(key, by_key[key], study.corpora[key.data].parts[study.scored_on], study.metric)
-        for key in sorted(by_key, key=Key.order)
-    ]
+    rows = {name: corpus.parts[study.scored_on] for name, corpus in study.corpora.items()}
+    return [Group(key, own, rows[key.data], study.metric) for key, own in by_key.items()]
 
 
 def against(groups: Sequence[Group], **baseline: str) -> Iterator[Comparison]:

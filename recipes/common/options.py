@@ -1,4 +1,4 @@
-"""The options of such recipes. This imports no torch."""
+"""The options that the recipes share. This imports no torch."""
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -8,11 +8,11 @@ from typer import Option
 
 from khichdi.errors import InputError
 
-RunsOption = Annotated[int, Option(min=1, max=1000, metavar="N", help="Seeds for each cell.")]
-SeedOption = Annotated[int, Option(min=0, max=2**31, metavar="N", help="The first seed.")]
-OnDevOption = Annotated[bool, Option("--on-dev", help="Score on dev, to try settings.")]
+RunsOption = Annotated[int, Option(min=1, max=1000, metavar="N", help="How many seeds to train each model with.")]
+SeedOption = Annotated[int, Option(min=0, max=2**31, metavar="N", help="The first seed. Later runs count on from it.")]
+OnDevOption = Annotated[bool, Option("--on-dev", help="Score on the dev rows, not the test rows, to try settings.")]
 EstimateOption = Annotated[bool, Option("--estimate", help="Say how long it would take, and stop.")]
-OutOption = Annotated[Path, Option(metavar="DIR", help="For each cell's record, results.json and report.html.")]
+OutOption = Annotated[Path, Option(metavar="DIR", help="For results.json, report.html and all else that is kept.")]
 
 
 def list_option(choices: Sequence[str], default: str, *names: str) -> Any:

@@ -50,9 +50,7 @@ def study(
     publish(results, languages, out)
 
 
-def main() -> None:
-    run(app, "python -m recipes.hindi_ablations")
-
+main = partial(run, app, "python -m recipes.hindi_ablations")
 
 if __name__ == "__main__":
     main()

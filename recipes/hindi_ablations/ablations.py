@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from time import perf_counter
 from typing import Any, Literal
 
-from khichdi.neural.embedders import CleanedWordEmbedder
 from khichdi.neural.training.loop import seeded
 from khichdi.text.cleaners import Cleaner
 from khichdi.vectors.glove import GloVe
@@ -33,7 +32,7 @@ class Ablation:
     about: str
     claim: str = ""  # the paper's, for this change
     against: str = REFERENCE
-    units: str = "words"
+    units: str = "words"  # what a text is cut into; saved records are found by a hash of these fields' names too
     is_glove: bool = False
     skip_gram: dict[str, Any] = field(default_factory=dict)
     encoder: dict[str, Any] = field(default_factory=dict)
@@ -82,19 +81,17 @@ class _AblatedExperiment(Experiment):
         return _Rewriting(cleaner.style, cleaner.stop_words, rewrite)
 
     def vectors_of(self, sentences: list[list[str]]) -> WordVectors:
-        if self.ablation.is_glove:
-            return GloVe(dim=DIM, threads=1, seed=self.seed).fit(sentences).vectors
         if self.ablation.units == "twice":  # only the classifier reads it twice
             sentences = [words[: len(words) // 2] for words in sentences]
-        return super().vectors_of(sentences)
+        glove = GloVe(dim=DIM, threads=1, seed=self.seed)
+        self._vectors = glove.fit(sentences).vectors if self.ablation.is_glove else super().vectors_of(sentences)
+        return self._vectors
 
-    def augmented(self, embedder: CleanedWordEmbedder, language: Language, vectors: WordVectors) -> Augmented | None:
+    def sequences_of(self, embedder: Any, texts: Sequence[str]) -> Any:
         if not (kind := self.ablation.augmentation):
-            return None
-        change = swapping(_AUGMENTED_SHARE, vectors) if kind == "swap" else dropping(_AUGMENTED_SHARE)
-        return Augmented(
-            embedder, embedder.cleaner((each.text for each in language.labelled), TEXT_RULES), change, self.seed
-        )
+            return embedder.read(texts)
+        change = swapping(_AUGMENTED_SHARE, self._vectors) if kind == "swap" else dropping(_AUGMENTED_SHARE)
+        return Augmented(embedder, embedder.cleaner(texts, TEXT_RULES), change, self.seed)
 
 
 def run_once(ablation: Ablation, hindi: Language, *, epochs: int | None, seed: int, device: str) -> dict[str, Any]:
@@ -105,11 +102,10 @@ def run_once(ablation: Ablation, hindi: Language, *, epochs: int | None, seed: i
         encoder=replace(ENHANCED.encoder, **ablation.encoder),
         plan=replace(ENHANCED.plan, epochs=epochs or ENHANCED.plan.epochs),
     )
+    experiment = _AblatedExperiment(Variant(pipeline), seed, device, verbose=False, ablation=ablation)
     start = perf_counter()
     with seeded(seed):
-        network, outcome = _AblatedExperiment(
-            Variant(pipeline), seed, device, verbose=False, ablation=ablation
-        ).one_language(hindi)
+        network, outcome = experiment.one_language(hindi)
     return {
         "accuracy": [epoch["accuracy"] for epoch in outcome["epochs"]],
         "answers": as_model(network).predict([each.text for each in hindi.held_out])[0].classes.tolist(),

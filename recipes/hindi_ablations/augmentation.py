@@ -8,8 +8,7 @@ from numpy.random import Generator, default_rng
 
 from khichdi.neural.embedders import Embedder
 from khichdi.neural.packed import Encoded
-from khichdi.vectors.alignment import unit
-from khichdi.vectors.word_vectors import WordVectors
+from khichdi.vectors.word_vectors import WordVectors, unit
 
 Augmentation = Callable[[Sequence[str], Generator], list[str]]
 _NEIGHBOURS = 5
@@ -33,7 +32,7 @@ def dropping(share: float) -> Augmentation:
 
 
 def swapping(share: float, vectors: WordVectors) -> Augmentation:
-    """A word gives way to one of its nearest by cosine."""
+    """Replaces this share of the words, each with one of its nearest by cosine."""
     directions = unit(vectors.matrix)
     count = min(_NEIGHBOURS + 1, len(vectors))
 

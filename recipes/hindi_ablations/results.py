@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from khichdi.data.public.splits import HATE_LABELS
-from khichdi.evaluation.paired import paired_difference, resampled_scores
+from khichdi.evaluation.paired import Difference, paired_difference, resampled_scores
 from khichdi.evaluation.reports.plots import new_figure
 from khichdi.evaluation.reports.report import Report, write_results
 from khichdi.evaluation.reports.sections import Terminal
@@ -24,27 +24,17 @@ def publish(runs: Mapping[str, Sequence[dict[str, Any]]], languages: Languages, 
         name: np.array([resampled_scores(truth, np.array(run["answers"]), "accuracy") for run in own])
         for name, own in runs.items()
     }
-    effects = {
-        name: paired_difference([resampled[name] - resampled[ABLATIONS[name].against]])
-        for name in runs
-        if name != REFERENCE
-    }
-    results, rows = {}, []
+    results, rows, effects = {}, [], {}
     for name, own in runs.items():
         ablation, by_epoch = ABLATIONS[name], np.array([run["accuracy"] for run in own])
-        decay, seconds = np.mean(by_epoch.max(1) - by_epoch[:, -1]), np.mean([run["seconds"] for run in own])
-        results[name] = {
-            "accuracy": by_epoch[:, -1].mean(),
-            "decay": decay,
-            "seconds": seconds,
-            "runs": by_epoch.tolist(),
-        }
-        rows.append([ablation.about, mean_and_spread(by_epoch[:, -1]), f"{decay:.3f}", f"{seconds:.0f}"])
-        if name in effects:
-            results[name] |= {"against": ablation.against, "effect": effects[name]._asdict(), "claim": ablation.claim}
-            rows[-1] += [ablation.against, str(effects[name]), ablation.claim]
-        else:
-            rows[-1] += ["-"] * 3
+        last, seconds = by_epoch[:, -1], np.mean([run["seconds"] for run in own])
+        decay, compared = np.mean(by_epoch.max(1) - last), ["-"] * 3
+        results[name] = {"accuracy": last.mean(), "decay": decay, "seconds": seconds, "runs": by_epoch.tolist()}
+        if name != REFERENCE:
+            effects[ablation.about] = effect = paired_difference([resampled[name] - resampled[ablation.against]])
+            results[name] |= {"against": ablation.against, "effect": effect._asdict(), "claim": ablation.claim}
+            compared = [ablation.against, str(effect), ablation.claim]
+        rows.append([ablation.about, mean_and_spread(last), f"{decay:.3f}", f"{seconds:.0f}", *compared])
 
     report, warnings = Report("Hindi ablations"), [] if languages.is_real else [SAMPLE_WARNING]
     for page in (report, Terminal()):
@@ -57,19 +47,17 @@ def publish(runs: Mapping[str, Sequence[dict[str, Any]]], languages: Languages, 
         )
         page.table(["change", "accuracy", "decay", "seconds", "against", "effect", "Phung and Cloos"], rows)
     if effects:
-        named = {ABLATIONS[name].about: effect for name, effect in effects.items()}
-        report.figure(_plot_effects(named, "change in accuracy"), "Each effect with its interval")
+        report.figure(_plot_effects(effects), "Each effect with its interval")
     summary = {"data": "real" if languages.is_real else "sample", "scored_on": "dev", "warnings": warnings}
     write_results(out, summary | {"ablations": results}, report)
 
 
-def _plot_effects(differences: Mapping[str, tuple[float, float, float]], title: str) -> Figure:
-    """Each is a mean, and the ends of its interval."""
-    figure, (axes,) = new_figure(7, 1 + 0.3 * len(differences))
-    means, lows, highs = np.transpose(list(differences.values()))
+def _plot_effects(effects: Mapping[str, Difference]) -> Figure:
+    figure, (axes,) = new_figure(7, 1 + 0.3 * len(effects))
+    means, lows, highs = np.transpose(list(effects.values()))
     axes.axvline(0, color="grey", linewidth=1, linestyle="--")
-    axes.hlines(list(differences), lows, highs)
-    axes.plot(means, list(differences), "o")
-    axes.set(xlabel=title)
+    axes.hlines(list(effects), lows, highs)
+    axes.plot(means, list(effects), "o")
+    axes.set(xlabel="change in accuracy")
     axes.invert_yaxis()
     return figure

@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, pairwise
 from typing import Literal
 
+from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
+
 Rewrite = Callable[[Sequence[str]], list[str]]
 _LEAST_PAIR_COUNT = 5
 
 
 def learn_byte_pairs(sentences: Sequence[Sequence[str]], size: int) -> Rewrite:
     """SentencePiece's BPE, with about this many pieces."""
-    from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
-
     model = io.BytesIO()
     SentencePieceTrainer.train(
         sentence_iterator=map(" ".join, sentences),

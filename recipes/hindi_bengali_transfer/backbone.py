@@ -25,13 +25,11 @@ def train_backbone(
     settings = Settings(backbone=variant.backbone, text_rules=TEXT_RULES)
     with seeded(experiment.seed):
         backbone = Pretrained(settings)
-        (network,) = backbone.networks(
-            [TASK], backbone.embedder.read([row.text for each in both for row in each.labelled])
-        )
-        network.head = TaskHeads(
-            [Head(HeadSpec(TASK.labels, "none"), network.encoder.spec.dim)]
-        )  # linear, as the paper's
-    checkpoints = Checkpoints(folder, None, {"backbone": variant.backbone, "seed": experiment.seed})
+        sequences = backbone.embedder.read([row.text for each in both for row in each.labelled])
+        (network,) = backbone.networks([TASK], sequences)
+        network.head = TaskHeads([Head(HeadSpec(TASK.labels, "none"), network.encoder.spec.dim)])  # a linear one
+    options = {"backbone": variant.backbone, "seed": experiment.seed, "scored on": languages.scored_on}
+    checkpoints = Checkpoints(folder, None, options)
     for name, language in zip(variant.models, both, strict=True):
         if variant.freeze and language is languages.bengali:
             network.freeze("encoder", "head")

@@ -1,7 +1,6 @@
-"""Bengali scores by the number of Bengali labels. Labels beyond a run's draw choose nothing in it."""
+"""Bengali scores by the number of Bengali labels. A run draws its labelled rows at random, and sees no other label."""
 
-import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -9,21 +8,24 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.figure import Figure
 
-from khichdi import Classifier
 from khichdi.console import note
-from khichdi.data.public.splits import HATE_LABELS
 from khichdi.evaluation.metrics import Confusion
 from khichdi.evaluation.reports.plots import new_figure
 from khichdi.evaluation.reports.report import Report
 from khichdi.evaluation.reports.sections import Page
+from khichdi.fit.classifier import fit_classifier
+from khichdi.fit.data import TrainingData, with_source_tasks
+from khichdi.fit.run import Run
+from khichdi.model.model import Model
 from khichdi.neural.network import Network
 from khichdi.neural.training.loop import Plan, seeded
-from khichdi.settings import DeviceName
+from khichdi.settings import Settings
 from khichdi.storage.progress import Progress, fingerprint_of
 from recipes.common.groups import mean_and_spread
-from recipes.hindi_bengali_transfer.experiment import Experiment
+from recipes.common.names import TEXT_RULES
+from recipes.common.plots import draw_runs
+from recipes.hindi_bengali_transfer.experiment import Experiment, Outcome, network_in, rows_of
 from recipes.hindi_bengali_transfer.languages import Language, Languages
 from recipes.hindi_bengali_transfer.settings import Variant
 
@@ -54,76 +56,66 @@ class Point(NamedTuple):
         return self._asdict() | {"macro_f1": np.mean(self.scores), "epochs_to_converge": self.epochs_to_converge}
 
 
+class _FewLabels(Experiment):
+    """The paper's methods, with more epochs where the labels are so few that an epoch has hardly any steps."""
+
+    def learn(self, network: Network, language: Language, plan: Plan, *more: Any, **options: Any) -> Outcome:
+        epochs = max(plan.epochs, min(_LEAST_STEPS * plan.batch_size // max(len(language.labelled), 1), _MOST_EPOCHS))
+        return super().learn(network, language, replace(plan, epochs=epochs), *more, **options)
+
+
 @dataclass
 class Curve:
     variant: Variant
     languages: Languages
-    hindi: Network  # the paper's
     seed: int
     device: Any
-    folder: Path
+    folder: Path  # of a finished run
 
     def points(self) -> Iterator[Point]:
         whole = len(self.languages.bengali.labelled)
-        fingerprint = fingerprint_of(replace(self.variant, control=False), self.languages, self.seed, self.device)
-        options = {"encoder": self.variant.encoder, "seed": self.seed, "scored on": self.languages.scored_on}
         for labels in (*(size for size in _SIZES if size < whole), whole):
-            for at, method in enumerate(METHODS):
-                if labels or method in (PAPER, OURS):
-                    draws = range(_DRAWS if labels <= _MOST_FOR_DRAWS else 1)
-                    paths = (self.folder / f"method-{at}-labels-{labels}-draw-{draw}.json" for draw in draws)
-                    runs = [
-                        Progress(path, fingerprint, options).load_or_run(
-                            partial(self._run, method, labels, self.seed + draw)
-                        )
-                        for draw, path in enumerate(paths)
-                    ]
-                    yield Point(method, labels, runs)
+            draws = range(_DRAWS if labels <= _MOST_FOR_DRAWS else 1)
+            for method in METHODS if labels else (PAPER, OURS):
+                yield Point(method, labels, [self._load_or_run(method, labels, draw) for draw in draws])
+
+    def _load_or_run(self, method: str, labels: int, draw: int) -> dict[str, Any]:
+        path = self.folder / "curve" / f"method-{METHODS.index(method)}-labels-{labels}-draw-{draw}.json"
+        fingerprint = fingerprint_of(replace(self.variant, control=False), self.languages, self.seed, self.device)
+        options = {"seed": self.seed, "device": self.device, "scored on": self.languages.scored_on}
+        progress = Progress(path, fingerprint, self.variant.options() | options)
+        return progress.load_or_run(partial(self._run, method, labels, self.seed + draw))
 
     @cached_property
-    def _our_hindi(self) -> Classifier:
+    def _our_hindi(self) -> Model:
         note("Curve: a Hindi model with the default preset")
-        return Classifier(random_state=self.seed, device=self.device).fit(
-            *zip(*self.languages.hindi.labelled, strict=True)
-        )
+        settings = Settings(seed=self.seed, device=self.device, text_rules=TEXT_RULES)
+        return fit_classifier(TrainingData(rows_of(self.languages.hindi.labelled)), settings).model
 
     def _run(self, method: str, labels: int, seed: int) -> dict[str, Any]:
         source = self._our_hindi if method == OURS else None
+        hindi = network_in(self.folder / "hindi-hindi") if method == PAPER else None
         note(f"Curve: {method}, {labels:,} labels, seed {seed}")
         bengali, start = self.languages.bengali, perf_counter()
         rows = np.random.default_rng(seed).permutation(len(bengali.labelled))[:labels]
         drawn = replace(bengali, labelled=[bengali.labelled[row] for row in rows])
-        is_papers = method in (SCRATCH, PAPER)
-        scores = self._papers(method, drawn, seed) if is_papers else [_ours(source, drawn, seed, self.device)]
+        scores = self._papers(hindi, drawn, seed) if method in (SCRATCH, PAPER) else [self._ours(source, drawn, seed)]
         return {"macro_f1": scores, "seconds": perf_counter() - start}
 
-    def _papers(self, method: str, drawn: Language, seed: int) -> list[float]:
-        def stretched(plan: Plan) -> Plan:
-            for_few_rows = _LEAST_STEPS * plan.batch_size // max(len(drawn.labelled), 1)
-            return replace(plan, epochs=max(plan.epochs, min(for_few_rows, _MOST_EPOCHS)))
-
-        pipeline = self.variant.pipeline
-        plans = {
-            name: stretched(getattr(pipeline, name))
-            for name in ("plan", "frozen_embedding_plan", "frozen_transfer_plan")
-        }
-        run = Experiment(replace(self.variant, pipeline=replace(pipeline, **plans)), seed, self.device, verbose=False)  # type: ignore[arg-type]
+    def _papers(self, hindi: Network | None, drawn: Language, seed: int) -> list[float]:
+        run = _FewLabels(self.variant, seed, self.device, verbose=False)
         with seeded(seed):
-            _, outcome = run.one_language(drawn) if method == SCRATCH else run.transfer(self.hindi, drawn)
-        return [epoch["macro_f1"] for epoch in outcome["epochs"]] or [
-            Confusion(np.array(outcome["confusion"])).macro_f1
-        ]
+            _, outcome = run.transfer(hindi, drawn) if hindi else run.one_language(drawn)
+        by_epoch = [epoch["macro_f1"] for epoch in outcome["epochs"]]
+        return by_epoch or [Confusion(np.array(outcome["confusion"])).macro_f1]  # with no labels there is no epoch
 
-
-def _ours(source: Classifier | None, drawn: Language, seed: int, device: DeviceName) -> float:
-    model = Classifier(random_state=seed, self_train=True, start_from=source, device=device)
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # that no labels give no score
-        model.fit(
-            [each.text for each in drawn.labelled], [each.label for each in drawn.labelled], unlabelled=drawn.unlabelled
-        )
-    texts, truth = zip(*drawn.held_out, strict=True)
-    true, predicted = (np.array(list(map(HATE_LABELS.index, labels))) for labels in (truth, model.predict(texts)))
-    return Confusion.of(true, predicted, len(HATE_LABELS)).macro_f1
+    def _ours(self, source: Model | None, drawn: Language, seed: int) -> float:
+        rows = with_source_tasks(rows_of(drawn.labelled), source)
+        data = TrainingData(rows, unlabelled=drawn.unlabelled, source=source)
+        settings = Settings(seed=seed, self_train=True, device=self.device, text_rules=TEXT_RULES)
+        model = fit_classifier(data, settings, Run(warn=lambda _: None)).model  # such as that no labels give no score
+        held = rows_of(drawn.held_out, like=model.tasks)
+        return Confusion.of(held.targets[:, 0], model.predict(held.texts)[0].classes, 2).macro_f1
 
 
 def show_curve(page: Page, points: list[Point]) -> None:
@@ -137,25 +129,13 @@ def show_curve(page: Page, points: list[Point]) -> None:
         + (f" ({point.epochs_to_converge:.3g})" if point.epochs_to_converge else "")
         for point in points
     }
-    sizes = dict.fromkeys(point.labels for point in points)
+    sizes = sorted({point.labels for point in points})
     page.table(["labels", *METHODS], ([f"{n:,}", *(cells.get((n, each), "-") for each in METHODS)] for n in sizes))
     if isinstance(page, Report):
-        lines = {name: {each.labels: each.scores for each in points if each.method == name} for name in METHODS}
-        page.figure(_plot_by_labels(lines, "macro F1"), "Each method's score by the number of labels")
-
-
-def _plot_by_labels(lines: Mapping[str, Mapping[int, Sequence[float]]], score: str) -> Figure:
-    """A line has some draws' scores for each number of labels: their mean, shaded to their range."""
-    figure, (axes,) = new_figure(6, 4)
-    sizes = sorted({size for line in lines.values() for size in line})
-    for name, line in lines.items():
-        places, draws = list(map(sizes.index, line)), line.values()
-        (drawn,) = axes.plot(places, list(map(np.mean, draws)), marker="o", markersize=4, label=name)
-        axes.fill_between(
-            places, list(map(min, draws)), list(map(max, draws)), color=drawn.get_color(), alpha=0.15, linewidth=0
-        )
-    axes.set(xlabel="labels", ylabel=score)
-    axes.set_xticks(range(len(sizes)), [f"{size:,}" for size in sizes])
-    axes.grid(axis="y", alpha=0.3)
-    axes.legend(loc="lower right", frameon=False)
-    return figure
+        figure, (axes,) = new_figure(6, 4)
+        for method in METHODS:
+            own = [point for point in points if point.method == method]
+            draw_runs(axes, method, [sizes.index(point.labels) for point in own], [point.scores for point in own])
+        axes.set(xlabel="labels", ylabel="macro F1", xticks=range(len(sizes)), xticklabels=[f"{n:,}" for n in sizes])
+        axes.legend(loc="lower right", frameon=False)
+        page.figure(figure, "Each method's score by the number of labels")

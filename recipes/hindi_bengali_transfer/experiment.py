@@ -11,8 +11,8 @@ import stopwordsiso
 
 from khichdi.console import note
 from khichdi.data.arrays import examples_of
-from khichdi.data.examples import Task
-from khichdi.data.public.splits import HATE_LABELS
+from khichdi.data.examples import Examples, Task
+from khichdi.data.public.splits import HATE_LABELS, Comment
 from khichdi.evaluation.metrics import Confusion
 from khichdi.fit.networks import train_networks
 from khichdi.model.ensemble import Ensemble
@@ -24,7 +24,7 @@ from khichdi.neural.encoders import build_encoder
 from khichdi.neural.heads import HeadSpec
 from khichdi.neural.network import Network, build_networks
 from khichdi.neural.training.loop import Plan, seeded
-from khichdi.settings import Settings
+from khichdi.settings import Precision, Settings
 from khichdi.text.cleaners import Cleaner
 from khichdi.text.subwords import shared_grams
 from khichdi.text.tokens import tokenize_all
@@ -76,7 +76,7 @@ class Experiment:
         embedder.start_from(vectors.matrix)
         network = self._new_network(embedder).freeze("embedder") if frozen else self._new_network(embedder)
         plan = pipeline.frozen_embedding_plan if frozen else pipeline.plan
-        return network, self.learn(network, language, plan, title, self.augmented(embedder, language, vectors))
+        return network, self.learn(network, language, plan, title)
 
     def transfer(self, source: Network, language: Language, origin: str = "hindi") -> tuple[Network, Outcome]:
         """The source's layers under an untrained embedding of the new language's words."""
@@ -89,18 +89,11 @@ class Experiment:
         plan = pipeline.frozen_transfer_plan if self.variant.freeze else pipeline.plan
         return network, self.learn(network, language, plan, f"{origin}-{language.name}")
 
-    def learn(
-        self, network: Network, language: Language, plan: Plan, title: str, sequences: Any = None, **options: Any
-    ) -> Outcome:
-        """`sequences` stand in for the labelled rows as the network would read them."""
-        train, held = (
-            examples_of([each.text for each in rows], [each.label for each in rows], like=[TASK])
-            for rows in (language.labelled, language.held_out)
-        )
-        settings = Settings(
-            seed=self.seed, device=self.device, precision="auto" if self.variant.backbone else "float32"
-        )
-        sequences, shown = sequences or network.embedder.read(train.texts), title if self.verbose else None
+    def learn(self, network: Network, language: Language, plan: Plan, title: str, **options: Any) -> Outcome:
+        train, held = rows_of(language.labelled, like=[TASK]), rows_of(language.held_out, like=[TASK])
+        precision: Precision = "auto" if self.variant.backbone else "float32"
+        settings = Settings(seed=self.seed, device=self.device, precision=precision)
+        sequences, shown = self.sequences_of(network.embedder, train.texts), title if self.verbose else None
         history = train_networks([network], train, sequences, settings, plan, title=shown, watched=held, **options)
         epochs = [
             {"loss": each["loss"], "accuracy": each["label accuracy"], "macro_f1": each["label macro F1"]}
@@ -117,15 +110,15 @@ class Experiment:
     def vectors_of(self, sentences: list[list[str]]) -> WordVectors:
         return replace(self.variant.pipeline.skip_gram, seed=self.seed).fit(sentences).vectors
 
-    def augmented(self, embedder: CleanedWordEmbedder, language: Language, vectors: WordVectors) -> Any:
-        """For an ablation that changes the labelled rows as they are read."""
+    def sequences_of(self, embedder: Any, texts: Sequence[str]) -> Any:
+        """The training texts, as the network reads them."""
+        return embedder.read(texts)
 
     def _controls(self, languages: Languages) -> list[tuple[Network, Outcome]]:
         rows = languages.hindi.labelled
         pairs = zip(rows, np.random.default_rng(self.seed).permutation(len(rows)), strict=True)
-        shuffled = replace(
-            languages.hindi, name="shuffled", labelled=[row._replace(label=rows[at].label) for row, at in pairs]
-        )
+        relabelled = [row._replace(label=rows[at].label) for row, at in pairs]
+        shuffled = replace(languages.hindi, name="shuffled", labelled=relabelled)
         sources = {
             "random": self._new_network(self._new_embedder(self.cleaner_for(shuffled), [], ())),
             "shuffled": self.one_language(shuffled)[0],
@@ -144,6 +137,10 @@ class Experiment:
         )
         embedder.text_rules = TEXT_RULES
         return embedder
+
+
+def rows_of(comments: Sequence[Comment], like: Sequence[Task] = ()) -> Examples:
+    return examples_of([each.text for each in comments], [each.label for each in comments], like)
 
 
 def as_model(network: Network) -> Model:

@@ -10,6 +10,7 @@ from khichdi.data.public.catalogue import fetch_command, find_data, public_set
 from khichdi.data.public.splits import Comment, Splits
 from khichdi.errors import InputError
 from khichdi.text.tokens import tokenize_all
+from recipes.common.names import TEXT_RULES
 
 SETS = _HINDI_SET, _BENGALI_SET = "hasoc2019_hi", "romim_bn"
 SAMPLE_WARNING = (
@@ -30,8 +31,8 @@ class Language:
     def of(cls, name: str, code: str, rows: Splits, *, on_dev: bool) -> Self:
         labelled, held_out = (rows.train, rows.dev) if on_dev else (rows.train + rows.dev, rows.test)
         # The Bengali file repeats some comments, and no test text may come back as unlabelled text.
-        barred = set(map(tuple, tokenize_all(comment.text for comment in rows.test + held_out)))
-        is_new = (tuple(words) not in barred for words in tokenize_all(rows.unlabelled))
+        barred = set(map(tuple, tokenize_all((each.text for each in rows.test + held_out), rules=TEXT_RULES)))
+        is_new = (tuple(words) not in barred for words in tokenize_all(rows.unlabelled, rules=TEXT_RULES))
         return cls(name, code, labelled, held_out, list(compress(rows.unlabelled, is_new)))
 
 
@@ -51,9 +52,5 @@ def read_languages(data: Path | None, bengali_file: Path | None, *, on_dev: bool
         raise InputError(f"--bengali needs the real Hindi data too: run `{fetch_command([_HINDI_SET])}`")
     else:
         hindi, bengali = splits.sample("hindi"), splits.sample("bengali")
-    return Languages(
-        Language.of("hindi", "hi", hindi, on_dev=on_dev),
-        Language.of("bengali", "bn", bengali, on_dev=on_dev),
-        is_real=folder is not None,
-        scored_on="dev" if on_dev else "test",
-    )
+    both = Language.of("hindi", "hi", hindi, on_dev=on_dev), Language.of("bengali", "bn", bengali, on_dev=on_dev)
+    return Languages(*both, is_real=folder is not None, scored_on="dev" if on_dev else "test")

@@ -1,23 +1,19 @@
 """What a finished recipe shows and writes: the table, results.json and report.html."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from statistics import median
 from typing import Any
 
-import numpy as np
-from matplotlib.figure import Figure
-from numpy.typing import ArrayLike
-
 from khichdi.console import print_table
 from khichdi.data.public.splits import HATE_LABELS
-from khichdi.evaluation.reports.plots import new_figure
 from khichdi.evaluation.reports.report import Report, write_results
 from khichdi.evaluation.reports.sections import Terminal
 from khichdi.text.tokens import tokenize_all
 from khichdi.workers import by_leader
 from recipes.common import plots
+from recipes.common.names import TEXT_RULES
 from recipes.hindi_bengali_transfer.curve import Point, show_curve
 from recipes.hindi_bengali_transfer.languages import SAMPLE_WARNING, Language, Languages
 from recipes.hindi_bengali_transfer.settings import CONTROLS
@@ -42,31 +38,24 @@ def publish(studies: Sequence[Study], languages: Languages, seeds: range, curve:
         show_curve(Terminal(), curve)
     for warning in _warnings(studies, languages):
         print(f"\n{warning}")
-    results = _as_json(studies, languages, seeds, out) | ({"curve": list(map(Point.as_json, curve))} if curve else {})
-    write_results(out, results, _report(studies, languages, seeds, curve))
-
-
-def _as_json(studies: Sequence[Study], languages: Languages, seeds: range, out: Path) -> dict[str, Any]:
-    variants = {
-        study.variant.name: {
-            "folder": study.folder.relative_to(out).as_posix(),
-            "settings": _settings(study.variant),
-            "models": {model: study.summary(model) for model in study.variant.models},
-        }
-        for study in studies
-    }
-    return {
+    first = studies[0]
+    results = {
         "data": "real" if languages.is_real else "sample",
         "scored_on": languages.scored_on,
         "seeds": list(seeds),
         "labels": HATE_LABELS,
         "warnings": list(_warnings(studies, languages)),
-        "models": {
-            model: {metric: studies[0].score(model, metric)[0] for metric in METRICS}
-            for model in studies[0].variant.models
+        "models": {model: {each: first.score(model, each)[0] for each in METRICS} for model in first.variant.models},
+        "variants": {
+            study.variant.name: {
+                "folder": study.folder.relative_to(out).as_posix(),
+                "settings": _settings(study.variant),
+                "models": {model: study.summary(model) for model in study.variant.models},
+            }
+            for study in studies
         },
-        "variants": variants,
-    }
+    } | ({"curve": list(map(Point.as_json, curve))} if curve else {})
+    write_results(out, results, _report(studies, languages, seeds, curve))
 
 
 def _settings(value: Any) -> Any:
@@ -82,10 +71,8 @@ def _report(studies: Sequence[Study], languages: Languages, seeds: range, curve:
     report.heading("Scores")
     report.paragraph(_caption(studies, languages, seeds))
     report.table(_HEADER, _score_rows(studies))
-    if studies[0].variant.backbone:
-        report.paragraph("hindi-bengali is the trained Hindi classifier, trained further on Bengali.")
-    else:
-        report.paragraph("hindi-bengali is the trained Hindi classifier under a new, untrained Bengali embedding.")
+    how = "trained further on Bengali" if studies[0].variant.backbone else "with a new, untrained Bengali embedding"
+    report.paragraph(f"hindi-bengali is the trained Hindi classifier, {how}.")
     if curve:
         show_curve(report, curve)
 
@@ -104,8 +91,9 @@ def _report(studies: Sequence[Study], languages: Languages, seeds: range, curve:
         report.figure(plots.curves(panels), "Accuracy and macro F1 of each model after each epoch")
         several = "; the bands above span the runs" if len(seeds) > 1 else ""
         report.paragraph(f"The last epoch's predictions, with seed {seeds[0]}{several}.")
-        matrices = {model: study.confusions(model)[0].counts for model in study.variant.models}
-        report.figure(_plot_confusion_matrices(matrices, HATE_LABELS), "The confusion matrix of each model")
+        for model in study.variant.models:
+            report.heading(model, 3)
+            report.matrix(HATE_LABELS, study.confusions(model)[0].counts)
     return report
 
 
@@ -153,7 +141,7 @@ def _data_rows(language: Language, languages: Languages) -> Iterator[list[str]]:
 
 
 def _text_facts(texts: Sequence[str], hateful: str) -> list[str]:
-    sentences = list(tokenize_all(texts))
+    sentences = list(tokenize_all(texts, rules=TEXT_RULES))
     lengths = list(map(len, sentences))
     distinct = len({word for words in sentences for word in words})
     return [f"{len(texts):,}", hateful, f"{median(lengths):g}", f"{max(lengths):,}", f"{distinct:,}"]
@@ -166,19 +154,3 @@ def _warnings(studies: Sequence[Study], languages: Languages) -> Iterator[str]:
         for model in study.variant.models:
             if count := sum(confusion.predicts_one_class for confusion in study.confusions(model)):
                 yield f"{model} ({study.variant.name}) predicts one class only, in {count} of {len(study.runs)} runs."
-
-
-def _plot_confusion_matrices(matrices: Mapping[str, ArrayLike], labels: Sequence[str]) -> Figure:
-    """Side by side. Each is (true, predicted) counts, shaded by the share of its row."""
-    figure, all_axes = new_figure(3.3 * len(matrices), 2.9, len(matrices))
-    for axes, (title, matrix) in zip(all_axes, matrices.items(), strict=True):
-        counts = np.asarray(matrix)
-        shares = counts / np.maximum(counts.sum(1, keepdims=True), 1)
-        axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-        for (row, column), count in np.ndenumerate(counts):
-            colour = "white" if shares[row, column] > 0.55 else "black"
-            axes.text(column, row, f"{count:,}", ha="center", va="center", color=colour)
-        axes.set(title=title, xlabel="predicted", ylabel="true")
-        axes.set_xticks(range(len(labels)), labels)
-        axes.set_yticks(range(len(labels)), labels)
-    return figure

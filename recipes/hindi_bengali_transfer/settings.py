@@ -1,7 +1,7 @@
 """The paper's two pipelines. What the paper leaves open was chosen on dev data."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 from khichdi.neural.encoders import EncoderKind, EncoderSpec
 from khichdi.neural.heads import Pooling
@@ -19,7 +19,7 @@ CONTROLS = ["random-bengali", "shuffled-bengali"]  # under layers that were neve
 class Pipeline:
     name: Style
     skip_gram: SkipGram
-    gram_sizes: tuple[int, ...]
+    gram_sizes: tuple[int, ...]  # of the character n-grams in the embedding
     gram_gain: float = 10.0
     encoder: EncoderSpec
     pooling: Pooling = "mean"
@@ -79,6 +79,10 @@ class Variant:
     def name(self) -> str:
         regimes = ["unfrozen", "frozen-transfer", "frozen-embeddings", "frozen"]
         return f"{self.method}-{regimes[self.freeze + 2 * self.freeze_embeddings]}"
+
+    def options(self) -> dict[str, Any]:
+        """To say what has changed since an earlier run."""
+        return {"variant": self.name, "encoder": self.encoder, "n-gram sizes": self.pipeline.gram_sizes}
 
     def using(self, encoder: EncoderKind | None, *, whole_words: bool) -> Self:
         spec = replace(self.pipeline.encoder, kind=encoder or self.pipeline.encoder.kind)

@@ -51,25 +51,17 @@ def run_study(
     for model in variant.models:
         check_can_write(folder / model)
     runs, fingerprint = [], fingerprint_of(variant, languages, seeds[0], device)
-    options = {"variant": variant.name, "encoder": variant.encoder, "first seed": seeds[0], "device": device}
-    options |= {
-        "n-gram sizes": variant.pipeline.gram_sizes,
-        "control": variant.control,
-        "scored on": languages.scored_on,
-    }
-    for seed in seeds:
-        title = f"{variant.name}, seed {seed} (run {seeds.index(seed) + 1} of {len(seeds)})"
-        save_in, progress = (
-            folder if seed == seeds[0] else None,
-            Progress(folder / f"seed-{seed}.json", fingerprint, options),
-        )
+    options = {"first seed": seeds[0], "device": device, "control": variant.control, "scored on": languages.scored_on}
+    for number, seed in enumerate(seeds, start=1):
+        title, save_in = f"{variant.name}, seed {seed} (run {number} of {len(seeds)})", folder if number == 1 else None
+        progress = Progress(folder / f"seed-{seed}.json", fingerprint, variant.options() | options)
         has_models = not save_in or all((save_in / model).is_dir() for model in variant.models)
         if resumable and has_models and (earlier := progress.load("outcomes")):
             note(f"{title}: already done")
             runs.append(earlier)
             continue
         note(title)
-        if resumable and save_in:
+        if save_in:
             _drop_stale_records(progress)
         experiment = Experiment(variant, seed, device)
         if variant.backbone:
@@ -83,7 +75,7 @@ def run_study(
 
 @by_leader
 def _drop_stale_records(first: Progress) -> None:
-    """Those that describe the models that are about to be replaced."""
+    """Those that describe the models that are about to be replaced, even by a run that keeps no record itself."""
     for path in first.path.parent.glob("seed-*.json"):
         if path == first.path or replace(first, path=path).changes():
             path.unlink()

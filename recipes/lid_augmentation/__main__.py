@@ -1,5 +1,6 @@
 """The recipe's command line."""
 
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Annotated, get_args
@@ -35,7 +36,7 @@ def study(
     epochs: EpochsOption = None,
     rate: RateOption = None,
     search: Annotated[bool, Option("--search", help="Choose settings on dev, within the paper's ranges.")] = False,
-    trials: Annotated[int, Option(min=1, max=1000, metavar="N", help="For each search.")] = 10,
+    trials: Annotated[int, Option(min=1, max=1000, metavar="N", help="Of each --search.")] = 10,
     on_dev: options.OnDevOption = False,
     estimate: options.EstimateOption = False,
     data: DataOption = None,
@@ -44,7 +45,8 @@ def study(
 ) -> None:
     """Train every combination of these lists. Give a list with commas, or repeat its option.
 
-    Finished cells are skipped, and the report covers all that --out holds for these sets.
+    A cell is one combination with one seed. Finished cells are skipped,
+    and the report covers all that --out holds for these sets.
     """
     from recipes.lid_augmentation.sets import ON_REQUEST, PUBLIC, read_set
 
@@ -81,7 +83,7 @@ def study(
     cells = [Cell(*each) for each in product(files, all_settings, range(seed, seed + runs), modes)]
     ready, failures = runnable([cell for cell in cells if search or not whole.is_done(cell)], whole)
     if search:
-        note(f"The search takes up to {trials} times that again. Its rates suit pretrained backbones")
+        note(f"The search adds up to {trials} times that. Its learning rates suit pretrained backbones")
     if not estimate:
         for number, cell in enumerate(ready, start=1):
             chosen = searched(cell._replace(seed=seed), whole, trials)._replace(seed=cell.seed) if search else cell
@@ -91,9 +93,7 @@ def study(
     options.raise_failures(failures)
 
 
-def main() -> None:
-    run(app, "python -m recipes.lid_augmentation")
-
+main = partial(run, app, "python -m recipes.lid_augmentation")
 
 if __name__ == "__main__":
     main()

@@ -74,9 +74,8 @@ def _show_set(page: Page, name: str, groups: Sequence[Group], languages: dict[st
         ]
         for group in groups
     )
-    page.table(
-        ["backbone", "tags", "seeds", "dev F1", "accuracy", "precision", "recall", "F1", "Takawane et al."], rows
-    )
+    header = ["backbone", "tags", "seeds", "dev F1", "accuracy", "precision", "recall", "F1", "Takawane et al."]
+    page.table(header, rows)
     page.heading("Its languages, by the tagger", 3)
     show_mixing(page, languages)
     if name == "joshi":

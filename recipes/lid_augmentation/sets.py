@@ -14,6 +14,7 @@ from khichdi.errors import InputError
 from khichdi.settings import Layout
 from khichdi.text.scanner import Kind
 from khichdi.text.tokens import tokenize_all
+from recipes.common.names import TEXT_RULES
 
 _SHARES = 0.7, 0.85
 _LEAST_GROUPS = 7  # fewer would leave a part empty
@@ -74,7 +75,7 @@ def read_set(name: str, file: str, data: Path | None) -> list[list[Comment]]:
 
 def clean(comments: list[Comment]) -> list[Comment]:
     """In lower case, with no links, emoji or punctuation."""
-    kept = tokenize_all((text for text, _ in comments), {Kind.WORD, Kind.NUMBER, Kind.MENTION})
+    kept = tokenize_all((text for text, _ in comments), {Kind.WORD, Kind.NUMBER, Kind.MENTION}, TEXT_RULES)
     return [Comment(" ".join(words), label) for words, (_, label) in zip(kept, comments, strict=True)]
 
 

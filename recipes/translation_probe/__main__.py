@@ -1,5 +1,6 @@
 """The recipe's command line."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +10,8 @@ from khichdi.cli.common.running import DataOption, new_app, run
 from khichdi.console import note, print_table
 from khichdi.errors import InputError
 from khichdi.storage.files import check_output_folder
+from recipes.common.names import TEXT_RULES
+from recipes.common.options import OutOption
 
 app = new_app()
 _BEST = 10
@@ -17,20 +20,16 @@ _BEST = 10
 @app.command()
 def translation_probe(
     run_dir: Annotated[Path, Argument(help="The --out folder of recipes.hindi_bengali_transfer.")],
-    word: Annotated[
-        str | None, Option("--word", metavar="WORD", help="Print this Hindi word's best translations, and stop.")
-    ] = None,
-    on_dev: Annotated[bool, Option("--on-dev", help="Score the fifth of the queries that is for settings.")] = False,
+    word: Annotated[str | None, Option(metavar="HINDI", help="Print this word's best translations, and stop.")] = None,
+    on_dev: Annotated[bool, Option("--on-dev", help="Score on the dev queries, to try settings.")] = False,
     data: DataOption = None,
-    out: Annotated[Path, Option(metavar="DIR", help="For results.json and report.html.")] = Path(
-        "runs/translation_probe"
-    ),
+    out: OutOption = Path("runs/translation_probe"),
 ) -> None:
     """Rank the paper's ten words by a run's embeddings, and test four ways of translating against a dictionary."""
     from khichdi.data.public.catalogue import data_folder, fetch_command, public_set, require_data
     from khichdi.evaluation.reports.report import Report, write_results
     from khichdi.evaluation.reports.sections import Terminal
-    from khichdi.text.tokens import tokenize
+    from khichdi.text.tokens import tokens_of
     from recipes.translation_probe.methods import best_first, score_pairs
     from recipes.translation_probe.results import Results
     from recipes.translation_probe.ten_words import PaperRun, show_ten_words
@@ -46,7 +45,7 @@ def translation_probe(
     else:
         folder = require_data(data, SETS)
         hindi, bengali = read_sides(folder)
-        query = " ".join(tokenize(word or ""))
+        query = " ".join(tokens_of(word or "", TEXT_RULES))
         if word is not None and query not in hindi.words:
             raise InputError(f"{word!r} is not one Devanagari word that the text has {LEAST_COUNT} times or more")
         note(f"Aligning {len(hindi.words):,} Hindi and {len(bengali.words):,} Bengali words")
@@ -72,9 +71,7 @@ def translation_probe(
     write_results(out, summary | (results.as_json() if results else {}), report)
 
 
-def main() -> None:
-    run(app, "python -m recipes.translation_probe")
-
+main = partial(run, app, "python -m recipes.translation_probe")
 
 if __name__ == "__main__":
     main()

@@ -11,7 +11,7 @@ from sklearn.utils.extmath import randomized_svd
 
 _CONTEXT_POWER = 0.75
 _LEAST_CONTEXT_WEIGHT = 15
-_LEAST_KINSHIP, _KIN_WEIGHT = 0.3, 0.5
+_LEAST_LIKENESS, _LIKE_WEIGHT = 0.3, 0.5
 
 
 def by_stem(counts: csr_array, contexts: Sequence[str], length: int) -> csr_array:
@@ -37,8 +37,8 @@ def ppmi_vectors(counts: csr_array, dim: int) -> NDArray[np.float32]:
 def with_inflections(vectors: NDArray, words: Sequence[str]) -> NDArray[np.float32]:
     """Each vector plus a share of those of words spelled much like it: mostly its inflections, which split its text."""
     ngrams = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5), dtype=np.float32).fit_transform(words)
-    kinship = coo_array(ngrams @ ngrams.T)
-    kinship.data *= (kinship.data >= _LEAST_KINSHIP) & (kinship.row != kinship.col)
-    kinship.eliminate_zeros()
-    crowd = np.maximum(kinship.sum(1), 1)  # however many the kin, they weigh less than the word itself
-    return vectors + _KIN_WEIGHT * (kinship @ vectors) / crowd[:, None]
+    likeness = coo_array(ngrams @ ngrams.T)
+    likeness.data *= (likeness.data >= _LEAST_LIKENESS) & (likeness.row != likeness.col)
+    likeness.eliminate_zeros()
+    total = np.maximum(likeness.sum(1), 1)  # however many such words there are, they weigh less than the word
+    return vectors + _LIKE_WEIGHT * (likeness @ vectors) / total[:, None]

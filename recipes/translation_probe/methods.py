@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.text.spelling import spelling_similarities
-from khichdi.vectors.alignment import centred, csls, self_learn, unit
-from khichdi.vectors.counting import cooccurrences
-from khichdi.vectors.word_vectors import WordVectors
+from khichdi.vectors.word_vectors import WordVectors, unit
+from recipes.translation_probe.alignment import centred, csls, self_learn
 from recipes.translation_probe.count_vectors import by_stem, ppmi_vectors, with_inflections
 from recipes.translation_probe.ten_words import PaperRun
 from recipes.translation_probe.words import Side
@@ -46,7 +45,7 @@ def _vectors(side: Side) -> NDArray:
     """On so little text, counting aligns far better than skip-gram."""
     views = []
     for window in _WINDOWS:
-        counts = cooccurrences(side.corpus, window)[side.rows]
+        counts = side.corpus.cooccurrences(window)[side.rows]
         views += [counts[:, side.rows], by_stem(counts, side.corpus.vocabulary, _STEM_LENGTH)]
     vectors = centred(np.hstack([centred(ppmi_vectors(view, _DIM)) for view in views]))
     return centred(with_inflections(vectors, side.words))

@@ -44,9 +44,8 @@ class Results:
     def unlike(self) -> list[int]:
         """The queries that are not spelled like any of their translations."""
         alike = spelling_similarities([self.hindi[query] for query in self.answers], self.bengali)
-        return [
-            query for row, (query, right) in zip(alike, self.answers.items(), strict=True) if row[right].max() < _ALIKE
-        ]
+        pairs = zip(alike, self.answers.items(), strict=True)
+        return [query for row, (query, right) in pairs if row[right].max() < _ALIKE]
 
     def table(self, queries: Iterable[int]) -> dict[str, dict[str, Any]]:
         queries = list(queries)
@@ -77,23 +76,11 @@ class Results:
 
     def show_examples(self, page: Page) -> None:
         combined, spelling = self.ranks["combined"], self.ranks["spelling"]
-        groups = {
-            "The first queries": list(self.answers),
-            "Right with vectors, and wrong by spelling alone": [
-                q for q in self.answers if combined[q] == 1 < spelling[q]
-            ],
-        }
+        helped = [query for query in self.answers if combined[query] == 1 < spelling[query]]
+        groups = {"The first queries": list(self.answers), "Right with vectors, and wrong by spelling alone": helped}
         for title, queries in groups.items():
             page.heading(title, 3)
-            rows = (
-                [
-                    self.hindi[query],
-                    self._spelled(self.answers[query]),
-                    *(self._spelled(best_first(scores[query])) for scores in self.scores.values()),
-                ]
-                for query in queries[:_EXAMPLES]
-            )
-            page.table(["Hindi", "right", *self.scores], rows)
+            page.table(["Hindi", "right", *self.scores], map(self._example, queries[:_EXAMPLES]))
 
     def _show_table(self, page: Page, queries: Iterable[int]) -> None:
         rows = (
@@ -102,8 +89,10 @@ class Results:
         )
         page.table(["method", "P@1", "P@10", "MRR", ""], rows)
 
-    def _spelled(self, candidates: Sequence[int] | NDArray) -> str:
-        return ", ".join(self.bengali[at] for at in candidates[:_SHOWN]) or "no vector"
+    def _example(self, query: int) -> list[str]:
+        ranked = [self.answers[query], *(best_first(scores[query]).tolist() for scores in self.scores.values())]
+        spelled = (", ".join(self.bengali[at] for at in words[:_SHOWN]) or "no vector" for words in ranked)
+        return [self.hindi[query], *spelled]
 
 
 def _first_hit(scores: NDArray, right: Sequence[int]) -> float:

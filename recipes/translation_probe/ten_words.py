@@ -8,10 +8,11 @@ from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
-import khichdi
 from khichdi.errors import InputError
 from khichdi.evaluation.reports.sections import Page
+from khichdi.text.tokens import tokenize_all
 from khichdi.vectors.word_vectors import WordVectors
+from recipes.common.names import TEXT_RULES
 from recipes.hindi_bengali_transfer.experiment import network_in
 
 WORDS = {
@@ -28,27 +29,20 @@ WORDS = {
 }
 
 
-class Ranks(NamedTuple):
-    to_bengali: int
-    to_hindi: int
-
-
 def rank(word: str, source: WordVectors, translation: str, target: WordVectors) -> int:
     """The translation's place among the target's words, by cosine with the word. The nearest is 1."""
     cosines = target.cosines(source[word])
     return 1 + int((cosines > cosines[target.words.index(translation)]).sum())
 
 
-def probe(hindi: WordVectors, bengali: WordVectors) -> dict[str, Ranks]:
-    """By English meaning, for the pairs of which both words have a vector."""
-    ranks = {}
-    for meaning, pair in WORDS.items():
-        in_hindi, in_bengali = khichdi.tokenize(" ".join(pair))
-        if in_hindi in hindi and in_bengali in bengali:
-            ranks[meaning] = Ranks(
-                rank(in_hindi, hindi, in_bengali, bengali), rank(in_bengali, bengali, in_hindi, hindi)
-            )
-    return ranks
+def probe(hindi: WordVectors, bengali: WordVectors) -> dict[str, tuple[int, int]]:
+    """By English meaning, the ranks from Hindi to Bengali and back, for the pairs of which both words have a vector."""
+    pairs = zip(WORDS, tokenize_all(map(" ".join, WORDS.values()), rules=TEXT_RULES), strict=True)
+    return {
+        meaning: (rank(in_hindi, hindi, in_bengali, bengali), rank(in_bengali, bengali, in_hindi, hindi))
+        for meaning, (in_hindi, in_bengali) in pairs
+        if in_hindi in hindi and in_bengali in bengali
+    }
 
 
 class PaperRun(NamedTuple):
@@ -64,10 +58,8 @@ class PaperRun(NamedTuple):
             results = json.loads((run_dir / "results.json").read_bytes())
             variant = max(results["variants"].values(), key=lambda each: each["settings"]["freeze"])
         except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
-            raise InputError(
-                f"{run_dir} holds no finished run: make one with "
-                f"`python -m recipes.hindi_bengali_transfer --freeze --out {run_dir}`"
-            ) from None
+            command = f"python -m recipes.hindi_bengali_transfer --freeze --out {run_dir}"
+            raise InputError(f"{run_dir} holds no finished run: make one with `{command}`") from None
         if variant["settings"].get("backbone"):
             raise InputError(f"{run_dir} holds a --backbone run, which has no word vectors to probe")
         folder, warnings = run_dir / variant["folder"], results["warnings"]

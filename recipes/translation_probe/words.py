@@ -15,6 +15,7 @@ from khichdi.data.public.catalogue import public_set
 from khichdi.data.tables import read_columns
 from khichdi.text.tokens import tokenize_all
 from khichdi.vectors.corpus import Corpus
+from recipes.common.names import TEXT_RULES
 from recipes.hindi_bengali_transfer.languages import read_languages
 
 SETS = ["hasoc2019_hi", "romim_bn", "macd_hi", "blp25_bn_text", "iwn_hi_bn"]
@@ -32,10 +33,9 @@ class Side(NamedTuple):
 
     @classmethod
     def of(cls, texts: Sequence[str], script: str) -> "Side":
-        corpus, pattern = Corpus.build(tokenize_all(texts), _LEAST_CONTEXT_COUNT), regex.compile(rf"\p{{{script}}}+")
-        rows = [
-            row for row in np.flatnonzero(corpus.counts >= LEAST_COUNT) if pattern.fullmatch(corpus.vocabulary[row])
-        ]
+        corpus = Corpus.build(tokenize_all(texts, rules=TEXT_RULES), _LEAST_CONTEXT_COUNT)
+        frequent = np.flatnonzero(corpus.counts >= LEAST_COUNT)
+        rows = [row for row in frequent if regex.fullmatch(rf"\p{{{script}}}+", corpus.vocabulary[row])]
         return cls(corpus, np.array(rows), [corpus.vocabulary[row] for row in rows])
 
     @property
@@ -45,12 +45,9 @@ class Side(NamedTuple):
 
 def read_sides(folder: Path) -> list[Side]:
     """Hindi and Bengali: the task's text outside test, and the extra text."""
-    languages = read_languages(folder, None, on_dev=False)
+    hindi, bengali, *_ = read_languages(folder, None, on_dev=False)
     sides = []
-    for language, name, script in (
-        (languages.hindi, "macd_hi", "Devanagari"),
-        (languages.bengali, "blp25_bn_text", "Bengali"),
-    ):
+    for language, name, script in (hindi, "macd_hi", "Devanagari"), (bengali, "blp25_bn_text", "Bengali"):
         extra = [row.cells[0] for path in public_set(name).paths(folder) for row in read_columns(path, ["text"])]
         sides.append(Side.of([*(each.text for each in language.labelled), *language.unlabelled, *extra], script))
     return sides
@@ -63,7 +60,7 @@ def read_answers(folder: Path, hindi: Sequence[str], bengali: Sequence[str], *, 
     for path in public_set("iwn_hi_bn").paths(folder):
         for line in read_text(path).splitlines():
             word, _, translations = line.partition(":")
-            query, *others = map(tuple, tokenize_all([word, *translations.split()]))
+            query, *others = map(tuple, tokenize_all([word, *translations.split()], rules=TEXT_RULES))
             if query in queries and (found := {candidates[each] for each in others if each in candidates}):
                 answers[queries[query]] |= found
     dev, rest = splits.cut(splits.shuffled(sorted(answers, key=hindi.__getitem__)), 0.2)

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from dataclasses import replace
 from itertools import islice
@@ -11,7 +12,7 @@ import khichdi
 from khichdi.data.public.splits import Comment, Splits
 from recipes.hindi_bengali_transfer.__main__ import main
 from recipes.hindi_bengali_transfer.curve import METHODS, OURS, PAPER, Curve
-from recipes.hindi_bengali_transfer.experiment import Experiment, network_in
+from recipes.hindi_bengali_transfer.experiment import Experiment, as_model, network_in
 from recipes.hindi_bengali_transfer.languages import Language, Languages, read_languages
 from recipes.hindi_bengali_transfer.settings import ENHANCED, MODELS, Variant
 
@@ -32,7 +33,8 @@ def layers(folder):
 
 
 def test_with_no_data_the_sample_runs_and_says_so(recipe, tmp_path):
-    results, printed, _ = recipe("--freeze")
+    results, printed, notes = recipe("--freeze")
+    assert re.search(r"hindi-hindi epoch 1/4: loss \S+, accuracy \S+, macro F1 ", notes)
     assert results["data"] == "sample"
     assert list(results["models"]) == MODELS
     for text in (printed, (tmp_path / "report.html").read_text(encoding="utf-8")):
@@ -88,6 +90,12 @@ def test_paper_resumes_only_what_the_same_settings_made(recipe, tmp_path):
     assert "scored on was test and is now dev" in notes
 
 
+def test_a_run_removes_the_records_of_the_models_that_it_replaces(recipe, tmp_path):
+    (tmp_path / "seed-0.json").write_text('{"fingerprint": "of an earlier --curve"}')
+    recipe("--baseline")
+    assert not (tmp_path / "seed-0.json").exists()
+
+
 def test_no_test_text_is_left_among_the_unlabelled():
     rows = Splits([Comment("a", "NOT")], [Comment("b", "NOT")], [Comment("c", "HOF")], ["C !", "d"])
     language = Language.of("bengali", "bn", rows, on_dev=False)
@@ -99,10 +107,17 @@ def test_an_incomplete_data_folder_never_falls_back_to_the_sample(invoke, tmp_pa
     assert not (tmp_path / "out").exists()
 
 
-def test_the_real_run_learns(recipe, real_data):
+def test_the_real_run_learns(recipe, real_data, monkeypatch):
+    """From a quarter of the training rows, as all take over a minute."""
+    whole = Language.of
+
+    def quarter(name, code, rows, **options):
+        return whole(name, code, replace(rows, train=rows.train[::4], unlabelled=rows.unlabelled[::20]), **options)
+
+    monkeypatch.setattr(Language, "of", quarter)
     results, _, _ = recipe("--freeze", "--on-dev", "--data", real_data)
     assert results["data"] == "real"
-    assert all(scores["macro_f1"] > 0.79 for scores in results["models"].values())
+    assert all(scores["macro_f1"] > 0.76 for scores in results["models"].values())
 
 
 def test_the_controls_freeze_other_layers(recipe, tmp_path):
@@ -129,7 +144,8 @@ def test_the_curve_resumes_and_reads_no_label_beyond_its_draw(comments, tmp_path
     rows = [Comment(text, "HOF" if mood == "bad" else "NOT") for text, mood, _ in comments]
     language = Language("bengali", "bn", rows[:20], rows[20:30], [row.text for row in rows[30:]])
     languages, variant = Languages(language, language, True, "dev"), Variant(ENHANCED, freeze=True)
-    curve = Curve(variant, languages, Experiment(variant, 0).one_language(language)[0], 0, "cpu", tmp_path)
+    as_model(Experiment(variant, 0).one_language(language)[0]).save(tmp_path / "hindi-hindi")
+    curve = Curve(variant, languages, 0, "cpu", tmp_path)
     points = list(curve.points())
     assert [point[:2] for point in points] == [(PAPER, 0), (OURS, 0), *((method, 20) for method in METHODS)]
     assert points[-1].scores[0] > 0.7

@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 import khichdi
 from recipes.hindi_bengali_transfer.__main__ import main as transfer
 from recipes.translation_probe.__main__ import main
+from recipes.translation_probe.alignment import centred, self_learn
 from recipes.translation_probe.count_vectors import by_stem, ppmi_vectors, with_inflections
 from recipes.translation_probe.results import Results
 from recipes.translation_probe.ten_words import WORDS, probe
@@ -26,10 +27,11 @@ def test_with_no_data_only_the_ten_words_are_ranked(invoke, run_dir, tmp_path):
     assert all(word in printed for word in [*WORDS, "chance", "scores mean nothing", "data fetch"])
 
 
-def test_vectors_add_to_spelling_on_the_real_dev_queries(invoke, run_dir, tmp_path, real_data):
+def test_vectors_add_to_spelling_on_the_real_dev_queries(invoke, run_dir, tmp_path, real_data, monkeypatch):
+    monkeypatch.setattr("recipes.translation_probe.words.LEAST_COUNT", 25)  # fewer words, as the time is their square
     assert invoke(main, run_dir, "--on-dev", "--data", real_data, "--out", tmp_path / "out")[0] == 0
     methods = json.loads((tmp_path / "out/results.json").read_bytes())["methods"]
-    assert methods["combined"]["p_at_10"] > methods["spelling"]["p_at_10"] + 0.02 > 0.37
+    assert methods["combined"]["p_at_10"] > methods["spelling"]["p_at_10"] + 0.02 > 0.45
 
 
 def test_the_probe_ranks_a_true_translation_first_and_an_opposite_last():
@@ -62,3 +64,10 @@ def test_a_word_borrows_only_from_words_spelled_like_it():
     vectors = with_inflections(np.eye(3, dtype=np.float32), ["মানুষ", "মানুষের", "জল"])
     assert (vectors > 0).tolist() == [[True, True, False], [True, True, False], [False, False, True]]
     assert vectors.diagonal().tolist() == [1, 1, 1]
+
+
+def test_a_rotation_is_found_from_a_few_true_pairs():
+    random = np.random.default_rng(0)
+    vectors, rotation = centred(random.normal(size=(200, 12))), np.linalg.qr(random.normal(size=(12, 12)))[0]
+    start = np.diag(np.arange(200) < 30).astype(float)
+    assert (self_learn(vectors, vectors @ rotation, start, lambda near: near).argmax(1) == np.arange(200)).all()

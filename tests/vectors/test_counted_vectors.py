@@ -2,13 +2,11 @@ import numpy as np
 import pytest
 
 import khichdi
-from khichdi.vectors.alignment import centred, self_learn
 from khichdi.vectors.corpus import Corpus
-from khichdi.vectors.counting import cooccurrences
 
 
 def test_counts_fall_with_distance_and_stop_at_a_sentences_end():
-    counts = cooccurrences(Corpus.build([["a", "b", "c"], ["d"]], 1), window=5).toarray()
+    counts = Corpus.build([["a", "b", "c"], ["d"]], 1).cooccurrences(window=5).toarray()
     assert counts.tolist() == [[0, 1, 0.5, 0], [1, 0, 1, 0], [0.5, 1, 0, 0], [0, 0, 0, 0]]
 
 
@@ -24,10 +22,3 @@ def test_glove_takes_lone_words_and_names_a_bad_setting():
     assert list(khichdi.GloVe(dim=4).fit([["a"], ["b"]]).vectors) == ["a", "b"]
     with pytest.raises(khichdi.InputError, match="dim"):
         khichdi.GloVe(dim=0).fit([["a"]])
-
-
-def test_a_rotation_is_found_from_a_few_true_pairs():
-    random = np.random.default_rng(0)
-    vectors, rotation = centred(random.normal(size=(200, 12))), np.linalg.qr(random.normal(size=(12, 12)))[0]
-    start = np.diag(np.arange(200) < 30).astype(float)
-    assert (self_learn(vectors, vectors @ rotation, start, lambda near: near).argmax(1) == np.arange(200)).all()

@@ -2,10 +2,10 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,6 +50,22 @@ class Corpus:
             return np.ones(len(self.counts))
         rarity = subsample * self.counts.sum() / self.counts
         return np.minimum(np.sqrt(rarity) + rarity, 1)
+
+    def pairs(self, window: int, kept: NDArray | slice = slice(None)) -> Iterator[tuple[NDArray, NDArray]]:
+        """For each gap from 1 to `window`, the left and the right words of a sentence that stand so far apart."""
+        words, sentences = self.words[kept], np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))[kept]
+        for gap in range(1, window + 1):
+            together = sentences[:-gap] == sentences[gap:]
+            yield words[:-gap][together], words[gap:][together]
+
+    def cooccurrences(self, window: int) -> Any:
+        """(words, words), sparse and symmetric. Two words that stand n apart in a sentence count 1/n."""
+        from scipy.sparse import coo_array, csr_array  # here, as skip-gram does without it
+
+        counts = csr_array((len(self.vocabulary),) * 2, dtype=np.float32)
+        for gap, pairs in enumerate(self.pairs(min(window, np.diff(self.offsets).max() - 1)), start=1):
+            counts += coo_array((np.full(len(pairs[0]), 1 / gap, np.float32), pairs), shape=counts.shape).tocsr()
+        return counts + counts.T
 
 
 @compiled()

@@ -9,7 +9,6 @@ import numpy as np
 from khichdi.console import progress
 from khichdi.errors import InputError
 from khichdi.vectors.corpus import Corpus
-from khichdi.vectors.counting import cooccurrences
 from khichdi.vectors.limits import check_limits
 from khichdi.vectors.word_vectors import WordVectors
 from khichdi_kernels.glove import PAIR, glove_pass
@@ -39,7 +38,7 @@ class GloVe:
         """Train on sentences, each a list of words."""
         check_limits(self)
         corpus, random = Corpus.build(sentences, self.min_count), np.random.default_rng(self.seed)
-        counts, size = cooccurrences(corpus, self.window).tocoo(), len(corpus.vocabulary)
+        counts, size = corpus.cooccurrences(self.window).tocoo(), len(corpus.vocabulary)
         weights = np.minimum(counts.data / _FULL_COUNT, 1) ** _WEIGHT_POWER
         records = np.rec.fromarrays([counts.row, size + counts.col, np.log(counts.data), weights], dtype=PAIR)
         pairs = np.asarray(records[random.permutation(len(records))], PAIR)

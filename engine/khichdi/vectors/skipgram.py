@@ -54,7 +54,10 @@ class SkipGram:
         check_limits(self)
         check_choices(self, start=Start, objective=Objective, device=DeviceName)
         device = choose_device(self.device)
-        self._check_fits(device)
+        is_too_wide = self.window > LARGEST_GPU_WINDOW or self.negatives > MOST_GPU_NEGATIVES
+        if device == "cuda" and self.objective != "softmax" and is_too_wide:
+            limits = f"a window up to {LARGEST_GPU_WINDOW} and {MOST_GPU_NEGATIVES} negatives"
+            raise InputError(f"a GPU takes {limits}: use the CPU")
         corpus = Corpus.build(sentences, self.min_count)
         rate, random = self.rate or _DEFAULT_RATES[self.objective], np.random.default_rng(self.seed)
         if self.objective == "softmax":
@@ -62,29 +65,15 @@ class SkipGram:
 
             matrix = train_softmax(corpus, self, rate, random, device)
         else:
-            matrix = self._train_negative_sampling(corpus, rate, random, device)
+            matrix = self._negative_sampling(corpus, rate, random, device)
         if not np.isfinite(matrix).all():
             raise InputError(f"training diverged at rate {rate}: lower the rate")
         self.vectors = WordVectors(corpus.vocabulary, matrix)
         return self
 
-    def _check_fits(self, device: str) -> None:
-        is_too_wide = self.window > LARGEST_GPU_WINDOW or self.negatives > MOST_GPU_NEGATIVES
-        if device == "cuda" and self.objective != "softmax" and is_too_wide:
-            raise InputError(
-                f"a GPU takes a window up to {LARGEST_GPU_WINDOW} and {MOST_GPU_NEGATIVES} negatives: use the CPU"
-            )
-
-    def _train_negative_sampling(
-        self, corpus: Corpus, rate: float, random: np.random.Generator, device: str
-    ) -> NDArray:
-        sampler = NegativeSampler(
-            dim=self.dim,
-            keep=corpus.keep_chances(self.subsample),
-            noise=corpus.counts ** float(self.noise_power),
-            window=self.window,
-            negatives=self.negatives,
-        )
+    def _negative_sampling(self, corpus: Corpus, rate: float, random: np.random.Generator, device: str) -> NDArray:
+        keep, noise = corpus.keep_chances(self.subsample), corpus.counts ** float(self.noise_power)
+        sampler = NegativeSampler(dim=self.dim, keep=keep, noise=noise, window=self.window, negatives=self.negatives)
         for matrix in (sampler.inputs, sampler.outputs):
             if self.start == "xavier":
                 _fill_xavier(matrix, random)

@@ -50,14 +50,9 @@ def train_softmax(corpus: Corpus, settings: Any, rate: float, random: np.random.
 def _pairs(corpus: Corpus, settings: Any, random: np.random.Generator) -> tuple[NDArray, NDArray]:
     """Every (centre, context) pair within the window after subsampling, in random order."""
     kept = random.random(len(corpus.words)) < corpus.keep_chances(settings.subsample)[corpus.words]
-    words = corpus.words[kept]
-    sentences = np.repeat(np.arange(len(corpus.offsets) - 1), np.diff(corpus.offsets))[kept]
-    centres, contexts = [], []
-    for gap in range(1, settings.window + 1):
-        together = sentences[:-gap] == sentences[gap:]
-        left, right = words[:-gap][together], words[gap:][together]
-        centres += [left, right]
-        contexts += [right, left]
+    sides = list(corpus.pairs(settings.window, kept))
+    centres = [side for left, right in sides for side in (left, right)]
+    contexts = [side for left, right in sides for side in (right, left)]
     order = random.permutation(sum(map(len, centres)))
     return np.concatenate(centres)[order], np.concatenate(contexts)[order]
 

@@ -48,10 +48,8 @@ def read_word2vec(path: Path, *, binary: bool) -> tuple[list[str], NDArray[np.fl
                 found += 1
         except ValueError:
             form = "binary" if binary else "text"
-            raise InputError(
-                f"{path} is not a {form} word2vec file (it fails after {found} words): "
-                f"it is damaged, or needs binary={not binary}"
-            ) from None
+            mend = f"it is damaged, or needs binary={not binary}"
+            raise InputError(f"{path} is not a {form} word2vec file (it fails after {found} words): {mend}") from None
     if found != promised:
         raise InputError(f"{path} holds {found} words where its first line says {promised}: it is damaged")
     return list(rows), np.array(list(rows.values()), np.float32).reshape(-1, dim)

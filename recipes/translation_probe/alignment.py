@@ -1,9 +1,11 @@
-"""Turning one language's vectors onto another's, with no dictionary."""
+"""Rotating one language's word vectors onto another's, with no dictionary."""
 
 from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
+
+from khichdi.vectors.word_vectors import unit
 
 _NEIGHBOURS = 10
 _PAIRS_BY_ROUND = 1000, 1200, 1500, 1800
@@ -32,7 +34,7 @@ def aligned_cosines(vectors: NDArray, others: NDArray, rows: NDArray, other_rows
 
 
 def csls(similarities: NDArray) -> NDArray:
-    """Less each word's mean similarity to its nearest, so that no word is everyone's answer (Conneau et al. 2018)."""
+    """Subtracts each word's mean similarity to its nearest, so no word is nearest to all (Conneau et al. 2018)."""
 
     def crowding(rows: NDArray) -> NDArray:
         nearest = min(_NEIGHBOURS, rows.shape[1])
@@ -50,9 +52,5 @@ def mutual_best(scores: NDArray, count: int) -> tuple[NDArray, NDArray]:
 
 
 def centred(vectors: NDArray) -> NDArray:
-    """Of length 1 about their mean direction."""
+    """With their mean direction taken away, and scaled to length 1."""
     return unit(unit(vectors) - unit(vectors).mean(0))
-
-
-def unit(vectors: NDArray) -> NDArray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
