@@ -22,18 +22,9 @@ __all__ = [
     "use_backend",
 ]
 
-_HOMES = {
-    "binary_cross_entropy": "losses",
-    "cross_entropy": "losses",
-    "focal_loss": "losses",
-    "hinge_loss": "losses",
-    "kl_divergence": "losses",
-    "packed_attention": "attention",
-    "use_backend": "backends",
-}
-
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module 'khichdi_kernels' has no attribute {name!r}")
-    return getattr(import_module(f"khichdi_kernels.{_HOMES[name]}"), name)
+    home = {"packed_attention": "attention", "use_backend": "backends"}.get(name, "losses")
+    return getattr(import_module(f"khichdi_kernels.{home}"), name)

@@ -14,6 +14,7 @@ from torch import Tensor
 
 Backend = Literal["reference", "numba", "triton"]
 _MODULES = {"reference": "reference", "numba": "cpu", "triton": "gpu"}
+_HAS_TRITON = find_spec("triton") is not None
 _forced: ContextVar[Backend | None] = ContextVar("backend", default=None)
 
 
@@ -36,15 +37,10 @@ def backend_for(tensor: Tensor) -> Backend:
         return "reference"  # the tuned code sums in float32
     if tensor.is_cpu:
         return "numba"
-    return "triton" if tensor.is_cuda and _has_triton() else "reference"
+    return "triton" if tensor.is_cuda and _HAS_TRITON else "reference"
 
 
 @cache
 def implementation(operation: str, backend: Backend) -> ModuleType:
     """Imported on first use, as Triton exists on Linux only."""
     return import_module(f"khichdi_kernels.{operation}.{_MODULES[backend]}")
-
-
-@cache
-def _has_triton() -> bool:
-    return find_spec("triton") is not None

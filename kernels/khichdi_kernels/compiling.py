@@ -33,8 +33,7 @@ def _checksum(module: str) -> int:
         checksum = zlib.crc32(source.encode(), checksum)
         for package, names in _IMPORT.findall(source):
             # What is imported from a package is a module of its own, or else a name in that package.
-            found = (
-                each if (each := f"{package}.{part}") in sys.modules else package for part in re.findall(r"\w+", names)
-            )
-            modules += [each for each in dict.fromkeys(found) if each not in modules]
+            parts = (f"{package}.{part}" for part in re.findall(r"\w+", names))
+            found = dict.fromkeys(part if part in sys.modules else package for part in parts)
+            modules += [each for each in found if each not in modules]
     return checksum

@@ -32,11 +32,10 @@ helper = compiled(_nrt=False, error_model="numpy", fastmath=False, forceinline=T
 
 
 class _VectorType(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name=f"float32x{LANES}")
+    """What Numba calls a vector."""
 
 
-_vector = _VectorType()
+_vector = _VectorType(f"float32x{LANES}")
 
 
 @register_model(_VectorType)

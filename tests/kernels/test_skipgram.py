@@ -22,7 +22,7 @@ def test_a_window_equals_the_reference(contexts, true_word, negatives, width, sc
     exact = [matrix.astype(np.float64) for matrix in ours]
     contexts, targets = np.array(contexts, np.int32), np.array([true_word, *negatives], np.int32)
     room = np.zeros(128, np.float32), np.zeros((10, width), np.float32)
-    cpu.train_window(*ours, contexts, targets, targets, 0.05, *room)
+    cpu.train_window(*ours, contexts, targets, targets, 0.05, room)
     with np.errstate(over="ignore"):
         reference.train_window(*exact, contexts, targets, 0.05)
     np.testing.assert_allclose(ours, exact, atol=1e-4 * scale)

@@ -44,9 +44,8 @@ def distil(
         note(*rows.notes)
     scored = read_labelled(dev, layout.for_other(first, dev), by_number(text), label, classifier) if dev else None
     barred = set(scored.texts if scored else [])
-    taught, agreement, count = distil(
-        classifier, [each for each in texts if each not in barred], student, seed=seed, device=device
-    )
+    texts = [each for each in texts if each not in barred]
+    taught, agreement, count = distil(classifier, texts, student, seed=seed, device=device)
     taught.save(out)
 
     plain = classifier.without_thresholds(range(len(classifier.tasks)))  # as the student is

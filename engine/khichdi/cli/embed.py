@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Option
@@ -19,18 +19,18 @@ def embed(
     file: Annotated[Path, typer.Argument(help="Text, one comment or sentence a line.")],
     out: Annotated[Path, Option(metavar="FILE", help="A word2vec file: binary if it ends in .bin, else text.")],
     method: Annotated[Literal["skip-gram", "glove"], Option(help="How the vectors are learned.")] = "skip-gram",
-    dim: Annotated[int, Option(help="Numbers in a vector.")] = 300,
+    dim: Annotated[int, Option(help="The length of a vector.")] = 300,
     window: Annotated[int, Option(help="Context words on each side, at most.")] = 5,
-    negatives: Annotated[int, Option(help="Skip-gram's noise words for each window.")] = 10,
+    negatives: Annotated[int, Option(help="For skip-gram: negative samples for each window.")] = 10,
     epochs: Annotated[int, Option(help="Passes over the text. A small text wants 20 or more.")] = 5,
     min_count: Annotated[int, Option(help="Leave out words seen fewer times.")] = 1,
-    subsample: Annotated[float, Option(help="Skip-gram thins out words more frequent than this.")] = 1e-3,
+    subsample: Annotated[float, Option(help="For skip-gram: thin out words more frequent than this.")] = 1e-3,
     objective: Annotated[
-        Literal["negative-sampling", "softmax"], Option(help="Skip-gram's. softmax is the slow baseline.")
+        Literal["negative-sampling", "softmax"], Option(help="For skip-gram. softmax is the slow baseline.")
     ] = "negative-sampling",
-    threads: Annotated[int, Option(help="With one, a seed repeats its vectors.")] = 2,
+    threads: Annotated[int, Option(help="With one, the same seed gives the same vectors.")] = 2,
     seed: int = 0,
-    device: Annotated[DeviceName, Option(help="Skip-gram's. auto takes an NVIDIA GPU if there is one.")] = "cpu",
+    device: Annotated[DeviceName, Option(help="For skip-gram. auto takes an NVIDIA GPU if there is one.")] = "cpu",
     encoding: EncodingOption = None,
     nearest: Annotated[
         list[str] | None, Option(metavar="WORD", help="Print this word's neighbours. May be repeated.")
@@ -58,11 +58,13 @@ def embed(
         if not words_read:
             raise InputError(f"{name_of(file)} has no words")
 
-    skip_gram = partial(SkipGram, negatives=negatives, subsample=subsample, objective=objective, device=device)
-    learner = GloVe if method == "glove" else skip_gram
-    model = learner(
-        dim=dim, window=window, epochs=epochs, min_count=min_count, threads=threads, seed=seed, verbose=True
-    )
+    own: dict[str, Any] = {"negatives": negatives, "subsample": subsample, "objective": objective}  # skip-gram's
+    unused = own if method == "glove" else ["negatives"] if objective == "softmax" else []
+    for name in (name for name in unused if own[name] != getattr(SkipGram, name)):
+        note(f"--{name} does not apply to {'GloVe' if method == 'glove' else 'the softmax objective'}")
+    learner = GloVe if method == "glove" else partial(SkipGram, **own, device=device)
+    model = learner(dim=dim, window=window, epochs=epochs, min_count=min_count, threads=threads, seed=seed)
+    model.verbose = True
     vectors = model.fit(sentences()).vectors
     vectors.save(out)
     print(f"Wrote {len(vectors):,} vectors of {dim} dimensions to {out}, from {words_read:,} words")

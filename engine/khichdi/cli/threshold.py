@@ -24,11 +24,9 @@ def threshold(
     model: ModelArgument,
     file: Annotated[Path | None, Argument(help="Labelled rows that the model was not trained on.")] = None,
     *,
-    wanted_class: Annotated[str | None, Option("--class", metavar="LABEL", help="The class to catch.")] = None,
-    precision: Annotated[
-        float | None, Option(metavar="X", help="The share of its predictions that must be right.")
-    ] = None,
-    recall: Annotated[float | None, Option(metavar="X", help="The share of its rows that must be caught.")] = None,
+    wanted_class: Annotated[str | None, Option("--class", metavar="LABEL", help="The class to set it for.")] = None,
+    precision: Annotated[float | None, Option(metavar="X", help="The precision that the class must have.")] = None,
+    recall: Annotated[float | None, Option(metavar="X", help="Or the recall that it must have.")] = None,
     review_share: Annotated[float, Option(metavar="X", help="The share of rows to mark as doubtful.")] = REVIEW_SHARE,
     task: Annotated[str | None, Option(metavar="NAME", help="If several tasks have that class.")] = None,
     remove: Annotated[bool, Option("--remove", help="Take away every threshold, or that of --task.")] = False,
@@ -67,9 +65,8 @@ def threshold(
 
         page = Report(f"A threshold from {file.name}")
         _show(page, title, target, choice)
-        sections.report_card(
-            page, Scorecard.of(examples, at, *classifier.predict(examples.texts)[at], source="held-out")
-        )
+        card = Scorecard.of(examples, at, *classifier.predict(examples.texts)[at], source="held-out")
+        sections.report_card(page, card)
         page.save(report)
     note(f"\nSaved in {model}" + (f". Wrote {report}" if report else ". For a plot, add --report FILE.html"))
 
@@ -87,10 +84,8 @@ def _show(page: "Page", title: str, target: "Target", choice: "ThresholdResult")
         page.warning(choice.warning)
     figures = (f"{each:.3f}" for each in (choice.threshold, choice.precision, choice.recall))
     band = "{:.3f} to {:.3f}".format(*choice.band) if choice.doubtful else "none"
-    page.table(
-        ["from probability", "precision", "recall", "doubtful", "share to review"],
-        [[*figures, band, f"{choice.doubtful:.1%}"]],
-    )
+    header = ["from probability", "precision", "recall", "doubtful", "share to review"]
+    page.table(header, [[*figures, band, f"{choice.doubtful:.1%}"]])
     if not choice.warning:
         page.paragraph(
             f"On new rows like these, {target.measure} is at least {target.wanted:g}, with 95% confidence. "

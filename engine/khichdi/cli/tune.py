@@ -25,7 +25,7 @@ from khichdi.settings import Layout, Settings
 def tune(
     file: Annotated[Path, Argument(help=TRAINING_FILE)],
     *,
-    minutes: Annotated[float, Option(min=0, metavar="N", help="The time for this run.")],
+    minutes: Annotated[float, Option(min=0, metavar="N", help="How long to search.")],
     out: Annotated[Path, Option(metavar="DIR", help="The model folder. Give it again to resume.")] = Path("model"),
     text: TextOption = None,
     label: LabelOption = None,
@@ -55,4 +55,5 @@ def tune(
     if monotonic() > deadline + 5:
         notes.add("The search ran over its time, as a trial cannot be cut short; --preset fast has quicker ones")
     save_with_report(best, settings, notes, out)
-    note(f"To train on other rows with these settings: khichdi train FILE --preset {preset} --settings {out} --out DIR")
+    options = f"--preset {preset} --metric {metric} --settings {out}"
+    note(f"To train on other rows with these settings: khichdi train FILE {options} --out DIR")

@@ -68,34 +68,32 @@ def find_class(tasks: list[Task], task: str | None, label: object) -> tuple[int,
     if not found:
         raise InputError(f"the model has no class {label!r}: choose from {list_some(list(classes.values()), 20)}")
     if len(found) > 1:
-        raise InputError(
-            f"{label!r} is a class of {' and '.join(tasks[at].name for at, _ in found)}: name one with --task"
-        )
+        owners = " and ".join(tasks[at].name for at, _ in found)
+        raise InputError(f"{label!r} is a class of {owners}: name one with --task")
     return found[0]
 
 
 def set_threshold(model: Model, examples: Examples, task: int, label: int, target: Target) -> ThresholdResult:
     """In place of any that the task had."""
     held_out = examples.subset(np.flatnonzero(examples.targets[:, task] != NO_LABEL))
-    is_member = held_out.targets[:, task] == label
-    if is_member.all() or not is_member.any():
+    in_class = held_out.targets[:, task] == label
+    if in_class.all() or not in_class.any():
         own = model.tasks[task]
         raise InputError(f"a threshold needs rows that are {own.labels[label]!r} for {own.name}, and rows that are not")
-    choice = choose(model.predict(held_out.texts)[task].probabilities[:, label], is_member, target)
+    choice = choose(model.predict(held_out.texts)[task].probabilities[:, label], in_class, target)
     model.outputs[task] = replace(model.outputs[task], threshold=Threshold(label, choice.threshold, *choice.band))
     return choice
 
 
-def choose(probabilities: NDArray, is_member: NDArray[np.bool_], target: Target) -> ThresholdResult:
-    """The threshold that promises the target at least cost to the other measure; else one that meets it here."""
-    curve = TradeOff.of(probabilities, is_member)
+def choose(probabilities: NDArray, in_class: NDArray[np.bool_], target: Target) -> ThresholdResult:
+    """Of the thresholds that meet the target with 95% confidence, or else just on these rows, the least costly."""
+    curve = TradeOff.of(probabilities, in_class)
     if target.measure == "precision":
         measured, bounds = curve.precision, _lower_bounds(curve.hits, curve.predictions, _RISK / len(_STARTS))
-        enough = _reached_from_starts(
-            bounds >= target.wanted, np.searchsorted(curve.predictions, _STARTS * probabilities.sum())
-        )
+        starts = np.searchsorted(curve.predictions, _STARTS * probabilities.sum())
+        enough = _reached_from_starts(bounds >= target.wanted, starts)
     else:  # recall only grows as the threshold falls, so all thresholds together are one test
-        measured, bounds = curve.recall, _lower_bounds(curve.hits, is_member.sum(), _RISK)
+        measured, bounds = curve.recall, _lower_bounds(curve.hits, in_class.sum(), _RISK)
         enough = np.flatnonzero(bounds >= target.wanted)
     warning = None
     if not enough.size:
@@ -113,13 +111,12 @@ def choose(probabilities: NDArray, is_member: NDArray[np.bool_], target: Target)
     low, high = curve.thresholds[ends].tolist()
     high = 1.0 if reach >= curve.predictions[at] else high
     doubtful = Threshold(0, 0, low, high).is_doubtful(probabilities[:, None]).mean()
-    figures = curve.precision[at], curve.recall[at], bounds[at], doubtful
-    precision, recall, promised, share = map(float, figures)
-    return ThresholdResult(float(curve.thresholds[at]), (low, high), precision, recall, promised, share, warning)
+    threshold, precision, recall = (float(each[at]) for each in (curve.thresholds, curve.precision, curve.recall))
+    return ThresholdResult(threshold, (low, high), precision, recall, float(bounds[at]), float(doubtful), warning)
 
 
 def _lower_bounds(hits: NDArray, trials: NDArray | np.integer, risk: float) -> NDArray:
-    """Clopper and Pearson's."""
+    """The low end of a one-sided Clopper-Pearson interval for hits / trials."""
     from scipy.stats import beta
 
     return np.where(hits > 0, beta.ppf(risk, np.maximum(hits, 1), trials - hits + 1), 0)
@@ -128,7 +125,7 @@ def _lower_bounds(hits: NDArray, trials: NDArray | np.integer, risk: float) -> N
 def _reached_from_starts(passes: NDArray[np.bool_], starts: NDArray) -> NDArray:
     """The thresholds from each start down to its first failure.
 
-    Of all thresholds, some would pass by luck. A walk in a fixed order risks only as much as one test does.
+    If all were tested, some would pass by luck. Testing in a fixed order until one fails has the risk of one test.
     """
     walks = [start + np.flatnonzero(np.logical_and.accumulate(passes[start:])) for start in starts]
     return np.unique(np.concatenate(walks))

@@ -15,14 +15,8 @@ from khichdi.errors import InputError
 from khichdi.fit.classifier import Fitted, fit_classifier
 from khichdi.fit.data import TrainingData
 from khichdi.fit.run import Run
-from khichdi.settings import (
-    HEAD_SIZE,
-    LIMITS,
-    LINEAR_SETTINGS,
-    NETWORK_SETTINGS,
-    Settings,
-)
-from khichdi.storage.progress import Progress
+from khichdi.settings import HEAD_SIZE, LIMITS, LINEAR_SETTINGS, NETWORK_SETTINGS, Settings
+from khichdi.storage.progress import Progress, read_progress
 
 _LINEAR_SHARE = 0.25  # of the time, where networks follow
 _RANGES = LIMITS | {"epochs": (2, 8), "rate": (2e-4, 1e-2), "embedding_rate": (1e-3, 3e-2)}
@@ -48,12 +42,14 @@ class Search:
         for rows in filter(None, (checked.examples, checked.dev)):
             digest.update(json.dumps([rows.texts, rows.targets.tolist()]).encode())
         digest.update(json.dumps([checked.unlabelled, settings.metric, settings.seed]).encode())
-        self._progress = Progress(path, digest.hexdigest(), {"metric": settings.metric, "seed": settings.seed})
+        self._progress = Progress(path, digest.hexdigest(), settings.summary())
         if changes := self._progress.changes():
             raise InputError(f"{path} is from another search ({changes}): give another --out, or delete it")
         self.trials: dict[str, list[_Values]] = self._progress.load("trials") or {}
         if self.trials:
             note(f"Going on from {sum(map(len, self.trials.values()))} earlier trials")
+        if (earlier := read_progress(path).get("options", {}).get("preset", settings.preset)) != settings.preset:
+            note(f"The preset was {earlier} and is now {settings.preset}. Both use the linear model's trials")
 
     def run(self, deadline: float, on_better: Callable[[Fitted], None]) -> Fitted:
         """The best model. `deadline` is on the monotonic clock; each stage runs one trial even past it."""
@@ -64,7 +60,8 @@ class Search:
         from khichdi.fit.backbones import plan_for
 
         early = monotonic() + _LINEAR_SHARE * (deadline - monotonic())
-        linear = self._stage("linear", replace(settings, preset="fast"), {}, defaults, early, lambda _: None)
+        fast = replace(settings, preset="fast", device="cpu")
+        linear = self._stage("linear", fast, {}, defaults, early, lambda _: None)
         plan = plan_for(len(linear.data.examples.texts) * (FOLDS - 1) // FOLDS, settings)
         defaults = {name: getattr(plan, name, getattr(settings, name)) for name in NETWORK_SETTINGS}
         return self._stage("networks", settings, linear.model.training["settings"], defaults, deadline, on_better)

@@ -51,12 +51,9 @@ class TransformerEncoder(Encoder):
 
     def __init__(self, spec: EncoderSpec) -> None:
         super().__init__(spec)
-        self.attention = nn.ModuleList(
-            AttentionBlock(dim=spec.dim, heads=spec.heads, dropout=spec.dropout) for _ in range(spec.layers)
-        )
-        self.feed_forward = nn.ModuleList(
-            FeedForwardBlock(dim=spec.dim, hidden=spec.hidden) for _ in range(spec.layers)
-        )
+        dim, layers = spec.dim, range(spec.layers)
+        self.attention = nn.ModuleList(AttentionBlock(dim=dim, heads=spec.heads, dropout=spec.dropout) for _ in layers)
+        self.feed_forward = nn.ModuleList(FeedForwardBlock(dim=dim, hidden=spec.hidden) for _ in layers)
         if spec.norm == "instance":
             for block in (*self.attention, *self.feed_forward):
                 block.norm = nn.Identity()

@@ -39,9 +39,8 @@ class Head(nn.Module):
     def __init__(self, spec: HeadSpec, dim: int) -> None:
         super().__init__()
         self.spec, self.is_binary, hidden = spec, len(spec.labels) == 2, spec.hidden
-        self.hidden = nn.Sequential(
-            *([nn.Linear(dim, hidden), nn.ReLU(), nn.Dropout(_HIDDEN_DROPOUT)] if hidden else [])
-        )
+        layers = [nn.Linear(dim, hidden), nn.ReLU(), nn.Dropout(_HIDDEN_DROPOUT)] if hidden else []
+        self.hidden = nn.Sequential(*layers)
         self.width = 1 if self.is_binary else len(spec.labels)
         self.output = nn.Linear(hidden or dim, self.width)
 
@@ -71,10 +70,7 @@ class TaskHeads(nn.ModuleList):
 
     def split(self, logits: Tensor) -> Iterator[tuple[Head, Tensor]]:
         """Each head, with its own logits."""
-        return zip(self.each(), logits.split(self.widths(), dim=1), strict=True)
-
-    def widths(self) -> list[int]:
-        return [head.width for head in self.each()]
+        return zip(self.each(), logits.split([head.width for head in self.each()], dim=1), strict=True)
 
     def each(self) -> list[Head]:
         return cast(list[Head], list(self))

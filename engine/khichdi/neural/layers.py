@@ -78,10 +78,10 @@ class FeedForwardBlock(nn.Module):
         return self.norm(states + self.dropout(self.narrow(self.activation(self.widen(states)))))
 
 
-def instance_norm(states: Tensor, batch: PackedBatch, epsilon: float = 1e-5) -> Tensor:
+def instance_norm(states: Tensor, batch: PackedBatch) -> Tensor:
     """Each column to mean 0 and variance 1 over its own sequence's tokens."""
     centred = states - pool(states, batch, "mean").index_select(0, batch.owners)
-    return centred * (pool(centred**2, batch, "mean") + epsilon).rsqrt().index_select(0, batch.owners)
+    return centred * (pool(centred**2, batch, "mean") + 1e-5).rsqrt().index_select(0, batch.owners)
 
 
 def sine_cosine_positions(batch: PackedBatch, dim: int) -> Tensor:

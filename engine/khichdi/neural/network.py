@@ -23,13 +23,7 @@ _ANY_TOKEN = Encoded.of_bags([[0]])  # for an empty text, where a tokenizer adds
 
 class Network(nn.Module):
     def __init__(
-        self,
-        *,
-        embedder: Embedder,
-        encoder: nn.Module,
-        head: TaskHeads,
-        dropout: float = 0.0,
-        window: int | None = None,
+        self, *, embedder: Embedder, encoder: Any, head: TaskHeads, dropout: float = 0.0, window: int | None = None
     ) -> None:
         """`dropout` falls on the embedder's output.
 
@@ -38,7 +32,7 @@ class Network(nn.Module):
         super().__init__()
         self.embedder = embedder
         self.dropout = Dropout(dropout)
-        self.encoder: Any = encoder  # with a `spec` that builds it again
+        self.encoder = encoder  # with a `spec` that builds it again
         self.head = head
         self.window = window
 
@@ -62,10 +56,8 @@ class Network(nn.Module):
 
     def swapped(self, part: Part, replacement: nn.Module) -> Self:
         """A copy with one part replaced and the others unfrozen. This network stays as it is."""
-        copy = deepcopy(self, {id(self.get_submodule(part)): replacement})
-        for child in copy.children():
-            if child is not replacement:
-                child.requires_grad_(True)
+        copy = deepcopy(self, {id(self.get_submodule(part)): nn.Identity()}).requires_grad_(True)
+        setattr(copy, part, replacement)
         return copy.to(self.device)
 
     @torch.inference_mode()
@@ -93,7 +85,7 @@ class SummaryNetwork(Network):
     @torch.inference_mode()
     def logits(self, sequences: Sequence[Encoded]) -> Tensor:
         if not sequences:
-            return torch.zeros(0, sum(self.head.widths()))
+            return torch.zeros(0, sum(head.width for head in self.head.each()))
         windows = [sequence.windows(self.window) for sequence in sequences]
         logits = super().logits(list(chain.from_iterable(windows))).split(list(map(len, windows)))
         sizes = (torch.tensor([len(window.bag_sizes) or 1 for window in own]) for own in windows)

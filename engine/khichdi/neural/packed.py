@@ -18,7 +18,7 @@ class Encoded(NamedTuple):
 
     pieces: NDArray[np.int64]
     bag_sizes: NDArray[np.int64]  # (tokens,)
-    cuts: tuple[int, ...] = ()  # the tokens that must start its later windows, where not any may
+    cuts: tuple[int, ...] = ()  # the tokens at which its later windows start, if it may not be cut just anywhere
 
     @classmethod
     def of_bags(cls, bags: Sequence[Sequence[int]]) -> "Encoded":
@@ -31,9 +31,8 @@ class Encoded(NamedTuple):
 
     def part(self, start: int, end: int) -> "Encoded":
         """These tokens alone."""
-        return Encoded(
-            self.pieces[self.bag_sizes[:start].sum() : self.bag_sizes[:end].sum()], self.bag_sizes[start:end]
-        )
+        sizes = self.bag_sizes
+        return Encoded(self.pieces[sizes[:start].sum() : sizes[:end].sum()], sizes[start:end])
 
     def windows(self, size: int) -> list["Encoded"]:
         """Parts of at most this many tokens: at its cuts, or else the fewest of even length. At least one."""
@@ -79,17 +78,12 @@ class PackedBatch:
     @classmethod
     def of(cls, texts: Sequence[Encoded], device: torch.device | str = "cpu") -> Self:
         lengths = [len(text.bag_sizes) for text in texts]
-        pieces = np.concatenate([np.empty(0, np.int64), *(text.pieces for text in texts)])
-        bag_offsets = np.concatenate([[0], *(text.bag_sizes for text in texts)]).cumsum()
+        pieces = torch.from_numpy(np.concatenate([np.empty(0, np.int64), *(text.pieces for text in texts)]))
+        bag_offsets = torch.from_numpy(np.concatenate([[0], *(text.bag_sizes for text in texts)]).cumsum())
         offsets = np.cumsum([0, *lengths])
         cuts = [first + cut for first, text in zip(offsets, texts, strict=False) for cut in text.cuts]
-        return cls(
-            torch.from_numpy(pieces),
-            torch.from_numpy(bag_offsets),
-            torch.from_numpy(offsets),
-            max(lengths, default=0),
-            torch.from_numpy(np.union1d(offsets, cuts)) if cuts else None,
-        ).to(device)
+        window_offsets = torch.from_numpy(np.union1d(offsets, cuts)) if cuts else None
+        return cls(pieces, bag_offsets, torch.from_numpy(offsets), max(lengths, default=0), window_offsets).to(device)
 
     @property
     def device(self) -> torch.device:

@@ -16,13 +16,11 @@ from starlette.requests import ClientDisconnect
 
 from khichdi.serving import schemas
 from khichdi.serving.batching import Batcher
-from khichdi.serving.schemas import LIMITS, Query
+from khichdi.serving.schemas import LIMITS, REQUEST_SCHEMA, Query
 from khichdi.serving.service import Service
 from khichdi.version import __version__
 
-_REFUSALS: dict[int | str, dict[str, Any]] = {
-    status: {"model": schemas.Refusal} for status in (400, 401, 408, 413, 422, 503)
-}
+_REFUSALS: dict[Any, Any] = {status: {"model": schemas.Refusal} for status in (400, 401, 408, 413, 422, 503)}
 _CLOSE = {"Connection": "close"}
 
 
@@ -38,9 +36,7 @@ def new_app(service: Service, token: str | None = None) -> FastAPI:
         "/predict",
         dependencies=guard,
         responses={200: {"model": schemas.Result | schemas.Results}, **_REFUSALS},
-        openapi_extra={
-            "requestBody": {"required": True, "content": {"application/json": {"schema": schemas.REQUEST_SCHEMA}}}
-        },
+        openapi_extra={"requestBody": {"required": True, "content": {"application/json": {"schema": REQUEST_SCHEMA}}}},
     )
     async def predict(request: Request) -> Response:
         """For `text`, its result. For `texts`, a list of them under `results`."""

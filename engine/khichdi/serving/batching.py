@@ -56,9 +56,8 @@ class Batcher:
             results = iter(await asyncio.to_thread(self._results_of, texts, batch[0].query.explain))
         except Exception as error:
             if len(batch) == 1:
-                batch[0].answer.set_exception(
-                    HTTPException(422, str(error)) if isinstance(error, InputError) else error
-                )
+                refusal = HTTPException(422, str(error)) if isinstance(error, InputError) else error
+                batch[0].answer.set_exception(refusal)
             else:  # one request's fault must not fail the others
                 for each in batch:
                     await self._answer([each])

@@ -46,17 +46,11 @@ def run_on(listener: socket.socket, app: FastAPI, *, is_guarded: bool) -> None:
     address, port, *_ = listener.getsockname()
     if not is_guarded and not ip_address(address).is_loopback:
         note("Warning: anyone who can reach this machine can use the model: set KHICHDI_TOKEN")
-    # No access log: an address's query may hold a comment.
-    server = uvicorn.Server(
-        uvicorn.Config(
-            app,
-            http=HeaderTimeout,
-            ws="none",
-            access_log=False,
-            log_level="error",
-            limit_concurrency=LIMITS["connections"],
-        )
+    # No access log, as a URL may hold a user's comment.
+    config = uvicorn.Config(
+        app, http=HeaderTimeout, ws="none", access_log=False, log_level="error", limit_concurrency=LIMITS["connections"]
     )
+    server = uvicorn.Server(config)
     # uvicorn raises the signal again when it has finished, and a clean stop should exit with 0.
     signal.signal(signal.SIGTERM, server.handle_exit)
     note(f"Listening on http://{f'[{address}]' if ':' in address else address}:{port}")

@@ -34,14 +34,10 @@ class Service:
         return cls(model.to(device), model.tagger)
 
     def description(self) -> Json:
-        tasks = {
-            each.task.name: {
-                "labels": each.task.labels,
-                "threshold": each.threshold
-                and asdict(each.threshold) | {"label": each.task.labels[each.threshold.label]},
-            }
-            for each in (self.model.outputs if self.model else [])
-        }
+        tasks = {}
+        for each in self.model.outputs if self.model else []:
+            labels, own = each.task.labels, each.threshold
+            tasks[each.task.name] = {"labels": labels, "threshold": own and asdict(own) | {"label": labels[own.label]}}
         kind = "classifier" if self.model else "tagger"
         return {"kind": kind, "tasks": tasks, "tags": self.tagger.tags if self.tagger else []}
 

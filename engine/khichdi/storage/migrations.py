@@ -19,35 +19,32 @@ def from_version_1(description: dict[str, Any], arrays: Arrays) -> Stored:
 
 def _classifier(description: dict[str, Any], arrays: Arrays) -> Stored:
     scorers, moved = {}, {name: array for name, array in arrays.items() if not re.match(r"member|.*/weights$", name)}
-    for at, member in enumerate(members := description.pop("members")):
-        kind, own = member.pop("kind"), under(f"member{at}", arrays)
+    for at, scorer in enumerate(listed := description.pop("members")):
+        kind, own = scorer.pop("kind"), under(f"member{at}", arrays)
         if kind == "adapted":
             kind = "transfer"
-            scorers[kind], own = _transfer(member, own)
+            scorers[kind], own = _transfer(scorer, own)
         else:
-            scorers[kind] = _networks(member) if kind == "networks" else member | {"text_rules": 1}
+            scorers[kind] = _networks(scorer) if kind == "networks" else scorer | {"text_rules": 1}
         moved |= nested(kind, own)
         for task in range(len(description["tasks"])):
-            moved[f"calibration{task}/{kind}"] = np.split(arrays[f"calibration{task}/weights"], len(members))[at]
+            moved[f"calibration{task}/{kind}"] = np.split(arrays[f"calibration{task}/weights"], len(listed))[at]
     return {"thresholds": {}} | description | {"scorers": scorers}, moved
 
 
-def _transfer(member: dict[str, Any], arrays: Arrays) -> Stored:
-    member["ngrams"] = {"longest_gram": member["ngrams"]["longest_gram"], "text_rules": 1}
-    if source := member["source"]:
+def _transfer(scorer: dict[str, Any], arrays: Arrays) -> Stored:
+    scorer["ngrams"] = {"longest_gram": scorer["ngrams"]["longest_gram"], "text_rules": 1}
+    if source := scorer["source"]:
         source["model"], own = _classifier(source["model"], under("source", arrays))
         arrays = {name: each for name, each in arrays.items() if not name.startswith("source/")} | nested("source", own)
-    return member, arrays
+    return scorer, arrays
 
 
 def _networks(description: dict[str, Any]) -> dict[str, Any]:
     embedder = {"kind": "words"} | description["embedder"]
     if tagging := embedder.pop("tagging", None):
-        description["tagging"] = {
-            "mode": tagging["mode"],
-            "dim": tagging["dim"],
-            "tagger": _networks(tagging["tagger"]),
-        }
+        tagger = _networks(tagging["tagger"])
+        description["tagging"] = {"mode": tagging["mode"], "dim": tagging["dim"], "tagger": tagger}
     return {"shared": True} | description | {"embedder": embedder, "text_rules": 1}
 
 

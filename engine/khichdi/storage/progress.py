@@ -23,12 +23,11 @@ def fingerprint_of(*inputs: object) -> str:
 
 
 def what_changed(before: Mapping[str, Any] | None, now: Mapping[str, Any]) -> str:
-    changes = [
-        f"{name} was {before.get(name, 'not set')} and is now {now.get(name, 'not set')}"
-        for name in {**before, **now}
-        if json.dumps(before.get(name)) != json.dumps(now.get(name))
-    ] if before else []  # fmt: skip
-    return "; ".join(changes) or ("the data differs" if before else "the data or an option differs")
+    if not before:  # the released version kept no options
+        return "the data or an option differs"
+    names = [name for name in {**before, **now} if json.dumps(before.get(name)) != json.dumps(now.get(name))]
+    changes = (f"{name} was {before.get(name, 'not set')} and is now {now.get(name, 'not set')}" for name in names)
+    return "; ".join(changes) or "the data differs"
 
 
 @dataclass(frozen=True)

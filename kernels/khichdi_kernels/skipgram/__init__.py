@@ -57,7 +57,7 @@ class NegativeSampler:
         seeds = random.integers(2**63, size=len(firsts))
 
         def run(first: int, last: int, rate: float, seed: int) -> None:
-            train_sentences(*self._matrices, words, offsets[first : last + 1], *self._sampling, rate, seed)
+            train_sentences(self._matrices, self._sampling, words, offsets[first : last + 1], rate, seed)
 
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(run, firsts, lasts, job_rates, seeds))

@@ -17,25 +17,15 @@ _BLOCK = 4  # rows whose sums are held in registers together
 
 
 @compiled(nogil=True)
-def train_sentences(
-    inputs: NDArray,
-    outputs: NDArray,
-    words: NDArray,
-    offsets: NDArray,
-    keep: NDArray,
-    noise: NDArray,
-    window: int,
-    negatives: int,
-    rate: float,
-    seed: int,
-) -> None:
+def train_sentences(matrices: tuple, sampling: tuple, words: NDArray, offsets: NDArray, rate: float, seed: int) -> None:
     """One pass over the sentences that `offsets` marks in `words`. See `NegativeSampler.train`."""
+    (inputs, outputs), (keep, noise, window, negatives) = matrices, sampling
     state = np.array([seed], np.uint64)
     kept = np.empty(np.diff(offsets).max(), np.int32)
     contexts = np.empty(2 * window, np.int32)
     targets, upcoming = np.zeros(1 + negatives, np.int32), np.zeros(1 + negatives, np.int32)
     steps = np.zeros(simd.whole_vectors(2 * window * len(targets)), np.float32)
-    scratch = np.empty((2 * window, inputs.shape[1]), np.float32)
+    room = steps, np.empty((2 * window, inputs.shape[1]), np.float32)
     _draw_negatives(upcoming, noise, state)
     for sentence in range(len(offsets) - 1):
         length = 0
@@ -53,25 +43,18 @@ def train_sentences(
                 if at != centre:
                     contexts[count] = kept[at]
                     count += 1
-            train_window(inputs, outputs, contexts[:count], targets, upcoming, rate, steps, scratch)
+            train_window(inputs, outputs, contexts[:count], targets, upcoming, rate, room)
 
 
 @compiled(_nrt=False, error_model="numpy")
 def train_window(
-    inputs: NDArray,
-    outputs: NDArray,
-    contexts: NDArray,
-    targets: NDArray,
-    upcoming: NDArray,
-    rate: float,
-    steps: NDArray,
-    scratch: NDArray,
+    inputs: NDArray, outputs: NDArray, contexts: NDArray, targets: NDArray, upcoming: NDArray, rate: float, room: tuple
 ) -> None:
     """One gradient step: each context word should predict `targets[0]`, and none of the others.
 
-    steps: room for (contexts, targets), flat. scratch: room for (contexts, width).
+    room: two arrays to work in, a flat one for (contexts, targets) and one of (contexts, width).
     """
-    width = inputs.shape[1]
+    width, (steps, scratch) = inputs.shape[1], room
     for c, word in enumerate(contexts):
         for at in range(0, width, LANES):
             store(scratch, c * width + at, load(inputs, word * width + at))

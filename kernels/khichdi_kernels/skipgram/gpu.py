@@ -23,9 +23,8 @@ def train_pass(
 ) -> None:  # fmt: skip
     """See `NegativeSampler.train`. torch draws the random numbers."""
     bounds = np.cumsum(noise / noise.sum(dtype=np.float64))[:-1]
-    inputs, outputs, chances, edges, ends = (
-        torch.from_numpy(each).to(device) for each in (*matrices, keep, bounds, offsets)
-    )
+    arrays = *matrices, keep, bounds, offsets
+    inputs, outputs, chances, edges, ends = (torch.from_numpy(each).to(device) for each in arrays)
     generator = torch.Generator(device).manual_seed(seed)
 
     def uniform(*shape: int) -> Tensor:
@@ -36,15 +35,10 @@ def train_pass(
         some = torch.tensor(words[first : first + per_launch], dtype=torch.int64, device=device)
         kept = torch.nonzero(uniform(len(some)) < chances[some])[:, 0]
         noises = torch.searchsorted(edges, uniform(len(kept), negatives), right=True)
-        train_windows(
-            inputs,
-            outputs,
-            targets=torch.cat([some[kept, None], noises], dim=1),
-            sentences=torch.searchsorted(ends, first + kept, right=True),
-            reaches=1 + (uniform(len(kept)) * window).long(),
-            window=window,
-            rate=float(np.interp(first, (0, len(words)), rates)),
-        )
+        targets = torch.cat([some[kept, None], noises], dim=1)
+        sentences = torch.searchsorted(ends, first + kept, right=True)
+        reaches, rate = 1 + (uniform(len(kept)) * window).long(), float(np.interp(first, (0, len(words)), rates))
+        train_windows(inputs, outputs, targets=targets, sentences=sentences, reaches=reaches, window=window, rate=rate)
     for matrix, trained in zip(matrices, (inputs, outputs), strict=True):
         matrix[:] = trained.cpu().numpy()
 

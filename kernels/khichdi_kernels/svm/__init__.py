@@ -39,25 +39,13 @@ def fit_svms(
     (rows, features), lanes = values.shape, signs.shape[1]
     if len(signs) != rows or emphasis.shape != (features, lanes) or lanes > LANES:
         raise ValueError(f"signs must be (rows, lanes) and emphasis (features, lanes), with at most {LANES} lanes")
-    wide_signs, scores, bias = aligned_zeros(rows, LANES), aligned_zeros(rows, LANES), aligned_zeros(1, LANES)
+    wide_signs, margins, scores, duals, bias = (aligned_zeros(size, LANES) for size in (rows, rows, rows, rows, 1))
     state = aligned_zeros(features, 2 * LANES)  # a feature's weights and emphasis are used together
     wide_signs[:, :lanes], state[:, LANES : LANES + lanes] = signs, emphasis
-    margins = aligned_zeros(rows, LANES)
     margins[:, :lanes] = 1 if wanted is None else wanted * signs
-    least_dual = np.float32(0 if wanted is None else -np.inf)
+    ridge, least_dual = np.float32(0.5 / cost), np.float32(0 if wanted is None else -np.inf)
     random = np.random.default_rng(seed)
     order = np.concatenate([random.permutation(rows) for _ in range(epochs)])
     matrix = values.indptr, values.indices, values.data
-    descend(
-        matrix,
-        wide_signs,
-        margins,
-        order,
-        np.float32(0.5 / cost),
-        least_dual,
-        state,
-        bias,
-        scores,
-        aligned_zeros(rows, LANES),
-    )
+    descend(matrix, wide_signs, margins, order, ridge, least_dual, state, bias, scores, duals)
     return Fitted(state[:, :lanes], bias[0, :lanes], scores[:, :lanes])

@@ -9,14 +9,8 @@ from typer import Argument, Option
 from khichdi.cli.common.running import DeviceOption
 from khichdi.cli.common.scoring import AsJson
 from khichdi.cli.common.tables import TextOption, reads_tables
-from khichdi.cli.common.tagging import (
-    SentenceOption,
-    TagOption,
-    WordOption,
-    open_on,
-    read_words,
-    tagged_texts,
-)
+from khichdi.cli.common.tagging import SentenceOption, TagOption, WordOption, open_on, read_words, tagged_texts
+from khichdi.console import note
 from khichdi.errors import InputError
 from khichdi.settings import Layout
 
@@ -42,6 +36,8 @@ def stats(
     from khichdi.evaluation.mixing import NEUTRAL_TAGS, mixing
     from khichdi.evaluation.reports.sections import Terminal, show_mixing
 
+    if tagger and (word or tag or sentence):
+        note("--word, --tag and --sentence do not apply: --tagger reads raw texts")
     if tagger:
         with tagged_texts(open_on(device, tagger), file, layout, text) as tagged:
             found = mixing(([each.tag for each in own] for _, own in tagged), neutral or NEUTRAL_TAGS)

@@ -9,11 +9,7 @@ from typer import Argument, Option
 
 from khichdi.cli.common.running import DeviceOption
 from khichdi.cli.common.tables import TextOption, reads_tables
-from khichdi.cli.common.tagging import (
-    Model,
-    open_on,
-    tagged_texts,
-)
+from khichdi.cli.common.tagging import Model, open_on, tagged_texts
 from khichdi.console import note, print_coloured
 from khichdi.settings import Layout
 from khichdi.storage.files import check_output, replacing
@@ -31,7 +27,6 @@ def tag(
     layout: Layout,
 ) -> None:
     """Tag raw texts: in colour on a terminal, else as JSON Lines with offsets into each text."""
-
     if out:
         check_output(out, source=file, model=Path(model))
     tagger = open_on(device, model)

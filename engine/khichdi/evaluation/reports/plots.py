@@ -8,6 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
+from khichdi.evaluation.metrics import TradeOff
+
 
 def new_figure(width: float, height: float, panels: int = 1, **layout: Any) -> tuple[Figure, list[Axes]]:
     figure = Figure(figsize=(width, height), layout="constrained")
@@ -17,11 +19,11 @@ def new_figure(width: float, height: float, panels: int = 1, **layout: Any) -> t
     return figure, all_axes
 
 
-def precision_against_recall(lines: Mapping[str, tuple[ArrayLike, ArrayLike, float, float]]) -> Figure:
-    """Each is the recalls and precisions at all thresholds, then the pair that the model's predictions have."""
+def precision_against_recall(lines: Mapping[str, tuple[TradeOff, float, float]]) -> Figure:
+    """Each is a class's curve over all thresholds, then the recall and precision of the model's predictions."""
     figure, (axes,) = new_figure(5.2, 3.4)
-    for name, (recalls, precisions, recall, precision) in lines.items():
-        (drawn,) = axes.plot(recalls, precisions, linewidth=1.2, label=name)
+    for name, (curve, recall, precision) in lines.items():
+        (drawn,) = axes.plot(curve.recall, curve.precision, linewidth=1.2, label=name)
         axes.plot(recall, precision, "o", color=drawn.get_color(), markeredgecolor="black", clip_on=False, zorder=3)
     axes.set(xlabel="recall", ylabel="precision", xlim=(0, 1), ylim=(0, 1.02))
     axes.grid(alpha=0.3)

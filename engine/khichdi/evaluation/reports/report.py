@@ -59,9 +59,8 @@ class Report:
         """A confusion matrix, shaded by each row's shares. A table, since a browser has the fonts for any label."""
         lines = [_row("th", ["true \\ predicted", *(str(at + 1) for at in range(len(labels)))])]
         for at, (label, row) in enumerate(zip(labels, counts, strict=True), start=1):
-            cells = (
-                f'<td style="background: rgb(66 146 198 / {0.75 * n / max(row.sum(), 1):.2f})">{n:,}</td>' for n in row
-            )
+            shades = zip(row, 0.75 * row / max(row.sum(), 1), strict=True)
+            cells = (f'<td style="background: rgb(66 146 198 / {shade:.2f})">{n:,}</td>' for n, shade in shades)
             lines.append(f"<tr>{_element('th', f'{at}. {label}')}{''.join(cells)}</tr>")
         self._parts += ['<div class="scroll"><table class="matrix">', *lines, "</table></div>"]
 

@@ -53,27 +53,17 @@ def show_summary(page: Page, card: Scorecard) -> None:
     for warning in card.warnings():
         page.warning(warning)
     means, baseline = card.confusion.means(), card.baseline.means()
-    page.table(
-        ["", "model", "95% interval", f"majority baseline ({card.labels[card.majority]})"],
-        (
-            [
-                name.replace("_f", " F"),
-                f"{means[name]:.4f}",
-                "{:.3f} to {:.3f}".format(*card.intervals[name]),
-                f"{baseline[name]:.4f}",
-            ]
-            for name in ("macro_f1", "weighted_f1", "accuracy")
-        ),
-    )
-    absent = [repr(label) for label, occurs in zip(card.labels, card.confusion.occurs, strict=True) if not occurs]
-    covered = (
-        f"all classes but {list_some(absent)}, neither true nor predicted here"
-        if absent
-        else f"all {len(card.labels)} classes"
-    )
+    rows = []
+    for name in ("macro_f1", "weighted_f1", "accuracy"):
+        interval = "{:.3f} to {:.3f}".format(*card.intervals[name])
+        rows.append([name.replace("_f", " F"), f"{means[name]:.4f}", interval, f"{baseline[name]:.4f}"])
+    page.table(["", "model", "95% interval", f"majority baseline ({card.labels[card.majority]})"], rows)
+    covered = f"all {len(card.labels)} classes"
+    if absent := [repr(label) for label, occurs in zip(card.labels, card.confusion.occurs, strict=True) if not occurs]:
+        covered = f"all classes but {list_some(absent)}, neither true nor predicted here"
     page.paragraph(f"Calibration error {card.reliability.error:.3f}. The means cover {covered}.")
     if card.disguised:
-        rows = ([name, f"{f1:.4f}", f"{f1 - means['macro_f1']:+.4f}"] for name, f1 in card.disguised.items())
+        rows = [[name, f"{f1:.4f}", f"{f1 - means['macro_f1']:+.4f}"] for name, f1 in card.disguised.items()]
         page.table(["disguise", "macro F1", "change"], rows)
 
 
@@ -83,9 +73,8 @@ def show_classes(page: Page, labels: Sequence[str], confusion: Confusion) -> Non
         [label, *(f"{values[at]:.3f}" for values in by_class.values()), f"{confusion.support[at]:,}"]
         for at, label in enumerate(labels)
     ]
-    rows += [
-        [f"{mean} mean", *(f"{means[f'{mean}_{name}']:.3f}" for name in by_class), ""] for mean in ("macro", "weighted")
-    ]
+    for mean in ("macro", "weighted"):
+        rows.append([f"{mean} mean", *(f"{means[f'{mean}_{name}']:.3f}" for name in by_class), ""])
     page.table(["class", "precision", "recall", "F1", "rows"], rows)
     if len(labels) <= _LARGEST_MATRIX:
         page.matrix(labels, confusion.counts)
@@ -106,33 +95,25 @@ def report_card(report: "Report", card: Scorecard) -> None:
 
     show_summary(report, card)
     show_classes(report, card.labels, card.confusion)
-    _report_trade_offs(report, card)
+    if lines := _trade_offs(card):
+        report.heading("Precision against recall", 3)
+        report.paragraph("A line shows a class at every threshold. Its dot shows the model's own predictions.")
+        report.figure(plots.precision_against_recall(lines), "Each class's precision against its recall")
     report.heading("Calibration", 3)
-    report.paragraph("On the dashed line, a probability means what it says. A larger dot holds more rows.")
+    report.paragraph("On the dashed line, a probability of 0.8 is right 80% of the time. A larger dot holds more rows.")
     bins = card.reliability
     report.figure(plots.reliability(bins.confidence, bins.accuracy, bins.rows), "Accuracy against stated probability")
 
 
-def _report_trade_offs(report: "Report", card: Scorecard) -> None:
-    from khichdi.evaluation.reports import plots
-
+def _trade_offs(card: Scorecard) -> dict[str, tuple[TradeOff, float, float]]:
+    """For the largest classes: the curve, and the recall and precision of the model's own predictions."""
     support, by_class, lines = card.confusion.support[: card.probabilities.shape[1]], card.confusion.by_class(), {}
     for at in sorted(np.argsort(-support, kind="stable")[: min(_MOST_CURVES, np.count_nonzero(support))]):
         curve = TradeOff.of(card.probabilities[:, at], card.targets == at)
         # Matplotlib has no Indic fonts, so such a class goes by its number alone.
         label = card.labels[at] if card.labels[at].isascii() and "$" not in card.labels[at] else ""
-        lines[f"{at + 1}. {label[:20]}"] = (
-            curve.recall,
-            curve.precision,
-            by_class["recall"][at],
-            by_class["precision"][at],
-        )
-    if lines:
-        report.heading("Precision against recall", 3)
-        report.paragraph(
-            "A line is what each threshold would give a class. Its dot is what the model's predictions give."
-        )
-        report.figure(plots.precision_against_recall(lines), "Each class's precision against its recall")
+        lines[f"{at + 1}. {label[:20]}"] = curve, by_class["recall"][at], by_class["precision"][at]
+    return lines
 
 
 def quote(text: str) -> str:

@@ -10,45 +10,19 @@ from torch import Tensor
 from khichdi.neural.layers import Activation
 from khichdi.neural.pretrained.bert import BertEncoder, BertSpec
 
-# For each family: where a layer is, then its name for each of our modules. Query, key and value become one matrix.
-_OUR_LAYER = (
-    "mixing.attention.project",
-    "mixing.attention.output",
-    "mixing.norm",
-    "feed_forward.widen",
-    "feed_forward.narrow",
-    "feed_forward.norm",
-)
-_BERT = (
-    "encoder.layer.{}",
-    "attention.self.query attention.self.key attention.self.value",
-    "attention.output.dense",
-    "attention.output.LayerNorm",
-    "intermediate.dense",
-    "output.dense",
-    "output.LayerNorm",
-)
-_LAYERS = {
-    **dict.fromkeys(["bert", "roberta", "xlm-roberta"], _BERT),
-    "distilbert": (
-        "transformer.layer.{}",
-        "attention.q_lin attention.k_lin attention.v_lin",
-        "attention.out_lin",
-        "sa_layer_norm",
-        "ffn.lin1",
-        "ffn.lin2",
-        "output_layer_norm",
-    ),
-    "albert": (
-        "encoder.albert_layer_groups.{}.albert_layers.0",
-        "attention.query attention.key attention.value",
-        "attention.dense",
-        "attention.LayerNorm",
-        "ffn",
-        "ffn_output",
-        "full_layer_layer_norm",
-    ),
-}
+# A family's column in the two tables below, which have the names of BERT, DistilBERT and ALBERT.
+_COLUMNS = {"bert": 0, "roberta": 0, "xlm-roberta": 0, "distilbert": 1, "albert": 2}
+_LAYER_PLACES = "encoder.layer.{}", "transformer.layer.{}", "encoder.albert_layer_groups.{}.albert_layers.0"
+_LAYER_MODULES = [  # ours first. Query, key and value become one matrix.
+    ("mixing.attention.project", ("attention.self.query", "attention.q_lin", "attention.query")),
+    ("mixing.attention.project", ("attention.self.key", "attention.k_lin", "attention.key")),
+    ("mixing.attention.project", ("attention.self.value", "attention.v_lin", "attention.value")),
+    ("mixing.attention.output", ("attention.output.dense", "attention.out_lin", "attention.dense")),
+    ("mixing.norm", ("attention.output.LayerNorm", "sa_layer_norm", "attention.LayerNorm")),
+    ("feed_forward.widen", ("intermediate.dense", "ffn.lin1", "ffn")),
+    ("feed_forward.narrow", ("output.dense", "ffn.lin2", "ffn_output")),
+    ("feed_forward.norm", ("output.LayerNorm", "output_layer_norm", "full_layer_layer_norm")),
+]
 _OUTSIDE_LAYERS = {"norm": "embeddings.LayerNorm", "project": "encoder.embedding_hidden_mapping_in"}
 _DISTILBERT_SETTINGS = {
     "dim": "hidden_size",
@@ -76,7 +50,7 @@ CHARACTER_CNN_MARK = "embeddings.word_embeddings._char_embedding_weights"
 def is_native(config: Mapping[str, Any]) -> bool:
     """Whether `BertEncoder` can be this model. Each family has rare variants that it cannot."""
     return (
-        config["model_type"] in _LAYERS
+        config["model_type"] in _COLUMNS
         and config.get("hidden_act", config.get("activation")) in _ACTIVATIONS
         and config.get("position_embedding_type", "absolute") == "absolute"
         and config.get("inner_group_num", 1) == 1
@@ -95,11 +69,12 @@ def import_encoder(config: Mapping[str, Any], weights: Mapping[str, Tensor]) -> 
     with torch.device("meta"):
         encoder = BertEncoder(_spec(config, positions))
 
-    place, *theirs = _LAYERS[family]
+    column = _COLUMNS[family]
     sources = {ours: [name] for ours, name in _OUTSIDE_LAYERS.items() if f"{name}.weight" in weights}
     for layer in range(len(encoder.layers)):
-        for ours, names in zip(_OUR_LAYER, theirs, strict=True):
-            sources[f"layers.{layer}.{ours}"] = [f"{place.format(layer)}.{name}" for name in names.split()]
+        place = _LAYER_PLACES[column].format(layer)
+        for ours, theirs in _LAYER_MODULES:
+            sources.setdefault(f"layers.{layer}.{ours}", []).append(f"{place}.{theirs[column]}")
     state = {
         f"{ours}.{kind}": torch.cat([weights[f"{name}.{kind}"] for name in names])
         for ours, names in sources.items()

@@ -20,7 +20,6 @@ from khichdi.neural.pretrained.hub import import_transformers, read_pretrained, 
 from khichdi.neural.pretrained.pieces import PieceEmbedder, Pieces
 
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
-_WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
 
 
 class Pretrained(NamedTuple):
@@ -100,7 +99,7 @@ def _character_bert(folder: Path) -> Pretrained | None:
 
 
 def _weights_in(folder: Path) -> dict[str, Tensor]:
-    safe, pickled = (folder / name for name in _WEIGHT_FILES)
+    safe, pickled = folder / "model.safetensors", folder / "pytorch_model.bin"
     if safe.is_file():
         return safetensors.torch.load_file(safe)
     return torch.load(pickled, map_location="cpu", weights_only=True) if pickled.is_file() else {}

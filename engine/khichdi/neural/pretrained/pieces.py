@@ -70,14 +70,12 @@ class PieceEmbedder(Embedder):
 
     KIND: ClassVar[str] = "pieces"
     sparse = True  # of `weight`'s gradient, as for torch's own tables
-    pretrained: Tensor  # (pieces, dim)
-    slots: Tensor  # (pieces,): the row of `weight`, or -1
 
     def __init__(self, *, pieces: Pieces, table: Tensor, learning: int = 1) -> None:
         super().__init__()
         self.pieces = pieces
         self.frame = _as_encoded(pieces.before), _as_encoded(pieces.after)
-        self.register_buffer("pretrained", table)
+        self.pretrained = nn.Buffer(table)  # (pieces, dim)
         self._learn(torch.arange(learning))
 
     def prepare_for(self, sequences: Sequence[Encoded]) -> None:
@@ -116,10 +114,9 @@ class PieceEmbedder(Embedder):
         return cls(pieces=Pieces.unzipped(arrays["tokenizer"]), table=torch.empty(shape), learning=learning)
 
     def _learn(self, rows: Tensor) -> None:
+        """`slots` has each piece's row of `weight`, or -1."""
         self.weight = nn.Parameter(self.pretrained[rows])
-        self.register_buffer(
-            "slots", torch.full([len(self.pretrained)], -1).index_copy(0, rows, torch.arange(len(rows)))
-        )
+        self.slots = nn.Buffer(torch.full([len(self.pretrained)], -1).index_copy(0, rows, torch.arange(len(rows))))
 
 
 def _as_encoded(pieces: Sequence[int]) -> Encoded:

@@ -54,13 +54,13 @@ class Checkpoints:
             digest.update(weight.detach().cpu().contiguous().numpy())
         path = self.folder / f"checkpoint-{digest.hexdigest()[:16]}.safetensors"
         if not self._has_started and not path.exists() and (others := list(self.folder.glob("checkpoint-*"))):
-            changes = what_changed(saved_options(max(others, key=lambda other: other.stat().st_mtime)), self.options)
+            changes = what_changed(_saved_options(max(others, key=lambda other: other.stat().st_mtime)), self.options)
             self.warn(f"Not resuming from the checkpoint in {self.folder}, which is from another run: {changes}")
         self._has_started = True
         return path
 
 
-def saved_options(path: Path) -> dict[str, Any] | None:
+def _saved_options(path: Path) -> dict[str, Any] | None:
     with suppress(SafetensorError, KeyError, TypeError), safe_open(path, "pt") as file:
         return json.loads(file.metadata()["options"])
     return None
@@ -115,7 +115,7 @@ def _ctrl_c_deferred() -> Iterator[Callable[[], bool]]:
 
 
 def _save(path: Path, state: RunState, options: Mapping[str, Any]) -> None:
-    if not is_leader():  # and nobody waits, as each worker's clock says another step
+    if not is_leader():  # the others do not wait: by their own clocks, a save is due at another step
         return
     optimiser, device = state.optimiser, state.optimiser.weights[0].device
     tensors = {f"weight/{at}": weight.detach().contiguous() for at, weight in enumerate(optimiser.weights)}

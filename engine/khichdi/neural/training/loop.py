@@ -54,13 +54,7 @@ def train(
     """
     if not rows:
         return []
-    optimiser = Optimiser(
-        model,
-        rate=plan.rate,
-        embedding_rate=plan.embedding_rate,
-        weight_decay=plan.weight_decay,
-        embedding_epsilon=plan.embedding_epsilon,
-    )
+    optimiser = Optimiser(model, plan.rate, plan.embedding_rate, plan.weight_decay, plan.embedding_epsilon)
     batches_per_epoch = math.ceil(rows / plan.batch_size)
     state = RunState(optimiser, steps=plan.epochs * batches_per_epoch)
     shares = rate_shares(state.steps, plan.warmup)
@@ -84,10 +78,17 @@ def train(
             state.history.append({"loss": mean_loss, **scores})
             state.losses.clear()
             if title is not None and (scores or epoch == plan.epochs):
-                note(f"{heading}: " + ", ".join(f"{name} {value:.4f}" for name, value in state.history[-1].items()))
+                note(f"{heading}: {_in_words(state.history[-1])}")
     return state.history
 
 
 def rate_shares(steps: int, warmup: float) -> list[float]:
     """The share of the full rate at each step."""
     return np.interp((np.arange(steps) + 0.5) / steps, (0, warmup, 1), (0, 1, 0)).tolist()
+
+
+def _in_words(scores: Mapping[str, float]) -> str:
+    """A score's name may start with its task's, which says nothing where there is only one task."""
+    tasks = [name.removesuffix("accuracy") for name in scores if name.endswith("accuracy")]
+    prefix = tasks[0] if len(tasks) == 1 else ""
+    return ", ".join(f"{name.removeprefix(prefix)} {value:.4f}" for name, value in scores.items())

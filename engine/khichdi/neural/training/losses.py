@@ -22,9 +22,7 @@ class TaskLosses(nn.Module):
         self._settings = settings
         counts = (torch.from_numpy(examples.counts(task)).float() for task in range(len(examples.tasks)))
         self._class_weights = nn.ParameterList(1 - each / each.sum() for each in counts).requires_grad_(False)
-        self._fixed = nn.Parameter(
-            torch.tensor(settings.weights_of([task.name for task in examples.tasks])), requires_grad=False
-        )
+        self._fixed = nn.Buffer(torch.tensor(settings.weights_of([task.name for task in examples.tasks])))
         self._uncertainty = nn.Parameter(torch.zeros(len(examples.tasks)), settings.task_weights == "uncertainty")
         # At a pretrained model's rate the variances would never move.
         self._gain = _UNCERTAINTY_RATE / rate if settings.task_weights == "uncertainty" else 0.0

@@ -18,19 +18,13 @@ class Optimiser:
     """
 
     def __init__(
-        self,
-        model: nn.Module,
-        *,
-        rate: float,
-        embedding_rate: float,
-        weight_decay: float,
-        embedding_epsilon: float = EPSILON,
+        self, model: nn.Module, rate: float, embedding_rate: float, weight_decay: float, lazy_epsilon: float = EPSILON
     ) -> None:
         self.weights = [weight for weight in model.parameters() if weight.requires_grad]
         if not self.weights:
             raise ValueError("every part is frozen, so there is nothing to train")
         self.steps = 0
-        self._rate, self._embedding_rate, self._epsilon = rate, embedding_rate, embedding_epsilon
+        self._rate, self._embedding_rate, self._epsilon = rate, embedding_rate, lazy_epsilon
         self._weight_decay = weight_decay
         self._state: dict[int, dict[str, Tensor]] = defaultdict(dict)  # by the weight's place, then by kind
 

@@ -82,11 +82,8 @@ class Gradients:
 
 
 def check_same_step(step: int) -> None:
-    if place().workers > 1:
-        steps = [0] * place().workers
-        distributed.all_gather_object(steps, step)
-        if len(set(steps)) > 1:
-            raise InputError("only some workers find the checkpoint: give --out a folder that all machines share")
+    if place().workers > 1 and len(torch.cat(_from_all(torch.tensor([step]))).unique()) > 1:
+        raise InputError("only some workers find the checkpoint: give --out a folder that all machines share")
 
 
 class _Dense(nn.Module):
