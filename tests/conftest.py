@@ -1,3 +1,4 @@
+import gc
 import os
 import random
 from functools import cache
@@ -20,6 +21,19 @@ settings.register_profile(
 settings.load_profile("khichdi")
 
 REAL_DATA = os.environ.get("KHICHDI_DATA")
+# Two workers take whole files in this order. While one compiles the kernels for training, the other compiles others.
+# The long files follow, so that the short ones even out the end.
+FIRST = ["test_classifier", "test_attention", "test_losses", "test_gpu_builds", "test_hindi_bengali_transfer"]
+FIRST += ["test_backbones", "test_parallel", "test_translation_probe", "test_docs", "test_classifying", "test_wheel"]
+
+
+def pytest_configure(config):
+    config.option.loadscopereorder = False  # or pytest-xdist would order the files by their number of tests
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: [*FIRST, item.path.stem].index(item.path.stem))
+    gc.freeze()  # every full collection would walk through all of torch and transformers
 
 
 @pytest.fixture(autouse=True)

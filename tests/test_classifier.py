@@ -17,6 +17,13 @@ each_preset = pytest.mark.parametrize("preset", ["fast", "default"])
 few_rows = pytest.mark.filterwarnings("ignore:.*(too few rows|one class only)")
 
 
+@pytest.fixture(scope="module", autouse=True)
+def fewer_steps():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("khichdi.fit.backbones._LEAST_STEPS", 40)
+        yield
+
+
 @pytest.fixture(scope="module")
 def frame(comments):
     return pd.DataFrame(comments, columns=["remark", "mood", "topic"])

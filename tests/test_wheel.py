@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -38,6 +39,13 @@ def test_the_wheel_holds_three_packages(site):
 
 
 def test_the_recipe_runs_outside_the_checkout(site, tmp_path):
+    # Compiling would take most of a minute. Numba uses these files only for source that is the same.
+    for source_root in (ROOT / "engine", ROOT / "kernels"):
+        for cached in source_root.rglob("__pycache__/*.nb[ic]"):
+            copy = site / cached.relative_to(source_root)
+            if copy.parents[1].is_dir():
+                copy.parent.mkdir(exist_ok=True)
+                shutil.copy(cached, copy)
     python(site, tmp_path, "-m", "recipes.hindi_bengali_transfer", "--freeze", "--out", "run")
     assert json.loads((tmp_path / "run/results.json").read_bytes())["data"] == "sample"
 

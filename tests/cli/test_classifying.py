@@ -8,12 +8,17 @@ import pytest
 import khichdi
 
 
+@pytest.fixture
+def few_steps(monkeypatch):
+    monkeypatch.setattr("khichdi.fit.backbones._LEAST_STEPS", 0)
+
+
 def test_train_ends_with_scores_a_baseline_and_a_report(khichdi_command, tmp_path):
     for text in (khichdi_command.training, (tmp_path / "model/report.html").read_text(encoding="utf-8")):
         assert all(part in text for part in ("Mood: 240 cross-validated rows", "majority baseline", "column"))
 
 
-def test_the_default_preset_with_dev_and_unlabelled_files(khichdi_command, tmp_path):
+def test_the_default_preset_with_dev_and_unlabelled_files(khichdi_command, tmp_path, few_steps):
     (tmp_path / "dev.jsonl").write_text('{"remark": "mast", "MOOD": "Good"}\n{"remark": "idiot", "MOOD": "bad"}\n')
     (tmp_path / "raw.txt").write_text("unheard of\n" * 3)
     assert "2 dev rows" in khichdi_command(
@@ -102,9 +107,13 @@ def test_tune_resumes_and_ends_with_its_best_model(khichdi_command, tmp_path, mo
     assert "(seed was 0 and is now 1): give another --out" in tune("--seed 1", fails=True)[0]
 
 
-def test_tune_with_no_time_still_saves_the_default_preset(khichdi_command):
+def test_tune_with_no_time_saves_the_default_preset_and_notes_a_change_of_preset(khichdi_command, few_steps):
     khichdi_command("tune train.csv --label topic --minutes 0 --out tuned")
     assert khichdi.load("tuned").preset == "default"
+    khichdi_command("train train.csv --label topic --settings tuned --out again")
+    assert khichdi.load("again").settings == khichdi.load("tuned").settings
+    printed = khichdi_command("tune train.csv --label topic --minutes 0 --preset fast --out tuned")
+    assert "The preset was default and is now fast" in printed
 
 
 @pytest.mark.parametrize(

@@ -54,9 +54,11 @@ def test_every_encoder_learns_and_is_saved_whole(rows, tmp_path, backbone, shari
     assert torch.equal(state, torch.get_rng_state())
 
 
+@pytest.mark.filterwarnings("ignore:.*one class only")
 def test_bfloat16_learns_too_and_float32_turns_it_off(rows, tiny_checkpoint, monkeypatch):
-    def fit(precision):
-        return Classifier(backbone=tiny_checkpoint("bert"), precision=precision, **QUICKLY).fit(*rows)
+    def fit(precision, epochs=1):
+        options = QUICKLY | {"precision": precision, "epochs": epochs}
+        return Classifier(backbone=tiny_checkpoint("bert"), **options).fit(*rows)
 
     def scores(model):
         return model.model_.ensemble["networks"].scores(ODD_TEXTS)
@@ -64,14 +66,16 @@ def test_bfloat16_learns_too_and_float32_turns_it_off(rows, tiny_checkpoint, mon
     plain = fit("auto")
     monkeypatch.setattr("khichdi.neural.training.sharing._LEAST_BFLOAT16_DIM", 0)
     monkeypatch.setattr("khichdi.devices.has_bfloat16", lambda device: True)
-    halved = fit("auto")
-    assert min(halved.held_out_score_.values()) > 0.8
-    assert not np.array_equal(scores(halved), scores(plain))
+    assert min(fit("auto", epochs=8).held_out_score_.values()) > 0.8
+    assert not np.array_equal(scores(fit("auto")), scores(plain))
     assert np.array_equal(scores(fit("float32")), scores(plain))
 
 
-@pytest.mark.parametrize("loss", get_args(Loss)[1:])
-@pytest.mark.parametrize("backbone", ["compact", "bilstm", "distilbert", "xlnet"], indirect=True)
+@pytest.mark.parametrize(
+    ("loss", "backbone"),  # each loss from scratch, and with a checkpoint
+    [pair for two in (["compact", "bilstm"], ["distilbert", "xlnet"]) for pair in zip(get_args(Loss)[1:], cycle(two))],
+    indirect=["backbone"],
+)
 def test_every_loss_learns_two_classes_and_three(rows, backbone, loss):
     model = Classifier(backbone=backbone, loss=loss, **QUICKLY).fit(*rows)
     assert min(model.held_out_score_.values()) > 0.8

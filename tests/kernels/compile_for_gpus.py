@@ -28,7 +28,6 @@ TYPES = {
 ATTENTION = attention.forward_kernel, attention.backward_kernel
 STAGES = dict.fromkeys(ATTENTION, attention.STAGES) | {skipgram.windows_kernel: 1}
 BUILDS = [
-    (ATTENTION, "fp32", attention.constants(heads=6, size=attention.LARGEST_HEAD_BYTES // 4, dropout=0.1)),
     (ATTENTION, "bf16", attention.constants(heads=2, size=attention.LARGEST_HEAD_BYTES // 2, dropout=0.1)),
     (ATTENTION, "fp16", attention.constants(heads=2, size=4, dropout=0)),
     (FOCAL, "fp32", tiling(3) | {"GAMMA": 2.0}),
@@ -40,6 +39,8 @@ BUILDS = [
     ([lazy_adam.step_kernel], "fp32", {"DIM": 300, "LANES": lazy_adam.LANES}),
     ([skipgram.windows_kernel], "fp32", skipgram.constants(320, LARGEST_GPU_WINDOW, MOST_GPU_NEGATIVES)),
 ]
+if sys.argv[1] == "80":  # the slowest build. It uses no tensor cores, which are where the generations differ.
+    BUILDS.append((ATTENTION, "fp32", attention.constants(6, size=attention.LARGEST_HEAD_BYTES // 4, dropout=0.1)))
 
 for kernels, dtype, constants in BUILDS:
     for kernel in kernels:

@@ -22,7 +22,9 @@ def test_every_kernel_builds_fits_and_has_64_bit_offsets(generation):
     from khichdi_kernels.skipgram import gpu as skipgram
 
     command = [sys.executable, Path(__file__).with_name("compile_for_gpus.py"), str(generation)]
-    finished = subprocess.run(command, env=os.environ | {"TRITON_INTERPRET": "0"}, capture_output=True, text=True)
+    # Optimising the machine code takes time, and changes nothing that is checked here.
+    environment = os.environ | {"TRITON_INTERPRET": "0", "DISABLE_PTXAS_OPT": "1"}
+    finished = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert finished.returncode == 0, finished.stderr
     builds = [json.loads(line) for line in finished.stdout.splitlines()]
     names = [name for module in (attention, lazy_adam, losses, skipgram) for name in vars(module)]
