@@ -36,6 +36,10 @@ def pytest_collection_modifyitems(items):
     gc.freeze()  # every full collection would walk through all of torch and transformers
 
 
+def pytest_unconfigure():
+    gc.unfreeze()  # or Triton reports leaks at exit
+
+
 @pytest.fixture(autouse=True)
 def no_data_at_hand(monkeypatch, tmp_path):
     monkeypatch.delenv("KHICHDI_DATA", raising=False)
