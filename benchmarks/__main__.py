@@ -2,41 +2,26 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Context, Option
 
 from khichdi.cli.common.running import DataOption, new_app, run
 
 app = new_app()
-Threads = Annotated[int, Option(min=1, help="For us and for the peer alike.")]
+Threads = Annotated[int, Option(min=1, help="Threads for khichdi and for each peer.")]
 Out = Annotated[Path, Option(metavar="FILE", help="The results, as JSON.")]
 Backbone = Annotated[str | None, Option(metavar="NAME", help="A hub name or a folder. By default, random weights.")]
-
-
-class Job(StrEnum):
-    ATTENTION = "attention"
-    LOSS = "loss"
-    SKIP_GRAM = "skip-gram"
-    FAST = "fast"
-    COMPACT = "compact"
-    CHECKPOINT = "checkpoint"
-    START_UP = "start-up"
-    SCALING = "scaling"
-
-
-class System(StrEnum):
-    DEFAULT = "default"
-    FAST = "fast"
-    SVM = "svm"
-    FASTTEXT = "fasttext"
+Job = StrEnum("Job", ["attention", "loss", "skip-gram", "fast", "compact", "checkpoint", "start-up", "scaling"])
+Jobs = Annotated[list[Job] | None, Option(help="Only this job. May be repeated.")]
+System = StrEnum("System", ["default", "fast", "svm", "nb-svm", "fasttext"])
 
 
 @app.callback(invoke_without_command=True)
 def speed(
     context: Context,
-    only: Annotated[list[Job] | None, Option(help="May be repeated.")] = None,
-    quick: Annotated[bool, Option("--quick", help="Smaller jobs and no scaling, in two minutes.")] = False,
+    only: Jobs = None,
+    quick: Annotated[bool, Option("--quick", help="Smaller jobs, and skip scaling. Takes about two minutes.")] = False,
     data: DataOption = None,
     backbone: Backbone = None,
     threads: Threads = 2,
@@ -47,20 +32,19 @@ def speed(
     With no command: the speed of the kernels and of whole jobs, on made-up comments if no data is at hand.
     """
     if not context.invoked_subcommand:
-        jobs = only or [job for job in Job if not (quick and job == Job.SCALING)]
-        _run(
-            jobs, out / "results.json", out / "report.html", data=data, threads=threads, quick=quick, backbone=backbone
-        )
+        from benchmarks.speed.suite import Setup, run_jobs
+
+        jobs = only or [job for job in Job if not (quick and job == "scaling")]
+        setup = Setup(data=data, threads=threads, quick=quick, backbone=backbone)
+        run_jobs(jobs, setup, out / "results.json", out / "report.html")
 
 
 @app.command()
-def kernels(
-    only: Annotated[list[Job] | None, Option(help="May be repeated.")] = None,
-    threads: Threads = 2,
-    out: Out = Path("runs/benchmarks/kernels.json"),
-) -> None:
+def kernels(only: Jobs = None, threads: Threads = 2, out: Out = Path("runs/benchmarks/kernels.json")) -> None:
     """The speed of attention, the losses and skip-gram alone."""
-    _run(only or [Job.ATTENTION, Job.LOSS, Job.SKIP_GRAM], out, out.with_suffix(".html"), data=None, threads=threads)
+    from benchmarks.speed.suite import Setup, run_jobs
+
+    run_jobs(only or ["attention", "loss", "skip-gram"], Setup(threads=threads), out, out.with_suffix(".html"))
 
 
 @app.command()
@@ -74,22 +58,21 @@ def vectors(data: DataOption = None, threads: Threads = 2, out: Out = Path("runs
 @app.command()
 def accuracy(
     data: DataOption = None,
-    no_dev: Annotated[
-        bool, Option("--no-dev", help="Other sets, with no dev file: every system tunes on its training rows.")
-    ] = False,
+    no_dev: Annotated[bool, Option("--no-dev", help="Use MeHate and MACD, and tune with no dev rows.")] = False,
     sets: Annotated[list[str] | None, Option("--set", metavar="NAME", help="Only this set. May be repeated.")] = None,
     only: Annotated[list[System] | None, Option(help="Only this system. May be repeated.")] = None,
+    threads: Threads = 2,
     out: Out = Path("runs/benchmarks/accuracy.json"),
 ) -> None:
-    """Both presets, a tuned TF-IDF SVM and fastText on the fixed splits: score, time, rate and size."""
+    """Both presets beside a TF-IDF SVM, NB-SVM and fastText on the fixed splits: score, speed and size."""
     from benchmarks.quality.accuracy import benchmark_accuracy
 
-    benchmark_accuracy(data, sets, only or list(System), no_dev=no_dev, out=out)
+    benchmark_accuracy(data, sets, only or list(System), no_dev=no_dev, threads=threads, out=out)
 
 
 @app.command()
 def tagging(data: DataOption = None, threads: Threads = 2, out: Out = Path("runs/benchmarks/tagging.json")) -> None:
-    """The tagger's scores beside a linear tagger's, and its speed beside a BERT-base token classifier's."""
+    """The tagger's scores and speed beside a linear tagger's, and its speed beside BERT-base with random weights."""
     from benchmarks.quality.tagging import benchmark_tagging
 
     benchmark_tagging(data, threads, out)
@@ -98,10 +81,10 @@ def tagging(data: DataOption = None, threads: Threads = 2, out: Out = Path("runs
 @app.command()
 def production(
     data: DataOption = None,
-    teacher: Annotated[Path | None, Option(metavar="DIR", help="A model of Kannada's two tasks, to distil.")] = None,
+    teacher: Annotated[Path | None, Option(metavar="DIR", help="A model of both Kannada tasks, to distil.")] = None,
     out: Out = Path("runs/benchmarks/production.json"),
 ) -> None:
-    """Whether reasons are true, what disguises cost, and how near a student comes to its teacher."""
+    """How much the words given as reasons matter, what disguised spelling costs, and how well distillation works."""
     from benchmarks.quality.production import benchmark_production
 
     benchmark_production(data, teacher, out)
@@ -110,21 +93,14 @@ def production(
 @app.command()
 def serving(
     data: DataOption = None,
-    rate: Annotated[int, Option(min=1, max=20_000, metavar="N", help="Requests a second.")] = 1000,
-    seconds: Annotated[int, Option(min=5, max=3600, metavar="N")] = 300,
+    rate: Annotated[int, Option(min=1, max=20_000, metavar="N", help="The offered load: requests a second.")] = 1000,
+    seconds: Annotated[int, Option(min=5, max=3600, metavar="N", help="How long that load is kept up.")] = 300,
     out: Out = Path("runs/benchmarks/serving.json"),
 ) -> None:
-    """The latency and memory of `khichdi serve` with a fast model, under a steady load on loopback."""
+    """`khichdi serve` with a fast model, on loopback: its capacity, and its latency and memory under a steady load."""
     from benchmarks.speed.serving import benchmark_serving
 
     benchmark_serving(data, rate, seconds, out)
-
-
-def _run(jobs: list[Job], json_file: Path, page_file: Path, **setup: Any) -> None:
-    from benchmarks.harness.measuring import Setup
-    from benchmarks.speed.suite import run_jobs
-
-    run_jobs(jobs, Setup(**setup), json_file, page_file)
 
 
 def main() -> None:

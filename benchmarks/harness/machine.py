@@ -1,14 +1,12 @@
 """The machine's own limits, which say how much faster any code could do a job."""
 
 import os
-import platform
-import re
 from functools import cache, partial
 from importlib.metadata import distributions
-from pathlib import Path
 from typing import Any, Literal
 
 import torch
+from llvmlite.binding import get_host_cpu_name
 
 from benchmarks.harness.measuring import Job, Work, race, using_threads
 
@@ -18,10 +16,8 @@ _COPIED_FLOATS = 2**27  # far beyond any cache
 
 
 def description() -> dict[str, Any]:
-    cpu_info = Path("/proc/cpuinfo")
-    processor = re.search(r"model name\s*: (.*)", cpu_info.read_text()) if cpu_info.exists() else None
     return {
-        "processor": processor[1] if processor else platform.processor(),
+        "processor": get_host_cpu_name(),
         "cores": os.cpu_count(),
         "gpu": torch.cuda.get_device_name() if torch.cuda.is_available() else None,
         "versions": {each.name: each.version for each in distributions() if each.name.replace("_", "-") in _PACKAGES},

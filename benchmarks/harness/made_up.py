@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.harness.sets import LabelledSet, Rows, load_set
+from benchmarks.harness.sets import LabelledSet, load_set
 from khichdi.neural.pretrained.hub import import_transformers, reading
+from recipes.common.svm import Rows
 
 _ROWS = {"kannada": 7_273, "malayalam": 12_771, "tamil": 43_349}
 _SYLLABLES = [consonant + vowel for consonant in "bcdghjklmnprstvy" for vowel in ("a", "e", "i", "o", "u", "aa")]
@@ -21,7 +22,7 @@ def comment_lengths(count: int) -> NDArray[np.int64]:
 
 
 def comments(name: str, data: Path | None) -> LabelledSet:
-    """A Dravidian set or, with no data, as many made-up rows: Zipf's words, of which the first two give the labels."""
+    """A Dravidian set or, with no data, as many made-up rows. Words follow Zipf's law; the first two set the labels."""
     if data:
         return load_set(name, data)
     random, count = np.random.default_rng(0), _ROWS[name]

@@ -1,4 +1,4 @@
-"""Timing rivals fairly."""
+"""Timing our code and its peers under the same conditions."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -18,7 +18,7 @@ Job = Callable[[], object]
 
 @dataclass(frozen=True, kw_only=True)
 class Setup:
-    data: Path | None  # None for made-up comments
+    data: Path | None = None  # None for made-up comments
     threads: int
     quick: bool = False
     backbone: str | None = None  # None for random weights
@@ -46,7 +46,7 @@ class Timing(NamedTuple):
 
 
 class Work(NamedTuple):
-    """What one call cannot do without. Padding, copies and bookkeeping do not count."""
+    """The least work that one call must do. Padding, copies and bookkeeping do not count."""
 
     flops: float
     bytes: float  # read and written
@@ -80,6 +80,12 @@ def race(jobs: Mapping[str, Job], *, rounds: int, calls: int = 1) -> dict[str, T
             _wait_for_gpu()
             seconds[name].append((perf_counter() - start) / calls)
     return {name: Timing.of(each) for name, each in seconds.items()}
+
+
+def timed(job: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
+    """The result of one call, and its seconds."""
+    start = perf_counter()
+    return job(*arguments), perf_counter() - start
 
 
 def beside_ours(times: Mapping[str, Timing], job: str, case: str, work: Work, **where: Any) -> Iterator[Row]:

@@ -1,8 +1,7 @@
-"""What a run leaves: tables on the terminal, JSON, and a page with plots."""
+"""A run's output: tables on the terminal, JSON, and a page with plots."""
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,9 +16,11 @@ from khichdi.evaluation.reports.report import Report
 from khichdi.evaluation.reports.sections import Page, Terminal
 from khichdi.storage.files import write_text
 
+_JOB_COLUMNS = ["job", "case", "device", "peer", "ours: median (range)", "theirs", "speed-up", "share of the limit"]
+
 
 class Table(NamedTuple):
-    """Figures with no peer."""
+    """Figures that are not a pair of timings."""
 
     title: str
     header: Sequence[str]
@@ -37,18 +38,11 @@ class Table(NamedTuple):
         page.table(self.header, self.rows)
 
 
-@dataclass
-class Results:
+class Results(NamedTuple):
     setup: Setup
-    rows: list[Row] = field(default_factory=list)
-    tables: list[Table] = field(default_factory=list)
-    skipped: dict[str, str] = field(default_factory=dict)  # why, by job
-
-    def add(self, measured: Row | Table) -> None:
-        if isinstance(measured, Row):
-            self.rows.append(measured)
-        else:
-            self.tables.append(measured)
+    rows: list[Row]
+    tables: list[Table]
+    skipped: dict[str, str]  # why, by job
 
     def write(self, json_file: Path, page_file: Path) -> None:
         records, report = list(map(self._record, self.rows)), Report("khichdi beside its peers")
@@ -60,13 +54,13 @@ class Results:
                 page.heading("Jobs")
                 if page is report:
                     report.figure(_plot(self.rows, records), "Each job's speed-up, and its share of the limit")
-                self._show_rows(page, records)
+                page.table(_JOB_COLUMNS, map(_cells, self.rows, records))
             for table in self._all_tables():
                 table.show(page)
         report.save(page_file)
         figures = {table.title: table.figures for table in self._all_tables()}
         setup = {"threads": self.setup.threads, "quick": self.setup.quick, "real_comments": bool(self.setup.data)}
-        write_json(json_file, {**setup, "rows": records, **figures, "skipped": self.skipped})
+        publish(json_file, {**setup, "rows": records, **figures, "skipped": self.skipped})
         note(f"Wrote {page_file}")
 
     def _conditions(self) -> str:
@@ -77,31 +71,9 @@ class Results:
 
     def _record(self, row: Row) -> dict[str, Any]:
         least, bound = machine.least_seconds(row.work, row.device, row.threads or self.setup.threads)
-        return {
-            "job": row.job,
-            "case": row.case,
-            "device": row.device,
-            "peer": row.peer,
-            "our_time": row.our_time._asdict(),
-            "peer_time": row.peer_time._asdict(),
-            "speed_up": row.speed_up,
-            "share_of_limit": least / row.our_time.median,
-            "limit": bound,
-        }
-
-    def _show_rows(self, page: Page, records: Sequence[dict[str, Any]]) -> None:
-        page.table(
-            ["job", "case", "device", "peer", "ours: median (range)", "theirs", "speed-up", "share of the limit"],
-            (
-                [
-                    *(record[key] for key in ("job", "case", "device", "peer")),
-                    *map(str, (row.our_time, row.peer_time)),
-                    f"{row.speed_up:.2f}×",
-                    f"{record['share_of_limit']:.1%}, {record['limit']}",
-                ]
-                for row, record in zip(self.rows, records, strict=True)
-            ),
-        )
+        times = {"our_time": row.our_time._asdict(), "peer_time": row.peer_time._asdict(), "speed_up": row.speed_up}
+        limit = {"share_of_limit": least / row.our_time.median, "limit": bound}
+        return {"job": row.job, "case": row.case, "device": row.device, "peer": row.peer, **times, **limit}
 
     def _all_tables(self) -> list[Table]:
         used = dict.fromkeys((row.device, row.work.dtype, row.threads or self.setup.threads) for row in self.rows)
@@ -115,9 +87,17 @@ class Results:
         return [*self.tables, Table.of("Limits", limits)] if limits else self.tables
 
 
-def write_json(path: Path, results: Mapping[str, Any]) -> None:
+def publish(path: Path, results: Mapping[str, Any], *tables: Table) -> None:
+    """Print the tables, and write the results as JSON."""
+    for table in tables:
+        table.show(Terminal())
     write_text(path, json.dumps({"machine": machine.description(), **results}, indent=1) + "\n")
     note(f"Wrote {path}")
+
+
+def _cells(row: Row, record: Mapping[str, Any]) -> list[str]:
+    speed_up, share = f"{row.speed_up:.2f}×", f"{record['share_of_limit']:.1%}, {record['limit']}"
+    return [row.job, row.case, row.device, row.peer, str(row.our_time), str(row.peer_time), speed_up, share]
 
 
 def _three_digits(figure: float) -> str:
@@ -125,7 +105,7 @@ def _three_digits(figure: float) -> str:
 
 
 def _plot(rows: Sequence[Row], records: Sequence[dict[str, Any]]) -> Figure:
-    """A speed-up's line runs from our slowest call against the peer's quickest, to the reverse."""
+    """Each line spans the speed-ups from our slowest call against the peer's quickest, to the reverse."""
     figure = Figure(figsize=(11, 1 + 0.36 * len(rows)), layout="constrained")
     speed, share = figure.subplots(1, 2, sharey=True, width_ratios=[3, 2])
     places = np.arange(len(rows))

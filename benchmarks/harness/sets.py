@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from khichdi import InputError
+from khichdi.data.folds import same_text_groups
 from khichdi.data.public import splits
 from khichdi.data.public.catalogue import public_set, require_data
 from khichdi.data.tables import read_columns
 from khichdi.settings import Metric
+from recipes.common.svm import Rows
 
 NINE_TASKS = ["hindi", "bengali", "kannada", "malayalam", "tamil", "joshi"]
 OTHER_SETS = ["mehate", "macd"]
@@ -22,22 +24,16 @@ _SOURCES = {
 }
 
 
-class Rows(NamedTuple):
-    texts: list[str]
-    labels: dict[str, list[str]]  # by task
-
-    @classmethod
-    def of(cls, rows: Sequence[Sequence[str]], tasks: Sequence[str]) -> "Rows":
-        texts, *columns = map(list, zip(*rows, strict=True))
-        return cls(texts, dict(zip(tasks, columns, strict=True)))
-
-
 class LabelledSet(NamedTuple):
     name: str
     metric: Metric
     train: Rows
     dev: Rows | None
     test: Rows
+
+    def unseen_texts(self) -> list[str]:
+        """The distinct test texts that train and dev lack. Prediction is timed on them, so that no cache can help."""
+        return apart_from(list(dict.fromkeys(self.test.texts)), self.train, self.dev)
 
 
 def load_set(name: str, data: Path | None, *, no_dev: bool = False) -> LabelledSet:
@@ -59,5 +55,12 @@ def load_set(name: str, data: Path | None, *, no_dev: bool = False) -> LabelledS
     train, dev, test = parts
     metric: Metric = "weighted-f1" if _SOURCES[name] == "dravidian" else "macro-f1"
     if no_dev:
-        return LabelledSet(name, metric, Rows.of([*train, *dev], tasks), None, Rows.of(test, tasks))
-    return LabelledSet(name, metric, Rows.of(train, tasks), Rows.of(dev, tasks), Rows.of(test, tasks))
+        train, dev = [*train, *dev], []
+    return LabelledSet(name, metric, Rows.of(train, tasks), Rows.of(dev, tasks) if dev else None, Rows.of(test, tasks))
+
+
+def apart_from(texts: Sequence[str], *parts: Rows | None) -> list[str]:
+    """The texts that none of these parts has, even with another case or punctuation."""
+    barred = [text for part in parts if part for text in part.texts]
+    firsts = same_text_groups([*barred, *texts])[len(barred) :]
+    return [text for text, first in zip(texts, firsts, strict=True) if first >= len(barred)]

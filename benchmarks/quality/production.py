@@ -3,23 +3,21 @@
 import random
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
-from numpy.typing import NDArray
 
 import khichdi
 from benchmarks.harness.measuring import in_turn, race, using_threads
-from benchmarks.harness.peers import score
-from benchmarks.harness.results import Table, write_json
-from benchmarks.harness.sets import LabelledSet, load_set
+from benchmarks.harness.peers import saved_size
+from benchmarks.harness.results import Table, publish
+from benchmarks.harness.sets import LabelledSet, apart_from, load_set
 from khichdi.console import note
 from khichdi.evaluation.disguises import DISGUISES, disguised
-from khichdi.evaluation.reports.sections import Terminal
 from khichdi.fit.distillation import distil
 from khichdi.model.opening import open_classifier
 from khichdi.model.reasons import Reason
 from khichdi.text.tokens import Token
+from recipes.common.svm import score
 
 _SETS = ["hindi", "bengali", "joshi", "kannada"]
 _REMOVED_WORDS, _EXPLAINED_TEXTS = 3, 300
@@ -31,16 +29,12 @@ def benchmark_production(data: Path | None, teacher: Path | None, out: Path) -> 
     for name, each in sets.items():
         for preset in ("fast", "default"):
             note(f"{name}: {preset}")
-            models[f"{name}, {preset}"] = (
-                khichdi.Classifier(preset, metric=each.metric).fit(*each.train, dev=each.dev),
-                each,
-            )
+            model = khichdi.Classifier(preset, metric=each.metric).fit(*each.train, dev=each.dev)
+            models[f"{name}, {preset}"] = model, each
     if teacher:
         models["kannada, teacher"] = khichdi.Classifier.of(open_classifier(teacher)), sets["kannada"]
     tables = [_reasons(models), _disguises(models), *([_distillation(models, data)] if teacher else [])]
-    for table in tables:
-        table.show(Terminal())
-    write_json(out, {table.title: table.figures for table in tables})
+    publish(out, {table.title: table.figures for table in tables}, *tables)
 
 
 def _reasons(models: _Models) -> Table:
@@ -49,7 +43,7 @@ def _reasons(models: _Models) -> Table:
 
 
 def _falls(model: khichdi.Classifier, texts: list[str]) -> dict[str, float]:
-    """For the first task. As many random words go as reasons do, each from every place where it stands."""
+    """For the first task: remove the reasons, or as many random words. A word is removed wherever it occurs."""
     task, choose = next(iter(model.classes_)), random.Random(0)
     reasons, drawn = model.explain(texts, _REMOVED_WORDS)[task], []
     for text, own in zip(texts, reasons, strict=True):
@@ -58,11 +52,11 @@ def _falls(model: khichdi.Classifier, texts: list[str]) -> dict[str, float]:
         drawn.append([token for token in tokens if token in words])
     is_answer = model.predict(texts)[task][:, None] == model.classes_[task]
 
-    def sureness(changed: Iterable[str]) -> NDArray:
-        return model.predict_proba(list(changed))[task][is_answer]
+    def fall(changed: Iterable[str]) -> float:
+        return float(np.mean((model.predict_proba(texts)[task] - model.predict_proba(list(changed))[task])[is_answer]))
 
-    gone = {"its reasons": reasons, "random words": drawn}
-    return {name: float(np.mean(sureness(texts) - sureness(map(_without, texts, own)))) for name, own in gone.items()}
+    removed = {"its reasons": reasons, "random words": drawn}
+    return {name: fall(map(_without, texts, own)) for name, own in removed.items()}
 
 
 def _without(text: str, places: Sequence[Reason | Token]) -> str:
@@ -85,34 +79,26 @@ def _disguises(models: _Models) -> Table:
 
 
 def _distillation(models: _Models, folder: Path | None) -> Table:
-    """The student reads Kannada's training texts, and Malayalam's."""
+    """The students learn from the Kannada and Malayalam training texts, less any that Kannada's dev or test has."""
     teacher, data = models["kannada, teacher"]
-    barred = {*data.test.texts, *(data.dev.texts if data.dev else [])}
-    texts = [text for name in ("kannada", "malayalam") for text in load_set(name, folder).train.texts]
-    texts = [text for text in texts if text not in barred]
-    rivals = {
+    texts = apart_from(data.train.texts + load_set("malayalam", folder).train.texts, data.dev, data.test)
+    compared = {
         "teacher": teacher,
         "fast student": khichdi.Classifier.of(distil(teacher.model_, texts, "fast").student),
         "fast, from the labels": models["kannada, fast"][0],
         "compact student": khichdi.Classifier.of(distil(teacher.model_, texts, "compact").student),
     }
-    figures = {name: _quality(model, data) for name, model in rivals.items()}
+    figures = {name: _quality(model, data) for name, model in compared.items()}
     with using_threads(1):
         halves = data.test.texts[::2], data.test.texts[1::2]
-        times = race({name: in_turn(model.predict, halves) for name, model in rivals.items()}, rounds=2)
+        times = race({name: in_turn(model.predict, halves) for name, model in compared.items()}, rounds=2)
     for name, timing in times.items():
-        figures[name] |= {
-            "texts a second": len(halves[0]) / timing.mean,
-            "speed-up": times["teacher"].mean / timing.mean,
-        }
+        rate, speed_up = len(halves[0]) / timing.mean, times["teacher"].mean / timing.mean
+        figures[name] |= {"texts a second": rate, "speed-up": speed_up}
     return Table.of("Distillation on Kannada, one core", figures)
 
 
 def _quality(model: khichdi.Classifier, data: LabelledSet) -> dict[str, float]:
-    with TemporaryDirectory() as scratch:
-        model.save(scratch)
-        size = sum(path.stat().st_size for path in Path(scratch).iterdir())
     answers = model.predict(data.test.texts)
-    return {f"{task} F1": score(data.test.labels[task], answers[task], data.metric) for task in answers} | {
-        "MB": size / 1e6
-    }
+    scores = {f"{task} F1": score(data.test.labels[task], answers[task], data.metric) for task in answers}
+    return scores | {"MB": saved_size(model) / 1e6}

@@ -17,7 +17,7 @@ from benchmarks.harness.results import Table
 from khichdi.data.tables.writing import write_table
 from khichdi.storage.files import write_text
 
-# A child's peak memory starts at its parent's size, so a small process stands between.
+# A child's peak memory starts at its parent's size, so a small launcher starts each command.
 _LAUNCHER = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
@@ -37,11 +37,11 @@ def start_up_table(setup: Setup) -> Iterator[Table]:
     """On so few rows that starting is nearly all of the time."""
     with TemporaryDirectory() as scratch:
         files = _Files(Path(scratch), setup, [1, _FEW_ROWS])
-        train = ["train", files.table(_FEW_ROWS), *_TASKS, "--out", Path(scratch, "model")]
+        train = ["train", files.table[_FEW_ROWS], *_TASKS, "--out", Path(scratch, "model")]
         commands: dict[str, list[object]] = {
             "--help": ["--help"],
             "train --preset fast": [*train, "--preset", "fast"],
-            "predict, fast, one line": ["predict", train[-1], files.lines(1)],
+            "predict, fast, one line": ["predict", train[-1], files.lines[1]],
             "train": train,
         }
         if setup.quick:
@@ -50,10 +50,8 @@ def start_up_table(setup: Setup) -> Iterator[Table]:
         rows, figures = [], {}
         for at, (name, command) in enumerate(commands.items()):
             run = partial(_run, *command, compiled_in=Path(scratch, f"cache-{at}"))
-            first, timing = (
-                run().seconds,
-                Timing.of([run().seconds for _ in range(3 if setup.quick or "train" in name else 7)]),
-            )
+            first, repeats = run().seconds, 3 if setup.quick or "train" in name else 7
+            timing = Timing.of([run().seconds for _ in range(repeats)])
             rows.append([name, str(timing), f"{first:.1f} s"])
             figures[name] = {"compiled": timing._asdict(), "first": first}
     yield Table("Start-up", ["khichdi", "in a new process", "the first time, compiling"], rows, figures)
@@ -68,13 +66,13 @@ def scaling_table(setup: Setup) -> Iterator[Table]:
 
         def train(preset: str, count: int) -> Cost:
             model = Path(scratch, f"{preset}-{count}")
-            return _run("train", files.table(count), *_TASKS, "--preset", preset, "--out", model)
+            return _run("train", files.table[count], *_TASKS, "--preset", preset, "--out", model)
 
         def predict(count: int) -> Cost:
-            return _run("predict", Path(scratch, f"fast-{whole}"), files.table(count), "--out", Path(scratch, "a.csv"))
+            return _run("predict", Path(scratch, f"fast-{whole}"), files.table[count], "--out", Path(scratch, "a.csv"))
 
         def embed(count: int) -> Cost:
-            return _run("embed", files.lines(count), "--threads", setup.threads, "--out", Path(scratch, "vectors.bin"))
+            return _run("embed", files.lines[count], "--threads", setup.threads, "--out", Path(scratch, "vectors.bin"))
 
         jobs: dict[str, tuple[Callable[[int], Cost], list[int]]] = {
             "train --preset fast": (partial(train, "fast"), [tenth, whole, tenfold]),
@@ -94,23 +92,18 @@ def scaling_table(setup: Setup) -> Iterator[Table]:
 
 
 class _Files:
-    """Tamil's first rows. Past its end come copies in which a tenth of the words lose a letter, so new words do too."""
+    """Tamil's first rows, then copies in which a tenth of the words lose a letter, so that the vocabulary grows."""
 
     def __init__(self, folder: Path, setup: Setup, counts: list[int]) -> None:
-        self._folder, self._random = folder, np.random.default_rng(0)
+        self._random = np.random.default_rng(0)
+        self.table, self.lines = ({count: folder / f"{count}.{kind}" for count in counts} for kind in ("csv", "txt"))
         texts, labels = comments("tamil", setup.data).train
         rows = [list(row) for row in zip(texts, *labels.values(), strict=True)]
         copies = rows * ((max(counts) - 1) // len(rows))
         rows += [[" ".join(map(self._respelled, text.split())), *own] for text, *own in copies]
         for count in counts:
-            write_table(self.table(count), ["text", *labels], [rows[:count]])
-            write_text(self.lines(count), "".join(" ".join(text.split()) + "\n" for text, *_ in rows[:count]))
-
-    def table(self, count: int) -> Path:
-        return self._folder / f"{count}.csv"
-
-    def lines(self, count: int) -> Path:
-        return self._folder / f"{count}.txt"
+            write_table(self.table[count], ["text", *labels], [rows[:count]])
+            write_text(self.lines[count], "".join(" ".join(text.split()) + "\n" for text, *_ in rows[:count]))
 
     def _respelled(self, word: str) -> str:
         at = self._random.integers(len(word)) if self._random.random() < 0.1 else len(word)

@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
 import khichdi
 from benchmarks.harness.made_up import comments
 from benchmarks.harness.measuring import Row, Setup, Work, beside_ours, in_turn, race, using_threads
-from benchmarks.harness.peers import FastText, cleaned, score
-from benchmarks.harness.sets import Rows
+from benchmarks.harness.peers import FastText
 from khichdi_kernels.simd import CACHE_LINE
+from recipes.common.svm import score, tokenised
 
 _TASK, _EPOCHS, _ROUNDS = "sent", 10, 5
 _GRAMS_PER_LETTER = 5
@@ -24,16 +22,15 @@ def linear_rows(setup: Setup) -> Iterator[Row]:
     kept = len(data.train.texts) // (4 if setup.quick else 1)
     texts, labels = data.train.texts[:kept], data.train.labels[_TASK][:kept]
     ours = khichdi.Classifier("fast", metric=data.metric).fit(texts[:200], labels[:200])
-    with TemporaryDirectory() as scratch:
-        peer = FastText(_EPOCHS, Path(scratch), setup.threads)
-        times = race(
-            {"ours": partial(ours.fit, texts, labels), "fastText": lambda: peer.fit(cleaned(texts), labels)},
-            rounds=2 if setup.quick else 3,
-        )
+    peers: list[FastText] = []
+
+    def peer_fit() -> None:
+        peers[:] = [FastText(tokenised(texts), labels, epochs=_EPOCHS, threads=setup.threads)]
 
     def peer_predict(raw: list[str]) -> list[str]:
-        return peer.predict(cleaned(raw))
+        return peers[0].predict(tokenised(raw))
 
+    times = race({"ours": partial(ours.fit, texts, labels), "fastText": peer_fit}, rounds=2 if setup.quick else 3)
     held = data.dev or data.test
     scores = (score(held.labels[_TASK], predict(held.texts), data.metric) for predict in (ours.predict, peer_predict))
     case = f"{kept:,} rows, to dev F1 " + "{:.3f} against {:.3f}".format(*scores)
@@ -41,20 +38,14 @@ def linear_rows(setup: Setup) -> Iterator[Row]:
     work = Work(0, 2 * _GRAMS_PER_LETTER * CACHE_LINE * sum(map(len, texts)))
     yield from beside_ours(times, "fast training", case, work)
 
-    chunks = _unseen(data.test, barred={*texts, *held.texts})
+    chunks = [chunk.tolist() for chunk in np.array_split(np.array(data.unseen_texts(), object), _ROUNDS)]
     with using_threads(1):
         jobs = {
             "ours": in_turn(ours.predict, chunks),
             "fastText": in_turn(peer_predict, chunks),
-            "fastText, given clean text": in_turn(peer.predict, list(map(cleaned, chunks))),
+            "fastText, given tokens": in_turn(peers[0].predict, list(map(tokenised, chunks))),
         }
         times = race(jobs, rounds=_ROUNDS)
     # The text, and a row of the table for each word and each pair.
     work = Work(0, sum(len(text.encode()) + 2 * CACHE_LINE * len(text.split()) for text in chunks[0]))
     yield from beside_ours(times, "fast prediction", f"{len(chunks[0]):,} new texts, one core", work, threads=1)
-
-
-def _unseen(rows: Rows, barred: set[str]) -> list[list[str]]:
-    """A chunk for each round, so that no text is met twice."""
-    texts = np.array([text for text in dict.fromkeys(rows.texts) if text not in barred], object)
-    return [chunk.tolist() for chunk in np.array_split(texts, _ROUNDS)]

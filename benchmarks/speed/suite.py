@@ -30,14 +30,16 @@ _JOBS: dict[str, Callable[[Setup], Iterator[Row | Table]]] = {
 
 
 def run_jobs(names: Iterable[str], setup: Setup, json_file: Path, page_file: Path) -> None:
-    results = Results(replace(setup, data=find_data(setup.data, ["dravidian"])))
-    json_file.parent.mkdir(parents=True, exist_ok=True)  # a place that cannot be made must not cost a run
+    setup, skipped = replace(setup, data=find_data(setup.data, ["dravidian"])), {}
+    measured: list[Row | Table] = []
+    json_file.parent.mkdir(parents=True, exist_ok=True)  # fail now, and not after the whole run
     with using_threads(setup.threads):
         for name in names:
             note(f"{strftime('%X')} Measuring {name}")
             try:
-                for measured in _JOBS[name](results.setup):
-                    results.add(measured)
+                measured.extend(_JOBS[name](setup))
             except InputError as error:  # such as a peer that is not installed
-                results.skipped[name] = str(error)
-    results.write(json_file, page_file)
+                skipped[name] = str(error)
+    rows = [each for each in measured if isinstance(each, Row)]
+    tables = [each for each in measured if isinstance(each, Table)]
+    Results(setup, rows, tables, skipped).write(json_file, page_file)

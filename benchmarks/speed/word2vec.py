@@ -9,7 +9,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.harness.made_up import comments
 from benchmarks.harness.measuring import Job, Row, Setup, Work, beside_ours, race
-from khichdi import InputError, SkipGram, WordVectors
+from benchmarks.harness.peers import import_peer
+from khichdi import SkipGram, WordVectors
 from khichdi.text.tokens import tokenize_all
 from khichdi.vectors.corpus import Corpus
 
@@ -21,15 +22,10 @@ def ours(sentences: Sentences, threads: int, seed: int = 0) -> WordVectors:
 
 
 def gensim(sentences: Sentences, threads: int, seed: int = 0) -> WordVectors:
-    try:
-        from gensim.models import Word2Vec
-    except ImportError:
-        raise InputError("the peer is gensim: pip install -e '.[bench]'") from None
-
     same = SkipGram()
     # Its workers call BLAS on single vectors, where BLAS's own threads only get in the way.
     with threadpool_limits(1, "blas"):
-        model = Word2Vec(
+        model = import_peer("gensim.models").Word2Vec(
             sentences,
             sg=1,
             vector_size=same.dim,
@@ -49,7 +45,7 @@ TRAINERS: dict[str, Callable[..., WordVectors]] = {"ours": ours, "gensim": gensi
 
 
 def skip_gram_rows(setup: Setup) -> Iterator[Row]:
-    """From lists of words to vectors, the vocabulary included."""
+    """From lists of words to vectors, the vocabulary included. Only the time is kept: these vectors score nothing."""
     sets = [comments(name, setup.data) for name in (["kannada"] if setup.quick else ["kannada", "malayalam", "tamil"])]
     parts = (part for each in sets for part in (each.train, each.dev, each.test) if part)
     sentences = list(tokenize_all(text for part in parts for text in part.texts))
@@ -63,15 +59,13 @@ def skip_gram_rows(setup: Setup) -> Iterator[Row]:
 
 
 def _on_gpu(sentences: Sentences, threads: int, case: str, work: Work) -> Iterator[Row]:
-    """Its programs can lose each other's steps, so the row also says how like the CPU's its vectors are."""
+    """GPU threads can overwrite each other's updates, so the row also says how well its vectors match the CPU's."""
     jobs: dict[str, Job] = {
         "ours": partial(SkipGram(device="cuda").fit, sentences),
         "our CPU path": partial(ours, sentences, threads),
     }
-    on_gpu, on_cpu, again = (
-        SkipGram(device="cuda").fit(sentences).vectors,
-        *(ours(sentences, threads, n) for n in (1, 2)),
-    )
+    on_gpu = SkipGram(device="cuda").fit(sentences).vectors
+    on_cpu, again = (ours(sentences, threads, seed) for seed in (1, 2))
     case += f"; likeness {_likeness(on_gpu, on_cpu):.2f}, of two CPU seeds {_likeness(again, on_cpu):.2f}"
     yield from beside_ours(race(jobs, rounds=3), "skip-gram", case, work, device="cuda")
 

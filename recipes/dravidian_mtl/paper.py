@@ -37,12 +37,10 @@ _SHARED: dict[tuple[str, str], _Figures] = {
 GRID: list[tuple[Any, ...]] = [(backbone, "single", "ce") for backbone in _SINGLE] + [
     (backbone, *mode) for backbone, mode in product((MBERT, DISTILMBERT), _SHARED)
 ]
-# A tuned TF-IDF SVM on this project's splits.
-SVM = dict(zip(LANGUAGES, ((0.599, 0.720), (0.734, 0.918), (0.627, 0.764)), strict=True))
 
 
 def figure(language: str, backbone: str, sharing: str, loss: str) -> str:
-    """The paper's nearest. It names its backbone where that is another."""
+    """The paper's nearest figure. If the paper used another backbone for it, that is named."""
     at, own = LANGUAGES.index(language), _SHARED_BY[language]
     if (sharing, loss) == ("single", "ce"):
         own = next((name for name in _SINGLE if short_name(name) == short_name(backbone)), own)

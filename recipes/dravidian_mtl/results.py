@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 
-from numpy.typing import NDArray
-
+from khichdi.console import note
 from khichdi.evaluation.reports.report import Report, write_results
 from khichdi.evaluation.reports.sections import Page, Terminal, show_classes
+from khichdi.storage.progress import Progress
 from recipes.common import plots
 from recipes.common.cells import Study
 from recipes.common.groups import Comparison, Group, Key, against, group_records, mean_and_spread
+from recipes.common.names import TEXT_RULES
+from recipes.common.svm import Rows, score, train_svm
 from recipes.dravidian_mtl import paper
 from recipes.dravidian_mtl.paper import TASKS
 
@@ -17,12 +19,14 @@ def publish(study: Study, failures: Sequence[str]) -> None:
     if not (groups := group_records(study)):
         return
     comparisons = list(against(groups, sharing="single"))
+    svm = {name: _svm_scores(study, name) for name in dict.fromkeys(group.key.data for group in groups)}
     stuck = ((group.key, task) for group in groups for task in group.one_class_tasks())
     warnings = [*failures, *(f"{_title(key)} predicts one class only for {task}" for key, task in stuck)]
     results = {
         "data": "real",
         "scored_on": study.scored_on,
         "warnings": warnings,
+        "svm_weighted_f1": svm,
         "cells": [group.as_json() for group in groups],
         "sharing_minus_single": [each.as_json(TASKS) for each in comparisons],
     }
@@ -32,7 +36,7 @@ def publish(study: Study, failures: Sequence[str]) -> None:
     for page in (report, Terminal()):
         for warning in warnings:
             page.warning(warning)
-        _show_scores(page, groups, study.scored_on)
+        _show_scores(page, groups, svm, study.scored_on)
         _show_comparisons(page, comparisons)
     report.heading("Each cell")
     report.paragraph("Curves are on dev, with a band over the seeds. Tables are of the first seed's last epoch.")
@@ -42,28 +46,39 @@ def publish(study: Study, failures: Sequence[str]) -> None:
     write_results(study.out, results, report)
 
 
-def _show_scores(page: Page, groups: Sequence[Group], scored_on: str) -> None:
+def _svm_scores(study: Study, language: str) -> dict[str, float]:
+    """By task, of a TF-IDF SVM that is trained, tuned and scored on the same rows as the cells."""
+    parts, digest = study.corpora[language]
+
+    def run() -> dict[str, float]:
+        note(f"Training the SVM on {language}")
+        train, dev, scored = (
+            Rows(parts[name].texts, dict(zip(TASKS, parts[name].targets.T.tolist(), strict=True)))
+            for name in ("train", "dev", study.scored_on)
+        )
+        svm = train_svm(train, dev, study.metric, threads=1, rules=TEXT_RULES)
+        return {task: score(scored.labels[task], svm.predict(task, scored.texts), study.metric) for task in TASKS}
+
+    return Progress(study.out / "svm" / f"{language}-{study.scored_on}.json", digest, {}).load_or_run(run)
+
+
+def _show_scores(page: Page, groups: Sequence[Group], svm: dict[str, dict[str, float]], scored_on: str) -> None:
     page.heading(f"Weighted F1 on {scored_on}, sentiment / offence")
     page.paragraph(
         "The likeliest class after the last epoch, as in the paper; mean ± standard deviation over seeds. Tuned: the "
         "answers of khichdi train, calibrated on dev. The paper's test rows are not quite these."
     )
-    for language in dict.fromkeys(group.key.data for group in groups):
-        page.heading("{}: a TF-IDF SVM has {:.3f} / {:.3f} on test".format(language.title(), *paper.SVM[language]), 3)
-        rows = (
-            [
-                group.key.backbone_title,
-                group.key.sharing,
-                group.key.loss,
-                str(len(group.seeds)),
-                _pair(group.scores()),
-                _pair(group.scores("tuned").mean(1, keepdims=True)),
-                paper.figure(language, group.key.backbone, group.key.sharing, group.key.loss),
-            ]
-            for group in groups
-            if group.key.data == language
-        )
+    for language, scores in svm.items():
+        page.heading("{}: a TF-IDF SVM tuned on dev has {:.3f} / {:.3f}".format(language.title(), *scores.values()), 3)
+        rows = (_score_row(group) for group in groups if group.key.data == language)
         page.table(["backbone", "sharing", "loss", "seeds", "likeliest", "tuned", "Hande et al."], rows)
+
+
+def _score_row(group: Group) -> list[str]:
+    key, likeliest, tuned = group.key, group.scores(), group.scores("tuned").mean(1, keepdims=True)
+    ours = (" / ".join(map(mean_and_spread, by_task)) for by_task in (likeliest, tuned))
+    published = paper.figure(key.data, key.backbone, key.sharing, key.loss)
+    return [key.backbone_title, key.sharing, key.loss, str(len(group.seeds)), *ours, published]
 
 
 def _show_comparisons(page: Page, comparisons: Sequence[Comparison]) -> None:
@@ -96,8 +111,3 @@ def _show_cell(report: Report, group: Group) -> None:
 
 def _title(key: Key) -> str:
     return f"{key.data}, {key.backbone_title}, {key.sharing}, {key.loss}"
-
-
-def _pair(scores: NDArray) -> str:
-    """scores: (tasks, seeds)"""
-    return " / ".join(map(mean_and_spread, scores))

@@ -21,11 +21,18 @@ def test_a_grid_is_estimated_run_compared_and_extended(recipe, tmp_path):
     code, printed, notes = recipe("--language kannada,tamil --sharing single --sharing soft")
     assert code == 0
     assert notes.index("Cells to run: 4. Estimated time") < notes.index("epoch")
-    assert all(part in printed for part in ("Does sharing help?", "0.602 / 0.672 (mBERT)", "SVM has 0.599 / 0.720"))
+    assert all(
+        part in printed
+        for part in ("Does sharing help?", "0.602 / 0.672 (mBERT)", "SVM tuned on dev has 1.000 / 1.000")
+    )
+    assert notes.count("Training the SVM") == 2
 
     assert "Cells to run: 1." in recipe("--sharing soft --runs 2")[2]
-    assert "epoch" not in recipe("--sharing soft --runs 2")[2]
+    notes = recipe("--sharing soft --runs 2")[2]
+    assert "epoch" not in notes
+    assert "SVM" not in notes
     results = json.loads((tmp_path / "out/results.json").read_bytes())
+    assert results["svm_weighted_f1"] == {name: {"sentiment": 1, "offence": 1} for name in ("kannada", "tamil")}
     assert [len(cell["runs"]) for cell in results["cells"]] == [1, 2, 1, 1]
     assert all(cell["tasks"]["offence"]["weighted_f1"] > 0.8 for cell in results["cells"])
     assert [each["data"] for each in results["sharing_minus_single"]] == ["kannada", "tamil", "all"]
