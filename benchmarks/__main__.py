@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Context, Option
 
 from khichdi.cli.common.running import DataOption, new_app, run
+from khichdi.settings import Preset
 
 app = new_app()
 Threads = Annotated[int, Option(min=1, help="Threads for khichdi and for each peer.")]
@@ -88,6 +89,19 @@ def production(
     from benchmarks.quality.production import benchmark_production
 
     benchmark_production(data, teacher, out)
+
+
+@app.command()
+def anywhere(
+    data: DataOption = None,
+    preset: Preset = "fast",
+    dev: Annotated[bool, Option("--dev", help="Score the dev rows, and leave the test rows unseen.")] = False,
+    out: Out = Path("runs/benchmarks/anywhere.json"),
+) -> None:
+    """Whether `train --anywhere` finds a comment among harmless ones, and how many harmless texts it flags."""
+    from benchmarks.quality.anywhere import benchmark_anywhere
+
+    benchmark_anywhere(data, preset, on_dev=dev, out=out)
 
 
 @app.command()

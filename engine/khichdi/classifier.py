@@ -43,6 +43,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
     metric: what `predict` aims for. For an F1 it may predict a rare class that is not the likeliest.
     settings: values by name in place of the defaults, as `khichdi tune` finds them. One that does not apply
         gets a warning.
+    anywhere: a class that holds if any part of a text holds it, as abuse does; or a list of them. Windows of a few
+        words are then scored too. Where several tasks have the class, write "TASK=CLASS" or a dict by task.
     backbone: one network in place of the preset. A hub name or a folder, or from scratch "compact",
         "attention", "lstm", "bilstm" or "characters".
     sharing: "hard" is one encoder for all tasks, and "single" one for each. "soft" and "soft-trace"
@@ -68,6 +70,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         *,
         metric: Metric = "macro-f1",
         settings: Mapping[str, float] | None = None,
+        anywhere: Any = None,
         backbone: str | PathLike[str] | None = None,
         sharing: Sharing = "hard",
         loss: Loss = "ce",
@@ -90,6 +93,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
         self.metric = metric
         self.settings = settings
+        self.anywhere = anywhere
         self.backbone = backbone
         self.sharing = sharing
         self.loss = loss
@@ -143,7 +147,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         data = TrainingData(
             examples, dev_rows, texts_of(unlabelled), _opened(self.tagger, open_tagger, Tagger, "tagger"), source
         )
-        options = {name: getattr(self, name) for name in ("preset", "metric", "device", "self_train", *NETWORK_OPTIONS)}
+        names = "preset", "metric", "device", "self_train", "anywhere", *NETWORK_OPTIONS
+        options = {name: getattr(self, name) for name in names}
         settings = Settings(**options, seed=seed_of(self.random_state), overrides=dict(self.settings or {}))
         run = Run(
             verbose=self.verbose, checkpoints=None if checkpoints is None else Path(checkpoints), warn=warnings.warn
@@ -177,7 +182,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return self._by_task(explain(self.model_, texts_of(texts), most))
 
     def review(self, texts: Any) -> Any:
-        """For each text, why a person should look: "unknown" to the model, "doubtful" by its threshold, or None."""
+        """For each text, why a person should look: "unknown" to the model, "doubtful" by its threshold, or None.
+
+        A text is also unknown if words in it are masked, or garbled by a wrong encoding.
+        """
         check_is_fitted(self)
         texts = texts_of(texts)
         return self._by_task(self.model_.reviews(texts, self.model_.predict(texts)))

@@ -63,6 +63,7 @@ class Settings:
     seed: int = 0
     device: DeviceName = "auto"
     self_train: bool = False
+    anywhere: Any = None
     text_rules: int = LATEST_RULES
 
     longest_gram: int = 5
@@ -122,6 +123,7 @@ class Settings:
     def parameters(self) -> dict[str, Any]:
         """As `Classifier` takes them."""
         always = {"preset": self.preset, "metric": self.metric, "random_state": self.seed}
+        always |= {} if self.anywhere is None else {"anywhere": self.anywhere}
         return always | {"settings": self.overrides or None, "self_train": self.self_train} | self.options()
 
     def summary(self) -> dict[str, Any]:
@@ -169,10 +171,11 @@ class Layout:
     quotes: Quotes | None = None
     encoding: str | None = None
     sheet: str | None = None
+    repair: bool = False  # whether to undo mojibake in the texts
 
     def for_other(self, own: Path, other: Path) -> "Layout":
         """What was said about one file holds for another of its kind."""
-        return self if own.suffix.lower() == other.suffix.lower() else Layout()
+        return self if own.suffix.lower() == other.suffix.lower() else Layout(repair=self.repair)
 
 
 def check_choices(owner: object, **choices: Any) -> None:

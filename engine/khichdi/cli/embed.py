@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Option
 
-from khichdi.cli.common.tables import EncodingOption
+from khichdi.cli.common.tables import EncodingOption, RepairOption
 from khichdi.console import note
 from khichdi.errors import InputError
 from khichdi.settings import DeviceName
@@ -32,12 +32,14 @@ def embed(
     seed: int = 0,
     device: Annotated[DeviceName, Option(help="For skip-gram. auto takes an NVIDIA GPU if there is one.")] = "cpu",
     encoding: EncodingOption = None,
+    repair: RepairOption = False,
     nearest: Annotated[
         list[str] | None, Option(metavar="WORD", help="Print this word's neighbours. May be repeated.")
     ] = None,
 ) -> None:
     """Train word vectors on a text file."""
     from khichdi.data.files import name_of, read_lines_of
+    from khichdi.text.damage import repaired
     from khichdi.text.tokens import tokenize, tokenize_all
     from khichdi.vectors.glove import GloVe
     from khichdi.vectors.skipgram import SkipGram
@@ -52,7 +54,7 @@ def embed(
     def sentences() -> Iterator[list[str]]:
         nonlocal words_read
         with read_lines_of(file, encoding) as lines:
-            for words in tokenize_all(lines):
+            for words in tokenize_all(map(repaired, lines) if repair else lines):
                 words_read += len(words)
                 yield words
         if not words_read:

@@ -8,6 +8,7 @@ from typer import Option
 from khichdi.cli.common.running import DeviceOption, ModelArgument, open_on
 from khichdi.cli.common.scoring import AsJson, File, Most, ReportOption, publish_cards, read_labelled, scorecards
 from khichdi.cli.common.tables import LabelOption, TextOption, reads_tables
+from khichdi.console import note
 from khichdi.errors import InputError
 from khichdi.settings import Layout
 from khichdi.storage.files import check_report
@@ -28,8 +29,10 @@ def evaluate(
     layout: Layout,
 ) -> None:
     """Score a model on labelled rows. The report adds its most confident mistakes."""
+    from khichdi.data.batches import in_batches
     from khichdi.data.files import name_of
     from khichdi.evaluation.disguises import DISGUISES, disguised
+    from khichdi.model.evidence import Evidence
 
     if report:
         check_report(report, file)
@@ -43,3 +46,7 @@ def evaluate(
         for card, other in zip(cards, again, strict=True):
             card.disguised[name] = other.confusion.macro_f1
     publish_cards(cards, examples, file, as_json=as_json, report=report, most=most)
+    evidence = Evidence(classifier.ensemble.quickest)
+    for batch in in_batches(examples.texts, len):
+        evidence.gaps(batch)
+    note(*evidence.notes(repaired=layout.repair))

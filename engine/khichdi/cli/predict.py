@@ -16,6 +16,7 @@ from khichdi.settings import Layout
 from khichdi.storage.files import check_output, check_output_folder
 
 if TYPE_CHECKING:
+    from khichdi.model.evidence import Evidence
     from khichdi.model.model import Model
 
 _OUT = "Its ending sets the format; by default CSV on standard output. For several files or a shard, a folder."
@@ -31,7 +32,7 @@ def predict(
     all_probs: Annotated[bool, Option("--all-probs", help="Add <task>_prob_<label> for every class.")] = False,
     explain: Annotated[bool, Option("--explain", help="Add <task>_reasons: the words that drove the label.")] = False,
     review: Annotated[
-        bool, Option("--review", help="Add <task>_review, which marks unknown texts. A threshold adds it anyway.")
+        bool, Option("--review", help="Add <task>_review, which marks unreadable texts. A threshold adds it anyway.")
     ] = False,
     shard: Annotated[
         str | None, Option(metavar="I/N", help="Do the I-th of N shares of the files, counting from 0.")
@@ -42,6 +43,7 @@ def predict(
     """Give back every row, with <task>_pred and <task>_prob added."""
     from khichdi.data.files import STANDARD_STREAM
     from khichdi.data.tables.writing import output_format
+    from khichdi.model.evidence import Evidence
 
     files = files or [STANDARD_STREAM]
     jobs = _share(_into_folder(files, out), shard or "0/1") if shard or len(files) > 1 else [(files[0], out)]
@@ -53,8 +55,10 @@ def predict(
             check_output(target, source=file, model=model)
     classifier = open_on(device, model)
     review |= any(output.threshold for output in classifier.outputs)
+    evidence = Evidence(classifier.ensemble.quickest)
     for file, target in jobs:
-        _score(file, target, layout, text, _Added(classifier, all_probs, review, explain))
+        _score(file, target, layout, text, _Added(classifier, all_probs, review, explain), evidence)
+    note(*evidence.notes(repaired=layout.repair))
     if not jobs:
         note(f"Shard {shard} has no file: there are only {len(files)}")
 
@@ -115,7 +119,7 @@ class _Added:
         return zip(*columns, strict=True)
 
 
-def _score(file: Path, out: Path, layout: Layout, text: str | None, added: _Added) -> None:
+def _score(file: Path, out: Path, layout: Layout, text: str | None, added: _Added, evidence: "Evidence") -> None:
     from khichdi.data.batches import in_batches
     from khichdi.data.columns import text_column
     from khichdi.data.examples import text_of
@@ -138,6 +142,7 @@ def _score(file: Path, out: Path, layout: Layout, text: str | None, added: _Adde
             for batch in in_batches(pairs, lambda pair: len(pair[1])):
                 cells, texts = zip(*batch, strict=True)
                 rows_done += len(batch)
+                evidence.gaps(texts)
                 yield [[*own, *new] for own, new in zip(cells, added.cells(texts), strict=True)]
 
         is_bare_text = not table.has_header and len(table.columns) == 1

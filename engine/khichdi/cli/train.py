@@ -17,6 +17,7 @@ from khichdi.workers import join
 
 _FILE = f"{training.TRAINING_FILE} With --from and --unlabelled, it may be left out."
 _SETTINGS = "A setting such as cost=0.5, or the folder of a model whose settings `tune` found. May be repeated."
+_ANYWHERE = "A class, or TASK=CLASS, that holds if any part of a text holds it, as abuse does. May be repeated."
 _BACKBONE = f"One network in place of the preset: a Hugging Face name or folder, or {', '.join(get_args(FromScratch))}."
 _few_labels = partial(Option, rich_help_panel="Few labels")
 
@@ -31,6 +32,7 @@ def train(
     label: LabelOption = None,
     preset: training.PresetOption = "default",
     metric: training.MetricOption = "macro-f1",
+    anywhere: Annotated[list[str] | None, Option(metavar="CLASS", help=_ANYWHERE)] = None,
     dev: training.Dev = None,
     unlabelled: training.Unlabelled = None,
     overrides: Annotated[list[str] | None, Option("--settings", metavar="NAME=X|DIR", help=_SETTINGS)] = None,
@@ -71,9 +73,8 @@ def train(
         raise InputError("give a file of texts and labels, or both --from and --unlabelled")
     if start_from and start_from.resolve() == out.resolve():
         raise InputError("--out would replace the model that --from names: give another folder")
-    options = {
-        name: context.params[name] for name in ("preset", "metric", "seed", "device", "self_train", *NETWORK_OPTIONS)
-    }
+    names = "preset", "metric", "seed", "device", "self_train", "anywhere", *NETWORK_OPTIONS
+    options = {name: context.params[name] for name in names}
     settings = Settings(**options, overrides={name: value for each in overrides or [] for name, value in _values(each)})
     join(device)
     check_can_write(out)

@@ -14,6 +14,7 @@ from khichdi.data.tables import Row, Table, open_table, spell
 from khichdi.data.tables.table import LONGEST_TEXT
 from khichdi.errors import InputError
 from khichdi.settings import Layout
+from khichdi.text.damage import repaired
 
 NO_LABEL = -100  # what the losses ignore
 MOST_ROWS = 2_000_000
@@ -113,7 +114,7 @@ def text_of(table: Table, row: Row, column: int) -> str:
     text = spell(row.cells[column])
     if len(text) > LONGEST_TEXT:
         raise InputError(f"{table.where(row)}: a text of {len(text):,} characters; the limit is {LONGEST_TEXT:,}")
-    return text
+    return repaired(text) if table.repair else text
 
 
 def list_some(items: Sequence[object], most: int = 5) -> str:

@@ -64,7 +64,7 @@ def _open(path: Path, layout: Layout, given: Columns) -> Iterator[Table]:
     form = layout.format or FORMATS.get(path.suffix.lower(), "tsv")
     if form == "tsv" and layout.separator in (None, "\t"):
         with read_lines_of(path, layout.encoding) as lines:
-            yield _conll_table(name_of(path), lines, layout.header, given)
+            yield replace(_conll_table(name_of(path), lines, layout.header, given), repair=layout.repair)
     else:
         with open_table(path, layout, names=[*given, *_WORD_NAMES, *_TAG_NAMES, *_ID_NAMES], labelled=True) as table:
             yield table

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from khichdi.console import note
 from khichdi.errors import InputError
 from khichdi.evaluation.scorecard import Scorecard
+from khichdi.fit.anywhere import as_parameter, classes_anywhere
 from khichdi.fit.data import TrainingData, folds_of
 from khichdi.fit.outputs import HeldOut, fit_output
 from khichdi.fit.run import Run
@@ -34,6 +35,7 @@ def fit_classifier(data: TrainingData, settings: Settings, run: Run | None = Non
         raise InputError(f"{cause} no network, and so no use for {options}: leave out {options}")
     warnings = list(_unused(data, settings))
     data = data.checked(settings)
+    anywhere = classes_anywhere(data.examples.tasks, settings.anywhere)
     for warning in [*warnings, *data.warnings()]:
         run.warn(warning)
 
@@ -53,7 +55,9 @@ def fit_classifier(data: TrainingData, settings: Settings, run: Run | None = Non
     dev = HeldOut(data.dev, ensemble.scores(data.dev.texts), "dev") if data.dev and not settings.backbone else None
     tasks = range(len(data.examples.tasks))
     outputs, cards = zip(*(fit_output(data.examples, task, held_out, dev, settings) for task in tasks), strict=True)
-    model = Model(ensemble, list(outputs), data.examples.text_column, settings.parameters(), is_keyed=len(tasks) > 1)
+    windowed = [replace(output, anywhere=classes) for output, classes in zip(outputs, anywhere, strict=True)]
+    training = replace(settings, anywhere=as_parameter(data.examples.tasks, anywhere) or None).parameters()
+    model = Model(ensemble, windowed, data.examples.text_column, training, is_keyed=len(tasks) > 1)
     return Fitted(model, list(filter(None, cards)), history, data)
 
 

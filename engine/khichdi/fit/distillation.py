@@ -40,17 +40,19 @@ class Distilled(NamedTuple):
 def distil(
     teacher: Model, texts: Sequence[str], student: Student, *, seed: int = 0, device: DeviceName = "auto"
 ) -> Distilled:
-    """The student takes over the teacher's decision rule, but no threshold, which holds for the teacher alone."""
-    settings = Settings(
-        **_STUDENTS[student], metric=teacher.training.get("metric", "accuracy"), seed=seed, device=device
-    )
+    """The student takes over the teacher's decision rule, but no threshold, which holds for the teacher alone.
+
+    It learns the teacher's scores of whole texts. For a class that holds anywhere, it scores windows of its own.
+    """
+    metric, anywhere = teacher.training.get("metric", "accuracy"), teacher.training.get("anywhere")
+    settings = Settings(**_STUDENTS[student], metric=metric, anywhere=anywhere, seed=seed, device=device)
     texts = list(dict.fromkeys(texts))
     folds = assign_folds(texts, np.zeros((len(texts), 1), np.int64), settings)
     if len(texts) < LEAST_TEXTS or not folds.any():
         raise InputError(f"distilling needs at least {LEAST_TEXTS} different texts, and works best with thousands")
     note(f"The teacher is scoring {len(texts):,} texts")
     ticks = [texts[at : at + _TEXTS_PER_TICK] for at in range(0, len(texts), _TEXTS_PER_TICK)]
-    logits = list(map(np.concatenate, zip(*map(teacher.logits, progress(ticks, "Scoring")), strict=True)))
+    logits = list(map(np.concatenate, zip(*map(teacher.whole_logits, progress(ticks, "Scoring")), strict=True)))
     classes = [output.decision(softmax(own)) for output, own in zip(teacher.outputs, logits, strict=True)]
     examples = Examples(texts, teacher.tasks, np.transpose(classes))
 
@@ -67,7 +69,7 @@ def distil(
         calibration = plain.adjusted(scores[:, None], softmax(logits[at][held]), _CALIBRATION_SPREAD)
         outputs.append(replace(output, calibration=calibration, threshold=None))
         agreement.append(float(np.mean(outputs[-1].predict(scores[:, None]).classes == classes[at][held])))
-    model = replace(teacher, ensemble=ensemble, outputs=outputs, training=settings.parameters())
+    model = replace(teacher, ensemble=ensemble, outputs=outputs, training=settings.parameters(), marks_damage=True)
     return Distilled(model, agreement, len(texts))
 
 

@@ -60,7 +60,9 @@ def find_tasks(tasks: list[Task], task: str | None) -> list[int]:
     return named
 
 
-def find_class(tasks: list[Task], task: str | None, label: object) -> tuple[int, int]:
+def find_class(
+    tasks: list[Task], task: str | None, label: object, mend: str = "name one with --task"
+) -> tuple[int, int]:
     """The task's number and the class's. The task may be left out if only one has that class."""
     classes = {(at, number): own for at in find_tasks(tasks, task) for number, own in enumerate(tasks[at].labels)}
     found = [place for place, own in classes.items() if own == label]
@@ -69,7 +71,7 @@ def find_class(tasks: list[Task], task: str | None, label: object) -> tuple[int,
         raise InputError(f"the model has no class {label!r}: choose from {list_some(list(classes.values()), 20)}")
     if len(found) > 1:
         owners = " and ".join(tasks[at].name for at, _ in found)
-        raise InputError(f"{label!r} is a class of {owners}: name one with --task")
+        raise InputError(f"{label!r} is a class of {owners}: {mend}")
     return found[0]
 
 

@@ -3,23 +3,23 @@
 from collections.abc import Container, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
-from itertools import chain, compress
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from khichdi.data.batches import in_batches
 from khichdi.data.examples import Task
-from khichdi.model.calibration import Calibration
+from khichdi.model.calibration import Calibration, softmax
 from khichdi.model.decisions import Decision, Threshold
 from khichdi.model.ensemble import Ensemble
+from khichdi.model.evidence import Evidence, knows_nothing
 from khichdi.model.scorers import restore_scorer
+from khichdi.model.windows import Windows
 from khichdi.settings import NETWORK_OPTIONS, DeviceName, Settings
 from khichdi.storage.folder import write_folder
 from khichdi.storage.restoring import Arrays, Stored, check_known, nested, restored, under
-from khichdi.text.scanner import Kind
-from khichdi.text.tokens import tokenize_all
 
 
 class Predictions(NamedTuple):
@@ -37,9 +37,14 @@ class Output:
     calibration: Calibration
     decision: Decision
     threshold: Threshold | None = None
+    anywhere: Sequence[int] = ()  # the classes that hold if any part of the text holds them
 
     def predict(self, scores: NDArray) -> Predictions:
-        probabilities = self.calibration.probabilities(scores)
+        """From the scores of whole texts alone."""
+        return self.decide(self.calibration.logits(scores))
+
+    def decide(self, logits: NDArray) -> Predictions:
+        probabilities = softmax(logits)
         rule = partial(self.threshold.apply, decision=self.decision) if self.threshold else self.decision
         return Predictions(rule(probabilities), probabilities)
 
@@ -51,6 +56,7 @@ class Model:
     text_column: str = "text"
     training: dict[str, Any] = field(default_factory=dict)  # how it was trained, as `Classifier`'s parameters
     is_keyed: bool = False  # whether `Classifier` gives its results as a dict by task
+    marks_damage: bool = True  # a model of format 1 marks only the texts in which it knows nothing
 
     @classmethod
     def uncalibrated(cls, ensemble: Ensemble, task: Task) -> Self:
@@ -83,24 +89,29 @@ class Model:
         return max((getattr(scorer, "words", []) for scorer in self.ensemble.values()), key=len)
 
     def predict(self, texts: Sequence[str]) -> list[Predictions]:
-        scores = self.ensemble.scores(texts)
-        return [output.predict(scores) for output in self.outputs]
+        return [output.decide(own) for output, own in zip(self.outputs, self.logits(texts), strict=True)]
 
     def logits(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
         """For each task, (texts, classes)."""
+        if not (len(texts) and any(output.anywhere for output in self.outputs)):
+            return self.whole_logits(texts)
+        batches = map(self._windowed_logits, in_batches(texts, len))
+        return list(map(np.concatenate, zip(*batches, strict=True)))
+
+    def whole_logits(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
+        """The same, with no look at any text's windows."""
         scores = self.ensemble.scores(texts)
         return [output.calibration.logits(scores) for output in self.outputs]
 
     def reviews(self, texts: Sequence[str], predictions: Sequence[Predictions]) -> list[list[str | None]]:
         """By task and text, why a person should look: "unknown", "doubtful" or None."""
-        sentences = list(tokenize_all(texts, (Kind.WORD, Kind.EMOJI), self.text_rules))
-        distinct = list(set(chain.from_iterable(sentences)))
-        known = set(compress(distinct, self.ensemble.quickest.knows(distinct)))
+        scorer = self.ensemble.quickest
+        unknown = list(Evidence(scorer).gaps(texts)) if self.marks_damage else knows_nothing(scorer, texts)
         marks = np.full((len(self.outputs), len(texts)), None)
         for own, output, (_, probabilities) in zip(marks, self.outputs, predictions, strict=True):
             if output.threshold:
                 own[output.threshold.is_doubtful(probabilities)] = "doubtful"
-        marks[:, np.array(list(map(known.isdisjoint, sentences)), bool)] = "unknown"
+        marks[:, unknown] = "unknown"
         return marks.tolist()
 
     def without_thresholds(self, tasks: Container[int]) -> Self:
@@ -129,7 +140,9 @@ class Model:
             "text_column": self.text_column,
             "tasks": list(map(asdict, self.tasks)),
             "thresholds": {each.task.name: asdict(each.threshold) for each in self.outputs if each.threshold},
+            "anywhere": {each.task.name: list(each.anywhere) for each in self.outputs if each.anywhere},
             "is_keyed": self.is_keyed,
+            "marks_damage": self.marks_damage,
             "training": self.training,
             "scorers": scorers,
         }
@@ -139,7 +152,8 @@ class Model:
     def restore(cls, arrays: Arrays, *, kind: str, scorers: dict, tasks: list, thresholds: dict, **more: Any) -> Self:
         check_known("kind", [kind], ["classifier"])
         ensemble = Ensemble({name: restore_scorer(name, each, under(name, arrays)) for name, each in scorers.items()})
-        check_known("key", more["training"], [*Settings().parameters(), *NETWORK_OPTIONS])
+        check_known("key", more["training"], [*Settings().parameters(), *NETWORK_OPTIONS, "anywhere"])
+        anywhere = more.pop("anywhere", {})
         outputs, columns = [], len(ensemble) * sum(len(task["labels"]) for task in tasks)
         for at, task in enumerate(restored(Task, each) for each in tasks):
             own, threshold = under(f"calibration{at}", arrays), thresholds.get(task.name)
@@ -147,9 +161,17 @@ class Model:
             if weights.shape != (columns, len(task.labels)):
                 raise ValueError("the tasks do not fit their calibrations")
             decision = restored(Decision, under(f"decision{at}", arrays))
-            outputs.append(
-                Output(task, Calibration(weights, own["bias"]), decision, threshold and restored(Threshold, threshold))
-            )
+            if not set(classes := anywhere.get(task.name, ())) < set(range(len(task.labels))):
+                raise ValueError("the classes that hold anywhere do not fit their task")
+            threshold = threshold and restored(Threshold, threshold)
+            outputs.append(Output(task, Calibration(weights, own["bias"]), decision, threshold, classes))
         if not outputs:
             raise ValueError("there is no task")
         return restored(cls, more, ensemble, outputs)
+
+    def _windowed_logits(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
+        windows = Windows.of(texts, self.text_rules)
+        by_output = zip(self.outputs, self.whole_logits(texts), self.whole_logits(windows.texts), strict=True)
+        return [
+            windows.combined(whole, parts, own.anywhere) if own.anywhere else whole for own, whole, parts in by_output
+        ]

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from khichdi.data.batches import in_batches
 from khichdi.errors import InputError
 from khichdi.model.model import Model
+from khichdi.model.windows import Windows
 from khichdi.text.tokens import Token, tokens_of
 
 MOST_REASONS = 5
@@ -64,19 +65,33 @@ def _explain(model: Model, texts: Sequence[str], most: int) -> Iterator[list[lis
     """Each text's reasons, by task."""
     classes = np.transpose([each.classes for each in model.predict(texts)])
     chosen = [_strongest_passages(model, text, own) for text, own in zip(texts, classes, strict=True)]
-    distinct = [{passage.start: passage for passage in own} for own in chosen]
+    for row, task, (start, end) in _deciding_windows(model, texts, classes):
+        tokens = [token for token in tokens_of(texts[row], model.text_rules) if start <= token.start < end]
+        chosen[row][task] = _Passage(texts[row], start, end, tokens)
+    distinct = [{(passage.start, passage.end): passage for passage in own} for own in chosen]
     trials = [
         [passage.without(gone) for gone in [[], *passage.places()]] for own in distinct for passage in own.values()
     ]
-    logits = model.logits([text for own in trials for text in own])
+    logits = model.whole_logits([text for own in trials for text in own])
     ends = np.cumsum(list(map(len, trials)))
     rows = (slice(end - len(own), end) for own, end in zip(trials, ends, strict=True))
-    for passages, by_start, labels in zip(chosen, distinct, classes, strict=True):
-        rows_of = dict(zip(by_start, islice(rows, len(by_start)), strict=True))
+    for passages, by_span, labels in zip(chosen, distinct, classes, strict=True):
+        rows_of = dict(zip(by_span, islice(rows, len(by_span)), strict=True))
         yield [
-            _strongest_words(passage, _log_odds(own[rows_of[passage.start]], label), most)
+            _strongest_words(passage, _log_odds(own[rows_of[passage.start, passage.end]], label), most)
             for passage, own, label in zip(passages, logits, labels, strict=True)
         ]
+
+
+def _deciding_windows(model: Model, texts: Sequence[str], classes: NDArray) -> Iterator[tuple[int, int, list[int]]]:
+    """The text, the task and the span, wherever a predicted class owes more to the windows than to the whole text."""
+    if not any(output.anywhere for output in model.outputs):
+        return
+    windows = Windows.of(texts, model.text_rules)
+    by_output = zip(model.outputs, model.whole_logits(texts), model.whole_logits(windows.texts), strict=True)
+    for task, (output, whole, parts) in enumerate(by_output):
+        spans = windows.deciding(whole, parts, output.anywhere) if output.anywhere else {}
+        yield from ((row, task, span) for (row, label), span in spans.items() if label == classes[row, task])
 
 
 def _strongest_passages(model: Model, text: str, classes: NDArray) -> list[_Passage]:
@@ -87,7 +102,7 @@ def _strongest_passages(model: Model, text: str, classes: NDArray) -> list[_Pass
     count = -(-len(tokens) // _PASSAGE_WORDS)
     runs = (tokens[at * len(tokens) // count : (at + 1) * len(tokens) // count] for at in range(count))
     passages = [_Passage(text, run[0].start, run[-1].end, run) for run in runs]
-    logits = model.logits([passage.without([]) for passage in passages])
+    logits = model.whole_logits([passage.without([]) for passage in passages])
     return [passages[_log_odds(own, label).argmax()] for own, label in zip(logits, classes, strict=True)]
 
 

@@ -29,7 +29,7 @@ def _classifier(description: dict[str, Any], arrays: Arrays) -> Stored:
         moved |= nested(kind, own)
         for task in range(len(description["tasks"])):
             moved[f"calibration{task}/{kind}"] = np.split(arrays[f"calibration{task}/weights"], len(listed))[at]
-    return {"thresholds": {}} | description | {"scorers": scorers}, moved
+    return {"thresholds": {}, "marks_damage": False} | description | {"scorers": scorers}, moved
 
 
 def _transfer(scorer: dict[str, Any], arrays: Arrays) -> Stored:

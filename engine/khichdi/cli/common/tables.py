@@ -15,6 +15,7 @@ LabelOption = Annotated[list[str] | None, Option(metavar="COL", help="A label co
 
 _option = partial(Option, rich_help_panel="If the file is read wrongly")
 EncodingOption = Annotated[str | None, _option(metavar="NAME", help="For a file that is not Unicode or cp1252.")]
+RepairOption = Annotated[bool, _option("--repair", help="Undo mojibake, such as à¤¤à¥‚ for तू, before reading a text.")]
 _LAYOUT_OPTIONS = {
     "format": Annotated[Format | None, _option(help="By default from the file's name and content.")],
     "separator": Annotated[str | None, _option(metavar="CHAR", help="What separates the cells, such as ';' or tab.")],
@@ -22,6 +23,7 @@ _LAYOUT_OPTIONS = {
     "quotes": Annotated[Quotes | None, _option(help="literal: a quote is a plain character, and every line a row.")],
     "encoding": EncodingOption,
     "sheet": Annotated[str | None, _option(metavar="NAME", help="The workbook's sheet.")],
+    "repair": RepairOption,
 }
 
 
@@ -43,7 +45,7 @@ def reads_tables(command: Callable[..., None]) -> Callable[..., None]:
 
     own = [each for each in inspect.signature(command).parameters.values() if each.name != "layout"]
     added = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=getattr(Layout, name), annotation=annotation)
         for name, annotation in _LAYOUT_OPTIONS.items()
     ]
     with_layout.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]

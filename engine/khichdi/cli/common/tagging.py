@@ -41,14 +41,16 @@ def read_words(file: Path, layout: Layout, columns: "Columns", like: list | None
 @contextmanager
 def tagged_texts(
     tagger: "WordTagger", file: Path, layout: Layout, column: str | None
-) -> Iterator[Iterator[tuple[str, list["TaggedWord"]]]]:
+) -> Iterator[Iterator[tuple[str, str, list["TaggedWord"]]]]:
+    """Each text as it was written, as it was read (the same, unless it was repaired), and its words."""
     from khichdi.data.batches import in_batches
     from khichdi.data.columns import text_column
     from khichdi.data.examples import text_of
-    from khichdi.data.tables import open_table
+    from khichdi.data.tables import open_table, spell
 
     with open_table(file, layout, names=["text", column]) as table:
         text_at = text_column(table, column)
         note(*table.notes)
-        batches = in_batches((text_of(table, row, text_at) for row in table.rows), len)
-        yield (pair for texts in batches for pair in zip(texts, tagger.tag_texts(texts), strict=True))
+        pairs = ((spell(row.cells[text_at]), text_of(table, row, text_at)) for row in table.rows)
+        batches = (zip(*batch, strict=True) for batch in in_batches(pairs, lambda pair: len(pair[0])))
+        yield (each for raw, texts in batches for each in zip(raw, texts, tagger.tag_texts(texts), strict=True))

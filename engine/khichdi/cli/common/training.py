@@ -90,6 +90,8 @@ def save_with_report(fitted: "Fitted", settings: Settings, notes: Notes, out: Pa
         + "".join(f", {name.replace('_', ' ')} {value}" for name, value in options.items())
         + f" and tuned for {METRIC_TITLES[settings.metric]}."
     )
+    if cards and "anywhere" in model.training:
+        notes.add("These scores are of whole texts: `khichdi evaluate` also scores the windows of --anywhere")
     for each in notes:
         report.warning(each)
     if history:

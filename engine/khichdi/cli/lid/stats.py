@@ -40,7 +40,7 @@ def stats(
         note("--word, --tag and --sentence do not apply: --tagger reads raw texts")
     if tagger:
         with tagged_texts(open_on(device, tagger), file, layout, text) as tagged:
-            found = mixing(([each.tag for each in own] for _, own in tagged), neutral or NEUTRAL_TAGS)
+            found = mixing(([each.tag for each in own] for *_, own in tagged), neutral or NEUTRAL_TAGS)
     elif text:
         raise InputError("--text names a column of raw texts, which need --tagger")
     else:

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections import defaultdict
 from pathlib import Path
 from typing import Annotated
 
@@ -39,10 +40,14 @@ def tag(
         elif as_json or not sys.stdout.isatty():
             sys.stdout.writelines(lines)
         else:
-            colour = tagger.tags.index
-            print_coloured((f"■ {tag}", [(0, 2 + len(str(tag)), colour(tag))]) for tag in tagger.tags)
-            print_coloured((raw, [(each.start, each.end, colour(each.tag)) for each in own]) for raw, own in tagged)
+            # The tags of unseen scripts share one more colour.
+            colour = defaultdict(tagger.tags.__len__, {tag: at for at, tag in enumerate(tagger.tags)})
+            print_coloured((f"■ {tag}", [(0, 2 + len(str(tag)), colour[tag])]) for tag in tagger.tags)
+            print_coloured((raw, [(each.start, each.end, colour[each.tag]) for each in own]) for _, raw, own in tagged)
 
 
-def _as_json(text: str, words: list) -> str:
-    return json.dumps({"text": text, "words": [word.as_json() for word in words]}, ensure_ascii=False) + "\n"
+def _as_json(text: str, read: str, words: list) -> str:
+    repaired = {} if read == text else {"repaired": read}  # which the offsets then index
+    return (
+        json.dumps({"text": text, **repaired, "words": [word.as_json() for word in words]}, ensure_ascii=False) + "\n"
+    )

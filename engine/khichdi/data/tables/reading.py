@@ -53,11 +53,13 @@ def open_table(
                 raise InputError(f"{form} cannot be read from standard input: give a file")
             path.stat()  # a missing file is not a damaged one
             is_workbook = form == "xlsx"
-            yield (
+            table = (
                 binary.read_workbook(path, layout, wanted, closer) if is_workbook else binary.read_parquet(path, closer)
             )
         else:
-            yield _read_text_table(path, form, layout, wanted, closer)
+            table = _read_text_table(path, form, layout, wanted, closer)
+        table.repair = layout.repair
+        yield table
 
 
 def read_columns(path: Path, names: Sequence[str]) -> list[Row]:

@@ -48,6 +48,7 @@ class Table:
     unit: str = "line"  # what `Row.line` counts
     types: Sequence[Any] = ()  # Parquet's, one for each column
     notes: list[str] = field(default_factory=list)
+    repair: bool = False  # whether its texts are read with mojibake undone. The cells stay as written
 
     @cached_property
     def sample(self) -> list[Row]:

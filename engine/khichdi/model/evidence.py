@@ -1,0 +1,98 @@
+"""The texts that give a model no evidence, so that its answer is a guess; and the likely cause."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import chain, compress
+from operator import not_
+from typing import NamedTuple
+
+from khichdi.model.scorers import Scorer
+from khichdi.text.damage import Damage, damage_of
+from khichdi.text.glance import PAST_LATIN, glance
+from khichdi.text.scanner import Kind
+from khichdi.text.tokens import tokenize_all
+from khichdi.text.writing_systems import LATIN, scripts_of
+
+_PAST_LATIN = re.compile(f"[{''.join(PAST_LATIN)}]")
+_MOST_REMEMBERED = 50_000
+_MOST_SCRIPTS = 3
+
+
+class Unread(NamedTuple):
+    script: str | None  # None: there is no word at all, or no known one in the Latin script
+
+
+Gap = Damage | Unread
+_CAUSES: dict[Gap, str] = {
+    Damage.MOJIBAKE: "mojibake, which is UTF-8 read in another encoding",
+    Damage.ESCAPES: r"escaped bytes such as \xe0, \u0924 or %E0 (export them as plain text)",
+    Damage.LOST: "letters lost to ? or \ufffd (export them again as UTF-8)",
+    Damage.MASK: "a masked word",
+    Unread(None): "no word that the model knows",
+}
+
+
+def knows_nothing(scorer: Scorer, texts: Sequence[str]) -> list[bool]:
+    """For each text, whether all of its words and emoji are unknown."""
+    sentences, known = _read(scorer, texts)
+    return list(map(known.isdisjoint, sentences))
+
+
+@dataclass
+class Evidence:
+    """Checks a stream of texts, and keeps count in constant memory."""
+
+    scorer: Scorer
+    rows: int = 0
+    counts: Counter[Gap] = field(default_factory=Counter)
+    _known: set[str] = field(default_factory=set)  # written words
+
+    def gaps(self, texts: Sequence[str]) -> dict[int, Gap]:
+        """By number, the texts that lack evidence."""
+        suspects, samples = glance(texts)
+        gaps: dict[int, Gap] = {at: damage for at in suspects if (damage := damage_of(texts[at]))}
+        # One known word clears a text, so few need to be cut into tokens, which would cost more than scoring them.
+        if len(self._known) > _MOST_REMEMBERED:
+            self._known.clear()
+        new = list(set(samples) - self._known)
+        self._known.update(compress(new, map(not_, knows_nothing(self.scorer, new))))
+        unsure = [at for at, word in enumerate(samples) if word not in self._known and at not in gaps]
+        sentences, known = _read(self.scorer, [texts[at] for at in unsure])
+        gaps |= {at: gap for at, words in zip(unsure, sentences, strict=True) if (gap := _unread(words, known))}
+        self.rows += len(texts)
+        self.counts.update(gaps.values())
+        return gaps
+
+    def notes(self, *, repaired: bool) -> list[str]:
+        """One line on all the texts so far, or none."""
+        if not self.counts:
+            return []
+        causes = _CAUSES | {Damage.MOJIBAKE: _CAUSES[Damage.MOJIBAKE] + " (try --repair)" * (not repaired)}
+        scripts = [gap.script for gap, _ in self.counts.most_common() if isinstance(gap, Unread) and gap.script]
+        unreadable = f"a script that the model cannot read ({', '.join(scripts[:_MOST_SCRIPTS])})"
+        found: Counter[str] = Counter()
+        for gap, count in self.counts.items():
+            found[causes.get(gap, unreadable)] += count
+        listed = "; ".join(f"{count:,} with {cause}" for cause, count in found.most_common())
+        return [f"The answer is a guess for {found.total():,} of {self.rows:,} rows: {listed}"]
+
+
+def _read(scorer: Scorer, texts: Sequence[str]) -> tuple[list[list[str]], set[str]]:
+    """Each text's words and emoji, and those of them that are known."""
+    sentences = list(tokenize_all(texts, (Kind.WORD, Kind.EMOJI), scorer.text_rules))
+    distinct = list(set(chain.from_iterable(sentences)))
+    return sentences, set(compress(distinct, scorer.knows(distinct)))
+
+
+def _unread(words: Sequence[str], known: set[str]) -> Unread | None:
+    """A word or two of English do not make a text readable whose greater part is in an unknown script."""
+    foreign = [word for word in words if _PAST_LATIN.search(word)]
+    if not known.isdisjoint(foreign):
+        return None
+    # By bytes, as a letter of most other scripts says more than a Latin one.
+    latin = [word for word in words if word.isascii()]
+    if foreign and len("".join(foreign).encode()) >= len("".join(latin)):
+        return Unread(next((each for each in scripts_of(max(foreign, key=len)) if each != LATIN), None))
+    return Unread(None) if known.isdisjoint(words) else None

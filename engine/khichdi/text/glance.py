@@ -1,0 +1,73 @@
+"""One compiled pass over raw texts, far quicker than the scanner's, to find the few that need a closer look."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from khichdi_kernels.compiling import compiled
+
+# Letters past the Latin ones. Emoji, punctuation and fancy Latin letters lie between and beyond these ranges.
+PAST_LATIN = ["\u0370-\u1cff", "\u2c80-\ud7ff", "\uf900-\ufdff", "\ufe70-\ufefc", "\U00010000-\U0001cfff"]
+_SPACE, _ASCII, _INDIC, _FOREIGN, _DEBRIS, _MASK, _ESCAPE, _AFTER_ESCAPE, _QUESTION = (1 << bit for bit in range(9))
+_CLASSES = {
+    _SPACE: ["\t-\r", " "],
+    _ASCII: ["A-Z", "a-z"],
+    _INDIC: ["\u0621-\u064a", "\u0671-\u06d3", "\u0900-\u0963", "\u0981-\u0dff"],
+    _FOREIGN: PAST_LATIN,
+    _DEBRIS: ["\\", "\ufffd", "‡", "Ã", "Î-Û", "à-í"],
+    _MASK: ["*", "#"],
+    _ESCAPE: ["%", "=", "<"],
+    _AFTER_ESCAPE: ["C-E", "c-e", "U", "u", "2"],
+    _QUESTION: ["?"],
+}
+_TABLE = np.zeros(0x20000, np.uint16)
+for _bit, _ranges in _CLASSES.items():
+    for _range in _ranges:
+        _TABLE[ord(_range[0]) : ord(_range[-1]) + 1] |= _bit
+_SHORTEST_SAMPLE, _LONGEST_SAMPLE = 2, 30
+
+
+class Glance(NamedTuple):
+    suspects: list[int]  # the texts with a character that damage would leave, in a place where it would
+    samples: list[str]  # each text's first plain word, or "". It is not a Latin one if the text has other letters
+
+
+def glance(texts: Sequence[str]) -> Glance:
+    code_points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
+    is_suspect, starts, ends = _glance(code_points, np.fromiter(map(len, texts), np.int64, len(texts)), _TABLE)
+    samples = [text[start:end] for text, start, end in zip(texts, starts.tolist(), ends.tolist(), strict=True)]
+    return Glance(np.flatnonzero(is_suspect).tolist(), samples)
+
+
+@compiled(nogil=True)
+def _glance(code_points: NDArray, lengths: NDArray, table: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+    is_suspect = np.zeros(len(lengths), np.bool_)
+    starts, ends = np.zeros(len(lengths), np.int64), np.zeros(len(lengths), np.int64)
+    read = 0
+    for text, length in enumerate(lengths):
+        codes = code_points[read : read + length]
+        read += length
+        met, before, hints = 0, _SPACE, False
+        for code in codes:
+            own = int(table[min(code, len(table) - 1)])
+            if own & _MASK:
+                hints |= not before & _SPACE
+            if before & _ESCAPE:
+                hints |= own & _AFTER_ESCAPE > 0
+            hints |= own & before & _QUESTION > 0
+            met, before = met | own, own
+        is_suspect[text] = hints or met & _DEBRIS > 0
+        wanted = _INDIC if met & _FOREIGN else _ASCII
+        start, shared = 0, wanted
+        for at in range(length + 1):
+            own = int(table[min(codes[at], len(table) - 1)]) if at < length else _SPACE
+            if not own & _SPACE:
+                shared &= own
+            elif shared and _SHORTEST_SAMPLE <= at - start <= _LONGEST_SAMPLE:
+                starts[text], ends[text] = start, at
+                break
+            else:
+                start, shared = at + 1, wanted
+    return is_suspect, starts, ends
