@@ -26,6 +26,9 @@ class Tagger(BaseEstimator):
 
     A sentence is a list of words, and its tags a list of equal length. Tags are strings or numbers;
     None is a word whose tag is not known.
+
+    A word in a script that training did not have gets the tag of that script's language. If there is
+    none, it gets the language's code or "other", which are not among `classes_`.
     """
 
     def __init__(
@@ -68,8 +71,8 @@ class Tagger(BaseEstimator):
     def predict(self, sentences: Any) -> list[list[Any]]:
         check_is_fitted(self)
         sentences = word_lists_of(sentences)
-        predicted = self.model_.probabilities(sentences).argmax(1).tolist()
-        return regroup(map(self.model_.tags.__getitem__, predicted), map(len, sentences))
+        tags, probabilities = self.model_.answers(sentences)
+        return regroup(map(tags.__getitem__, probabilities.argmax(1).tolist()), map(len, sentences))
 
     def predict_proba(self, sentences: Any) -> list[NDArray[np.float32]]:
         """For each sentence, (words, tags)."""
@@ -87,7 +90,8 @@ class Tagger(BaseEstimator):
         check_is_fitted(self)
         text = tagged_text_of(sentences, tags, like=self.model_.tags)
         targets = text.words.targets[:, 0]
-        return float(np.mean((self.model_.probabilities(text.sentences).argmax(1) == targets)[targets != NO_LABEL]))
+        _, probabilities = self.model_.answers(text.sentences, text.tag_set[len(self.model_.tags) :])
+        return float(np.mean((probabilities.argmax(1) == targets)[targets != NO_LABEL]))
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write a model folder, which `khichdi.load` and the commands open."""

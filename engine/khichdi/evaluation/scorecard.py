@@ -123,7 +123,6 @@ class Scorecard:
 
 
 def score_tagger(tagger: "WordTagger", text: TaggedText, source: str) -> Scorecard:
-    probabilities = tagger.probabilities(text.sentences)
-    return replace(
-        Scorecard.of(text.in_context(), 0, probabilities.argmax(1), probabilities, source=source), unit="words"
-    )
+    tags, probabilities = tagger.answers(text.sentences, text.tag_set[len(tagger.tags) :])
+    words = replace(text.in_context(), tasks=[replace(text.words.tasks[0], labels=tags)])
+    return replace(Scorecard.of(words, 0, probabilities.argmax(1), probabilities, source=source), unit="words")

@@ -22,6 +22,7 @@ from khichdi.neural.training.parallel import in_shares
 from khichdi.neural.written_words import WrittenWordEmbedder
 from khichdi.settings import Settings
 from khichdi.tagging.tagger import TokenNetwork, Window, WordTagger
+from khichdi.tagging.unseen import scripts_learned
 from khichdi.text.scanner import Kind
 from khichdi.text.tokens import kinds_of
 
@@ -48,7 +49,8 @@ def fit_tagger(text: TaggedText, settings: Settings, title: str | None = None) -
     _train(network, text, settings, title)
     round_to_half(network)
     kinds = Counter(kinds_of(words, embedder.text_rules))
-    return WordTagger(network, [kind for kind in Kind if kinds[kind] > _LEAST_KIND_SHARE * len(words)])
+    learned = [kind for kind in Kind if kinds[kind] > _LEAST_KIND_SHARE * len(words)]
+    return WordTagger(network, learned, scripts_learned(words, embedder.text_rules))
 
 
 def hold_out(text: TaggedText, seed: int) -> tuple[TaggedText, TaggedText] | None:

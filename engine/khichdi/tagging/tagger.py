@@ -17,6 +17,7 @@ from khichdi.neural.packed import Encoded, PackedBatch, fill_windows, sent_to
 from khichdi.neural.saving import restore_networks, store_networks
 from khichdi.storage.folder import write_folder
 from khichdi.storage.restoring import Arrays, Stored, check_known, of_kind, restored
+from khichdi.tagging.unseen import by_script, unseen_scripts
 from khichdi.text.scanner import Kind, scan
 from khichdi.text.tokens import kinds_of
 
@@ -82,6 +83,7 @@ class TokenNetwork(Network):
 class WordTagger:
     network: TokenNetwork
     kinds: Collection[Kind] = (Kind.WORD,)  # the kinds of token that it has learned to tag
+    scripts: list[str] | None = None  # those that it has learned, if that is known
 
     def __post_init__(self) -> None:
         self.tags: list[Any] = list(self.network.head.each()[0].spec.labels)
@@ -90,9 +92,22 @@ class WordTagger:
         self.network.to(device)
         return self
 
-    @torch.inference_mode()
     def probabilities(self, sentences: Sentences) -> NDArray[np.float32]:
-        """(words of all sentences, tags)"""
+        """(words of all sentences, tags). They are even for a word whose answer is none of its tags."""
+        tags, probabilities = self.answers(sentences)
+        own = probabilities[:, : len(self.tags)]
+        if len(tags) > len(self.tags):
+            own[probabilities.argmax(1) >= len(self.tags)] = 1 / len(self.tags)
+        return own
+
+    def answers(self, sentences: Sentences, more_tags: Sequence[Any] = ()) -> tuple[list[Any], NDArray[np.float32]]:
+        """Its tags, then `more_tags`, then any that an unseen script calls for; and (words of all sentences, those)."""
+        words, rules = list(chain.from_iterable(sentences)), self.network.embedder.text_rules
+        places = {} if self.scripts is None else unseen_scripts(words, self.scripts, rules)
+        return by_script(self._learned_probabilities(sentences), [*self.tags, *more_tags], places)
+
+    @torch.inference_mode()
+    def _learned_probabilities(self, sentences: Sentences) -> NDArray[np.float32]:
         network, results = self.network.eval(), [torch.zeros(0, len(self.tags))]
         windows = network.windows(sentences)
         for group in in_token_batches([window.tokens for window in windows]) if windows else []:
@@ -100,13 +115,13 @@ class WordTagger:
         return torch.cat(results).numpy()
 
     def tag_tokens(self, sentences: Sentences) -> list[list[int | None]]:
-        """A tag's number for each token of the text rules, or None for a kind that it has not learned."""
+        """A tag's number for each token of the text rules, or None for a kind or a tag that it has not learned."""
         distinct = list(set(chain.from_iterable(sentences)))
         known = set(
             compress(distinct, (kind in self.kinds for kind in kinds_of(distinct, self.network.embedder.text_rules)))
         )
         words = [[token for token in tokens if token in known] for tokens in sentences]
-        predicted = iter(self.probabilities(words).argmax(1).tolist())
+        predicted = (at if at < len(self.tags) else None for at in self.answers(words)[1].argmax(1).tolist())
         return [[next(predicted) if token in known else None for token in tokens] for tokens in sentences]
 
     def tag_texts(self, texts: Sequence[str]) -> list[list[TaggedWord]]:
@@ -116,8 +131,8 @@ class WordTagger:
         counts = np.diff(np.concatenate([[0], is_known.cumsum()])[found.offsets])
         spans = regroup(found.spans[is_known].tolist(), counts)
         words = [[text[start:end] for start, end in own] for text, own in zip(texts, spans, strict=True)]
-        probabilities = self.probabilities(words)
-        tags = (self.tags[at] for at in probabilities.argmax(1).tolist())
+        every, probabilities = self.answers(words)
+        tags = (every[at] for at in probabilities.argmax(1).tolist())
         columns = chain.from_iterable(words), *found.spans[is_known].T.tolist(), tags, probabilities.max(1).tolist()
         return regroup(map(TaggedWord, *columns), counts)
 
@@ -126,10 +141,13 @@ class WordTagger:
 
     def stored(self) -> Stored:
         description, arrays = store_networks([[self.network]])
-        return {"kind": "tagger", "token_kinds": sorted(kind.name for kind in self.kinds), **description}, arrays
+        learned = {"token_kinds": sorted(kind.name for kind in self.kinds), "scripts": self.scripts}
+        return {"kind": "tagger", **learned, **description}, arrays
 
     @classmethod
-    def restore(cls, arrays: Arrays, *, kind: str, token_kinds: list[str], **networks: Any) -> Self:
+    def restore(
+        cls, arrays: Arrays, *, kind: str, token_kinds: list[str], scripts: list[str] | None = None, **networks: Any
+    ) -> Self:
         check_known("kind", [kind], ["tagger"])
         ((network,),) = restored(restore_networks, networks, arrays, TokenNetwork)
-        return cls(network, [of_kind(Kind.__members__, name) for name in token_kinds])
+        return cls(network, [of_kind(Kind.__members__, name) for name in token_kinds], scripts)

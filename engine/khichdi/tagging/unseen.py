@@ -1,0 +1,66 @@
+"""Tags for words in a script that training did not have, where the network's answer means nothing."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from khichdi.data.examples import key_of
+from khichdi.text.scanner import Kind
+from khichdi.text.tokens import tokenize_all
+from khichdi.text.writing_systems import LANGUAGES, LATIN, scripts_of
+
+# A script suggests a language and proves none: Hindi's serves Marathi and English loans too. This is set, not measured.
+_CONFIDENCE = 0.75
+_OTHER = ("other", "others", "oth")
+# A few stray words do not teach their script.
+_LEAST_SHARE, _ENOUGH_WORDS = 0.001, 100
+
+
+def scripts_learned(words: Sequence[str], rules: int) -> list[str]:
+    counts: Counter[str] = Counter()
+    written = Counter(words)
+    for scripts, count in zip(_scripts(list(written), rules), written.values(), strict=True):
+        counts.update(dict.fromkeys(scripts, count))
+    return sorted(script for script, count in counts.items() if count > min(_LEAST_SHARE * len(words), _ENOUGH_WORDS))
+
+
+def unseen_scripts(words: Sequence[str], learned: Collection[str], rules: int) -> dict[str, list[int]]:
+    """By script, the places of the words that have no letter of a learned one."""
+    distinct, places = list(set(words)), dict[str, list[int]]()
+    pairs = zip(distinct, _scripts(distinct, rules), strict=True)
+    unseen = {word: own[0] for word, own in pairs if own and not any(script in learned for script in own)}
+    for at, word in enumerate(words if unseen else []):
+        if word in unseen:
+            places.setdefault(unseen[word], []).append(at)
+    return places
+
+
+def by_script(probabilities: NDArray, tags: Sequence[Any], places: dict[str, list[int]]) -> tuple[list[Any], NDArray]:
+    """The tags and then any new ones; and (words, those), with the rows at these places replaced."""
+    chosen = {script: _tags_for(script, tags) for script in places}
+    every = list(dict.fromkeys([*tags, *(tag for own in chosen.values() for tag in own)]))
+    learned, widened = probabilities.shape[1], np.pad(probabilities, [(0, 0), (0, len(every) - probabilities.shape[1])])
+    for script, rows in places.items():
+        is_chosen = np.array([tag in chosen[script] for tag in every])
+        is_other = ~is_chosen & (np.arange(len(every)) < learned)
+        shares = is_chosen * _CONFIDENCE / is_chosen.sum() + is_other * (1 - _CONFIDENCE) / max(is_other.sum(), 1)
+        widened[rows] = shares / shares.sum()
+    return every, widened
+
+
+def _tags_for(script: str, tags: Sequence[Any]) -> list[Any]:
+    """Those of the script's languages, if there are any. Else its likeliest language's code, or "other"."""
+    languages = LANGUAGES.get(script, [])
+    spellings = {spelling for language in languages for spelling in language}
+    if own := [tag for tag in tags if key_of(tag) in spellings]:
+        return own[:2]  # more would each be no likelier than the rest
+    if languages and script != LATIN:
+        return [languages[0][0]]
+    return [next((tag for tag in tags if key_of(tag) in _OTHER), _OTHER[0])]
+
+
+def _scripts(words: Sequence[str], rules: int) -> list[list[str]]:
+    return [scripts_of("".join(tokens)) for tokens in tokenize_all(words, [Kind.WORD], rules)]
