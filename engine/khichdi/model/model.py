@@ -153,7 +153,7 @@ class Model:
         check_known("kind", [kind], ["classifier"])
         ensemble = Ensemble({name: restore_scorer(name, each, under(name, arrays)) for name, each in scorers.items()})
         check_known("key", more["training"], [*Settings().parameters(), *NETWORK_OPTIONS, "anywhere"])
-        anywhere = more.pop("anywhere", {})
+        check_known("key", anywhere := more.pop("anywhere", {}), [task["name"] for task in tasks])
         outputs, columns = [], len(ensemble) * sum(len(task["labels"]) for task in tasks)
         for at, task in enumerate(restored(Task, each) for each in tasks):
             own, threshold = under(f"calibration{at}", arrays), thresholds.get(task.name)
