@@ -14,12 +14,12 @@ if TYPE_CHECKING:
     from khichdi.errors import InputError
     from khichdi.loading import load
     from khichdi.tagger import Tagger
-    from khichdi.text.tokens import tokenize
+    from khichdi.text.tokens import sound_key, tokenize
     from khichdi.vectors.glove import GloVe
     from khichdi.vectors.skipgram import SkipGram
     from khichdi.vectors.word_vectors import WordVectors
 
-__all__ = ["Classifier", "GloVe", "InputError", "SkipGram", "Tagger", "WordVectors", "load", "tokenize"]
+__all__ = ["Classifier", "GloVe", "InputError", "SkipGram", "Tagger", "WordVectors", "load", "sound_key", "tokenize"]
 
 _HOMES = {
     "Classifier": "classifier",
@@ -29,6 +29,7 @@ _HOMES = {
     "Tagger": "tagger",
     "WordVectors": "vectors.word_vectors",
     "load": "loading",
+    "sound_key": "text.tokens",
     "tokenize": "text.tokens",
 }
 

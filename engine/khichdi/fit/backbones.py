@@ -25,7 +25,7 @@ from khichdi.neural.pretrained.importing import load_pretrained
 from khichdi.neural.training.loop import Plan, seeded
 from khichdi.settings import HEAD_SIZE, Settings
 from khichdi.tagging.embedder import TaggedEmbedder, Tagging
-from khichdi.text.subwords import shared_grams
+from khichdi.text.subwords import shared_grams, shared_sounds
 from khichdi.vectors.skipgram import SkipGram
 
 WINDOW = 128
@@ -71,7 +71,7 @@ class FromScratch(Backbone):
             if name == "characters":
                 self.embedder = CharacterEmbedder(dim=dim, filters=_COMPACT_FILTERS)
             else:
-                self.embedder = _skip_gram_embedder(sentences, dim, settings.seed, verbose)
+                self.embedder = _skip_gram_embedder(sentences, settings, verbose)
         self.embedder.text_rules = settings.text_rules
         kind = "transformer" if name in ("compact", "characters") else cast(EncoderKind, name)
         self._spec = EncoderSpec(kind=kind, dim=dim, heads=dim // HEAD_SIZE, hidden=2 * dim, dropout=0.3)
@@ -114,19 +114,20 @@ def open_backbone(settings: Settings, sentences: _Sentences, verbose: bool = Fal
     return Pretrained(settings) if settings.is_pretrained else FromScratch(settings, sentences, verbose)
 
 
-def _skip_gram_embedder(sentences: _Sentences, dim: int, seed: int, verbose: bool) -> WordEmbedder:
-    counts = Counter(chain.from_iterable(sentences))
+def _skip_gram_embedder(sentences: _Sentences, settings: Settings, verbose: bool) -> WordEmbedder:
+    counts, dim = Counter(chain.from_iterable(sentences)), settings.dim
     if not counts:
         return WordEmbedder(words=[], dim=dim)
     if verbose:
         note(f"Training word vectors on {counts.total():,} tokens")
     epochs = int(np.clip(_SKIP_GRAM_WORDS / counts.total(), 2, 20))
     # One thread, so that a seed repeats its model.
-    vectors = SkipGram(dim=dim, epochs=epochs, threads=1, seed=seed, verbose=verbose).fit(sentences).vectors
+    vectors = SkipGram(dim=dim, epochs=epochs, threads=1, seed=settings.seed, verbose=verbose).fit(sentences).vectors
     # A word seen once gets no row, so training meets words as new as those that prediction will.
     words = [word for word in vectors.words[:_MOST_WORDS] if counts[word] > 1]
     grams = shared_grams(vectors.words, _GRAM_SIZES)[:_MOST_GRAMS]
-    embedder = WordEmbedder(words=words, dim=dim, grams=grams, gram_gain=_GRAM_GAIN)
+    sounds = shared_sounds(vectors.words, settings.text_rules)[:_MOST_GRAMS]
+    embedder = WordEmbedder(words=words, dim=dim, grams=grams, sounds=sounds, gram_gain=_GRAM_GAIN)
     if words:
         embedder.start_from(vectors.matrix[: len(words)])
     return embedder

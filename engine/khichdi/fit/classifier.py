@@ -1,20 +1,28 @@
 """The one way to fit a classifier: train its scorers, then calibrate them on rows that they did not train on."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from khichdi.console import note
+from khichdi.data.examples import Examples
 from khichdi.errors import InputError
 from khichdi.evaluation.scorecard import Scorecard
 from khichdi.fit.anywhere import as_parameter, classes_anywhere
 from khichdi.fit.data import TrainingData, folds_of
-from khichdi.fit.outputs import HeldOut, fit_output
+from khichdi.fit.outputs import HeldOut, OutputFit
 from khichdi.fit.run import Run
 from khichdi.linear.training import train_ngrams
 from khichdi.model.ensemble import Ensemble
 from khichdi.model.model import Model
 from khichdi.settings import Settings
+from khichdi.text import FIRST_RULES
+from khichdi.text.scripts import usual_scripts
+
+_Trained = tuple[Ensemble, HeldOut]
 
 
 class Fitted(NamedTuple):
@@ -40,6 +48,7 @@ def fit_classifier(data: TrainingData, settings: Settings, run: Run | None = Non
         run.warn(warning)
 
     history: Sequence[dict[str, float]] = ()
+    by_sound = None
     # These are imported here, so that the fast preset does without torch and without the code for transfer.
     if settings.self_train:
         from khichdi.fit.transfer import train_transfer
@@ -50,29 +59,58 @@ def fit_classifier(data: TrainingData, settings: Settings, run: Run | None = Non
 
         ensemble, held_out, history = train_backbone(data, settings, run)
     else:
-        ensemble, held_out = _train_preset(data, settings, run)
+        (ensemble, held_out), by_sound = _train_preset(data, settings, run)
 
-    dev = HeldOut(data.dev, ensemble.scores(data.dev.texts), "dev") if data.dev and not settings.backbone else None
-    tasks = range(len(data.examples.tasks))
-    outputs, cards = zip(*(fit_output(data.examples, task, held_out, dev, settings) for task in tasks), strict=True)
-    windowed = [replace(output, anywhere=classes) for output, classes in zip(outputs, anywhere, strict=True)]
-    training = replace(settings, anywhere=as_parameter(data.examples.tasks, anywhere) or None).parameters()
-    model = Model(ensemble, windowed, data.examples.text_column, training, is_keyed=len(tasks) > 1)
+    model, fits = _calibrated(ensemble, held_out, data.examples, settings)
+    model.training = replace(settings, anywhere=as_parameter(model.tasks, anywhere) or None).parameters()
+    if by_sound:
+        sound_model, sound_fits = _calibrated(*by_sound, data.examples, settings)
+        model.by_sound, model.scripts = sound_model, usual_scripts(data.examples.texts)
+
+    dev = None if settings.backbone else data.dev  # a backbone's are its held-out rows
+    on_dev = model.predict(dev.texts) if dev else [None] * len(fits)
+    cards = [fit.scorecard(dev, own) for fit, own in zip(fits, on_dev, strict=True)]
+    if dev:
+        heard = model.rows_by_sound(dev.texts)
+        _adjust(model, fits, dev.subset(np.setdiff1d(np.arange(len(dev.texts)), heard)))
+        if by_sound:
+            _adjust(sound_model, sound_fits, dev.subset(heard))
+    model.outputs = [replace(output, anywhere=own) for output, own in zip(model.outputs, anywhere, strict=True)]
     return Fitted(model, list(filter(None, cards)), history, data)
 
 
-def _train_preset(data: TrainingData, settings: Settings, run: Run) -> tuple[Ensemble, HeldOut]:
-    folds = folds_of(data.examples, settings)
+def _train_preset(data: TrainingData, settings: Settings, run: Run) -> tuple[_Trained, _Trained | None]:
+    """The preset's own scorers, and a linear model of sound keys alone, for the scripts that training lacks."""
+    examples, folds = data.examples, folds_of(data.examples, settings)
+
+    def stacked(**trained: tuple) -> _Trained:
+        ensemble = Ensemble({kind: scorer for kind, (scorer, _) in trained.items()})
+        scores = ensemble.stack({kind: held_out for kind, (_, held_out) in trained.items()})
+        return ensemble, HeldOut(examples, scores, "cross-validated", folds)
+
     if run.verbose:
         note(f"Training the linear model on {len(folds):,} rows")
-    trained: dict[str, tuple] = {"ngrams": train_ngrams(data.examples, folds, settings)}
+    with ThreadPoolExecutor(1) as pool:
+        has_sounds = settings.text_rules > FIRST_RULES
+        sounds = pool.submit(train_ngrams, examples, folds, settings, by_sound=True) if has_sounds else None
+        trained: dict[str, tuple] = {"ngrams": train_ngrams(examples, folds, settings)}
     if settings.preset == "default":
         from khichdi.fit.networks import train_by_folds
 
         trained["networks"] = train_by_folds(data, folds, settings, run)
-    ensemble = Ensemble({kind: scorer for kind, (scorer, _) in trained.items()})
-    scores = ensemble.stack({kind: held_out for kind, (_, held_out) in trained.items()})
-    return ensemble, HeldOut(data.examples, scores, "cross-validated", folds)
+    return stacked(**trained), stacked(ngrams=sounds.result()) if sounds else None
+
+
+def _calibrated(
+    ensemble: Ensemble, held_out: HeldOut, training: Examples, settings: Settings
+) -> tuple[Model, list[OutputFit]]:
+    fits = [OutputFit(training, at, held_out, settings) for at in range(len(training.tasks))]
+    return Model(ensemble, [fit.output for fit in fits], training.text_column, is_keyed=len(fits) > 1), fits
+
+
+def _adjust(model: Model, fits: Sequence[OutputFit], dev: Examples) -> None:
+    held_out = HeldOut(dev, model.ensemble.scores(dev.texts), "dev")
+    model.outputs = [fit.adjusted(held_out) for fit in fits]
 
 
 def _unused(data: TrainingData, settings: Settings) -> Iterator[str]:

@@ -93,7 +93,7 @@ def _network(examples: Examples, logits: list[NDArray], held: NDArray, settings:
     from khichdi.neural.training.loop import seeded, train
     from khichdi_kernels import kl_divergence
 
-    backbone = FromScratch(settings, sentences_of(examples.texts), verbose=True)
+    backbone = FromScratch(settings, sentences_of(examples.texts, settings.text_rules), verbose=True)
     sequences, wanted = backbone.embedder.read(examples.texts), list(map(softmax, logits))
     kept = np.setdiff1d(np.arange(len(sequences)), held)
     with seeded(settings.seed):

@@ -10,7 +10,7 @@ from khichdi.data.examples import NO_LABEL, Examples
 from khichdi.evaluation.scorecard import Scorecard
 from khichdi.model.calibration import Calibration
 from khichdi.model.decisions import Decision
-from khichdi.model.model import Output
+from khichdi.model.model import Output, Predictions
 from khichdi.settings import Settings
 
 _MOST_CALIBRATION_ROWS = 50_000
@@ -30,36 +30,46 @@ class HeldOut(NamedTuple):
         return np.flatnonzero(np.isin(self.examples.targets[:, task], range(classes)))
 
 
-def fit_output(
-    training: Examples, at: int, held_out: HeldOut, dev: HeldOut | None, settings: Settings
-) -> tuple[Output, Scorecard | None]:
-    """A task's output, and its scores on rows that neither the scorers nor the calibration had seen."""
-    task, own, (examples, scores, name, folds) = training.tasks[at], training.columns_of(at), held_out
-    labelled = np.random.default_rng(settings.seed).permutation(held_out.known(at, len(task.labels)))
-    plain = Calibration.plain(scores.shape[2], own)
+class OutputFit:
+    """One task's output, from the held-out scores of the training rows."""
 
-    def calibrate(rows: NDArray[np.int64]) -> Calibration:
-        rows = (rows if len(rows) else labelled)[:_MOST_CALIBRATION_ROWS]
-        if settings.backbone or settings.self_train:  # these give logits already, and their held-out rows may be few
-            return plain.adjusted(scores[rows], examples.targets[rows, at], _LOGIT_SPREAD)
-        return Calibration.fit(scores[rows], examples.targets[rows, at], own)
+    def __init__(self, training: Examples, at: int, held_out: HeldOut, settings: Settings) -> None:
+        self._training, self._at, self._held_out, self._settings = training, at, held_out, settings
+        self._task, self._own = training.tasks[at], training.columns_of(at)
+        self._labelled = np.random.default_rng(settings.seed).permutation(held_out.known(at, len(self._task.labels)))
+        self._plain = Calibration.plain(held_out.scores.shape[2], self._own)
+        self.output = self._output_of(self._calibration(self._labelled) if training.texts else self._plain)
 
-    def output_of(calibration: Calibration) -> Output:
-        probabilities = calibration.probabilities(scores[labelled] if training.texts else scores)
-        return Output(task, calibration, Decision.fit(probabilities, settings.metric))
+    def adjusted(self, dev: HeldOut) -> Output:
+        """With its calibration moved toward these rows."""
+        if not len(known := dev.known(self._at, len(self._task.labels))):
+            return self.output
+        calibration = self.output.calibration.adjusted(dev.scores[known], dev.examples.targets[known, self._at])
+        return self._output_of(calibration) if self._training.texts else replace(self.output, calibration=calibration)
 
-    output = output_of(calibrate(labelled) if training.texts else plain)
-    majority = int(training.counts(at).argmax()) if training.texts else None
-    if dev and (dev.examples.targets[:, at] != NO_LABEL).any():
-        card = Scorecard.of(dev.examples, at, *output.predict(dev.scores), majority=majority, source=dev.name)
-        known = dev.known(at, len(task.labels))
-        adjusted = output.calibration.adjusted(dev.scores[known], dev.examples.targets[known, at])
-        return output_of(adjusted) if training.texts else replace(output, calibration=adjusted), card
-    if not training.texts:
-        return output, None
-    probabilities = np.empty((len(scores), len(task.labels)), np.float32)
-    for fold in np.unique(folds):
-        probabilities[folds == fold] = calibrate(labelled[folds[labelled] != fold]).probabilities(scores[folds == fold])
-    return output, Scorecard.of(
-        examples, at, output.decision(probabilities), probabilities, majority=majority, source=name
-    )
+    def scorecard(self, dev: Examples | None, on_dev: Predictions | None) -> Scorecard | None:
+        """On rows that neither the scorers nor the calibration had seen: the dev rows, or else each fold in turn."""
+        majority = int(self._training.counts(self._at).argmax()) if self._training.texts else None
+        if dev and on_dev and (dev.targets[:, self._at] != NO_LABEL).any():
+            return Scorecard.of(dev, self._at, *on_dev, majority=majority, source="dev")
+        if not self._training.texts:
+            return None
+        examples, scores, name, folds = self._held_out
+        probabilities = np.empty((len(scores), len(self._task.labels)), np.float32)
+        for fold in np.unique(folds):
+            calibration = self._calibration(self._labelled[folds[self._labelled] != fold])
+            probabilities[folds == fold] = calibration.probabilities(scores[folds == fold])
+        classes = self.output.decision(probabilities)
+        return Scorecard.of(examples, self._at, classes, probabilities, majority=majority, source=name)
+
+    def _calibration(self, rows: NDArray[np.int64]) -> Calibration:
+        rows = (rows if len(rows) else self._labelled)[:_MOST_CALIBRATION_ROWS]
+        scores, targets = self._held_out.scores[rows], self._held_out.examples.targets[rows, self._at]
+        if self._settings.backbone or self._settings.self_train:  # these give logits already, from maybe few rows
+            return self._plain.adjusted(scores, targets, _LOGIT_SPREAD)
+        return Calibration.fit(scores, targets, self._own)
+
+    def _output_of(self, calibration: Calibration) -> Output:
+        scores = self._held_out.scores
+        probabilities = calibration.probabilities(scores[self._labelled] if self._training.texts else scores)
+        return Output(self._task, calibration, Decision.fit(probabilities, self._settings.metric))

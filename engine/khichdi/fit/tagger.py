@@ -35,13 +35,14 @@ _LEAST_KIND_SHARE = 0.001  # a few stray tokens do not teach their kind
 
 
 def fit_tagger(text: TaggedText, settings: Settings, title: str | None = None) -> WordTagger:
-    """Of the settings, it takes the seed, the device and the epochs."""
+    """Of the settings, it takes the seed, the device, the epochs and the text rules."""
     words, (task,) = text.words.texts, text.words.tasks
     if len(task.labels) < 2:
         found = f"only the one tag {task.labels[0]!r}" if task.labels else "no tagged word"
         raise InputError(f"there is {found}, and training needs at least two tags")
     with seeded(settings.seed):
-        embedder, heads = WrittenWordEmbedder.for_words(words, dim=_ENCODER.dim), [[HeadSpec(task.labels, "none")]]
+        embedder = WrittenWordEmbedder.for_words(words, dim=_ENCODER.dim, text_rules=settings.text_rules)
+        heads = [[HeadSpec(task.labels, "none")]]
         built = build_networks(
             embedder, _ENCODER, heads, dropout=_ENCODER.dropout, window=_WINDOW, network_class=TokenNetwork
         )

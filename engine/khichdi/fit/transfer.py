@@ -62,7 +62,7 @@ def _self_training(
     texts: list[str], examples: Examples, model: Model | None, settings: Settings
 ) -> Callable[[NDArray[np.bool_]], tuple[TransferScorer, NDArray]]:
     """A function from a choice of the labelled rows, which are the first texts, to a scorer and every text's logits."""
-    counts = Counter(chain.from_iterable(tokenize_all(texts)))
+    counts = Counter(chain.from_iterable(tokenize_all(texts, rules=settings.text_rules)))
     words = [word for word, _ in counts.most_common(_MOST_WORDS)]
     source = Bridge.for_words(model, words) if model else None
     logits = source.logits(texts) if source else np.empty((len(texts), 0), np.float32)

@@ -8,22 +8,44 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.text.scanner import Scan
+from khichdi.text import FIRST_RULES
+from khichdi.text.sounds import keys_of, skeletons_of
+from khichdi.text.words import SPACE, Words
 from khichdi_kernels.compiling import compiled
 from khichdi_kernels.simd import helper
 
 PAIR = -1
 _LONGEST_WORD = 30
-_SPACE = ord(" ")
+_SHORTEST_SOUND, _LONGEST_SOUND = 3, 5  # of the n-grams of a word's second form
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
-_WORD_SEED, _GRAM_SEED, _PAIR_SEED, _EDGE = map(np.uint64, (1 << 32, 2 << 32, 3 << 32, 4 << 32))
+_WORD_SEED, _GRAM_SEED, _PAIR_SEED, _EDGE, _SOUND_SEED, _WHOLE_SEED = (np.uint64(n << 32) for n in range(1, 7))
+
+
+class View(NamedTuple):
+    """How a model reads words: each has a first form, which gives terms and n-grams, and a second, which gives more.
+
+    They are the written word and its sound key, or `by_sound` the key and its skeleton.
+    """
+
+    longest_gram: int
+    text_rules: int
+    by_sound: bool = False
+
+    def first(self, tokens: Words) -> Words:
+        return keys_of(tokens, keep_others=True) if self.by_sound else tokens
+
+    def second(self, firsts: Words) -> Words:
+        """An empty word stands for none."""
+        if self.text_rules == FIRST_RULES:
+            return Words(np.array([SPACE], np.uint32), np.zeros_like(firsts.starts))
+        return skeletons_of(firsts) if self.by_sound else keys_of(firsts)
 
 
 class Terms(NamedTuple):
     """Each text's distinct words and word pairs. A text's start and end form pairs too."""
 
     keys: NDArray[np.uint64]
-    starts: NDArray[np.int64]  # where a word starts in the scan's characters, or PAIR
+    starts: NDArray[np.int64]  # where a word starts in its characters, or PAIR
     offsets: NDArray[np.int64]  # (texts + 1,)
 
 
@@ -32,17 +54,34 @@ class Grams(NamedTuple):
     offsets: NDArray[np.int64]  # (words + 1,)
 
 
-def terms_of(scan: Scan) -> Terms:
-    return Terms(*_terms(scan.characters, scan.offsets))
+def terms_of(words: Words, offsets: NDArray[np.int64]) -> Terms:
+    """offsets: (texts + 1,), each text's first word."""
+    return Terms(*_terms(*words, offsets))
 
 
-def grams_of(scan: Scan, starts: NDArray[np.int64], longest: int) -> Grams:
-    """The n-grams, up to this size, of the words that start here. A space marks each end of a word."""
-    return Grams(*_grams(scan.characters, starts, longest))
+def grams_of(firsts: Words, view: View) -> Grams:
+    """The n-grams of both forms of each word, and its whole second form. A space marks each end of a word."""
+    return Grams(*_grams(*firsts, view.longest_gram, *view.second(firsts)))
+
+
+def term_keys(firsts: Words) -> NDArray[np.uint64]:
+    return _wholes(_WORD_SEED, *firsts)
+
+
+def second_keys(firsts: Words, view: View) -> NDArray[np.uint64]:
+    return _wholes(_WHOLE_SEED, *view.second(firsts))
 
 
 @compiled(nogil=True)
-def _terms(characters: NDArray, token_offsets: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+def _wholes(seed: np.uint64, characters: NDArray, starts: NDArray) -> NDArray:
+    keys = np.empty(len(starts), np.uint64)
+    for word, start in enumerate(starts):
+        keys[word] = _whole(seed, characters, start)
+    return keys
+
+
+@compiled(nogil=True)
+def _terms(characters: NDArray, token_starts: NDArray, token_offsets: NDArray) -> tuple[NDArray, NDArray, NDArray]:
     texts, most_tokens = len(token_offsets) - 1, 0
     for text in range(texts):
         most_tokens = max(most_tokens, token_offsets[text + 1] - token_offsets[text])
@@ -51,16 +90,12 @@ def _terms(characters: NDArray, token_offsets: NDArray) -> tuple[NDArray, NDArra
     offsets = np.zeros(texts + 1, np.int64)
     # An open hash set of places in `keys`. Places before the text's first are as good as empty.
     seen = np.full(8 * most_tokens + 8, -1, np.int64)
-    at = count = 0
+    count = 0
     for text in range(texts):
         previous = _EDGE
-        for _ in range(token_offsets[text + 1] - token_offsets[text]):
-            start, word = at, _WORD_SEED
-            while characters[at] != _SPACE:
-                word = _extend(word, characters[at])
-                at += 1
-            at += 1
-            count = _add_once(word, start, keys, starts, seen, offsets[text], count)
+        for token in range(token_offsets[text], token_offsets[text + 1]):
+            word = _whole(_WORD_SEED, characters, token_starts[token])
+            count = _add_once(word, token_starts[token], keys, starts, seen, offsets[text], count)
             count = _add_once(_pair(previous, word), PAIR, keys, starts, seen, offsets[text], count)
             previous = word
         offsets[text + 1] = count = _add_once(_pair(previous, _EDGE), PAIR, keys, starts, seen, offsets[text], count)
@@ -68,22 +103,43 @@ def _terms(characters: NDArray, token_offsets: NDArray) -> tuple[NDArray, NDArra
 
 
 @compiled(nogil=True)
-def _grams(characters: NDArray, starts: NDArray, longest: int) -> tuple[NDArray, NDArray]:
-    keys = np.empty(len(starts) * (_LONGEST_WORD + 2) * longest, np.uint64)  # only the used part takes memory
+def _grams(characters: NDArray, starts: NDArray, longest: int, seconds: NDArray, second_starts: NDArray) -> tuple:
+    most = (_LONGEST_WORD + 2) * (longest + _LONGEST_SOUND)
+    keys = np.empty(len(starts) * most, np.uint64)  # only the used part takes memory
     offsets = np.zeros(len(starts) + 1, np.int64)
     count = 0
     for word, start in enumerate(starts):
-        last = start
-        while characters[last] != _SPACE and last < start + _LONGEST_WORD:
-            last += 1
-        for first in range(start - 1, last):
-            gram = _GRAM_SEED
-            for at in range(first, min(first + longest, last + 1)):
-                gram = _extend(gram, characters[at] if at >= start else np.uint32(_SPACE))
-                keys[count] = gram
-                count += at >= start  # a space alone says nothing
+        count = _add_grams(_GRAM_SEED, characters, start, 1, longest, keys, count)
+        if seconds[second_starts[word]] != SPACE:
+            count = _add_grams(_SOUND_SEED, seconds, second_starts[word], _SHORTEST_SOUND, _LONGEST_SOUND, keys, count)
+            keys[count] = _whole(_WHOLE_SEED, seconds, second_starts[word])
+            count += 1
         offsets[word + 1] = count
     return keys[:count], offsets
+
+
+@helper
+def _add_grams(
+    seed: np.uint64, characters: NDArray, start: int, shortest: int, longest: int, keys: NDArray, count: int
+) -> int:
+    last = start
+    while characters[np.uint64(last)] != SPACE and last < start + _LONGEST_WORD:
+        last += 1
+    for first in range(start - 1, last):
+        gram = seed
+        for at in range(first, min(first + longest, last + 1)):
+            gram = _extend(gram, characters[np.uint64(at)] if at >= start else np.uint32(SPACE))
+            keys[np.uint64(count)] = gram
+            count += (at >= start) & (at - first >= shortest - 1)  # a space alone says nothing
+    return count
+
+
+@helper
+def _whole(key: np.uint64, characters: NDArray, at: int) -> np.uint64:
+    while characters[np.uint64(at)] != SPACE:
+        key = _extend(key, characters[np.uint64(at)])
+        at += 1
+    return key
 
 
 @helper

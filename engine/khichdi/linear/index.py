@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi_kernels.compiling import compiled
-from khichdi_kernels.simd import prefetch
+from khichdi_kernels.simd import helper, prefetch
 
 ABSENT = -1
 _ROW_BITS = np.uint64(24)
@@ -24,6 +24,36 @@ class Index:
     def find(self, keys: NDArray[np.uint64]) -> NDArray[np.int32]:
         """Each key's row, or ABSENT."""
         return _find(self._slots, keys)
+
+
+@compiled(nogil=True)
+def numbered(keys: NDArray) -> tuple[NDArray, NDArray]:
+    """Each key's number in the order of first appearance, and where each number first appears."""
+    slots = np.zeros(1 << 16, np.int32)  # a number + 1
+    numbers, firsts, count = np.empty(len(keys), np.int32), np.empty(len(keys), np.int64), 0
+    distinct = np.empty(len(keys), np.uint64)
+    for at, key in enumerate(keys):
+        if 2 * count > len(slots):
+            slots = np.zeros(4 * len(slots), np.int32)
+            for number in range(count):
+                slots[_slot_of(distinct[number], slots, distinct)] = number + 1
+        prefetch(slots, np.intp(keys[min(at + _AHEAD, len(keys) - 1)] & np.uint64(len(slots) - 1)))
+        slot = _slot_of(key, slots, distinct)
+        if not slots[slot]:
+            slots[slot], firsts[count], distinct[count] = count + 1, at, key
+            count += 1
+        numbers[at] = slots[slot] - 1
+    return numbers, firsts[:count]
+
+
+@helper
+def _slot_of(key: np.uint64, slots: NDArray, distinct: NDArray) -> np.uint64:
+    """Its own, or else the empty one that it would take."""
+    last = np.uint64(len(slots) - 1)
+    slot = key & last
+    while slots[slot] and distinct[slots[slot] - 1] != key:
+        slot = (slot + np.uint64(1)) & last
+    return slot
 
 
 @compiled(nogil=True)

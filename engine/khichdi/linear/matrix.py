@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, eye_array, hstack
 
-from khichdi.linear.features import PAIR, grams_of, terms_of
+from khichdi.linear.features import PAIR, View, grams_of, terms_of
+from khichdi.linear.index import numbered
 from khichdi.linear.scorer import NgramScorer
 from khichdi.settings import Settings
 from khichdi.text.scanner import scan
+from khichdi.text.words import Words
 
 _MOST_FEATURES = 2_000_000
 _MOST_WEIGHTS = 64_000_000  # features × classes
@@ -18,13 +20,16 @@ _MOST_WEIGHTS = 64_000_000  # features × classes
 class FeatureMatrix:
     """`values` is (texts, features): words and pairs, then n-grams, each weighted by the root of its IDF."""
 
-    def __init__(self, texts: Sequence[str], settings: Settings, classes: int) -> None:
+    def __init__(self, texts: Sequence[str], settings: Settings, classes: int, by_sound: bool = False) -> None:
+        self._view = View(settings.longest_gram, settings.text_rules, by_sound)
         found, word_weight = scan(texts, settings.text_rules), settings.word_weight
-        terms = terms_of(found)
-        term_keys, firsts, term_numbers = np.unique(terms.keys, return_index=True, return_inverse=True)
-        starts = terms.starts[firsts]
-        grams = grams_of(found, starts[starts != PAIR], settings.longest_gram)
-        gram_keys, gram_numbers = np.unique(grams.keys, return_inverse=True)
+        words = self._view.first(found.words)
+        terms = terms_of(words, found.offsets)
+        term_numbers, firsts = numbered(terms.keys)
+        term_keys, starts = terms.keys[firsts], terms.starts[firsts]
+        grams = grams_of(Words(words.characters, starts[starts != PAIR]), self._view)
+        gram_numbers, firsts = numbered(grams.keys)
+        gram_keys = grams.keys[firsts]
         gram_offsets = grams.offsets[np.concatenate([[0], np.cumsum(starts != PAIR)])]
 
         texts_by_term = _ones(term_numbers, terms.offsets, len(term_keys))
@@ -57,14 +62,13 @@ class FeatureMatrix:
         self._squares = np.concatenate([term_squares, squares[len(term_keys) :]])[is_kept]
         self._absent_squares = idf(np.ones(2)) * [word_weight**2, 1]
         self._terms_by_feature = terms_by_feature[:, is_kept]
-        self._reading = {"longest_gram": settings.longest_gram, "text_rules": settings.text_rules}
 
     def scorer(self, weights: NDArray[np.float32], bias: NDArray[np.float32]) -> NgramScorer:
         """The model that gives `values @ weights + bias` on these texts. weights: (features, scores)."""
         table = np.column_stack([weights * self._scales[:, None], self._squares])
         table[: self._is_kept_term.sum(), :-1] = self._terms_by_feature[self._is_kept_term] @ table[:, :-1]
         absent = np.column_stack([np.zeros((2, len(bias))), self._absent_squares])
-        return NgramScorer(keys=self._keys, table=table, absent=absent, bias=bias, **self._reading)
+        return NgramScorer(self._view, keys=self._keys, table=table, absent=absent, bias=bias)
 
     def strongest_words(self, weights: NDArray) -> NDArray:
         """(texts, scores): the most that one word of each text scores. weights: (features, scores)."""

@@ -23,14 +23,19 @@ _MOST_THREADS = 4  # each holds its own copy of the weights
 
 
 def train_ngrams(
-    examples: Examples, folds: NDArray[np.int64], settings: Settings, wanted: NDArray | None = None
+    examples: Examples,
+    folds: NDArray[np.int64],
+    settings: Settings,
+    wanted: NDArray | None = None,
+    *,
+    by_sound: bool = False,
 ) -> tuple[NgramScorer, NDArray[np.float32]]:
     """The model of all rows, and (rows, classes of all tasks): each row's scores with its fold left out.
 
     With `wanted` scores of that shape it is a ridge regression on them, and the labels only weigh the features.
     """
     signs = _signs(examples)
-    matrix = FeatureMatrix(examples.texts, settings, signs.shape[1])
+    matrix = FeatureMatrix(examples.texts, settings, signs.shape[1], by_sound)
     values = matrix.values
     presence = csr_array((np.ones_like(values.data), values.indices, values.indptr), shape=values.shape).T
     energies = csr_array((values.data**2, values.indices, values.indptr), shape=values.shape).sum(0)

@@ -20,6 +20,7 @@ from khichdi.model.windows import Windows
 from khichdi.settings import NETWORK_OPTIONS, DeviceName, Settings
 from khichdi.storage.folder import write_folder
 from khichdi.storage.restoring import Arrays, Stored, check_known, nested, restored, under
+from khichdi.text.scripts import is_outside
 
 
 class Predictions(NamedTuple):
@@ -57,6 +58,9 @@ class Model:
     training: dict[str, Any] = field(default_factory=dict)  # how it was trained, as `Classifier`'s parameters
     is_keyed: bool = False  # whether `Classifier` gives its results as a dict by task
     marks_damage: bool = True  # a model of format 1 marks only the texts in which it knows nothing
+    # In a script that training lacked, nearly all that the ensemble relies on is missing, and its calibration is wrong.
+    by_sound: "Model | None" = None  # of sound keys alone, for the texts in any script but `scripts`
+    scripts: Sequence[str] = ()
 
     @classmethod
     def uncalibrated(cls, ensemble: Ensemble, task: Task) -> Self:
@@ -89,19 +93,26 @@ class Model:
         return max((getattr(scorer, "words", []) for scorer in self.ensemble.values()), key=len)
 
     def predict(self, texts: Sequence[str]) -> list[Predictions]:
-        return [output.decide(own) for output, own in zip(self.outputs, self.logits(texts), strict=True)]
+        heard = self.rows_by_sound(texts)
+        logits = self._logits(texts, heard)
+        predictions = [output.decide(own) for output, own in zip(self.outputs, logits, strict=True)]
+        for at, theirs in enumerate(self.by_sound.outputs if self.by_sound and len(heard) else []):
+            output = replace(self.outputs[at], decision=theirs.decision)
+            predictions[at].classes[heard] = output.decide(logits[at][heard]).classes
+        return predictions
 
     def logits(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
         """For each task, (texts, classes)."""
-        if not (len(texts) and any(output.anywhere for output in self.outputs)):
-            return self.whole_logits(texts)
-        batches = map(self._windowed_logits, in_batches(texts, len))
-        return list(map(np.concatenate, zip(*batches, strict=True)))
+        return self._logits(texts, self.rows_by_sound(texts))
 
     def whole_logits(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
         """The same, with no look at any text's windows."""
-        scores = self.ensemble.scores(texts)
-        return [output.calibration.logits(scores) for output in self.outputs]
+        return self._whole_logits(texts, self.rows_by_sound(texts))
+
+    def rows_by_sound(self, texts: Sequence[str]) -> NDArray[np.int64]:
+        """The texts that `by_sound` scores."""
+        batches = in_batches(texts if self.by_sound else [], len)
+        return np.flatnonzero(np.concatenate([[], *(is_outside(batch, self.scripts) for batch in batches)]))
 
     def reviews(self, texts: Sequence[str], predictions: Sequence[Predictions]) -> list[list[str | None]]:
         """By task and text, why a person should look: "unknown", "doubtful" or None."""
@@ -146,6 +157,9 @@ class Model:
             "training": self.training,
             "scorers": scorers,
         }
+        if self.by_sound:
+            description["by_sound"], own = self.by_sound.stored()
+            description["scripts"], arrays = list(self.scripts), arrays | nested("by_sound", own)
         return description, arrays
 
     @classmethod
@@ -167,7 +181,23 @@ class Model:
             outputs.append(Output(task, Calibration(weights, own["bias"]), decision, threshold, classes))
         if not outputs:
             raise ValueError("there is no task")
+        if "by_sound" in more:
+            more["by_sound"] = restored(cls.restore, more["by_sound"], under("by_sound", arrays))
         return restored(cls, more, ensemble, outputs)
+
+    def _logits(self, texts: Sequence[str], heard: NDArray[np.int64]) -> list[NDArray[np.float32]]:
+        if not (len(texts) and any(output.anywhere for output in self.outputs)):
+            return self._whole_logits(texts, heard)
+        batches = map(self._windowed_logits, in_batches(texts, len))
+        return list(map(np.concatenate, zip(*batches, strict=True)))
+
+    def _whole_logits(self, texts: Sequence[str], heard: NDArray[np.int64]) -> list[NDArray[np.float32]]:
+        scores = self.ensemble.scores(texts)
+        logits = [output.calibration.logits(scores) for output in self.outputs]
+        if self.by_sound and len(heard):
+            for own, theirs in zip(logits, self.by_sound.logits([texts[at] for at in heard.tolist()]), strict=True):
+                own[heard] = theirs
+        return logits
 
     def _windowed_logits(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
         windows = Windows.of(texts, self.text_rules)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from itertools import chain
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -15,7 +15,8 @@ from khichdi.neural.packed import Encoded, PackedBatch
 from khichdi.storage.restoring import Arrays, Stored, check_known, restored
 from khichdi.text import LATEST_RULES
 from khichdi.text.cleaners import Cleaner
-from khichdi.text.subwords import character_grams
+from khichdi.text.sounds import sound_keys
+from khichdi.text.subwords import character_grams, sound_grams
 from khichdi.text.tokens import sentences_of
 
 # These are read with no window, and attention's time grows with the square of the length.
@@ -66,7 +67,7 @@ class Embedder(nn.Module, ABC):
 
 
 class WordEmbedder(Embedder):
-    """A word's vector is its own row, if it has one, plus the rows of its known character n-grams.
+    """A word's vector is its own row, if it has one, plus the rows of the known n-grams of it and of its sound key.
 
     With no n-grams this is a plain word table, in which an unknown word is zero.
     """
@@ -75,7 +76,14 @@ class WordEmbedder(Embedder):
     sparse = True  # of `weight`'s gradient, as for torch's own tables
 
     def __init__(
-        self, *, words: Sequence[str], dim: int, grams: Sequence[str] = (), gram_gain: float = 1.0, spread: float = 1.0
+        self,
+        *,
+        words: Sequence[str],
+        dim: int,
+        grams: Sequence[str] = (),
+        sounds: Sequence[str] = (),
+        gram_gain: float = 1.0,
+        spread: float = 1.0,
     ) -> None:
         """Word rows start as noise whose standard deviation is `spread`.
 
@@ -86,7 +94,8 @@ class WordEmbedder(Embedder):
         self._gram_sizes = sorted(set(map(len, self.grams)))
         self._word_rows = {word: row for row, word in enumerate(self.words)}
         self._gram_rows = {gram: row for row, gram in enumerate(self.grams, start=len(self.words))}
-        self.weight = nn.Parameter(torch.zeros(len(self.words) + len(self.grams), dim))
+        self._sound_rows = {gram: row for row, gram in enumerate(sounds, start=len(words) + len(grams))}
+        self.weight = nn.Parameter(torch.zeros(len(words) + len(grams) + len(sounds), dim))
         nn.init.normal_(self.weight[: len(self.words)], std=spread)
 
     def start_from(self, vectors: NDArray[np.float32], spread: float = 1.0) -> None:
@@ -104,8 +113,12 @@ class WordEmbedder(Embedder):
         return self(PackedBatch.of(self.encode([self.words]), self.weight.device)).cpu().numpy()
 
     def encode(self, sentences: Iterable[Sequence[str]]) -> list[Encoded]:
-        bag_of = cache(self._bag)
-        return [Encoded.of_bags(list(map(bag_of, words))) for words in sentences]
+        sentences = list(sentences)
+        bags = self._bags(list(set(chain.from_iterable(sentences))))
+        return [Encoded.of_bags([bags[word] for word in words]) for words in sentences]
+
+    def read(self, texts: Sequence[str]) -> list[Encoded]:
+        return self.encode(sentences_of(texts, self.text_rules, self._word_rows))
 
     def knows(self, words: Sequence[str]) -> Iterable[bool]:
         for word in words:
@@ -127,13 +140,20 @@ class WordEmbedder(Embedder):
         return [nn.functional.embedding(batch.distinct_pieces, self.weight, sparse=True)]
 
     def stored(self) -> Stored:
-        return {"kind": self.KIND, "gram_gain": self.gram_gain, "words": self.words, "grams": self.grams}, {}
+        rows = {"words": self.words, "grams": self.grams, "sounds": list(self._sound_rows)}
+        return {"kind": self.KIND, "gram_gain": self.gram_gain, **rows}, {}
 
     def _shares(self, batch: PackedBatch) -> Tensor:
         """(pieces,). By the root of their number, a long word's n-grams weigh as much as a short word's."""
         sizes = batch.bag_offsets.diff()
         gram_shares = sizes.to(self.weight.dtype).rsqrt().repeat_interleave(sizes, output_size=len(batch.pieces))
         return torch.where(batch.pieces < len(self.words), 1.0, gram_shares * self.gram_gain)
+
+    def _bags(self, words: Sequence[str]) -> dict[str, list[int]]:
+        bags = {word: self._bag(word) for word in words}
+        for word, key in zip(words, sound_keys(words), strict=True) if self._sound_rows else []:
+            bags[word] += filter(None, map(self._sound_rows.get, sound_grams(key)))
+        return bags
 
     def _bag(self, word: str) -> list[int]:
         rows = [self._word_rows.get(word), *map(self._gram_rows.get, character_grams(word, self._gram_sizes))]
@@ -162,7 +182,7 @@ class CleanedWordEmbedder(WordEmbedder):
     @classmethod
     def restore(cls, arrays: Arrays, dim: int, /, **description: Any) -> Self:
         cleaner = description.pop("cleaner")
-        check_known("key", description, ["gram_gain", "words", "grams"])
+        check_known("key", description, ["gram_gain", "words", "grams", "sounds"])
         return cls(
             cleaner=restored(Cleaner, cleaner | {"stop_words": frozenset(cleaner["stop_words"])}),
             dim=dim,

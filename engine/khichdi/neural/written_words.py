@@ -8,7 +8,7 @@ from typing import ClassVar, Self
 from khichdi.neural.embedders import WordEmbedder
 from khichdi.neural.packed import Encoded
 from khichdi.text.scanner import Kind
-from khichdi.text.subwords import character_grams
+from khichdi.text.subwords import character_grams, shared_sounds
 from khichdi.text.tokens import tokenize_all
 
 _GRAM_SIZES = (1, 2, 3, 4, 5)
@@ -23,22 +23,26 @@ class WrittenWordEmbedder(WordEmbedder):
     KIND: ClassVar[str] = "written-words"
 
     @classmethod
-    def for_words(cls, words: Iterable[str], *, dim: int) -> Self:
+    def for_words(cls, words: Iterable[str], *, dim: int, text_rules: int) -> Self:
         written = Counter(words)
         counts: Counter[str] = Counter()
-        for plain, count in zip(_plain_forms(list(written), cls.text_rules), written.values(), strict=True):
+        for plain, count in zip(_plain_forms(list(written), text_rules), written.values(), strict=True):
             counts[plain] += count
         commonest = [word for word, _ in counts.most_common(_MOST_WORDS)]
         gram_counts = Counter(gram for word in commonest for gram in character_grams(word, _GRAM_SIZES))
         grams = [gram for gram, _ in gram_counts.most_common(_MOST_GRAMS)]
-        return cls(words=[*_SHAPES, *commonest], dim=dim, grams=grams, spread=0.0)
+        sounds = shared_sounds(commonest, text_rules)[:_MOST_GRAMS]
+        embedder = cls(words=[*_SHAPES, *commonest], dim=dim, grams=grams, sounds=sounds, spread=0.0)
+        embedder.text_rules = text_rules
+        return embedder
 
     def encode(self, sentences: Iterable[Sequence[str]]) -> list[Encoded]:
         sentences = list(sentences)
         distinct = list(set(chain.from_iterable(sentences)))
+        plain_bags = self._bags(list(set(plain_forms := _plain_forms(distinct, self.text_rules))))
         bags = {
-            word: self._bag(plain) + [self._word_rows[shape] for shape in _shapes(word, plain)]
-            for word, plain in zip(distinct, _plain_forms(distinct, self.text_rules), strict=True)
+            word: plain_bags[plain] + [self._word_rows[shape] for shape in _shapes(word, plain)]
+            for word, plain in zip(distinct, plain_forms, strict=True)
         }
         return [Encoded.of_bags([bags[word] for word in words]) for words in sentences]
 

@@ -13,6 +13,8 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from khichdi.text import FIRST_RULES
+
 
 class Role(IntEnum):
     """What a character counts as. Words are runs of the roles from LETTER to DIGIT."""
@@ -53,6 +55,11 @@ _INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cf}\N{ARABIC TA
 _DECORATED_LETTER = regex.compile(
     r"(?:LATIN LETTER SMALL CAPITAL|(?:NEGATIVE \w+|PARENTHESIZED) LATIN \w+ LETTER) ([A-Z])"
 )
+_STROKED_LETTER = regex.compile(r"LATIN \w+ LETTER (?:DOTLESS )?([A-Z])(?: WITH .*)?")
+# Arabic keyboards give other code points for some of Urdu's letters, and its short vowels are seldom written.
+_URDU_LETTERS = str.maketrans("كڪيىهەة", "ککییہہۃ")
+_OPTIONAL_VOWEL = regex.compile(r"[\u0610-\u061a\u064b-\u0652\u0656-\u065f\u0670]")
+_URDU_SPELLINGS = {"ی\u0654": "ئ", "ا\u0654": "ا", "ا\u0655": "ا"}
 _APOSTROPHES = "\u2019\u02bc"
 _HANGUL_SYLLABLE = regex.compile(r"[\uac00-\ud7a3]")
 
@@ -81,17 +88,21 @@ _LOOK_ALIKES = """
 """
 
 
-def role_of(character: str) -> Role:
+def role_of(character: str, version: int) -> Role:
+    if version > FIRST_RULES and _OPTIONAL_VOWEL.match(character):
+        return Role.ACCENT
     return next((role for role, pattern in _ROLES.items() if pattern.match(character)), Role.PUNCTUATION)
 
 
-def fold(character: str) -> str:
+def fold(character: str, version: int) -> str:
     """The character's plain form: decomposed, lower-case, ASCII for a digit, empty if invisible."""
-    role = role_of(character)
+    role, name = role_of(character, version), unicodedata.name(character, "")
     if _INVISIBLE.match(character):
         return character if role in (Role.JOINER, Role.ACCENT) else ""
-    if decorated := _DECORATED_LETTER.fullmatch(unicodedata.name(character, "")):
+    if decorated := _DECORATED_LETTER.fullmatch(name):
         return decorated[1].lower()
+    if version > FIRST_RULES and (stroked := _STROKED_LETTER.fullmatch(name)):
+        return stroked[1].lower()
     if character in _APOSTROPHES:
         return "'"
     if (digit := unicodedata.decimal(character, None)) is not None:
@@ -101,10 +112,10 @@ def fold(character: str) -> str:
     spelled_out_symbol = role == Role.PICTOGRAPH and len(plain) > 1
     if spelled_out_symbol or len(plain) > LONGEST_FOLD or _HANGUL_SYLLABLE.match(character):
         return character
-    return plain
+    return plain.translate(_URDU_LETTERS) if version > FIRST_RULES else plain
 
 
-def equal_spellings() -> dict[str, str]:
+def equal_spellings(version: int) -> dict[str, str]:
     """Each run of folded characters that is rewritten, and what it becomes."""
     spellings = dict(rule.split(">") for rule in _LOOK_THE_SAME.split())
     # Unicode composes nothing of interest here past the kana.
@@ -114,7 +125,10 @@ def equal_spellings() -> dict[str, str]:
             pair = "".join(chr(int(part, 16)) for part in parts)
             if unicodedata.normalize("NFC", pair) == character:
                 spellings.setdefault(pair, character)
-    return spellings
+    if version == FIRST_RULES:
+        return spellings
+    # With no rule to join it to its letter, an accent is dropped.
+    return {typed: meant for typed, meant in spellings.items() if not typed[0].isascii()} | _URDU_SPELLINGS
 
 
 def _pack(spelling: str) -> int:
@@ -123,7 +137,7 @@ def _pack(spelling: str) -> int:
 
 
 class Tables(NamedTuple):
-    """The rules as arrays. All but the last three are indexed by code point."""
+    """The rules as arrays. The first four are indexed by code point."""
 
     roles: NDArray[np.uint8]
     folds: NDArray[np.uint32]  # (code points, LONGEST_FOLD), padded with zeros
@@ -132,6 +146,7 @@ class Tables(NamedTuple):
     spellings: NDArray[np.int64]  # packed and sorted
     rewrites: NDArray[np.int64]  # packed, one for each spelling
     latin: NDArray[np.uint8]  # what each of the first code points passes for, or zero
+    is_first: bool  # whether these are the first version
 
 
 class RuleBook:
@@ -139,7 +154,7 @@ class RuleBook:
 
     def __init__(self, version: int) -> None:
         self.version = version
-        spellings = sorted(equal_spellings().items(), key=lambda rule: _pack(rule[0]))
+        spellings = sorted(equal_spellings(version).items(), key=lambda rule: _pack(rule[0]))
         code_points = 0x110000
         self._lock = threading.Lock()
         self._tables = Tables(
@@ -150,6 +165,7 @@ class RuleBook:
             spellings=np.array([_pack(typed) for typed, _ in spellings]),
             rewrites=np.array([_pack(meant) for _, meant in spellings]),
             latin=np.zeros(max(map(ord, _LOOK_ALIKES)) + 1, np.uint8),
+            is_first=version == FIRST_RULES,
         )
         for latin, *others in map(list, _LOOK_ALIKES.split()):
             self._tables.latin[list(map(ord, others))] = ord(latin)
@@ -172,10 +188,10 @@ class RuleBook:
         if self._tables.roles[code_point] != Role.UNMET:
             return
         # Zero pads the table, so a NUL is stored as the space that it counts as.
-        plain = fold(character).replace("\0", " ")
+        plain = fold(character, self.version).replace("\0", " ")
         for part in set(plain) - {character}:
             self._learn(part)
         self._tables.folds[code_point, : len(plain)] = list(map(ord, plain))
         self._tables.mark_order[code_point] = unicodedata.combining(character)
         # Written last: other threads take it as the sign that the row is whole.
-        self._tables.roles[code_point] = role_of(character)
+        self._tables.roles[code_point] = role_of(character, self.version)

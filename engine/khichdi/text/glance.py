@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from khichdi.text.words import end_to_end
 from khichdi_kernels.compiling import compiled
 
 # Letters past the Latin ones. Emoji, punctuation and fancy Latin letters lie between and beyond these ranges.
@@ -35,8 +36,7 @@ class Glance(NamedTuple):
 
 
 def glance(texts: Sequence[str]) -> Glance:
-    code_points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
-    is_suspect, starts, ends = _glance(code_points, np.fromiter(map(len, texts), np.int64, len(texts)), _TABLE)
+    is_suspect, starts, ends = _glance(*end_to_end(texts), _TABLE)
     samples = [text[start:end] for text, start, end in zip(texts, starts.tolist(), ends.tolist(), strict=True)]
     return Glance(np.flatnonzero(is_suspect).tolist(), samples)
 

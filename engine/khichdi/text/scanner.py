@@ -12,8 +12,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from khichdi.text import FIRST_RULES
 from khichdi.text.characters import CODE_POINT_BITS, LONGEST_FOLD, LONGEST_SPELLING, Role, RuleBook, Tables
+from khichdi.text.markup import without_markup
 from khichdi.text.unmasking import has_look_alikes, is_wordlike, spelled_out_end, to_latin
+from khichdi.text.words import Words, end_to_end
 from khichdi_kernels.compiling import compiled
 
 
@@ -30,12 +33,15 @@ class Scan(NamedTuple):
     """The tokens of many texts, end to end."""
 
     characters: NDArray[np.uint32]  # every token's code points, and a space after each token
+    starts: NDArray[np.int64]  # (tokens + 1,): in `characters`
     kinds: NDArray[np.uint8]  # (tokens,)
     spans: NDArray[np.int32]  # (tokens, 2): start and end in the token's own text
+    stretches: NDArray[np.uint8]  # (tokens,): the place of a stretched Latin letter, counting from 1, or zero
     offsets: NDArray[np.int64]  # (texts + 1,): each text's first token
 
-    def strings(self) -> list[str]:
-        return self.characters.tobytes().decode("utf-32-le").split(" ")[:-1]
+    @property
+    def words(self) -> Words:
+        return Words(self.characters, self.starts[:-1])
 
 
 class _Line(NamedTuple):
@@ -47,7 +53,8 @@ class _Line(NamedTuple):
 
 
 _CODE_POINT_MASK = (1 << CODE_POINT_BITS) - 1
-_SPACE, _AT, _UNDERSCORE, _APOSTROPHE, _DOT, _COMMA = map(ord, " @_'.,")
+_SPACE, _AT, _UNDERSCORE, _APOSTROPHE, _DOT, _COMMA, _HASH = map(ord, " @_'.,#")
+_VOWELS, _OFTEN_DOUBLE = tuple(b"aeiou"), tuple(b"eo")
 _HTTP, _HTTPS, _WWW, _PICTURE = (tuple(map(ord, each)) for each in ("http://", "https://", "www.", "pic.twitter.com/"))
 _PAST_ASCII = 0x7F
 _SHORTEST_STRETCH = 3
@@ -59,42 +66,53 @@ _helper = compiled(_nrt=False)
 
 def scan(texts: Sequence[str], rules: int) -> Scan:
     """By this version of the text rules."""
-    code_points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
-    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+    code_points, lengths = end_to_end(texts if rules == FIRST_RULES else without_markup(texts))
     return Scan(*_scan(code_points, lengths, _rule_book(rules).covering(code_points)))
 
 
 @compiled(nogil=True)
-def _scan(code_points: NDArray, lengths: NDArray, tables: Tables) -> tuple[NDArray, NDArray, NDArray, NDArray]:
+def _scan(code_points: NDArray, lengths: NDArray, tables: Tables) -> tuple[NDArray, ...]:
+    """The fields of a `Scan`."""
     room = LONGEST_FOLD * lengths.max() if len(lengths) else 0
     line = _Line(np.empty(room, np.uint32), np.empty(room, np.int32), np.empty(room, np.int32))
     most = LONGEST_FOLD * len(code_points)
     characters = np.empty(2 * most, np.uint32)
-    kinds = np.empty(most, np.uint8)
+    starts, kinds, stretches = np.empty(most + 1, np.int64), np.empty(most, np.uint8), np.empty(most, np.uint8)
     spans = np.empty((most, 2), np.int32)
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    read = written = tokens = 0
+    read = starts[0] = tokens = 0
     for text, length in enumerate(lengths):
         original = code_points[read : read + length]
         size = _respell(line, _fold(original, line, tables), tables)
         codes = line.codes[:size]
         is_suspect = has_look_alikes(codes, tables)
-        start = 0
+        start = hashtag_end = 0
         while start < size:
             if tables.roles[codes[start]] in (Role.SPACE.value, Role.JOINER.value):
                 start += 1
                 continue
-            kind, end = _token_at(codes, start, tables.roles)
+            kind, end = _token_at(codes, start, tables)
+            if kind == Kind.WORD.value and start and not tables.is_first:
+                hashtag_end = end if codes[start - 1] == _HASH else hashtag_end
+                if end <= hashtag_end:
+                    end = start + _first_part(original, line.starts[start:end])
             if is_suspect and kind == Kind.WORD.value:
                 to_latin(codes[start:end], line.starts[start:end], original, tables)
-            written = _write(codes[start:end], kind, tables.roles, characters, written)
-            kinds[tokens] = kind
+            length_written, stretches[tokens] = _write(codes[start:end], kind, tables, characters[starts[tokens] :])
+            kinds[tokens], starts[tokens + 1] = kind, starts[tokens] + length_written
             spans[tokens, 0], spans[tokens, 1] = line.starts[start], line.ends[end - 1]
             tokens += 1
             start = end
         read += length
         offsets[text + 1] = tokens
-    return characters[:written], kinds[:tokens], spans[:tokens], offsets
+    return (
+        characters[: starts[tokens]],
+        starts[: tokens + 1],
+        kinds[:tokens],
+        spans[:tokens],
+        stretches[:tokens],
+        offsets,
+    )
 
 
 @_helper
@@ -162,15 +180,16 @@ def _rewrite_end(line: _Line, size: int, tables: Tables) -> int:
 
 
 @_helper
-def _token_at(codes: NDArray, start: int, roles: NDArray) -> tuple[int, int]:
+def _token_at(codes: NDArray, start: int, tables: Tables) -> tuple[int, int]:
     """The kind and the end of the token that starts here."""
+    roles = tables.roles
     role, end = roles[codes[start]], start + 1
     if _opens_link(codes, start):
         # Comments often run a link straight into Indic text or an emoji.
         while end < len(codes) and _SPACE < codes[end] < _PAST_ASCII:
             end += 1
         return Kind.LINK.value, end
-    spelled = spelled_out_end(codes, start, roles)
+    spelled = spelled_out_end(codes, start, tables)
     if spelled > 0:
         return Kind.WORD.value, spelled
     if is_wordlike(role):
@@ -237,12 +256,26 @@ def _emoji_end(codes: NDArray, start: int, roles: NDArray) -> int:
 
 
 @_helper
-def _write(token: NDArray, kind: int, roles: NDArray, characters: NDArray, written: int) -> int:
-    """Append the token and a space. A word's stretched letter is written once; digits all count."""
-    run, is_word = 0, kind == Kind.WORD.value
-    is_spelled_out = is_word and spelled_out_end(token, 0, roles) > 0
-    for code in token:
-        if is_spelled_out and roles[code] in (Role.PUNCTUATION.value, Role.SPACE.value):
+def _first_part(original: NDArray, places: NDArray) -> int:
+    """The length of a hashtag's first word, by its capitals: #Bakwas|Movie, #JNU|Protest."""
+    for at in range(2, len(places) - 1):
+        before, here, after = original[places[at - 1]], original[places[at]], original[places[at + 1]]
+        if _is_capital(here) and (_is_small(after) or (_is_small(before) and _is_capital(after))):
+            return at
+    return len(places)
+
+
+@_helper
+def _write(token: NDArray, kind: int, tables: Tables, characters: NDArray) -> tuple[int, int]:
+    """Write the token and a space. Returns their length, and the token's entry in `Scan.stretches`.
+
+    A word's stretched letter is written once; digits all count.
+    """
+    run = written = stretch = 0
+    is_word = kind == Kind.WORD.value
+    is_spelled_out = is_word and spelled_out_end(token, 0, tables) > 0
+    for at, code in enumerate(token):
+        if is_spelled_out and tables.roles[code] in (Role.PUNCTUATION.value, Role.SPACE.value):
             continue
         run = run + 1 if run and code == characters[written - 1] else 1
         if run < _SHORTEST_STRETCH or not is_word or ord("0") <= code <= ord("9"):
@@ -250,8 +283,31 @@ def _write(token: NDArray, kind: int, roles: NDArray, characters: NDArray, writt
             written += 1
         elif run == _SHORTEST_STRETCH:
             written -= _SHORTEST_STRETCH - 2
+            if not tables.is_first and _is_small(code) and written < 0x100:
+                stretch = written
+                written += _is_double_vowel(token, at)
     characters[written] = _SPACE
-    return written + 1
+    return written + 1, stretch
+
+
+@_helper
+def _is_double_vowel(word: NDArray, at: int) -> bool:
+    """Whether the stretch that has its third letter here is an e or an o between consonants, as in goood."""
+    after = at
+    while after < len(word) and word[after] == word[at]:
+        after += 1
+    is_inside = at >= _SHORTEST_STRETCH and after < len(word)
+    return is_inside and word[at] in _OFTEN_DOUBLE and word[at - _SHORTEST_STRETCH] not in _VOWELS
+
+
+@_helper
+def _is_capital(code: int) -> bool:
+    return ord("A") <= code <= ord("Z")
+
+
+@_helper
+def _is_small(code: int) -> bool:
+    return ord("a") <= code <= ord("z")
 
 
 @_helper

@@ -3,8 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import chain
+
+from khichdi.text import FIRST_RULES
+from khichdi.text.sounds import sound_keys
 
 _LONGEST_WORD = 30
+_SOUND_SIZES = (3, 4)
 
 
 def character_grams(word: str, sizes: Sequence[int]) -> list[str]:
@@ -18,7 +23,20 @@ def _spans(length: int, *sizes: int) -> list[slice]:
     return [slice(at, at + size) for size in sizes for at in range(length - size + 1)]
 
 
+def sound_grams(key: str) -> list[str]:
+    """A sound key's n-grams, and the whole of it."""
+    return list(dict.fromkeys([f" {key} ", *character_grams(key, _SOUND_SIZES)])) if key else []
+
+
 def shared_grams(words: Iterable[str], sizes: Sequence[int]) -> list[str]:
     """The n-grams of more than one of these words. Any other adds nothing to its word."""
-    counts = Counter(gram for word in words for gram in character_grams(word, sizes))
-    return [gram for gram, count in counts.items() if count > 1]
+    return _repeated(character_grams(word, sizes) for word in words)
+
+
+def shared_sounds(words: Sequence[str], rules: int) -> list[str]:
+    """The same for their sound keys, which the first text rules lack."""
+    return [] if rules == FIRST_RULES else _repeated(map(sound_grams, sound_keys(words)))
+
+
+def _repeated(by_word: Iterable[list[str]]) -> list[str]:
+    return [gram for gram, count in Counter(chain.from_iterable(by_word)).items() if count > 1]

@@ -1,12 +1,14 @@
 """Tokens as Python strings. `rules` is always a version of the text rules."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from itertools import compress, islice, pairwise
 
 import numpy as np
 
-from khichdi.text import LATEST_RULES
+from khichdi.text import FIRST_RULES, LATEST_RULES
+from khichdi.text.readings import as_meant
 from khichdi.text.scanner import Kind, scan
+from khichdi.text.sounds import sound_keys
 
 ALL_BUT_PUNCTUATION = frozenset(Kind) - {Kind.PUNCTUATION}
 _TEXTS_PER_SCAN = 2000
@@ -28,10 +30,22 @@ def tokenize(text: str) -> list[Token]:
     return tokens_of(text, LATEST_RULES)
 
 
+def sound_key(word: str) -> str:
+    """A form of the word that is the same in nine Indic scripts, in Urdu's, and however it is romanised.
+
+    >>> sound_key("bakwaas"), sound_key("बकवास")
+    ('pkvs', 'pkvs')
+
+    Several words give their keys with spaces between. An emoji, or a word of any other script, is its own key.
+    """
+    tokens = tokenize(word)
+    return " ".join(key or token for token, key in zip(tokens, sound_keys(tokens), strict=True))
+
+
 def tokens_of(text: str, rules: int) -> list[Token]:
     found = scan([text], rules)
     tokens = []
-    for string, kind, span in zip(found.strings(), found.kinds.tolist(), found.spans.tolist(), strict=True):
+    for string, kind, span in zip(found.words.strings(), found.kinds.tolist(), found.spans.tolist(), strict=True):
         if kind in ALL_BUT_PUNCTUATION:
             token = Token(string)
             token.start, token.end = span
@@ -46,9 +60,9 @@ def kinds_of(words: Sequence[str], rules: int) -> list[int]:
     return np.where(np.diff(found.offsets) > 0, kinds, Kind.PUNCTUATION).tolist()
 
 
-def sentences_of(texts: Iterable[str], rules: int = LATEST_RULES) -> list[list[str]]:
+def sentences_of(texts: Iterable[str], rules: int = LATEST_RULES, vocabulary: Container[str] = ()) -> list[list[str]]:
     """Each text's tokens of every kind, which is what a classifier's networks read."""
-    return list(tokenize_all(texts, set(Kind), rules))
+    return list(tokenize_all(texts, set(Kind), rules, vocabulary))
 
 
 def written_forms(texts: Sequence[str], rules: int) -> list[list[str]]:
@@ -59,13 +73,21 @@ def written_forms(texts: Sequence[str], rules: int) -> list[list[str]]:
 
 
 def tokenize_all(
-    texts: Iterable[str], kinds: Collection[Kind] = ALL_BUT_PUNCTUATION, rules: int = LATEST_RULES
+    texts: Iterable[str],
+    kinds: Collection[Kind] = ALL_BUT_PUNCTUATION,
+    rules: int = LATEST_RULES,
+    vocabulary: Container[str] = (),
 ) -> Iterator[list[str]]:
-    """Each text's tokens of these kinds, with no offsets. Far faster than `tokenize` in a loop."""
+    """Each text's tokens of these kinds, with no offsets. Far faster than `tokenize` in a loop.
+
+    With a vocabulary, the disguised forms of its words are undone too.
+    """
     is_wanted = np.array([kind in kinds for kind in Kind])
     remaining = iter(texts)
     while chunk := list(islice(remaining, _TEXTS_PER_SCAN)):
         found = scan(chunk, rules)
-        strings, wanted = found.strings(), is_wanted[found.kinds].tolist()
+        if vocabulary and rules > FIRST_RULES:
+            found = as_meant(found, lambda readings: np.array([each in vocabulary for each in readings.strings()]))
+        strings, wanted = found.words.strings(), is_wanted[found.kinds].tolist()
         for start, end in pairwise(found.offsets.tolist()):
             yield list(compress(strings[start:end], wanted[start:end]))

@@ -1,4 +1,4 @@
-"""The scanner's rules against two disguises: letters from another alphabet, and a word spelled out with symbols."""
+"""The scanner's rules against two disguises: letters from another alphabet, and a word spelled out letter by letter."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,16 +10,25 @@ _PAST_ASCII = 0x7F
 _JOINING_SYMBOLS = tuple(map(ord, ".-_*+~·•/|"))
 _GAP_FILLERS = (*_JOINING_SYMBOLS, ord(" "))
 _WIDEST_GAP, _LONG_RUN = 3, 4
+_SEPARATORS = ord("|"), ord("/")  # typed for a danda, or for "or"
+_NOT_RUSSIAN = tuple(map(ord, "ѕјһӏ"))
 _helper = compiled(_nrt=False)
 
 
 @_helper
 def has_look_alikes(codes: NDArray, tables: Tables) -> bool:
-    """Whether any is of their alphabets."""
+    """Whether any is of their alphabets. Since version 2 it must touch another alphabet, as none does in Russian."""
     found = False
     for code in codes:
         found |= (code > 0xFF) & (code < len(tables.latin))
-    return found
+    if tables.is_first or not found:
+        return found
+    for at in range(1, len(codes)):
+        low, high = min(codes[at - 1], codes[at]), max(codes[at - 1], codes[at])
+        are_letters = tables.roles[low] == Role.LETTER.value and high < len(tables.latin) and tables.latin[high] > 0
+        if are_letters and (low >> 8 != high >> 8 or high in _NOT_RUSSIAN):
+            return True
+    return False
 
 
 @_helper
@@ -42,12 +51,27 @@ def _latin(code: int, original: int, tables: Tables) -> np.uint8:
 
 
 @_helper
-def spelled_out_end(codes: NDArray, start: int, roles: NDArray) -> int:
-    """The end of lone letters with symbols between them, as in i.d.i.o.t; or zero."""
-    end = _letter_end(codes, start, roles)
-    if not end or end == len(codes) or codes[end] not in _JOINING_SYMBOLS:
+def spelled_out_end(codes: NDArray, start: int, tables: Tables) -> int:
+    """The end of lone letters with symbols or spaces between them, as in i.d.i.o.t; or zero."""
+    end = _letter_end(codes, start, tables.roles)
+    if not end or end == len(codes):
         return 0
-    return _long_run_end(codes, end, roles) or _short_run_end(codes, start, end, roles)
+    if codes[end] not in _JOINING_SYMBOLS:
+        return 0 if tables.is_first else _spaced_run_end(codes, start, tables.roles)
+    parts_words = not tables.is_first and codes[start] > _PAST_ASCII and codes[end] in _SEPARATORS
+    long_end = _long_run_end(codes, end, tables.roles)
+    return long_end if long_end or parts_words else _short_run_end(codes, start, end, tables.roles)
+
+
+@_helper
+def _spaced_run_end(codes: NDArray, start: int, roles: NDArray) -> int:
+    """Only of Latin letters: in Indic scripts many words have one syllable."""
+    at = start
+    while at < len(codes) and ord("a") <= codes[at] <= ord("z") and _letter_end(codes, at, roles) == at + 1:
+        at += 2
+        if at > len(codes) or codes[at - 1] != ord(" "):
+            break
+    return at - 1 if at - start >= 2 * _LONG_RUN else 0
 
 
 @_helper

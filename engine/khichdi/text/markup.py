@@ -1,0 +1,43 @@
+"""Undoing what a web page or an export left in a text: HTML tags, entities, and line breaks written as \\n.
+
+Each is overwritten by as many characters as it has, the spare ones invisible, so that offsets still fit the original.
+"""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from html import unescape
+from html.entities import html5
+
+_WITHIN_WORDS = "a|b|i|u|em|strong|span|font|sub|sup|small|mark|del|strike|wbr"
+_BETWEEN_WORDS = "br|p|div|li|ul|ol|hr|img|h[1-6]|blockquote|pre|code|table|tr|td|th|html|body"
+_OPEN, _CLOSE = "(?:<|&lt;)", "(?:>|&gt;)"
+# An attribute needs its value, or "a<b and c>d" would be a tag.
+_ATTRIBUTES = r"""(?: +[\w-]{1,40}=(?:"[^"]{0,2000}"|'[^']{0,2000}'|[^\s"'<>]{1,2000}+)){0,20}+ */?"""
+_MARKUP = re.compile(
+    rf"{_OPEN}/?(?:(?P<inline>{_WITHIN_WORDS})|{_BETWEEN_WORDS}){_ATTRIBUTES}{_CLOSE}"
+    r"|&(?:amp;){0,3}(?P<entity>#[0-9]{1,7};|#x[0-9a-f]{1,6};|\w{2,31};)"
+    r"|(?P<path>\\(?<=[a-z]:\\)\S*+)|(?-i:\\{1,2}[nrt])",
+    re.IGNORECASE | re.ASCII,
+)
+_IGNORED, _PART_OF_THE_LAST = "\u200b", "\ufe0f"
+
+
+def without_markup(texts: Sequence[str]) -> list[str]:
+    # These tests are many times quicker than the pattern, and most texts fail them.
+    return [_MARKUP.sub(_overwrite, text) if "<" in text or "&" in text or "\\" in text else text for text in texts]
+
+
+def _overwrite(found: re.Match[str]) -> str:
+    if found.lastgroup == "entity":
+        return _entity(found[0], found["entity"])
+    if found.lastgroup == "path":
+        return found[0]
+    return (_IGNORED if found.lastgroup == "inline" else " ") * len(found[0])
+
+
+@lru_cache(1000)
+def _entity(whole: str, name: str) -> str:
+    if name[0] == "#" or name in html5:
+        return unescape(f"&{name}").ljust(len(whole), _PART_OF_THE_LAST)
+    return whole.replace("&amp;", "&".ljust(len("&amp;"), _PART_OF_THE_LAST))

@@ -1,0 +1,191 @@
+"""Disguises that only a vocabulary can tell from honest text, as ghat.iya from film.bakwas, or b4kw4s from b4.
+
+Each suspect run of tokens gets other readings. The first one that a model knows takes the run's place.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from khichdi.text.scanner import Kind, Scan
+from khichdi.text.words import SPACE, Words
+from khichdi_kernels.compiling import compiled
+
+_SHORTEST, _LONGEST = 4, 24  # a shorter word is too often spelled by chance
+_FEWEST_SYLLABLES, _MOST_SYLLABLES = 3, 6
+_DROPPED, _MASK, _BREAKS = 0, 1, 2
+_VOWELS = tuple(b"auioe")  # what a mask may hide, the likeliest first
+_MEANT = np.full(0x80, _BREAKS, np.uint32)  # by ASCII code
+_MEANT[list(b"abcdefghijklmnopqrstuvwxyz")] = list(b"abcdefghijklmnopqrstuvwxyz")
+_MEANT[list(b"@4$5!1037+")] = list(b"aassiioett")
+_MEANT[list(b".-_~^'")], _MEANT[list(b"*#")] = _DROPPED, _MASK
+_ENDING_SYMBOLS = tuple(b"@$*")
+_INDIC_START, _INDIC_END, _INDIC_BLOCK, _FIRST_SIGN = 0x900, 0xD80, 0x80, 0x3C
+_helper = compiled(_nrt=False)
+
+
+class _Readings(NamedTuple):
+    characters: NDArray[np.uint32]
+    starts: NDArray[np.int64]  # (readings + 1,)
+    runs: NDArray[np.int64]  # (readings, 2): the first and the last token that each stands for
+
+
+def as_meant(scan: Scan, knows: Callable[[Words], NDArray[np.bool_]]) -> Scan:
+    """The scan with each known reading in place of its run."""
+    characters, starts, runs = _readings(scan)
+    known = np.flatnonzero(knows(Words(characters, starts))) if len(starts) else starts
+    return Scan(*_replace(scan, characters, starts[known], runs[known])) if len(known) else scan
+
+
+@compiled(nogil=True)
+def _readings(scan: Scan) -> tuple[NDArray, NDArray, NDArray]:
+    """In the order of their first tokens, and the best of each token first."""
+    most = (1 + len(_VOWELS) + _MOST_SYLLABLES) * len(scan.kinds) + 1  # only the used part takes memory
+    found = _Readings(
+        np.empty((_LONGEST + 2) * most, np.uint32), np.empty(most, np.int64), np.empty((most, 2), np.int64)
+    )
+    found.starts[0] = count = 0
+    for text in range(len(scan.offsets) - 1):
+        last, end = -1, scan.offsets[text + 1]
+        for first in range(scan.offsets[text], end):
+            if first > last and _may_open(scan, first):
+                last = _last_glued(scan, first, end)
+                if last > first or _has_digit(scan, first):
+                    count = _add_glued(scan, first, last, found, count)
+            if scan.stretches[first]:
+                count = _add_unstretched(scan, first, found, count)
+            elif _is_syllable(scan, first):
+                count = _add_syllables(scan, first, min(end, first + _MOST_SYLLABLES), found, count)
+    return found.characters[: found.starts[count]], found.starts[:count], found.runs[:count]
+
+
+@_helper
+def _add_glued(scan: Scan, first: int, last: int, found: _Readings, count: int) -> int:
+    """Like the other `_add`s, it returns the new count."""
+    count = _add_joined(scan, first, last, _DROPPED, found, count)
+    if _has_mask(scan, first, last):
+        for vowel in _VOWELS:
+            count = _add_joined(scan, first, last, vowel, found, count)
+    return count
+
+
+@_helper
+def _add_syllables(scan: Scan, first: int, limit: int, found: _Readings, count: int) -> int:
+    """An Indic word spelled out with spaces, the longest first."""
+    end = first + 1
+    while end < limit and _is_syllable(scan, end):
+        end += 1
+    for last in range(end - 1, first + _FEWEST_SYLLABLES - 2, -1):
+        count = _add_joined(scan, first, last, _DROPPED, found, count)
+    return count
+
+
+@_helper
+def _add_joined(scan: Scan, first: int, last: int, vowel: int, found: _Readings, count: int) -> int:
+    """These tokens as one word, with `vowel` for each mask, if most of its letters were written as letters."""
+    reading, size, letters = found.characters[found.starts[count] :], 0, 0
+    for code in scan.characters[scan.starts[first] : scan.starts[last + 1]]:
+        meant = _DROPPED if code == SPACE else _MEANT[code] if code < len(_MEANT) else code
+        if meant == _BREAKS or size == _LONGEST:
+            return count
+        reading[size] = vowel if meant == _MASK else meant
+        letters += meant == code
+        size += reading[size] != _DROPPED
+    return _add(size, first, last, found, count) if _SHORTEST <= size <= 2 * letters else count
+
+
+@_helper
+def _add_unstretched(scan: Scan, token: int, found: _Readings, count: int) -> int:
+    """The word with two of its stretched letter, then with one."""
+    word, place = scan.characters[scan.starts[token] : scan.starts[token + 1] - 1], scan.stretches[token] - 1
+    for copies in range(2 if len(word) < _LONGEST else 0, 0, -1):
+        reading, size = found.characters[found.starts[count] :], 0
+        for at, code in enumerate(word):
+            for _ in range(copies if at == place else 0 if at == place + 1 and code == word[place] else 1):
+                reading[size] = code
+                size += 1
+        count = _add(size, token, token, found, count)
+    return count
+
+
+@_helper
+def _add(size: int, first: int, last: int, found: _Readings, count: int) -> int:
+    """Close the reading that was just written."""
+    found.characters[found.starts[count] + size], found.starts[count + 1] = SPACE, found.starts[count] + size + 1
+    found.runs[count, 0], found.runs[count, 1] = first, last
+    return count + 1
+
+
+@_helper
+def _may_open(scan: Scan, token: int) -> bool:
+    is_symbol = scan.kinds[token] == Kind.PUNCTUATION.value and scan.characters[scan.starts[token]] == ord("$")
+    return is_symbol or scan.kinds[token] in (Kind.WORD.value, Kind.NUMBER.value, Kind.MENTION.value)
+
+
+@_helper
+def _last_glued(scan: Scan, first: int, end: int) -> int:
+    """The last token that follows with no space between, leaving out closing punctuation."""
+    last = first
+    for token in range(first + 1, end):
+        code, kind = scan.characters[scan.starts[token]], scan.kinds[token]
+        if scan.spans[token, 0] > scan.spans[token - 1, 1] or kind in (Kind.EMOJI.value, Kind.LINK.value):
+            break
+        if kind == Kind.PUNCTUATION.value and (code >= len(_MEANT) or _MEANT[code] == _BREAKS):
+            break
+        if kind == Kind.PUNCTUATION.value == scan.kinds[token - 1] and code == ord("."):
+            break  # an ellipsis parts two words
+        if kind != Kind.PUNCTUATION.value or code in _ENDING_SYMBOLS:
+            last = token
+    return last
+
+
+@_helper
+def _has_digit(scan: Scan, token: int) -> bool:
+    found = False
+    for at in range(scan.starts[token], scan.starts[token + 1] - 1):
+        found |= ord("0") <= scan.characters[at] <= ord("9")
+    return found
+
+
+@_helper
+def _has_mask(scan: Scan, first: int, last: int) -> bool:
+    found = False
+    for code in scan.characters[scan.starts[first] : scan.starts[last + 1]]:
+        found |= code < len(_MEANT) and _MEANT[code] == _MASK
+    return found
+
+
+@_helper
+def _is_syllable(scan: Scan, token: int) -> bool:
+    """Whether it is one Indic letter, with at most one sign."""
+    start, size = scan.starts[token], scan.starts[token + 1] - scan.starts[token] - 1
+    if size > 2 or scan.kinds[token] != Kind.WORD.value or not _INDIC_START <= scan.characters[start] < _INDIC_END:
+        return False
+    return size == 1 or scan.characters[start + 1] % _INDIC_BLOCK >= _FIRST_SIGN
+
+
+@compiled(nogil=True)
+def _replace(scan: Scan, readings: NDArray, reading_starts: NDArray, runs: NDArray) -> tuple:
+    """The fields of a new scan."""
+    characters = np.empty(len(scan.characters) + len(readings), np.uint32)
+    starts, kinds, spans = np.zeros_like(scan.starts), np.empty_like(scan.kinds), np.empty_like(scan.spans)
+    offsets = np.zeros_like(scan.offsets)
+    token = count = run = 0
+    for text in range(len(offsets) - 1):
+        while token < scan.offsets[text + 1]:
+            while run < len(runs) and runs[run, 0] < token:
+                run += 1
+            is_read = run < len(runs) and runs[run, 0] == token
+            source, at = (readings, reading_starts[run]) if is_read else (scan.characters, scan.starts[token])
+            last, written = runs[run, 1] if is_read else token, starts[count]
+            while source[at] != SPACE:
+                characters[written] = source[at]
+                at, written = at + 1, written + 1
+            characters[written], starts[count + 1] = SPACE, written + 1
+            kinds[count] = Kind.WORD.value if is_read else scan.kinds[token]
+            spans[count, 0], spans[count, 1] = scan.spans[token, 0], scan.spans[last, 1]
+            token, count = last + 1, count + 1
+        offsets[text + 1] = count
+    return characters[: starts[count]], starts[: count + 1], kinds[:count], spans[:count], np.zeros_like(kinds), offsets

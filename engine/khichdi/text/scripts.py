@@ -1,0 +1,54 @@
+"""Which of the scripts that have a sound key a text is mainly in. It must cost far less than cutting it into tokens."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from khichdi.text.words import end_to_end
+from khichdi_kernels.compiling import compiled
+
+_INDIC = ("Devanagari", "Bengali", "Gurmukhi", "Gujarati", "Oriya", "Tamil", "Telugu", "Kannada", "Malayalam")
+SCRIPTS = ("Latin", "Arabic", *_INDIC)
+NO_SCRIPT = len(SCRIPTS)
+_USUAL_SHARE = 0.125
+_BLOCK_BITS = 7
+_BY_BLOCK = np.full(0x110000 >> _BLOCK_BITS, NO_SCRIPT, np.uint8)
+_BY_BLOCK[np.array([0x2480, 0xFF00, *range(0x1D400, 0x1D700, 0x80)]) >> _BLOCK_BITS] = 0  # decorative letters
+_BY_BLOCK[np.array([0x600, 0x680]) >> _BLOCK_BITS] = 1
+_BY_BLOCK[0x900 >> _BLOCK_BITS :][: len(_INDIC)] = range(2, len(SCRIPTS))
+_NO_WORD = tuple(b"@#/<&")  # what follows is a name, a hashtag, a link or markup, which are Latin in any language
+
+
+def usual_scripts(texts: Sequence[str]) -> list[str]:
+    """Those that a fair share of these texts are in."""
+    counts = np.bincount(main_scripts(texts), minlength=NO_SCRIPT + 1)[:NO_SCRIPT]
+    return [script for script, count in zip(SCRIPTS, counts, strict=True) if count > _USUAL_SHARE * counts.sum()]
+
+
+def is_outside(texts: Sequence[str], scripts: Collection[str]) -> NDArray[np.bool_]:
+    """For each text, whether it is mainly in one of the other scripts."""
+    return np.array([*(script not in scripts for script in SCRIPTS), False])[main_scripts(texts)]
+
+
+def main_scripts(texts: Sequence[str]) -> NDArray[np.int64]:
+    """For each text, the number in SCRIPTS of the one with the most letters, or NO_SCRIPT."""
+    return _main_scripts(*end_to_end(texts), _BY_BLOCK)
+
+
+@compiled(nogil=True)
+def _main_scripts(code_points: NDArray, lengths: NDArray, by_block: NDArray) -> NDArray:
+    scripts, counts, read = np.full(len(lengths), NO_SCRIPT), np.empty(NO_SCRIPT + 1, np.int64), 0
+    for text, length in enumerate(lengths):
+        counts[:] = latin = 0
+        is_word = True
+        for code in code_points[read : read + length]:
+            if code > 0x7F:
+                counts[by_block[code >> _BLOCK_BITS]] += 1
+            is_word = (is_word | (code <= ord(" ")) | (code > 0x7F)) & (code not in _NO_WORD)
+            latin += is_word & (np.uint32((code | 0x20) - ord("a")) < 26)
+        counts[0], most, read = counts[0] + latin, 0, read + length
+        for script in range(NO_SCRIPT):
+            if counts[script] > most:
+                scripts[text], most = script, counts[script]
+    return scripts
