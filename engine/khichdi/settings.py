@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from os import PathLike, fspath
 from pathlib import Path
@@ -16,6 +16,7 @@ Student = Literal["fast", "compact"]
 Metric = Literal["macro-f1", "weighted-f1", "accuracy"]
 DeviceName = Literal["auto", "cpu", "cuda"]
 Format = Literal["csv", "tsv", "xlsx", "json", "jsonl", "parquet", "fasttext", "lines"]
+OutFormat = Literal["csv", "tsv", "jsonl", "json"]
 Quotes = Literal["standard", "literal"]
 FromScratch = Literal["compact", "attention", "lstm", "bilstm", "characters"]
 Sharing = Literal["single", "hard", "soft", "soft-trace"]
@@ -172,10 +173,23 @@ class Layout:
     encoding: str | None = None
     sheet: str | None = None
     repair: bool = False  # whether to undo mojibake in the texts
+    label_names: bool | None = None  # whether a Parquet file's class numbers give way to their names
+    data: Path | None = None  # the folder of the public sets
+
+    def __post_init__(self) -> None:
+        check_choices(
+            self, **{name: kind for name, kind in [("format", Format), ("quotes", Quotes)] if getattr(self, name)}
+        )
+        if self.separator in ("tab", r"\t"):
+            object.__setattr__(self, "separator", "\t")
+        if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
+            raise InputError("--separator takes one character other than a quote, or the word tab")
 
     def for_other(self, own: Path, other: Path) -> "Layout":
-        """What was said about one file holds for another of its kind."""
-        return self if own.suffix.lower() == other.suffix.lower() else Layout(repair=self.repair)
+        """What was said about one file's format holds for another file with the same ending."""
+        if own.suffix.lower() == other.suffix.lower():
+            return self
+        return replace(self, format=None, separator=None, header=None, quotes=None, encoding=None, sheet=None)
 
 
 def check_choices(owner: object, **choices: Any) -> None:

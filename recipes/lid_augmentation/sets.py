@@ -52,7 +52,7 @@ def emotions(file: Path) -> Splits:
         text_at = text_column(table, None, taken=places.values())
         marked = [
             (spell(cells[text_at]), [name for name, at in places.items() if _plain(cells[at]) == "1"])
-            for _, cells in table.rows
+            for _, cells, *_ in table.rows
         ]
     comments = [Comment(text, names[0]) for text, names in marked if len(names) == 1 and text.strip()]
     if left_out := len(marked) - len(comments):
@@ -83,13 +83,13 @@ def _tabbed(file: Path) -> list[Row]:
     with open_table(file, Layout(separator="\t", header=False, quotes="literal"), labelled=True) as table:
         if len(table.columns) < 2:
             raise InputError(f"{file} must have a text, a tab and a label on each line")
-        return [Row(line, cells[:2]) for line, cells in table.rows]
+        return [Row(line, cells[:2]) for line, cells, *_ in table.rows]
 
 
 def _labelled(file: Path, rows: Iterable[Row], spellings: Mapping[str, str]) -> list[Comment]:
     """Without the rows that have no text."""
     labels, comments = {**spellings, **{name.lower(): name for name in spellings.values()}}, []
-    for line, (text, label) in rows:
+    for line, (text, label), *_ in rows:
         if not spell(text).strip():
             continue
         if _plain(label) not in labels:

@@ -102,8 +102,7 @@ def test_fasttext_lines(read):
         ["one, two", "a"],
         ["three", "b"],
     ]
-    with pytest.raises(InputError, match="line 1: several labels"):
-        read("__label__a __label__b one\n", "file.txt")
+    assert read("__label__b __label__a one\n", "file.txt")[1] == ["one", ["b", "a"]]
 
 
 @pytest.mark.parametrize(

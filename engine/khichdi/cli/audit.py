@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from khichdi.cli.common.scoring import AsJson, File, Most, ReportOption
-from khichdi.cli.common.tables import LabelOption, TextOption, by_number, reads_tables
+from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, TextOption, by_number, reads_tables
 from khichdi.console import note
 from khichdi.errors import InputError
 from khichdi.settings import Layout, Settings
@@ -17,17 +17,21 @@ from khichdi.storage.files import check_report
 @reads_tables
 def audit(
     file: File,
+    more: MoreFiles = None,
     *,
     test: Annotated[Path | None, Option(metavar="FILE", help="Look for its texts among the training rows.")] = None,
     text: TextOption = None,
     label: LabelOption = None,
+    renames: MapOption = None,
     as_json: AsJson = False,
     report: ReportOption = None,
     most: Most = 10,
     layout: Layout,
 ) -> None:
-    """Find duplicates and likely wrong labels, and describe a file."""
-    from khichdi.data.examples import read_examples, read_texts
+    """Find duplicates and likely wrong labels, and describe the rows."""
+    from khichdi.data.labels import LabelMap
+    from khichdi.data.merging import raw_rows, training_rows
+    from khichdi.data.sources import layout_for, sources_of
     from khichdi.evaluation.audit import audit
     from khichdi.evaluation.reports.audit import show_audit
     from khichdi.evaluation.reports.sections import Terminal
@@ -35,10 +39,15 @@ def audit(
     from khichdi.fit.data import TrainingData
     from khichdi.fit.run import Run
 
+    files, labels, test_rows = [file, *(more or [])], label or [], None
     if report:
-        check_report(report, file, test)
-    examples = read_examples(file, layout, text, label or [])
-    test_rows = read_texts(test, layout.for_other(file, test), examples.text_column, by_number(text)) if test else None
+        check_report(report, *files, test)
+    sources = sources_of(files, "train", layout, text, labels, LabelMap.parse(renames))
+    examples = training_rows(sources, several_tasks=len(labels) > 1)
+    if test:
+        test_rows = raw_rows(
+            sources_of([test], "test", layout_for(layout, file, test), by_number(text)), examples.text_column
+        )
     note(*examples.notes, *(test_rows.notes if test_rows else []))
     try:
         scorecards = fit_classifier(
@@ -51,7 +60,7 @@ def audit(
     if report:
         from khichdi.evaluation.reports.report import Report
 
-        page = Report(f"Audit of {file.name}")
+        page = Report(f"Audit of {', '.join(each.name for each in files)}")
         show_audit(page, findings)
         page.save(report)
         note(f"Wrote {report}")

@@ -41,4 +41,10 @@ def fetch(
 
 
 def _describe(each: PublicSet) -> str:
-    return f"  {each.about}\n  Credit: {each.credit}\n  Terms: {each.terms}"
+    facts = {
+        "Labels": each.labels,
+        "Parts": ", ".join(each.names_of_subsets),
+        "Credit": each.credit,
+        "Terms": each.terms,
+    }
+    return "\n".join([f"  {each.about}", *(f"  {title}: {fact}" for title, fact in facts.items() if fact)])

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from khichdi.cli.common.running import DeviceOption, OutModelOption, SeedOption, open_on
 from khichdi.cli.common.scoring import read_labelled, scorecards
-from khichdi.cli.common.tables import LabelOption, TextOption, by_number, reads_tables
+from khichdi.cli.common.tables import LabelOption, MapOption, TextOption, by_number, reads_tables
 from khichdi.console import note
 from khichdi.errors import InputError
 from khichdi.settings import Layout, Student
@@ -23,12 +23,14 @@ def distil(
     dev: Annotated[Path | None, Option(metavar="FILE", help="Labelled rows to score both models on.")] = None,
     text: TextOption = None,
     label: LabelOption = None,
+    renames: MapOption = None,
     seed: SeedOption = 0,
     device: DeviceOption = "auto",
     layout: Layout,
 ) -> None:
     """Train a small, quick model to predict what a large one does."""
-    from khichdi.data.examples import read_texts
+    from khichdi.data.merging import raw_rows
+    from khichdi.data.sources import layout_for, sources_of
     from khichdi.evaluation.reports.report import Report
     from khichdi.evaluation.reports.sections import Terminal, report_card
     from khichdi.fit.distillation import distil
@@ -37,12 +39,15 @@ def distil(
     if teacher.resolve() == out.resolve():
         raise InputError("--out would replace the teacher: give another folder")
     check_can_write(out)
-    classifier, first, texts = open_on(device, teacher), unlabelled[0], []
+    classifier, first, texts, scored = open_on(device, teacher), unlabelled[0], [], None
     for file in unlabelled:
-        rows = read_texts(file, layout.for_other(first, file), classifier.text_column, text)
+        rows = raw_rows(sources_of([file], "train", layout_for(layout, first, file), text), classifier.text_column)
         texts += rows.texts
         note(*rows.notes)
-    scored = read_labelled(dev, layout.for_other(first, dev), by_number(text), label, classifier) if dev else None
+    if dev:
+        scored = read_labelled(
+            [dev], "dev", layout_for(layout, first, dev), by_number(text), label, renames, classifier
+        )
     barred = set(scored.texts if scored else [])
     texts = [each for each in texts if each not in barred]
     taught, agreement, count = distil(classifier, texts, student, seed=seed, device=device)

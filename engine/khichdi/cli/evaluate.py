@@ -7,7 +7,7 @@ from typer import Option
 
 from khichdi.cli.common.running import DeviceOption, ModelArgument, open_on
 from khichdi.cli.common.scoring import AsJson, File, Most, ReportOption, publish_cards, read_labelled, scorecards
-from khichdi.cli.common.tables import LabelOption, TextOption, reads_tables
+from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, TextOption, reads_tables
 from khichdi.console import note
 from khichdi.errors import InputError
 from khichdi.settings import Layout
@@ -18,9 +18,11 @@ from khichdi.storage.files import check_report
 def evaluate(
     model: ModelArgument,
     file: File,
+    more: MoreFiles = None,
     *,
     text: TextOption = None,
     label: LabelOption = None,
+    renames: MapOption = None,
     as_json: AsJson = False,
     report: ReportOption = None,
     most: Most = 25,
@@ -35,9 +37,9 @@ def evaluate(
     from khichdi.model.evidence import Evidence
 
     if report:
-        check_report(report, file)
+        check_report(report, file, *more or [])
     classifier = open_on(device, model)
-    examples = read_labelled(file, layout, text, label, classifier)
+    examples = read_labelled([file, *(more or [])], "test", layout, text, label, renames, classifier)
     cards = scorecards(classifier, examples, "labelled")
     if not cards:
         raise InputError(f"{name_of(file)} has no labelled row")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from khichdi.cli.common import output
 from khichdi.cli.common.running import DeviceOption, ModelArgument, open_on
 from khichdi.cli.common.tables import TextOption, reads_tables
 from khichdi.console import note
@@ -16,6 +17,7 @@ from khichdi.settings import Layout
 from khichdi.storage.files import check_output, check_output_folder
 
 if TYPE_CHECKING:
+    from khichdi.data.sources import Source
     from khichdi.model.evidence import Evidence
     from khichdi.model.model import Model
 
@@ -38,41 +40,55 @@ def predict(
         str | None, Option(metavar="I/N", help="Do the I-th of N shares of the files, counting from 0.")
     ] = None,
     device: DeviceOption = "auto",
+    out_format: output.OutFormatOption = None,
+    columns: output.ColumnsOption = None,
+    no_out_header: output.NoHeaderOption = False,
+    skip_bad: output.SkipBadOption = False,
+    skipped: output.SkippedOption = None,
     layout: Layout,
 ) -> None:
     """Give back every row, with <task>_pred and <task>_prob added."""
     from khichdi.data.files import STANDARD_STREAM
-    from khichdi.data.tables.writing import output_format
+    from khichdi.data.sources import one_source
     from khichdi.model.evidence import Evidence
 
     files = files or [STANDARD_STREAM]
-    jobs = _share(_into_folder(files, out), shard or "0/1") if shard or len(files) > 1 else [(files[0], out)]
+    is_folder, shape = shard or len(files) > 1, output.Output(out_format, columns, not no_out_header)
+    jobs = _share(_into_folder(files, out, out_format), shard or "0/1") if is_folder else [(files[0], out)]
+    if skipped and (is_folder or not skip_bad or skipped.resolve() == out.resolve()):
+        raise InputError("--skipped needs --skip-bad, one input file, and a name other than the output's")
+    sources = {file: one_source(file, "test", layout, text) for file, _ in jobs}
+    side_files = {file: skipped or output.side_file_of(file, target) for file, target in jobs if skip_bad}
     for file, target in jobs:
-        if file != STANDARD_STREAM:
-            file.stat()  # a missing file must not wait for the others to be scored
-        if target != STANDARD_STREAM:
-            output_format(target)
-            check_output(target, source=file, model=model)
+        if isinstance(path := sources[file].rows, Path) and path != STANDARD_STREAM:
+            path.stat()  # a missing file must not wait for the others to be scored
+        shape.check(target)
+        for written in {target, side_files.get(file, target)} - {STANDARD_STREAM}:
+            check_output(written, source=file, model=model)
     classifier = open_on(device, model)
-    review |= any(output.threshold for output in classifier.outputs)
-    evidence = Evidence(classifier.ensemble.quickest)
+    review |= any(each.threshold for each in classifier.outputs)
+    added, evidence = _Added(classifier, all_probs, review, explain), Evidence(classifier.ensemble.quickest)
     for file, target in jobs:
-        _score(file, target, layout, text, _Added(classifier, all_probs, review, explain), evidence)
+        _score(sources[file], target, shape, side_files.get(file), added, evidence)
     note(*evidence.notes(repaired=layout.repair))
     if not jobs:
         note(f"Shard {shard} has no file: there are only {len(files)}")
 
 
-def _into_folder(files: Sequence[Path], folder: Path) -> list[tuple[Path, Path]]:
+def _into_folder(files: Sequence[Path], folder: Path, form: str | None) -> list[tuple[Path, Path]]:
     """Each file with its output, in an order that every shard agrees on."""
-    from khichdi.data.files import STANDARD_STREAM
+    from khichdi.data.files import STANDARD_STREAM, unpacked_name
     from khichdi.data.tables.reading import FORMATS
 
     if STANDARD_STREAM in (folder, *files) or (folder.suffix.lower() in FORMATS and not folder.is_dir()):
         raise InputError("for several files or a shard, name the files and give --out a folder")
     sources: dict[str, Path] = {}
     for file in sorted(set(files), key=lambda file: file.name):
-        name = file.name if file.suffix.lower() in FORMATS else f"{file.name}.csv"
+        plain = unpacked_name(file)
+        if plain.suffix.lower() in FORMATS:
+            name = f"{plain.stem}.{form}" if form else plain.name
+        else:
+            name = f"{plain.name}.{form or 'csv'}"
         if name in sources:
             raise InputError(f"{sources[name]} and {file} would both be written to {folder / name}: rename one")
         sources[name] = file
@@ -119,35 +135,34 @@ class _Added:
         return zip(*columns, strict=True)
 
 
-def _score(file: Path, out: Path, layout: Layout, text: str | None, added: _Added, evidence: "Evidence") -> None:
+def _score(
+    source: "Source", out: Path, shape: output.Output, side_file: Path | None, added: _Added, evidence: "Evidence"
+) -> None:
     from khichdi.data.batches import in_batches
     from khichdi.data.columns import text_column
-    from khichdi.data.examples import text_of
+    from khichdi.data.examples import texts_in
     from khichdi.data.files import STANDARD_STREAM
     from khichdi.data.tables import open_table
-    from khichdi.data.tables.writing import write_table
 
-    classifier, new_types = added.classifier, added.types()
-    names = ["text", text, classifier.text_column, *(task.name for task in classifier.tasks)]
-    with open_table(file, layout, names=names) as table:
-        text_at = text_column(table, text, [classifier.text_column])
-        if clashes := [name for name in new_types if name in table.columns]:
-            raise InputError(f"{table.name} already has a column {clashes[0]!r}: rename or remove it")
-        note(*table.notes)
-        rows_done = 0
+    classifier, rows_done = added.classifier, 0
+    names = ["text", source.text, classifier.text_column, *(task.name for task in classifier.tasks)]
+    with (
+        output.broken_lines(side_file) as on_broken,
+        open_table(source.rows, source.layout, names=names, on_broken=on_broken) as table,
+    ):
+        text_at = text_column(table, source.text, [classifier.text_column])
+        note(*source.notes, *table.notes)
+        if not table.has_header and len(table.columns) == 1:
+            table.columns = [classifier.text_column]
 
-        def batches() -> Iterator[list[list[Any]]]:
+        def scored() -> output.Scored:
             nonlocal rows_done
-            pairs = ((row.cells, text_of(table, row, text_at)) for row in table.rows)
-            for batch in in_batches(pairs, lambda pair: len(pair[1])):
-                cells, texts = zip(*batch, strict=True)
+            for batch in in_batches(texts_in(table, text_at, on_broken), lambda pair: len(pair[1])):
+                rows, texts = zip(*batch, strict=True)
                 rows_done += len(batch)
                 evidence.gaps(texts)
-                yield [[*own, *new] for own, new in zip(cells, added.cells(texts), strict=True)]
+                yield zip(rows, added.cells(texts), strict=True)
 
-        is_bare_text = not table.has_header and len(table.columns) == 1
-        own_columns = [classifier.text_column] if is_bare_text else table.columns
-        types = [*(table.types or [None] * len(own_columns)), *new_types.values()]
-        write_table(out, [*own_columns, *new_types], batches(), types)
+        shape.write(out, table, text_at, added.types(), scored())
     if out != STANDARD_STREAM:
         note(f"Wrote {rows_done:,} rows to {out}")

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from khichdi.cli.common.running import DeviceOption, ModelArgument, open_on
 from khichdi.cli.common.scoring import ReportOption, read_labelled
-from khichdi.cli.common.tables import LabelOption, TextOption, reads_tables
+from khichdi.cli.common.tables import LabelOption, MapOption, TextOption, reads_tables
 from khichdi.console import note
 from khichdi.errors import InputError
 from khichdi.settings import REVIEW_SHARE, Layout
@@ -32,6 +32,7 @@ def threshold(
     remove: Annotated[bool, Option("--remove", help="Take away every threshold, or that of --task.")] = False,
     text: TextOption = None,
     label: LabelOption = None,
+    renames: MapOption = None,
     report: ReportOption = None,
     device: DeviceOption = "auto",
     layout: Layout,
@@ -53,7 +54,8 @@ def threshold(
         raise InputError("give --class, and a file of labelled rows that the model was not trained on")
     at, number = find_class(classifier.tasks, task, wanted_class)
     earlier = classifier.outputs[at].threshold
-    target, examples = Target.of(precision, recall, review_share), read_labelled(file, layout, text, label, classifier)
+    target = Target.of(precision, recall, review_share)
+    examples = read_labelled([file], "dev", layout, text, label, renames, classifier)
     choice = set_threshold(classifier, examples, at, number, target)
     classifier.save(model, keep_report=True)
     if earlier and earlier.label != number:

@@ -9,7 +9,7 @@ from typer import Argument, Context, Option
 
 from khichdi.cli.common import training
 from khichdi.cli.common.running import DeviceOption, OutModelOption, SeedOption
-from khichdi.cli.common.tables import LabelOption, TextOption, reads_tables
+from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, TextOption, reads_tables
 from khichdi.cli.common.training import for_networks
 from khichdi.errors import InputError
 from khichdi.settings import NETWORK_OPTIONS, FromScratch, Layout, Loss, Precision, Settings, Sharing, TagMode
@@ -26,10 +26,12 @@ _few_labels = partial(Option, rich_help_panel="Few labels")
 def train(
     context: Context,
     file: Annotated[Path | None, Argument(help=_FILE)] = None,
+    more: MoreFiles = None,
     *,
     out: OutModelOption,
     text: TextOption = None,
     label: LabelOption = None,
+    renames: MapOption = None,
     preset: training.PresetOption = "default",
     metric: training.MetricOption = "macro-f1",
     anywhere: Annotated[list[str] | None, Option(metavar="CLASS", help=_ANYWHERE)] = None,
@@ -79,14 +81,15 @@ def train(
     join(device)
     check_can_write(out)
     source = open_classifier(start_from) if start_from else None
-    data, notes = training.read_training_data(file, layout, text, label, dev, unlabelled, source)
+    files = [file, *(more or [])] if file else []
+    data, notes = training.read_training_data(files, layout, text, label, renames, dev, unlabelled, source)
     data = replace(data, tagger=open_tagger(tagger) if tagger else None)
     fitted = fit_classifier(data, settings, Run(verbose=True, checkpoints=out, warn=notes.add))
     training.save_with_report(fitted, settings, notes, out)
 
 
 def _values(given: str) -> list[tuple[str, Any]]:
-    """Of one --settings."""
+    """The names and values that one --settings gives."""
     from khichdi.model.opening import open_classifier
 
     if Path(given).is_dir():

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from khichdi.cli.common.running import DeviceOption, SeedOption
-from khichdi.cli.common.tables import LabelOption, TextOption, reads_tables
+from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, TextOption, reads_tables
 from khichdi.cli.common.training import (
     TRAINING_FILE,
     Dev,
@@ -24,11 +24,13 @@ from khichdi.settings import Layout, Settings
 @reads_tables
 def tune(
     file: Annotated[Path, Argument(help=TRAINING_FILE)],
+    more: MoreFiles = None,
     *,
     minutes: Annotated[float, Option(min=0, metavar="N", help="How long to search.")],
     out: Annotated[Path, Option(metavar="DIR", help="The model folder. Give it again to resume.")] = Path("model"),
     text: TextOption = None,
     label: LabelOption = None,
+    renames: MapOption = None,
     dev: Dev = None,
     unlabelled: Unlabelled = None,
     preset: PresetOption = "default",
@@ -43,7 +45,7 @@ def tune(
     from khichdi.storage.folder import SEARCH, check_can_write
 
     check_can_write(out)
-    data, notes = read_training_data(file, layout, text, label, dev, unlabelled)
+    data, notes = read_training_data([file, *(more or [])], layout, text, label, renames, dev, unlabelled)
     settings = Settings(preset=preset, metric=metric, seed=seed, device=device)
     search = Search(data, settings, out / SEARCH, notes.add)
     best = search.run(deadline, on_better=lambda fitted: fitted.model.save(out))

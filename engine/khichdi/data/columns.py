@@ -1,64 +1,87 @@
 """Which columns of a user's table hold the text and the labels."""
 
+import re
 from collections.abc import Collection, Sequence
 from statistics import mean
+from typing import Any
 
-from khichdi.data.labels import label_key
+from khichdi.data.label_cells import verdict_column
+from khichdi.data.labels import LabelMap, class_of, label_key, labels_in, renamed
 from khichdi.data.tables import Table, fold_name, spell
 from khichdi.data.tables.grid import is_number
+from khichdi.data.tables.nested import holds_object
 from khichdi.data.tables.table import LABEL_NAMES, TEXT_NAMES
 from khichdi.errors import InputError
 
+_TEXT_IN_A_NAME = re.compile(r"(?<![A-Za-z])text(?![a-z])|Text(?![a-z])")  # textOriginal, full_text; not context
+_NOT_THE_TRUTH = ("predictions", "drafts")  # where a labelling tool keeps a model's answers, and unfinished ones
+
 
 def named_column(table: Table, name: str, flag: str) -> int:
-    """By name or, failing that, by number from 1."""
+    """By name, by dotted path or, failing those, by number from 1."""
     if (at := table.find(name)) is not None:
         return at
-    if name.isdecimal() and 1 <= int(name) <= len(table.columns):
+    if name.isdecimal() and 1 <= int(name) <= table.width:
         return int(name) - 1
     if_unsplit = ", or see --separator" if len(table.columns) == 1 else ""
     raise InputError(f"{table.name} has no column {name!r}: give {flag} one of {_listing(table)}{if_unsplit}")
 
 
+def last_key(table: Table, column: int) -> str:
+    """`text` for the column `data.text`. A column that is not nested keeps its name."""
+    return table.columns[column].rpartition(".")[2] if column in table.fields else table.columns[column]
+
+
+def plain_columns(table: Table, taken: Collection[int] = ()) -> list[int]:
+    """The columns that could hold a text or a label: those that are not taken, and hold no objects."""
+    return [at for at in range(len(table.columns)) if at not in taken and not _holds_objects(table, at)]
+
+
 def text_column(table: Table, given: str | None, usual: Sequence[str] = (), taken: Collection[int] = ()) -> int:
     """The column given; else one of a usual name; else the only one that reads as prose, with a note."""
     if given is not None:
-        return named_column(table, given, "--text")
+        return _refusing_objects(table, named_column(table, given, "--text"), "--text")
     for name in [*usual, "text"]:
-        if table.has_header and (at := table.find(name)) is not None and at not in taken:
+        at = table.find(name) if table.has_header else None
+        if at is not None and at not in taken and not _holds_objects(table, at):
             return at
     if len(table.columns) == 1:
-        return 0
-    free = [at for at in range(len(table.columns)) if at not in taken]
+        return _refusing_objects(table, 0, "--text")
+    # A path through a list of replies leads to several texts a row, which are not the row's own.
+    free = [at for at in plain_columns(table, taken) if at < table.width or _longest_list(table, at) < 2]
     prose = [at for at in free if _is_prose(_values(table, at))]
-    named = [at for at in free if fold_name(table.columns[at]) in TEXT_NAMES and not _are_counts(_values(table, at))]
-    named_prose = [at for at in named if at in prose]
-    likely = next(filter(None, [named_prose, named, prose]), free)
+    with_words = [at for at in free if not _are_counts(_values(table, at))]
+    own = [at for at in with_words if at < table.width and fold_name(table.columns[at]) in TEXT_NAMES]
+    nested = [at for at in with_words if at >= table.width and _is_named_as_text(last_key(table, at), usual)]
+    nested = [at for at in nested if not _longest_list(table, at)] or nested
+    choices = [each for named in (own, nested) for each in ([at for at in named if at in prose], named)]
+    likely = next(filter(None, [*choices, [at for at in prose if at < table.width], prose]), free)
     if len(likely) != 1:
-        raise InputError(f"{table.name}: cannot tell which column holds the text: give --text one of {_listing(table)}")
+        listing = _listing(table, likely if table.fields else None)
+        raise InputError(f"{table.name}: cannot tell which column holds the text: give --text one of {listing}")
     table.notes.append(f"{table.name}: taking the text from column {table.columns[likely[0]]!r} (see --text)")
     return likely[0]
 
 
 def label_columns(table: Table, given: Sequence[str], text: int) -> list[int]:
-    """The columns given; else the one named label; else the only one that reads as labels, with a note."""
+    """The columns given; else the annotators' answers; else the one named label; else the only likely one."""
     if given:
         columns = list(dict.fromkeys(named_column(table, name, "--label") for name in given))
         if text in columns:
             raise InputError(f"{table.name}: column {table.columns[text]!r} cannot be both the text and a label")
-        return columns
-    if (at := table.find("label")) is not None and at != text:
+        return [_refusing_objects(table, at, "--label") for at in columns]
+    answers, others = answer_columns(table), _possible_labels(table, {text})
+    if not answers and (at := table.find("label")) is not None and at in others:
         return [at]
-    others = [at for at in range(len(table.columns)) if at != text]
     if not others:
         raise InputError(
             f"{table.name} has one column, and training needs a text and a label: see --separator, "
             "or give raw text as --unlabelled"
         )
-    named = [at for at in others if fold_name(table.columns[at]) in LABEL_NAMES]
-    likely = _distinct(
-        table, [at for at in others if len(others) == 1 or at in named or _are_labels(_values(table, at))]
-    )
+    named = [at for at in others if fold_name(last_key(table, at)) in LABEL_NAMES]
+    likely = [at for at in others if len(others) == 1 or at in named or _are_labels(_classes(table, at))]
+    own = [at for at in likely if at < table.width and (at != verdict_column(table) or len(likely) == 1)]
+    likely = answers or _distinct(table, (named if set(named).isdisjoint(own) else []) or own or likely)
     if len(likely) != 1:
         raise InputError(
             f"{table.name}: cannot tell which column holds the labels: "
@@ -68,23 +91,77 @@ def label_columns(table: Table, given: Sequence[str], text: int) -> list[int]:
     return likely
 
 
-def column_of_task(table: Table, task: str, labels: Sequence[str], taken: Collection[int]) -> int | None:
+def answer_columns(table: Table) -> list[int]:
+    """Where a labelling tool has put the annotators' choices: a column for each question."""
+    answers = [at for at, field in table.fields.items() if field.is_answer]
+    if verdict_column(table) is not None and (at := table.find("accept")) is not None:  # Prodigy's chosen options
+        answers.append(at)
+    return [at for at in answers if at in table.fields and table.fields[at].question] or answers
+
+
+def column_of_task(
+    table: Table, task: str, labels: Sequence[str], taken: Collection[int], maps: Sequence[LabelMap] = ()
+) -> int | None:
     """The column named as the task; else the only one that mostly holds its labels, with a note."""
-    if (at := table.find(task)) is not None:
+    answers = answer_columns(table)
+    if task == "label" and len(answers) == 1:
+        return answers[0]
+    if (at := table.find(task)) is not None and not _holds_objects(table, at):
         return at
     known = set(map(label_key, labels))
-    free = {at: _values(table, at) for at in range(len(table.columns)) if at not in taken}
-    # A file that was scored before holds the model's own answers, which are no truth.
-    free = {at: values for at, values in free.items() if values and not table.columns[at].endswith("_pred")}
-    likely = _distinct(table, [at for at, values in free.items() if mean(label_key(v) in known for v in values) > 0.8])
+
+    def fits(at: int) -> bool:
+        names = table.class_names.get(at, [])
+        forms = [names, list(map(str, range(len(names))))] if names else [_classes(table, at)]
+        found = [[label_key(class_of(renamed([each], maps, count=False))) for each in form] for form in forms]
+        return any(any(keys) and mean(key in known for key in keys if key) > 0.8 for keys in found)
+
+    likely = _distinct(table, [at for at in answers or _possible_labels(table, taken) if fits(at)])
+    # A file that was scored before holds the model's own answers, which are not the truth.
+    likely = [at for at in likely if not table.columns[at].endswith("_pred")]
     if len(likely) != 1:
         return None
     table.notes.append(f"{table.name}: taking the labels of {task} from column {table.columns[likely[0]]!r}")
     return likely[0]
 
 
+def _cells(table: Table, column: int) -> list[Any]:
+    return [cell for row in table.sample if (cell := table.cell(row, column)) not in (None, "", [])]
+
+
 def _values(table: Table, column: int) -> list[str]:
-    return [value for row in table.sample if (value := spell(row.cells[column]).strip())]
+    return [value for cell in _cells(table, column) if (value := spell(cell).strip())]
+
+
+def _classes(table: Table, column: int) -> list[str]:
+    return [value for cell in _cells(table, column) if (value := class_of(labels_in(cell) or []).strip())]
+
+
+def _holds_objects(table: Table, column: int) -> bool:
+    cells = _cells(table, column)
+    return sum(holds_object(cell) and labels_in(cell) is None for cell in cells) > len(cells) / 2
+
+
+def _longest_list(table: Table, column: int) -> int:
+    return max((len(cell) for cell in _cells(table, column) if isinstance(cell, list)), default=0)
+
+
+def _refusing_objects(table: Table, column: int, flag: str) -> int:
+    if _holds_objects(table, column):
+        name = table.columns[column]
+        inner = [at for at, field in table.fields.items() if field.keys[0] == name]
+        mend = f"give {flag} one of {_listing(table, inner)}" if inner else f"give {flag} another column"
+        raise InputError(f"{table.name}: column {name!r} holds objects: {mend}")
+    return column
+
+
+def _possible_labels(table: Table, taken: Collection[int]) -> list[int]:
+    barred = [at for at, field in table.fields.items() if field.keys[0] in _NOT_THE_TRUTH]
+    return plain_columns(table, {*taken, *barred})
+
+
+def _is_named_as_text(key: str, usual: Sequence[str]) -> bool:
+    return fold_name(key) in TEXT_NAMES or key in usual or bool(_TEXT_IN_A_NAME.search(key))
 
 
 def _is_prose(values: Sequence[str]) -> bool:
@@ -112,7 +189,8 @@ def _distinct(table: Table, columns: Sequence[int]) -> list[int]:
 
 def _listing(table: Table, columns: Sequence[int] | None = None) -> str:
     def describe(at: int) -> str:
-        is_named = table.has_header and table.columns[at].strip()
-        return repr(table.columns[at][:40]) if is_named else f"{at + 1} ({' '.join(_values(table, at)[:1])[:20]!r})"
+        if table.has_header and table.columns[at].strip():
+            return repr(table.columns[at][: 200 if at in table.fields else 40])
+        return f"{at + 1} ({' '.join(_values(table, at)[:1])[:20]!r})"
 
-    return ", ".join(map(describe, (columns or range(len(table.columns)))[:30]))
+    return ", ".join(map(describe, (columns or plain_columns(table) or range(table.width))[:30]))

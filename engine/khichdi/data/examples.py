@@ -9,10 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.data import columns
-from khichdi.data.labels import label_key, spellings_by_class
+from khichdi.data.label_cells import LabelCells
+from khichdi.data.labels import LabelMap, class_of, label_key, labels_in, spellings_by_class
 from khichdi.data.tables import Row, Table, open_table, spell
+from khichdi.data.tables.broken import BrokenLine, OnBroken, stop
+from khichdi.data.tables.nested import holds_object, items_of
 from khichdi.data.tables.table import LONGEST_TEXT
-from khichdi.errors import InputError
+from khichdi.errors import InputError, list_some
 from khichdi.settings import Layout
 from khichdi.text.damage import repaired
 
@@ -20,6 +23,7 @@ NO_LABEL = -100  # what the losses ignore
 MOST_ROWS = 2_000_000
 MOST_CHARACTERS = 200_000_000
 MOST_CLASSES = 500
+LabelColumns = Sequence[str] | Mapping[str, str]  # the columns, or each task's column
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class Examples:
     text_column: str = "text"
     lines: Sequence[int] = ()  # where each text stands in its file
     notes: list[str] = field(default_factory=list)
+    sources: Sequence[str] = ()  # each text's file or public set, if there are several
 
     @property
     def has_labels(self) -> bool:
@@ -43,7 +48,9 @@ class Examples:
 
     def subset(self, rows: NDArray[np.int64]) -> Self:
         lines = [self.lines[row] for row in rows] if self.lines else ()
-        return type(self)([self.texts[row] for row in rows], self.tasks, self.targets[rows], self.text_column, lines)
+        sources = [self.sources[row] for row in rows] if self.sources else ()
+        texts = [self.texts[row] for row in rows]
+        return type(self)(texts, self.tasks, self.targets[rows], self.text_column, lines, sources=sources)
 
     def columns_of(self, task: int) -> slice:
         """Where a task's classes stand among those of all tasks."""
@@ -55,38 +62,48 @@ class Examples:
         return np.bincount(targets[targets != NO_LABEL], minlength=len(self.tasks[task].labels))
 
 
-def read_examples(path: Path, layout: Layout, text: str | None, labels: Sequence[str]) -> Examples:
+def read_examples(
+    path: Path | Table, layout: Layout, text: str | None, labels: LabelColumns, maps: Sequence[LabelMap] = ()
+) -> Examples:
     """A training file. Its label columns become the tasks."""
-    names = [text or "text", *(labels or ["label"])]
-    with open_table(path, layout, names=names, labelled=True) as table:
-        given = [columns.named_column(table, name, "--label") for name in labels]
+    wanted = _columns_in(labels)
+    with open_table(path, layout, names=[text or "text", *(wanted or ["label"])], labelled=True) as table:
+        given = [columns.named_column(table, name, "--label") for name in wanted]
         usual = [] if labels or (at := table.find("label")) is None else [at]
-        text_at = columns.text_column(table, text, taken=given or usual)
-        places = columns.label_columns(table, labels, text_at)
-        unnamed = {at: "label" if len(places) == 1 else f"label{at + 1}" for at in places}
-        tasks = [
-            Task(table.columns[at] if table.has_header and table.columns[at] else unnamed[at], []) for at in places
-        ]
-        if len({task.name for task in tasks}) < len(tasks):
+        text_at = columns.text_column(table, text, taken=given or [*usual, *columns.answer_columns(table)])
+        places = columns.label_columns(table, wanted, text_at)
+        names = [_task_name(table, at, is_given=bool(given), is_alone=len(places) == 1) for at in places]
+        names, places = (list(labels), given) if labels and isinstance(labels, Mapping) else (names, places)
+        if len(set(names)) < len(names):
             raise InputError(f"{table.name}: two label columns have one name: rename one")
-        return gather(table, text_at, list(zip(tasks, places, strict=True)))
+        tasks = [(Task(name, []), at) for name, at in zip(names, places, strict=True)]
+        return gather(table, text_at, tasks, maps, label_names=bool(layout.label_names))
 
 
 def read_like(
-    path: Path, layout: Layout, text: str | None, labels: Sequence[str], *, tasks: Sequence[Task], text_column: str
+    path: Path | Table,
+    layout: Layout,
+    text: str | None,
+    labels: LabelColumns,
+    maps: Sequence[LabelMap] = (),
+    *,
+    tasks: Sequence[Task],
+    text_column: str,
 ) -> Examples:
     """A dev or test file for these tasks. A label that they lack is added after their own.
 
     `labels` name the columns, one for each task. A task whose column is absent has no labelled row.
     """
-    names = ["text", text, text_column, *labels, *(task.name for task in tasks)]
+    names = ["text", text, text_column, *_columns_in(labels), *(task.name for task in tasks)]
     with open_table(path, layout, names=names, labelled=True) as table:
         own = {task.name: table.find(task.name) for task in tasks}
-        given = [columns.named_column(table, name, "--label") for name in labels]
+        given = [columns.named_column(table, name, "--label") for name in _columns_in(labels)]
         taken = {at for at in [*own.values(), *given] if at is not None}
         text_at = columns.text_column(table, text, [text_column], taken)
         places: list[int | None]
-        if given and set(given) <= set(own.values()):
+        if given and isinstance(labels, Mapping):
+            places = list(map(dict(zip(labels, given, strict=True)).get, own))
+        elif given and set(given) <= set(own.values()):
             places = [at if at in given else None for at in own.values()]
         elif len(given) == len(tasks):
             places = list(given)
@@ -94,37 +111,65 @@ def read_like(
             raise InputError(f"give --label once for each task, in this order: {', '.join(own)}")
         else:
             places = [
-                columns.column_of_task(table, t.name, list(map(spell, t.labels)), {text_at, *taken}) for t in tasks
+                columns.column_of_task(table, task.name, list(map(key_of, task.labels)), {text_at, *taken}, maps)
+                for task in tasks
             ]
         if all(at is None for at in places):
             raise InputError(
-                f"{table.name} has no column {' or '.join(map(repr, own))}; it was read with the columns "
-                f"{list_some(list(map(repr, table.columns)), 10)}: see --label, --separator and --header"
+                f"{table.name} has no column {' or '.join(map(repr, own))}, and none with the model's labels. It has "
+                f"{list_some(list(map(repr, table.columns)), 10)}: see --label, --map, --separator and --header"
             )
-        return gather(table, text_at, list(zip(tasks, places, strict=True)))
+        return gather(table, text_at, list(zip(tasks, places, strict=True)), maps, label_names=bool(layout.label_names))
 
 
-def read_texts(path: Path, layout: Layout, text_column: str, text: str | None = None) -> Examples:
+def read_texts(path: Path | Table, layout: Layout, text_column: str, text: str | None = None) -> Examples:
     """A file's texts alone, with no task."""
     with open_table(path, layout, names=["text", text, text_column]) as table:
         return gather(table, columns.text_column(table, text, [text_column]), [])
 
 
 def text_of(table: Table, row: Row, column: int) -> str:
-    text = spell(row.cells[column])
+    """A list of words or sentences is one text."""
+    if type(text := table.cell(row, column)) is not str:
+        if holds_object(text):
+            raise table.broken(row, f"{table.columns[column]!r} holds an object, not a text: see --text")
+        text = " ".join(map(spell, items_of(text)))
     if len(text) > LONGEST_TEXT:
-        raise InputError(f"{table.where(row)}: a text of {len(text):,} characters; the limit is {LONGEST_TEXT:,}")
+        raise table.broken(row, f"a text of {len(text):,} characters; the limit is {LONGEST_TEXT:,}")
     return repaired(text) if table.repair else text
 
 
-def list_some(items: Sequence[object], most: int = 5) -> str:
-    return ", ".join(map(str, items[:most])) + (f" and {len(items) - most:,} more" if len(items) > most else "")
+def texts_in(table: Table, column: int, on_broken: OnBroken = stop) -> Iterator[tuple[Row, str]]:
+    """Each row with its text."""
+    is_plain = column < table.width and not table.repair
+    for row in table.rows:
+        if is_plain and type(text := row.cells[column]) is str and len(text) <= LONGEST_TEXT:
+            yield row, text  # the usual row, without the cost of a call
+            continue
+        try:
+            yield row, text_of(table, row, column)
+        except BrokenLine as error:
+            on_broken(error)
+
+
+def _columns_in(labels: LabelColumns) -> list[str]:
+    return list(labels.values() if isinstance(labels, Mapping) else labels)
+
+
+def _task_name(table: Table, column: int, *, is_given: bool, is_alone: bool) -> str:
+    """The column's name, unless that is only a tool's word for where it keeps labels."""
+    if (nested := table.fields.get(column)) and nested.question:
+        return nested.question
+    if not is_given and (nested or column in columns.answer_columns(table)):
+        return "label"
+    if table.has_header and table.columns[column]:
+        return table.columns[column]
+    return "label" if is_alone else f"label{column + 1}"
 
 
 def _within_limits(table: Table, text_at: int) -> Iterator[tuple[Row, str]]:
     characters = 0
-    for count, row in enumerate(table.rows):
-        text = text_of(table, row, text_at)
+    for count, (row, text) in enumerate(texts_in(table, text_at)):
         characters += len(text)
         if count == MOST_ROWS or characters > MOST_CHARACTERS:
             raise InputError(
@@ -133,35 +178,61 @@ def _within_limits(table: Table, text_at: int) -> Iterator[tuple[Row, str]]:
         yield row, text
 
 
-def gather(table: Table, text_at: int, places: Sequence[tuple[Task, int | None]]) -> Examples:
+def gather(
+    table: Table,
+    text_at: int,
+    places: Sequence[tuple[Task, int | None]],
+    maps: Sequence[LabelMap] = (),
+    *,
+    label_names: bool = False,
+) -> Examples:
     """`places` has each task, with the labels that it is known to have, and its column."""
+    readers = [None if at is None else LabelCells(table, at, maps, task.labels, label_names) for task, at in places]
     texts, lines, cells = [], [], []
     for row, text in _within_limits(table, text_at):
         texts.append(text)
         lines.append(row.line)
-        cells.append([spell(None if at is None else row.cells[at]) for _, at in places])
+        cells.append([class_of(reader.labels(row)) if reader else "" for reader in readers])
     if not texts:
         raise InputError(f"{table.name} has no rows under its header")
     tasks, targets = [], []
-    for (known, at), written in zip(places, zip(*cells, strict=True), strict=True):
+    for (known, _), reader, written in zip(places, readers, zip(*cells, strict=True), strict=True):
         task, numbers = _number_labels(table, known, written)
         tasks.append(task)
         targets.append([numbers.get(label_key(label), NO_LABEL) for label in written])
-        blank = [line for line, target in zip(lines, targets[-1], strict=True) if target == NO_LABEL]
-        if at is None:
+        if not reader:
             table.notes.append(f"{table.name}: no column is read for the task {task.name}")
-        elif blank:
+            continue
+        table.notes += reader.notes()
+        noted = {*reader.lines.get("rejected", ()), *reader.lines.get("tied", ())}
+        if blank := [line for line, label in zip(lines, written, strict=True) if not label and line not in noted]:
             where = f"{table.unit} {list_some(blank)}"
             table.notes.append(f"{table.name}: column {task.name} has no label in {where}: left out of that task")
-    text_column = table.columns[text_at] if table.has_header else "text"
+    _check_labels_are_shared(table.name, [known for known, _ in places], tasks, targets)
+    text_column = columns.last_key(table, text_at) if table.has_header else "text"
     return Examples(
         texts, tasks, np.array(targets, np.int64).reshape(-1, len(texts)).T, text_column, lines, table.notes
     )
 
 
+def _check_labels_are_shared(
+    name: str, known: Sequence[Task], found: Sequence[Task], targets: Sequence[Sequence[int]]
+) -> None:
+    """Scores on rows that have none of the model's labels would all be zero."""
+    if any(0 <= target < len(task.labels) for task, own in zip(known, targets, strict=True) for target in set(own)):
+        return
+    for task, own in zip(known, found, strict=True):
+        if task.labels and (new := own.labels[len(task.labels) :]):
+            theirs, ours = (list_some([repr(spell(label)) for label in labels]) for labels in (new, task.labels))
+            raise InputError(
+                f"{name} shares no label with the model: it has {theirs}, and the model has {ours}. "
+                "Rename the file's labels with --map OLD=NEW, once for each"
+            )
+
+
 def key_of(label: object) -> str:
     """Equal for a model's label and for any way in which a file may write it."""
-    return label_key(spell(label))
+    return label_key(class_of(labels_in(label) or [spell(label)]))
 
 
 def _number_labels(table: Table, known: Task, written: Sequence[str]) -> tuple[Task, Mapping[str, int]]:

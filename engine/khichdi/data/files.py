@@ -1,10 +1,10 @@
-"""Reading a user's bytes as text, and writing so that a kill never leaves half a file."""
+"""Reading a user's file as text, whatever its encoding, and unpacking it on the way if it is compressed."""
 
 import io
 import json
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -13,10 +13,36 @@ from khichdi.errors import InputError
 STANDARD_STREAM = Path("-")
 LONGEST_LINE = 2**29  # characters; a JSON file may be one line
 _SAMPLE_BYTES = 2**20
+_CODECS = {".gz": "gzip", ".zst": "zstd", ".bz2": "bz2"}
+_COMPRESSED_STARTS = (b"\x1f\x8b\x08", b"\x28\xb5\x2f\xfd", b"BZh91AY")
+
+
+class UndecodableText(InputError):
+    """Some bytes are not text in the file's encoding."""
 
 
 def name_of(path: Path) -> str:
     return "standard input" if path == STANDARD_STREAM else str(path)
+
+
+def unpacked_name(path: Path) -> Path:
+    """a.csv for a.csv.gz. Any other path stays as it is."""
+    return path.with_suffix("") if path.suffix.lower() in _CODECS else path
+
+
+def suffix_of(path: Path) -> str:
+    """The ending that names the format: .csv for both a.CSV and a.csv.gz."""
+    return unpacked_name(path).suffix.lower()
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[BinaryIO]:
+    """A file's content, unpacked if its name says so, or standard input."""
+    with ExitStack() as closer:
+        file = sys.stdin.buffer if path == STANDARD_STREAM else closer.enter_context(path.open("rb"))
+        if codec := _CODECS.get(path.suffix.lower()):
+            file = io.BufferedReader(_Unpacked(path, file, codec))
+        yield file
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
@@ -25,13 +51,15 @@ def read_text(path: Path, encoding: str | None = None) -> str:
 
 
 @contextmanager
-def read_lines_of(path: Path, encoding: str | None = None) -> Iterator[Iterator[str]]:
+def read_lines_of(path: Path, encoding: str | None = None, errors: str = "strict") -> Iterator[Iterator[str]]:
     """The lines of a file, or of standard input, with their ends. Only \\n and \\r end a line."""
-    with nullcontext(sys.stdin.buffer) if path == STANDARD_STREAM else path.open("rb") as file:
+    with open_bytes(path) as file:
         start = file.read(_SAMPLE_BYTES)
+        if start.startswith(_COMPRESSED_STARTS):
+            raise InputError(f"{name_of(path)} is compressed: unpack it, or give a file named .gz, .zst or .bz2")
         try:
             text = io.TextIOWrapper(
-                io.BufferedReader(_Rewound(start, file)), encoding or _encoding_of(start), newline=""
+                io.BufferedReader(_Rewound(start, file)), encoding or _encoding_of(start), errors, newline=""
             )
         except LookupError:
             raise InputError(f"there is no encoding named {encoding!r}: try utf-8, utf-16 or cp1252") from None
@@ -39,7 +67,7 @@ def read_lines_of(path: Path, encoding: str | None = None) -> Iterator[Iterator[
 
 
 def _encoding_of(start: bytes) -> str:
-    # Not a statistical guess: comments are messy enough for one to take valid UTF-8 for something tidier.
+    # No statistical detector: on messy comments, one often takes valid UTF-8 for another encoding.
     encoding = json.detect_encoding(start)
     is_from_excel = encoding == "utf-8" and not start.isascii() and start.decode(errors="ignore").isascii()
     return "cp1252" if is_from_excel else encoding
@@ -55,9 +83,29 @@ def _lines(text: io.TextIOWrapper, name: str) -> Iterator[str]:
             number += 1
     except UnicodeError as error:
         number += error.object.count(b"\n", 0, error.start) if isinstance(error, UnicodeDecodeError) else 0
-        raise InputError(
+        raise UndecodableText(
             f"{name}, line {number + 1}: not {text.encoding} text: save it as UTF-8, or see --encoding"
         ) from None
+
+
+class _Unpacked(io.RawIOBase):
+    """A compressed file's content. Damage is the user's to hear of, in one line."""
+
+    def __init__(self, path: Path, file: BinaryIO, codec: str) -> None:
+        import pyarrow
+
+        self._path, self._codec, self._stream = path, codec, pyarrow.CompressedInputStream(file, codec)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            return self._stream.readinto(buffer)
+        except OSError:
+            raise InputError(
+                f"{self._path} is cut off, damaged or not {self._codec}: copy it again, or rename it"
+            ) from None
 
 
 class _Rewound(io.RawIOBase):

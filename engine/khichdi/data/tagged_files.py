@@ -1,30 +1,27 @@
-"""Reading tagged sentences from CoNLL-style lines or a table."""
+"""Reading tagged sentences from plain text or from a table."""
 
-import ast
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import replace
-from itertools import chain, islice, pairwise
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from khichdi.data.columns import named_column
-from khichdi.data.examples import Task, gather
-from khichdi.data.files import name_of, read_lines_of
+from khichdi.data.columns import last_key, named_column, plain_columns
+from khichdi.data.examples import NO_LABEL, Task, gather
+from khichdi.data.files import name_of, read_lines_of, suffix_of
+from khichdi.data.labels import LabelMap, parsed
+from khichdi.data.public.parts import Part, is_public, tagged_file
+from khichdi.data.public.splits import SENTIMIX_TEST, undo_cp1252
 from khichdi.data.tables import Row, Table, fold_name, open_table, spell
-from khichdi.data.tables.grid import usual_width
 from khichdi.data.tables.reading import FORMATS
 from khichdi.data.tagged import TASK, TaggedText
+from khichdi.data.tagged_lines import RAW_TEXTS, conllu_tags, split_tags, table_of_lines, tag_mark
 from khichdi.errors import InputError
 from khichdi.settings import Layout
 
 _WORD_NAMES = ["word", "token", "words", "tokens", "form", "text", "sentence"]
 _TAG_NAMES = ["tag", "tags", "label", "labels", "lang", "language", "lid"]
 _ID_NAMES = ["sentence_id", "sentence id", "sent_id", "sentence #", "sid", "id", "sentence"]
-# SentiMix's heading, CoNLL-U's comments and CoNLL-2003's document mark.
-_BEFORE_A_SENTENCE = re.compile(r"meta\s+\d+\b|# [^\t]*=|# [^\t]* [^\t]*$|-DOCSTART-")
-_RAW_TEXTS = "Raw texts go to `khichdi lid tag`, or `khichdi lid stats --tagger`"
 
 
 class Columns(NamedTuple):
@@ -36,11 +33,21 @@ class Columns(NamedTuple):
 
 
 def read_tagged(
-    path: Path, layout: Layout | None = None, given: Columns | None = None, like: Sequence[Any] = ()
+    path: Path,
+    layout: Layout | None = None,
+    given: Columns | None = None,
+    like: Sequence[Any] = (),
+    maps: Sequence[LabelMap] = (),
+    part: Part = "train",
 ) -> TaggedText:
-    """A word a row, or a sentence a row. With `like`, for those tags: any other is added after them."""
-    given, offsets = given or Columns(), []
-    with _open(path, layout or Layout(), given) as table:
+    """A word a row, or a sentence a row. With `like`, for those tags: any other is added after them.
+
+    The path may be a public set's name, and then `part` chooses among its splits.
+    """
+    layout, given, offsets = layout or Layout(), given or Columns(), []
+    file = tagged_file(str(path), part, layout.data) if is_public(path) else path
+    with _open(file, layout, given) as table:
+        table, given = _with_tags_apart(table, given)
         word_at, tag_at, id_at = _columns(table, given)
 
         def words() -> Iterator[Row]:
@@ -49,9 +56,19 @@ def read_tagged(
                     offsets.append(count)
                 yield row
 
-        found = gather(replace(table, rows=words()), 0, [(Task(TASK, list(like)), 1)])
+        names = {1: table.class_names[tag_at]} if tag_at in table.class_names else {}
+        columns = [table.columns[word_at], table.columns[tag_at]]
+        pairs = Table(table.name, columns, words(), table.has_header, table.unit, notes=table.notes, class_names=names)
+        pairs.repair = layout.repair
+        found = gather(pairs, 0, [(Task(TASK, list(like)), 1)], maps, label_names=bool(layout.label_names))
+    if NO_LABEL in (tags := found.targets[:, 0].tolist()):
+        at = tags.index(NO_LABEL)
+        raise InputError(f"{table.name}, {table.unit} {found.lines[at]}: {found.texts[at][:40]!r} has no tag")
+    if file != path and file.name == SENTIMIX_TEST:
+        found.texts[:] = [undo_cp1252(word) or word for word in found.texts]
+    found.notes.extend(note for each in maps for note in each.notes())
     if len(offsets) == 1 and len(found.texts) > 50:
-        found.notes.append(f"{table.name} is one sentence: part sentences by an empty line, or see --sentence")
+        found.notes.append(f"{table.name} is one sentence: put an empty line between sentences, or see --sentence")
     elif len(offsets) == len(found.texts) > 20:
         found.notes.append(f"{table.name} has one word in each sentence, so there is no context: see --sentence")
     if not like and len(found.tasks[0].labels) > 2 * len(set(found.texts)):
@@ -61,67 +78,40 @@ def read_tagged(
 
 @contextmanager
 def _open(path: Path, layout: Layout, given: Columns) -> Iterator[Table]:
-    form = layout.format or FORMATS.get(path.suffix.lower(), "tsv")
+    form = layout.format or FORMATS.get(suffix_of(path), "tsv")
     if form == "tsv" and layout.separator in (None, "\t"):
+        word_names, tag_names = {*_WORD_NAMES, fold_name(given.word or "")}, {*_TAG_NAMES, fold_name(given.tag or "")}
         with read_lines_of(path, layout.encoding) as lines:
-            yield replace(_conll_table(name_of(path), lines, layout.header, given), repair=layout.repair)
+            yield table_of_lines(name_of(path), lines, layout.header, word_names, tag_names)
     else:
         with open_table(path, layout, names=[*given, *_WORD_NAMES, *_TAG_NAMES, *_ID_NAMES], labelled=True) as table:
             yield table
 
 
-def _conll_table(name: str, lines: Iterator[str], header: bool | None, given: Columns) -> Table:
-    """Cells are parted by tabs or, in a file with none, by spaces. A quote is a word like any other."""
-    numbered = _word_lines(lines)
-    head = list(islice(numbered, 500))
-    if not head:
-        raise InputError(f"{name} is empty")
-    has_tabs = sum("\t" in line.rstrip() for _, line in head) > len(head) / 2
-    if all(line.lstrip().startswith('"') for _, line in head):
-        raise InputError(f"{name} has quotes round its cells: give --format csv --separator tab")
-    split = re.compile("\t" if has_tabs else "[ \t]+").split
-    rows = (Row(at, split(line.rstrip() if has_tabs else line.strip())) for at, line in chain(head, numbered))
-    first = list(islice(rows, len(head)))
-    if header is None:
-        header = _has_header(first, given)
-    width = len(first[0].cells) if header else max(usual_width(first), 2)
-
-    def checked() -> Iterator[Row]:
-        for row in chain(first[header:], rows):
-            if len(row.cells) != width:
-                found, is_prose = " ".join(row.cells)[:40], width > 3 and not has_tabs
-                cause = f"{found!r} is not {width} cells, such as a word and its tag" + f". {_RAW_TEXTS}" * is_prose
-                raise InputError(f"{name}, line {row.line}: {cause}" + ": see --separator" * (row.line == 1))
-            yield row
-
-    return Table(name, first[0].cells if header else [str(at + 1) for at in range(width)], checked(), header)
-
-
-def _word_lines(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
-    """With their numbers. Within a sentence, what looks like a heading is a word."""
-    is_between = True
-    for at, line in enumerate(lines, 1):
-        is_between = not line.strip() or (is_between and bool(_BEFORE_A_SENTENCE.match(line)))
-        if not is_between:
-            yield at, line
-
-
-def _has_header(rows: Sequence[Row], given: Columns) -> bool:
-    """The first row names the words' column; and it names the tags', or ends in a tag that no other row has."""
-    names = set(map(fold_name, rows[0].cells))
-    is_new_tag = len(rows) > 5 and all(row.cells[-1] != rows[0].cells[-1] for row in rows[1:])
-    has_words, has_tags = (
-        bool(names & {*usual, fold_name(own or "")})
-        for usual, own in ((_WORD_NAMES, given.word), (_TAG_NAMES, given.tag))
-    )
-    return has_words and (has_tags or is_new_tag)
+def _with_tags_apart(table: Table, given: Columns) -> tuple[Table, Columns]:
+    """For files that have no column of tags alone: CoNLL-U, and sentences written as `yeh/hi film/en`."""
+    if given.tag:
+        return table, given
+    if tags := conllu_tags(table):
+        return table, given._replace(tag=tags)
+    for at in [named_column(table, given.word, "--word")] if given.word else range(len(table.columns)):
+        cells = [cell for row in table.sample if (cell := table.cell(row, at)) is not None]
+        if all(isinstance(cell, str) for cell in cells):
+            are_sentences = len(table.columns) == 1 or sum(" " in cell.strip() for cell in cells) >= len(cells) / 2
+            if are_sentences and (mark := tag_mark(cells)):
+                return split_tags(table, at, mark), Columns()
+    return table, given
 
 
 def _columns(table: Table, given: Columns) -> tuple[int, int, int | None]:
-    taken: list[int] = []
+    plain = plain_columns(table)
+    taken = [at for at in range(len(table.columns)) if at not in plain]
 
     def find(name: str | None, flag: str, usual: Sequence[str]) -> int | None:
-        found = [named_column(table, name, flag)] if name else [table.find(each) for each in usual]
+        nested = [at for each in usual for at in table.fields if fold_name(last_key(table, at)) == each]
+        found = [named_column(table, name, flag)] if name else [*map(table.find, usual), *nested]
+        if name and found[0] not in plain:
+            raise InputError(f"{table.name}: column {name!r} holds objects: give {flag} a path such as {name}.KEY")
         at = next((at for at in found if at is not None and at not in taken), None)
         taken.extend([] if at is None else [at])
         return at
@@ -130,9 +120,9 @@ def _columns(table: Table, given: Columns) -> tuple[int, int, int | None]:
     id_at = find(given.sentence, "--sentence", _ID_NAMES)
     free = [at for at in range(len(table.columns)) if at not in taken]
     needed = (word_at is None) + (tag_at is None)
-    if len(free) > needed and all(spell(row.cells[free[0]]).isdecimal() for row in table.sample):
+    if len(free) > needed and all(spell(table.cell(row, free[0])).isdecimal() for row in table.sample):
         numbers, pairs = free.pop(0), list(pairwise(table.sample))
-        has_runs = any(one.cells[numbers] == other.cells[numbers] for one, other in pairs)
+        has_runs = any(table.cell(one, numbers) == table.cell(other, numbers) for one, other in pairs)
         # With empty lines between the sentences, or with no runs, the numbers count the words.
         if id_at is None and has_runs and all(other.line == one.line + 1 for one, other in pairs):
             id_at = numbers
@@ -150,34 +140,33 @@ def _words(table: Table, word_at: int, tag_at: int, id_at: int | None) -> Iterat
     holds_sentences = _holds_sentences(table, word_at, tag_at)
     last_line, last_id = -1, None
     for row in table.rows:
+        word, tag = table.cell(row, word_at), table.cell(row, tag_at)
         if holds_sentences:
-            words, tags = _items(row.cells[word_at]), _items(row.cells[tag_at])
+            words, tags = _items(word), _items(tag)
             if len(words) != len(tags):
                 raise InputError(f"{table.where(row)}: {len(words)} words and {len(tags)} tags")
             yield from ((at == 0, Row(row.line, list(pair))) for at, pair in enumerate(zip(words, tags, strict=True)))
             continue
-        if not spell(row.cells[tag_at]).strip():
-            raise InputError(f"{table.where(row)}: {spell(row.cells[word_at])[:40]!r} has no tag")
+        if not spell(tag).strip():
+            raise InputError(f"{table.where(row)}: {spell(word)[:40]!r} has no tag")
         # A sheet often gives the id in a sentence's first row only.
-        own_id = None if id_at is None else spell(row.cells[id_at]) or last_id
+        own_id = None if id_at is None else spell(table.cell(row, id_at)) or last_id
         starts_sentence = own_id != last_id if own_id else row.line > last_line + 1
-        yield starts_sentence, Row(row.line, [row.cells[word_at], row.cells[tag_at]])
+        yield starts_sentence, Row(row.line, [word, tag])
         last_line, last_id = row.line, own_id
 
 
 def _holds_sentences(table: Table, word_at: int, tag_at: int) -> bool:
-    sizes = [(len(_items(row.cells[word_at])), len(_items(row.cells[tag_at]))) for row in table.sample]
+    sizes = [(len(_items(table.cell(row, word_at))), len(_items(table.cell(row, tag_at)))) for row in table.sample]
     long = [words == tags for words, tags in sizes if words > 1]
     if long and sum(long) >= len(long) / 2:
         return True
     if len(long) > len(sizes) / 2:
-        raise InputError(f"{table.name} has whole texts, without a tag for each word. {_RAW_TEXTS}")
-    return any(isinstance(row.cells[tag_at], list) for row in table.sample)
+        raise InputError(f"{table.name} has whole texts, without a tag for each word. {RAW_TEXTS}")
+    return any(isinstance(table.cell(row, tag_at), list) for row in table.sample)
 
 
 def _items(cell: Any) -> list[Any]:
-    """A list; its spelling, as pandas writes it; or words parted by spaces."""
-    if isinstance(cell, str) and cell.startswith("[") and cell.endswith("]") and len(cell) > 2:
-        with suppress(ValueError, TypeError, SyntaxError, RecursionError):
-            return list(ast.literal_eval(cell.replace("' '", "', '")))
-    return cell if isinstance(cell, list) else spell(cell).split()
+    """A list; its spelling, as pandas writes it; or words separated by spaces."""
+    value = parsed(cell) if isinstance(cell, str) and cell.startswith("[") and len(cell) > 2 else cell
+    return value if isinstance(value, list) else spell(cell).split()

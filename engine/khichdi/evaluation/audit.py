@@ -25,10 +25,11 @@ def audit(examples: Examples, test: Examples | None, scorecards: Sequence[Scorec
     for row, group in enumerate(groups[: len(lengths)]):
         rows_by_text[group].append(row)
     repeated = sorted((rows for rows in rows_by_text.values() if len(rows) > 1), key=len, reverse=True)
-    suspects = {card.task: [each._asdict() for each in card.mistakes(most)] for card in scorecards}
+    suspects = {card.task: [_without_none(each._asdict()) for each in card.mistakes(most)] for card in scorecards}
 
-    def describe(rows: list[int]) -> dict[str, Any]:
-        return {"text": examples.texts[rows[0]], "lines": [examples.lines[row] for row in rows]}
+    def describe(rows: list[int], of: Examples = examples) -> dict[str, Any]:
+        sources = [of.sources[row] for row in rows] if of.sources else None
+        return _without_none({"text": of.texts[rows[0]], "lines": [of.lines[row] for row in rows], "sources": sources})
 
     def task_findings(at: int) -> dict[str, Any]:
         task, targets = examples.tasks[at], examples.targets[:, at]
@@ -37,7 +38,7 @@ def audit(examples: Examples, test: Examples | None, scorecards: Sequence[Scorec
             describe(rows) | {"labels": each} for rows, each in zip(repeated, votes, strict=True) if len(each) > 1
         ]
         return {
-            "classes": dict(zip(task.labels, examples.counts(at).tolist(), strict=True)),
+            "classes": _classes(examples, at),
             "unlabelled": int((targets == NO_LABEL).sum()),
             "conflicts": {"texts": len(conflicts), "examples": conflicts[:most]},
             "suspects": suspects.get(task.name, []),
@@ -55,11 +56,29 @@ def audit(examples: Examples, test: Examples | None, scorecards: Sequence[Scorec
         "duplicates": {"rows": len(lengths) - len(rows_by_text), "examples": list(map(describe, repeated[:most]))},
         "tasks": {task.name: task_findings(at) for at, task in enumerate(examples.tasks)},
     }
+    if examples.sources:
+        sources = np.array(examples.sources, object)
+        parts = {name: examples.subset(np.flatnonzero(sources == name)) for name in dict.fromkeys(examples.sources)}
+        findings["sources"] = {
+            name: {
+                "rows": len(part.texts),
+                "classes": {task.name: _classes(part, at) for at, task in enumerate(part.tasks)},
+            }
+            for name, part in parts.items()
+        }
     if test:
         shared = [row for row, group in enumerate(groups[len(lengths) :]) if group in rows_by_text]
-        listed = [{"text": test.texts[row], "lines": [test.lines[row]]} for row in shared[:most]]
+        listed = [describe([row], test) for row in shared[:most]]
         findings["overlap"] = {"test_rows": len(test.texts), "rows": len(shared), "examples": listed}
     return findings
+
+
+def _classes(examples: Examples, task: int) -> dict[str, int]:
+    return dict(zip(examples.tasks[task].labels, examples.counts(task).tolist(), strict=True))
+
+
+def _without_none(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def _scripts(words: Sequence[str]) -> str:

@@ -23,12 +23,13 @@ class Mistake(NamedTuple):
     label: str
     answer: str
     probability: float  # of the answer
+    source: str | None = None  # if the rows come from several
 
 
 @dataclass(frozen=True)
 class Scorecard:
     task: str
-    source: str  # what kind of rows these are
+    source: str  # what kind of rows these are, such as "dev"
     labels: list[str]
     examples: Examples  # the rows that have a label for the task
     targets: NDArray[np.int64]
@@ -82,11 +83,20 @@ class Scorecard:
     def reliability(self) -> Reliability:
         return Reliability.of(self.confidence, self.predictions == self.targets)
 
+    @cached_property
+    def by_source(self) -> dict[str, Confusion]:
+        """For each file or public set apart, if the rows come from several."""
+        names, sources = dict.fromkeys(self.examples.sources), np.array(self.examples.sources, object)
+        rows = {name: sources == name for name in names}
+        return {
+            name: Confusion.of(self.targets[own], self.predictions[own], len(self.labels)) for name, own in rows.items()
+        }
+
     def mistakes(self, most: int) -> list[Mistake]:
         """The most confident first."""
         wrong = np.flatnonzero(self.predictions != self.targets)
         rows = wrong[np.argsort(-self.confidence[wrong], kind="stable")[:most]].tolist()
-        lines, texts = self.examples.lines, self.examples.texts
+        lines, texts, sources = self.examples.lines, self.examples.texts, self.examples.sources
         return [
             Mistake(
                 lines[row],
@@ -94,6 +104,7 @@ class Scorecard:
                 self.labels[self.targets[row]],
                 self.labels[self.predictions[row]],
                 float(self.confidence[row]),
+                sources[row] if sources else None,
             )
             for row in rows
         ]
@@ -104,6 +115,11 @@ class Scorecard:
 
     def as_json(self) -> dict[str, Any]:
         confusion, by_class = self.confusion, self.confusion.by_class()
+        sources = {
+            name: {"rows": int(own.counts.sum()), **own.means(), "intervals": own.intervals()}
+            for name, own in self.by_source.items()
+        }
+        optional: dict[str, Any] = {"macro_f1_disguised": self.disguised, "sources": sources}
         return {
             "rows": len(self.targets),
             **confusion.means(),
@@ -119,7 +135,7 @@ class Scorecard:
             "labels": self.labels,
             "confusion": confusion.counts.tolist(),
             "warnings": list(self.warnings()),
-        } | ({"macro_f1_disguised": self.disguised} if self.disguised else {})
+        } | {name: value for name, value in optional.items() if value}
 
 
 def score_tagger(tagger: "WordTagger", text: TaggedText, source: str) -> Scorecard:

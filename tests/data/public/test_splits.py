@@ -37,6 +37,10 @@ def test_the_splits_are_those_of_the_reference_script(real_data, tmp_path):
     for language in ("kannada", "malayalam", "tamil"):
         for part, rows in zip(("train", "dev", "test"), splits.dravidian(real_data, language), strict=True):
             assert list(map(tuple, rows)) == expected(f"{language}/{part}")
+    others = {f"uli_{language}": splits.uli(real_data, language) for language in ("hi", "ta", "en")}
+    others |= {f"scripts/thar/{script}": splits.thar(real_data, script) for script in ("native", "latin")}
+    for name, ours in others.items():
+        assert [ours.train, ours.dev, ours.test] == [expected(f"{name}/{part}") for part in ("train", "dev", "test")]
 
 
 def test_the_full_bengali_file_is_cut_to_the_hindi_sizes(tmp_path):

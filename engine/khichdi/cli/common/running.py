@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 DataOption = Annotated[
     Path | None,
-    typer.Option(metavar="DIR", help="The data folder. By default KHICHDI_DATA, then your cache."),
+    typer.Option(metavar="DIR", help="The folder of the public sets. By default KHICHDI_DATA, then your cache."),
 ]
 ModelArgument = Annotated[Path, typer.Argument(help="A model folder.")]
 OutModelOption = Annotated[Path, typer.Option(metavar="DIR", help="The model folder: new, empty, or an earlier model.")]
@@ -49,7 +49,7 @@ def new_app(help: str | None = None) -> typer.Typer:
 
 
 def open_on(device: DeviceName, folder: Path) -> "Model":
-    """A classifier, for a command, which has the process to itself."""
+    """Open a classifier. A command has the process to itself, so it may tune how memory is allocated."""
     from khichdi.devices import reuse_memory
     from khichdi.model.opening import open_classifier
 
@@ -77,6 +77,6 @@ def run(app: typer.Typer, name: str) -> None:
 
 
 def _skip_last_collection() -> None:
-    """Over Numba's objects it is a fifth of a short command. The libraries under torch would report a leak."""
+    """Collecting Numba's objects at exit takes a fifth of a short command. With torch, skipping it reports a leak."""
     if "torch" not in sys.modules:
         gc.freeze()

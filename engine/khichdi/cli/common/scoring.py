@@ -12,21 +12,31 @@ from khichdi.settings import Layout
 
 if TYPE_CHECKING:
     from khichdi.data.examples import Examples
+    from khichdi.data.public.parts import Part
     from khichdi.evaluation.scorecard import Scorecard
     from khichdi.model.model import Model
 
-File = Annotated[Path, Argument(help="A table of texts and their labels.")]
+File = Annotated[Path, Argument(help="A table of texts and labels, a public set's name, or a TOML file of sources.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON in place of tables.")]
 ReportOption = Annotated[Path | None, Option("--report", "--out", metavar="FILE", help="Also write an HTML report.")]
-Most = Annotated[int, Option(min=0, metavar="N", help="The length of each list of rows.")]
+Most = Annotated[int, Option(min=0, metavar="N", help="How many example rows each list shows.")]
 
 
 def read_labelled(
-    file: Path, layout: Layout, text: str | None, labels: list[str] | None, classifier: "Model"
+    files: Sequence[Path],
+    part: "Part",
+    layout: Layout,
+    text: str | None,
+    labels: list[str] | None,
+    renames: list[str] | None,
+    classifier: "Model",
 ) -> "Examples":
-    from khichdi.data.examples import read_like
+    from khichdi.data.labels import LabelMap
+    from khichdi.data.merging import scoring_rows
+    from khichdi.data.sources import sources_of
 
-    examples = read_like(file, layout, text, labels or [], tasks=classifier.tasks, text_column=classifier.text_column)
+    sources = sources_of(files, part, layout, text, labels or [], LabelMap.parse(renames))
+    examples = scoring_rows(sources, classifier.tasks, classifier.text_column)
     note(*examples.notes)
     return examples
 
@@ -47,7 +57,7 @@ def publish_cards(
     if report:
         from khichdi.evaluation.reports.report import Report
 
-        page = Report(f"Evaluation on {file.name}")
+        page = Report(f"Evaluation on {', '.join(dict.fromkeys(examples.sources)) or file.name}")
         for each in examples.notes:
             page.warning(each)
         for card in cards:

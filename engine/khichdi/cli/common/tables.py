@@ -3,15 +3,23 @@
 import inspect
 from collections.abc import Callable
 from functools import partial, wraps
+from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
-from khichdi.errors import InputError
+from khichdi.cli.common.running import DataOption
 from khichdi.settings import Format, Layout, Quotes
 
-TextOption = Annotated[str | None, Option(metavar="COL", help="The text column, by name or by number from 1.")]
+TextOption = Annotated[
+    str | None, Option(metavar="COL", help="The text column: a name, a dotted path, or a number from 1.")
+]
 LabelOption = Annotated[list[str] | None, Option(metavar="COL", help="A label column. Repeat it for several tasks.")]
+MapOption = Annotated[
+    list[str] | None,
+    Option("--map", metavar="OLD=NEW", help="Rename or merge a label; OLD= removes it. May be repeated."),
+]
+MoreFiles = Annotated[list[Path] | None, Argument(help="More files or sets, each with its own columns.")]
 
 _option = partial(Option, rich_help_panel="If the file is read wrongly")
 EncodingOption = Annotated[str | None, _option(metavar="NAME", help="For a file that is not Unicode or cp1252.")]
@@ -24,11 +32,13 @@ _LAYOUT_OPTIONS = {
     "encoding": EncodingOption,
     "sheet": Annotated[str | None, _option(metavar="NAME", help="The workbook's sheet.")],
     "repair": RepairOption,
+    "label_names": Annotated[bool | None, _option("--label-names", help="Use a Parquet file's names for its classes.")],
+    "data": DataOption,
 }
 
 
 def by_number(column: str | None) -> str | None:
-    """A column given by its number has that number in a second file too. A name is looked for anyway."""
+    """The column, if it is given by number. A second file needs to be told a number, but finds a name itself."""
     return column if column and column.isdecimal() else None
 
 
@@ -38,9 +48,6 @@ def reads_tables(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def with_layout(**arguments: Any) -> None:
         options = {name: arguments.pop(name) for name in _LAYOUT_OPTIONS}
-        options["separator"] = {"tab": "\t", r"\t": "\t"}.get(options["separator"], options["separator"])
-        if options["separator"] is not None and (len(options["separator"]) != 1 or options["separator"] in '"\r\n'):
-            raise InputError("--separator takes one character other than a quote, or the word tab")
         command(layout=Layout(**options), **arguments)
 
     own = [each for each in inspect.signature(command).parameters.values() if each.name != "layout"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,11 +13,14 @@ from khichdi.console import note
 from khichdi.settings import Layout
 
 if TYPE_CHECKING:
+    from khichdi.data.public.parts import Part
     from khichdi.data.tagged import TaggedText
     from khichdi.data.tagged_files import Columns
     from khichdi.tagging.tagger import TaggedWord, WordTagger
 
-File = Annotated[Path, Argument(help="Words and their tags: CoNLL-style lines, or a table.")]
+File = Annotated[
+    Path, Argument(help="Words and their tags: CoNLL lines, word/tag sentences, a table, or a public set's name.")
+]
 Model = Annotated[str, Argument(help="A tagger's folder, or a Hugging Face token classifier's name or folder.")]
 WordOption = Annotated[str | None, Option(metavar="COL", help="The words' column, by name or by number from 1.")]
 TagOption = Annotated[str | None, Option(metavar="COL", help="The tags' column.")]
@@ -30,10 +34,13 @@ def open_on(device: DeviceOption, model: str) -> "WordTagger":
     return open_tagger(model).to(choose_device(device))
 
 
-def read_words(file: Path, layout: Layout, columns: "Columns", like: list | None = None) -> "TaggedText":
+def read_words(
+    file: Path, part: "Part", layout: Layout, columns: "Columns", renames: list[str] | None, like: list | None = None
+) -> "TaggedText":
+    from khichdi.data.labels import LabelMap
     from khichdi.data.tagged_files import read_tagged
 
-    text = read_tagged(file, layout, columns, like or [])
+    text = read_tagged(file, layout, columns, like or [], list(filter(None, [LabelMap.parse(renames)])), part)
     note(*text.words.notes)
     return text
 
@@ -46,11 +53,14 @@ def tagged_texts(
     from khichdi.data.batches import in_batches
     from khichdi.data.columns import text_column
     from khichdi.data.examples import text_of
-    from khichdi.data.tables import open_table, spell
+    from khichdi.data.sources import one_source
+    from khichdi.data.tables import open_table
 
-    with open_table(file, layout, names=["text", column]) as table:
-        text_at = text_column(table, column)
+    source = one_source(file, "test", layout, column)
+    with open_table(source.rows, source.layout, names=["text", source.text]) as table:
+        text_at = text_column(table, source.text)
         note(*table.notes)
-        pairs = ((spell(row.cells[text_at]), text_of(table, row, text_at)) for row in table.rows)
+        as_written = replace(table, repair=False)
+        pairs = ((text_of(as_written, row, text_at), text_of(table, row, text_at)) for row in table.rows)
         batches = (zip(*batch, strict=True) for batch in in_batches(pairs, lambda pair: len(pair[0])))
         yield (each for raw, texts in batches for each in zip(raw, texts, tagger.tag_texts(texts), strict=True))

@@ -16,7 +16,10 @@ if TYPE_CHECKING:
     from khichdi.fit.data import TrainingData
     from khichdi.model.model import Model
 
-TRAINING_FILE = "Texts and labels: CSV, TSV, xlsx, JSON, JSON Lines, Parquet or fastText lines."
+TRAINING_FILE = (
+    "Texts and labels: CSV, TSV, xlsx, JSON, JSON Lines, Parquet or fastText lines, "
+    "a public set's name, or a TOML file of sources."
+)
 Dev = Annotated[Path | None, Option(metavar="FILE", help="Rows to calibrate and score on. Never trained on.")]
 Unlabelled = Annotated[
     list[Path] | None, Option(metavar="FILE", help="Raw text, for word vectors or self-training. May be repeated.")
@@ -46,27 +49,35 @@ class Notes(list[str]):
 
 
 def read_training_data(
-    file: Path | None,
+    files: Sequence[Path],
     layout: Layout,
     text: str | None,
     label: Sequence[str] | None,
+    renames: Sequence[str] | None,
     dev: Path | None,
     unlabelled: Sequence[Path] | None,
     source: "Model | None" = None,
 ) -> tuple["TrainingData", Notes]:
-    from khichdi.data.examples import read_examples, read_like, read_texts
+    from khichdi.data.labels import LabelMap
+    from khichdi.data.merging import raw_rows, scoring_rows, training_rows
+    from khichdi.data.sources import layout_for, sources_of
     from khichdi.fit.data import TrainingData, with_source_tasks
 
-    if file:
-        examples = read_examples(file, layout, text, label or [])
-    else:  # the first raw file takes its place, and the options that describe it
-        file, *unlabelled = unlabelled or []
-        examples = read_texts(file, layout, source.text_column if source else "text", text)
+    labels, label_map, dev_rows = label or [], LabelMap.parse(renames), None
+    if files:
+        first = files[0]
+        examples = training_rows(
+            sources_of(files, "train", layout, text, labels, label_map), several_tasks=len(labels) > 1
+        )
+    else:  # the first raw file takes their place, and the options describe it
+        first, *unlabelled = unlabelled or []
+        examples = raw_rows(sources_of([first], "train", layout, text), source.text_column if source else "text")
     examples, column, notes = with_source_tasks(examples, source), examples.text_column, Notes()
-    columns = by_number(text), list(filter(by_number, label or []))
-    like = partial(read_like, tasks=examples.tasks, text_column=column)
-    dev_rows = like(dev, layout.for_other(file, dev), *columns) if dev else None
-    raw = [read_texts(path, layout.for_other(file, path), column) for path in unlabelled or []]
+    if dev:
+        columns = by_number(text), list(filter(by_number, labels))
+        dev_sources = sources_of([dev], "dev", layout_for(layout, first, dev), *columns, label_map)
+        dev_rows = scoring_rows(dev_sources, examples.tasks, column)
+    raw = [raw_rows(sources_of([path], "train", layout_for(layout, first, path)), column) for path in unlabelled or []]
     for rows in filter(None, [examples, dev_rows, *raw]):
         notes.add(*rows.notes)
     return TrainingData(examples, dev_rows, [each for rows in raw for each in rows.texts], source=source), notes

@@ -2,7 +2,7 @@
 
 from khichdi.cli.common.running import DeviceOption
 from khichdi.cli.common.scoring import AsJson, Most, ReportOption, publish_cards
-from khichdi.cli.common.tables import reads_tables
+from khichdi.cli.common.tables import MapOption, reads_tables
 from khichdi.cli.common.tagging import File, Model, SentenceOption, TagOption, WordOption, open_on, read_words
 from khichdi.settings import Layout
 from khichdi.storage.files import check_report
@@ -16,6 +16,7 @@ def evaluate(
     word: WordOption = None,
     tag: TagOption = None,
     sentence: SentenceOption = None,
+    renames: MapOption = None,
     as_json: AsJson = False,
     report: ReportOption = None,
     most: Most = 25,
@@ -29,5 +30,5 @@ def evaluate(
     if report:
         check_report(report, file)
     tagger = open_on(device, model)
-    text = read_words(file, layout, Columns(word, tag, sentence), tagger.tags)
+    text = read_words(file, "test", layout, Columns(word, tag, sentence), renames, tagger.tags)
     publish_cards([score_tagger(tagger, text, "labelled")], text.words, file, as_json=as_json, report=report, most=most)

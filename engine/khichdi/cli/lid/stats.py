@@ -44,7 +44,9 @@ def stats(
     elif text:
         raise InputError("--text names a column of raw texts, which need --tagger")
     else:
-        found = mixing(read_words(file, layout, Columns(word, tag, sentence)).tags, neutral or NEUTRAL_TAGS)
+        found = mixing(
+            read_words(file, "train", layout, Columns(word, tag, sentence), None).tags, neutral or NEUTRAL_TAGS
+        )
     if absent := [each for each in neutral or [] if each.casefold() not in map(str.casefold, found["tags"])]:
         raise InputError(f"--neutral {absent[0]} is no tag of these words, which have {', '.join(found['tags'])}")
     if as_json:

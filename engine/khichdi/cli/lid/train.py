@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from khichdi.cli.common.running import DeviceOption, OutModelOption, SeedOption
-from khichdi.cli.common.tables import reads_tables
+from khichdi.cli.common.tables import MapOption, reads_tables
 from khichdi.cli.common.tagging import File, SentenceOption, TagOption, WordOption, read_words
 from khichdi.settings import Layout, Settings
 from khichdi.workers import join
@@ -21,20 +21,22 @@ def train(
     word: WordOption = None,
     tag: TagOption = None,
     sentence: SentenceOption = None,
+    renames: MapOption = None,
     epochs: Annotated[int | None, Option(min=1, max=1000, metavar="N", help="By default from the size.")] = None,
     seed: SeedOption = 0,
     device: DeviceOption = "auto",
     layout: Layout,
 ) -> None:
     """Train a tagger for any set of tags."""
+    from khichdi.data.sources import layout_for
     from khichdi.data.tagged_files import Columns
     from khichdi.storage.folder import REPORT, check_can_write
 
     join(device)
     check_can_write(out)
     columns = Columns(word, tag, sentence)
-    text = read_words(file, layout, columns)
-    scored = read_words(dev, layout.for_other(file, dev), columns, text.tag_set) if dev else None
+    text = read_words(file, "train", layout, columns, renames)
+    scored = read_words(dev, "dev", layout_for(layout, file, dev), columns, renames, text.tag_set) if dev else None
 
     from khichdi.evaluation.reports.report import Report
     from khichdi.evaluation.reports.sections import Terminal, report_card, show_summary

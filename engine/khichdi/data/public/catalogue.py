@@ -25,6 +25,12 @@ class PublicSet:
     credit: str
     terms: str
     downloads: list[Download]
+    labels: str = ""  # what they mean
+    subsets: Sequence[str] = ()  # languages or scripts, which `name:subset` picks
+
+    @property
+    def names_of_subsets(self) -> list[str]:
+        return [f"{self.name}:{subset}" for subset in self.subsets]
 
     def paths(self, folder: Path) -> list[Path]:
         return [folder / self.name / file for download in self.downloads for file in download.files]

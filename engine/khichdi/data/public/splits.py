@@ -1,5 +1,6 @@
 """The fixed train, dev and test rows of the public sets. Every published figure is measured on these."""
 
+import csv
 import re
 from collections import Counter
 from dataclasses import dataclass, field
@@ -20,6 +21,10 @@ _SPELLINGS = {"NOT": "NOT", "0": "NOT", "0.0": "NOT", "HOF": "HOF", "1": "HOF", 
 # The Bengali rows copy the size and label balance of the Hindi set.
 _BENGALI_TEST = {"HOF": 605, "NOT": 713}
 _BENGALI_TRAIN = {"HOF": 2469, "NOT": 2196}
+_ZERO_IS_ABUSIVE = {"0": "HOF", "1": "NOT"}
+_ULI_QUESTIONS = {"l1": "gendered", "l2": "at-marginalised", "l3": "explicit"}
+_MOST_ROWS_OF_A_SCRIPT = 8000
+SENTIMIX_TEST = "Hinglish_test_unalbelled_conll_updated.txt"
 _SENTIMIX_TWEET = re.compile(r"^meta\t(\d+)\t?(\w*)\s*?\n((?:.*\t.*\n?)*)", re.MULTILINE)
 _SPLIT_LINK = re.compile(r"https? (: )?// .*?(/ \S+|$)")
 
@@ -74,9 +79,7 @@ def dravidian(folder: Path, language: str) -> list[list[list[str]]]:
 
 def joshi(folder: Path) -> Splits:
     names = {"0": "negative", "1": "neutral", "2": "positive"}
-    layout = Layout(separator="\t", header=False, quotes="literal")
-    with open_table(public_set("joshi2016").paths(folder)[0], layout) as table:
-        comments = [Comment(cells[1], names[cells[2]]) for _, cells in table.rows]
+    comments = [Comment(cells[1], names[cells[2]]) for cells in _read_tabbed(public_set("joshi2016").paths(folder)[0])]
     train, dev, test = cut(shuffled(comments), 0.7, 0.85)
     return Splits(train, dev, test)
 
@@ -90,12 +93,73 @@ def sentimix(folder: Path) -> Splits:
         comments = []
         for number, label, lines in _SENTIMIX_TWEET.findall(read_text(path)):
             words = (line.partition("\t")[0] for line in lines.split("\n"))
-            text = " ".join(map(_undo_cp1252, words) if path == test_file else words)
+            text = " ".join(map(undo_cp1252, words) if path == test_file else words)
             # Its tokeniser parted links and @names.
             comments.append(Comment(_SPLIT_LINK.sub("", text).replace("@ ", "@").strip(), label or labels[number]))
         return comments
 
     return Splits(read(train_file), read(dev_file), read(test_file))
+
+
+def macd(folder: Path) -> Splits:
+    """The published parts."""
+    parts = (
+        read_columns(folder / "macd_hi" / f"hindi_{part}.csv", ["text", "label"]) for part in ("train", "val", "test")
+    )
+    train, dev, test = ([Comment(row.cells[0], _ZERO_IS_ABUSIVE[row.cells[1]]) for row in rows] for rows in parts)
+    return Splits(train, dev, test)
+
+
+def ruhsold(folder: Path) -> Splits:
+    """The published parts."""
+    parts = (_read_tabbed(folder / "ruhsold" / f"task_1_{part}.tsv") for part in ("train", "validation", "test"))
+    train, dev, test = ([Comment(text, _ZERO_IS_ABUSIVE[label]) for text, label in rows] for rows in parts)
+    return Splits(train, dev, test)
+
+
+def mehate(folder: Path) -> list[list[list[str]]]:
+    """The published parts, as rows of text, hate and sentiment."""
+    sentiments = {"-1.0": "negative", "0.0": "neutral", "1.0": "positive"}
+
+    def read(part: str) -> list[list[str]]:
+        rows = read_columns(folder / "mehate" / f"codemix-hate-small-{part}.csv", ["tweet", "hate", "sentiment"])
+        return [[text, _SPELLINGS[hate], sentiments[mood]] for text, hate, mood in (row.cells for row in rows)]
+
+    return [read("train"), read("val"), read("test")]
+
+
+def hatecheck(folder: Path) -> list[list[list[str]]]:
+    """No train or dev rows. The test rows are text, label and functionality."""
+    labels, path = {"hateful": "HOF", "non-hateful": "NOT"}, public_set("hatecheck_hi").paths(folder)[0]
+    rows = (row.cells for row in read_columns(path, ["test_case", "label_gold", "functionality"]))
+    return [[], [], [[text, labels[label], functionality] for text, label, functionality in rows]]
+
+
+def thar(folder: Path, script: str) -> Splits:
+    """The comments in one script, "native" or "latin". Those that mix the two are left out."""
+    rows = read_columns(public_set("thar").paths(folder)[0], ["Comment", "SubTask1"])
+    comments = [Comment(*row.cells) for row in rows if _script_of(row.cells[0]) == script]
+    train, dev, test = cut(shuffled(comments)[:_MOST_ROWS_OF_A_SCRIPT], 0.6, 0.75)
+    return Splits(train, dev, test)
+
+
+def uli(folder: Path, language: str) -> Splits:
+    """A tweet's label is the questions to which at least half of its annotators said yes, joined by commas."""
+
+    def read(part: str) -> list[Comment]:
+        labels: dict[str, dict[str, None]] = {}
+        for question, name in _ULI_QUESTIONS.items():
+            # One tweet holds a bare carriage return, which would end its row.
+            lines = read_text(folder / "uli" / f"{part}_{language}_{question}.csv").replace("\r", " ").split("\n")
+            for text, _, *cells in list(filter(None, csv.reader(lines)))[1:]:
+                votes = [_SPELLINGS[cell] == "HOF" for cell in cells if cell in _SPELLINGS]
+                own = labels.setdefault(text.strip(), {})
+                if votes and 2 * sum(votes) >= len(votes):
+                    own[name] = None
+        return [Comment(text, ",".join(names) or "none") for text, names in labels.items() if text]
+
+    train, dev = cut(shuffled(read("train")), 0.85)
+    return Splits(train, dev, read("test"))
 
 
 def sample(language: str) -> Splits:
@@ -107,7 +171,7 @@ def sample(language: str) -> Splits:
 
 def _read_hate(path: Path, text_column: str, label_column: str) -> list[Comment]:
     comments = []
-    for line, (text, label) in read_columns(path, [text_column, label_column]):
+    for line, (text, label), *_ in read_columns(path, [text_column, label_column]):
         if label.strip().upper() not in _SPELLINGS:
             raise InputError(f"{path}, line {line}: {label_column} is {label!r}, not 0, 1, NOT or HOF")
         comments.append(Comment(text, _SPELLINGS[label.strip().upper()]))
@@ -116,7 +180,17 @@ def _read_hate(path: Path, text_column: str, label_column: str) -> list[Comment]
     return comments
 
 
-def _undo_cp1252(word: str) -> str:
+def _read_tabbed(path: Path) -> list[list[str]]:
+    with open_table(path, Layout(separator="\t", header=False, quotes="literal")) as table:
+        return [row.cells for row in table.rows]
+
+
+def _script_of(text: str) -> str:
+    indic, latin = (len(re.findall(letters, text)) for letters in ("[\u0900-\u0dff]", "[A-Za-z]"))
+    return "latin" if not indic else "native" if indic > 2 * latin else "mixed"
+
+
+def undo_cp1252(word: str) -> str:
     """For UTF-8 that was once read as cp1252. A letter that lost a byte on the way is dropped."""
     raw = (letter.encode("latin-1" if letter <= "\xff" else "cp1252", "ignore") for letter in word)
     return b"".join(raw).decode(errors="ignore")

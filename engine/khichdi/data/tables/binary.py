@@ -1,14 +1,19 @@
 """Workbooks and Parquet files, read a few rows at a time."""
 
+import json
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryFile
+from typing import IO, Any
 from zipfile import ZipFile
 
+from khichdi.data.files import open_bytes, unpacked_name
+from khichdi.data.tables.broken import OnBroken
 from khichdi.data.tables.grid import named_header, table_of
+from khichdi.data.tables.nested import Fields
 from khichdi.data.tables.table import SAMPLE_ROWS, Row, Table, Wanted, spell
 from khichdi.errors import InputError
 from khichdi.settings import Layout
@@ -16,20 +21,20 @@ from khichdi.settings import Layout
 LARGEST_WORKBOOK = 2**31  # bytes, unpacked
 
 
-def read_workbook(path: Path, layout: Layout, wanted: Wanted, closer: ExitStack) -> Table:
+def read_workbook(path: Path, layout: Layout, wanted: Wanted, closer: ExitStack, on_broken: OnBroken) -> Table:
     import openpyxl
 
+    file = _seekable(path, closer)
     with _readable(path, "an xlsx workbook"), warnings.catch_warnings(action="ignore"):
-        with ZipFile(path) as archive:
+        with ZipFile(file) as archive:
             if sum(member.file_size for member in archive.infolist()) > LARGEST_WORKBOOK:
                 raise InputError(f"{path} unpacks to over {LARGEST_WORKBOOK >> 30} GB: save it as CSV")
-        file = closer.enter_context(path.open("rb"))
         book = closer.enter_context(closing(openpyxl.load_workbook(file, read_only=True, data_only=True)))
     sheets = {sheet.title: sheet for sheet in book.worksheets}
     chosen = layout.sheet or _choose_sheet(path, sheets, wanted)
     if chosen not in sheets:
         raise InputError(f"{path} has no sheet {chosen!r}: give --sheet one of {', '.join(sheets)}")
-    table = table_of(str(path), _sheet_rows(path, sheets[chosen]), wanted, layout.header, "row")
+    table = table_of(str(path), _sheet_rows(path, sheets[chosen]), wanted, layout.header, "row", on_broken)
     if len(sheets) > 1 and not layout.sheet:
         table.notes.append(f"{path}: reading the sheet {chosen!r} (--sheet chooses another)")
     return table
@@ -38,17 +43,45 @@ def read_workbook(path: Path, layout: Layout, wanted: Wanted, closer: ExitStack)
 def read_parquet(path: Path, closer: ExitStack) -> Table:
     import pyarrow.parquet
 
+    opened = _seekable(path, closer)  # pyarrow would take some file names for network addresses
     with _readable(path, "a Parquet file"):
-        # An open file, since pyarrow would take some names for addresses on a network.
-        file = pyarrow.parquet.ParquetFile(closer.enter_context(path.open("rb")), buffer_size=2**20, pre_buffer=False)
+        file = pyarrow.parquet.ParquetFile(opened, buffer_size=2**20, pre_buffer=False)
+        schema = file.schema_arrow
 
-    def cells() -> Iterator[list[Any]]:
+    def cells(batch_rows: int = 2000) -> Iterator[list[Any]]:
         with _readable(path, "a Parquet file"):
-            for batch in file.iter_batches(2000):
+            for batch in file.iter_batches(batch_rows):
                 yield from map(list, zip(*(column.to_pylist() for column in batch.columns), strict=True))
 
+    fields = Fields()
+    for row in islice(cells(SAMPLE_ROWS), SAMPLE_ROWS) if any(map(pyarrow.types.is_nested, schema.types)) else []:
+        fields.add(zip(schema.names, row, strict=True))
     rows = (Row(number, row) for number, row in enumerate(cells(), start=1))
-    return Table(str(path), file.schema_arrow.names, rows, unit="row", types=file.schema_arrow.types)
+    table = Table(str(path), schema.names, rows, unit="row", types=schema.types, class_names=_class_names(schema))
+    return table.with_fields(fields)
+
+
+def _class_names(schema: Any) -> dict[int, list[str]]:
+    """Hugging Face's `datasets` stores a class as a number, and the names in the file's metadata."""
+    names = {}
+    for at, column in enumerate(schema.names):
+        with suppress(KeyError, TypeError, ValueError, AttributeError, IndexError):  # any other metadata has no names
+            feature = json.loads(schema.metadata[b"huggingface"])["info"]["features"][column]
+            feature = feature[0] if isinstance(feature, list) else feature.get("feature", feature)  # a list of classes
+            names[at] = list(map(str, feature["names"]))
+    return names
+
+
+def _seekable(path: Path, closer: ExitStack) -> IO[bytes]:
+    """Both formats are read from their end, so a compressed file is first unpacked into a temporary one."""
+    file = closer.enter_context(open_bytes(path))
+    if unpacked_name(path) == path:
+        return file
+    copy = closer.enter_context(TemporaryFile())  # noqa: SIM115 (`closer` closes it)
+    while block := file.read(2**20):
+        if copy.tell() + copy.write(block) > LARGEST_WORKBOOK:
+            raise InputError(f"{path} unpacks to over {LARGEST_WORKBOOK >> 30} GB: unpack it first")
+    return copy
 
 
 def _choose_sheet(path: Path, sheets: dict[str, Any], wanted: Wanted) -> str:

@@ -1,4 +1,4 @@
-"""CSV, TSV and their kin: which separator a file has, and what a quote means in it."""
+"""CSV, TSV and the like: which separator a file has, and what a quote means in it."""
 
 import csv
 import re
@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
+from khichdi.data.tables.broken import BrokenLine, OnBroken
 from khichdi.data.tables.grid import named_header, table_of, usual_width
 from khichdi.data.tables.table import LONGEST_TEXT, SAMPLE_ROWS, Row, Table, Wanted
 from khichdi.errors import InputError
@@ -20,7 +21,9 @@ _ID = re.compile(r"\S*\d\S*")
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
 
 
-def read_delimited(name: str, lines: Iterator[str], layout: Layout, wanted: Wanted, usual: str | None) -> Table:
+def read_delimited(
+    name: str, lines: Iterator[str], layout: Layout, wanted: Wanted, usual: str | None, on_broken: OnBroken
+) -> Table:
     """`usual` is the separator that the file's name suggests, if it suggests one."""
     head = list(islice(lines, SAMPLE_ROWS))
     separator = layout.separator
@@ -32,9 +35,11 @@ def read_delimited(name: str, lines: Iterator[str], layout: Layout, wanted: Want
     if is_one_column and not usual and not _opens_with_header(head, layout, wanted):
         table = read_lines(name, chain(head, lines))
     else:
-        splitter = _Splitter(name, separator, layout.quotes, quotes_are_usual=usual == "," or separator in ",;")
+        splitter = _Splitter(
+            name, separator, layout.quotes, on_broken, quotes_are_usual=usual == "," or separator in ",;"
+        )
         splitter.study(head, wanted)
-        table = table_of(name, splitter.rows(chain(head, lines)), wanted, layout.header)
+        table = table_of(name, splitter.rows(chain(head, lines)), wanted, layout.header, on_broken=on_broken)
     if is_one_column and len(head) > 1 and (regular := _regular_separator(head, _SEPARATORS, _NEARLY_ALL)):
         table.notes.append(f"{name}: read as one column, though its lines hold {regular!r} alike (see --separator)")
     return table
@@ -42,7 +47,7 @@ def read_delimited(name: str, lines: Iterator[str], layout: Layout, wanted: Want
 
 def read_lines(name: str, lines: Iterable[str]) -> Table:
     """One text a line. An empty line is an empty text, so that results line up with the input."""
-    rows = (Row(number, [line.rstrip("\r\n")]) for number, line in enumerate(lines, start=1))
+    rows = (Row(number, [line.rstrip("\r\n")], line) for number, line in enumerate(lines, start=1))
     return Table(name, ["text"], rows, has_header=False)
 
 
@@ -71,7 +76,7 @@ def _choose_separator(head: Sequence[str], wanted: Wanted, usual: str | None, he
 
 
 def _regular_separator(head: Sequence[str], candidates: Iterable[str], share: float) -> str | None:
-    """The first that cuts this share of the lines into an equal number of cells."""
+    """The first candidate that cuts this share of the lines into an equal number of cells."""
     for each in candidates:
         if rows := _rough_rows(head, each):
             width, count = Counter(len(row.cells) for row in rows).most_common(1)[0]
@@ -81,7 +86,7 @@ def _regular_separator(head: Sequence[str], candidates: Iterable[str], share: fl
 
 
 def _rough_rows(lines: Sequence[str], separator: str) -> list[Row]:
-    """Good enough to judge a separator by: a quote that goes wrong costs a few rows and no error."""
+    """Rows that are good enough to choose a separator. A stray quote loses a few of them, and raises nothing."""
     rows = []
     for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_NONE):
         reader = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True)
@@ -99,6 +104,7 @@ class _Splitter:
     name: str
     separator: str
     quotes: Quotes | None
+    on_broken: OnBroken
     quotes_are_usual: bool
     width: int = 1
     id_columns: set[int] = field(default_factory=set)  # whose cells are numbers, dates or codes
@@ -126,10 +132,17 @@ class _Splitter:
             if '"' not in line or self.quotes == "literal":
                 cells = self._split(line)
             else:
-                cells = self._read_quoted(taken, unread, lines, number)
+                try:
+                    cells = self._read_quoted(taken, unread, lines, number)
+                except BrokenLine as error:  # the lines that its quote ran over are rows again
+                    self.on_broken(error)
+                    unread.extendleft(reversed(taken[1:]))
+                    number += 1
+                    continue
+                line = "".join(taken)
             # pandas writes an empty text in a one-column file as "", and that is a row.
             if "".join(cells).strip() or (self.width == 1 and line.startswith('""')):
-                yield Row(number, cells)
+                yield Row(number, cells, line)
             number += len(taken)
 
     def _split(self, line: str) -> list[str]:
@@ -155,9 +168,10 @@ class _Splitter:
                 del taken[1:]
                 return self._split(taken[0])
             cause = f"is over {LONGEST_TEXT:,} characters long" if "limit" in str(error) else "does not close properly"
-            raise InputError(
+            raise BrokenLine(
                 f"{self.name}, line {number}: a quoted cell {cause}: "
-                "mend it, or give --quotes literal if quotes are plain characters here"
+                "correct it, or give --quotes literal if quotes are plain characters here",
+                taken[0],
             ) from None
         if len(taken) > 1 and self.quotes is None and self._hides_rows(taken, cells):
             raise InputError(

@@ -1,11 +1,12 @@
-"""From rows of cells, as a sheet or a delimited file has them, to a table: finding the header."""
+"""Finding the header among the rows of a sheet or a delimited file."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from khichdi.data.tables.table import SAMPLE_ROWS, Row, Table, Wanted, fold_name, spell
+from khichdi.data.tables.broken import BrokenLine, OnBroken, stop
+from khichdi.data.tables.table import SAMPLE_ROWS, Row, Table, Wanted, fold_name, source_of, spell
 from khichdi.errors import InputError
 
 _MOST_TITLE_ROWS = 20
@@ -14,13 +15,15 @@ _MOST_WORDS_IN_A_NAME = 3
 
 
 class Header(NamedTuple):
-    hits: int  # wanted names in it
+    hits: int  # how many of the wanted names it has
     width: int
     has_asked_name: bool
     at: int  # its place in the sample
 
 
-def table_of(name: str, rows: Iterator[Row], wanted: Wanted, header: bool | None, unit: str = "line") -> Table:
+def table_of(
+    name: str, rows: Iterator[Row], wanted: Wanted, header: bool | None, unit: str = "line", on_broken: OnBroken = stop
+) -> Table:
     sample = list(islice(rows, SAMPLE_ROWS))
     if not sample:
         raise InputError(f"{name} is empty")
@@ -33,7 +36,7 @@ def table_of(name: str, rows: Iterator[Row], wanted: Wanted, header: bool | None
     columns = (
         [spell(cell) for cell in _fitted(first.cells, width)] if has_header else [str(n + 1) for n in range(width)]
     )
-    body = _aligned(name, chain(sample[start + has_header :], rows), width, unit)
+    body = _aligned(name, chain(sample[start + has_header :], rows), width, unit, on_broken)
     table = Table(name, columns, body, has_header, unit)
     if start:
         table.notes.append(f"{name}: the table starts at {unit} {first.line}; what stands above is taken as a title")
@@ -58,7 +61,7 @@ def named_header(sample: Sequence[Row], wanted: Wanted) -> Header | None:
 
 
 def _one_name_heads(sample: Sequence[Row], at: int, wanted: Wanted, name: str) -> bool:
-    """One usual name may as well be a comment or a label, so the rows around it must agree."""
+    """Whether a row with one usual name is the header. That word could also be a comment or a label."""
     above, width, below = sample[:at], len(_filled(sample[at].cells)), sample[at + 1 :]
     if width == 1:
         is_titled = name in wanted.names and at <= _MOST_TITLE_ROWS_OVER_ONE_COLUMN
@@ -93,7 +96,7 @@ def _start(sample: Sequence[Row], wanted: Wanted, header: bool | None) -> tuple[
 
 
 def _is_header(cells: Sequence[Any], below: Sequence[Row]) -> bool:
-    """A name stands out in a column of numbers or of labels. In a column of free text, nothing does."""
+    """Whether each cell differs in kind from the numbers or labels below it. Free text gives no evidence."""
     stands_out = []
     for at, name in enumerate(map(fold_name, map(spell, cells))):
         values = [fold_name(spell(row.cells[at])) for row in below if at < len(row.cells)]
@@ -107,17 +110,18 @@ def _is_header(cells: Sequence[Any], below: Sequence[Row]) -> bool:
     return bool(stands_out) and all(stands_out)
 
 
-def _aligned(name: str, rows: Iterator[Row], width: int, unit: str) -> Iterator[Row]:
+def _aligned(name: str, rows: Iterator[Row], width: int, unit: str, on_broken: OnBroken) -> Iterator[Row]:
     for row in rows:
         if len(row.cells) == width:
             yield row
         elif _width(row.cells) <= width:
-            yield Row(row.line, _fitted(row.cells, width))
+            yield row._replace(cells=_fitted(row.cells, width))
         else:
             mend = (
                 "quote a text that holds the separator, or see --separator" if unit == "line" else "name every column"
             )
-            raise InputError(f"{name}, {unit} {row.line}: {_width(row.cells)} cells under {width} columns: {mend}")
+            cause = f"{_width(row.cells)} cells under {width} columns: {mend}"
+            on_broken(BrokenLine(f"{name}, {unit} {row.line}: {cause}", source_of(row)))
 
 
 def _fitted(cells: list[Any], width: int) -> list[Any]:

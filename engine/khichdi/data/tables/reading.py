@@ -8,8 +8,9 @@ from contextlib import ExitStack, contextmanager
 from itertools import chain, islice
 from pathlib import Path
 
-from khichdi.data.files import STANDARD_STREAM, name_of, read_lines_of
-from khichdi.data.tables import binary, delimited, records
+from khichdi.data.files import STANDARD_STREAM, name_of, read_lines_of, suffix_of
+from khichdi.data.tables import binary, delimited, fasttext, records
+from khichdi.data.tables.broken import OnBroken, stop
 from khichdi.data.tables.table import LABEL_NAMES, LONGEST_TEXT, TEXT_NAMES, Row, Table, Wanted, fold_name
 from khichdi.errors import InputError
 from khichdi.settings import Format, Layout
@@ -27,23 +28,36 @@ FORMATS: dict[str, Format] = {
     ".parquet": "parquet",
     ".pq": "parquet",
 }
-_UNREAD = {".xls": "xlsx", ".ods": "xlsx", ".numbers": "xlsx", ".gz": "a plain file", ".zip": "a plain file"}
+_UNREAD = dict.fromkeys([".xls", ".ods", ".numbers"], "xlsx") | dict.fromkeys(
+    [".zip", ".xz", ".tar", ".tgz"], "a plain file"
+)
+_UNDECODED = re.compile("[\udc80-\udcff]")  # what Python's surrogateescape makes of a byte that is no text
 _USUAL_NAMES = frozenset(TEXT_NAMES + LABEL_NAMES)
 _WORK_IT_OUT = Layout()
 
 
 @contextmanager
 def open_table(
-    path: Path, layout: Layout = _WORK_IT_OUT, *, names: Iterable[str | None] = (), labelled: bool = False
+    path: Path | Table,
+    layout: Layout = _WORK_IT_OUT,
+    *,
+    names: Iterable[str | None] = (),
+    labelled: bool = False,
+    on_broken: OnBroken = stop,
 ) -> Iterator[Table]:
     """The table in a file, or on standard input if the path is "-". Rows are read as they are asked for.
 
-    `names` are the columns asked for, which mark the header. `labelled` says that there is more than a text column.
+    `names` are the columns asked for, by which the header is found. `labelled` says that there is more than a text
+    column. `on_broken` gets each line that cannot be read as a row; if it returns, the line is skipped.
     """
+    if isinstance(path, Table):  # rows that are in memory already, such as a public set's
+        path.repair = layout.repair
+        yield path
+        return
     wanted = Wanted(
         frozenset(fold_name(name) for name in names if name and not name.isdecimal()), _USUAL_NAMES, labelled
     )
-    suffix = path.suffix.lower()
+    suffix = suffix_of(path)
     if suffix in _UNREAD and not layout.format:
         raise InputError(f"{path}: {suffix} files are not read: save it as {_UNREAD[suffix]}")
     form = layout.format or FORMATS.get(suffix)
@@ -51,13 +65,14 @@ def open_table(
         if form in ("xlsx", "parquet"):
             if path == STANDARD_STREAM:
                 raise InputError(f"{form} cannot be read from standard input: give a file")
-            path.stat()  # a missing file is not a damaged one
-            is_workbook = form == "xlsx"
-            table = (
-                binary.read_workbook(path, layout, wanted, closer) if is_workbook else binary.read_parquet(path, closer)
-            )
+            if form == "xlsx":
+                table = binary.read_workbook(path, layout, wanted, closer, on_broken)
+            else:
+                table = binary.read_parquet(path, closer)
         else:
-            table = _read_text_table(path, form, layout, wanted, closer)
+            table = _read_text_table(path, form, layout, wanted, closer, on_broken)
+            if on_broken is not stop:
+                table.rows = _decoded(table, table.rows, on_broken)
         table.repair = layout.repair
         yield table
 
@@ -68,33 +83,65 @@ def read_columns(path: Path, names: Sequence[str]) -> list[Row]:
         places = [at for name in names if (at := table.find(name)) is not None]
         if len(places) < len(names):
             raise InputError(f"{path} has no header line with the columns {', '.join(names)}")
-        return [Row(line, [cells[at] for at in places]) for line, cells in table.rows]
+        return [Row(row.line, [table.cell(row, at) for at in places]) for row in table.rows]
 
 
-def _read_text_table(path: Path, form: Format | None, layout: Layout, wanted: Wanted, closer: ExitStack) -> Table:
-    name = name_of(path)
-    lines = closer.enter_context(read_lines_of(path, layout.encoding))
+def _read_text_table(
+    path: Path, form: Format | None, layout: Layout, wanted: Wanted, closer: ExitStack, on_broken: OnBroken
+) -> Table:
+    def opened() -> Iterator[str]:
+        errors = "strict" if on_broken is stop else "surrogateescape"  # so that a bad byte costs only its line
+        return closer.enter_context(read_lines_of(path, layout.encoding, errors))
+
+    name, lines = name_of(path), opened()
     head = list(islice(lines, 20))
     if head and head[0].startswith(("PAR1\x15", "PK\x03\x04")):
         raise InputError(f"{name} is a workbook or Parquet, not text: give a file whose name ends in .xlsx or .parquet")
+    if not head and path != STANDARD_STREAM and (wanted.labelled or form in ("json", "jsonl")):
+        raise InputError(f"{name} is empty")
     lines = chain(head, lines)
     if not layout.format and not layout.separator:
         form = _format_by_content([line.strip() for line in head if line.strip()], form)
     match form:
         case "json":
-            if path.is_file() and path.stat().st_size > LARGEST_JSON:
-                raise InputError(f"{name} is over {LARGEST_JSON >> 20} MB, the limit for JSON: save it as JSON Lines")
-            return records.read_json(name, "".join(lines), layout, wanted)
+            return records.read_json(name, _whole(path, lines), layout, wanted, on_broken)
         case "jsonl":
-            again = closer.enter_context(read_lines_of(path, layout.encoding)) if path.is_file() else None
-            return records.read_json_lines(name, lines, again, layout, wanted)
+            return records.read_json_lines(name, lines, opened() if path.is_file() else None, layout, wanted, on_broken)
         case "fasttext":
-            return records.read_fasttext(name, lines)
+            return fasttext.read_fasttext(name, lines)
         case "lines":
             return delimited.read_lines(name, lines)
     # The limit is the whole process's, so it is raised only while the file is open.
     closer.callback(csv.field_size_limit, csv.field_size_limit(max(csv.field_size_limit(), LONGEST_TEXT)))
-    return delimited.read_delimited(name, lines, layout, wanted, {"csv": ",", "tsv": "\t"}.get(form or ""))
+    return delimited.read_delimited(name, lines, layout, wanted, {"csv": ",", "tsv": "\t"}.get(form or ""), on_broken)
+
+
+def _whole(path: Path, lines: Iterable[str]) -> str:
+    """A JSON file's text. The size of a compressed file or of a pipe shows only as it is read."""
+    kept, size, size_on_disk = [], 0, path.stat().st_size if path.is_file() else 0
+    for line in lines:
+        kept.append(line)
+        size += len(line)
+        if max(size, size_on_disk) > LARGEST_JSON:
+            raise InputError(
+                f"{name_of(path)} is over {LARGEST_JSON >> 20} MB, the limit for JSON: save it as JSON Lines"
+            )
+    if _UNDECODED.search(text := "".join(kept)):
+        raise InputError(f"{name_of(path)} has bytes that are not text: save it as UTF-8, or see --encoding")
+    return text
+
+
+def _decoded(table: Table, rows: Iterable[Row], on_broken: OnBroken) -> Iterator[Row]:
+    """Without the rows that have a byte that is not text. If all have one, the encoding is wrong."""
+    cause, counts = "save it as UTF-8, or see --encoding", {True: 0, False: 0}
+    for row in rows:
+        counts[is_text := not _UNDECODED.search(row.source)] += 1
+        if is_text:
+            yield row
+        else:
+            on_broken(table.broken(row, f"some bytes are not text: {cause}"))
+    if counts[False] and not counts[True]:
+        raise InputError(f"{table.name}: no line is text in this encoding: {cause}")
 
 
 def _format_by_content(head: Sequence[str], by_name: Format | None) -> Format | None:
@@ -105,11 +152,13 @@ def _format_by_content(head: Sequence[str], by_name: Format | None) -> Format | 
             return "jsonl"
         if head[0] in ("[", "{") or head[0].startswith(("[{", "[ {")) or (len(head) == 1 and head[0].startswith('["')):
             return "json"
-    if by_name is None and sum(bool(records.FASTTEXT_LABEL.search(line)) for line in head) > len(head) / 2:
+        if len(head) > 1 and sum(map(_is_object, head)) >= len(head) / 2:  # the first line is cut
+            return "jsonl"
+    if by_name is None and sum(bool(fasttext.LABEL.search(line)) for line in head) > len(head) / 2:
         return "fasttext"
-    if all(re.match(r"__label__[^\s,;]+ ", line) for line in head):
-        return "fasttext"
-    return by_name
+    # In a file named as a table, a comma or tab after every label is that table's separator.
+    starts = [re.match(r"__label__[^\s,;]+(?: |([,;\t]))", line) for line in head]
+    return "fasttext" if all(starts) and not all(start and start[1] for start in starts) else by_name
 
 
 def _is_object(line: str) -> bool:

@@ -1,74 +1,106 @@
-"""Formats whose rows carry their own names: JSON, JSON Lines, and fastText's `__label__` lines."""
+"""JSON and JSON Lines, whose rows carry their own column names."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
+from khichdi.data.tables.broken import BrokenLine, OnBroken, stop
 from khichdi.data.tables.grid import table_of
+from khichdi.data.tables.nested import ANNOTATIONS, Fields
 from khichdi.data.tables.table import SAMPLE_ROWS, Row, Table, Wanted, fold_name
 from khichdi.errors import InputError
 from khichdi.settings import Layout
 
-FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)[ \t]?")
 _MOST_LIKELY_COLUMNS = 50
-_Numbered = Iterable[tuple[int, Any]]
+_ROWS_KEYS = ("items", "data", "results", "records", "rows", "comments", "children")  # where APIs put their rows
+_Records = Iterable[tuple[int, Any, str]]  # each with its number, and its line if it has one
 
 
-def read_json(name: str, text: str, layout: Layout, wanted: Wanted) -> Table:
+def read_json(name: str, text: str, layout: Layout, wanted: Wanted, on_broken: OnBroken) -> Table:
     """A list of objects, texts or lists, perhaps inside an object; or an object of columns, as pandas writes."""
-    content = _parse(name, text, 1)
+    try:
+        content = _parse(name, text, 1)
+    except BrokenLine as error:  # here one bad line spoils the whole file, so it cannot be skipped
+        raise InputError(str(error)) from None
     if isinstance(content, dict):
         content = _unwrap(content, wanted)
     if not isinstance(content, list):
         raise InputError(f"{name} must hold a list of rows")
-    return _table_of(name, enumerate(content, start=1), enumerate(content, start=1), layout, wanted, "record")
+    records = [(number, record, "") for number, record in enumerate(content, start=1)]
+    return _table_of(name, records, records, layout, wanted, "record", on_broken)
 
 
 def read_json_lines(
-    name: str, lines: Iterable[str], again: Iterable[str] | None, layout: Layout, wanted: Wanted
+    name: str, lines: Iterable[str], again: Iterable[str] | None, layout: Layout, wanted: Wanted, on_broken: OnBroken
 ) -> Table:
-    """`again` gives the same lines, to gather the keys from. Without it the first records must have them all."""
+    """`again` gives the same lines, to find every key in. Without it, the first records decide the columns."""
 
-    def parsed(lines: Iterable[str]) -> _Numbered:
-        return ((number, _parse(name, line, number)) for number, line in enumerate(lines, start=1) if line.strip())
-
-    records = parsed(lines)
-    first = list(islice(records, SAMPLE_ROWS))
-    return _table_of(name, chain(first, records), first if again is None else parsed(again), layout, wanted, "line")
-
-
-def read_fasttext(name: str, lines: Iterable[str]) -> Table:
-    def rows() -> Iterator[Row]:
+    def parsed(lines: Iterable[str], on_broken: OnBroken) -> _Records:
+        are_pages = None
         for number, line in enumerate(lines, start=1):
-            labels = set(FASTTEXT_LABEL.findall(line))
-            if len(labels) > 1:
-                raise InputError(f"{name}, line {number}: several labels on one text: use a column for each task")
-            if line.strip():
-                yield Row(number, [FASTTEXT_LABEL.sub("", line).strip(), "".join(labels)])
+            try:
+                if not line.strip():
+                    continue
+                record = _parse(name, line, number)
+            except BrokenLine as error:
+                on_broken(error)
+                continue
+            if are_pages is None:
+                are_pages = bool(_rows_of_page(record, wanted))
+            if are_pages and (rows := _rows_of_page(record, wanted)) is not None:
+                yield from ((number, each, "") for each in rows)
+            else:
+                yield number, record, line
 
-    return Table(name, ["text", "label"], rows())
+    records = parsed(lines, on_broken)
+    first = list(islice(records, SAMPLE_ROWS))
+    for_keys = first if again is None else parsed(again, stop if on_broken is stop else lambda _: None)
+    return _table_of(name, chain(first, records), for_keys, layout, wanted, "line", on_broken)
 
 
 def _parse(name: str, text: str, first_line: int) -> Any:
     try:
         return json.loads(text.rstrip(), strict=False)
     except json.JSONDecodeError as error:
-        raise InputError(f"{name}, line {first_line + error.lineno - 1}: not valid JSON ({error.msg})") from None
+        raise BrokenLine(f"{name}, line {first_line + error.lineno - 1}: not valid JSON ({error.msg})", text) from None
     except (RecursionError, ValueError):
-        raise InputError(f"{name}, line {first_line}: JSON nested too deeply, or a number too long") from None
+        raise BrokenLine(f"{name}, line {first_line}: JSON nested too deeply, or a number too long", text) from None
+
+
+def _rows_of_page(page: Any, wanted: Wanted, depth: int = 2) -> list[Any] | None:
+    """The rows of an API's reply: a list of objects under a usual key, with nothing beside it that a row would have."""
+    if not isinstance(page, dict) or not depth or any(key in page for key in ANNOTATIONS):
+        return None
+    names = {name.partition(".")[0] for name in wanted.names | wanted.usual_names}.difference(_ROWS_KEYS)
+    if any(fold_name(key) in names or _has_prose(value) for key, value in page.items()):
+        return None
+    for rows in (page.get(key) for key in _ROWS_KEYS):
+        if isinstance(rows, list) and all(isinstance(each, dict) for each in rows):
+            return rows
+        if (inner := _rows_of_page(rows, wanted, depth - 1)) is not None:
+            return inner
+    return None
+
+
+def _has_prose(value: Any) -> bool:
+    """Outside any list."""
+    return any(map(_has_prose, value.values())) if isinstance(value, dict) else isinstance(value, str) and " " in value
 
 
 def _unwrap(content: dict[str, Any], wanted: Wanted) -> list[Any]:
     values = list(content.values())
     if isinstance(content.get("columns"), list) and isinstance(content.get("data"), list):
         return [content["columns"], *content["data"]]
+    if isinstance(content.get("data"), dict) and any(key in content for key in ANNOTATIONS):
+        return [content]  # one task from a labelling tool
     lists_of_objects = [each for each in values if isinstance(each, list) and each and isinstance(each[0], dict)]
     if len(lists_of_objects) == 1:
         return lists_of_objects[0]
     if values and all(isinstance(each, list) and len(each) == len(values[0]) for each in values):
         return [dict(zip(content, cells, strict=True)) for cells in zip(*values, strict=True)]
+    if (rows := _rows_of_page(content, wanted)) is not None:
+        return rows
     if values and all(isinstance(each, dict) for each in values):
         names_columns = (wanted.names | wanted.usual_names).intersection(map(fold_name, content))
         if (
@@ -81,34 +113,45 @@ def _unwrap(content: dict[str, Any], wanted: Wanted) -> list[Any]:
     return [content]
 
 
-def _table_of(name: str, records: _Numbered, for_keys: _Numbered, layout: Layout, wanted: Wanted, unit: str) -> Table:
-    def as_object(number: int, record: Any) -> dict[str, Any]:
-        if not isinstance(record, dict | str):
-            raise InputError(f"{name}, {unit} {number}: a row must be an object or a text")
-        return {"text": record} if isinstance(record, str) else record
-
+def _table_of(
+    name: str, records: _Records, for_keys: _Records, layout: Layout, wanted: Wanted, unit: str, on_broken: OnBroken
+) -> Table:
     places: dict[str, int] = {}
     columns: list[str] = []
-    for number, record in for_keys:
+    fields = Fields()
+    for count, (_, record, _) in enumerate(for_keys):
         if isinstance(record, list) and not columns:
-            grid = (Row(number, each if isinstance(each, list) else [each]) for number, each in records)
-            return table_of(name, grid, wanted, layout.header, unit)
-        for key in (keys := as_object(number, record)):
+            grid = (Row(number, each if isinstance(each, list) else [each], line) for number, each, line in records)
+            return table_of(name, grid, wanted, layout.header, unit, on_broken)
+        keys = {"text": record} if isinstance(record, str) else record if isinstance(record, dict) else {}
+        for key in keys:
             if key not in places:
                 # "Text" in one record is the "text" of the others, unless it stands beside it.
                 twins = [places[old] for old in places if fold_name(old) == fold_name(key) and old not in keys]
                 places[key] = twins[0] if twins else len(columns)
                 columns += [] if twins else [key]
+        if wanted.labelled or count < SAMPLE_ROWS:  # an export may start with many rows that have no label yet
+            fields.add((columns[places[key]], value) for key, value in keys.items())
     if not columns:
-        raise InputError(f"{name} is empty")
+        raise InputError(f"{name} has no rows: a row must be an object or a text")
+    folded = {fold_name(column): at for at, column in enumerate(columns)}
 
     def rows() -> Iterator[Row]:
-        for number, record in records:
+        for number, given, line in records:
+            record = {"text": given} if isinstance(given, str) else given
+            if not isinstance(record, dict):
+                cause = "a row must be an object or a text"
+                on_broken(BrokenLine(f"{name}, {unit} {number}: {cause}", line or json.dumps(record)))
+                continue
             cells = [None] * len(columns)
-            for key, value in as_object(number, record).items():
-                if key not in places:
-                    raise InputError(f"{name}, {unit} {number}: the first records lack the key {key!r}: give a file")
-                cells[places[key]] = value
-            yield Row(number, cells)
+            for key, value in record.items():
+                if key in places:
+                    cells[places[key]] = value
+                elif (at := folded.get(fold_name(key))) is not None and columns[at] not in record:
+                    cells[at] = value
+                elif not table.late_key:
+                    table.late_key = key
+            yield Row(number, cells, line, record)
 
-    return Table(name, columns, rows(), unit=unit)
+    table = Table(name, columns, rows(), unit=unit).with_fields(fields)
+    return table

@@ -1,12 +1,15 @@
 """What every format is read into."""
 
+import json
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
+from khichdi.data.tables.broken import BrokenLine
+from khichdi.data.tables.nested import Field
 from khichdi.errors import InputError
 
 LONGEST_TEXT = 1_000_000  # characters
@@ -27,28 +30,48 @@ LABEL_NAMES = ["label", "labels", "class", "category", "target", "sentiment"]
 
 
 class Wanted(NamedTuple):
-    """What the caller looks for, which is how a header is told from a title or from data."""
+    """The columns that the caller looks for, by which a header is told from a title or from data."""
 
-    names: frozenset[str] = frozenset()  # folded: the columns that the caller asks for
-    usual_names: frozenset[str] = frozenset()  # folded: what people often call such columns
-    labelled: bool = False  # so the table has at least two columns
+    names: frozenset[str] = frozenset()  # the columns asked for, after `fold_name`
+    usual_names: frozenset[str] = frozenset()  # what people often call such columns
+    labelled: bool = False  # if so, the table has at least two columns
 
 
 class Row(NamedTuple):
     line: int
     cells: list[Any]  # strings, or the values of a format that has types
+    source: str = ""  # the line as it was written, in a format that has lines
+    record: dict[str, Any] | None = None  # the object as it came, in JSON
 
 
 @dataclass
 class Table:
     name: str
-    columns: list[str]  # "1", "2" and so on where there is no header
-    rows: Iterator[Row]  # each as wide as `columns`
+    columns: list[str]  # "1", "2" and so on where there is no header. The nested fields come last
+    rows: Iterator[Row]  # each with `width` cells
     has_header: bool = True
     unit: str = "line"  # what `Row.line` counts
     types: Sequence[Any] = ()  # Parquet's, one for each column
     notes: list[str] = field(default_factory=list)
+    fields: Mapping[int, Field] = field(default_factory=dict)  # by column. They are looked up only when asked for
+    class_names: Mapping[int, Sequence[str]] = field(default_factory=dict)  # by column, if its numbers have names
+    late_key: str | None = None  # the first key that a stream gained after its columns were fixed
     repair: bool = False  # whether its texts are read with mojibake undone. The cells stay as written
+
+    @property
+    def width(self) -> int:
+        """How many columns the file itself has, without the nested fields."""
+        return len(self.columns) - len(self.fields)
+
+    def with_fields(self, fields: Iterable[Field]) -> Self:
+        new = {each.name: each for each in fields if each.name not in self.columns}
+        return replace(self, columns=[*self.columns, *new], fields=dict(enumerate(new.values(), len(self.columns))))
+
+    def cell(self, row: Row, column: int) -> Any:
+        if column < len(row.cells):
+            return row.cells[column]
+        nested = self.fields[column]
+        return nested.value_in(row.cells[self.columns.index(nested.keys[0])])
 
     @cached_property
     def sample(self) -> list[Row]:
@@ -71,8 +94,17 @@ class Table:
     def where(self, row: Row) -> str:
         return f"{self.name}, {self.unit} {row.line}"
 
+    def broken(self, row: Row, cause: str) -> BrokenLine:
+        return BrokenLine(f"{self.where(row)}: {cause}", source_of(row))
+
+
+def source_of(row: Row) -> str:
+    """The row's line, or its JSON in a format that has no lines."""
+    return row.source or json.dumps(row.record or row.cells, default=spell)
+
 
 def fold_name(name: str) -> str:
+    """Equal for names that differ only in letter case or spacing."""
     return " ".join(name.casefold().split())
 
 

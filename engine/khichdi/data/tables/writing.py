@@ -2,7 +2,6 @@
 
 import csv
 import json
-import math
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,45 +18,70 @@ from khichdi.errors import InputError
 from khichdi.settings import Format
 from khichdi.storage.files import replacing
 
-Batches = Iterable[list[list[Any]]]
+Batches = Iterable[list[Any]]  # a row is a list of cells or, for JSON, may be a finished record
+KEYED = ("json", "jsonl", "parquet")  # the formats that name their columns without a header row
 _SHEET_ROWS, _SHEET_CELL = 1_048_576, 32_767  # Excel's limits
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
-def output_format(path: Path) -> Format:
-    if path != STANDARD_STREAM and path.suffix.lower() not in FORMATS:
+def output_format(path: Path, given: Format | None = None) -> Format:
+    by_name = FORMATS.get(path.suffix.lower())
+    if given and by_name not in (None, given):
+        raise InputError(f"the name {path} says {by_name}, and --out-format says {given}: change one")
+    if not (given or by_name or path == STANDARD_STREAM):
         raise InputError(f"the name {path} must end in .csv, .tsv, .xlsx, .json, .jsonl or .parquet")
-    return FORMATS.get(path.suffix.lower(), "csv")
+    return given or by_name or "csv"
 
 
-def write_table(path: Path, columns: Sequence[str], batches: Batches, types: Sequence[Any] = ()) -> None:
-    """To a file, whole or not at all; or as CSV to standard output if the path is "-".
+def write_table(
+    path: Path,
+    columns: Sequence[str],
+    batches: Batches,
+    types: Sequence[Any] = (),
+    *,
+    form: Format | None = None,
+    header: bool = True,
+    line_end: str = "\r\n",
+) -> None:
+    """To a file, whole or not at all; or to standard output if the path is "-", as CSV unless `form` is given.
 
-    `types` are for Parquet: an Arrow type or its name for each column, or None for text.
+    `types` are for Parquet: an Arrow type or its name for each column, or None for text. `line_end` is for CSV and TSV.
     """
-    form = output_format(path)
-    if form in ("json", "jsonl", "parquet") and len(set(columns)) < len(columns):
-        raise InputError(f"{path} cannot hold two columns of one name: write CSV or xlsx")
+    form = output_format(path, form)
+    if form in KEYED and len(set(columns)) < len(columns):
+        raise InputError(f"{form} cannot hold two columns of one name: write CSV or xlsx")
+    rows = chain([[list(columns)]] if header and form not in KEYED else [], batches)
     if form in ("xlsx", "parquet"):
         with replacing(path) as draft:
             if form == "xlsx":
-                _write_workbook(draft, columns, batches)
+                _write_workbook(draft, rows)
             else:
-                _write_parquet(draft, columns, batches, types or [None] * len(columns))
+                _write_parquet(draft, columns, rows, types or [None] * len(columns))
         return
     with _text_output(path) as file:
-        if form in ("json", "jsonl"):
-            _write_json(file, columns, batches, as_list=form == "json")
+        if form in KEYED:
+            _write_json(file, columns, rows, as_list=form == "json")
         else:
-            writer = csv.writer(file, delimiter="\t" if form == "tsv" else ",")
-            for batch in chain([[list(columns)]], batches):
+            lines = file if line_end == "\r\n" else _EndingLines(file, line_end)
+            writer = csv.writer(lines, delimiter="\t" if form == "tsv" else ",")
+            for batch in rows:
                 writer.writerows([cell if type(cell) is str else _flat(cell) for cell in row] for row in batch)
                 file.flush()
 
 
+class _EndingLines:
+    """Changes the end of each row that `csv` writes. With its own `lineterminator`, it leaves a lone \\r unquoted."""
+
+    def __init__(self, file: TextIO, line_end: str) -> None:
+        self._file, self._line_end = file, line_end
+
+    def write(self, row: str) -> None:
+        self._file.write(row.removesuffix("\r\n") + self._line_end)
+
+
 @contextmanager
 def _text_output(path: Path) -> Iterator[TextIO]:
-    # Half an emoji has no UTF-8 form. Its escape is what JSON, where such a thing comes from, had for it.
+    # Half an emoji has no UTF-8 form. It is written as the JSON escape that it came as.
     options: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace", "newline": ""}
     if path == STANDARD_STREAM:
         sys.stdout.reconfigure(**options)  # type: ignore[union-attr]
@@ -68,19 +92,25 @@ def _text_output(path: Path) -> Iterator[TextIO]:
 
 
 def _write_json(file: TextIO, columns: Sequence[str], batches: Batches, *, as_list: bool) -> None:
-    encode = json.JSONEncoder(ensure_ascii=False, default=spell).encode
+    strict = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=spell).encode
+
+    def encode(row: Any) -> str:
+        record = row if isinstance(row, dict) else dict(zip(columns, row, strict=True))
+        try:
+            return strict(record)
+        except ValueError:  # JSON has no NaN or infinity, so each becomes null
+            return strict(json.loads(json.dumps(record, default=spell), parse_constant=lambda _: None))
+
     before = ""
     file.write("[\n" * as_list)
-    for row in chain.from_iterable(batches):
-        cells = (
-            None if isinstance(cell, float) and not math.isfinite(cell) else cell for cell in row
-        )  # as JSON has it
-        file.write(before + encode(dict(zip(columns, cells, strict=True))))
-        before = ",\n" if as_list else "\n"
-    file.write("\n]\n" if as_list else before)
+    for batch in filter(None, batches):
+        file.write(before + ",\n".join(map(encode, batch)) if as_list else "\n".join(map(encode, batch)) + "\n")
+        file.flush()
+        before = ",\n"
+    file.write("\n]\n" * as_list)
 
 
-def _write_workbook(path: Path, columns: Sequence[str], batches: Batches) -> None:
+def _write_workbook(path: Path, batches: Batches) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
 
@@ -100,12 +130,12 @@ def _write_workbook(path: Path, columns: Sequence[str], batches: Batches) -> Non
         return cell
 
     try:
-        for number, row in enumerate(chain([columns], chain.from_iterable(batches)), start=1):
+        for number, row in enumerate(chain.from_iterable(batches), start=1):
             if number > _SHEET_ROWS:
                 raise InputError(f"a sheet holds {_SHEET_ROWS:,} rows: write CSV or Parquet")
             sheet.append([cell_of(value, number) for value in row])
     finally:
-        book.save(path)  # also what clears away the sheet's temporary file
+        book.save(path)  # this also removes the sheet's temporary file
 
 
 def _write_parquet(path: Path, columns: Sequence[str], batches: Batches, types: Sequence[Any]) -> None:

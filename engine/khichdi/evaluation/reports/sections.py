@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.console import print_table, printable
-from khichdi.data.examples import list_some
+from khichdi.errors import list_some
 from khichdi.evaluation.metrics import Confusion, TradeOff
 from khichdi.evaluation.scorecard import Mistake, Scorecard
 
@@ -62,9 +62,22 @@ def show_summary(page: Page, card: Scorecard) -> None:
     if absent := [repr(label) for label, occurs in zip(card.labels, card.confusion.occurs, strict=True) if not occurs]:
         covered = f"all classes but {list_some(absent)}, neither true nor predicted here"
     page.paragraph(f"Calibration error {card.reliability.error:.3f}. The means cover {covered}.")
+    if card.by_source:
+        header = ["source", "rows", "macro F1", "95% interval", "weighted F1", "accuracy"]
+        page.table(header, (_source_row(name, confusion) for name, confusion in card.by_source.items()))
     if card.disguised:
         rows = [[name, f"{f1:.4f}", f"{f1 - means['macro_f1']:+.4f}"] for name, f1 in card.disguised.items()]
         page.table(["disguise", "macro F1", "change"], rows)
+
+
+def _source_row(name: str, confusion: Confusion) -> list[str]:
+    macro, weighted, accuracy = (f"{confusion.means()[mean]:.4f}" for mean in ("macro_f1", "weighted_f1", "accuracy"))
+    interval = "{:.3f} to {:.3f}".format(*confusion.intervals()["macro_f1"])
+    return [name, f"{confusion.counts.sum():,}", macro, interval, weighted, accuracy]
+
+
+def place(source: str | None, line: int) -> str:
+    return f"{source} {line}" if source else str(line)
 
 
 def show_classes(page: Page, labels: Sequence[str], confusion: Confusion) -> None:
@@ -86,7 +99,10 @@ def show_classes(page: Page, labels: Sequence[str], confusion: Confusion) -> Non
 
 
 def show_mistakes(page: Page, mistakes: Sequence[Mistake]) -> None:
-    rows = ([str(each.line), each.label, each.answer, f"{each.probability:.3f}", quote(each.text)] for each in mistakes)
+    rows = (
+        [place(each.source, each.line), each.label, each.answer, f"{each.probability:.3f}", quote(each.text)]
+        for each in mistakes
+    )
     page.table(["line", "label", "predicted", "probability", "text"], rows)
 
 

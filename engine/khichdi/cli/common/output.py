@@ -1,0 +1,151 @@
+"""What `predict` writes: which columns, in which format, and what becomes of a broken line."""
+
+import csv
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+from typer import Option
+
+from khichdi.console import note
+from khichdi.data.columns import named_column
+from khichdi.data.files import STANDARD_STREAM, UndecodableText
+from khichdi.data.tables import Row, Table, fold_name
+from khichdi.data.tables.broken import BrokenLine, OnBroken, SideFile, stop
+from khichdi.data.tables.writing import KEYED, output_format, write_table
+from khichdi.errors import InputError
+from khichdi.settings import OutFormat
+
+_option = partial(Option, rich_help_panel="In a pipeline")
+OutFormatOption = Annotated[OutFormat | None, _option(help="The output's format, on standard output too.")]
+ColumnsOption = Annotated[str | None, _option(metavar="A,B", help="Write only these columns, in this order.")]
+NoHeaderOption = Annotated[bool, _option("--no-out-header", help="Write no header row.")]
+SkipBadOption = Annotated[bool, _option("--skip-bad", help="Skip broken lines, count them, and keep them in a file.")]
+SkippedOption = Annotated[
+    Path | None, _option(metavar="FILE", help="That file. By default the output's or the input's name, plus .skipped.")
+]
+Scored = Iterable[Iterable[tuple[Row, Sequence[Any]]]]  # batches of rows, each with its new cells
+
+
+class _Shape(NamedTuple):
+    columns: list[str]
+    types: list[Any]  # for Parquet
+    row_of: Callable[[Row, Sequence[Any]], Any]
+
+
+@dataclass(frozen=True)
+class Output:
+    """The options that shape the output."""
+
+    form: OutFormat | None = None
+    columns: str | None = None
+    header: bool = True
+
+    def check(self, path: Path) -> None:
+        if (form := output_format(path, self.form)) in KEYED and not self.header:
+            raise InputError(f"{form} has no header row to drop: leave out --no-out-header")
+
+    def write(self, path: Path, table: Table, text_at: int, new: Mapping[str, Any], scored: Scored) -> None:
+        """`new` has the names of the added columns, and their Parquet types."""
+        if clashes := [name for name in new if name in table.columns]:
+            raise InputError(f"{table.name} already has a column {clashes[0]!r}: rename or remove it")
+        is_json = output_format(path, self.form) in ("json", "jsonl")
+        if self.columns is not None:
+            columns, types, row_of = _chosen(table, new, next(csv.reader([self.columns], skipinitialspace=True), []))
+        elif is_json:
+            columns, types, row_of = _records(table, new, fills_keys=self.form is None)
+        else:
+            columns, types, row_of = _whole_rows(table, text_at, new)
+        batches = ([row_of(row, cells) for row, cells in batch] for batch in scored)
+        # The tools of a pipeline take a carriage return for part of the last cell.
+        line_end = "\r\n" if self == Output() else "\n"
+        write_table(path, columns, batches, types, form=self.form, header=self.header, line_end=line_end)
+        if table.late_key and not is_json and self.columns is None:
+            note(
+                f"{table.name}: keys that appear after the header is written, such as {table.late_key!r}, "
+                "are left out: --out-format jsonl keeps them"
+            )
+
+
+def side_file_of(file: Path, out: Path) -> Path:
+    """Beside the output or, if that is standard output, in the current folder."""
+    if out != STANDARD_STREAM:
+        return out.with_name(f"{out.name}.skipped")
+    return Path(f"{'stdin' if file == STANDARD_STREAM else file.name}.skipped")
+
+
+@contextmanager
+def broken_lines(side_file: Path | None) -> Iterator[OnBroken]:
+    """With a side file, they go there and are counted. Without one, the first stops the command."""
+    if not side_file:
+        try:
+            yield stop
+        except (BrokenLine, UndecodableText) as error:
+            raise InputError(f"{error}. --skip-bad skips such lines") from None
+        return
+    with SideFile(side_file) as skipped:
+        try:
+            yield skipped.add
+        finally:
+            if skipped.count:
+                lines = f"{skipped.count:,} broken line" + "s" * (skipped.count > 1)
+                note(f"Skipped {lines}, kept in {side_file}. The first: {skipped.first_cause}")
+
+
+def _types(table: Table) -> list[Any]:
+    return [*table.types, *[None] * (len(table.columns) - len(table.types))]
+
+
+def _whole_rows(table: Table, text_at: int, new: Mapping[str, Any]) -> _Shape:
+    """A nested text is hard to find in its cell's JSON, so it gets a column too."""
+    columns, types = table.columns[: table.width], _types(table)[: table.width]
+    if text_at < table.width:
+        return _Shape([*columns, *new], [*types, *new.values()], lambda row, cells: [*row.cells, *cells])
+    return _Shape(
+        [*columns, table.columns[text_at], *new],
+        [*types, None, *new.values()],
+        lambda row, cells: [*row.cells, table.cell(row, text_at), *cells],
+    )
+
+
+def _records(table: Table, new: Mapping[str, Any], *, fills_keys: bool) -> _Shape:
+    """Each JSON record as it came. With `fills_keys`, a key that only other records have is added as null."""
+    columns = table.columns[: table.width]
+    known = set(map(fold_name, columns))
+
+    def record_of(row: Row, cells: Sequence[Any]) -> dict[str, Any]:
+        own = row.record
+        if own is None or fills_keys:
+            late = (
+                {key: value for key, value in own.items() if fold_name(key) not in known}
+                if own and table.late_key
+                else {}
+            )
+            own = dict(zip(columns, row.cells, strict=True)) | late
+        if clashes := own.keys() & new.keys():
+            raise InputError(f"{table.where(row)} already has a key {min(clashes)!r}: rename or remove it")
+        return own | dict(zip(new, cells, strict=True))
+
+    return _Shape([*columns, *new], [], record_of)
+
+
+def _chosen(table: Table, new: Mapping[str, Any], names: Sequence[str]) -> _Shape:
+    added = Table(table.name, list(new), iter([]))
+    places, first_new = [], len(table.columns)
+    for name in names or [""]:
+        if (at := added.find(name)) is not None:
+            places.append(first_new + at)
+            continue
+        try:
+            places.append(named_column(table, name, "--columns"))
+        except InputError as error:
+            raise InputError(f"{error}. The new columns are {', '.join(new)}") from None
+    columns, types = [*table.columns, *new], [*_types(table), *new.values()]
+    return _Shape(
+        [columns[at] for at in places],
+        [types[at] for at in places],
+        lambda row, cells: [table.cell(row, at) if at < first_new else cells[at - first_new] for at in places],
+    )

@@ -1,0 +1,151 @@
+"""Where rows come from. A command's argument is a file, a public set's name, or a TOML file that lists several."""
+
+import tomllib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any
+
+from khichdi.data.examples import LabelColumns
+from khichdi.data.files import STANDARD_STREAM, name_of, read_text, unpacked_name
+from khichdi.data.labels import LabelMap
+from khichdi.data.public.parts import Part, is_public, public_tables
+from khichdi.data.tables import Table, open_table, spell
+from khichdi.errors import InputError
+from khichdi.settings import Layout
+
+_LAYOUT_KEYS = {each.name: bool if "bool" in str(each.type) else str for each in fields(Layout) if each.name != "data"}
+_KEYS: dict[str, Any] = {
+    **dict.fromkeys(["path", "dev", "test", "name"], str),
+    "text": str | int,
+    "label": str | int | list | dict,
+    "map": dict,
+    **_LAYOUT_KEYS,
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    rows: Path | Table  # a file, or a part of a public set
+    layout: Layout = field(default_factory=Layout)
+    text: str | None = None
+    labels: LabelColumns = ()
+    maps: Sequence[LabelMap] = ()  # applied in order
+    usual_labels: Sequence[str] = ()  # the columns to train on if none is given
+    notes: Sequence[str] = ()
+
+
+def sources_of(
+    arguments: Sequence[Path],
+    part: Part,
+    layout: Layout,
+    text: str | None = None,
+    labels: Sequence[str] = (),
+    label_map: LabelMap | None = None,
+) -> list[Source]:
+    """`part` chooses among a public set's splits, and among the files of a source in a TOML file.
+
+    With several sources, a column given here applies to those that have it and name none of their own.
+    """
+    found = [each for path in arguments for each in _expanded(path, part, layout_for(layout, arguments[0], path))]
+    names = [source.name for source in found]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"{twice[0]} is given twice: give it once or, in a TOML file, give each source its own name")
+    if len(found) > 1 and any(source.rows == STANDARD_STREAM for source in found):
+        raise InputError("standard input cannot be one of several sources: give a file")
+    given = [name for name in dict.fromkeys([text, *labels]) if name is not None]
+    present = [_present(source, given) for source in found] if len(found) > 1 and given else [given] * len(found)
+    if absent := [name for name in given if not any(name in own for own in present)]:
+        raise InputError(f"none of {', '.join(names)} has a column {absent[0]!r}: see --text and --label")
+    return [
+        replace(
+            source,
+            text=source.text or (text if text in own else None),
+            labels=source.labels or [name for name in labels if name in own],
+            maps=[*source.maps, *filter(None, [label_map])],
+        )
+        for source, own in zip(found, present, strict=True)
+    ]
+
+
+def one_source(argument: Path, part: Part, layout: Layout, text: str | None) -> Source:
+    """For a command that gives back the rows it reads, which must all have the same columns."""
+    first, *more = found = sources_of([argument], part, layout, text)
+    if more:
+        raise InputError(f"{argument} stands for several tables: give one of {', '.join(each.name for each in found)}")
+    return first
+
+
+def layout_for(layout: Layout, own: Path, other: Path) -> Layout:
+    return layout.for_other(unpacked_name(own), unpacked_name(other))
+
+
+def _present(source: Source, names: Sequence[str]) -> list[str]:
+    with open_table(source.rows, source.layout, names=names, labelled=True) as table:
+        return [name for name in names if name.isdecimal() or table.find(name) is not None]
+
+
+def _expanded(path: Path, part: Part, layout: Layout) -> Iterator[Source]:
+    if is_public(path):
+        for name, table, tasks in public_tables(str(path), part, layout.data):
+            yield Source(name, table, layout, usual_labels=tasks)
+    elif path.suffix.lower() == ".toml":
+        for number, entry in enumerate(_entries(path), start=1):
+            try:
+                yield from _listed(entry, path.parent, part, layout)
+            except InputError as error:
+                raise InputError(f"{path}, source {number}: {error}") from None
+    else:
+        yield Source(name_of(path), path, layout)
+
+
+def _entries(path: Path) -> list[dict[str, Any]]:
+    try:
+        content = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"{path} is not valid TOML ({error}): put each text in straight quotes, as in 'a.csv'"
+        ) from None
+    entries = content.pop("source", None)
+    if content or not entries or not isinstance(entries, list) or not all(isinstance(each, dict) for each in entries):
+        raise InputError(
+            f"{path} must give each file a line [[source]], and under it path = '...', text, label and map"
+        )
+    return entries
+
+
+def _listed(entry: dict[str, Any], folder: Path, part: Part, layout: Layout) -> Iterator[Source]:
+    """One [[source]]. Its files are looked for beside the TOML file."""
+    for key, value in entry.items():
+        if key not in _KEYS:
+            raise InputError(f"there is no key {key!r}: choose from {', '.join(_KEYS)}")
+        inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else []
+        if not isinstance(value, _KEYS[key]) or any(isinstance(each, dict | list) for each in inner):
+            raise InputError(f"{key} cannot be {value!r}: write it as in {_example(key)}")
+    if not (written := entry.get(part, entry.get("path"))):
+        raise InputError("give it a path, which is a file or a public set's name")
+    path = folder / Path(written).expanduser()
+    if path.suffix.lower() == ".toml":
+        raise InputError("a TOML file cannot list another: copy that file's sources into this one")
+    is_file = path.is_file() or not is_public(Path(written))
+    own_layout = replace(layout, **{key: entry[key] for key in _LAYOUT_KEYS if key in entry})
+    label = entry.get("label", [])
+    labels: LabelColumns = (
+        {task: spell(column) for task, column in label.items()}
+        if isinstance(label, dict)
+        else list(map(spell, label if isinstance(label, list) else [label]))
+    )
+    maps = [LabelMap((old, spell(new)) for old, new in entry["map"].items())] if "map" in entry else []
+    found = [Source(written, path, own_layout)] if is_file else list(_expanded(Path(written), part, own_layout))
+    is_training_file = is_file and part != "train" and part not in entry
+    for source in found:
+        name = entry.get("name", source.name) if len(found) == 1 else source.name
+        notes = [f"{name} has no {part} = '...' in the TOML file, so its path is read"] * is_training_file
+        yield replace(source, name=name, text=spell(entry.get("text")) or None, labels=labels, maps=maps, notes=notes)
+
+
+def _example(key: str) -> str:
+    if key == "map":
+        return "map = { 0 = 'abusive', '1.5' = 'ok' }"
+    return f"{key} = true" if _KEYS[key] is bool else f"{key} = '...'"

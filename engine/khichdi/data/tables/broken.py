@@ -1,0 +1,42 @@
+"""Lines that cannot be read as a row. One stops the reading, unless the caller has asked to skip them."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import BinaryIO, Self
+
+from khichdi.errors import InputError
+
+
+class BrokenLine(InputError):
+    def __init__(self, message: str, source: str = "") -> None:
+        super().__init__(message)
+        self.source = source  # the line as it was written
+
+
+OnBroken = Callable[[BrokenLine], None]
+
+
+def stop(error: BrokenLine) -> None:
+    raise error from None
+
+
+class SideFile:
+    """Collects the skipped lines. The file is made at the first one, and is written as they come, like a log."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.count, self.first_cause = path, 0, ""
+        self._file: BinaryIO | None = None
+
+    def add(self, error: BrokenLine) -> None:
+        if not self._file:
+            self._file, self.first_cause = self.path.open("wb", buffering=0), str(error)
+        line = error.source if error.source.endswith(("\n", "\r")) else f"{error.source}\n"
+        self._file.write(line.encode(errors="surrogateescape"))
+        self.count += 1
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._file:
+            self._file.close()

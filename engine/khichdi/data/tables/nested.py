@@ -1,0 +1,65 @@
+"""Values inside nested records. Each is a column with a dotted name, such as `snippet.textOriginal`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+ANNOTATIONS = ("annotations", "completions")  # keys whose list has an object for each annotator
+ANSWER_KEYS = ("choices", "rating", "label", "labels")  # keys under which an annotator's labels stand
+_QUESTION = "from_name"  # the key by which Label Studio tells its questions apart
+# An object whose keys are ids or dates would otherwise give columns without end.
+_MOST_FIELDS, _DEEPEST = 1000, 16
+
+
+class Field(NamedTuple):
+    keys: tuple[str, ...]  # from the record down to the value
+    question: str | None = None  # if given, the answers to any other question are left out
+
+    @property
+    def name(self) -> str:
+        return self.question or ".".join(self.keys)
+
+    @property
+    def is_answer(self) -> bool:
+        return self.keys[0] in ANNOTATIONS and self.keys[-1] in ANSWER_KEYS
+
+    def value_in(self, value: Any, depth: int = 1) -> Any:
+        """The field's value within a cell. A path that passes through a list gives a list."""
+        for at in range(depth, len(self.keys)):
+            if isinstance(value, list):
+                found = (self.value_in(each, at) for each in value if isinstance(each, dict))
+                return [item for each in found for item in items_of(each)]
+            if not isinstance(value, dict) or (self.question and value.get(_QUESTION, self.question) != self.question):
+                return None
+            value = value.get(self.keys[at])
+        return value
+
+
+class Fields(dict[Field, None]):
+    """The nested fields of the records seen so far, in the order of their first appearance."""
+
+    def add(self, record: Iterable[tuple[str, Any]]) -> None:
+        for key, value in record:
+            if isinstance(value, dict | list) and len(self) < _MOST_FIELDS:
+                self.update(zip(_fields_in(value, (key,), None), [None] * (_MOST_FIELDS - len(self)), strict=False))
+
+
+def items_of(value: Any) -> Sequence[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def holds_object(value: Any) -> bool:
+    """Whether this is more than a plain value or a list of plain values."""
+    return any(isinstance(each, dict | list | tuple) for each in items_of(value))
+
+
+def _fields_in(value: Any, keys: tuple[str, ...], question: str | None) -> Iterator[Field]:
+    for each in items_of(value) if len(keys) < _DEEPEST else []:
+        if isinstance(each, dict):
+            asked = each[_QUESTION] if isinstance(each.get(_QUESTION), str) else question
+            for key, inner in each.items():
+                if holds_object(inner):
+                    yield from _fields_in(inner, (*keys, key), asked)
+                elif inner is not None:
+                    yield (field := Field((*keys, key)))
+                    if asked and field.is_answer:
+                        yield field._replace(question=asked)

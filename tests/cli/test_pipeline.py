@@ -1,0 +1,109 @@
+"""`predict` between other programs: formats, columns and broken lines."""
+
+import gzip
+import io
+import json
+
+import pytest
+
+from khichdi.cli import main
+
+RECORDS = [
+    {"id": 1, "Remark": "mast", "seen": True, "user": {"name": "x", "tags": [1.5, None]}},
+    *[{"Remark": "idiot"}] * 600,
+    {"Remark": "mast", "late": {"a": False}},
+]
+LINES = "".join(json.dumps(each) + "\n" for each in RECORDS)
+
+
+@pytest.fixture
+def pipe(khichdi_command, invoke, monkeypatch):
+    def run(content, options=""):
+        given = content.encode() if isinstance(content, str) else content
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(given)))
+        return invoke(main, "predict", "model", *options.split())
+
+    return run
+
+
+def test_records_come_back_as_they_came_though_their_keys_change(pipe):
+    scored = [json.loads(line) for line in pipe(LINES, "--out-format jsonl")[1].splitlines()]
+    assert [dict(list(each.items())[:-4]) for each in scored] == RECORDS
+    assert (scored[-1]["Mood_pred"], type(scored[-1]["Mood_prob"])) == ("good", float)
+    code, printed, notes = pipe(LINES)
+    assert (code, len(printed.splitlines())) == (0, 1 + len(RECORDS))
+    assert printed.startswith("id,Remark,seen,user,Mood_pred")
+    assert "'late'" in notes
+
+
+def test_a_file_named_jsonl_has_every_key_in_every_record(pipe, tmp_path):
+    pipe(LINES, "--out scored.jsonl")
+    last = json.loads((tmp_path / "scored.jsonl").read_text().splitlines()[-1])
+    assert (last["seen"], last["late"]) == (None, {"a": False})
+
+
+def test_a_submission_in_one_command(pipe):
+    assert pipe(LINES, "--columns user.name,mood_pred,id --out-format tsv")[1].startswith(
+        "user.name\tMood_pred\tid\nx\tgood\t1\n"
+    )
+    assert pipe('id,text\n007,"mast\rok"\n', "--columns 1,Mood_pred,text --no-out-header")[1] == '007,good,"mast\rok"\n'
+    assert pipe(LINES, "--columns seen --out-format jsonl")[1].startswith('{"seen": true}\n{"seen": null}\n')
+    assert "The new columns are Mood_pred" in pipe(LINES, "--columns label_pred")[0]
+
+
+def test_a_nested_text_gets_a_column_of_its_own(pipe):
+    printed = pipe('{"items": [{"id": "a", "snippet": {"textOriginal": "idiot"}}]}')[1]
+    assert printed.startswith("id,snippet,snippet.textOriginal,Mood_pred")
+    assert ",idiot,bad," in printed
+
+
+GOOD_JSON, CUT_HINDI = b'{"text": "mast"}\n', '{"text": "बुरा'.encode()[:-1] + b"\n"
+
+
+@pytest.mark.parametrize(
+    ("head", "good", "broken"),
+    [
+        (GOOD_JSON, GOOD_JSON, b'{"text": "cu\n'),
+        (GOOD_JSON, GOOD_JSON, b"42\n"),
+        (GOOD_JSON, GOOD_JSON, b'{"text": {"a": 1}}\n'),
+        ('{"text": "अच्छा"}\n'.encode(), GOOD_JSON, CUT_HINDI),
+        ("id,text\n1,अच्छा\n".encode(), b"2,mast\n", b"3,\xe0\xa4\n"),
+        (b"id,text\n1,mast\n", b"2,mast\n", b"3,one,two\n"),
+        (b"id,text\n1,mast\n", b'2,"mast, yaar"\n', b'3,"cut, o\n'),
+    ],
+    ids=range(7),
+)
+@pytest.mark.parametrize("file", ["", "rows.txt"])
+def test_a_broken_line_stops_the_run_or_is_set_aside(pipe, tmp_path, head, good, broken, file):
+    (tmp_path / "rows.txt").write_bytes(content := head + good * 5 + broken + good * 600 + broken + good)
+    assert "--skip-bad" in pipe(content, file)[0]
+    code, printed, notes = pipe(content, f"{file} --skip-bad --columns Mood_pred --no-out-header")
+    assert (code, printed) == (0, "good\n" * 607)
+    assert (tmp_path / f"{file or 'stdin'}.skipped").read_bytes() == broken * 2
+    assert "Skipped 2 broken lines" in notes
+
+
+def test_a_stream_may_start_in_the_middle_of_a_line(pipe, tmp_path):
+    assert pipe(LINES[9:], "--skip-bad --skipped odd.txt --columns Remark --no-out-header")[1].count("\n") == 601
+    assert (tmp_path / "odd.txt").read_text() == LINES[9:].partition("\n")[0] + "\n"
+
+
+def test_several_compressed_files_into_a_folder(khichdi_command, tmp_path):
+    for name in "ab":
+        (tmp_path / f"{name}.jsonl.gz").write_bytes(gzip.compress(GOOD_JSON * 2 + b"{\n" * (name == "b")))
+    khichdi_command("predict model a.jsonl.gz b.jsonl.gz --out scored --out-format tsv --skip-bad")
+    assert sorted(path.name for path in (tmp_path / "scored").iterdir()) == ["a.tsv", "b.tsv", "b.tsv.skipped"]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--out a.xlsx --out-format csv", "change one"),
+        ("--out-format jsonl --no-out-header", "no header row"),
+        ("--skipped a.txt", "needs --skip-bad"),
+        ("--skip-bad --skipped train.csv", "is the input file"),
+        ("--skip-bad --encoding ascii --format json", "not text"),
+    ],
+)
+def test_options_that_do_not_fit_together(khichdi_command, options, cause):
+    assert cause in khichdi_command(f"predict model train.csv {options}", fails=True)

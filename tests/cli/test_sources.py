@@ -1,0 +1,134 @@
+"""Several files for one model, renamed labels, and public sets by name."""
+
+import csv
+import json
+
+import pytest
+
+import khichdi
+from khichdi.data.merging import training_rows
+from khichdi.data.sources import sources_of
+from khichdi.settings import Layout
+
+SOURCES = """
+[[source]]
+path = "a.csv"
+map = { 0 = "bad", 1 = "good" }
+
+[[source]]
+name = "second"
+path = "b.csv"
+test = "held.csv"
+text = "post"
+label = "abuse"
+map = { 0 = "good", 1 = "bad" }
+"""
+
+
+def write(path, header, rows):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([header, *rows])
+
+
+@pytest.fixture
+def command(khichdi_command, comments, tmp_path):
+    """0 is bad in a.csv, and good in b.csv and held.csv."""
+    write(tmp_path / "a.csv", ["text", "label"], [(text, int(mood == "good")) for text, mood, _ in comments[:100]])
+    for name, rows in [("b.csv", comments[100:200]), ("held.csv", comments[200:])]:
+        write(tmp_path / name, ["abuse", "post"], [(float(mood == "bad"), text) for text, mood, _ in rows])
+    (tmp_path / "sources.toml").write_text(SOURCES)
+    return khichdi_command
+
+
+def test_a_toml_file_gives_each_source_its_columns_and_map(command, tmp_path):
+    printed = command("train sources.toml --preset fast --out both")
+    assert "second" in printed
+    assert "<td>second</td><td>100</td><td>1.0000</td>" in (tmp_path / "both/report.html").read_text(encoding="utf-8")
+    assert khichdi.load("both").classes_.tolist() == ["bad", "good"]
+    sources = json.loads(command("evaluate both sources.toml --json"))["tasks"]["label"]["sources"]
+    assert {name: (own["rows"], own["macro_f1"]) for name, own in sources.items()} == {
+        "a.csv": (100, 1),
+        "second": (40, 1),
+    }
+
+
+def test_files_with_their_own_columns_are_one_task(command):
+    printed = command("train a.csv b.csv --preset fast --out both")
+    assert all(part in printed for part in ("label: 200 cross-validated rows", "map it in a TOML file"))
+    printed = command("train train.csv a.csv --label mood --map 0=Bad --map 1=good --map 2=x --preset fast --out both")
+    assert all(part in printed for part in ("'bad' and 'Bad' are one class", "No row has '2'"))
+    assert khichdi.load("both").classes_.tolist() == ["bad", "good"]
+    assert "shares no label" in command("train train.csv a.csv --label mood --preset fast --out both")
+
+
+def test_a_source_may_lack_a_task(command, tmp_path):
+    (tmp_path / "tasks.toml").write_text(
+        "[[source]]\npath = 'train.csv'\nlabel = ['Mood', 'topic']\n"
+        "[[source]]\npath = 'a.csv'\nlabel = { mood = 2 }\nmap = { 0 = 'bad', 1 = 'good' }"
+    )
+    rows = training_rows(sources_of([tmp_path / "tasks.toml"], "train", Layout()))
+    assert [(task.name, rows.counts(at).sum()) for at, task in enumerate(rows.tasks)] == [("Mood", 340), ("topic", 240)]
+
+
+def test_evaluate_refuses_a_file_with_other_labels_until_they_are_mapped(command):
+    command("train a.csv --preset fast --out first")
+    assert "--map OLD=NEW" in command("evaluate first train.csv --label Mood", fails=True)
+    assert "--map" in command("evaluate first train.csv", fails=True)
+    for options in ("train.csv --map bad=0 --map GOOD=1", "b.csv --map 0=1 --map 1=0", "b.csv --map 0=1 --map 1="):
+        assert json.loads(command(f"evaluate first {options} --json"))["tasks"]["label"]["accuracy"] == 1
+
+
+def test_audit_says_which_source_a_row_is_in(command, comments, tmp_path):
+    write(tmp_path / "c.csv", ["comment", "class"], [(comments[1][0], int(comments[1][1] == "bad"))])
+    findings = json.loads(command("audit a.csv c.csv --json"))
+    conflict = findings["tasks"]["label"]["conflicts"]["examples"][0]
+    assert (conflict["sources"], conflict["lines"]) == (["a.csv", "c.csv"], [3, 2])
+    assert findings["sources"]["c.csv"]["rows"] == 1
+    assert "a.csv 3, c.csv 2" in command("audit a.csv c.csv")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('"a.csv"', "a.csv", "not valid TOML"),
+        ("[[source]]", "[[file]]", "[[source]]"),
+        ("text =", "txt =", "source 2: there is no key 'txt'"),
+        ('0 = "bad"', '0.5 = "bad"', "map cannot be"),
+        ('path = "a.csv"', "", "give it a path"),
+        ("a.csv", "sources.toml", "cannot list another"),
+        ('"second"', '"a.csv"', "given twice"),
+        ('text = "post"', 'format = "doc"', "format must be one of"),
+    ],
+)
+def test_a_wrong_toml_file_gets_one_line(command, tmp_path, old, new, cause):
+    (tmp_path / "sources.toml").write_text(SOURCES.replace(old, new))
+    assert cause in command("train sources.toml --out both", fails=True)
+
+
+def test_a_public_set_gives_each_command_its_own_part(command, comments, tmp_path):
+    assert "run `khichdi data fetch macd_hi`" in command("train macd_hi --out m", fails=True)
+    for part, rows in [("train", comments[:150]), ("val", comments[150:200]), ("test", comments[200:])]:
+        cells = [(int(mood == "good"), text) for text, mood, _ in rows]
+        write(tmp_path / f"sets/macd_hi/hindi_{part}.csv", ["label", "text"], cells)
+    printed = command("train macd_hi --dev macd_hi --data sets --preset fast --out m")
+    assert all(part in printed for part in ("on 150 rows", "50 dev rows", "Research only"))
+    assert khichdi.load("m").predict(["idiot", "mast"]).tolist() == ["HOF", "NOT"]
+    assert json.loads(command("evaluate m macd_hi --data sets --json"))["rows"] == 40
+    assert command("predict m macd_hi --data sets").count("\n") == 41
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("train hinglid --out m", "khichdi lid"),
+        ("lid train hinglid --out m", "data fetch hinglid"),
+        ("train dravidian:telugu --out m", "dravidian:tamil"),
+        ("train a.csv b.csv --label hate --out m", "none of a.csv, b.csv has a column 'hate'"),
+        ("train a.csv --map 0 --out m", "OLD=NEW"),
+        ("train a.csv --map 0=a,1=b --out m", "repeat --map"),
+        ("train a.csv --map 0=a --map 0.0=b --out m", "mapped twice"),
+    ],
+)
+def test_a_wrong_source_gets_one_line(command, line, cause):
+    assert cause in command(line, fails=True)

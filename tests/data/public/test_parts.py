@@ -1,0 +1,39 @@
+from pathlib import Path
+
+import pytest
+
+from khichdi import InputError
+from khichdi.data.merging import training_rows
+from khichdi.data.sources import sources_of
+from khichdi.data.tagged_files import read_tagged
+from khichdi.settings import Layout
+
+
+@pytest.mark.parametrize(
+    ("name", "train", "test", "classes"),
+    [
+        ("hasoc2019_hi", 3732, 1318, [2]),
+        ("romim_bn", 3732, 1318, [2]),
+        ("dravidian:kannada", 5818, 728, [5, 6]),
+        ("joshi2016", 2715, 582, [3]),
+        ("mehate", 1937, 416, [2]),
+        ("macd_hi", 20_183, 6728, [2]),
+        ("ruhsold", 7209, 2003, [2]),
+        ("thar", 6318, 2633, [2]),
+        ("uli:en", 5551, 1107, [8]),
+    ],
+)
+def test_a_name_stands_for_its_fixed_split(real_data, name, train, test, classes):
+    rows = [training_rows(sources_of([Path(name)], part, Layout(data=real_data))) for part in ("train", "test")]
+    assert [len(each.texts) for each in rows] == [train, test]
+    assert [len(task.labels) for task in rows[0].tasks] == classes
+
+
+def test_a_set_for_scoring_is_never_trained_on(real_data):
+    with pytest.raises(InputError, match=r"no train rows.*for scoring only"):
+        sources_of([Path("hatecheck_hi")], "train", Layout(data=real_data))
+
+
+def test_the_parts_of_a_tagged_set(real_data):
+    texts = [read_tagged(Path("hinglid"), Layout(data=real_data), part=part) for part in ("train", "test")]
+    assert [len(each.sentences) for each in texts] == [6279, 6420]

@@ -1,0 +1,253 @@
+"""What labelling tools and APIs export, and compressed files."""
+
+import json
+
+import pandas as pd
+import pyarrow
+import pyarrow.parquet
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from khichdi import InputError
+from khichdi.data.examples import NO_LABEL, Task, read_examples, read_like, read_texts
+from khichdi.data.tables import open_table
+from khichdi.data.tables.writing import write_table
+from khichdi.data.tagged_files import Columns, read_tagged
+from khichdi.settings import Layout
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(content, name="file.jsonl"):
+        if not isinstance(content, str):
+            content = "\n".join(map(json.dumps, content)) if name.endswith(".jsonl") else json.dumps(content)
+        (tmp_path / name).write_text(content, encoding="utf-8")
+        return tmp_path / name
+
+    return save
+
+
+def labels_of(examples, task=0):
+    return [None if at == NO_LABEL else examples.tasks[task].labels[at] for at in examples.targets[:, task]]
+
+
+def train(path, *labels, **layout):
+    return read_examples(path, Layout(**layout), None, labels)
+
+
+def studio(text, *annotations, **more):
+    return {"id": 1, "data": {"text": text}, "annotations": list(annotations), **more}
+
+
+def chose(*choices, question=None, **more):
+    return {"result": [{"value": {"choices": list(choices)}} | ({"from_name": question} if question else {})], **more}
+
+
+def thread(**fields):
+    return {"id": "a", "snippet": {"topLevelComment": {"snippet": fields}}}
+
+
+@pytest.mark.parametrize("name", ["file.jsonl", "file.json", "file.csv", "file.parquet"])
+def test_a_list_of_labels_is_a_list(tmp_path, name):
+    cells = [["pos"], [], ["neg"], ["hate", "targeted"], ["Targeted", "hate", "hate"], ["hate", "targeted"]]
+    frame, path = pd.DataFrame({"text": "mast film", "label": cells}), tmp_path / name
+    if "json" in name:
+        frame.to_json(path, orient="records", lines=name.endswith("l"))
+    else:
+        (frame.to_csv if name.endswith("csv") else frame.to_parquet)(path, index=False)
+    assert labels_of(train(path)) == ["pos", None, "neg", *["hate,targeted"] * 3]
+
+
+def test_a_model_of_spelled_lists_is_scored_on_lists(save):
+    path, tasks = save([{"text": "a", "label": ["pos"]}]), [Task("label", ["['neg']", "['pos']"])]
+    assert labels_of(read_like(path, Layout(), None, [], tasks=tasks, text_column="text")) == ["['pos']"]
+
+
+def test_rows_that_prodigy_turned_down_have_no_label(save):
+    verdicts = ["accept", "reject", "ignore"]
+    path = save([{"text": "mast", "label": "neg", "answer": each} for each in verdicts])
+    assert labels_of(rows := train(path)) == ["neg", None, None]
+    assert len(rows.notes) == 1
+    assert "2, in line 2, 3" in rows.notes[0]
+    assert labels_of(train(path, "answer")) == verdicts
+    options = [{"id": "pos", "text": "Positive one"}, {"id": "neg", "text": "Negative one"}]
+    rows = train(save([{"text": "a", "options": options, "accept": ["pos"], "answer": each} for each in verdicts]))
+    assert (rows.tasks[0].name, labels_of(rows)) == ("label", ["pos", None, None])
+
+
+@pytest.mark.parametrize("name", ["file.json", "file.jsonl"])
+def test_label_studio_is_read_with_no_option(save, name):
+    tasks = [
+        *[studio("not done yet", predictions=[chose("neg")], drafts=[chose("neg")])] * 501,
+        studio("mast film", chose("pos")),
+        studio("skipped", chose("neg", was_cancelled=True), chose("pos", was_cancelled=False)),
+        studio("outvoted", chose("pos"), chose("neg"), chose("Neg"), {"result": []}),
+        studio("tied", chose("pos"), chose("neg")),
+        studio("both", chose("pos", "neg"), chose("neg", "pos")),
+    ]
+    rows = train(path := save(tasks, name))
+    assert (rows.text_column, rows.tasks[0].name, rows.texts[501]) == ("text", "label", "mast film")
+    assert labels_of(rows)[500:] == [None, "pos", "pos", "neg", None, "neg,pos"]
+    for kind, line in [("cancelled", 503), ("majority's", 504), ("no majority", 505)]:
+        assert any(kind in note and note.endswith(f" {line}") for note in rows.notes)
+    again = read_like(path, Layout(), None, [], tasks=rows.tasks, text_column="text")
+    assert labels_of(again) == labels_of(rows)
+
+
+def test_each_question_of_label_studio_is_a_column(save):
+    both = {"result": chose("pos", question="mood")["result"] + chose("film", question="topic")["result"]}
+    path = save([studio("mast film", both)], "file.json")
+    with pytest.raises(InputError, match=r"--label.*'mood', 'topic'$"):
+        train(path)
+    assert train(path, "topic", "mood").tasks == [Task("topic", ["film"]), Task("mood", ["pos"])]
+    assert train(save(studio("one task", chose("pos", question="mood")), "file.json")).tasks == [Task("mood", ["pos"])]
+
+
+@pytest.mark.parametrize("name", ["file.json", "file.jsonl"])
+def test_the_text_inside_an_api_reply(save, name):
+    def reply(*items):
+        page = {"kind": "list", "pageInfo": {"total": 1}, "items": list(items)}
+        return save(page if name == "file.json" else [page], name)
+
+    replies = {"replies": {"comments": [{"snippet": {"textOriginal": "a reply"}}]}}
+    path = reply(thread(textOriginal="ghatiya film", authorDisplayName="Some Body") | replies)
+    assert read_texts(path, Layout(), "text").texts == ["ghatiya film"]
+    with pytest.raises(InputError, match=r"holds objects.*'snippet.topLevelComment.snippet.textOriginal'"):
+        read_texts(path, Layout(), "text", "snippet")
+    path = reply(thread(textDisplay="a &amp; b", textOriginal="a & b"))
+    with pytest.raises(InputError, match=r"--text one of '[\w.]+textDisplay', '[\w.]+textOriginal'$"):
+        read_texts(path, Layout(), "text")
+    assert read_texts(path, Layout(), "text", "snippet.topLevelComment.snippet.textOriginal").texts == ["a & b"]
+
+
+def test_a_post_with_comments_is_no_page_of_rows(save):
+    posts = [{"post": {"text": "mast"}, "comments": [{"text": "ok"}]}, {"post": {"text": "bura"}, "comments": []}]
+    assert read_texts(save(posts), Layout(), "text", "post.text").texts == ["mast", "bura"]
+
+
+def test_an_object_is_never_a_text_or_a_class(save, tmp_path):
+    records = [{"text": {"body": "mast film"}, "label": {"name": "pos", "score": 0.5 + at}} for at in range(9)]
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(records), tmp_path / "file.parquet")
+    for path in (save(records), tmp_path / "file.parquet"):
+        assert (train(path).texts, labels_of(train(path))) == (["mast film"] * 9, ["pos"] * 9)
+        with pytest.raises(InputError, match=r"holds objects.*'label.name'"):
+            train(path, "label")
+    for odd in ({"text": {"a": "b"}}, {"label": {"a": "b"}}, {"label": [["a"]]}):
+        with pytest.raises(InputError, match=r"line 3: .* holds an object"):
+            train(save([{"text": "a", "label": "b"}] * 2 + [{"text": "a", "label": "b"} | odd]))
+
+
+@given(
+    st.recursive(
+        st.none() | st.integers() | st.text("a "),
+        lambda inner: (
+            st.lists(inner, max_size=2)
+            | st.dictionaries(st.sampled_from(["text", "label", "data", "annotations", "choices", "from_name"]), inner)
+        ),
+        max_leaves=8,
+    )
+)
+def test_any_json_gives_rows_or_a_message(save, content):
+    for name, saved in [("file.json", json.dumps(content)), ("file.jsonl", [content] * 2)]:
+        try:
+            rows = train(save(saved, name))
+        except InputError:
+            continue
+        assert not any("{" in each for each in [*rows.texts, *rows.tasks[0].labels])
+
+
+def test_hugging_face_class_names(tmp_path):
+    features = {"label": {"names": ["neg", "pos"], "_type": "ClassLabel"}, "text": {"dtype": "string"}}
+    metadata = {"huggingface": json.dumps({"info": {"features": features}})}
+    table = pyarrow.table({"text": ["a", "b", "c"], "label": [1, -1, 0]}, metadata=metadata)
+    pyarrow.parquet.write_table(table, path := tmp_path / "file.parquet")
+    numbers, names = train(path), train(path, label_names=True)
+    assert (labels_of(numbers), labels_of(names)) == (["1", None, "0"], ["pos", None, "neg"])
+    assert "(0 is neg, 1 is pos): --label-names" in numbers.notes[0]
+    for rows in (numbers, names):
+        for task in ("label", "mood"):
+            tasks = [Task(task, rows.tasks[0].labels)]
+            assert labels_of(read_like(path, Layout(), None, [], tasks=tasks, text_column="text")) == labels_of(rows)
+
+
+@pytest.mark.parametrize("name", ["file.txt", "file.csv"])
+@pytest.mark.parametrize("start", ["__label__pos, ", "__label__pos , ", "__label__pos; ", "__label__pos\t"])
+def test_a_mark_after_a_fasttext_label_is_no_part_of_it(save, name, start):
+    rows = train(save(f"{start}mast film\n__label__pos mast gaana\n", name))
+    assert (rows.texts, labels_of(rows)) == (["mast film", "mast gaana"], ["pos", "pos"])
+
+
+def test_fasttext_labels_with_commas(save):
+    rows = train(save("__label__b __label__a one\n__label__a,__label__b two\n__label__a,b three\n", "file.txt"))
+    assert (rows.texts, labels_of(rows)) == (["one", "two", "three"], ["a,b"] * 3)
+    rows = train(save("__label__a,one x\n__label__a,two\n__label__a three\n", "file.txt"))
+    assert (rows.texts, labels_of(rows)) == (["one x", "two", "three"], ["a"] * 3)
+
+
+def conllu(index, word, last):
+    return f"{index}\t{word}\t_\tNOUN\t_\t_\t0\troot\t_\t{last}\n"
+
+
+CONLLU = (
+    "# newdoc\n# text = yeh and/or\n"
+    + conllu(1, "yeh", "Lang=hi")
+    + conllu("2-3", "both", "_")
+    + conllu(2, "and/or", "Lang=en|SpaceAfter=No")
+    + conllu(2.1, "unsaid", "Lang=hi")
+    + conllu(3, "/", "_")
+    + "\n# sent_id = 2\n"
+    + conllu(1, "mast", "SpaceAfter=No|Lang=hi")
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.conllu", CONLLU),
+        ("a.txt", "yeh/hi and/or/en //O\n\nmast/hi\n"),
+        ("a.txt", "yeh\\hi\tand/or\\en\t/\\O\nmast\\hi\n"),
+        ("a.csv", "id,tagged\n1,yeh/hi and/or/en //O\n2,mast/hi\n"),
+        (
+            "a.jsonl",
+            [
+                {"tokens": [{"text": word, "lang": tag} for word, tag in pairs]}
+                for pairs in ([("yeh", "hi"), ("and/or", "en"), ("/", "O")], [("mast", "hi")])
+            ],
+        ),
+    ],
+)
+def test_tagged_words_as_other_tools_write_them(save, name, content):
+    text = read_tagged(save(content, name))
+    assert (text.sentences, text.tags) == ([["yeh", "and/or", "/"], ["mast"]], [["hi", "en", "O"], ["hi"]])
+
+
+def test_tagged_words_that_lack_a_tag(save):
+    with pytest.raises(InputError, match="line 3: 'gaana' is not written as word/tag"):
+        read_tagged(save("yeh/hi film/en mast/hi\n" * 2 + "mast/hi gaana\n", "a.txt"))
+    path = save(CONLLU.replace("Lang", "Gloss"), "a.conllu")
+    with pytest.raises(InputError, match=r"no Lang=.*--tag one of.*gloss"):
+        read_tagged(path)
+    assert read_tagged(path, given=Columns(tag="UPOS")).tags == [["NOUN"] * 3, ["NOUN"]]
+
+
+def compressed(path, ending):
+    with pyarrow.output_stream(packed := path.with_name(f"{path.name}.{ending}")) as stream:
+        stream.write(path.read_bytes())
+    return packed
+
+
+@pytest.mark.parametrize("ending", ["gz", "zst", "bz2"])
+def test_a_compressed_file_opens_like_a_plain_one(save, tmp_path, ending):
+    rows = [["तू बुरा है, yaar", "bad"], ["mast", "good"]]
+    for form in ("csv", "tsv", "json", "jsonl", "xlsx", "parquet"):
+        write_table(tmp_path / f"file.{form}", ["text", "label"], [rows])
+        with open_table(compressed(tmp_path / f"file.{form}", ending), names=["text"]) as table:
+            assert [row.cells for row in table.rows] == rows
+    assert read_tagged(compressed(save(CONLLU, "a.conllu"), ending)).tags == [["hi", "en", "O"], ["hi"]]
+    packed = tmp_path / f"file.csv.{ending}"
+    with pytest.raises(InputError, match="is compressed"):
+        train(packed.rename(tmp_path / "misnamed.csv"))
+    packed.write_bytes((tmp_path / "misnamed.csv").read_bytes()[:-9])
+    with pytest.raises(InputError, match="cut off"):
+        train(packed)
