@@ -48,6 +48,7 @@ def test_a_submission_in_one_command(pipe):
     )
     assert pipe('id,text\n007,"mast\rok"\n', "--columns 1,Mood_pred,text --no-out-header")[1] == '007,good,"mast\rok"\n'
     assert pipe(LINES, "--columns seen --out-format jsonl")[1].startswith('{"seen": true}\n{"seen": null}\n')
+    assert pipe("", "--columns id,Mood_pred")[:2] == (0, "id,Mood_pred\n")
     assert "The new columns are Mood_pred" in pipe(LINES, "--columns label_pred")[0]
 
 

@@ -106,7 +106,7 @@ def test_a_wrong_toml_file_gets_one_line(command, tmp_path, old, new, cause):
     assert cause in command("train sources.toml --out both", fails=True)
 
 
-def test_a_public_set_gives_each_command_its_own_part(command, comments, tmp_path):
+def test_a_public_set_gives_each_command_its_own_part(command, comments, tmp_path, monkeypatch):
     assert "run `khichdi data fetch macd_hi`" in command("train macd_hi --out m", fails=True)
     for part, rows in [("train", comments[:150]), ("val", comments[150:200]), ("test", comments[200:])]:
         cells = [(int(mood == "good"), text) for text, mood, _ in rows]
@@ -116,6 +116,8 @@ def test_a_public_set_gives_each_command_its_own_part(command, comments, tmp_pat
     assert khichdi.load("m").predict(["idiot", "mast"]).tolist() == ["HOF", "NOT"]
     assert json.loads(command("evaluate m macd_hi --data sets --json"))["rows"] == 40
     assert command("predict m macd_hi --data sets").count("\n") == 41
+    monkeypatch.setenv("KHICHDI_DATA", "sets")
+    assert "from 750 words" in command("embed macd_hi --dim 4 --epochs 1 --out vectors.txt")
 
 
 @pytest.mark.parametrize(

@@ -71,6 +71,8 @@ def test_rows_that_prodigy_turned_down_have_no_label(save):
     assert len(rows.notes) == 1
     assert "2, in line 2, 3" in rows.notes[0]
     assert labels_of(train(path, "answer")) == verdicts
+    retyped = save("text,label,answer\na,neg,Accept\nb,neg,REJECT \nc,neg,unsure\n", "file.csv")
+    assert labels_of(train(retyped)) == ["neg", None, "neg"]
     options = [{"id": "pos", "text": "Positive one"}, {"id": "neg", "text": "Negative one"}]
     rows = train(save([{"text": "a", "options": options, "accept": ["pos"], "answer": each} for each in verdicts]))
     assert (rows.tasks[0].name, labels_of(rows)) == ("label", ["pos", None, None])
@@ -93,6 +95,11 @@ def test_label_studio_is_read_with_no_option(save, name):
         assert any(kind in note and note.endswith(f" {line}") for note in rows.notes)
     again = read_like(path, Layout(), None, [], tasks=rows.tasks, text_column="text")
     assert labels_of(again) == labels_of(rows)
+
+
+def test_a_records_own_label_comes_before_its_annotated_spans(save):
+    record = {"text": "mast film", "label": "pos", "annotations": [{"label": "WORK", "start": 5}]}
+    assert labels_of(train(save([record] * 2))) == ["pos", "pos"]
 
 
 def test_each_question_of_label_studio_is_a_column(save):

@@ -16,7 +16,7 @@ from khichdi.storage.files import check_output
 
 
 def embed(
-    file: Annotated[Path, typer.Argument(help="Text, one comment or sentence a line.")],
+    file: Annotated[Path, typer.Argument(help="Text, one comment or sentence a line; or a public set's name.")],
     out: Annotated[Path, Option(metavar="FILE", help="A word2vec file: binary if it ends in .bin, else text.")],
     method: Annotated[Literal["skip-gram", "glove"], Option(help="How the vectors are learned.")] = "skip-gram",
     dim: Annotated[int, Option(help="The length of a vector.")] = 300,
@@ -38,7 +38,8 @@ def embed(
     ] = None,
 ) -> None:
     """Train word vectors on a text file."""
-    from khichdi.data.files import name_of, read_lines_of
+    from khichdi.data.files import name_of
+    from khichdi.data.sources import raw_lines
     from khichdi.text.damage import repaired
     from khichdi.text.tokens import tokenize, tokenize_all
     from khichdi.vectors.glove import GloVe
@@ -53,7 +54,7 @@ def embed(
 
     def sentences() -> Iterator[list[str]]:
         nonlocal words_read
-        with read_lines_of(file, encoding) as lines:
+        with raw_lines(file, encoding) as lines:
             for words in tokenize_all(map(repaired, lines) if repair else lines):
                 words_read += len(words)
                 yield words

@@ -93,7 +93,9 @@ def label_columns(table: Table, given: Sequence[str], text: int) -> list[int]:
 
 def answer_columns(table: Table) -> list[int]:
     """Where a labelling tool has put the annotators' choices: a column for each question."""
-    answers = [at for at, field in table.fields.items() if field.is_answer]
+    # Beside a label of the record's own, annotations are about something else, such as spans.
+    has_own = any(fold_name(name) in LABEL_NAMES for name in table.columns[: table.width])
+    answers = [at for at, field in table.fields.items() if field.is_answer and not has_own]
     if verdict_column(table) is not None and (at := table.find("accept")) is not None:  # Prodigy's chosen options
         answers.append(at)
     return [at for at in answers if at in table.fields and table.fields[at].question] or answers

@@ -9,7 +9,7 @@ from khichdi.data.tables import Row, Table, spell
 from khichdi.data.tables.nested import ANNOTATIONS
 from khichdi.errors import InputError, list_some
 
-_ACCEPTED, _TURNED_DOWN = {"accept", ""}, {"reject", "ignore"}  # Prodigy's verdicts, in its column `answer`
+_TURNED_DOWN = ("reject", "ignore")  # Prodigy's verdicts besides "accept", in its column `answer`
 _UNLABELLED = "-1"  # in a column that has class names
 _NOTES = {
     "rejected": "rows that are marked reject or ignore have no label (--label answer learns the verdict instead)",
@@ -24,8 +24,8 @@ def verdict_column(table: Table) -> int | None:
     """The column that says whether the annotator accepted each row's label."""
     if (at := table.find("answer")) is None:
         return None
-    verdicts = {spell(row.cells[at]) for row in table.sample}
-    return at if any(verdicts) and verdicts <= _ACCEPTED | _TURNED_DOWN else None
+    answers = [key for row in table.sample if (key := label_key(spell(table.cell(row, at))))]
+    return at if sum(key in ("accept", *_TURNED_DOWN) for key in answers) > len(answers) / 2 else None
 
 
 class LabelCells:
@@ -51,7 +51,7 @@ class LabelCells:
 
     def labels(self, row: Row) -> list[str]:
         """The row's labels, in any order. It is empty for a row with no label."""
-        if self._verdict is not None and spell(row.cells[self._verdict]) in _TURNED_DOWN:
+        if self._verdict is not None and label_key(spell(self._table.cell(row, self._verdict))) in _TURNED_DOWN:
             self.lines["rejected"].append(row.line)
             return []
         labels = self._voted(row) if self._field else self._read(row, self._table.cell(row, self._column))
@@ -90,7 +90,7 @@ class LabelCells:
         given = self._table.cell(row, self._table.columns.index(self._field.keys[0]))
         answers = []
         for annotation in given if isinstance(given, list) else [given]:
-            if isinstance(annotation, dict) and annotation.get("was_cancelled"):
+            if isinstance(annotation, dict) and label_key(spell(annotation.get("was_cancelled"))) in ("true", "1"):
                 self.lines["cancelled"].append(row.line)
             elif labels := self._read(row, self._field.value_in(annotation)):
                 answers.append(labels)

@@ -2,12 +2,13 @@
 
 import tomllib
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
 from khichdi.data.examples import LabelColumns
-from khichdi.data.files import STANDARD_STREAM, name_of, read_text, unpacked_name
+from khichdi.data.files import STANDARD_STREAM, name_of, read_lines_of, read_text, unpacked_name
 from khichdi.data.labels import LabelMap
 from khichdi.data.public.parts import Part, is_public, public_tables
 from khichdi.data.tables import Table, open_table, spell
@@ -48,7 +49,8 @@ def sources_of(
 
     With several sources, a column given here applies to those that have it and name none of their own.
     """
-    found = [each for path in arguments for each in _expanded(path, part, layout_for(layout, arguments[0], path))]
+    first = next((path for path in arguments if not is_public(path)), arguments[0])
+    found = [each for path in arguments for each in _expanded(path, part, layout_for(layout, first, path))]
     names = [source.name for source in found]
     if twice := [name for name in names if names.count(name) > 1]:
         raise InputError(f"{twice[0]} is given twice: give it once or, in a TOML file, give each source its own name")
@@ -77,7 +79,18 @@ def one_source(argument: Path, part: Part, layout: Layout, text: str | None) -> 
     return first
 
 
+@contextmanager
+def raw_lines(argument: Path, encoding: str | None) -> Iterator[Iterator[str]]:
+    """The lines of a text file, or the training texts of a public set."""
+    if is_public(argument):
+        yield (row.cells[0] for _, table, _ in public_tables(str(argument), "train", None) for row in table.rows)
+    else:
+        with read_lines_of(argument, encoding) as lines:
+            yield lines
+
+
 def layout_for(layout: Layout, own: Path, other: Path) -> Layout:
+    """The options that describe the file `own`, as far as they hold for `other`."""
     return layout.for_other(unpacked_name(own), unpacked_name(other))
 
 

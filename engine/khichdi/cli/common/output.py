@@ -133,6 +133,8 @@ def _records(table: Table, new: Mapping[str, Any], *, fills_keys: bool) -> _Shap
 
 
 def _chosen(table: Table, new: Mapping[str, Any], names: Sequence[str]) -> _Shape:
+    if not table.has_header and not table.sample:  # an empty stream has no columns to check the names against
+        return _Shape(list(names), [None] * len(names), lambda row, cells: [])
     added = Table(table.name, list(new), iter([]))
     places, first_new = [], len(table.columns)
     for name in names or [""]:

@@ -64,7 +64,7 @@ def public_tables(given: str, part: Part, data: Path | None) -> Iterator[tuple[s
     name, _, chosen = given.partition(":")
     entry = public_set(name)
     if name not in _COMMENTS:
-        raise InputError(f"{name} has no comments to classify" + ": it is for `khichdi lid`" * (name in _TAGGED))
+        raise InputError(f"{name} has no comments to classify" + ": it is for `khichdi lid train`" * (name in _TAGGED))
     if chosen and chosen not in entry.subsets:
         raise InputError(f"there is no {given}: choose from {', '.join([name, *entry.names_of_subsets])}")
     folder, (read, columns, tasks) = require_data(data, [name]), _COMMENTS[name]

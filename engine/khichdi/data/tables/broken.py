@@ -29,6 +29,8 @@ class SideFile:
 
     def add(self, error: BrokenLine) -> None:
         if not self._file:
+            if self.path.is_file() and not self.path.is_symlink():
+                self.path.unlink()  # an earlier side file may be this run's standard input, so it is not truncated
             self._file, self.first_cause = self.path.open("wb", buffering=0), str(error)
         line = error.source if error.source.endswith(("\n", "\r")) else f"{error.source}\n"
         self._file.write(line.encode(errors="surrogateescape"))

@@ -63,7 +63,8 @@ def _parse(name: str, text: str, first_line: int) -> Any:
     try:
         return json.loads(text.rstrip(), strict=False)
     except json.JSONDecodeError as error:
-        raise BrokenLine(f"{name}, line {first_line + error.lineno - 1}: not valid JSON ({error.msg})", text) from None
+        cause = error.msg.removesuffix(" at").removesuffix(" starting")  # Python's message goes on with a position
+        raise BrokenLine(f"{name}, line {first_line + error.lineno - 1}: not valid JSON ({cause})", text) from None
     except (RecursionError, ValueError):
         raise BrokenLine(f"{name}, line {first_line}: JSON nested too deeply, or a number too long", text) from None
 
