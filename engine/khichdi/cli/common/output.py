@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import starmap
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -27,13 +28,14 @@ SkipBadOption = Annotated[bool, _option("--skip-bad", help="Skip broken lines, c
 SkippedOption = Annotated[
     Path | None, _option(metavar="FILE", help="That file. By default the output's or the input's name, plus .skipped.")
 ]
-Scored = Iterable[Iterable[tuple[Row, Sequence[Any]]]]  # batches of rows, each with its new cells
+Batch = Iterable[tuple[Row, Sequence[Any]]]  # rows, each with its new cells
+Scored = Iterable[Batch]
 
 
 class _Shape(NamedTuple):
     columns: list[str]
     types: list[Any]  # for Parquet
-    row_of: Callable[[Row, Sequence[Any]], Any]
+    rows_of: Callable[[Batch], list[Any]]
 
 
 @dataclass(frozen=True)
@@ -54,15 +56,14 @@ class Output:
             raise InputError(f"{table.name} already has a column {clashes[0]!r}: rename or remove it")
         is_json = output_format(path, self.form) in ("json", "jsonl")
         if self.columns is not None:
-            columns, types, row_of = _chosen(table, new, next(csv.reader([self.columns], skipinitialspace=True), []))
+            columns, types, rows_of = _chosen(table, new, next(csv.reader([self.columns], skipinitialspace=True), []))
         elif is_json:
-            columns, types, row_of = _records(table, new, fills_keys=self.form is None)
+            columns, types, rows_of = _records(table, new, fills_keys=self.form is None)
         else:
-            columns, types, row_of = _whole_rows(table, text_at, new)
-        batches = ([row_of(row, cells) for row, cells in batch] for batch in scored)
+            columns, types, rows_of = _whole_rows(table, text_at, new)
         # The tools of a pipeline take a carriage return for part of the last cell.
         line_end = "\r\n" if self == Output() else "\n"
-        write_table(path, columns, batches, types, form=self.form, header=self.header, line_end=line_end)
+        write_table(path, columns, map(rows_of, scored), types, form=self.form, header=self.header, line_end=line_end)
         if table.late_key and not is_json and self.columns is None:
             note(
                 f"{table.name}: keys that appear after the header is written, such as {table.late_key!r}, "
@@ -103,11 +104,13 @@ def _whole_rows(table: Table, text_at: int, new: Mapping[str, Any]) -> _Shape:
     """A nested text is hard to find in its cell's JSON, so it gets a column too."""
     columns, types = table.columns[: table.width], _types(table)[: table.width]
     if text_at < table.width:
-        return _Shape([*columns, *new], [*types, *new.values()], lambda row, cells: [*row.cells, *cells])
+        return _Shape(
+            [*columns, *new], [*types, *new.values()], lambda batch: [[*row.cells, *cells] for row, cells in batch]
+        )
     return _Shape(
         [*columns, table.columns[text_at], *new],
         [*types, None, *new.values()],
-        lambda row, cells: [*row.cells, table.cell(row, text_at), *cells],
+        lambda batch: [[*row.cells, table.cell(row, text_at), *cells] for row, cells in batch],
     )
 
 
@@ -129,12 +132,12 @@ def _records(table: Table, new: Mapping[str, Any], *, fills_keys: bool) -> _Shap
             raise InputError(f"{table.where(row)} already has a key {min(clashes)!r}: rename or remove it")
         return own | dict(zip(new, cells, strict=True))
 
-    return _Shape([*columns, *new], [], record_of)
+    return _Shape([*columns, *new], [], lambda batch: list(starmap(record_of, batch)))
 
 
 def _chosen(table: Table, new: Mapping[str, Any], names: Sequence[str]) -> _Shape:
     if not table.has_header and not table.sample:  # an empty stream has no columns to check the names against
-        return _Shape(list(names), [None] * len(names), lambda row, cells: [])
+        return _Shape(list(names), [None] * len(names), lambda _: [])
     added = Table(table.name, list(new), iter([]))
     places, first_new = [], len(table.columns)
     for name in names or [""]:
@@ -149,5 +152,7 @@ def _chosen(table: Table, new: Mapping[str, Any], names: Sequence[str]) -> _Shap
     return _Shape(
         [columns[at] for at in places],
         [types[at] for at in places],
-        lambda row, cells: [table.cell(row, at) if at < first_new else cells[at - first_new] for at in places],
+        lambda batch: [
+            [table.cell(row, at) if at < first_new else cells[at - first_new] for at in places] for row, cells in batch
+        ],
     )

@@ -141,7 +141,7 @@ class _Splitter:
                     continue
                 line = "".join(taken)
             # pandas writes an empty text in a one-column file as "", and that is a row.
-            if "".join(cells).strip() or (self.width == 1 and line.startswith('""')):
+            if cells[0].strip() or "".join(cells).strip() or (self.width == 1 and line.startswith('""')):
                 yield Row(number, cells, line)
             number += len(taken)
 

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import operator
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,6 +10,7 @@ from contextlib import contextmanager
 from datetime import date, time
 from itertools import chain
 from pathlib import Path
+from types import NoneType
 from typing import Any, TextIO
 
 from khichdi.data.files import STANDARD_STREAM
@@ -65,8 +67,14 @@ def write_table(
             lines = file if line_end == "\r\n" else _EndingLines(file, line_end)
             writer = csv.writer(lines, delimiter="\t" if form == "tsv" else ",")
             for batch in rows:
-                writer.writerows([cell if type(cell) is str else _flat(cell) for cell in row] for row in batch)
+                writer.writerows(batch if _is_plain(batch) else (map(_flat, row) for row in batch))
                 file.flush()
+
+
+def _is_plain(rows: list[list[Any]]) -> bool:
+    """Whether `csv` spells every cell as we would: a text, a number other than NaN, or None."""
+    cells = list(chain.from_iterable(rows))
+    return set(map(type, cells)) <= {str, float, int, NoneType} and not any(map(operator.ne, cells, cells))
 
 
 class _EndingLines:
@@ -155,4 +163,6 @@ def _write_parquet(path: Path, columns: Sequence[str], batches: Batches, types: 
 
 
 def _flat(cell: Any) -> str:
+    if type(cell) is str:
+        return cell
     return json.dumps(cell, ensure_ascii=False, default=spell) if isinstance(cell, dict | list) else spell(cell)
