@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from khichdi import InputError
 from khichdi.data.examples import NO_LABEL, Task, read_examples, read_like, read_texts
+from khichdi.data.labels import LabelMap
 from khichdi.data.tables import open_table
 from khichdi.data.tables.writing import write_table
 from khichdi.data.tagged_files import Columns, read_tagged
@@ -227,6 +228,13 @@ CONLLU = (
 def test_tagged_words_as_other_tools_write_them(save, name, content):
     text = read_tagged(save(content, name))
     assert (text.sentences, text.tags) == ([["yeh", "and/or", "/"], ["mast"]], [["hi", "en", "O"], ["hi"]])
+
+
+def test_tags_are_renamed_or_else_must_be_the_taggers(save):
+    path = save("yeh/Hin film/Eng\n", "a.txt")
+    assert read_tagged(path, like=["EN", "HI"], maps=[LabelMap.parse(["hin=HI", "eng=EN"])]).tags == [["HI", "EN"]]
+    with pytest.raises(InputError, match="--map"):
+        read_tagged(path, like=["EN", "HI"])
 
 
 def test_tagged_words_that_lack_a_tag(save):

@@ -14,7 +14,7 @@ from khichdi.settings import Layout
     [
         ("hasoc2019_hi", 3732, 1318, [2]),
         ("romim_bn", 3732, 1318, [2]),
-        ("dravidian:kannada", 5818, 728, [5, 6]),
+        ("dravidian", 50_713, 6341, [7, 8]),
         ("joshi2016", 2715, 582, [3]),
         ("mehate", 1937, 416, [2]),
         ("macd_hi", 20_183, 6728, [2]),

@@ -1,4 +1,5 @@
 import csv
+import io
 import subprocess
 import sys
 from collections import Counter
@@ -22,8 +23,9 @@ def test_the_splits_are_those_of_the_reference_script(real_data, tmp_path):
     subprocess.run([sys.executable, script, tmp_path], check=True)
 
     def expected(name):
-        with (tmp_path / f"{name}.csv").open(encoding="utf-8", newline="") as file:
-            return list(map(tuple, csv.reader(file)))[1:]
+        # The script leaves a lone carriage return unquoted, where `csv` would end the row.
+        lines = io.StringIO((tmp_path / f"{name}.csv").read_bytes().decode().replace("\r", "\ue000"))
+        return [tuple(cell.replace("\ue000", "\r") for cell in row) for row in csv.reader(lines)][1:]
 
     bengali = splits.bengali(real_data / "romim_bn/bengali_hate_10000.csv")
     for language, ours in {

@@ -24,6 +24,13 @@ def _first_file(name: str, read: Callable[[Path], splits.Splits], folder: Path) 
     return read(public_set(name).paths(folder)[0])
 
 
+def _dravidian(folder: Path, language: str) -> list[_Rows]:
+    """Kannada's file spells two sentiments in its own way, which would be extra classes beside the other languages."""
+    usual = {"Mixed": "Mixed_feelings", "unknown": "unknown_state"}
+    parts = splits.dravidian(folder, language)
+    return [[[text, usual.get(sent, sent), off] for text, sent, off in rows] for rows in parts]
+
+
 def _blp25(folder: Path) -> list[_Rows]:
     return [
         [row.cells for path in public_set("blp25_bn_text").paths(folder) for row in read_columns(path, ["text"])],
@@ -35,7 +42,7 @@ def _blp25(folder: Path) -> list[_Rows]:
 _COMMENTS = {
     "hasoc2019_hi": _Comments(splits.hindi),
     "romim_bn": _Comments(partial(_first_file, "romim_bn", splits.bengali)),
-    "dravidian": _Comments(splits.dravidian, ["text", "sent", "off"], ["sent", "off"]),
+    "dravidian": _Comments(_dravidian, ["text", "sent", "off"], ["sent", "off"]),
     "joshi2016": _Comments(splits.joshi),
     "sentimix2020": _Comments(splits.sentimix),
     "mehate": _Comments(splits.mehate, ["text", "label", "sentiment"]),
