@@ -17,7 +17,7 @@ from benchmarks.harness.measuring import race, timed, using_threads
 from benchmarks.harness.results import Table, publish
 from khichdi.console import note
 from khichdi.data.public.catalogue import public_set, require_data
-from khichdi.data.public.splits import _undo_cp1252
+from khichdi.data.public.splits import undo_cp1252
 from khichdi.data.tagged import TaggedText
 from khichdi.data.tagged_files import read_tagged
 from khichdi.fit.tagger import hold_out
@@ -57,7 +57,7 @@ def _read(name: str, folder: Path) -> tuple[TaggedText, TaggedText]:
     paths = public_set(name).paths(folder)
     train, test = (read_tagged(next(path for path in paths if part in path.name)) for part in _FILES[name])
     if name == "sentimix2020":  # its test file was once read as cp1252
-        test = replace(test, words=replace(test.words, texts=list(map(_undo_cp1252, test.words.texts))))
+        test = replace(test, words=replace(test.words, texts=list(map(undo_cp1252, test.words.texts))))
     return train, test
 
 
