@@ -12,10 +12,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from khichdi.data.arrays import examples_of, is_keyed, texts_of
-from khichdi.data.examples import NO_LABEL
+from khichdi.data.tasks import NO_LABEL, Group, LabelTask
 from khichdi.errors import InputError
 from khichdi.model.model import Model
 from khichdi.model.opening import open_classifier, open_tagger
+from khichdi.model.predictions import marks_of, reasons_by_label, side_by_side
 from khichdi.model.reasons import MOST_REASONS, explain
 from khichdi.settings import (
     NETWORK_OPTIONS,
@@ -61,6 +62,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     Labels are one column, or a dict or DataFrame of columns for several tasks. With the latter,
     `classes_` and every result are dicts by task. None or NaN is a missing label.
+    For several labels a row, give a list for each row, or an indicator matrix; `predict` answers in kind.
     """
 
     def __init__(
@@ -122,15 +124,20 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def fit(
         self,
-        texts: Any,
+        texts: Any = None,
         labels: Any = None,
+        sample_weight: Any = None,
         *,
         dev: tuple[Any, Any] | None = None,
         unlabelled: Any = (),
         checkpoints: str | PathLike[str] | None = None,
+        X: Any = None,
+        y: Any = None,
     ) -> Self:
         """`dev` is (texts, labels), which calibrate and are never trained on.
 
+        `X` and `y` are scikit-learn's names for `texts` and `labels`.
+        `sample_weight` says how much each row counts beside the others. A row of weight 0 is left out.
         `unlabelled` texts feed skip-gram or self-training, as do `texts` that have no label.
         Networks save their progress in the folder `checkpoints`, and the same call goes on from there.
         """
@@ -138,11 +145,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
         from khichdi.fit.data import TrainingData, with_source_tasks
         from khichdi.fit.run import Run
 
+        if (texts is not None and X is not None) or (labels is not None and y is not None):
+            raise InputError("X is another name for texts, and y for labels: give each once")
+        texts, labels = texts if X is None else X, labels if y is None else y
         source = _opened(self.start_from, open_classifier, Classifier, "start_from")
         if source and labels is None:
             texts = texts_of(() if texts is None else texts)
             labels = [None] * len(texts)
-        examples = with_source_tasks(examples_of(texts, labels), source)
+        examples = with_source_tasks(examples_of(texts, labels, sample_weight=sample_weight), source)
         dev_rows = None if dev is None else examples_of(*dev, like=examples.tasks)
         data = TrainingData(
             examples, dev_rows, texts_of(unlabelled), _opened(self.tagger, open_tagger, Tagger, "tagger"), source
@@ -156,7 +166,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.model_, scorecards, *_ = fit_classifier(data, settings, run)
         self.model_.is_keyed = source.is_keyed if source and not examples.has_labels else is_keyed(labels)
         scores = {card.task: card.confusion.score(self.metric) for card in scorecards}
-        self.held_out_score_ = self._by_task([scores.get(task.name, np.nan) for task in self.model_.tasks])
+        self.held_out_score_ = self._by_task([scores.get(task.name, np.nan) for task in self.model_.groups])
         for message in (each for card in scorecards for each in card.warnings()):
             warnings.warn(message, stacklevel=2)
         return self
@@ -164,22 +174,30 @@ class Classifier(ClassifierMixin, BaseEstimator):
     @property
     def classes_(self) -> Any:
         """The labels, in the order of `predict_proba`'s columns."""
-        return self._by_task(self._labels())
+        check_is_fitted(self)
+        return self._by_task([np.array(group.labels) for group in self.model_.groups])
 
     def predict(self, texts: Any) -> Any:
-        pairs = zip(self._labels(), self.model_.predict(texts_of(texts)), strict=True)
-        return self._by_task([labels[predicted.classes] for labels, predicted in pairs])
+        return self._by_task([_answers(group, classes) for group, classes, _ in self._predictions(texts)])
 
     def predict_proba(self, texts: Any) -> Any:
-        """(texts, classes), calibrated."""
-        check_is_fitted(self)
-        precise = [predicted.probabilities.astype(np.float64) for predicted in self.model_.predict(texts_of(texts))]
-        return self._by_task([each / each.sum(1, keepdims=True) for each in precise])
+        """(texts, classes), calibrated. With several labels a row, each has its own, and they need not sum to 1."""
+        found = self._predictions(texts)
+        return self._by_task([own if group.is_multi else own / own.sum(1, keepdims=True) for group, _, own in found])
 
     def explain(self, texts: Any, most: int = MOST_REASONS) -> Any:
-        """For each text, the `most` words that drove its label: each place with `word`, `start`, `end`, `weight`."""
-        check_is_fitted(self)
-        return self._by_task(explain(self.model_, texts_of(texts), most))
+        """For each text, the `most` words that drove its label: each place with `word`, `start`, `end`, `weight`.
+
+        With several labels a row, a text has a dict of such lists, by predicted label.
+        """
+        found = self._predictions(texts := texts_of(texts))
+        words = explain(self.model_, texts, most)
+        return self._by_task(
+            [
+                reasons_by_label(group, own, words) if group.is_multi else words[group.at.start]
+                for group, own, _ in found
+            ]
+        )
 
     def review(self, texts: Any) -> Any:
         """For each text, why a person should look: "unknown" to the model, "doubtful" by its threshold, or None.
@@ -188,7 +206,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """
         check_is_fitted(self)
         texts = texts_of(texts)
-        return self._by_task(self.model_.reviews(texts, self.model_.predict(texts)))
+        marks = self.model_.reviews(texts, self.model_.predict(texts))
+        return self._by_task([marks_of(group, marks) for group in self.model_.groups])
 
     def set_threshold(
         self,
@@ -215,14 +234,17 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return choice
 
     def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
-        """Accuracy on the labelled rows, as for any scikit-learn classifier; with several tasks, its mean."""
+        """Accuracy on the labelled rows, as for any scikit-learn classifier; with several tasks, its mean.
+
+        A row with several labels is right only if all are.
+        """
         check_is_fitted(self)
         examples = examples_of(texts, labels, like=self.model_.tasks)
         weights = np.ones(len(examples.texts)) if sample_weight is None else np.asarray(sample_weight)
         accuracies = [
-            np.average(predicted.classes == targets, weights=weights * (targets != NO_LABEL))
-            for predicted, targets in zip(self.model_.predict(examples.texts), examples.targets.T, strict=True)
-            if (targets != NO_LABEL).any()
+            np.average((classes == examples.targets[:, group.at]).all(1), weights=weights * has_label)
+            for group, classes, _ in self._predictions(examples.texts)
+            if (has_label := examples.targets[:, group.at.start] != NO_LABEL).any()
         ]
         return float(np.mean(accuracies))
 
@@ -238,15 +260,24 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.one_d_array, tags.input_tags.two_d_array = True, True, False
+        tags.classifier_tags.multi_label = True
         return tags
 
-    def _labels(self) -> list[NDArray]:
+    def _predictions(self, texts: Any) -> list[tuple[Group, NDArray, NDArray]]:
         check_is_fitted(self)
-        return [np.array(task.labels) for task in self.model_.tasks]
+        predictions = self.model_.predict(texts_of(texts))
+        return [(group, *side_by_side(group, predictions)) for group in self.model_.groups]
 
     def _by_task(self, results: Sequence[Any]) -> Any:
-        names = [task.name for task in self.model_.tasks]
+        names = [group.name for group in self.model_.groups]
         return dict(zip(names, results, strict=True)) if self.model_.is_keyed else results[0]
+
+
+def _answers(group: Group, classes: NDArray) -> Any:
+    """In the form that `fit` was given. classes: (texts, the group's tasks)."""
+    if not isinstance(first := group.tasks[0], LabelTask):
+        return np.array(group.labels)[classes[:, 0]]
+    return classes if first.in_matrix else group.sets(classes)
 
 
 def _opened(given: Any, open_path: Callable[[Any], Any], estimator: type, parameter: str) -> Any:

@@ -151,12 +151,13 @@ class Settings:
                 yield f"The setting of {', '.join(given)} does not apply: {cause}"
 
     def weights_of(self, tasks: Sequence[str]) -> list[float]:
-        given = self.task_weights
+        """A multi-label task's name stands once for each of its labels, and all get its weight."""
+        given, names = self.task_weights, list(dict.fromkeys(tasks))
         if given is None or isinstance(given, str):
             return [1.0] * len(tasks)
-        if len(given) != len(tasks) or (isinstance(given, Mapping) and set(given) != set(tasks)):
-            raise InputError(f"give one task weight for each of {', '.join(tasks)}")
-        return [given[name] for name in tasks] if isinstance(given, Mapping) else list(given)
+        if len(given) != len(names) or (isinstance(given, Mapping) and set(given) != set(tasks)):
+            raise InputError(f"give one task weight for each of {', '.join(names)}")
+        return [given[name] if isinstance(given, Mapping) else given[names.index(name)] for name in tasks]
 
     def _is_set(self, name: str) -> bool:
         return getattr(self, name) != getattr(Settings, name)

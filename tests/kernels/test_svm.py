@@ -4,16 +4,17 @@ import pytest
 from khichdi_kernels.svm import BIAS_FEATURE, fit_svms
 
 
-def test_each_lane_equals_scikit_learns_svm():
+@pytest.mark.parametrize("weights", [np.ones(60), np.linspace(0.1, 3, 60)])
+def test_each_lane_equals_scikit_learns_svm(weights):
     svm, sparse = pytest.importorskip("sklearn.svm"), pytest.importorskip("scipy.sparse")
     random = np.random.default_rng(0)
     dense = (random.random((60, 20)) * (random.random((60, 20)) < 0.3)).astype(np.float32)
     dense[0] = 0
     signs, emphasis = random.integers(-1, 2, (60, 3)), random.uniform(0.2, 3, (20, 3))
-    fitted = fit_svms(sparse.csr_array(dense), signs, emphasis, cost=0.5, epochs=100, seed=0)
+    fitted = fit_svms(sparse.csr_array(dense), signs, emphasis, cost=0.5, epochs=100, seed=0, row_weights=weights)
     for lane, (rows, scales) in enumerate(zip(signs.T != 0, np.sqrt(emphasis.T), strict=True)):
         peer = svm.LinearSVC(C=0.5, intercept_scaling=BIAS_FEATURE, tol=1e-8).fit(
-            dense[rows] * scales, signs[rows, lane]
+            dense[rows] * scales, signs[rows, lane], weights[rows]
         )
         np.testing.assert_allclose(fitted.weights[:, lane], peer.coef_[0] * scales, atol=1e-3)
         np.testing.assert_allclose(fitted.scores[:, lane], peer.decision_function(dense * scales), atol=1e-3)

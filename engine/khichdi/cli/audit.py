@@ -7,7 +7,15 @@ from typing import Annotated
 from typer import Option
 
 from khichdi.cli.common.scoring import AsJson, File, Most, ReportOption
-from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, TextOption, by_number, reads_tables
+from khichdi.cli.common.tables import (
+    LabelOption,
+    MapOption,
+    MoreFiles,
+    MultiLabelOption,
+    TextOption,
+    by_number,
+    reads_tables,
+)
 from khichdi.console import note
 from khichdi.errors import InputError
 from khichdi.settings import Layout, Settings
@@ -23,6 +31,7 @@ def audit(
     text: TextOption = None,
     label: LabelOption = None,
     renames: MapOption = None,
+    multi_label: MultiLabelOption = False,
     as_json: AsJson = False,
     report: ReportOption = None,
     most: Most = 10,
@@ -43,7 +52,7 @@ def audit(
     if report:
         check_report(report, *files, test)
     sources = sources_of(files, "train", layout, text, labels, LabelMap.parse(renames))
-    examples = training_rows(sources, several_tasks=len(labels) > 1)
+    examples = training_rows(sources, several_tasks=len(labels) > 1, multi_label=multi_label)
     if test:
         test_rows = raw_rows(
             sources_of([test], "test", layout_for(layout, file, test), by_number(text)), examples.text_column

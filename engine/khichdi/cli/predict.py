@@ -117,7 +117,7 @@ class _Added:
         from khichdi.data.tables import spell
 
         types: dict[str, str | None] = {}
-        for task in self.classifier.tasks:
+        for task in self.classifier.groups:
             types |= {f"{task.name}_pred": None, f"{task.name}_prob": "double"}
             types |= {f"{task.name}_prob_{spell(label)}": "double" for label in task.labels if self.all_probs}
             types |= dict.fromkeys([f"{task.name}_review"] * self.review + [f"{task.name}_reasons"] * self.reasons)
@@ -145,7 +145,7 @@ def _score(
     from khichdi.data.tables import open_table
 
     classifier, rows_done = added.classifier, 0
-    names = ["text", source.text, classifier.text_column, *(task.name for task in classifier.tasks)]
+    names = ["text", source.text, classifier.text_column, *(task.name for task in classifier.groups)]
     with (
         output.broken_lines(side_file) as on_broken,
         open_table(source.rows, source.layout, names=names, on_broken=on_broken) as table,

@@ -60,7 +60,7 @@ def threshold(
     classifier.save(model, keep_report=True)
     if earlier and earlier.label != number:
         note(f"A task has one threshold, so this replaces that for {classifier.tasks[at].labels[earlier.label]}")
-    title = f"{classifier.tasks[at].name}: the threshold for {classifier.tasks[at].labels[number]}"
+    title = f"{classifier.tasks[at].group}: the threshold for {classifier.tasks[at].labels[number]}"
     _show(sections.Terminal(), title, target, choice)
     if report:
         from khichdi.evaluation.reports.report import Report

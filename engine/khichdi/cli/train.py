@@ -9,7 +9,7 @@ from typer import Argument, Context, Option
 
 from khichdi.cli.common import training
 from khichdi.cli.common.running import DeviceOption, OutModelOption, SeedOption
-from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, TextOption, reads_tables
+from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, MultiLabelOption, TextOption, reads_tables
 from khichdi.cli.common.training import for_networks
 from khichdi.errors import InputError
 from khichdi.settings import NETWORK_OPTIONS, FromScratch, Layout, Loss, Precision, Settings, Sharing, TagMode
@@ -32,6 +32,8 @@ def train(
     text: TextOption = None,
     label: LabelOption = None,
     renames: MapOption = None,
+    multi_label: MultiLabelOption = False,
+    weight: training.WeightOption = None,
     preset: training.PresetOption = "default",
     metric: training.MetricOption = "macro-f1",
     anywhere: Annotated[list[str] | None, Option(metavar="CLASS", help=_ANYWHERE)] = None,
@@ -82,7 +84,9 @@ def train(
     check_can_write(out)
     source = open_classifier(start_from) if start_from else None
     files = [file, *(more or [])] if file else []
-    data, notes = training.read_training_data(files, layout, text, label, renames, dev, unlabelled, source)
+    data, notes = training.read_training_data(
+        files, layout, text, label, renames, dev, unlabelled, source, weight=weight, multi_label=multi_label
+    )
     data = replace(data, tagger=open_tagger(tagger) if tagger else None)
     fitted = fit_classifier(data, settings, Run(verbose=True, checkpoints=out, warn=notes.add))
     training.save_with_report(fitted, settings, notes, out)

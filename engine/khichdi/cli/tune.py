@@ -7,13 +7,14 @@ from typing import Annotated
 from typer import Argument, Option
 
 from khichdi.cli.common.running import DeviceOption, SeedOption
-from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, TextOption, reads_tables
+from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, MultiLabelOption, TextOption, reads_tables
 from khichdi.cli.common.training import (
     TRAINING_FILE,
     Dev,
     MetricOption,
     PresetOption,
     Unlabelled,
+    WeightOption,
     read_training_data,
     save_with_report,
 )
@@ -31,6 +32,8 @@ def tune(
     text: TextOption = None,
     label: LabelOption = None,
     renames: MapOption = None,
+    multi_label: MultiLabelOption = False,
+    weight: WeightOption = None,
     dev: Dev = None,
     unlabelled: Unlabelled = None,
     preset: PresetOption = "default",
@@ -45,7 +48,9 @@ def tune(
     from khichdi.storage.folder import SEARCH, check_can_write
 
     check_can_write(out)
-    data, notes = read_training_data([file, *(more or [])], layout, text, label, renames, dev, unlabelled)
+    data, notes = read_training_data(
+        [file, *(more or [])], layout, text, label, renames, dev, unlabelled, weight=weight, multi_label=multi_label
+    )
     settings = Settings(preset=preset, metric=metric, seed=seed, device=device)
     search = Search(data, settings, out / SEARCH, notes.add)
     best = search.run(deadline, on_better=lambda fitted: fitted.model.save(out))
@@ -57,5 +62,5 @@ def tune(
     if monotonic() > deadline + 5:
         notes.add("The search ran over its time, as a trial cannot be cut short; --preset fast has quicker ones")
     save_with_report(best, settings, notes, out)
-    options = f"--preset {preset} --metric {metric} --settings {out}"
+    options = f"--preset {preset} --metric {metric} --settings {out}" + " --multi-label" * multi_label
     note(f"To train on other rows with these settings: khichdi train FILE {options} --out DIR")

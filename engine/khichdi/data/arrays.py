@@ -1,13 +1,21 @@
 """Texts and labels from lists, arrays and pandas columns. Labels are taken as given."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from khichdi.data.examples import MOST_CHARACTERS, MOST_CLASSES, MOST_ROWS, NO_LABEL, Examples, Task
+from khichdi.data.label_sets import Part, indicators, joined, label_tasks
+from khichdi.data.labels import NONE
 from khichdi.data.tables.table import LONGEST_TEXT, spell
-from khichdi.errors import InputError
+from khichdi.data.tasks import Group, groups_of
+from khichdi.data.weights import weights_of
+from khichdi.errors import InputError, list_some
+
+_SEVERAL = list | tuple | set | frozenset | np.ndarray  # what holds one row's labels
 
 
 def is_keyed(labels: Any) -> bool:
@@ -23,26 +31,79 @@ def texts_of(column: Any) -> list[str]:
     return texts
 
 
-def examples_of(texts: Any, labels: Any, like: Sequence[Task] = ()) -> Examples:
-    """With `like`, for those tasks: a label that they lack is added after their own."""
-    strings = texts_of(texts)
+def examples_of(texts: Any, labels: Any, like: Sequence[Task] = (), sample_weight: Any = None) -> Examples:
+    """With `like`, for those tasks: a class that they lack is added after their own. Rows of weight 0 are dropped."""
+    strings, known = texts_of(texts), {group.name: group for group in groups_of(like)}
     if len(strings) > MOST_ROWS or sum(map(len, strings)) > MOST_CHARACTERS:
         raise InputError(f"the texts are over the limit of {MOST_ROWS:,} rows or {MOST_CHARACTERS:,} characters")
     if is_keyed(labels):
         columns = {str(name): labels[name] for name in getattr(labels, "columns", labels)}
     else:
-        columns = {like[0].name if len(like) == 1 else _name(labels, "label"): labels}
-    if not columns or (like and not set(columns) <= {task.name for task in like}):
-        raise InputError(f"give labels for {', '.join(task.name for task in like) or 'at least one task'}")
-    tasks, targets = [], []
-    for known in like or [Task(name, []) for name in columns]:
-        values = list(map(_as_label, _values(columns.get(known.name, [None] * len(strings)), "labels")))
-        if len(values) != len(strings):
-            raise InputError(f"there are {len(strings):,} texts and {len(values):,} labels for {known.name}")
-        tasks.append(Task(known.name, known.labels + _in_order(set(values) - {None, *known.labels}, known.name)))
-        numbers = {label: at for at, label in enumerate(tasks[-1].labels)}
-        targets.append([numbers.get(value, NO_LABEL) for value in values])
-    return Examples(strings, tasks, np.array(targets, np.int64).T, _name(texts, "text"))
+        columns = {next(iter(known)) if len(known) == 1 else _name(labels, "label"): labels}
+    if not columns or (like and not set(columns) <= set(known)):
+        raise InputError(f"give labels for {', '.join(known) or 'at least one task'}")
+    weights = None if sample_weight is None else weights_of(sample_weight, len(strings))
+    kept, parts = range(len(strings)) if weights is None else np.flatnonzero(weights).tolist(), []
+    for name in known or columns:
+        cells = _cells(columns.get(name, [None] * len(strings)))
+        if len(cells) != len(strings):
+            raise InputError(f"there are {len(strings):,} texts and {len(cells):,} labels for {name}")
+        group = known.get(name)
+        is_multi = group.is_multi if group else any(isinstance(cell, _SEVERAL) for cell in cells)
+        read = (_matrix if _is_matrix(cells) else _sets) if is_multi else _classes
+        parts.append(read([cells[row] for row in kept], name, group))
+    rows = Examples([strings[row] for row in kept], [], np.empty(0, np.int64), _name(texts, "text"))
+    return replace(joined(rows, parts), weights=None if weights is None else weights[kept])
+
+
+def _cells(column: Any) -> list[Any]:
+    """A matrix's cells are its rows."""
+    column = column.toarray() if hasattr(column, "toarray") else column
+    shape: Sequence[int] = getattr(column, "shape", ())
+    if len(shape) != 2 or shape[1] < 2:
+        return list(_values(column, "labels"))
+    if not _is_matrix(rows := np.asarray(column).tolist()):
+        raise InputError(
+            f"give one column of labels, not a table of shape {shape}, unless it is an indicator matrix of 0 and 1"
+        )
+    return rows
+
+
+def _is_matrix(cells: Sequence[Any]) -> bool:
+    """As for scikit-learn, rows of one length that hold only 0 and 1 are indicators, and no lists of labels."""
+    widths = {len(cell) if isinstance(cell, list | tuple | np.ndarray) else 0 for cell in cells}
+    if len(widths) != 1 or min(widths) < 2:
+        return False
+    return all(isinstance(value, Real | np.bool_) and value in (0, 1) for cell in cells for value in cell)
+
+
+def _classes(cells: Sequence[Any], name: str, known: Group | None) -> Part:
+    values, own = list(map(_as_label, cells)), known.labels if known else []
+    labels = own + _in_order(set(values) - {None, *own}, name)
+    numbers = {label: at for at, label in enumerate(labels)}
+    return [Task(name, labels)], np.array([numbers.get(value, NO_LABEL) for value in values], np.int64)[:, None]
+
+
+def _matrix(cells: Sequence[Any], name: str, known: Group | None) -> Part:
+    targets = np.array(cells, np.int64)
+    tasks = known.tasks if known else label_tasks(name, range(targets.shape[1]), in_matrix=True)
+    if targets.shape[1] != len(tasks):
+        raise InputError(f"the matrix has {targets.shape[1]} columns, and {name} has {len(tasks)} labels")
+    return tasks, targets
+
+
+def _sets(cells: Sequence[Any], name: str, known: Group | None) -> Part:
+    sets = [None if _is_missing(cell) else _as_set(cell, name) for cell in cells]
+    found = _in_order(set().union(*filter(None, sets)), name)
+    if known and found and set(found).isdisjoint(known.labels):
+        raise InputError(f"no row has a label of {name} that the model knows: it has {list_some(known.labels)}")
+    return known.tasks if known else label_tasks(name, found), indicators(sets, known.labels if known else found)
+
+
+def _as_set(cell: Any, task: str) -> set[Any]:
+    if not isinstance(cell, _SEVERAL):
+        raise InputError(f"{task} has several labels a row, so give every row a list: [{cell!r}], not {cell!r}")
+    return set(map(_as_label, cell)) - {None, NONE, ""}
 
 
 def _values(column: Any, what: str) -> Iterable[Any]:
@@ -76,6 +137,11 @@ def _is_missing(value: Any) -> bool:
 
 
 def _in_order(labels: set[Any], task: str) -> list[Any]:
+    if fractions := [label for label in labels if isinstance(label, float) and not label.is_integer()]:
+        raise InputError(
+            f"{task} holds continuous numbers such as {min(fractions):g}, and khichdi predicts classes: "
+            "cut them into a few ranges or, if they are classes, make them strings"
+        )
     if len(labels) > MOST_CLASSES:
         raise InputError(f"{task} has {len(labels):,} different labels, and the limit is {MOST_CLASSES}")
     try:

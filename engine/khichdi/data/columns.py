@@ -6,7 +6,7 @@ from statistics import mean
 from typing import Any
 
 from khichdi.data.label_cells import verdict_column
-from khichdi.data.labels import LabelMap, class_of, label_key, labels_in, renamed
+from khichdi.data.labels import LabelMap, class_of, label_key, labels_in, parted, renamed
 from khichdi.data.tables import Table, fold_name, spell
 from khichdi.data.tables.grid import is_number
 from khichdi.data.tables.nested import holds_object
@@ -63,14 +63,14 @@ def text_column(table: Table, given: str | None, usual: Sequence[str] = (), take
     return likely[0]
 
 
-def label_columns(table: Table, given: Sequence[str], text: int) -> list[int]:
+def label_columns(table: Table, given: Sequence[str], text: int, taken: Collection[int] = ()) -> list[int]:
     """The columns given; else the annotators' answers; else the one named label; else the only likely one."""
     if given:
         columns = list(dict.fromkeys(named_column(table, name, "--label") for name in given))
         if text in columns:
             raise InputError(f"{table.name}: column {table.columns[text]!r} cannot be both the text and a label")
         return [_refusing_objects(table, at, "--label") for at in columns]
-    answers, others = answer_columns(table), _possible_labels(table, {text})
+    answers, others = answer_columns(table), _possible_labels(table, {text, *taken})
     if not answers and (at := table.find("label")) is not None and at in others:
         return [at]
     if not others:
@@ -112,11 +112,14 @@ def column_of_task(
         return at
     known = set(map(label_key, labels))
 
+    def is_known(key: str) -> bool:
+        return key in known or known.issuperset(parted([key]))
+
     def fits(at: int) -> bool:
         names = table.class_names.get(at, [])
         forms = [names, list(map(str, range(len(names))))] if names else [_classes(table, at)]
         found = [[label_key(class_of(renamed([each], maps, count=False))) for each in form] for form in forms]
-        return any(any(keys) and mean(key in known for key in keys if key) > 0.8 for keys in found)
+        return any(any(keys) and mean(map(is_known, filter(None, keys))) > 0.8 for keys in found)
 
     likely = _distinct(table, [at for at in answers or _possible_labels(table, taken) if fits(at)])
     # A file that was scored before holds the model's own answers, which are not the truth.

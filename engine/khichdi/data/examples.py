@@ -1,35 +1,28 @@
 """Texts with a label for each of some tasks, from a user's file or from memory."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.data import columns
 from khichdi.data.label_cells import LabelCells
-from khichdi.data.labels import LabelMap, class_of, label_key, labels_in, spellings_by_class
+from khichdi.data.labels import LabelMap, are_continuous, class_of, label_key, labels_in, spellings_by_class
 from khichdi.data.tables import Row, Table, open_table, spell
 from khichdi.data.tables.broken import BrokenLine, OnBroken, stop
 from khichdi.data.tables.nested import holds_object, items_of
 from khichdi.data.tables.table import LONGEST_TEXT
+from khichdi.data.tasks import MOST_CLASSES, MOST_ROWS, NO_LABEL, SetTask, Task
+from khichdi.data.weights import weight_of
 from khichdi.errors import InputError, list_some
 from khichdi.settings import Layout
 from khichdi.text.damage import repaired
 
-NO_LABEL = -100  # what the losses ignore
-MOST_ROWS = 2_000_000
 MOST_CHARACTERS = 200_000_000
-MOST_CLASSES = 500
 LabelColumns = Sequence[str] | Mapping[str, str]  # the columns, or each task's column
-
-
-@dataclass(frozen=True)
-class Task:
-    name: str
-    labels: list[Any]
 
 
 @dataclass(frozen=True)
@@ -41,6 +34,7 @@ class Examples:
     lines: Sequence[int] = ()  # where each text stands in its file
     notes: list[str] = field(default_factory=list)
     sources: Sequence[str] = ()  # each text's file or public set, if there are several
+    weights: NDArray | None = None  # (texts,): how much each counts in training, above 0
 
     @property
     def has_labels(self) -> bool:
@@ -49,8 +43,8 @@ class Examples:
     def subset(self, rows: NDArray[np.int64]) -> Self:
         lines = [self.lines[row] for row in rows] if self.lines else ()
         sources = [self.sources[row] for row in rows] if self.sources else ()
-        texts = [self.texts[row] for row in rows]
-        return type(self)(texts, self.tasks, self.targets[rows], self.text_column, lines, sources=sources)
+        texts, weights = [self.texts[row] for row in rows], None if self.weights is None else self.weights[rows]
+        return type(self)(texts, self.tasks, self.targets[rows], self.text_column, lines, [], sources, weights)
 
     def columns_of(self, task: int) -> slice:
         """Where a task's classes stand among those of all tasks."""
@@ -63,21 +57,31 @@ class Examples:
 
 
 def read_examples(
-    path: Path | Table, layout: Layout, text: str | None, labels: LabelColumns, maps: Sequence[LabelMap] = ()
+    path: Path | Table,
+    layout: Layout,
+    text: str | None,
+    labels: LabelColumns,
+    maps: Sequence[LabelMap] = (),
+    *,
+    weight: str | None = None,
+    kind: type[Task] = Task,
 ) -> Examples:
-    """A training file. Its label columns become the tasks."""
+    """A training file. Its label columns become the tasks, of this `kind`."""
     wanted = _columns_in(labels)
-    with open_table(path, layout, names=[text or "text", *(wanted or ["label"])], labelled=True) as table:
+    with open_table(path, layout, names=[text or "text", *(wanted or ["label"]), weight], labelled=True) as table:
         given = [columns.named_column(table, name, "--label") for name in wanted]
         usual = [] if labels or (at := table.find("label")) is None else [at]
-        text_at = columns.text_column(table, text, taken=given or [*usual, *columns.answer_columns(table)])
-        places = columns.label_columns(table, wanted, text_at)
+        weighing = [] if weight is None else [columns.named_column(table, weight, "--weight")]
+        text_at = columns.text_column(table, text, taken=weighing + (given or [*usual, *columns.answer_columns(table)]))
+        places = columns.label_columns(table, wanted, text_at, weighing)
+        if set(weighing) & {text_at, *places}:
+            raise InputError(f"{table.name}: column {weight!r} cannot be both the weight and a text or a label")
         names = [_task_name(table, at, is_given=bool(given), is_alone=len(places) == 1) for at in places]
         names, places = (list(labels), given) if labels and isinstance(labels, Mapping) else (names, places)
         if len(set(names)) < len(names):
             raise InputError(f"{table.name}: two label columns have one name: rename one")
-        tasks = [(Task(name, []), at) for name, at in zip(names, places, strict=True)]
-        return gather(table, text_at, tasks, maps, label_names=bool(layout.label_names))
+        tasks = [(kind(name, []), at) for name, at in zip(names, places, strict=True)]
+        return gather(table, text_at, tasks, maps, *weighing, label_names=bool(layout.label_names))
 
 
 def read_like(
@@ -183,18 +187,22 @@ def gather(
     text_at: int,
     places: Sequence[tuple[Task, int | None]],
     maps: Sequence[LabelMap] = (),
+    weight_at: int | None = None,
     *,
     label_names: bool = False,
 ) -> Examples:
-    """`places` has each task, with the labels that it is known to have, and its column."""
-    readers = [None if at is None else LabelCells(table, at, maps, task.labels, label_names) for task, at in places]
-    texts, lines, cells = [], [], []
+    """`places` has each task, with the labels that it is known to have, and its column. A row of weight 0 is absent."""
+    readers = [None if at is None else LabelCells(table, at, task, maps, label_names) for task, at in places]
+    texts, lines, cells, weights = [], [], [], []
     for row, text in _within_limits(table, text_at):
-        texts.append(text)
-        lines.append(row.line)
-        cells.append([class_of(reader.labels(row)) if reader else "" for reader in readers])
+        own = [class_of(reader.labels(row)) if reader else "" for reader in readers]
+        if weight := 1.0 if weight_at is None else weight_of(table, row, weight_at, has_label=any(own)):
+            texts.append(text)
+            lines.append(row.line)
+            cells.append(own)
+            weights.append(weight)
     if not texts:
-        raise InputError(f"{table.name} has no rows under its header")
+        raise InputError(f"{table.name} has no rows {'under its header' if weight_at is None else 'of weight over 0'}")
     tasks, targets = [], []
     for (known, _), reader, written in zip(places, readers, zip(*cells, strict=True), strict=True):
         task, numbers = _number_labels(table, known, written)
@@ -210,9 +218,10 @@ def gather(
             table.notes.append(f"{table.name}: column {task.name} has no label in {where}: left out of that task")
     _check_labels_are_shared(table.name, [known for known, _ in places], tasks, targets)
     text_column = columns.last_key(table, text_at) if table.has_header else "text"
-    return Examples(
+    rows = Examples(
         texts, tasks, np.array(targets, np.int64).reshape(-1, len(texts)).T, text_column, lines, table.notes
     )
+    return rows if weight_at is None else replace(rows, weights=np.array(weights))
 
 
 def _check_labels_are_shared(
@@ -222,7 +231,7 @@ def _check_labels_are_shared(
     if any(0 <= target < len(task.labels) for task, own in zip(known, targets, strict=True) for target in set(own)):
         return
     for task, own in zip(known, found, strict=True):
-        if task.labels and (new := own.labels[len(task.labels) :]):
+        if task.labels and not isinstance(task, SetTask) and (new := own.labels[len(task.labels) :]):
             theirs, ours = (list_some([repr(spell(label)) for label in labels]) for labels in (new, task.labels))
             raise InputError(
                 f"{name} shares no label with the model: it has {theirs}, and the model has {ours}. "
@@ -238,7 +247,12 @@ def key_of(label: object) -> str:
 def _number_labels(table: Table, known: Task, written: Sequence[str]) -> tuple[Task, Mapping[str, int]]:
     """The task with every label that is written, and each label's number by its key."""
     spellings = spellings_by_class(written)
-    if len(spellings) > MOST_CLASSES:
+    if not known.labels and are_continuous(spellings):
+        raise InputError(
+            f"{table.name}: {known.name} holds continuous numbers, and khichdi predicts classes: "
+            "cut them into a few ranges, or see --label"
+        )
+    if len(spellings) > known.most_classes:
         raise InputError(
             f"{table.name}: {known.name} has {len(spellings):,} different labels, and the limit is {MOST_CLASSES}: "
             "is --label the right column?"
@@ -250,7 +264,9 @@ def _number_labels(table: Table, known: Task, written: Sequence[str]) -> tuple[T
     for forms in spellings.values():
         if len(forms) > 1:
             table.notes.append(f"{table.name}: {list_some(list(map(repr, forms)))} are one class of {known.name}")
-    if known.labels and new:
+    if known.labels and new and not isinstance(known, SetTask):
         listed = list_some(list(map(repr, new.values())))
         table.notes.append(f"{table.name}: training had no {listed} for {known.name}, so no such row can be right")
-    return Task(known.name, [*known.labels, *new.values()]), {key: at for at, key in enumerate([*known_keys, *new])}
+    return replace(known, labels=[*known.labels, *new.values()]), {
+        key: at for at, key in enumerate([*known_keys, *new])
+    }

@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from khichdi.data.labels import LabelMap, class_of, label_key, labels_in, renamed
+from khichdi.data.labels import UNTICKED, LabelMap, class_of, label_key, labels_in, parsed, parted, renamed
 from khichdi.data.tables import Row, Table, spell
 from khichdi.data.tables.nested import ANNOTATIONS
+from khichdi.data.tasks import SetTask, Task
 from khichdi.errors import InputError, list_some
 
 _TURNED_DOWN = ("reject", "ignore")  # Prodigy's verdicts besides "accept", in its column `answer`
@@ -17,6 +18,7 @@ _NOTES = {
     "outvoted": "rows on which the annotators disagree take the majority's label",
     "tied": "rows on which the annotators disagree, with no majority, have no label",
     "several": "rows with several labels have them joined into one class, such as 'a,b'",
+    "unticked": "rows with an empty list count as none, where a row may have several labels",
 }
 
 
@@ -29,11 +31,10 @@ def verdict_column(table: Table) -> int | None:
 
 
 class LabelCells:
-    """Reads one column. `known` are the labels of a trained model, if the rows are for one."""
+    """Reads one column. The task has the labels of a trained model, if the rows are for one."""
 
-    def __init__(
-        self, table: Table, column: int, maps: Sequence[LabelMap] = (), known: Sequence[Any] = (), names: bool = False
-    ) -> None:
+    def __init__(self, table: Table, column: int, task: Task, maps: Sequence[LabelMap], names: bool) -> None:
+        known, self._has_sets = task.labels, isinstance(task, SetTask)
         self._table, self._column, self._maps = table, column, maps
         self._verdict = None if (verdict := verdict_column(table)) == column else verdict
         self._field = field if (field := table.fields.get(column)) and field.keys[0] in ANNOTATIONS else None
@@ -55,7 +56,9 @@ class LabelCells:
             self.lines["rejected"].append(row.line)
             return []
         labels = self._voted(row) if self._field else self._read(row, self._table.cell(row, self._column))
-        if len(labels) > 1:
+        if labels == [UNTICKED]:
+            self.lines["unticked"].append(row.line)
+        elif len(labels) > 1 and not self._has_sets:
             self.lines["several"].append(row.line)
         return labels
 
@@ -79,10 +82,16 @@ class LabelCells:
         if self._names:
             labels = [label for label in labels if label_key(label) != _UNLABELLED]
             labels = [self._names.get(label_key(label), label) for label in labels] if self._uses_names else labels
-        labels = renamed(labels, self._maps)
+        labels = self._as_set(cell, labels) if self._has_sets else renamed(labels, self._maps)
         if type(cell) is str:
             self._seen[cell] = labels
         return labels
+
+    def _as_set(self, cell: Any, labels: list[str]) -> list[str]:
+        """A map renames each label of `a,b`. A row that it leaves with none is still a labelled row."""
+        labels = parted(labels)
+        is_labelled = labels or (parsed(cell) if isinstance(cell, str) else cell) == []
+        return parted(renamed(labels, self._maps)) or [UNTICKED] * bool(is_labelled)
 
     def _voted(self, row: Row) -> list[str]:
         """The labels that more annotators gave than any others."""

@@ -4,7 +4,7 @@ import ast
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -13,8 +13,12 @@ from khichdi.data.tables import spell
 from khichdi.data.tables.nested import holds_object, items_of
 from khichdi.errors import InputError, list_some
 
+NONE = "none"  # the empty set, where a row may have several labels
+UNTICKED = "[]"  # an empty list: the same there, but elsewhere no label at all
+_BETWEEN_LABELS = re.compile(r"[,;|]")
 _WHOLE_FLOAT = re.compile(r"(-?\d+)\.0+")
 _FULL_STOP = re.compile(r"(?<=[^\d.])[.।]$")
+_MOST_STEPS = 21  # from 0 to 10 in halves
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
 
 
@@ -61,6 +65,19 @@ def class_of(labels: Sequence[str]) -> str:
         return labels[0]
     by_key = {label_key(label): label.strip() for label in labels}
     return ",".join(by_key[key] for key in sorted(by_key))
+
+
+def parted(labels: Iterable[str]) -> list[str]:
+    """With `a,b`, `a;b` and `a|b` as two labels each."""
+    return [part.strip() for label in labels for part in _BETWEEN_LABELS.split(label) if label_key(part)]
+
+
+def are_continuous(labels: Collection[str]) -> bool:
+    """Whether these different labels are measurements. A few, such as half stars, are still classes."""
+    try:
+        return len(labels) > _MOST_STEPS and not all(map(float.is_integer, list(map(float, labels))))
+    except ValueError:
+        return False
 
 
 class LabelMap:

@@ -17,28 +17,36 @@ from khichdi.data.examples import (
     read_like,
     read_texts,
 )
+from khichdi.data.label_sets import columns_for, signs_of_sets, split_like, split_sets
 from khichdi.data.sources import Source
 from khichdi.data.tables import fold_name
 from khichdi.data.tables.grid import is_number
+from khichdi.data.tasks import SetTask
 from khichdi.errors import InputError, list_some
 
 
-def training_rows(sources: Sequence[Source], *, several_tasks: bool = False) -> Examples:
+def training_rows(sources: Sequence[Source], *, several_tasks: bool = False, multi_label: bool = False) -> Examples:
     """If every source has one label column, these are one task whatever their names. Else tasks go by name."""
-    parts = [read_examples(s.rows, s.layout, s.text, s.labels or s.usual_labels, s.maps) for s in sources]
+    kind = SetTask if multi_label else Task
+    parts = [
+        read_examples(s.rows, s.layout, s.text, s.labels or s.usual_labels, s.maps, weight=s.weight, kind=kind)
+        for s in sources
+    ]
     several_tasks |= any(isinstance(source.labels, Mapping) for source in sources)
     if not several_tasks and all(len(part.tasks) == 1 for part in parts) and len(_tasks_of(parts)) > 1:
-        parts = [replace(part, tasks=[Task("label", part.tasks[0].labels)]) for part in parts]
+        parts = [replace(part, tasks=[kind("label", part.tasks[0].labels)]) for part in parts]
     rows = _merged(sources, parts, _tasks_of(parts))
-    return replace(rows, notes=[*rows.notes, *_doubts(sources, parts)])
+    rows = replace(rows, notes=[*rows.notes, *_doubts(sources, parts)])
+    return split_sets(rows) if multi_label else replace(rows, notes=[*rows.notes, *signs_of_sets(rows)])
 
 
 def scoring_rows(sources: Sequence[Source], tasks: Sequence[Task], text_column: str) -> Examples:
     """Dev or test rows for a model's tasks."""
+    known = columns_for(tasks)
     parts = [
-        read_like(s.rows, s.layout, s.text, s.labels, s.maps, tasks=tasks, text_column=text_column) for s in sources
+        read_like(s.rows, s.layout, s.text, s.labels, s.maps, tasks=known, text_column=text_column) for s in sources
     ]
-    return _merged(sources, parts, tasks)
+    return split_like(_merged(sources, parts, known), tasks)
 
 
 def raw_rows(sources: Sequence[Source], text_column: str) -> Examples:
@@ -49,7 +57,7 @@ def raw_rows(sources: Sequence[Source], text_column: str) -> Examples:
 def _tasks_of(parts: Sequence[Examples]) -> list[Task]:
     tasks: dict[str, Task] = {}
     for task in (task for part in parts for task in part.tasks):
-        tasks.setdefault(fold_name(task.name), Task(task.name, []))
+        tasks.setdefault(fold_name(task.name), replace(task, labels=[]))
     return list(tasks.values())
 
 
@@ -66,6 +74,7 @@ def _merged(sources: Sequence[Source], parts: Sequence[Examples], known: Sequenc
     for at, each in enumerate(known):
         task, targets[:, at] = _merged_task(each, parts, notes)
         tasks.append(task)
+    weights = [np.ones(len(part.texts)) if part.weights is None else part.weights for part in parts]
     text_columns = {part.text_column for part in parts}
     return Examples(
         texts,
@@ -75,6 +84,7 @@ def _merged(sources: Sequence[Source], parts: Sequence[Examples], known: Sequenc
         [line for part in parts for line in part.lines],
         notes,
         [source.name for source, part in zip(sources, parts, strict=True) for _ in part.texts],
+        np.concatenate(weights) if any(part.weights is not None for part in parts) else None,
     )
 
 
@@ -89,7 +99,7 @@ def _merged_task(known: Task, parts: Sequence[Examples], notes: list[str]) -> tu
         if (first := spellings.setdefault(key_of(label), label)) != label:
             notes.append(f"{first!r} and {label!r} are one class of {known.name}")
     new = sorted(spellings.values())
-    if len(new) > MOST_CLASSES:
+    if len(new) > known.most_classes:
         raise InputError(f"{known.name} has {len(new):,} different labels, and the limit is {MOST_CLASSES}: see --map")
     numbers = {key_of(label): at for at, label in enumerate(new, start=len(known.labels))}
     targets = []
@@ -97,7 +107,7 @@ def _merged_task(known: Task, parts: Sequence[Examples], notes: list[str]) -> tu
         renumbered = dict(enumerate([*range(len(known.labels)), *(numbers[key_of(label)] for label in labels)]))
         written = [NO_LABEL] * len(part.texts) if at is None else part.targets[:, at].tolist()
         targets += [renumbered.get(target, NO_LABEL) for target in written]
-    return Task(known.name, [*known.labels, *new]), targets
+    return replace(known, labels=[*known.labels, *new]), targets
 
 
 def _place(part: Examples, task: str) -> int | None:

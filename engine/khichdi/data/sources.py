@@ -18,7 +18,7 @@ from khichdi.settings import Layout
 _LAYOUT_KEYS = {each.name: bool if "bool" in str(each.type) else str for each in fields(Layout) if each.name != "data"}
 _KEYS: dict[str, Any] = {
     **dict.fromkeys(["path", "dev", "test", "name"], str),
-    "text": str | int,
+    **dict.fromkeys(["text", "weight"], str | int),
     "label": str | int | list | dict,
     "map": dict,
     **_LAYOUT_KEYS,
@@ -35,6 +35,7 @@ class Source:
     maps: Sequence[LabelMap] = ()  # applied in order
     usual_labels: Sequence[str] = ()  # the columns to train on if none is given
     notes: Sequence[str] = ()
+    weight: str | None = None  # the column, which only training reads
 
 
 def sources_of(
@@ -44,6 +45,7 @@ def sources_of(
     text: str | None = None,
     labels: Sequence[str] = (),
     label_map: LabelMap | None = None,
+    weight: str | None = None,
 ) -> list[Source]:
     """`part` chooses among a public set's splits, and among the files of a source in a TOML file.
 
@@ -56,16 +58,18 @@ def sources_of(
         raise InputError(f"{twice[0]} is given twice: give it once or, in a TOML file, give each source its own name")
     if len(found) > 1 and any(source.rows == STANDARD_STREAM for source in found):
         raise InputError("standard input cannot be one of several sources: give a file")
-    given = [name for name in dict.fromkeys([text, *labels]) if name is not None]
+    given = [name for name in dict.fromkeys([text, *labels, weight]) if name is not None]
     present = [_present(source, given) for source in found] if len(found) > 1 and given else [given] * len(found)
     if absent := [name for name in given if not any(name in own for own in present)]:
-        raise InputError(f"none of {', '.join(names)} has a column {absent[0]!r}: see --text and --label")
+        flags = "--weight" if absent[0] == weight else "--text and --label"
+        raise InputError(f"none of {', '.join(names)} has a column {absent[0]!r}: see {flags}")
     return [
         replace(
             source,
             text=source.text or (text if text in own else None),
             labels=source.labels or [name for name in labels if name in own],
             maps=[*source.maps, *filter(None, [label_map])],
+            weight=source.weight or (weight if weight in own else None),
         )
         for source, own in zip(found, present, strict=True)
     ]
@@ -155,7 +159,8 @@ def _listed(entry: dict[str, Any], folder: Path, part: Part, layout: Layout) -> 
     for source in found:
         name = entry.get("name", source.name) if len(found) == 1 else source.name
         notes = [f"{name} has no {part} = '...' in the TOML file, so its path is read"] * is_training_file
-        yield replace(source, name=name, text=spell(entry.get("text")) or None, labels=labels, maps=maps, notes=notes)
+        text, weight = (spell(entry.get(key)) or None for key in ("text", "weight"))
+        yield replace(source, name=name, text=text, labels=labels, maps=maps, notes=notes, weight=weight)
 
 
 def _example(key: str) -> str:

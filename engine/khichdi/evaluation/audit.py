@@ -7,17 +7,20 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from khichdi.data.examples import NO_LABEL, Examples
 from khichdi.data.folds import same_text_groups
-from khichdi.evaluation.scorecard import Scorecard
+from khichdi.data.labels import NONE
+from khichdi.data.tasks import Group, groups_of
+from khichdi.evaluation.set_scorecard import Card
 from khichdi.text.scanner import Kind
 from khichdi.text.tokens import tokenize_all
 
 _MIXED_SHARE = 0.2  # of a text's words, for a second script to count
 
 
-def audit(examples: Examples, test: Examples | None, scorecards: Sequence[Scorecard], most: int) -> dict[str, Any]:
+def audit(examples: Examples, test: Examples | None, scorecards: Sequence[Card], most: int) -> dict[str, Any]:
     """The findings, ready for JSON. Lists of rows stop at `most`. Scorecards are cross-validated ones."""
     lengths = np.array([len(words) for words in tokenize_all(examples.texts)])
     groups = same_text_groups(examples.texts + (test.texts if test else [])).tolist()
@@ -31,15 +34,14 @@ def audit(examples: Examples, test: Examples | None, scorecards: Sequence[Scorec
         sources = [of.sources[row] for row in rows] if of.sources else None
         return _without_none({"text": of.texts[rows[0]], "lines": [of.lines[row] for row in rows], "sources": sources})
 
-    def task_findings(at: int) -> dict[str, Any]:
-        task, targets = examples.tasks[at], examples.targets[:, at]
-        votes = [Counter(task.labels[target] for target in targets[rows] if target != NO_LABEL) for rows in repeated]
+    def task_findings(task: Group) -> dict[str, Any]:
+        votes = [Counter(task.answers(_labelled(examples.targets[rows, task.at]))) for rows in repeated]
         conflicts = [
             describe(rows) | {"labels": each} for rows, each in zip(repeated, votes, strict=True) if len(each) > 1
         ]
         return {
-            "classes": _classes(examples, at),
-            "unlabelled": int((targets == NO_LABEL).sum()),
+            "classes": _classes(examples, task),
+            "unlabelled": int((examples.targets[:, task.at.start] == NO_LABEL).sum()),
             "conflicts": {"texts": len(conflicts), "examples": conflicts[:most]},
             "suspects": suspects.get(task.name, []),
         }
@@ -54,7 +56,7 @@ def audit(examples: Examples, test: Examples | None, scorecards: Sequence[Scorec
             "rows_with_none": int((lengths == 0).sum()),
         },
         "duplicates": {"rows": len(lengths) - len(rows_by_text), "examples": list(map(describe, repeated[:most]))},
-        "tasks": {task.name: task_findings(at) for at, task in enumerate(examples.tasks)},
+        "tasks": {task.name: task_findings(task) for task in groups_of(examples.tasks)},
     }
     if examples.sources:
         sources = np.array(examples.sources, object)
@@ -62,7 +64,7 @@ def audit(examples: Examples, test: Examples | None, scorecards: Sequence[Scorec
         findings["sources"] = {
             name: {
                 "rows": len(part.texts),
-                "classes": {task.name: _classes(part, at) for at, task in enumerate(part.tasks)},
+                "classes": {task.name: _classes(part, task) for task in groups_of(part.tasks)},
             }
             for name, part in parts.items()
         }
@@ -73,8 +75,16 @@ def audit(examples: Examples, test: Examples | None, scorecards: Sequence[Scorec
     return findings
 
 
-def _classes(examples: Examples, task: int) -> dict[str, int]:
-    return dict(zip(examples.tasks[task].labels, examples.counts(task).tolist(), strict=True))
+def _classes(examples: Examples, task: Group) -> dict[str, int]:
+    """The rows of each class, or with each label."""
+    if not task.is_multi:
+        return dict(zip(task.labels, examples.counts(task.at.start).tolist(), strict=True))
+    targets = _labelled(examples.targets[:, task.at])
+    return dict(zip(task.labels, targets.sum(0).tolist(), strict=True)) | {NONE: int((~targets.any(1)).sum())}
+
+
+def _labelled(targets: NDArray) -> NDArray:
+    return targets[targets[:, 0] != NO_LABEL]
 
 
 def _without_none(values: dict[str, Any]) -> dict[str, Any]:

@@ -48,13 +48,7 @@ class Confusion:
         return self.means()[metric.replace("-", "_")]
 
     def by_class(self) -> dict[str, NDArray[np.float64]]:
-        """Precision, recall and F1. A ratio of nothing to nothing is zero."""
-        hits, predictions = self.counts.diagonal(), self.counts.sum(0)
-        return {
-            "precision": hits / np.maximum(predictions, 1),
-            "recall": hits / np.maximum(self.support, 1),
-            "f1": 2 * hits / np.maximum(predictions + self.support, 1),
-        }
+        return precision_recall_f1(self.counts.diagonal(), self.counts.sum(0), self.support)
 
     def means(self) -> dict[str, float]:
         """Accuracy, and macro_ and weighted_ precision, recall and f1."""
@@ -72,7 +66,20 @@ class Confusion:
         for _ in range(RESAMPLES):
             counts[cells] = random.multinomial(rows, self.counts[cells] / rows)
             draws.append(Confusion(counts).means())
-        return {name: tuple(np.quantile([each[name] for each in draws], [0.025, 0.975]).tolist()) for name in draws[0]}
+        return intervals_of(draws)
+
+
+def precision_recall_f1(hits: NDArray, predictions: NDArray, support: NDArray) -> dict[str, NDArray[np.float64]]:
+    """A ratio of nothing to nothing is zero."""
+    return {
+        "precision": hits / np.maximum(predictions, 1),
+        "recall": hits / np.maximum(support, 1),
+        "f1": 2 * hits / np.maximum(predictions + support, 1),
+    }
+
+
+def intervals_of(draws: list[dict[str, float]]) -> dict[str, tuple[float, float]]:
+    return {name: tuple(np.quantile([each[name] for each in draws], [0.025, 0.975]).tolist()) for name in draws[0]}
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """How one task's predictions compare with its labels."""
 
-from collections.abc import Iterator
+import operator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
@@ -71,6 +72,10 @@ class Scorecard:
     def baseline(self) -> Confusion:
         return Confusion.of(self.targets, np.full_like(self.targets, self.majority), len(self.labels))
 
+    @property
+    def baseline_label(self) -> str:
+        return self.labels[self.majority]
+
     @cached_property
     def intervals(self) -> dict[str, tuple[float, float]]:
         return self.confusion.intervals()
@@ -86,56 +91,67 @@ class Scorecard:
     @cached_property
     def by_source(self) -> dict[str, Confusion]:
         """For each file or public set apart, if the rows come from several."""
-        names, sources = dict.fromkeys(self.examples.sources), np.array(self.examples.sources, object)
-        rows = {name: sources == name for name in names}
+        rows = rows_by_source(self.examples)
         return {
             name: Confusion.of(self.targets[own], self.predictions[own], len(self.labels)) for name, own in rows.items()
         }
 
+    def is_member(self, label: int) -> NDArray[np.bool_]:
+        return self.targets == label
+
     def mistakes(self, most: int) -> list[Mistake]:
         """The most confident first."""
-        wrong = np.flatnonzero(self.predictions != self.targets)
-        rows = wrong[np.argsort(-self.confidence[wrong], kind="stable")[:most]].tolist()
-        lines, texts, sources = self.examples.lines, self.examples.texts, self.examples.sources
-        return [
-            Mistake(
-                lines[row],
-                texts[row],
-                self.labels[self.targets[row]],
-                self.labels[self.predictions[row]],
-                float(self.confidence[row]),
-                sources[row] if sources else None,
-            )
-            for row in rows
-        ]
+        true, answers = ([self.labels[at] for at in each.tolist()] for each in (self.targets, self.predictions))
+        return most_confident(self.examples, true, answers, self.confidence, most)
 
     def warnings(self) -> Iterator[str]:
         if self.confusion.predicts_one_class and np.count_nonzero(self.confusion.support) > 1:
             yield f"{self.task}: the model predicts one class only, {self.labels[self.predictions[0]]!r}, on these rows"
 
     def as_json(self) -> dict[str, Any]:
-        confusion, by_class = self.confusion, self.confusion.by_class()
-        sources = {
-            name: {"rows": int(own.counts.sum()), **own.means(), "intervals": own.intervals()}
-            for name, own in self.by_source.items()
-        }
-        optional: dict[str, Any] = {"macro_f1_disguised": self.disguised, "sources": sources}
-        return {
-            "rows": len(self.targets),
-            **confusion.means(),
-            "intervals": self.intervals,
-            "calibration_error": self.reliability.error,
-            "majority_baseline": {"label": self.labels[self.majority], **self.baseline.means()},
-            "averaged_classes": [label for label, occurs in zip(self.labels, confusion.occurs, strict=True) if occurs],
-            "classes": {
-                label: {name: float(values[at]) for name, values in by_class.items()}
-                | {"rows": int(confusion.support[at])}
-                for at, label in enumerate(self.labels)
-            },
-            "labels": self.labels,
-            "confusion": confusion.counts.tolist(),
-            "warnings": list(self.warnings()),
-        } | {name: value for name, value in optional.items() if value}
+        return scores_as_json(self) | {"confusion": self.confusion.counts.tolist()}
+
+
+def rows_by_source(examples: Examples) -> dict[str, NDArray[np.bool_]]:
+    sources = np.array(examples.sources, object)
+    return {name: sources == name for name in dict.fromkeys(examples.sources)}
+
+
+def most_confident(
+    examples: Examples, true: Sequence[str], answers: Sequence[str], confidence: NDArray, most: int
+) -> list[Mistake]:
+    """Of the rows whose answer is not the true one."""
+    wrong = np.flatnonzero(list(map(operator.ne, true, answers)))
+    rows = wrong[np.argsort(-confidence[wrong], kind="stable")[:most]].tolist()
+    lines, texts, sources = examples.lines, examples.texts, examples.sources
+    return [
+        Mistake(lines[at], texts[at], true[at], answers[at], float(confidence[at]), sources[at] if sources else None)
+        for at in rows
+    ]
+
+
+def scores_as_json(card: Any) -> dict[str, Any]:
+    """What a `Scorecard` and a `SetScorecard` both say."""
+    confusion, by_class = card.confusion, card.confusion.by_class()
+    sources = {
+        name: {"rows": int(own.counts.sum()), **own.means(), "intervals": own.intervals()}
+        for name, own in card.by_source.items()
+    }
+    optional: dict[str, Any] = {"macro_f1_disguised": card.disguised, "sources": sources}
+    return {
+        "rows": len(card.targets),
+        **confusion.means(),
+        "intervals": card.intervals,
+        "calibration_error": card.reliability.error,
+        "majority_baseline": {"label": card.baseline_label, **card.baseline.means()},
+        "averaged_classes": [label for label, occurs in zip(card.labels, confusion.occurs, strict=True) if occurs],
+        "classes": {
+            label: {name: float(values[at]) for name, values in by_class.items()} | {"rows": int(confusion.support[at])}
+            for at, label in enumerate(card.labels)
+        },
+        "labels": card.labels,
+        "warnings": list(card.warnings()),
+    } | {name: value for name, value in optional.items() if value}
 
 
 def score_tagger(tagger: "WordTagger", text: TaggedText, source: str) -> Scorecard:

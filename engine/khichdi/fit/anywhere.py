@@ -1,5 +1,6 @@
 """Finding the classes that a user named as holding anywhere in a text."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -20,7 +21,11 @@ def classes_anywhere(tasks: list[Task], given: Any) -> list[list[int]]:
 
 def as_parameter(tasks: list[Task], by_task: list[list[int]]) -> dict[str, list[Any]]:
     """As `Classifier` takes them, and JSON holds them."""
-    return {task.name: [task.labels[at] for at in own] for task, own in zip(tasks, by_task, strict=True) if own}
+    named = defaultdict(list)
+    for task, own in zip(tasks, by_task, strict=True):
+        for at in own:
+            named[task.group].append(task.labels[at])
+    return dict(named)
 
 
 def _named(tasks: list[Task], given: Any) -> Iterator[tuple[str | None, Any]]:

@@ -13,7 +13,7 @@ import numpy as np
 import torch
 
 from khichdi.console import note
-from khichdi.data.examples import Task
+from khichdi.data.tasks import Task, groups_of
 from khichdi.devices import reuse_memory
 from khichdi.neural.characters import CharacterEmbedder
 from khichdi.neural.embedders import Embedder, WordEmbedder
@@ -60,7 +60,7 @@ class Backbone(ABC):
 
     def _heads(self, tasks: Sequence[Task], pooling: Pooling, hidden: int = 0) -> list[list[HeadSpec]]:
         heads = [HeadSpec(task.labels, pooling, hidden) for task in tasks]
-        return [heads] if self._settings.sharing == "hard" else [[head] for head in heads]
+        return [heads] if self._settings.sharing == "hard" else [heads[group.at] for group in groups_of(tasks)]
 
 
 class FromScratch(Backbone):

@@ -9,8 +9,9 @@ import numpy as np
 
 from khichdi.console import note
 from khichdi.data.examples import Examples
+from khichdi.data.tasks import groups_of
 from khichdi.errors import InputError
-from khichdi.evaluation.scorecard import Scorecard
+from khichdi.evaluation.set_scorecard import Card, grouped
 from khichdi.fit.anywhere import as_parameter, classes_anywhere
 from khichdi.fit.data import TrainingData, folds_of
 from khichdi.fit.outputs import HeldOut, OutputFit
@@ -27,7 +28,7 @@ _Trained = tuple[Ensemble, HeldOut]
 
 class Fitted(NamedTuple):
     model: Model
-    scorecards: list[Scorecard]  # on the dev rows, or else by cross-validation
+    scorecards: list[Card]  # on the dev rows, or else by cross-validation
     history: Sequence[dict[str, float]]  # with a backbone: each epoch's loss and dev scores
     data: TrainingData  # as it was used
 
@@ -76,7 +77,7 @@ def fit_classifier(data: TrainingData, settings: Settings, run: Run | None = Non
         if by_sound:
             _adjust(sound_model, sound_fits, dev.subset(heard))
     model.outputs = [replace(output, anywhere=own) for output, own in zip(model.outputs, anywhere, strict=True)]
-    return Fitted(model, list(filter(None, cards)), history, data)
+    return Fitted(model, grouped(model.tasks, cards), history, data)
 
 
 def _train_preset(data: TrainingData, settings: Settings, run: Run) -> tuple[_Trained, _Trained | None]:
@@ -105,7 +106,8 @@ def _calibrated(
     ensemble: Ensemble, held_out: HeldOut, training: Examples, settings: Settings
 ) -> tuple[Model, list[OutputFit]]:
     fits = [OutputFit(training, at, held_out, settings) for at in range(len(training.tasks))]
-    return Model(ensemble, [fit.output for fit in fits], training.text_column, is_keyed=len(fits) > 1), fits
+    is_keyed = len(groups_of(training.tasks)) > 1
+    return Model(ensemble, [fit.output for fit in fits], training.text_column, is_keyed=is_keyed), fits
 
 
 def _adjust(model: Model, fits: Sequence[OutputFit], dev: Examples) -> None:
@@ -114,7 +116,8 @@ def _adjust(model: Model, fits: Sequence[OutputFit], dev: Examples) -> None:
 
 
 def _unused(data: TrainingData, settings: Settings) -> Iterator[str]:
-    for option in {"sharing", "task_weights"} & settings.options().keys() if len(data.examples.tasks) == 1 else ():
+    is_alone = len(groups_of(data.examples.tasks)) == 1
+    for option in {"sharing", "task_weights"} & settings.options().keys() if is_alone else ():
         yield f"There is one task, so the setting of {option} does not apply"
     yield from settings.unused()
     has_no_vectors = settings.preset == "fast" or settings.is_pretrained or settings.backbone == "characters"

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from khichdi.data.examples import NO_LABEL, Examples, list_some
+from khichdi.data.examples import NO_LABEL, Examples, key_of, list_some
 from khichdi.data.folds import FOLDS, assign_folds
+from khichdi.data.tasks import groups_of
+from khichdi.data.weights import relative
 from khichdi.errors import InputError
 from khichdi.model.model import Model
 from khichdi.settings import Settings
@@ -36,9 +38,10 @@ class TrainingData:
                 raise InputError(f"{task.name} has {found}, and training needs at least two classes")
         if self.dev and not any(_has_known_labels(self.dev, self.examples)):
             raise InputError("no dev row has a label that training has: are they spelled alike, and of one type?")
-        settings.weights_of([task.name for task in self.examples.tasks])
+        settings.weights_of([task.group for task in self.examples.tasks])
         has_label = (self.examples.targets != NO_LABEL).any(1)
         labelled, rest = (self.examples.subset(np.flatnonzero(rows)) for rows in (has_label, ~has_label))
+        labelled = replace(labelled, weights=relative(labelled.weights))
         data = replace(self, examples=labelled, unlabelled=[*self.unlabelled, *rest.texts])
         return data._with_dev(settings) if settings.backbone else data
 
@@ -47,6 +50,11 @@ class TrainingData:
             counts = zip(task.labels, self.examples.counts(at), strict=True)
             if rare := [f"{label!r} ({count})" for label, count in counts if count < FOLDS]:
                 yield f"{task.name} has too few rows to learn or score {list_some(rare)}"
+        ours = {key_of(label) for task in self.examples.tasks for label in task.labels}
+        for group in groups_of(self.source.tasks if self.source else []):
+            lost = [repr(label) for label in group.labels if key_of(label) not in ours]
+            if group.is_multi and 0 < len(lost) < len(group.labels):
+                yield f"No row has {list_some(lost)} of the starting model, so the new model never predicts that"
         if self.dev:
             copies = sum(map(set(self.examples.texts).__contains__, self.dev.texts))
             if copies > _USUAL_OVERLAP * len(self.dev.texts):

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from torch import Tensor
 
 from khichdi.data.examples import NO_LABEL, Examples
 from khichdi.data.folds import assign_folds
+from khichdi.data.tasks import PRESENT, LabelTask
 from khichdi.devices import choose_device
 from khichdi.evaluation.metrics import METRIC_TITLES, Confusion
 from khichdi.fit.backbones import Backbone, open_backbone, plan_for
@@ -88,14 +90,21 @@ def train_networks(
             rows = watched.targets[:, at] != NO_LABEL
             likeliest = scores[rows, examples.columns_of(at)].argmax(1)
             confusion = Confusion.of(watched.targets[rows, at], likeliest, len(task.labels))
+            if isinstance(task, LabelTask):
+                results[f"{task.name} F1"] = float(confusion.by_class()["f1"][PRESENT])
+                continue
             for metric in ("accuracy", settings.metric):
                 results[f"{task.name} {METRIC_TITLES[metric]}"] = confusion.score(metric)
         weights = objective.losses.weights().tolist() if settings.task_weights == "uncertainty" else []
         return results | {f"{task.name} weight": weight for task, weight in zip(examples.tasks, weights, strict=False)}
 
+    def batch_loss(rows: NDArray[np.int64]) -> Tensor:
+        weights = None if examples.weights is None else examples.weights[rows]
+        return objective.loss([sequences[row] for row in rows], examples.targets[rows], weights)
+
     return train(
         objective,
-        lambda rows: objective.loss([sequences[row] for row in rows], examples.targets[rows]),
+        batch_loss,
         rows=len(sequences),
         plan=plan,
         seed=settings.seed if seed is None else seed,
@@ -121,4 +130,6 @@ def _prepare(data: TrainingData, settings: Settings, run: Run) -> tuple[Backbone
     identity = [rows, settings.options(), settings.metric, settings.dropout]
     if data.tagger:  # another tagger gives the same rows other tags
         identity.append([zlib.crc32(sequence.pieces.tobytes()) for sequence in sequences])
+    if data.examples.weights is not None:
+        identity.append(data.examples.weights.tolist())
     return backbone, sequences, Checkpoints(run.checkpoints, identity, settings.summary(), run.warn)

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.data.examples import NO_LABEL, Examples
+from khichdi.data.folds import FOLDS
+from khichdi.data.tasks import PRESENT, LabelTask
 from khichdi.evaluation.scorecard import Scorecard
 from khichdi.model.calibration import Calibration
 from khichdi.model.decisions import Decision
@@ -66,10 +68,17 @@ class OutputFit:
         rows = (rows if len(rows) else self._labelled)[:_MOST_CALIBRATION_ROWS]
         scores, targets = self._held_out.scores[rows], self._held_out.examples.targets[rows, self._at]
         if self._settings.backbone or self._settings.self_train:  # these give logits already, from maybe few rows
-            return self._plain.adjusted(scores, targets, _LOGIT_SPREAD)
-        return Calibration.fit(scores, targets, self._own)
+            return self._plain.adjusted(scores, targets, _LOGIT_SPREAD, self._weights(rows))
+        return Calibration.fit(scores, targets, self._own, self._weights(rows))
 
     def _output_of(self, calibration: Calibration) -> Output:
         scores = self._held_out.scores
         probabilities = calibration.probabilities(scores[self._labelled] if self._training.texts else scores)
-        return Output(self._task, calibration, Decision.fit(probabilities, self._settings.metric))
+        metric, only = self._settings.metric, PRESENT if isinstance(self._task, LabelTask) else None
+        if only and self._training.texts and self._training.counts(self._at)[only] < FOLDS:
+            metric = "accuracy"  # the best F1 of a label that was not learned is to give it to every row
+        return Output(self._task, calibration, Decision.fit(probabilities, metric, self._weights(self._labelled), only))
+
+    def _weights(self, rows: NDArray[np.int64]) -> NDArray | None:
+        weights = self._held_out.examples.weights
+        return None if weights is None else weights[rows]

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.data.examples import NO_LABEL, Examples, Task, key_of, list_some
+from khichdi.data.tasks import PRESENT, LabelTask
 from khichdi.errors import InputError
 from khichdi.evaluation.metrics import TradeOff
 from khichdi.model.decisions import Threshold
@@ -53,10 +54,12 @@ class ThresholdResult:
 
 
 def find_tasks(tasks: list[Task], task: str | None) -> list[int]:
-    """The number of the one with this name, or all numbers."""
-    named = [at for at, each in enumerate(tasks) if task is None or each.name.casefold() == task.casefold()]
+    """The numbers of those with this name, or all. A multi-label task has one for each label, named TASK:LABEL."""
+    names = [(each.name.casefold(), each.group.casefold()) for each in tasks]
+    named = [at for at, own in enumerate(names) if task is None or task.casefold() in own]
     if not named:
-        raise InputError(f"the model has no task {task!r}: choose from {', '.join(each.name for each in tasks)}")
+        groups = dict.fromkeys(each.group for each in tasks)
+        raise InputError(f"the model has no task {task!r}: choose from {', '.join(groups)}")
     return named
 
 
@@ -64,13 +67,18 @@ def find_class(
     tasks: list[Task], task: str | None, label: object, mend: str = "name one with --task"
 ) -> tuple[int, int]:
     """The task's number and the class's. The task may be left out if only one has that class."""
-    classes = {(at, number): own for at in find_tasks(tasks, task) for number, own in enumerate(tasks[at].labels)}
+    classes = {
+        (at, number): own
+        for at in find_tasks(tasks, task)
+        for number, own in enumerate(tasks[at].labels)
+        if number == PRESENT or not isinstance(tasks[at], LabelTask)
+    }
     found = [place for place, own in classes.items() if own == label]
     found = found or [place for place, own in classes.items() if key_of(own) == key_of(label)]
     if not found:
         raise InputError(f"the model has no class {label!r}: choose from {list_some(list(classes.values()), 20)}")
     if len(found) > 1:
-        owners = " and ".join(tasks[at].name for at, _ in found)
+        owners = " and ".join(tasks[at].group for at, _ in found)
         raise InputError(f"{label!r} is a class of {owners}: {mend}")
     return found[0]
 
@@ -81,7 +89,9 @@ def set_threshold(model: Model, examples: Examples, task: int, label: int, targe
     in_class = held_out.targets[:, task] == label
     if in_class.all() or not in_class.any():
         own = model.tasks[task]
-        raise InputError(f"a threshold needs rows that are {own.labels[label]!r} for {own.name}, and rows that are not")
+        raise InputError(
+            f"a threshold needs rows that are {own.labels[label]!r} for {own.group}, and rows that are not"
+        )
     choice = choose(model.predict(held_out.texts)[task].probabilities[:, label], in_class, target)
     model.outputs[task] = replace(model.outputs[task], threshold=Threshold(label, choice.threshold, *choice.band))
     return choice

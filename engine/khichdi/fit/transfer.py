@@ -70,7 +70,7 @@ def _self_training(
     matches = (_match(task, model) for task in examples.tasks)
     by_task = [SourceScores(logits, match.columns if match else None, trust) for match in matches]
     matrix = FeatureMatrix(texts, settings, sum(len(task.labels) for task in examples.tasks))
-    trainer, features = SelfTrainer(matrix, settings.seed), matrix.values.shape[1]
+    trainer, features = SelfTrainer(matrix, settings.seed, examples.weights), matrix.values.shape[1]
     is_raw = np.arange(len(texts)) >= len(examples.texts)
 
     def fit(rows: NDArray[np.bool_]) -> tuple[TransferScorer, NDArray]:

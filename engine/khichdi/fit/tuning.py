@@ -41,6 +41,7 @@ class Search:
         checked, digest = data.checked(settings), hashlib.sha256()
         for rows in filter(None, (checked.examples, checked.dev)):
             digest.update(json.dumps([rows.texts, rows.targets.tolist()]).encode())
+            digest.update(b"" if rows.weights is None else rows.weights.tobytes())
         digest.update(json.dumps([checked.unlabelled, settings.metric, settings.seed]).encode())
         self._progress = Progress(path, digest.hexdigest(), settings.summary())
         if changes := self._progress.changes():

@@ -6,6 +6,7 @@ An SVM on the true labels then weighs these scores.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,8 +37,11 @@ class SourceScores:
 
 
 class SelfTrainer:
-    def __init__(self, matrix: FeatureMatrix, seed: int) -> None:
-        self._matrix, self._seed = matrix, seed
+    def __init__(self, matrix: FeatureMatrix, seed: int, weights: NDArray | None = None) -> None:
+        """`weights` are those of the labelled texts, which come first. A raw text counts as 1."""
+        self._matrix, self._seed, self._weights = matrix, seed, np.ones(matrix.values.shape[0], np.float32)
+        if weights is not None:
+            self._weights[: len(weights)] = weights
         self._presence = (matrix.values > 0).astype(np.float32)
         self._is_common = self._presence.sum(0) >= _LEAST_TEXTS
         self._unit_rows = csr_array(diags_array(np.maximum(self._presence.sum(1), 1) ** -0.5) @ self._presence)
@@ -64,7 +68,7 @@ class SelfTrainer:
         self, targets: NDArray[np.int64], is_raw: NDArray[np.bool_], classes: int, source: SourceScores
     ) -> NDArray[np.int64]:
         """The targets, with a class for the most confident of the raw texts."""
-        counts = np.bincount(targets[targets != NO_LABEL], minlength=classes)
+        counts = np.bincount(targets[targets != NO_LABEL], self._weights[targets != NO_LABEL], classes)
         dense, mask = _standard(source.logits), _mask(source, classes)
         prior, shares = np.zeros((len(targets), classes), np.float32), counts + 0.5
         if source.columns:
@@ -97,7 +101,7 @@ class SelfTrainer:
 
     def _ratios(self, targets: NDArray[np.int64], classes: int, everywhere: bool = False) -> NDArray[np.float32]:
         """(features, classes): the log of a feature's share in a class over its share in the others."""
-        inside = self._presence.T @ (targets[:, None] == np.arange(classes)).astype(np.float32)
+        inside = self._presence.T @ ((targets[:, None] == np.arange(classes)) * self._weights[:, None])
         inside, outside = inside + 1, inside.sum(1, keepdims=True) - inside + 1
         ratios = np.log(inside / inside.sum(0)) - np.log(outside / outside.sum(0))
         return ratios if everywhere else ratios * self._is_common[:, None]
@@ -110,8 +114,9 @@ class SelfTrainer:
         signs = np.where(targets[rows, None] == np.arange(emphasis.shape[1]), 1, -1)
         labelled = hstack([values[rows], csr_array(dense[rows])], "csr", np.float32)
         both = np.vstack([emphasis, mask], dtype=np.float32)
+        fit = partial(fit_svms, labelled, cost=cost, epochs=_EPOCHS, seed=self._seed, row_weights=self._weights[rows])
         fitted = [
-            fit_svms(labelled, signs[:, lanes], both[:, lanes], cost=cost, epochs=_EPOCHS, seed=self._seed)
+            fit(signs[:, lanes], both[:, lanes])
             for lanes in (slice(at, at + LANES) for at in range(0, signs.shape[1], LANES))
         ]
         weights, bias = np.hstack([each.weights for each in fitted]), np.hstack([each.bias for each in fitted])

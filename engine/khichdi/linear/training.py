@@ -37,7 +37,8 @@ def train_ngrams(
     signs = _signs(examples)
     matrix = FeatureMatrix(examples.texts, settings, signs.shape[1], by_sound)
     values = matrix.values
-    presence = csr_array((np.ones_like(values.data), values.indices, values.indptr), shape=values.shape).T
+    counts = np.ones_like(values.data) if examples.weights is None else examples.weights.repeat(np.diff(values.indptr))
+    presence = csr_array((counts, values.indices, values.indptr), shape=values.shape).T
     energies = csr_array((values.data**2, values.indices, values.indptr), shape=values.shape).sum(0)
     weights = np.zeros((values.shape[1], signs.shape[1]), np.float32)
     bias, held_out = np.zeros(signs.shape[1], np.float32), np.zeros_like(signs)
@@ -46,7 +47,16 @@ def train_ngrams(
         lanes = np.column_stack([signs[:, column] * (folds != fold) for fold, column in problems])
         emphasis = _emphasis(presence, energies, lanes, settings)
         own, epochs = (None, _EPOCHS) if wanted is None else (wanted[:, [at for _, at in problems]], _REGRESSION_EPOCHS)
-        fitted = fit_svms(values, lanes, emphasis, cost=settings.cost, epochs=epochs, seed=settings.seed, wanted=own)
+        fitted = fit_svms(
+            values,
+            lanes,
+            emphasis,
+            cost=settings.cost,
+            epochs=epochs,
+            seed=settings.seed,
+            wanted=own,
+            row_weights=examples.weights,
+        )
         for lane, (fold, column) in enumerate(problems):
             if fold == _NO_FOLD:
                 weights[:, column], bias[column] = fitted.weights[:, lane], fitted.bias[lane]

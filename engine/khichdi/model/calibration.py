@@ -31,7 +31,7 @@ class Calibration:
         return softmax(self.logits(scores))
 
     @classmethod
-    def fit(cls, scores: NDArray, targets: NDArray[np.int64], own: slice) -> Self:
+    def fit(cls, scores: NDArray, targets: NDArray[np.int64], own: slice, row_weights: NDArray | None = None) -> Self:
         """`own` is the task's columns in the scores."""
         rows, scorers, columns = scores.shape
         classes = own.stop - own.start
@@ -39,7 +39,7 @@ class Calibration:
         centre = scores.mean(0)
         spreads = np.maximum((scores - centre).std((0, 2)), 0.05)[:, None]
         inputs = ((scores - centre) / spreads).reshape(rows, -1)
-        shares = np.log(np.bincount(targets, minlength=classes) + 0.5)
+        shares = np.log(np.bincount(targets, row_weights, classes) + 0.5)
         direct = np.eye(columns, dtype=np.float32)[:, own]
 
         def unpack(parameters: NDArray) -> tuple[NDArray, NDArray]:
@@ -48,7 +48,7 @@ class Calibration:
 
         def loss(parameters: NDArray) -> tuple[float, NDArray]:
             weights, bias = unpack(parameters)
-            value, errors = _cross_entropy(inputs @ weights + bias, targets)
+            value, errors = _cross_entropy(inputs @ weights + bias, targets, row_weights)
             cross = inputs.T @ errors
             weight = (cross.reshape(scorers, columns, classes) * direct).sum((1, 2))
             return value, np.concatenate([weight, errors.sum(0), cross.ravel()])
@@ -68,12 +68,14 @@ class Calibration:
         """The softmax of one scorer's scores."""
         return cls(np.eye(columns, dtype=np.float32)[:, own], np.zeros(own.stop - own.start, np.float32))
 
-    def adjusted(self, scores: NDArray, targets: NDArray, spread: float = _SHIFT_SPREAD) -> Self:
+    def adjusted(
+        self, scores: NDArray, targets: NDArray, spread: float = _SHIFT_SPREAD, row_weights: NDArray | None = None
+    ) -> Self:
         """With its temperature and class shares moved toward these rows', the further the more rows there are."""
         logits = self.logits(scores)
 
         def loss(parameters: NDArray) -> tuple[float, NDArray]:
-            value, errors = _cross_entropy(logits * parameters[0] + parameters[1:], targets)
+            value, errors = _cross_entropy(logits * parameters[0] + parameters[1:], targets, row_weights)
             return value, np.concatenate([[(errors * logits).sum()], errors.sum(0)])
 
         means = np.concatenate([[1], np.zeros_like(self.bias)])
@@ -89,15 +91,16 @@ def softmax(logits: NDArray) -> NDArray:
     return (powers / powers.sum(0)).T
 
 
-def _cross_entropy(logits: NDArray, targets: NDArray) -> tuple[float, NDArray]:
+def _cross_entropy(logits: NDArray, targets: NDArray, row_weights: NDArray | None) -> tuple[float, NDArray]:
     """The sum over rows, and its gradient. A target is a class, or a row of probabilities."""
     errors = softmax(logits)
     if targets.ndim == 2:
-        return -(targets * np.log(np.maximum(errors, 1e-30), dtype=np.float64)).sum(), errors - targets
-    true = np.arange(len(targets)), targets
-    value = -np.log(np.maximum(errors[true], 1e-30), dtype=np.float64).sum()
-    errors[true] -= 1
-    return value, errors
+        losses, errors = -(targets * np.log(np.maximum(errors, 1e-30), dtype=np.float64)).sum(1), errors - targets
+    else:
+        true = np.arange(len(targets)), targets
+        losses = -np.log(np.maximum(errors[true], 1e-30), dtype=np.float64)
+        errors[true] -= 1
+    return (losses.sum(), errors) if row_weights is None else (losses @ row_weights, errors * row_weights[:, None])
 
 
 def _most_probable(

@@ -52,16 +52,22 @@ class Decision:
         return cls(np.ones(classes, np.float32), np.zeros(classes, np.float32))
 
     @classmethod
-    def fit(cls, probabilities: NDArray, metric: Metric) -> Self:
-        """From expected counts on these rows. It sees no labels, so it cannot overfit them."""
+    def fit(
+        cls, probabilities: NDArray, metric: Metric, row_weights: NDArray | None = None, only: int | None = None
+    ) -> Self:
+        """From expected counts on these rows. It sees no labels, so it cannot overfit them.
+
+        With `only`, that class's F1 is all that counts.
+        """
         rows, classes = probabilities.shape
-        rule = cls.likeliest(classes)
-        truths = probabilities.sum(0, dtype=np.float64) + 1e-9
+        rule, counted = cls.likeliest(classes), 1 if only is None else np.arange(classes) == only
+        expected = probabilities if row_weights is None else probabilities * row_weights[:, None]
+        truths = expected.sum(0, dtype=np.float64) + 1e-9
         for _ in range(0 if metric == "accuracy" else _ROUNDS):
             predicted = rule(probabilities)
-            mentions = truths + np.bincount(predicted, minlength=classes) + 1
-            hits = np.bincount(predicted, probabilities[np.arange(rows), predicted], classes)
-            gains = (truths if metric == "weighted-f1" else 1) / mentions
+            mentions = truths + np.bincount(predicted, row_weights, classes) + 1
+            hits = np.bincount(predicted, expected[np.arange(rows), predicted], classes)
+            gains = counted * (truths if metric == "weighted-f1" else 1) / mentions
             # Half a step at a time, or the rule swings between two solutions.
             halfway = (rule.gains + gains / gains.mean()) / 2, (rule.thresholds + hits / mentions) / 2
             rule = cls(*(each.astype(np.float32) for each in halfway))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.data.batches import in_batches
-from khichdi.data.examples import Task
+from khichdi.data.tasks import Group, LabelTask, Task, groups_of
 from khichdi.model.calibration import Calibration, softmax
 from khichdi.model.decisions import Decision, Threshold
 from khichdi.model.ensemble import Ensemble
@@ -71,6 +71,11 @@ class Model:
     @property
     def tasks(self) -> list[Task]:
         return [output.task for output in self.outputs]
+
+    @property
+    def groups(self) -> list[Group]:
+        """The tasks as a user sees them."""
+        return groups_of(self.tasks)
 
     @property
     def text_rules(self) -> int:
@@ -169,7 +174,7 @@ class Model:
         check_known("key", more["training"], [*Settings().parameters(), *NETWORK_OPTIONS, "anywhere"])
         check_known("key", anywhere := more.pop("anywhere", {}), [task["name"] for task in tasks])
         outputs, columns = [], len(ensemble) * sum(len(task["labels"]) for task in tasks)
-        for at, task in enumerate(restored(Task, each) for each in tasks):
+        for at, task in enumerate(restored(LabelTask if "part_of" in each else Task, each) for each in tasks):
             own, threshold = under(f"calibration{at}", arrays), thresholds.get(task.name)
             weights = np.vstack([own[name] for name in ensemble])
             if weights.shape != (columns, len(task.labels)):

@@ -48,9 +48,11 @@ class Head(nn.Module):
         """(sequences, logits)"""
         return self.output(self.hidden(pooled))
 
-    def loss(self, logits: Tensor, targets: Tensor) -> Tensor:
-        """targets: (sequences,), label numbers or IGNORED. The mean over the rows that have a label."""
-        return binary_cross_entropy(logits[:, 0], targets) if self.is_binary else cross_entropy(logits, targets)
+    def loss(self, logits: Tensor, targets: Tensor, reduction: Literal["mean", "none"] = "mean") -> Tensor:
+        """targets: (sequences,), label numbers or IGNORED. The mean is over the rows that have a label."""
+        if self.is_binary:
+            return binary_cross_entropy(logits[:, 0], targets, reduction=reduction)
+        return cross_entropy(logits, targets, reduction=reduction)
 
     def scores(self, logits: Tensor) -> Tensor:
         """(sequences, labels): log-probabilities, shifted so that each row sums to zero."""

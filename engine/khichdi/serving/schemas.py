@@ -66,6 +66,7 @@ class Span(BaseModel):
 
 class Reason(Span):
     weight: float = Field(description="The fall in the label's log-odds without the word.")
+    label: Label | None = Field(None, description="In a multi-label task: the label that the word speaks for.")
 
 
 class TaggedWord(Span):
@@ -74,7 +75,8 @@ class TaggedWord(Span):
 
 
 class Prediction(BaseModel):
-    label: Label
+    label: Label = Field(description="In a multi-label task: the labels joined by commas, or none.")
+    labels: list[Label] | None = Field(None, description="In a multi-label task: the same, as a list.")
     probability: float
     probabilities: dict[str, float]
     review: Literal["doubtful", "unknown"] | None
@@ -100,6 +102,8 @@ class Threshold(BaseModel):
 class Task(BaseModel):
     labels: list[Label]
     threshold: Threshold | None
+    multi_label: bool = False
+    thresholds: list[Threshold] | None = Field(None, description="In a multi-label task, each label may have one.")
 
 
 class Model(BaseModel):

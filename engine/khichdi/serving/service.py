@@ -35,9 +35,15 @@ class Service:
 
     def description(self) -> Json:
         tasks = {}
-        for each in self.model.outputs if self.model else []:
-            labels, own = each.task.labels, each.threshold
-            tasks[each.task.name] = {"labels": labels, "threshold": own and asdict(own) | {"label": labels[own.label]}}
+        outputs = self.model.outputs if self.model else []
+        for group in self.model.groups if self.model else []:
+            own = [
+                asdict(threshold) | {"label": each.task.labels[threshold.label]}
+                for each in outputs[group.at]
+                if (threshold := each.threshold)
+            ]
+            more = {"threshold": None, "multi_label": True, "thresholds": own} if group.is_multi else {}
+            tasks[group.name] = {"labels": group.labels, "threshold": next(iter(own), None)} | more
         kind = "classifier" if self.model else "tagger"
         return {"kind": kind, "tasks": tasks, "tags": self.tagger.tags if self.tagger else []}
 
@@ -48,7 +54,7 @@ class Service:
         results: list[Json] = [{"tasks": {}} if self.model else {} for _ in texts]
         if self.model:
             columns = prediction_columns(self.model, texts, review=True, reasons=explain)
-            for task, own in zip(self.model.tasks, columns, strict=True):
+            for task, own in zip(self.model.groups, columns, strict=True):
                 names = list(map(spell, task.labels))
                 for at, probabilities in enumerate(own.probabilities.tolist()):
                     results[at]["tasks"][task.name] = {
@@ -56,7 +62,9 @@ class Service:
                         "probability": own.probability[at],
                         "probabilities": dict(zip(names, probabilities, strict=True)),
                         "review": own.review[at],
-                    } | ({"reasons": own.reasons[at]} if explain else {})
+                        **({"labels": own.sets[at]} if task.is_multi else {}),
+                        **({"reasons": own.reasons[at]} if explain else {}),
+                    }
         if self.tagger and (explain or not self.model):
             for result, words in zip(results, self.tagger.tag_texts(texts), strict=True):
                 result["words"] = [word.as_json() for word in words]

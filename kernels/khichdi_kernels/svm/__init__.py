@@ -29,12 +29,14 @@ def fit_svms(
     epochs: int,
     seed: int,
     wanted: NDArray | None = None,
+    row_weights: NDArray | None = None,
 ) -> Fitted:
     """Minimise, in each lane, sum(weights² / emphasis) / 2 + cost × sum(squared hinge losses).
 
     values: (rows, features), a float32 CSR matrix with no repeated entry.
     signs: (rows, lanes), at most LANES wide: 1, -1, or 0 to leave the row out. emphasis: (features, lanes).
     wanted: (rows, lanes). With it, the losses are the squared distances of the scores from these.
+    row_weights: (rows,), above 0. Each multiplies its row's loss.
     """
     (rows, features), lanes = values.shape, signs.shape[1]
     if len(signs) != rows or emphasis.shape != (features, lanes) or lanes > LANES:
@@ -43,9 +45,10 @@ def fit_svms(
     state = aligned_zeros(features, 2 * LANES)  # a feature's weights and emphasis are used together
     wide_signs[:, :lanes], state[:, LANES : LANES + lanes] = signs, emphasis
     margins[:, :lanes] = 1 if wanted is None else wanted * signs
-    ridge, least_dual = np.float32(0.5 / cost), np.float32(0 if wanted is None else -np.inf)
+    ridges = (0.5 / cost / np.broadcast_to(1 if row_weights is None else row_weights, rows)).astype(np.float32)
+    least_dual = np.float32(0 if wanted is None else -np.inf)
     random = np.random.default_rng(seed)
     order = np.concatenate([random.permutation(rows) for _ in range(epochs)])
     matrix = values.indptr, values.indices, values.data
-    descend(matrix, wide_signs, margins, order, ridge, least_dual, state, bias, scores, duals)
+    descend(matrix, wide_signs, margins, order, ridges, least_dual, state, bias, scores, duals)
     return Fitted(state[:, :lanes], bias[0, :lanes], scores[:, :lanes])

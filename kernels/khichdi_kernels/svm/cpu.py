@@ -14,7 +14,7 @@ _Matrix = tuple[NDArray, NDArray, NDArray]  # CSR: row offsets, features, values
 
 @compiled(nogil=True)
 def descend(
-    matrix: _Matrix, signs: NDArray, margins: NDArray, order: NDArray, ridge: np.float32, least_dual: np.float32,
+    matrix: _Matrix, signs: NDArray, margins: NDArray, order: NDArray, ridges: NDArray, least_dual: np.float32,
     state: NDArray, bias: NDArray, scores: NDArray, duals: NDArray,
 ) -> None:  # fmt: skip
     """Visit the rows in this order, then fill `scores`. state: (features, 2 × LANES), weights then emphasis."""
@@ -22,9 +22,9 @@ def descend(
     floor, bias_square = splat(least_dual), splat(np.float32(BIAS_FEATURE**2))
     for row in order:
         score, curvature = _score_and_curvature(matrix, row, state)
-        sign, dual = load(signs, row * LANES), load(duals, row * LANES)
-        slope = sign * (score + load(bias, 0)) - load(margins, row * LANES) + splat(ridge) * dual
-        moved = maximum(floor, dual - slope / (curvature + bias_square + splat(ridge)))
+        sign, dual, ridge = load(signs, row * LANES), load(duals, row * LANES), splat(ridges[row])
+        slope = sign * (score + load(bias, 0)) - load(margins, row * LANES) + ridge * dual
+        moved = maximum(floor, dual - slope / (curvature + bias_square + ridge))
         store(duals, row * LANES, moved)
         step = (moved - dual) * sign
         store(bias, 0, load(bias, 0) + step * bias_square)

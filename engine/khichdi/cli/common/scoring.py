@@ -13,7 +13,7 @@ from khichdi.settings import Layout
 if TYPE_CHECKING:
     from khichdi.data.examples import Examples
     from khichdi.data.public.parts import Part
-    from khichdi.evaluation.scorecard import Scorecard
+    from khichdi.evaluation.set_scorecard import Card
     from khichdi.model.model import Model
 
 File = Annotated[Path, Argument(help="A table of texts and labels, a public set's name, or a TOML file of sources.")]
@@ -41,16 +41,20 @@ def read_labelled(
     return examples
 
 
-def scorecards(classifier: "Model", examples: "Examples", source: str) -> list["Scorecard"]:
+def scorecards(classifier: "Model", examples: "Examples", source: str) -> list["Card"]:
     """For the tasks that these rows have labels for."""
     from khichdi.evaluation.scorecard import Scorecard
+    from khichdi.evaluation.set_scorecard import grouped
 
-    predictions = enumerate(classifier.predict(examples.texts))
-    return [Scorecard.of(examples, at, *each, source=source) for at, each in predictions if examples.counts(at).any()]
+    cards = [
+        Scorecard.of(examples, at, *each, source=source) if examples.counts(at).any() else None
+        for at, each in enumerate(classifier.predict(examples.texts))
+    ]
+    return grouped(classifier.tasks, cards)
 
 
 def publish_cards(
-    cards: Sequence["Scorecard"], examples: "Examples", file: Path, *, as_json: bool, report: Path | None, most: int
+    cards: Sequence["Card"], examples: "Examples", file: Path, *, as_json: bool, report: Path | None, most: int
 ) -> None:
     from khichdi.evaluation.reports import sections
 

@@ -19,6 +19,9 @@ MapOption = Annotated[
     list[str] | None,
     Option("--map", metavar="OLD=NEW", help="Rename or merge a label; OLD= removes it. May be repeated."),
 ]
+MultiLabelOption = Annotated[
+    bool, Option("--multi-label", help="A row may have several labels: a,b or a list. none is the empty set.")
+]
 MoreFiles = Annotated[list[Path] | None, Argument(help="More files or sets, each with its own columns.")]
 
 _option = partial(Option, rich_help_panel="If the file is read wrongly")

@@ -9,6 +9,7 @@ from typer import Option
 
 from khichdi.cli.common.tables import by_number
 from khichdi.console import note
+from khichdi.errors import InputError
 from khichdi.settings import Layout, Metric, Preset, Settings
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ Dev = Annotated[Path | None, Option(metavar="FILE", help="Rows to calibrate and 
 Unlabelled = Annotated[
     list[Path] | None, Option(metavar="FILE", help="Raw text, for word vectors or self-training. May be repeated.")
 ]
+WeightOption = Annotated[str | None, Option(metavar="COL", help="A column that says how much each row counts.")]
 PresetOption = Annotated[Preset, Option(help="fast is linear and takes seconds; default adds networks.")]
 MetricOption = Annotated[Metric, Option(help="What the predictions are tuned for.")]
 
@@ -57,6 +59,9 @@ def read_training_data(
     dev: Path | None,
     unlabelled: Sequence[Path] | None,
     source: "Model | None" = None,
+    *,
+    weight: str | None,
+    multi_label: bool,
 ) -> tuple["TrainingData", Notes]:
     from khichdi.data.labels import LabelMap
     from khichdi.data.merging import raw_rows, scoring_rows, training_rows
@@ -66,9 +71,10 @@ def read_training_data(
     labels, label_map, dev_rows = label or [], LabelMap.parse(renames), None
     if files:
         first = files[0]
-        examples = training_rows(
-            sources_of(files, "train", layout, text, labels, label_map), several_tasks=len(labels) > 1
-        )
+        sources = sources_of(files, "train", layout, text, labels, label_map, weight)
+        examples = training_rows(sources, several_tasks=len(labels) > 1, multi_label=multi_label)
+    elif weight or multi_label:
+        raise InputError(f"{'--weight' if weight else '--multi-label'} is for a file of texts and labels: give one")
     else:  # the first raw file takes their place, and the options describe it
         first, *unlabelled = unlabelled or []
         examples = raw_rows(sources_of([first], "train", layout, text), source.text_column if source else "text")
@@ -96,8 +102,9 @@ def save_with_report(fitted: "Fitted", settings: Settings, notes: Notes, out: Pa
     title = options.pop("backbone", f"The {settings.preset} preset")
     if model.training["self_train"]:
         title = f"{'An adapted' if model.source else 'A'} model with {len(data.unlabelled):,} raw texts"
+    rows_are = "rows" if data.examples.weights is None else "weighted rows"
     report.paragraph(
-        f"{title}, trained on {len(data.examples.texts):,} rows with seed {settings.seed}"
+        f"{title}, trained on {len(data.examples.texts):,} {rows_are} with seed {settings.seed}"
         + "".join(f", {name.replace('_', ' ')} {value}" for name, value in options.items())
         + f" and tuned for {METRIC_TITLES[settings.metric]}."
     )

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from khichdi.console import print_table, printable
 from khichdi.errors import list_some
 from khichdi.evaluation.metrics import Confusion, TradeOff
-from khichdi.evaluation.scorecard import Mistake, Scorecard
+from khichdi.evaluation.scorecard import Mistake
+from khichdi.evaluation.set_scorecard import Card, SetConfusion
 
 if TYPE_CHECKING:
     from khichdi.evaluation.reports.report import Report
@@ -17,6 +18,13 @@ if TYPE_CHECKING:
 _LARGEST_MATRIX = 20
 _MOST_CURVES = 10
 _LONGEST_QUOTE = 300
+_HEADLINES = {
+    "macro_f1": "macro F1",
+    "micro_f1": "micro F1",
+    "weighted_f1": "weighted F1",
+    "accuracy": "accuracy",
+    "exact_match": "exact match",
+}
 
 
 class Page(Protocol):
@@ -48,47 +56,54 @@ class Terminal:
         self.table(["true \\ predicted", *(str(at + 1) for at in range(len(labels)))], rows)
 
 
-def show_summary(page: Page, card: Scorecard) -> None:
+def show_summary(page: Page, card: Card) -> None:
     page.heading(f"{card.task}: {len(card.targets):,} {card.source} {card.unit}")
     for warning in card.warnings():
         page.warning(warning)
     means, baseline = card.confusion.means(), card.baseline.means()
-    rows = []
-    for name in ("macro_f1", "weighted_f1", "accuracy"):
+    rows, titles = [], {name: title for name, title in _HEADLINES.items() if name in means}
+    for name, title in titles.items():
         interval = "{:.3f} to {:.3f}".format(*card.intervals[name])
-        rows.append([name.replace("_f", " F"), f"{means[name]:.4f}", interval, f"{baseline[name]:.4f}"])
-    page.table(["", "model", "95% interval", f"majority baseline ({card.labels[card.majority]})"], rows)
-    covered = f"all {len(card.labels)} classes"
+        rows.append([title, f"{means[name]:.4f}", interval, f"{baseline[name]:.4f}"])
+    page.table(["", "model", "95% interval", f"majority baseline ({card.baseline_label})"], rows)
+    kind = "labels" if isinstance(card.confusion, SetConfusion) else "classes"
+    covered = f"all {len(card.labels)} {kind}"
     if absent := [repr(label) for label, occurs in zip(card.labels, card.confusion.occurs, strict=True) if not occurs]:
-        covered = f"all classes but {list_some(absent)}, neither true nor predicted here"
+        covered = f"all {kind} but {list_some(absent)}, neither true nor predicted here"
     page.paragraph(f"Calibration error {card.reliability.error:.3f}. The means cover {covered}.")
     if card.by_source:
-        header = ["source", "rows", "macro F1", "95% interval", "weighted F1", "accuracy"]
+        header = ["source", "rows", "macro F1", "95% interval", *list(titles.values())[1:]]
         page.table(header, (_source_row(name, confusion) for name, confusion in card.by_source.items()))
     if card.disguised:
         rows = [[name, f"{f1:.4f}", f"{f1 - means['macro_f1']:+.4f}"] for name, f1 in card.disguised.items()]
         page.table(["disguise", "macro F1", "change"], rows)
 
 
-def _source_row(name: str, confusion: Confusion) -> list[str]:
-    macro, weighted, accuracy = (f"{confusion.means()[mean]:.4f}" for mean in ("macro_f1", "weighted_f1", "accuracy"))
+def _source_row(name: str, confusion: Confusion | SetConfusion) -> list[str]:
+    means = confusion.means()
+    macro, *others = (f"{means[mean]:.4f}" for mean in _HEADLINES if mean in means)
     interval = "{:.3f} to {:.3f}".format(*confusion.intervals()["macro_f1"])
-    return [name, f"{confusion.counts.sum():,}", macro, interval, weighted, accuracy]
+    return [name, f"{confusion.counts.sum():,}", macro, interval, *others]
 
 
 def place(source: str | None, line: int) -> str:
     return f"{source} {line}" if source else str(line)
 
 
-def show_classes(page: Page, labels: Sequence[str], confusion: Confusion) -> None:
+def show_classes(page: Page, labels: Sequence[str], confusion: Confusion | SetConfusion) -> None:
     by_class, means = confusion.by_class(), confusion.means()
     rows = [
         [label, *(f"{values[at]:.3f}" for values in by_class.values()), f"{confusion.support[at]:,}"]
         for at, label in enumerate(labels)
     ]
-    for mean in ("macro", "weighted"):
+    for mean in (each for each in ("micro", "macro", "weighted") if f"{each}_f1" in means):
         rows.append([f"{mean} mean", *(f"{means[f'{mean}_{name}']:.3f}" for name in by_class), ""])
-    page.table(["class", "precision", "recall", "F1", "rows"], rows)
+    page.table(["label" if isinstance(confusion, SetConfusion) else "class", "precision", "recall", "F1", "rows"], rows)
+    if isinstance(confusion, Confusion):
+        _show_errors(page, labels, confusion)
+
+
+def _show_errors(page: Page, labels: Sequence[str], confusion: Confusion) -> None:
     if len(labels) <= _LARGEST_MATRIX:
         page.matrix(labels, confusion.counts)
         return
@@ -106,7 +121,7 @@ def show_mistakes(page: Page, mistakes: Sequence[Mistake]) -> None:
     page.table(["line", "label", "predicted", "probability", "text"], rows)
 
 
-def report_card(report: "Report", card: Scorecard) -> None:
+def report_card(report: "Report", card: Card) -> None:
     from khichdi.evaluation.reports import plots
 
     show_summary(report, card)
@@ -121,11 +136,11 @@ def report_card(report: "Report", card: Scorecard) -> None:
     report.figure(plots.reliability(bins.confidence, bins.accuracy, bins.rows), "Accuracy against stated probability")
 
 
-def _trade_offs(card: Scorecard) -> dict[str, tuple[TradeOff, float, float]]:
+def _trade_offs(card: Card) -> dict[str, tuple[TradeOff, float, float]]:
     """For the largest classes: the curve, and the recall and precision of the model's own predictions."""
     support, by_class, lines = card.confusion.support[: card.probabilities.shape[1]], card.confusion.by_class(), {}
     for at in sorted(np.argsort(-support, kind="stable")[: min(_MOST_CURVES, np.count_nonzero(support))]):
-        curve = TradeOff.of(card.probabilities[:, at], card.targets == at)
+        curve = TradeOff.of(card.probabilities[:, at], card.is_member(at))
         # Matplotlib has no Indic fonts, so such a class goes by its number alone.
         label = card.labels[at] if card.labels[at].isascii() and "$" not in card.labels[at] else ""
         lines[f"{at + 1}. {label[:20]}"] = curve, by_class["recall"][at], by_class["precision"][at]

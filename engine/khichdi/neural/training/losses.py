@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Literal
 
 import torch
 from torch import Tensor, nn
@@ -22,14 +23,18 @@ class TaskLosses(nn.Module):
         self._settings = settings
         counts = (torch.from_numpy(examples.counts(task)).float() for task in range(len(examples.tasks)))
         self._class_weights = nn.ParameterList(1 - each / each.sum() for each in counts).requires_grad_(False)
-        self._fixed = nn.Buffer(torch.tensor(settings.weights_of([task.name for task in examples.tasks])))
+        self._fixed = nn.Buffer(torch.tensor(settings.weights_of([task.group for task in examples.tasks])))
         self._uncertainty = nn.Parameter(torch.zeros(len(examples.tasks)), settings.task_weights == "uncertainty")
         # At a pretrained model's rate the variances would never move.
         self._gain = _UNCERTAINTY_RATE / rate if settings.task_weights == "uncertainty" else 0.0
 
-    def forward(self, outputs: Sequence[tuple[Head, Tensor]], targets: Tensor) -> Tensor:
-        """outputs: each task's head and its logits. targets: (rows, tasks)."""
-        losses = torch.stack([self._loss(at, *output, targets[:, at]) for at, output in enumerate(outputs)])
+    def forward(
+        self, outputs: Sequence[tuple[Head, Tensor]], targets: Tensor, row_weights: Tensor | None = None
+    ) -> Tensor:
+        """outputs: each task's head and its logits. targets: (rows, tasks). row_weights: (rows,)."""
+        losses = torch.stack(
+            [self._mean(at, *output, targets[:, at], row_weights) for at, output in enumerate(outputs)]
+        )
         if not self._uncertainty.requires_grad:
             return (losses * self._fixed).sum()
         # Kendall, Gal and Cipolla (2018): loss / σ² + log σ.
@@ -43,14 +48,25 @@ class TaskLosses(nn.Module):
     def _log_variances(self) -> Tensor:
         return (self._uncertainty * self._gain).clamp(-_LARGEST_LOG_VARIANCE, _LARGEST_LOG_VARIANCE)
 
-    def _loss(self, task: int, head: Head, logits: Tensor, targets: Tensor) -> Tensor:
+    def _mean(self, task: int, head: Head, logits: Tensor, targets: Tensor, row_weights: Tensor | None) -> Tensor:
+        if row_weights is None:
+            return self._loss(task, head, logits, targets, "mean")
+        # The divisor is that of the plain mean. The batch's own weights would make a heavy row count for less.
+        shares = (targets != NO_LABEL).float()
+        if self._settings.loss == "weighted-ce":
+            shares *= self._class_weights[task][targets.clamp(min=0)]
+        return (self._loss(task, head, logits, targets, "none") * row_weights).sum() / shares.sum().clamp(min=1e-9)
+
+    def _loss(
+        self, task: int, head: Head, logits: Tensor, targets: Tensor, reduction: Literal["mean", "none"]
+    ) -> Tensor:
         settings = self._settings
         if settings.loss == "ce":
-            return head.loss(logits, targets)
+            return head.loss(logits, targets, reduction)
         losses = {
             "weighted-ce": partial(cross_entropy, weight=self._class_weights[task]),
             "hinge": partial(hinge_loss),
             "focal": partial(focal_loss, gamma=settings.focal_gamma),
             "kl": partial(kl_divergence, smoothing=settings.label_smoothing),
         }
-        return losses[settings.loss](head.scores(logits), targets)
+        return losses[settings.loss](head.scores(logits), targets, reduction=reduction)

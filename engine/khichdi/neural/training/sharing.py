@@ -56,12 +56,13 @@ class MultiTask(nn.Module):
         self._strength = settings.penalty
         self._is_mixed = settings.precision == "auto" and networks[0].encoder.spec.dim >= _LEAST_BFLOAT16_DIM
 
-    def loss(self, sequences: Sequence[Encoded], targets: NDArray[np.int64]) -> Tensor:
-        """targets: (sequences, tasks)"""
+    def loss(self, sequences: Sequence[Encoded], targets: NDArray[np.int64], weights: NDArray | None = None) -> Tensor:
+        """targets: (sequences, tasks). weights: (sequences,)."""
         first = self.networks[0]
         logits = in_shares(self._logits, sequences, tokens=lambda each: len(each.bag_sizes))
         outputs = list(zip(self._heads, logits.split([head.width for head in self._heads], dim=1), strict=True))
-        loss = self.losses(outputs, sent_to(first.device, targets))
+        row_weights = None if weights is None else sent_to(first.device, weights)
+        loss = self.losses(outputs, sent_to(first.device, targets), row_weights)
         if self._penalty:
             batch = first.pack(sequences)
             matching = zip(*(_tied_weights(network, batch) for network in self.networks), strict=True)

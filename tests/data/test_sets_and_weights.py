@@ -1,0 +1,99 @@
+"""Reading several labels a row, and each row's weight."""
+
+import json
+
+import pytest
+
+from khichdi import InputError
+from khichdi.data.labels import LabelMap
+from khichdi.data.merging import training_rows
+from khichdi.data.sources import sources_of
+from khichdi.data.tasks import NO_LABEL
+from khichdi.settings import Layout
+
+
+@pytest.fixture
+def read(tmp_path):
+    def rows_of(files, *, labels=(), maps=None, weight=None, multi_label=False):
+        for name, content in files.items():
+            (tmp_path / name).write_text(content, "utf-8")
+        paths = [tmp_path / name for name in files if name.endswith(".toml")] or [tmp_path / name for name in files]
+        sources = sources_of(paths, "train", Layout(), None, labels, LabelMap.parse(maps), weight)
+        return training_rows(sources, multi_label=multi_label)
+
+    return rows_of
+
+
+def as_csv(*cells):
+    return "text,label\n" + "".join(f'text {at},"{cell}"\n' for at, cell in enumerate(cells))
+
+
+def as_json(*cells):
+    return "".join(json.dumps({"text": f"text {at}", "label": cell}) + "\n" for at, cell in enumerate(cells))
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.csv": as_csv("a,b", "b,a", "a", "none", "")},
+        {"a.csv": as_csv(" a , b,", "b;A;a", "a|none", "None", " ")},
+        {"a.csv": as_csv("['a', 'b']", "['b' 'a']", "['a']", "[]", "")},
+        {"a.jsonl": as_json(["a", "b"], "b,a", "a", [], None)},
+        {"a.txt": "__label__a __label__b one\n__label__b,a two\n__label__a three\n__label__none four\nfive\n"},
+        {"a.csv": as_csv("a,b", "b,a"), "b.jsonl": as_json("a", ["none"], "")},
+    ],
+)
+def test_every_way_to_write_a_set_gives_the_same_rows(files, read):
+    rows = read(files, multi_label=True)
+    assert [task.name for task in rows.tasks] == ["label:a", "label:b"]
+    assert rows.targets.tolist() == [[1, 1], [1, 1], [1, 0], [0, 0], [NO_LABEL, NO_LABEL]]
+
+
+def test_a_map_renames_removes_and_parts_single_labels(read):
+    rows = read(
+        {"a.csv": as_csv("x,b", "junk", "both", "ok")}, maps=["x=a", "junk=", "both=a,b", "ok=none"], multi_label=True
+    )
+    assert rows.targets.tolist() == [[1, 1], [0, 0], [1, 1], [0, 0]]
+
+
+def test_a_column_with_one_label_a_row_stays_plain(read):
+    records = [{"tags": ["a", "b"], "aim": ["none"]}, {"tags": [], "aim": []}, {"tags": ["a"], "aim": ["group"]}]
+    content = "".join(json.dumps(each | {"text": "some words"}) + "\n" for each in records)
+    rows = read({"a.jsonl": content}, labels=["tags", "aim"], multi_label=True)
+    assert rows.tasks[2].labels == ["group", "none"]
+    assert rows.targets.tolist() == [[1, 1, 1], [0, 0, NO_LABEL], [1, 0, 0]]
+
+
+def test_the_limit_is_on_labels_and_not_on_their_combinations(read):
+    sets = [",".join(f"l{bit}" for bit in range(10) if number >> bit & 1) for number in range(1, 700)]
+    assert len(read({"a.csv": as_csv(*sets)}, multi_label=True).tasks) == 10
+    with pytest.raises(InputError, match="the limit is 100"):
+        read({"a.csv": as_csv(*(f"l{at}" for at in range(101)))}, multi_label=True)
+    with pytest.raises(InputError, match="other than none"):
+        read({"a.csv": as_csv("none", "none")}, multi_label=True)
+
+
+def test_continuous_labels_are_refused_but_half_stars_are_classes(read):
+    with pytest.raises(InputError, match="continuous"):
+        read({"a.csv": as_csv(*(at / 40 for at in range(40)))})
+    assert len(read({"a.csv": as_csv(*(at / 2 for at in range(11)))}).tasks[0].labels) == 11
+
+
+def test_weights_as_people_write_them(read):
+    rows = read({"a.csv": "text;mood;w\na b;x;0,5\nb c;gone;0\nc d;y; 2 \nd e;;\ne f;x;1e1\n"}, weight="w")
+    assert (rows.weights.tolist(), rows.lines, rows.tasks[0].labels) == ([0.5, 2, 1, 10], [2, 4, 5, 6], ["x", "y"])
+
+
+@pytest.mark.parametrize("cell", ["-1", "nan", "inf", "high", "", "1,000"])
+def test_a_bad_weight_is_named_with_its_line(cell, read):
+    with pytest.raises(InputError, match="line 3: the weight is"):
+        read({"a.csv": f'text,label,w\na b,x,1\nb c,y,"{cell}"\n'}, weight="w")
+
+
+def test_a_source_without_the_column_has_weights_of_one(read):
+    files = {"a.csv": "text,label,w\na b,x,3\n", "b.csv": "text,label\nb c,y\n"}
+    assert read(files, weight="w").weights.tolist() == [3, 1]
+    listing = "[[source]]\npath = 'b.csv'\n[[source]]\npath = 'a.csv'\nweight = 'w'\n"
+    assert read(files | {"s.toml": listing}).weights.tolist() == [1, 3]
+    with pytest.raises(InputError, match="see --weight"):
+        read(files, weight="count")
