@@ -16,6 +16,7 @@ Backbone = Annotated[str | None, Option(metavar="NAME", help="A hub name or a fo
 Job = StrEnum("Job", ["attention", "loss", "skip-gram", "fast", "compact", "checkpoint", "start-up", "scaling"])
 Jobs = Annotated[list[Job] | None, Option(help="Only this job. May be repeated.")]
 System = StrEnum("System", ["default", "fast", "svm", "nb-svm", "fasttext"])
+OfLabels = StrEnum("OfLabels", ["default", "fast", "svm"])
 
 
 @app.callback(invoke_without_command=True)
@@ -102,6 +103,20 @@ def anywhere(
     from benchmarks.quality.anywhere import benchmark_anywhere
 
     benchmark_anywhere(data, preset, on_dev=dev, out=out)
+
+
+@app.command()
+def multi_label(
+    data: DataOption = None,
+    only: Annotated[list[OfLabels] | None, Option(help="Only this system. May be repeated.")] = None,
+    dev: Annotated[bool, Option("--dev", help="Score the dev rows, and leave the test rows unseen.")] = False,
+    threads: Threads = 2,
+    out: Out = Path("runs/benchmarks/multi-label.json"),
+) -> None:
+    """Both presets with several labels a row, beside one tuned SVM a label, on Uli and two sets with two label columns."""
+    from benchmarks.quality.multi_label import benchmark_multi_label
+
+    benchmark_multi_label(data, only or list(OfLabels), on_dev=dev, threads=threads, out=out)
 
 
 @app.command()

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,7 @@ from khichdi.text import LATEST_RULES
 from khichdi.text.tokens import sentences_of
 
 Fit = Callable[[Any, NDArray], Any]  # from features and labels to a model with `predict`
+Aim = Metric | Literal["binary"]  # binary is the F1 of the class 1
 _PRESENCE = {"binary": True, "use_idf": False, "norm": None}
 
 
@@ -41,7 +42,7 @@ class Peer(NamedTuple):
         return self.models[task].predict(self.features.transform(texts))
 
 
-def score(true: Sequence[str] | NDArray, predicted: Sequence[str], metric: Metric) -> float:
+def score(true: Sequence[str] | NDArray, predicted: Sequence[str], metric: Aim) -> float:
     return float(f1_score(true, predicted, average=metric.removesuffix("-f1")))
 
 
@@ -50,7 +51,7 @@ def tokenised(texts: Sequence[str], rules: int = LATEST_RULES) -> NDArray:
     return np.array(list(map(" ".join, sentences_of(texts, rules))), object)
 
 
-def train_svm(train: Rows, dev: Rows | None, metric: Metric, threads: int, rules: int = LATEST_RULES) -> Peer:
+def train_svm(train: Rows, dev: Rows | None, metric: Aim, threads: int, rules: int = LATEST_RULES) -> Peer:
     grid = product((0.05, 0.1, 0.3, 1), (None, "balanced"))
     fits = [partial(fit_svm, C=cost, class_weight=balance) for cost, balance in grid]
     features = make_pipeline(FunctionTransformer(partial(tokenised, rules=rules)), _ngrams(sublinear_tf=True))
@@ -64,7 +65,7 @@ def train_nb_svm(train: Rows, dev: Rows | None, metric: Metric, threads: int) ->
     return train_peer(features, fits, train, dev, metric, threads)
 
 
-def train_peer(features: Any, fits: Sequence[Fit], train: Rows, dev: Rows | None, metric: Metric, threads: int) -> Peer:
+def train_peer(features: Any, fits: Sequence[Fit], train: Rows, dev: Rows | None, metric: Aim, threads: int) -> Peer:
     """Each task gets the fit that is best on dev or, with no dev rows, by 3-fold cross-validation."""
     inputs, dev_inputs = features.fit_transform(train.texts), features.transform(dev.texts) if dev else None
 
