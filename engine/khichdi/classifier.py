@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from khichdi.data.arrays import examples_of, is_keyed, texts_of
+from khichdi.data.arrays import also_as_x_and_y, examples_of, is_keyed, texts_of
 from khichdi.data.tasks import NO_LABEL, Group, LabelTask
 from khichdi.errors import InputError
 from khichdi.model.model import Model
@@ -122,9 +122,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
         classifier.tagger = Tagger.of(model.tagger) if model.tagger else None
         return classifier
 
+    @also_as_x_and_y
     def fit(
         self,
-        texts: Any = None,
+        texts: Any,
         labels: Any = None,
         sample_weight: Any = None,
         *,
@@ -145,9 +146,6 @@ class Classifier(ClassifierMixin, BaseEstimator):
         from khichdi.fit.data import TrainingData, with_source_tasks
         from khichdi.fit.run import Run
 
-        if (texts is not None and X is not None) or (labels is not None and y is not None):
-            raise InputError("X is another name for texts, and y for labels: give each once")
-        texts, labels = texts if X is None else X, labels if y is None else y
         source = _opened(self.start_from, open_classifier, Classifier, "start_from")
         if source and labels is None:
             texts = texts_of(() if texts is None else texts)
@@ -168,7 +166,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         scores = {card.task: card.confusion.score(self.metric) for card in scorecards}
         self.held_out_score_ = self._by_task([scores.get(task.name, np.nan) for task in self.model_.groups])
         for message in (each for card in scorecards for each in card.warnings()):
-            warnings.warn(message, stacklevel=2)
+            warnings.warn(message, stacklevel=3)
         return self
 
     @property

@@ -76,7 +76,7 @@ def test_the_limit_is_on_labels_and_not_on_their_combinations(read):
 def test_continuous_labels_are_refused_but_half_stars_are_classes(read):
     with pytest.raises(InputError, match="continuous"):
         read({"a.csv": as_csv(*(at / 40 for at in range(40)))})
-    assert len(read({"a.csv": as_csv(*(at / 2 for at in range(11)))}).tasks[0].labels) == 11
+    assert len(read({"a.csv": as_csv(*(at % 11 / 2 for at in range(33)))}).tasks[0].labels) == 11
 
 
 def test_weights_as_people_write_them(read):

@@ -68,7 +68,7 @@ def test_each_loss_is_linear_in_the_weights(loss, labels):
         ({"sample_weight": ["a", "b"]}, "must hold numbers"),
         ({"sample_weight": [0, 0]}, "no row is left"),
         ({"X": ["c", "d"]}, "give each once"),
-        ({"labels": [0.25, 1.0]}, "continuous"),
+        ({"texts": list("abc"), "labels": [0.25, 1.0, 0.7]}, "continuous"),
     ],
 )
 def test_refusals(arguments, message):

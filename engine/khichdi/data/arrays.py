@@ -1,21 +1,38 @@
 """Texts and labels from lists, arrays and pandas columns. Labels are taken as given."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import wraps
 from numbers import Real
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from khichdi.data.examples import MOST_CHARACTERS, MOST_CLASSES, MOST_ROWS, NO_LABEL, Examples, Task
 from khichdi.data.label_sets import Part, indicators, joined, label_tasks
-from khichdi.data.labels import NONE
+from khichdi.data.labels import NONE, check_not_continuous
 from khichdi.data.tables.table import LONGEST_TEXT, spell
 from khichdi.data.tasks import Group, groups_of
 from khichdi.data.weights import weights_of
 from khichdi.errors import InputError, list_some
 
+_Fit = TypeVar("_Fit", bound=Callable[..., Any])
 _SEVERAL = list | tuple | set | frozenset | np.ndarray  # what holds one row's labels
+
+
+def also_as_x_and_y(fit: _Fit) -> _Fit:
+    """Let `fit` take its texts and labels by scikit-learn's names too, while its signature stays as released."""
+
+    @wraps(fit)
+    def renaming(*arguments: Any, **named: Any) -> Any:
+        for place, (theirs, ours) in enumerate([("X", "texts"), ("y", "labels")], start=1):
+            if theirs in named:
+                if ours in named or len(arguments) > place:
+                    raise InputError(f"{theirs} is another name for {ours}: give each once")
+                named[ours] = named.pop(theirs)
+        return fit(*arguments, **named)
+
+    return cast(_Fit, renaming)
 
 
 def is_keyed(labels: Any) -> bool:
@@ -79,6 +96,8 @@ def _is_matrix(cells: Sequence[Any]) -> bool:
 
 def _classes(cells: Sequence[Any], name: str, known: Group | None) -> Part:
     values, own = list(map(_as_label, cells)), known.labels if known else []
+    if not known:
+        check_not_continuous(name, set(values) - {None}, len(values))
     labels = own + _in_order(set(values) - {None, *own}, name)
     numbers = {label: at for at, label in enumerate(labels)}
     return [Task(name, labels)], np.array([numbers.get(value, NO_LABEL) for value in values], np.int64)[:, None]
@@ -137,11 +156,6 @@ def _is_missing(value: Any) -> bool:
 
 
 def _in_order(labels: set[Any], task: str) -> list[Any]:
-    if fractions := [label for label in labels if isinstance(label, float) and not label.is_integer()]:
-        raise InputError(
-            f"{task} holds continuous numbers such as {min(fractions):g}, and khichdi predicts classes: "
-            "cut them into a few ranges or, if they are classes, make them strings"
-        )
     if len(labels) > MOST_CLASSES:
         raise InputError(f"{task} has {len(labels):,} different labels, and the limit is {MOST_CLASSES}")
     try:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from khichdi.data import columns
 from khichdi.data.label_cells import LabelCells
-from khichdi.data.labels import LabelMap, are_continuous, class_of, label_key, labels_in, spellings_by_class
+from khichdi.data.labels import LabelMap, check_not_continuous, class_of, label_key, labels_in, spellings_by_class
 from khichdi.data.tables import Row, Table, open_table, spell
 from khichdi.data.tables.broken import BrokenLine, OnBroken, stop
 from khichdi.data.tables.nested import holds_object, items_of
@@ -247,11 +247,8 @@ def key_of(label: object) -> str:
 def _number_labels(table: Table, known: Task, written: Sequence[str]) -> tuple[Task, Mapping[str, int]]:
     """The task with every label that is written, and each label's number by its key."""
     spellings = spellings_by_class(written)
-    if not known.labels and are_continuous(spellings):
-        raise InputError(
-            f"{table.name}: {known.name} holds continuous numbers, and khichdi predicts classes: "
-            "cut them into a few ranges, or see --label"
-        )
+    if not known.labels:
+        check_not_continuous(f"{table.name}: {known.name}", spellings, len(written))
     if len(spellings) > known.most_classes:
         raise InputError(
             f"{table.name}: {known.name} has {len(spellings):,} different labels, and the limit is {MOST_CLASSES}: "

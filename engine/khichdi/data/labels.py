@@ -72,12 +72,14 @@ def parted(labels: Iterable[str]) -> list[str]:
     return [part.strip() for label in labels for part in _BETWEEN_LABELS.split(label) if label_key(part)]
 
 
-def are_continuous(labels: Collection[str]) -> bool:
-    """Whether these different labels are measurements. A few, such as half stars, are still classes."""
+def check_not_continuous(task: str, labels: Collection[Any], rows: int) -> None:
+    """Refuse measurements. A few fractions that repeat, such as half stars, are still classes."""
     try:
-        return len(labels) > _MOST_STEPS and not all(map(float.is_integer, list(map(float, labels))))
-    except ValueError:
-        return False
+        has_fraction = not all(map(float.is_integer, list(map(float, labels))))
+    except (ValueError, OverflowError):
+        return
+    if has_fraction and len(labels) > min(_MOST_STEPS, max(rows / 2, 2)):
+        raise InputError(f"{task} holds continuous numbers, and khichdi predicts classes: cut them into a few ranges")
 
 
 class LabelMap:
