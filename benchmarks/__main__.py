@@ -113,7 +113,7 @@ def multi_label(
     threads: Threads = 2,
     out: Out = Path("runs/benchmarks/multi-label.json"),
 ) -> None:
-    """Both presets with several labels a row, beside one tuned SVM a label, on Uli and two sets with two label columns."""
+    """Both presets with several labels a row, beside one tuned SVM a label, on Uli, Kannada and MeHate."""
     from benchmarks.quality.multi_label import benchmark_multi_label
 
     benchmark_multi_label(data, only or list(OfLabels), on_dev=dev, threads=threads, out=out)
