@@ -132,8 +132,6 @@ class Classifier(ClassifierMixin, BaseEstimator):
         dev: tuple[Any, Any] | None = None,
         unlabelled: Any = (),
         checkpoints: str | PathLike[str] | None = None,
-        X: Any = None,
-        y: Any = None,
     ) -> Self:
         """`dev` is (texts, labels), which calibrate and are never trained on.
 

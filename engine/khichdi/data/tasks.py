@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress, groupby
-from typing import Any, ClassVar, NamedTuple, Self
-
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from khichdi.data.labels import NONE
 from khichdi.data.tables import spell
+
+if TYPE_CHECKING:  # `--help` imports this module
+    from numpy.typing import NDArray
 
 NO_LABEL = -100  # what the losses ignore
 MOST_ROWS = 2_000_000
@@ -67,12 +68,12 @@ class Group(NamedTuple):
     def labels(self) -> list[Any]:
         return [task.labels[PRESENT] for task in self.tasks] if self.is_multi else self.tasks[0].labels
 
-    def sets(self, classes: NDArray) -> list[list[Any]]:
+    def sets(self, classes: "NDArray") -> list[list[Any]]:
         """Each row's labels, of a multi-label task. classes: (rows, its tasks)."""
         labels = self.labels
         return [list(compress(labels, row)) for row in (classes == PRESENT).tolist()]
 
-    def answers(self, classes: NDArray) -> list[Any]:
+    def answers(self, classes: "NDArray") -> list[Any]:
         """Each row's class, or its labels as a file writes them. classes: (rows, its tasks), with no NO_LABEL."""
         if self.is_multi:
             return [",".join(map(spell, own)) or NONE for own in self.sets(classes)]
