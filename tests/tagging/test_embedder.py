@@ -14,7 +14,7 @@ from khichdi.neural.packed import PackedBatch
 from khichdi.neural.pretrained.pieces import PieceEmbedder, Pieces
 from khichdi.settings import TagMode
 from khichdi.tagging.embedder import TaggedEmbedder, Tagging
-from recipes.lid_augmentation.tags import Spelled
+from recipes.lid_augmentation.tags import taggings
 from tests.tiny_checkpoints import tokenizer_for
 
 WORDS = ["hi", "en", "yaar", "watch"]
@@ -49,7 +49,7 @@ def test_a_tag_is_not_the_word_that_spells_it():
 def test_only_literal_tags_go_through_an_uncased_tokenizer():
     tokenizer = tokenizer_for(WORDS, uncased=True)
     inner = PieceEmbedder(pieces=Pieces(tokenizer), table=torch.randn(len(tokenizer), 4))
-    for tagger, is_literal in ((ByLength(), False), (Spelled(ByLength()), True)):
+    for tagger, is_literal in ((ByLength(), False), (taggings(ByLength())["literal-interleaved"][0], True)):
         embedder = TaggedEmbedder(inner, Tagging(tagger, "interleaved"), window=9, dim=4)
         assert torch.equal(*embedder(PackedBatch.of(embedder.encode([["hi"]])))) == is_literal
 

@@ -32,7 +32,7 @@ def test_vowel_signs_stay_in_their_word(text):
 
 
 def test_only_a_long_run_of_lone_letters_is_cut_from_the_word_that_follows():
-    assert tokenize("i_d_i_o_t_hai m.s.dhoni a b c d") == ["idiot", "hai", "m", "s", "dhoni", *"abcd"]
+    assert tokenize("i_d_i_o_t_hai m.s.dhoni a b c") == ["idiot", "hai", "m", "s", "dhoni", *"abc"]
 
 
 @pytest.mark.parametrize(("one", "other"), [("कुल", "कल"), ("பல்", "பல"), ("good", "god"), ("1000", "10")])

@@ -48,6 +48,10 @@ def fit_classifier(data: TrainingData, settings: Settings, run: Run | None = Non
     for warning in [*warnings, *data.warnings()]:
         run.warn(warning)
 
+    if settings.has_networks:
+        from khichdi.fit.networks import with_saved_rules
+
+        settings = with_saved_rules(settings, run)
     history: Sequence[dict[str, float]] = ()
     by_sound = None
     # These are imported here, so that the fast preset does without torch and without the code for transfer.

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,11 +22,12 @@ from khichdi.model.network_scorer import NetworkScorer
 from khichdi.neural.network import Network, scores_of
 from khichdi.neural.packed import Encoded
 from khichdi.neural.saving import round_to_half
-from khichdi.neural.training.checkpoints import Checkpoints
+from khichdi.neural.training.checkpoints import Checkpoints, latest_options
 from khichdi.neural.training.loop import History, Plan, seeded, train
 from khichdi.neural.training.sharing import MultiTask
 from khichdi.settings import Settings
 from khichdi.tagging.embedder import Tagging
+from khichdi.text import FIRST_RULES
 from khichdi.text.tokens import sentences_of
 
 
@@ -114,6 +116,15 @@ def train_networks(
     )
 
 
+def with_saved_rules(settings: Settings, run: Run) -> Settings:
+    """A run that an earlier version began must end with the text rules that it began with."""
+    options = latest_options(run.checkpoints) if run.checkpoints else None
+    if options is None or (rules := options.get("text rules", FIRST_RULES)) >= settings.text_rules:
+        return settings
+    run.warn(f"The checkpoint in {run.checkpoints} has older text rules, which this run keeps: delete it to start anew")
+    return replace(settings, text_rules=rules)
+
+
 def _prepare(data: TrainingData, settings: Settings, run: Run) -> tuple[Backbone, list[Encoded], Checkpoints | None]:
     """The backbone, the training texts as it reads them, and where to save progress."""
     sentences, more = (sentences_of(texts, settings.text_rules) for texts in (data.examples.texts, data.unlabelled))
@@ -132,4 +143,6 @@ def _prepare(data: TrainingData, settings: Settings, run: Run) -> tuple[Backbone
         identity.append([zlib.crc32(sequence.pieces.tobytes()) for sequence in sequences])
     if data.examples.weights is not None:
         identity.append(data.examples.weights.tolist())
-    return backbone, sequences, Checkpoints(run.checkpoints, identity, settings.summary(), run.warn)
+    identity += [settings.text_rules] * (settings.text_rules > FIRST_RULES)
+    options = settings.summary() | {"text rules": settings.text_rules}
+    return backbone, sequences, Checkpoints(run.checkpoints, identity, options, run.warn)

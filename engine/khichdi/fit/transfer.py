@@ -94,15 +94,15 @@ def _warnings(data: TrainingData) -> Iterator[str]:
         yield f"The unlabelled texts are not used, as self-training needs {LEAST_RAW_TEXTS}"
     if not (source := data.source):
         return
-    if not source.words:
-        yield "The starting model keeps no list of words, so no other script is bridged to its own"
+    if not source.words and "ngrams" not in source.ensemble:
+        yield "The starting model keeps no list of words, so it gets every text in the text's own script"
     for task in data.examples.tasks:
         if not (match := _match(task, source)):
             theirs = "; ".join(f"{each.name}: {list_some(list(map(repr, each.labels)))}" for each in source.tasks)
-            yield f"{task.name} gets a new head: no one task of the starting model has its labels ({theirs})"
+            yield f"{task.name} is learned anew: no one task of the starting model has its labels ({theirs})"
             continue
         if match.task.name != task.name:
-            yield f"{task.name} is taken for the starting model's {match.task.name}, as that has its labels"
+            yield f"{task.name} starts from the starting model's {match.task.name}, which has the same labels"
         if lost := [repr(label) for label in match.task.labels if key_of(label) not in map(key_of, task.labels)]:
             yield f"{task.name} has no row of {list_some(lost)}, so the new model never predicts that"
 

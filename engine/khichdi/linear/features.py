@@ -68,8 +68,8 @@ def term_keys(firsts: Words) -> NDArray[np.uint64]:
     return _wholes(_WORD_SEED, *firsts)
 
 
-def second_keys(firsts: Words, view: View) -> NDArray[np.uint64]:
-    return _wholes(_WHOLE_SEED, *view.second(firsts))
+def second_keys(seconds: Words) -> NDArray[np.uint64]:
+    return _wholes(_WHOLE_SEED, *seconds)
 
 
 @compiled(nogil=True)

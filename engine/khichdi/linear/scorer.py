@@ -15,9 +15,11 @@ from khichdi.linear.features import PAIR, View, grams_of, second_keys, term_keys
 from khichdi.linear.index import ABSENT, Index, sum_rows
 from khichdi.storage.restoring import Arrays, Stored, restored
 from khichdi.text import FIRST_RULES
-from khichdi.text.readings import as_meant
+from khichdi.text.readings import SOUNDED, WRITTEN, as_meant
 from khichdi.text.scanner import scan
 from khichdi.text.words import Words
+
+_SHORTEST_TELLING_KEY = 4  # a shorter one is too often shared by chance
 
 
 class NgramScorer:
@@ -37,7 +39,7 @@ class NgramScorer:
     def scores(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """(texts, scores)"""
         found = scan(texts, self.text_rules)
-        found = found if self.text_rules == FIRST_RULES else as_meant(found, self._has)
+        found = found if self.text_rules == FIRST_RULES else as_meant(found, self._familiarity)
         words = self.view.first(found.words)
         terms = terms_of(words, found.offsets)
         rows = self._index.find(terms.keys)
@@ -53,10 +55,11 @@ class NgramScorer:
         found = scan(words, self.text_rules)
         is_known = np.diff(found.offsets) > 0
         tokens = found.words.some(found.offsets[:-1][is_known])
-        grams = grams_of(firsts := self.view.first(tokens), self.view)
+        grams = grams_of(self.view.first(tokens), self.view)
         met = np.concatenate([[0], np.cumsum(self._index.find(grams.keys) != ABSENT)])
-        has_sound = self._index.find(second_keys(firsts, self.view)) != ABSENT
-        is_known[is_known] = self._has(tokens) | has_sound | (2 * np.diff(met[grams.offsets]) > np.diff(grams.offsets))
+        is_known[is_known] = (self._familiarity(tokens) > 0) | (
+            2 * np.diff(met[grams.offsets]) > np.diff(grams.offsets)
+        )
         return is_known
 
     def to(self, device: str) -> None:
@@ -70,5 +73,11 @@ class NgramScorer:
     def restore(cls, arrays: Arrays, **view: int) -> Self:
         return restored(cls, arrays, restored(View, view))
 
-    def _has(self, tokens: Words) -> NDArray[np.bool_]:
-        return self._index.find(term_keys(self.view.first(tokens))) != ABSENT
+    def _familiarity(self, tokens: Words) -> NDArray[np.int64]:
+        """For each token, WRITTEN if training had it, SOUNDED if it had a word of the same key, and else zero."""
+        firsts = self.view.first(tokens)
+        has_word = self._index.find(term_keys(firsts)) != ABSENT
+        sounds = firsts if self.view.by_sound else self.view.second(firsts)
+        has_sound = has_word if self.view.by_sound else self._index.find(second_keys(sounds)) != ABSENT
+        is_telling = np.diff(sounds.starts, append=len(sounds.characters)) > _SHORTEST_TELLING_KEY
+        return np.where(has_word & (not self.view.by_sound), WRITTEN, SOUNDED * (has_sound & is_telling))

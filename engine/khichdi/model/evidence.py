@@ -18,6 +18,7 @@ from khichdi.text.writing_systems import LATIN, scripts_of
 _PAST_LATIN = re.compile(f"[{''.join(PAST_LATIN)}]")
 _MOST_REMEMBERED = 50_000
 _MOST_SCRIPTS = 3
+_LEAST_KNOWN = 0.2
 
 
 class Unread(NamedTuple):
@@ -89,7 +90,8 @@ def _read(scorer: Scorer, texts: Sequence[str]) -> tuple[list[list[str]], set[st
 def _unread(words: Sequence[str], known: set[str]) -> Unread | None:
     """A word or two of English do not make a text readable whose greater part is in an unknown script."""
     foreign = [word for word in words if _PAST_LATIN.search(word)]
-    if not known.isdisjoint(foreign):
+    # In a language that the model never saw, some short words have a known sound key by chance.
+    if sum(len(word) for word in foreign if word in known) > _LEAST_KNOWN * len("".join(foreign)):
         return None
     # By bytes, as a letter of most other scripts says more than a Latin one.
     latin = [word for word in words if word.isascii()]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -11,13 +12,24 @@ from khichdi.linear.scorer import NgramScorer
 from khichdi.model.model import Model
 from khichdi.settings import DeviceName
 from khichdi.storage.restoring import Arrays, Stored, nested, restored, under
-from khichdi.text.bridge import main_script, script_of, to_script
+from khichdi.text.bridge import SYLLABLES, main_script, script_of, to_script
+from khichdi.text.scripts import INDIC_SCRIPTS
 from khichdi.text.spelling import spelling_similarities
 from khichdi.text.tokens import sentences_of, written_forms
 
 _MOST_SOURCE_WORDS = 10_000
 _LEAST_SIMILARITY = 0.6
 _WORDS_AT_ONCE = 2000
+
+
+def script_of_model(model: Model) -> int | None:
+    """The first code point of the Indic script to write texts in for it. None if it reads them best as they are."""
+    if model.by_sound and not set(model.scripts) & set(INDIC_SCRIPTS):
+        return None
+    if model.words or model.by_sound or "ngrams" not in model.ensemble:
+        return main_script(model.words)
+    # It holds only hashes, and no sound keys, but it can say which syllables it has met.
+    return main_script(compress(SYLLABLES, model.ensemble["ngrams"].knows(SYLLABLES)))
 
 
 @dataclass(frozen=True)
@@ -30,7 +42,7 @@ class Bridge:
 
     @classmethod
     def for_words(cls, model: Model, words: Sequence[str]) -> Self:
-        script, own = main_script(model.words), set(model.words)
+        script, own = script_of_model(model), set(model.words)
         known = [word for word in model.words if script_of(word)][:_MOST_SOURCE_WORDS]
         foreign = [word for word in words if known and script_of(word) not in (None, script) and word not in own]
         # Words of another script that it does know stay as they are.

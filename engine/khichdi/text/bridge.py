@@ -49,6 +49,12 @@ _TO_DEVANAGARI = {
     _DEVANAGARI + block * _BLOCK + place: chr(_DEVANAGARI + place) for block in range(1, _BLOCKS) for place in _PARALLEL
 } | _rules(_GAPS)
 _MERGED = _rules(_MERGERS)
+SYLLABLES = [  # some common ones, in every script
+    chr(ord(consonant) + block * _BLOCK) + chr(ord(sign) + block * _BLOCK)
+    for block in range(_BLOCKS)
+    for consonant in "कचटतनपमयरलस"
+    for sign in "\u093e\u093f\u0940\u0941\u0947\u094b"
+]
 
 
 def to_devanagari(text: str) -> str:

@@ -13,10 +13,12 @@ from khichdi.text.scanner import Kind, Scan
 from khichdi.text.words import SPACE, Words
 from khichdi_kernels.compiling import compiled
 
+SOUNDED, WRITTEN = 1, 2  # how a word is known
 _SHORTEST, _LONGEST = 4, 24  # a shorter word is too often spelled by chance
 _FEWEST_SYLLABLES, _MOST_SYLLABLES = 3, 6
 _DROPPED, _MASK, _BREAKS = 0, 1, 2
 _VOWELS = tuple(b"auioe")  # what a mask may hide, the likeliest first
+_NO_VOWELS = _DROPPED, _DROPPED
 _MEANT = np.full(0x80, _BREAKS, np.uint32)  # by ASCII code
 _MEANT[list(b"abcdefghijklmnopqrstuvwxyz")] = list(b"abcdefghijklmnopqrstuvwxyz")
 _MEANT[list(b"@4$5!1037+")] = list(b"aassiioett")
@@ -32,17 +34,21 @@ class _Readings(NamedTuple):
     runs: NDArray[np.int64]  # (readings, 2): the first and the last token that each stands for
 
 
-def as_meant(scan: Scan, knows: Callable[[Words], NDArray[np.bool_]]) -> Scan:
-    """The scan with each known reading in place of its run."""
+def as_meant(scan: Scan, knows: Callable[[Words], NDArray]) -> Scan:
+    """The scan with the best known reading in place of each run. `knows` gives each WRITTEN, SOUNDED or zero."""
     characters, starts, runs = _readings(scan)
-    known = np.flatnonzero(knows(Words(characters, starts))) if len(starts) else starts
+    ranks = knows(Words(characters, starts)) if len(starts) else starts
+    # Short words in a row are common in honest text, and would often sound like another word.
+    is_spaced = scan.spans[runs[:, 1], 0] > scan.spans[np.maximum(runs[:, 1] - 1, runs[:, 0]), 1]
+    known = np.flatnonzero(ranks >= np.where(is_spaced, WRITTEN, SOUNDED))
+    known = known[np.lexsort((-ranks[known], runs[known, 0]))]
     return Scan(*_replace(scan, characters, starts[known], runs[known])) if len(known) else scan
 
 
 @compiled(nogil=True)
 def _readings(scan: Scan) -> tuple[NDArray, NDArray, NDArray]:
     """In the order of their first tokens, and the best of each token first."""
-    most = (1 + len(_VOWELS) + _MOST_SYLLABLES) * len(scan.kinds) + 1  # only the used part takes memory
+    most = (len(_VOWELS) ** 2 // 2 + _MOST_SYLLABLES) * len(scan.kinds) + 1  # only the used part takes memory
     found = _Readings(
         np.empty((_LONGEST + 2) * most, np.uint32), np.empty(most, np.int64), np.empty((most, 2), np.int64)
     )
@@ -64,11 +70,12 @@ def _readings(scan: Scan) -> tuple[NDArray, NDArray, NDArray]:
 @_helper
 def _add_glued(scan: Scan, first: int, last: int, found: _Readings, count: int) -> int:
     """Like the other `_add`s, it returns the new count."""
-    count = _add_joined(scan, first, last, _DROPPED, found, count)
-    if _has_mask(scan, first, last):
+    masks = _count_masks(scan, first, last)
+    for later in _VOWELS:
         for vowel in _VOWELS:
-            count = _add_joined(scan, first, last, vowel, found, count)
-    return count
+            if masks > 1 or (masks and vowel == later):
+                count = _add_joined(scan, first, last, (vowel, later), found, count)
+    return _add_joined(scan, first, last, _NO_VOWELS, found, count)
 
 
 @_helper
@@ -78,22 +85,24 @@ def _add_syllables(scan: Scan, first: int, limit: int, found: _Readings, count: 
     while end < limit and _is_syllable(scan, end):
         end += 1
     for last in range(end - 1, first + _FEWEST_SYLLABLES - 2, -1):
-        count = _add_joined(scan, first, last, _DROPPED, found, count)
+        count = _add_joined(scan, first, last, _NO_VOWELS, found, count)
     return count
 
 
 @_helper
-def _add_joined(scan: Scan, first: int, last: int, vowel: int, found: _Readings, count: int) -> int:
-    """These tokens as one word, with `vowel` for each mask, if most of its letters were written as letters."""
-    reading, size, letters = found.characters[found.starts[count] :], 0, 0
+def _add_joined(scan: Scan, first: int, last: int, vowels: tuple[int, int], found: _Readings, count: int) -> int:
+    """These tokens as one word, if most of its letters were written as letters. `vowels`: the first mask, the rest."""
+    reading, size, letters, vowel = found.characters[found.starts[count] :], 0, 0, vowels[0]
     for code in scan.characters[scan.starts[first] : scan.starts[last + 1]]:
         meant = _DROPPED if code == SPACE else _MEANT[code] if code < len(_MEANT) else code
         if meant == _BREAKS or size == _LONGEST:
             return count
         reading[size] = vowel if meant == _MASK else meant
+        vowel = vowels[1] if meant == _MASK else vowel
         letters += meant == code
         size += reading[size] != _DROPPED
-    return _add(size, first, last, found, count) if _SHORTEST <= size <= 2 * letters else count
+    shortest = _SHORTEST if vowels == _NO_VOWELS else _SHORTEST - 1
+    return _add(size, first, last, found, count) if shortest <= size <= 2 * letters else count
 
 
 @_helper
@@ -150,10 +159,10 @@ def _has_digit(scan: Scan, token: int) -> bool:
 
 
 @_helper
-def _has_mask(scan: Scan, first: int, last: int) -> bool:
-    found = False
+def _count_masks(scan: Scan, first: int, last: int) -> int:
+    found = 0
     for code in scan.characters[scan.starts[first] : scan.starts[last + 1]]:
-        found |= code < len(_MEANT) and _MEANT[code] == _MASK
+        found += code < len(_MEANT) and _MEANT[code] == _MASK
     return found
 
 

@@ -54,7 +54,7 @@ class _Line(NamedTuple):
 
 _CODE_POINT_MASK = (1 << CODE_POINT_BITS) - 1
 _SPACE, _AT, _UNDERSCORE, _APOSTROPHE, _DOT, _COMMA, _HASH = map(ord, " @_'.,#")
-_VOWELS, _OFTEN_DOUBLE = tuple(b"aeiou"), tuple(b"eo")
+_VOWELS, _OFTEN_DOUBLE = tuple(b"aeiouy"), tuple(b"eo")
 _HTTP, _HTTPS, _WWW, _PICTURE = (tuple(map(ord, each)) for each in ("http://", "https://", "www.", "pic.twitter.com/"))
 _PAST_ASCII = 0x7F
 _SHORTEST_STRETCH = 3
@@ -274,7 +274,7 @@ def _write(token: NDArray, kind: int, tables: Tables, characters: NDArray) -> tu
     run = written = stretch = 0
     is_word = kind == Kind.WORD.value
     is_spelled_out = is_word and spelled_out_end(token, 0, tables) > 0
-    for at, code in enumerate(token):
+    for code in token:
         if is_spelled_out and tables.roles[code] in (Role.PUNCTUATION.value, Role.SPACE.value):
             continue
         run = run + 1 if run and code == characters[written - 1] else 1
@@ -285,19 +285,18 @@ def _write(token: NDArray, kind: int, tables: Tables, characters: NDArray) -> tu
             written -= _SHORTEST_STRETCH - 2
             if not tables.is_first and _is_small(code) and written < 0x100:
                 stretch = written
-                written += _is_double_vowel(token, at)
+                written += _is_double_vowel(token, code)
     characters[written] = _SPACE
     return written + 1, stretch
 
 
 @_helper
-def _is_double_vowel(word: NDArray, at: int) -> bool:
-    """Whether the stretch that has its third letter here is an e or an o between consonants, as in goood."""
-    after = at
-    while after < len(word) and word[after] == word[at]:
-        after += 1
-    is_inside = at >= _SHORTEST_STRETCH and after < len(word)
-    return is_inside and word[at] in _OFTEN_DOUBLE and word[at - _SHORTEST_STRETCH] not in _VOWELS
+def _is_double_vowel(word: NDArray, letter: int) -> bool:
+    """Whether this stretched letter is an e or an o, the word's one vowel, and not its end: goood, not looove."""
+    found = letter in _OFTEN_DOUBLE and letter != word[0] and letter != word[-1]
+    for code in word:
+        found &= code == letter or code not in _VOWELS
+    return found
 
 
 @_helper

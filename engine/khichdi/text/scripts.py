@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 from khichdi.text.words import end_to_end
 from khichdi_kernels.compiling import compiled
 
-_INDIC = ("Devanagari", "Bengali", "Gurmukhi", "Gujarati", "Oriya", "Tamil", "Telugu", "Kannada", "Malayalam")
-SCRIPTS = ("Latin", "Arabic", *_INDIC)
+INDIC_SCRIPTS = ("Devanagari", "Bengali", "Gurmukhi", "Gujarati", "Oriya", "Tamil", "Telugu", "Kannada", "Malayalam")
+SCRIPTS = ("Latin", "Arabic", *INDIC_SCRIPTS)
 NO_SCRIPT = len(SCRIPTS)
 _USUAL_SHARE = 0.125
 _BLOCK_BITS = 7
 _BY_BLOCK = np.full(0x110000 >> _BLOCK_BITS, NO_SCRIPT, np.uint8)
 _BY_BLOCK[np.array([0x2480, 0xFF00, *range(0x1D400, 0x1D700, 0x80)]) >> _BLOCK_BITS] = 0  # decorative letters
 _BY_BLOCK[np.array([0x600, 0x680]) >> _BLOCK_BITS] = 1
-_BY_BLOCK[0x900 >> _BLOCK_BITS :][: len(_INDIC)] = range(2, len(SCRIPTS))
+_BY_BLOCK[0x900 >> _BLOCK_BITS :][: len(INDIC_SCRIPTS)] = range(2, len(SCRIPTS))
 _NO_WORD = tuple(b"@#/<&")  # what follows is a name, a hashtag, a link or markup, which are Latin in any language
 
 

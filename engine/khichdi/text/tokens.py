@@ -6,7 +6,7 @@ from itertools import compress, islice, pairwise
 import numpy as np
 
 from khichdi.text import FIRST_RULES, LATEST_RULES
-from khichdi.text.readings import as_meant
+from khichdi.text.readings import WRITTEN, as_meant
 from khichdi.text.scanner import Kind, scan
 from khichdi.text.sounds import sound_keys
 
@@ -87,7 +87,9 @@ def tokenize_all(
     while chunk := list(islice(remaining, _TEXTS_PER_SCAN)):
         found = scan(chunk, rules)
         if vocabulary and rules > FIRST_RULES:
-            found = as_meant(found, lambda readings: np.array([each in vocabulary for each in readings.strings()]))
+            found = as_meant(
+                found, lambda readings: WRITTEN * np.array([each in vocabulary for each in readings.strings()])
+            )
         strings, wanted = found.words.strings(), is_wanted[found.kinds].tolist()
         for start, end in pairwise(found.offsets.tolist()):
             yield list(compress(strings[start:end], wanted[start:end]))

@@ -53,17 +53,20 @@ class Checkpoints:
         for weight in weights:
             digest.update(weight.detach().cpu().contiguous().numpy())
         path = self.folder / f"checkpoint-{digest.hexdigest()[:16]}.safetensors"
-        if not self._has_started and not path.exists() and (others := list(self.folder.glob("checkpoint-*"))):
-            changes = what_changed(_saved_options(max(others, key=lambda other: other.stat().st_mtime)), self.options)
+        if not self._has_started and not path.exists() and (before := latest_options(self.folder)) is not None:
+            changes = what_changed(before, self.options)
             self.warn(f"Not resuming from the checkpoint in {self.folder}, which is from another run: {changes}")
         self._has_started = True
         return path
 
 
-def _saved_options(path: Path) -> dict[str, Any] | None:
+def latest_options(folder: Path) -> dict[str, Any] | None:
+    """Those of the newest checkpoint here, or None if there is no checkpoint. The first release saved no options."""
+    if not (path := max(folder.glob("checkpoint-*"), key=lambda each: each.stat().st_mtime, default=None)):
+        return None
     with suppress(SafetensorError, KeyError, TypeError), safe_open(path, "pt") as file:
         return json.loads(file.metadata()["options"])
-    return None
+    return {}
 
 
 @contextmanager
