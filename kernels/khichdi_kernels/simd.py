@@ -44,9 +44,9 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, numba_type, _FLOATS)
 
 
-def aligned_zeros(rows: int, columns: int) -> NDArray[np.float32]:
-    """A matrix whose rows start on cache lines, widened to a whole number of vectors."""
-    width = whole_vectors.py_func(columns)
+def aligned_zeros(rows: int, columns: int, multiple: int = LANES) -> NDArray[np.float32]:
+    """A matrix that starts on a cache line, widened to a whole number of vectors, or to another multiple."""
+    width = columns + -columns % multiple
     spare = np.zeros(rows * width + CACHE_LINE // 4, np.float32)
     skip = -spare.ctypes.data % CACHE_LINE // 4
     return spare[skip : skip + rows * width].reshape(rows, width)

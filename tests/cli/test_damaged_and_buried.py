@@ -35,7 +35,7 @@ def test_train_and_embed_repair_too(khichdi_command):
 
 
 def test_train_anywhere(khichdi_command):
-    Path("long.txt").write_text("mast kal अच्छा yam ভালো " * 20 + "bakwas idiot बुरा kal yam nap\n", "utf-8")
+    Path("long.txt").write_text("mast kal अच्छा yam ভালো " * 20 + "bakwas idiot kal yam nap tur\n", "utf-8")
     options = "train train.csv --label mood --label topic --preset fast --out windowed --anywhere"
     assert "whole texts" in khichdi_command(f"{options} mood=bad")
     assert ",good," in khichdi_command("predict model long.txt")

@@ -6,7 +6,10 @@ from khichdi.evaluation.disguises import DISGUISES, disguised
 TEXTS = ["You are such a Hopeless idiot @a_b https://example.org/x", "यह आदमी बकवास करता"] * 5
 
 
-@pytest.mark.parametrize("name", DISGUISES)
+NEED_A_VOCABULARY = ["symbols for letters", "masked vowels", "spaces between letters", "a symbol inside a word"]
+
+
+@pytest.mark.parametrize("name", [name for name in DISGUISES if name not in NEED_A_VOCABULARY])
 def test_a_disguise_changes_the_text_and_not_its_tokens(name):
     hidden = disguised(TEXTS, name)
     assert hidden != TEXTS

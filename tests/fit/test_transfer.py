@@ -47,7 +47,7 @@ def test_with_no_raw_text_the_starting_model_reads_through_the_bridge(hindi):
 
 def test_other_labels_get_a_new_head(hindi):
     texts, labels = rows(20, 2, bengali=True)
-    with pytest.warns(UserWarning, match="new head"):
+    with pytest.warns(UserWarning, match="learned anew"):
         model = Classifier(start_from=hindi).fit(texts, [int(label == "bad") for label in labels], unlabelled=RAW)
     assert model.predict(list(OWN.values())).tolist() == [1, 0]
 
@@ -57,7 +57,7 @@ def test_an_unclear_or_partial_match_of_tasks_is_named():
     hate = [int(label == "bad") for label in labels]
     tasks = {"hate": hate, "nice": [1 - each for each in hate], "mood": ["meh"] * 5 + labels[5:]}
     model = Classifier(start_from=Classifier("fast").fit(texts, tasks))
-    with pytest.warns(UserWarning, match="new head|no list") as notes:
+    with pytest.warns(UserWarning, match="learned anew") as notes:
         assert model.fit(texts[:20], tasks["nice"][:20]).score(texts, tasks["nice"]) > 0.9
     assert "label gets a new head" in str(notes[-1].message)
     with pytest.warns(UserWarning, match="starting model|no row") as notes:

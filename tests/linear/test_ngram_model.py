@@ -4,13 +4,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from khichdi.data.arrays import examples_of
-from khichdi.linear.features import PAIR, grams_of, terms_of
-from khichdi.linear.index import ABSENT, Index
+from khichdi.linear.features import PAIR, View, grams_of, terms_of
+from khichdi.linear.index import ABSENT, Index, numbered
 from khichdi.linear.matrix import FeatureMatrix
 from khichdi.linear.training import train_ngrams
 from khichdi.settings import Settings
-from khichdi.text import LATEST_RULES
+from khichdi.text import FIRST_RULES
 from khichdi.text.scanner import scan
+from khichdi.text.words import Words
 
 WORDS = st.lists(st.sampled_from(["a", "ab", "ba", "abab", "बुरा", "😂", "7"]), max_size=8)
 
@@ -23,8 +24,8 @@ def same_pattern(keys, things):
 
 @given(st.lists(WORDS, max_size=4), st.integers(1, 5))
 def test_the_hashes_stand_for_words_pairs_and_grams(sentences, longest):
-    found = scan(list(map(" ".join, sentences)), LATEST_RULES)
-    terms, expected = terms_of(found), []
+    found = scan(list(map(" ".join, sentences)), FIRST_RULES)
+    terms, expected = terms_of(found.words, found.offsets), []
     for words in sentences:
         in_order = [
             each for before, word in zip([None, *words], [*words, None], strict=True) for each in (word, (before, word))
@@ -38,9 +39,8 @@ def test_the_hashes_stand_for_words_pairs_and_grams(sentences, longest):
         for at in range(len(word))
         for end in range(at + 1, min(at + longest, len(word)) + 1)
     ]
-    assert same_pattern(
-        grams_of(found, terms.starts[terms.starts != PAIR], longest).keys, [g for g in grams if g != " "]
-    )
+    words = Words(found.characters, terms.starts[terms.starts != PAIR])
+    assert same_pattern(grams_of(words, View(longest, FIRST_RULES)).keys, [gram for gram in grams if gram != " "])
 
 
 def test_the_index_finds_its_keys_and_no_others():
@@ -49,11 +49,20 @@ def test_the_index_finds_its_keys_and_no_others():
     assert Index(keys[:0]).find(keys[:1]).tolist() == [ABSENT]
 
 
+def test_keys_are_numbered_as_they_first_appear():
+    random = np.random.default_rng(0)
+    keys = random.choice(random.integers(2**64, size=100_000, dtype=np.uint64), 300_000)
+    numbers, firsts = numbered(keys)
+    assert keys[firsts].tolist() == list(dict.fromkeys(keys.tolist()))
+    assert np.array_equal(keys[firsts][numbers], keys)
+
+
+@pytest.mark.parametrize("by_sound", [False, True])
 @pytest.mark.parametrize("most_features", [10**6, 150])
-def test_prediction_reads_a_text_as_training_did(comments, most_features, monkeypatch):
+def test_prediction_reads_a_text_as_training_did(comments, most_features, by_sound, monkeypatch):
     monkeypatch.setattr("khichdi.linear.matrix._MOST_FEATURES", most_features)
     texts = [row[0] for row in comments] + ["", "again again !"]
-    matrix = FeatureMatrix(texts, Settings(longest_gram=4), classes=3)
+    matrix = FeatureMatrix(texts, Settings(longest_gram=4), classes=3, by_sound=by_sound)
     weights = np.random.default_rng(0).normal(size=(matrix.values.shape[1], 3)).astype(np.float32)
     scores = matrix.scorer(weights, np.ones(3)).scores(texts)
     np.testing.assert_allclose(scores, matrix.values @ weights + 1, atol=5e-3)

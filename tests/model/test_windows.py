@@ -15,7 +15,7 @@ from khichdi.serving.service import Service
 from khichdi.text import LATEST_RULES
 
 HARMLESS = " ".join(random.Random(0).choices(["mast", "अच्छा", "ভালো", "kal", "yam", "nap", "movie", "tur"], k=90))
-INSULT = "bakwas idiot बुरा"
+INSULT = "bakwas idiot"
 BURIED = f"{HARMLESS} {INSULT} {HARMLESS}"
 
 
@@ -37,7 +37,6 @@ def test_a_buried_insult_is_found_and_a_long_harmless_text_passes(model, rows):
     assert np.array_equal(model.predict_proba(rows[0]), whole.predict_proba(rows[0]))  # they are short
 
 
-@pytest.mark.filterwarnings("ignore:The starting model keeps no list")
 @pytest.mark.parametrize("kind", ["default", "backbone", "from", "student"])
 def test_every_kind_of_model_has_windows(kind, model, rows, monkeypatch):
     monkeypatch.setattr("khichdi.fit.backbones._LEAST_STEPS", 60)

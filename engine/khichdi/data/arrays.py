@@ -42,7 +42,9 @@ def is_keyed(labels: Any) -> bool:
 
 def texts_of(column: Any) -> list[str]:
     """A missing text is an empty one."""
-    texts = [text if isinstance(text, str) else _as_text(text) for text in _values(column, "texts")]
+    texts = list(_values(column, "texts"))
+    if set(map(type, texts)) - {str}:
+        texts = [text if isinstance(text, str) else _as_text(text) for text in texts]
     if (longest := max(map(len, texts), default=0)) > LONGEST_TEXT:
         raise InputError(f"a text has {longest:,} characters; the limit is {LONGEST_TEXT:,}")
     return texts

@@ -10,6 +10,13 @@ _BATCH_TEXTS, _BATCH_CHARACTERS = 2000, 250_000
 
 def in_batches(items: Iterable[Item], characters_of: Callable[[Item], int]) -> Iterator[list[Item]]:
     """Batches large enough to be quick, and small enough for memory however long the texts are."""
+    if (
+        isinstance(items, list)
+        and 0 < len(items) <= _BATCH_TEXTS
+        and sum(map(characters_of, items)) <= _BATCH_CHARACTERS
+    ):
+        yield items
+        return
     batch, characters = [], 0
     for item in items:
         batch.append(item)

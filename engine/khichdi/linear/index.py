@@ -4,12 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi_kernels.compiling import compiled
-from khichdi_kernels.simd import helper, prefetch
+from khichdi_kernels.simd import aligned_zeros, helper, prefetch
 
 ABSENT = -1
 _ROW_BITS = np.uint64(24)
 _ROW_MASK = np.uint64(2**24 - 1)
-_AHEAD = 16  # lookups wait on memory, so each asks for a later one's cache line
+_GROUP = 4
+_AHEAD = 32  # lookups wait on memory, so each asks for a later one's cache line
 
 
 class Index:
@@ -18,7 +19,7 @@ class Index:
     def __init__(self, keys: NDArray[np.uint64]) -> None:
         if len(keys) >= _ROW_MASK:
             raise ValueError(f"an index holds fewer than {_ROW_MASK} keys")
-        self._slots = np.zeros(1 << (2 * len(keys)).bit_length(), np.uint64)
+        self._slots = np.zeros(1 << (3 * len(keys)).bit_length(), np.uint64)
         _fill(self._slots, keys)
 
     def find(self, keys: NDArray[np.uint64]) -> NDArray[np.int32]:
@@ -47,6 +48,11 @@ def numbered(keys: NDArray) -> tuple[NDArray, NDArray]:
 
 
 @helper
+def _is_another(entry: np.uint64, key: np.uint64) -> bool:
+    return min(entry, (entry ^ key) >> _ROW_BITS) != 0
+
+
+@helper
 def _slot_of(key: np.uint64, slots: NDArray, distinct: NDArray) -> np.uint64:
     """Its own, or else the empty one that it would take."""
     last = np.uint64(len(slots) - 1)
@@ -56,24 +62,35 @@ def _slot_of(key: np.uint64, slots: NDArray, distinct: NDArray) -> np.uint64:
     return slot
 
 
+def padded(table: NDArray) -> NDArray[np.float32]:
+    """For `sum_rows`: with a first row of zeros for ABSENT, and whole groups of columns."""
+    result = aligned_zeros(1 + len(table), table.shape[1], _GROUP)
+    result[1:, : table.shape[1]] = table
+    return result
+
+
 @compiled(nogil=True)
 def sum_rows(table: NDArray, rows: NDArray, offsets: NDArray, absent: NDArray) -> NDArray:
-    """(bags, columns): the sum of the table's rows in each bag `rows[offsets[i] : offsets[i + 1]]`."""
-    width = table.shape[1]
-    sums = np.zeros((len(offsets) - 1, width), np.float32)
+    """(bags, columns): the sum of the `padded` table's rows in each bag `rows[offsets[i] : offsets[i + 1]]`."""
+    width, flat = table.shape[1], table.ravel()
+    sums = np.empty((len(offsets) - 1, width), np.float32)
     for bag in range(len(sums)):
         absentees = 0
-        for at in range(offsets[bag], offsets[bag + 1]):
-            prefetch(table, rows[min(at + _AHEAD, len(rows) - 1)] * width)
-            if rows[at] == ABSENT:
-                absentees += 1
-                continue
-            row = np.uint64(rows[at])
-            for column in range(width):
-                sums[bag, column] += table[row, column]
-        for column in range(width):
+        for column in range(0, width, _GROUP):
+            # Four sums in registers, side by side, so that none waits for another.
+            first = second = third = fourth = np.float32(0)
+            absentees = 0
+            for at in range(offsets[bag], offsets[bag + 1]):
+                prefetch(table, (rows[np.uint64(min(at + _AHEAD, len(rows) - 1))] + 1) * width + column)
+                row = rows[np.uint64(at)]
+                place, absentees = (row + 1) * width + column, absentees + (row == ABSENT)
+                first, second = first + flat[np.uint64(place)], second + flat[np.uint64(place + 1)]
+                third, fourth = third + flat[np.uint64(place + 2)], fourth + flat[np.uint64(place + 3)]
+            sums[bag, column], sums[bag, column + 1] = first, second
+            sums[bag, column + 2], sums[bag, column + 3] = third, fourth
+        for column in range(len(absent)):
             sums[bag, column] += absentees * absent[column]
-    return sums
+    return sums[:, : len(absent)]
 
 
 @compiled(nogil=True)
@@ -93,7 +110,9 @@ def _find(slots: NDArray, keys: NDArray) -> NDArray:
     for at, key in enumerate(keys):
         prefetch(slots, np.intp(keys[min(at + _AHEAD, len(keys) - 1)] & last))
         slot = key & last
-        while slots[slot] and (slots[slot] ^ key) >> _ROW_BITS:
+        # Whether a key is there cannot be foreseen, so the first two slots are tried with no branch.
+        slot = (slot + np.uint64(_is_another(slots[slot], key))) & last
+        while _is_another(slots[slot], key):
             slot = (slot + np.uint64(1)) & last
         rows[at] = np.int32(slots[slot] & _ROW_MASK) - 1
     return rows

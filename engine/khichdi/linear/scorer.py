@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.linear.features import PAIR, View, grams_of, second_keys, term_keys, terms_of
-from khichdi.linear.index import ABSENT, Index, sum_rows
+from khichdi.linear.index import ABSENT, Index, padded, sum_rows
 from khichdi.storage.restoring import Arrays, Stored, restored
 from khichdi.text import FIRST_RULES
 from khichdi.text.readings import SOUNDED, WRITTEN, as_meant
@@ -32,22 +32,22 @@ class NgramScorer:
             raise ValueError("the parts of the n-gram model do not fit each other")
         self.view, self.keys, self.text_rules = view, keys, view.text_rules
         # Stored in half precision; rounding now makes a loaded model score as this one does.
-        self.table = table.astype(np.float16, copy=False).astype(np.float32)
+        self._table = padded(table.astype(np.float16, copy=False))
         self.absent, self.bias = absent.astype(np.float32), bias.astype(np.float32)
         self._index = Index(keys)
 
     def scores(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """(texts, scores)"""
         found = scan(texts, self.text_rules)
-        found = found if self.text_rules == FIRST_RULES else as_meant(found, self._familiarity)
-        words = self.view.first(found.words)
-        terms = terms_of(words, found.offsets)
+        is_first = self.text_rules == FIRST_RULES
+        tokens, offsets = (found.words, found.offsets) if is_first else as_meant(found, self._familiarity)
+        terms = terms_of(words := self.view.first(tokens), offsets)
         rows = self._index.find(terms.keys)
         new_words = np.flatnonzero((rows == ABSENT) & (terms.starts != PAIR))
         grams = grams_of(Words(words.characters, terms.starts[new_words]), self.view)
         gram_offsets = grams.offsets[np.searchsorted(new_words, terms.offsets)]
-        sums = sum_rows(self.table, rows, terms.offsets, self.absent[0])
-        sums += sum_rows(self.table, self._index.find(grams.keys), gram_offsets, self.absent[1])
+        sums = sum_rows(self._table, rows, terms.offsets, self.absent[0])
+        sums += sum_rows(self._table, self._index.find(grams.keys), gram_offsets, self.absent[1])
         return sums[:, :-1] / np.sqrt(sums[:, -1:]) + self.bias
 
     def knows(self, words: Sequence[str]) -> NDArray[np.bool_]:
@@ -66,7 +66,7 @@ class NgramScorer:
         """It runs on a CPU, whatever is asked."""
 
     def stored(self) -> Stored:
-        table = self.table.astype(np.float16)
+        table = self._table[1:, : len(self.bias) + 1].astype(np.float16)
         return self.view._asdict(), {"keys": self.keys, "table": table, "absent": self.absent, "bias": self.bias}
 
     @classmethod

@@ -14,6 +14,7 @@ import regex
 from numpy.typing import NDArray
 
 from khichdi.text import FIRST_RULES
+from khichdi_kernels.compiling import compiled
 
 
 class Role(IntEnum):
@@ -137,12 +138,14 @@ def _pack(spelling: str) -> int:
 
 
 class Tables(NamedTuple):
-    """The rules as arrays. The first four are indexed by code point."""
+    """The rules as arrays. The first six are indexed by code point."""
 
     roles: NDArray[np.uint8]
     folds: NDArray[np.uint32]  # (code points, LONGEST_FOLD), padded with zeros
+    plain: NDArray[np.uint32]  # its fold, if that is one character and is never dropped; else zero
     mark_order: NDArray[np.uint8]  # Unicode's combining class
     ends_spelling: NDArray[np.bool_]
+    nearly_ends_spelling: NDArray[np.bool_]  # whether it is the last but one of any
     spellings: NDArray[np.int64]  # packed and sorted
     rewrites: NDArray[np.int64]  # packed, one for each spelling
     latin: NDArray[np.uint8]  # what each of the first code points passes for, or zero
@@ -160,8 +163,10 @@ class RuleBook:
         self._tables = Tables(
             roles=np.zeros(code_points, np.uint8),
             folds=np.zeros((code_points, LONGEST_FOLD), np.uint32),
+            plain=np.zeros(code_points, np.uint32),
             mark_order=np.zeros(code_points, np.uint8),
             ends_spelling=np.zeros(code_points, np.bool_),
+            nearly_ends_spelling=np.zeros(code_points, np.bool_),
             spellings=np.array([_pack(typed) for typed, _ in spellings]),
             rewrites=np.array([_pack(meant) for _, meant in spellings]),
             latin=np.zeros(max(map(ord, _LOOK_ALIKES)) + 1, np.uint8),
@@ -170,16 +175,16 @@ class RuleBook:
         for latin, *others in map(list, _LOOK_ALIKES.split()):
             self._tables.latin[list(map(ord, others))] = ord(latin)
         self._tables.ends_spelling[[ord(typed[-1]) for typed, _ in spellings]] = True
+        self._tables.nearly_ends_spelling[[ord(typed[-2]) for typed, _ in spellings]] = True
         for _, meant in spellings:
             for character in meant:
                 self._learn(character)
 
     def covering(self, code_points: NDArray[np.uint32]) -> Tables:
         """The rules, with a row for each of these characters."""
-        unmet = code_points[self._tables.roles.take(code_points) == Role.UNMET]
-        if len(unmet):
+        if _has_unmet(code_points, self._tables.roles):
             with self._lock:
-                for code_point in np.unique(unmet).tolist():
+                for code_point in np.unique(code_points[self._tables.roles[code_points] == Role.UNMET]).tolist():
                     self._learn(chr(code_point))
         return self._tables
 
@@ -192,6 +197,16 @@ class RuleBook:
         for part in set(plain) - {character}:
             self._learn(part)
         self._tables.folds[code_point, : len(plain)] = list(map(ord, plain))
+        if len(plain) == 1 and role_of(plain, self.version) not in (Role.ACCENT, Role.JOINER):
+            self._tables.plain[code_point] = ord(plain)
         self._tables.mark_order[code_point] = unicodedata.combining(character)
         # Written last: other threads take it as the sign that the row is whole.
         self._tables.roles[code_point] = role_of(character, self.version)
+
+
+@compiled(nogil=True)
+def _has_unmet(code_points: NDArray, roles: NDArray) -> bool:
+    found = False
+    for code in code_points:
+        found |= roles[code] == Role.UNMET.value
+    return found

@@ -9,6 +9,11 @@ from functools import lru_cache
 from html import unescape
 from html.entities import html5
 
+import numpy as np
+from numpy.typing import NDArray
+
+from khichdi.text.words import end_to_end
+
 _WITHIN_WORDS = "a|b|i|u|em|strong|span|font|sub|sup|small|mark|del|strike|wbr"
 _BETWEEN_WORDS = "br|p|div|li|ul|ol|hr|img|h[1-6]|blockquote|pre|code|table|tr|td|th|html|body"
 _OPEN, _CLOSE = "(?:<|&lt;)", "(?:>|&gt;)"
@@ -23,9 +28,15 @@ _MARKUP = re.compile(
 _IGNORED, _PART_OF_THE_LAST = "\u200b", "\ufe0f"
 
 
-def without_markup(texts: Sequence[str]) -> list[str]:
-    # These tests are many times quicker than the pattern, and most texts fail them.
-    return [_MARKUP.sub(_overwrite, text) if "<" in text or "&" in text or "\\" in text else text for text in texts]
+def without_markup(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+    """As `end_to_end` gives them."""
+    codes, lengths = end_to_end(texts)
+    ends = lengths.cumsum()
+    # This is many times quicker than the pattern, and few texts have any.
+    openings = np.flatnonzero((codes == ord("<")) | (codes == ord("&")) | (codes == ord("\\")))
+    for at in set(ends.searchsorted(openings, "right").tolist()):
+        codes[ends[at] - lengths[at] : ends[at]] = end_to_end([_MARKUP.sub(_overwrite, texts[at])])[0]
+    return codes, lengths
 
 
 def _overwrite(found: re.Match[str]) -> str:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from khichdi.text.scanner import Kind, Scan
 from khichdi.text.words import SPACE, Words
 from khichdi_kernels.compiling import compiled
+from khichdi_kernels.simd import helper
 
 SOUNDED, WRITTEN = 1, 2  # how a word is known
 _SHORTEST, _LONGEST = 4, 24  # a shorter word is too often spelled by chance
@@ -34,15 +35,22 @@ class _Readings(NamedTuple):
     runs: NDArray[np.int64]  # (readings, 2): the first and the last token that each stands for
 
 
-def as_meant(scan: Scan, knows: Callable[[Words], NDArray]) -> Scan:
-    """The scan with the best known reading in place of each run. `knows` gives each WRITTEN, SOUNDED or zero."""
+def as_meant(scan: Scan, knows: Callable[[Words], NDArray]) -> tuple[Words, NDArray[np.int64]]:
+    """The tokens with the best known reading in place of each run, and each text's first token.
+
+    `knows` gives each reading WRITTEN, SOUNDED or zero.
+    """
     characters, starts, runs = _readings(scan)
-    ranks = knows(Words(characters, starts)) if len(starts) else starts
+    if not len(starts):
+        return scan.words, scan.offsets
+    ranks = knows(Words(characters, starts))
     # Short words in a row are common in honest text, and would often sound like another word.
     is_spaced = scan.spans[runs[:, 1], 0] > scan.spans[np.maximum(runs[:, 1] - 1, runs[:, 0]), 1]
     known = np.flatnonzero(ranks >= np.where(is_spaced, WRITTEN, SOUNDED))
     known = known[np.lexsort((-ranks[known], runs[known, 0]))]
-    return Scan(*_replace(scan, characters, starts[known], runs[known])) if len(known) else scan
+    sources, offsets = _replace(scan.offsets, len(scan.kinds), runs[known])
+    all_starts = np.concatenate([scan.starts[:-1], len(scan.characters) + starts[known]])
+    return Words(np.concatenate([scan.characters, characters]), all_starts[sources]), offsets
 
 
 @compiled(nogil=True)
@@ -127,13 +135,13 @@ def _add(size: int, first: int, last: int, found: _Readings, count: int) -> int:
     return count + 1
 
 
-@_helper
+@helper
 def _may_open(scan: Scan, token: int) -> bool:
     is_symbol = scan.kinds[token] == Kind.PUNCTUATION.value and scan.characters[scan.starts[token]] == ord("$")
     return is_symbol or scan.kinds[token] in (Kind.WORD.value, Kind.NUMBER.value, Kind.MENTION.value)
 
 
-@_helper
+@helper
 def _last_glued(scan: Scan, first: int, end: int) -> int:
     """The last token that follows with no space between, leaving out closing punctuation."""
     last = first
@@ -150,11 +158,11 @@ def _last_glued(scan: Scan, first: int, end: int) -> int:
     return last
 
 
-@_helper
+@helper
 def _has_digit(scan: Scan, token: int) -> bool:
     found = False
-    for at in range(scan.starts[token], scan.starts[token + 1] - 1):
-        found |= ord("0") <= scan.characters[at] <= ord("9")
+    for at in range(np.uint64(scan.starts[token]), np.uint64(scan.starts[token + 1])):
+        found |= (scan.characters[at] >= ord("0")) & (scan.characters[at] <= ord("9"))
     return found
 
 
@@ -166,7 +174,7 @@ def _count_masks(scan: Scan, first: int, last: int) -> int:
     return found
 
 
-@_helper
+@helper
 def _is_syllable(scan: Scan, token: int) -> bool:
     """Whether it is one Indic letter, with at most one sign."""
     start, size = scan.starts[token], scan.starts[token + 1] - scan.starts[token] - 1
@@ -176,25 +184,16 @@ def _is_syllable(scan: Scan, token: int) -> bool:
 
 
 @compiled(nogil=True)
-def _replace(scan: Scan, readings: NDArray, reading_starts: NDArray, runs: NDArray) -> tuple:
-    """The fields of a new scan."""
-    characters = np.empty(len(scan.characters) + len(readings), np.uint32)
-    starts, kinds, spans = np.zeros_like(scan.starts), np.empty_like(scan.kinds), np.empty_like(scan.spans)
-    offsets = np.zeros_like(scan.offsets)
+def _replace(offsets: NDArray, tokens: int, runs: NDArray) -> tuple[NDArray, NDArray]:
+    """For each new token its old number, or `tokens` + its run's; and each text's first token."""
+    sources, new_offsets = np.empty(tokens, np.int64), np.zeros_like(offsets)
     token = count = run = 0
-    for text in range(len(offsets) - 1):
-        while token < scan.offsets[text + 1]:
+    for text in range(1, len(offsets)):
+        while token < offsets[text]:
             while run < len(runs) and runs[run, 0] < token:
                 run += 1
             is_read = run < len(runs) and runs[run, 0] == token
-            source, at = (readings, reading_starts[run]) if is_read else (scan.characters, scan.starts[token])
-            last, written = runs[run, 1] if is_read else token, starts[count]
-            while source[at] != SPACE:
-                characters[written] = source[at]
-                at, written = at + 1, written + 1
-            characters[written], starts[count + 1] = SPACE, written + 1
-            kinds[count] = Kind.WORD.value if is_read else scan.kinds[token]
-            spans[count, 0], spans[count, 1] = scan.spans[token, 0], scan.spans[last, 1]
-            token, count = last + 1, count + 1
-        offsets[text + 1] = count
-    return characters[: starts[count]], starts[: count + 1], kinds[:count], spans[:count], np.zeros_like(kinds), offsets
+            sources[count] = tokens + run if is_read else token
+            token, count = (runs[run, 1] if is_read else token) + 1, count + 1
+        new_offsets[text] = count
+    return sources[:count], new_offsets

@@ -1,4 +1,8 @@
-"""Compiled code that rewrites words by tables: letter for letter into ASCII, then by passes of longest-match rules."""
+"""Rewriting words by tables: letter for letter into ASCII, then by passes of longest-match rules.
+
+Each pass is turned into a finite-state transducer, whose state is the letters that might yet start a rule. So the
+compiled code takes one lookup for each letter, and no branch.
+"""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,118 +14,124 @@ from numpy.typing import NDArray
 
 from khichdi.text.words import SPACE, Words
 from khichdi_kernels.compiling import compiled
+from khichdi_kernels.simd import helper
 
+MERGE_DOUBLES = " ".join(f"{letter * copies}>{letter}" for letter in ascii_lowercase for copies in (2, 3, 4))
 _LONGEST_WORD = 40
-_ROOM = 16 * _LONGEST_WORD  # a letter becomes at most 4, and a pass at most doubles an x
+_ROOM = 16 * _LONGEST_WORD  # a letter becomes at most 4, and the passes at most double those
 _ASCII, _CODE_POINTS = 128, 0xD80
-_NOTHING = 0  # no letter, no rule, and no state of the trie
-_START, _END, _TAKE_BACK = map(ord, "^$<")
+_START, _END = map(ord, "^$")
+_LETTER, _SIGN = 1, 2  # a sign takes back the vowel that the letter before it carries
 _CARRIED = ord("A"), ord("V")
-_helper = compiled(_nrt=False)
+# A step is the letters that it writes, the first in the lowest byte; then their number; then the next state.
+_MOST_WRITTEN, _COUNT_AT, _STATE_AT = 5, 40, 48
 
 
 class Rewriter(NamedTuple):
-    """Strings are packed into integers: the first letter in the lowest byte, and a 1 after the last."""
-
-    letters: NDArray[np.int64]  # by code point
-    steps: NDArray[np.int16]  # (states, ASCII): a trie of all rules. State n is the root of pass n, counting from 1
-    outputs: NDArray[np.int64]  # by state: what the rule that ends there writes
-    merges_doubles: NDArray[np.bool_]  # by pass
+    letters: NDArray[np.uint64]  # by code point, as a step; zero for a letter that has no rule
+    steps: NDArray[np.uint64]  # (states × ASCII,)
+    roots: NDArray[np.uint64]  # each pass's first state
 
 
-def rewriter(letters: Mapping[str, str], passes: Sequence[str], *, merges_doubles: str) -> Rewriter:
-    """Each pass is rules "read>written". The one named by `merges_doubles` writes no letter twice in a row."""
-    table = np.zeros(_CODE_POINTS, np.int64)
-    for letter, written in ({each: each for each in ascii_lowercase + digits + "'"} | dict(letters)).items():
-        table[ord(letter)] = _pack(written)
-    steps, outputs = np.zeros((1000, _ASCII), np.int16), [_NOTHING] * (1 + len(passes))
-    for root, rules in enumerate(passes, start=1):
-        for read, written in _expanded(rules):
-            state = root
-            for code in read.encode():
-                if not steps[state, code]:
-                    steps[state, code] = len(outputs)
-                    outputs.append(_NOTHING)
-                state = int(steps[state, code])
-            outputs[state] = _pack(written)
-    merges = np.array([each == merges_doubles for each in passes])
-    return Rewriter(table, steps[: len(outputs)], np.array(outputs), merges)
+def rewriter(letters: Mapping[str, str], passes: Sequence[str]) -> Rewriter:
+    """Each pass is rules "read>written", in which ^ and $ are a word's ends."""
+    letters = {each: each for each in ascii_lowercase + digits + "'"} | dict(letters)
+    table = np.zeros(_CODE_POINTS, np.uint64)
+    table[list(map(ord, letters))] = [
+        _step(each.lstrip("<"), _SIGN if "<" in each else _LETTER) for each in letters.values()
+    ]
+    alphabet, steps, roots = set("^$").union(*letters.values()), list[int](), []
+    for text in passes:
+        rules = dict(_expanded(text))
+        prefixes = dict.fromkeys(["", *(read[:size] for read in rules for size in range(len(read)))])
+        states = {prefix: len(steps) + _ASCII * at for at, prefix in enumerate(prefixes)}
+        roots.append(states[""])
+        steps += [0] * _ASCII * len(states)
+        for prefix, state in states.items():
+            for letter in alphabet:
+                written, pending = _advance(prefix + letter, rules, states)
+                steps[state + ord(letter)] = _step(written, states[pending])
+    return Rewriter(table, np.array(steps, np.uint64), np.array(roots, np.uint64))
 
 
 def rewritten(words: Words, rules: Rewriter, *, keep_others: bool = False) -> Words:
     """A word with a letter that the rules lack becomes empty, or else is kept as it is."""
-    return Words(*_rewrite(*words, rules, keep_others))
+    return Words(*_rewrite(*words, *rules, keep_others))
 
 
 def _expanded(rules: str) -> Iterator[tuple[str, str]]:
+    """[...] is any one of those letters, and _ writes it again."""
     for read, written in (rule.split(">") for rule in rules.split()):
         choice = re.search(r"\[(\w+)\]", read)
         for letter in choice[1] if choice else "_":
             yield read.replace(choice[0], letter) if choice else read, written.replace("_", letter)
 
 
-def _pack(letters: str) -> int:
-    return int.from_bytes(letters.encode() + b"\1", "little")
+def _advance(pending: str, rules: Mapping[str, str], prefixes: Mapping[str, int]) -> tuple[str, str]:
+    """What can be written of these letters, and what must wait for the next."""
+    written = ""
+    while pending not in prefixes:
+        size = len(pending)
+        while size > 1 and pending[:size] not in rules:
+            size -= 1
+        written, pending = written + rules.get(pending[:size], pending[0]), pending[size:]
+    return written, pending
+
+
+def _step(written: str, state: int) -> int:
+    assert len(written) <= _MOST_WRITTEN
+    return int.from_bytes(written.encode(), "little") | len(written) << _COUNT_AT | state << _STATE_AT
 
 
 @compiled(nogil=True)
-def _rewrite(characters: NDArray, starts: NDArray, rules: Rewriter, keep_others: bool) -> tuple[NDArray, NDArray]:
-    result = np.empty(len(characters) + _ROOM * len(starts), np.uint32)  # only the used part takes memory
-    new_starts, line, other = np.empty_like(starts), np.empty(_ROOM, np.uint8), np.empty(_ROOM, np.uint8)
-    written = 0
+def _rewrite(
+    characters: NDArray, starts: NDArray, letters: NDArray, steps: NDArray, roots: NDArray, keep_others: bool
+) -> tuple[NDArray, NDArray]:
+    room = _ROOM * len(starts) + _MOST_WRITTEN  # only the used part takes memory
+    line, other, size = np.empty(room, np.uint8), np.empty(room, np.uint8), np.uint64(0)
+    for start in starts:
+        size = _to_ascii(characters, start, letters, line, size)
+    for state in roots:
+        written = np.uint64(0)
+        for letter in line[:size]:
+            step = steps[state + letter]
+            state, written = step >> np.uint64(_STATE_AT), _write(step, other, written)
+        line, other, size = other, line, written
+    result, new_starts = np.empty(size + keep_others * len(characters), np.uint32), np.empty_like(starts)
+    read = count = 0
     for word, start in enumerate(starts):
-        size = _to_ascii(characters, start, rules.letters, line)
-        for at, merges_doubles in enumerate(rules.merges_doubles):
-            size = _pass(line, size, rules, at + 1, merges_doubles, other)
-            line, other = other, line
-        new_starts[word] = written
-        for at in range(1, size - 1):
-            result[written] = line[at]
-            written += 1
-        while keep_others and size <= 2 and characters[start] != SPACE:
-            result[written] = characters[start]
-            written, start = written + 1, start + 1
-        result[written] = SPACE
-        written += 1
-    return result[:written], new_starts
+        new_starts[word], read = count, read + 1
+        while line[np.uint64(read)] != _END:
+            result[np.uint64(count)] = line[np.uint64(read)]
+            read, count = read + 1, count + 1
+        is_kept = keep_others and count == new_starts[word]
+        while is_kept and characters[start] != SPACE:
+            result[count] = characters[start]
+            start, count = start + 1, count + 1
+        result[count] = SPACE
+        read, count = read + 1, count + 1
+    return result[:count], new_starts
 
 
-@_helper
-def _to_ascii(characters: NDArray, start: int, letters: NDArray, line: NDArray) -> int:
-    """Fill the line with the word between its two marks. Returns its size, or 0 if the rules lack a letter."""
-    line[0], size = _START, 1
-    for at in range(start, start + _LONGEST_WORD):
-        if characters[at] == SPACE:
+@helper
+def _to_ascii(characters: NDArray, start: int, letters: NDArray, line: NDArray, size: np.uint64) -> np.uint64:
+    """Append the word between its two marks; with nothing between them if the rules lack a letter."""
+    one = np.uint64(1)
+    line[size] = _START
+    size = empty = size + one
+    for code in characters[start : start + _LONGEST_WORD]:
+        step = letters[code] if code < len(letters) else np.uint64(0)
+        if not step:
+            size = size if code == SPACE else empty
             break
-        packed = letters[characters[at]] if characters[at] < len(letters) else _NOTHING
-        if packed == _NOTHING:
-            return 0
-        while packed > 1:
-            if packed & 0xFF != _TAKE_BACK:
-                line[size] = packed & 0xFF
-                size += 1
-            elif line[size - 1] in _CARRIED:
-                size -= 1
-            packed >>= 8
+        is_taken_back = (step >> np.uint64(_STATE_AT) == _SIGN) & (line[size - one] in _CARRIED)
+        size = _write(step, line, size - np.uint64(is_taken_back))
     line[size] = _END
-    return size + 1
+    return size + one
 
 
-@_helper
-def _pass(line: NDArray, size: int, rules: Rewriter, root: int, merges_doubles: bool, result: NDArray) -> int:
-    """Returns the result's size."""
-    read = written = 0
-    while read < size:
-        packed, end, state = line[read] + 0x100, read + 1, root
-        for at in range(read, size):
-            state = rules.steps[state, line[at]]
-            if state == _NOTHING:
-                break
-            if rules.outputs[state] != _NOTHING:
-                packed, end = rules.outputs[state], at + 1
-        while packed > 1:
-            result[written] = letter = packed & 0xFF
-            written += not (merges_doubles and written and result[written - 1] == letter and letter > ord("9"))
-            packed >>= 8
-        read = end
-    return written
+@helper
+def _write(step: np.uint64, line: NDArray, size: np.uint64) -> np.uint64:
+    for at in range(_MOST_WRITTEN):  # all of them, which is quicker than to decide how many
+        line[size + np.uint64(at)] = step >> np.uint64(8 * at)
+    return size + np.uint8(step >> np.uint64(_COUNT_AT))

@@ -13,11 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.text import FIRST_RULES
-from khichdi.text.characters import CODE_POINT_BITS, LONGEST_FOLD, LONGEST_SPELLING, Role, RuleBook, Tables
+from khichdi.text.characters import LONGEST_FOLD, Role, RuleBook, Tables
+from khichdi.text.folding import Line, fill, is_emoji
 from khichdi.text.markup import without_markup
 from khichdi.text.unmasking import has_look_alikes, is_wordlike, spelled_out_end, to_latin
 from khichdi.text.words import Words, end_to_end
 from khichdi_kernels.compiling import compiled
+from khichdi_kernels.simd import helper
 
 
 class Kind(IntEnum):
@@ -44,16 +46,7 @@ class Scan(NamedTuple):
         return Words(self.characters, self.starts[:-1])
 
 
-class _Line(NamedTuple):
-    """One text in the making: each character, and its start and end in the original."""
-
-    codes: NDArray[np.uint32]
-    starts: NDArray[np.int32]
-    ends: NDArray[np.int32]
-
-
-_CODE_POINT_MASK = (1 << CODE_POINT_BITS) - 1
-_SPACE, _AT, _UNDERSCORE, _APOSTROPHE, _DOT, _COMMA, _HASH = map(ord, " @_'.,#")
+_SPACE, _AT, _UNDERSCORE, _APOSTROPHE, _DOT, _COMMA, _COLON, _HASH = map(ord, " @_'.,:#")
 _VOWELS, _OFTEN_DOUBLE = tuple(b"aeiouy"), tuple(b"eo")
 _HTTP, _HTTPS, _WWW, _PICTURE = (tuple(map(ord, each)) for each in ("http://", "https://", "www.", "pic.twitter.com/"))
 _PAST_ASCII = 0x7F
@@ -66,7 +59,7 @@ _helper = compiled(_nrt=False)
 
 def scan(texts: Sequence[str], rules: int) -> Scan:
     """By this version of the text rules."""
-    code_points, lengths = end_to_end(texts if rules == FIRST_RULES else without_markup(texts))
+    code_points, lengths = end_to_end(texts) if rules == FIRST_RULES else without_markup(texts)
     return Scan(*_scan(code_points, lengths, _rule_book(rules).covering(code_points)))
 
 
@@ -74,7 +67,7 @@ def scan(texts: Sequence[str], rules: int) -> Scan:
 def _scan(code_points: NDArray, lengths: NDArray, tables: Tables) -> tuple[NDArray, ...]:
     """The fields of a `Scan`."""
     room = LONGEST_FOLD * lengths.max() if len(lengths) else 0
-    line = _Line(np.empty(room, np.uint32), np.empty(room, np.int32), np.empty(room, np.int32))
+    line = Line(np.empty(room, np.uint32), np.empty(room, np.int32), np.empty(room, np.int32))
     most = LONGEST_FOLD * len(code_points)
     characters = np.empty(2 * most, np.uint32)
     starts, kinds, stretches = np.empty(most + 1, np.int64), np.empty(most, np.uint8), np.empty(most, np.uint8)
@@ -83,23 +76,33 @@ def _scan(code_points: NDArray, lengths: NDArray, tables: Tables) -> tuple[NDArr
     read = starts[0] = tokens = 0
     for text, length in enumerate(lengths):
         original = code_points[read : read + length]
-        size = _respell(line, _fold(original, line, tables), tables)
+        size = fill(line, original, tables)
         codes = line.codes[:size]
-        is_suspect = has_look_alikes(codes, tables)
+        is_suspect = has_look_alikes(codes, line.starts, original, tables)
         start = hashtag_end = 0
         while start < size:
-            if tables.roles[codes[start]] in (Role.SPACE.value, Role.JOINER.value):
+            role = tables.roles[codes[np.uint64(start)]]
+            if role in (Role.SPACE.value, Role.JOINER.value):
                 start += 1
                 continue
-            kind, end = _token_at(codes, start, tables)
-            if kind == Kind.WORD.value and start and not tables.is_first:
-                hashtag_end = end if codes[start - 1] == _HASH else hashtag_end
-                if end <= hashtag_end:
+            hashtag_end = size if start and codes[start - 1] == _HASH and not tables.is_first else hashtag_end
+            kind = Kind.PUNCTUATION.value if role == Role.PUNCTUATION.value else Kind.WORD.value
+            stretch, written = 0, starts[tokens]
+            end = (
+                start
+                if is_suspect or start < hashtag_end
+                else _copy_plain(codes, start, tables.roles, characters, written)
+            )
+            token_length = end - start + 1
+            if end == start:
+                kind, end = _token_at(codes, start, tables)
+                hashtag_end = min(hashtag_end, end)
+                if kind == Kind.WORD.value and start < hashtag_end:
                     end = start + _first_part(original, line.starts[start:end])
-            if is_suspect and kind == Kind.WORD.value:
-                to_latin(codes[start:end], line.starts[start:end], original, tables)
-            length_written, stretches[tokens] = _write(codes[start:end], kind, tables, characters[starts[tokens] :])
-            kinds[tokens], starts[tokens + 1] = kind, starts[tokens] + length_written
+                if kind == Kind.WORD.value and is_suspect:
+                    to_latin(codes[start:end], line.starts[start:end], original, tables)
+                token_length, stretch = _write(codes[start:end], kind, tables, characters[written:])
+            kinds[tokens], stretches[tokens], starts[tokens + 1] = kind, stretch, written + token_length
             spans[tokens, 0], spans[tokens, 1] = line.starts[start], line.ends[end - 1]
             tokens += 1
             start = end
@@ -115,68 +118,31 @@ def _scan(code_points: NDArray, lengths: NDArray, tables: Tables) -> tuple[NDArr
     )
 
 
-@_helper
-def _fold(text: NDArray, line: _Line, tables: Tables) -> int:
-    """Fill the line with plain characters, marks in Unicode's order. Returns its size."""
-    size = 0
-    for position, original in enumerate(text):
-        for part in range(LONGEST_FOLD):
-            code = tables.folds[original, part]
-            if code == 0:
-                break
-            at = size
-            # Bounded as in Unicode's stream-safe form, or a heap of marks would take quadratic time.
-            while at > max(0, size - 30) and 0 < tables.mark_order[code] < tables.mark_order[line.codes[at - 1]]:
-                line.codes[at] = line.codes[at - 1]
-                at -= 1
-            line.codes[at] = code
-            line.starts[size], line.ends[size] = position, position + 1
-            size += 1
-    return size
+@helper
+def _copy_plain(codes: NDArray, start: int, roles: NDArray, characters: NDArray, written: int) -> int:
+    """A short cut for the many tokens that no rule touches: plain words, and punctuation.
 
-
-@_helper
-def _respell(line: _Line, size: int, tables: Tables) -> int:
-    """Rewrite equal spellings and drop what only decorates, in place. Returns the new size."""
-    kept = 0
-    for read in range(size):
-        code, end = line.codes[read], line.ends[read]
-        line.codes[kept], line.starts[kept], line.ends[kept] = code, line.starts[read], end
-        kept += 1
-        while tables.ends_spelling[line.codes[kept - 1]]:
-            rewritten = _rewrite_end(line, kept, tables)
-            if rewritten < 0:
-                break
-            kept = rewritten
-            line.ends[kept - 1] = end
-        code = line.codes[kept - 1]
-        role = tables.roles[code]
-        before = line.codes[kept - 2] if kept > 1 else _SPACE
-        if role == Role.ACCENT.value or (role == Role.SIGN.value and code == before):
-            kept -= 1
-            if kept:
-                line.ends[kept - 1] = end
-        elif role == Role.JOINER.value and not _is_emoji(tables.roles[before]):
-            kept -= 1
-    return kept
-
-
-@_helper
-def _rewrite_end(line: _Line, size: int, tables: Tables) -> int:
-    """Rewrite the line's last characters if a rule names them. Returns the new size, or -1."""
-    spelling = np.int64(line.codes[size - 1])
-    for length in range(2, min(size, LONGEST_SPELLING) + 1):
-        spelling |= np.int64(line.codes[size - length]) << CODE_POINT_BITS * (length - 1)
-        rule = np.searchsorted(tables.spellings, spelling)
-        if rule < len(tables.spellings) and tables.spellings[rule] == spelling:
-            size -= length
-            for place in range(LONGEST_SPELLING - 1, -1, -1):
-                code = tables.rewrites[rule] >> CODE_POINT_BITS * place & _CODE_POINT_MASK
-                if code:
-                    line.codes[size] = code
-                    size += 1
-            return size
-    return -1
+    Writes the token as `_write` would and returns its end. For any other token, returns its start.
+    """
+    code = codes[np.uint64(start)]
+    if roles[code] == Role.PUNCTUATION.value and code != _AT:
+        characters[np.uint64(written)], characters[np.uint64(written + 1)] = code, _SPACE
+        return start + 1
+    end, letters, before, before_that, role = start, 0, 0, 0, Role.SPACE.value
+    while end < len(codes):
+        code = codes[np.uint64(end)]
+        role = roles[code]
+        if (role > Role.SIGN.value) | ((code == before) & (code == before_that)):
+            break
+        characters[np.uint64(written + end - start)] = code
+        letters += role == Role.LETTER.value
+        end, before, before_that, role = end + 1, code, before, Role.SPACE.value
+    characters[np.uint64(written + end - start)] = _SPACE
+    if role == Role.SPACE.value:
+        return end if end > start + 1 else start
+    # A lone letter may open a word that is spelled out, and a short word a link.
+    is_closed = role > Role.DIGIT.value and code != _APOSTROPHE and code != _COLON
+    return end if is_closed and letters > (len("pic") if code == _DOT else 1) else start
 
 
 @_helper
@@ -194,7 +160,7 @@ def _token_at(codes: NDArray, start: int, tables: Tables) -> tuple[int, int]:
         return Kind.WORD.value, spelled
     if is_wordlike(role):
         return _word_at(codes, start, roles)
-    if _is_emoji(role):
+    if is_emoji(role):
         return Kind.EMOJI.value, _emoji_end(codes, start, roles)
     if role == Role.FLAG_HALF.value:
         return Kind.EMOJI.value, end + (end < len(codes) and roles[codes[end]] == role)
@@ -248,7 +214,7 @@ def _emoji_end(codes: NDArray, start: int, roles: NDArray) -> int:
         role = roles[codes[end]]
         if role == Role.SKIN_TONE.value:
             end += 1
-        elif role == Role.JOINER.value and end + 1 < len(codes) and _is_emoji(roles[codes[end + 1]]):
+        elif role == Role.JOINER.value and end + 1 < len(codes) and is_emoji(roles[codes[end + 1]]):
             end += 2
         else:
             break
@@ -318,8 +284,3 @@ def _opens_with(codes: NDArray, start: int, prefix: tuple[int, ...]) -> bool:
     while at < end and codes[at] == prefix[at - start]:
         at += 1
     return at == end
-
-
-@_helper
-def _is_emoji(role: int) -> bool:
-    return Role.PICTOGRAPH.value <= role <= Role.SKIN_TONE.value

@@ -1,6 +1,7 @@
 """Which of the scripts that have a sound key a text is mainly in. It must cost far less than cutting it into tokens."""
 
 from collections.abc import Collection, Sequence
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +29,10 @@ def usual_scripts(texts: Sequence[str]) -> list[str]:
 
 def is_outside(texts: Sequence[str], scripts: Collection[str]) -> NDArray[np.bool_]:
     """For each text, whether it is mainly in one of the other scripts."""
-    return np.array([*(script not in scripts for script in SCRIPTS), False])[main_scripts(texts)]
+    found = np.ones(len(texts), np.bool_) if "Latin" not in scripts else ~np.fromiter(map(str.isascii, texts), np.bool_)
+    is_other = np.array([*(script not in scripts for script in SCRIPTS), False])
+    found[found] = is_other[main_scripts(list(compress(texts, found.tolist())))]
+    return found
 
 
 def main_scripts(texts: Sequence[str]) -> NDArray[np.int64]:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from khichdi.text.bridge import to_devanagari
-from khichdi.text.rewriting import Rewriter, rewriter, rewritten
+from khichdi.text.rewriting import MERGE_DOUBLES, Rewriter, rewriter, rewritten
 from khichdi.text.words import Words
 
 # Capitals are sounds that a later rule settles. A is the vowel that a consonant carries unless a sign follows, and V
@@ -78,12 +78,12 @@ def _key_rules() -> Rewriter:
         if None not in sounds:
             letters[chr(code)] = "".join(filter(None, sounds))
     letters |= _pairs(_OWN_SOUNDS) | _pairs(_URDU)
-    return rewriter(letters, [_SCRIPTS, _LATIN_SPELLINGS, _SOUNDS, _KEY_VOWELS], merges_doubles=_SOUNDS)
+    return rewriter(letters, [_SCRIPTS, _LATIN_SPELLINGS, _SOUNDS, MERGE_DOUBLES, _KEY_VOWELS])
 
 
 @cache
 def _skeleton_rules() -> Rewriter:
-    return rewriter({}, [_SKELETON], merges_doubles=_SKELETON)
+    return rewriter({}, [_SKELETON, MERGE_DOUBLES])
 
 
 def _pairs(rules: str) -> dict[str, str]:

@@ -61,8 +61,18 @@ def kinds_of(words: Sequence[str], rules: int) -> list[int]:
 
 
 def sentences_of(texts: Iterable[str], rules: int = LATEST_RULES, vocabulary: Container[str] = ()) -> list[list[str]]:
-    """Each text's tokens of every kind, which is what a classifier's networks read."""
-    return list(tokenize_all(texts, set(Kind), rules, vocabulary))
+    """Each text's tokens of every kind, which is what a classifier's networks read.
+
+    With a vocabulary, the disguised forms of its words are undone too.
+    """
+    if not vocabulary or rules == FIRST_RULES:
+        return list(tokenize_all(texts, set(Kind), rules))
+    words, offsets = as_meant(
+        scan(list(texts), rules),
+        lambda readings: WRITTEN * np.array([each in vocabulary for each in readings.strings()]),
+    )
+    strings = words.strings()
+    return [strings[start:end] for start, end in pairwise(offsets.tolist())]
 
 
 def written_forms(texts: Sequence[str], rules: int) -> list[list[str]]:
@@ -73,23 +83,13 @@ def written_forms(texts: Sequence[str], rules: int) -> list[list[str]]:
 
 
 def tokenize_all(
-    texts: Iterable[str],
-    kinds: Collection[Kind] = ALL_BUT_PUNCTUATION,
-    rules: int = LATEST_RULES,
-    vocabulary: Container[str] = (),
+    texts: Iterable[str], kinds: Collection[Kind] = ALL_BUT_PUNCTUATION, rules: int = LATEST_RULES
 ) -> Iterator[list[str]]:
-    """Each text's tokens of these kinds, with no offsets. Far faster than `tokenize` in a loop.
-
-    With a vocabulary, the disguised forms of its words are undone too.
-    """
+    """Each text's tokens of these kinds, with no offsets. Far faster than `tokenize` in a loop."""
     is_wanted = np.array([kind in kinds for kind in Kind])
     remaining = iter(texts)
     while chunk := list(islice(remaining, _TEXTS_PER_SCAN)):
         found = scan(chunk, rules)
-        if vocabulary and rules > FIRST_RULES:
-            found = as_meant(
-                found, lambda readings: WRITTEN * np.array([each in vocabulary for each in readings.strings()])
-            )
         strings, wanted = found.words.strings(), is_wanted[found.kinds].tolist()
         for start, end in pairwise(found.offsets.tolist()):
             yield list(compress(strings[start:end], wanted[start:end]))

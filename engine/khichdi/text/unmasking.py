@@ -11,29 +11,46 @@ _JOINING_SYMBOLS = tuple(map(ord, ".-_*+~·•/|"))
 _GAP_FILLERS = (*_JOINING_SYMBOLS, ord(" "))
 _WIDEST_GAP, _LONG_RUN = 3, 4
 _SEPARATORS = ord("|"), ord("/")  # typed for a danda, or for "or"
-_NOT_RUSSIAN = tuple(map(ord, "ѕјһӏ"))
+_ONLY_AS_CAPITALS = tuple(map(ord, "вкмнтьβεζηκμτ"))
 _helper = compiled(_nrt=False)
 
 
 @_helper
-def has_look_alikes(codes: NDArray, tables: Tables) -> bool:
-    """Whether any is of their alphabets. Since version 2 it must touch another alphabet, as none does in Russian."""
+def has_look_alikes(codes: NDArray, places: NDArray, text: NDArray, tables: Tables) -> bool:
+    """`places` are the characters' in the original text. The first rules took any letter of those alphabets for one."""
     found = False
     for code in codes:
         found |= (code > 0xFF) & (code < len(tables.latin))
-    if tables.is_first or not found:
-        return found
-    for at in range(1, len(codes)):
-        low, high = min(codes[at - 1], codes[at]), max(codes[at - 1], codes[at])
-        are_letters = tables.roles[low] == Role.LETTER.value and high < len(tables.latin) and tables.latin[high] > 0
-        if are_letters and (low >> 8 != high >> 8 or high in _NOT_RUSSIAN):
+    return found and (tables.is_first or _mixes_alphabets(codes, tables) or _all_deceive(codes, places, text, tables))
+
+
+@_helper
+def _mixes_alphabets(codes: NDArray, tables: Tables) -> bool:
+    """Whether a look-alike touches a letter of another alphabet, as none does in honest Russian or Greek."""
+    before = codes[0]
+    for code in codes:
+        low, high, before = min(before, code), max(before, code), before if code in _JOINING_SYMBOLS else code
+        is_look_alike = high < len(tables.latin) and tables.latin[high] > 0
+        if is_look_alike and tables.roles[low] == Role.LETTER.value and low >> 8 != high >> 8:
             return True
     return False
 
 
 @_helper
+def _all_deceive(codes: NDArray, places: NDArray, text: NDArray, tables: Tables) -> bool:
+    """Whether there are several letters of those alphabets, and every one would pass for Latin on a screen."""
+    count = 0
+    for at, code in enumerate(codes):
+        if 0xFF < code < len(tables.latin):
+            if not tables.latin[code] or text[places[at]] in _ONLY_AS_CAPITALS:
+                return False
+            count += 1
+    return count >= _LONG_RUN
+
+
+@_helper
 def to_latin(word: NDArray, places: NDArray, text: NDArray, tables: Tables) -> None:
-    """In place, if the word has only ASCII and look-alikes. `places` are its characters' in the original text."""
+    """In place, if the word has only ASCII and look-alikes."""
     for at, code in enumerate(word):
         if code > _PAST_ASCII and not _latin(code, text[places[at]], tables):
             return

@@ -17,18 +17,19 @@ class Words(NamedTuple):
     def of(cls, words: Sequence[str]) -> "Words":
         """From words that hold no space."""
         characters, lengths = end_to_end([f"{word} " for word in words])
-        # A copy: Numba would compile every function again for an array that cannot be written.
-        return cls(characters.copy(), lengths.cumsum() - lengths)
+        return cls(characters, lengths.cumsum() - lengths)
 
     def some(self, which: NDArray | slice) -> "Words":
         return Words(self.characters, self.starts[which])
 
     def strings(self) -> list[str]:
-        """All that `characters` holds."""
-        return self.characters.tobytes().decode("utf-32-le").split(" ")[:-1]
+        every = self.characters.tobytes().decode("utf-32-le").split(" ")[:-1]
+        if len(every) == len(self.starts):
+            return every
+        return [every[at] for at in np.flatnonzero(self.characters == SPACE).searchsorted(self.starts).tolist()]
 
 
 def end_to_end(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
     """The code points of all, and each text's length."""
-    code_points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
+    code_points = np.frombuffer(bytearray("".join(texts), "utf-32-le", "surrogatepass"), np.uint32)
     return code_points, np.fromiter(map(len, texts), np.int64, len(texts))

@@ -1,0 +1,112 @@
+"""The scanner's first step: a text's characters in their plain forms, with equal spellings made one."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from khichdi.text.characters import CODE_POINT_BITS, LONGEST_FOLD, LONGEST_SPELLING, Role, Tables
+from khichdi.text.words import SPACE
+from khichdi_kernels.compiling import compiled
+
+_CODE_POINT_MASK = (1 << CODE_POINT_BITS) - 1
+_helper = compiled(_nrt=False)
+
+
+class Line(NamedTuple):
+    """One text in the making: each character, and its start and end in the original."""
+
+    codes: NDArray[np.uint32]
+    starts: NDArray[np.int32]
+    ends: NDArray[np.int32]
+
+
+@_helper
+def fill(line: Line, text: NDArray, tables: Tables) -> int:
+    """Returns the line's size. Most texts need only each character's plain form, so that is tried first."""
+    before, is_plain = np.uint32(SPACE), True
+    for position, original in enumerate(text):
+        code, at = tables.plain[original], np.uint64(position)
+        line.codes[at], line.starts[at], line.ends[at] = code, position, position + 1
+        if original > 0x7F or code == 0:
+            may_be_respelled = tables.ends_spelling[code] & tables.nearly_ends_spelling[before]
+            may_move = (tables.mark_order[code] > 0) & (tables.mark_order[before] > 0)
+            is_repeated = (code == before) & (tables.roles[code] == Role.SIGN.value)
+            is_plain = not ((code == 0) | may_be_respelled | may_move | is_repeated)
+            if not is_plain:
+                break
+        before = code
+    return len(text) if is_plain else _respell(line, _fold(text, line, tables), tables)
+
+
+@_helper
+def _fold(text: NDArray, line: Line, tables: Tables) -> int:
+    """Fill the line with plain characters, marks in Unicode's order. Returns its size."""
+    size = 0
+    for position, original in enumerate(text):
+        for part in range(LONGEST_FOLD):
+            code = tables.folds[original, part]
+            if code == 0:
+                break
+            at = size
+            # Bounded as in Unicode's stream-safe form, or a heap of marks would take quadratic time.
+            while at > max(0, size - 30) and 0 < tables.mark_order[code] < tables.mark_order[line.codes[at - 1]]:
+                line.codes[at] = line.codes[at - 1]
+                at -= 1
+            line.codes[at] = code
+            line.starts[size], line.ends[size] = position, position + 1
+            size += 1
+    return size
+
+
+@_helper
+def _respell(line: Line, size: int, tables: Tables) -> int:
+    """Rewrite equal spellings and drop what only decorates, in place. Returns the new size."""
+    kept = 0
+    for read in range(size):
+        code, end = line.codes[read], line.ends[read]
+        line.codes[kept], line.starts[kept], line.ends[kept] = code, line.starts[read], end
+        kept += 1
+        while (
+            kept > 1
+            and tables.ends_spelling[line.codes[kept - 1]]
+            and tables.nearly_ends_spelling[line.codes[kept - 2]]
+        ):
+            rewritten = _rewrite_end(line, kept, tables)
+            if rewritten < 0:
+                break
+            kept = rewritten
+            line.ends[kept - 1] = end
+        code = line.codes[kept - 1]
+        role = tables.roles[code]
+        before = line.codes[kept - 2] if kept > 1 else SPACE
+        if role == Role.ACCENT.value or (role == Role.SIGN.value and code == before):
+            kept -= 1
+            if kept:
+                line.ends[kept - 1] = end
+        elif role == Role.JOINER.value and not is_emoji(tables.roles[before]):
+            kept -= 1
+    return kept
+
+
+@_helper
+def _rewrite_end(line: Line, size: int, tables: Tables) -> int:
+    """Rewrite the line's last characters if a rule names them. Returns the new size, or -1."""
+    spelling = np.int64(line.codes[size - 1])
+    for length in range(2, min(size, LONGEST_SPELLING) + 1):
+        spelling |= np.int64(line.codes[size - length]) << CODE_POINT_BITS * (length - 1)
+        rule = np.searchsorted(tables.spellings, spelling)
+        if rule < len(tables.spellings) and tables.spellings[rule] == spelling:
+            size -= length
+            for place in range(LONGEST_SPELLING - 1, -1, -1):
+                code = tables.rewrites[rule] >> CODE_POINT_BITS * place & _CODE_POINT_MASK
+                if code:
+                    line.codes[size] = code
+                    size += 1
+            return size
+    return -1
+
+
+@_helper
+def is_emoji(role: int) -> bool:
+    return Role.PICTOGRAPH.value <= role <= Role.SKIN_TONE.value
