@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from khichdi import sound_key
+from khichdi import sound_key, tokenize
 from khichdi.text.rewriting import rewriter, rewritten
 from khichdi.text.scripts import is_outside, usual_scripts
 from khichdi.text.sounds import keys_of, skeletons_of
@@ -26,6 +26,8 @@ from khichdi.text.words import Words
         "ಚೆನ್ನಾಗಿದೆ chennagide chennaagidhe",
         "బాగుంది bagundi baagundhi",
         "എന്റെ ente",
+        "അവൾ aval அவள்",
+        "হঠাৎ hathat",
         "ज़िंदगी zindagi jindagee",
     ],
 )
@@ -48,8 +50,13 @@ def test_what_has_no_sound_is_its_own_key():
 
 
 @given(st.text(st.characters(exclude_categories=()) | st.characters(min_codepoint=0x600, max_codepoint=0xD7F)))
-def test_any_text_has_a_key_with_no_trace_of_the_rules(text):
-    assert not re.search("[A-Z^$]", sound_key(re.sub(r"[\^$]", "", text)))
+def test_any_text_has_a_key(text):
+    assert sound_key(text).count(" ") == max(len(tokenize(text)) - 1, 0)
+
+
+def test_no_letter_leaves_a_trace_of_the_rules():
+    words = [f"{chr(code)}{chr(code)}a{chr(code)}" for code in [*range(0x600, 0x700), *range(0x900, 0xD80)]]
+    assert re.fullmatch("[a-z]+", "".join(keys_of(Words.of(words)).strings()))
 
 
 @given(

@@ -76,7 +76,7 @@ def _key_rules() -> Rewriter:
             consonants[each] + vowel if each in consonants else others.get(each) for each in to_devanagari(chr(code))
         ]
         if None not in sounds:
-            letters[chr(code)] = "".join(filter(None, sounds))
+            letters[chr(code)] = "".join(filter(None, sounds)).replace(f"{vowel}<", "")
     letters |= _pairs(_OWN_SOUNDS) | _pairs(_URDU)
     return rewriter(letters, [_SCRIPTS, _LATIN_SPELLINGS, _SOUNDS, MERGE_DOUBLES, _KEY_VOWELS])
 
