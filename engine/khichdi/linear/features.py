@@ -51,6 +51,7 @@ class Terms(NamedTuple):
 
 class Grams(NamedTuple):
     keys: NDArray[np.uint64]
+    depths: NDArray[np.uint8]  # how many of the n-grams just before each one are its prefixes. Zero in the first rules
     offsets: NDArray[np.int64]  # (words + 1,)
 
 
@@ -61,7 +62,8 @@ def terms_of(words: Words, offsets: NDArray[np.int64]) -> Terms:
 
 def grams_of(firsts: Words, view: View) -> Grams:
     """The n-grams of both forms of each word, and its whole second form. A space marks each end of a word."""
-    return Grams(*_grams(*firsts, view.longest_gram, *view.second(firsts)))
+    keys, depths, offsets = _grams(*firsts, view.longest_gram, *view.second(firsts))
+    return Grams(keys, depths if view.text_rules > FIRST_RULES else np.zeros_like(depths), offsets)
 
 
 def term_keys(firsts: Words) -> NDArray[np.uint64]:
@@ -104,32 +106,31 @@ def _terms(characters: NDArray, token_starts: NDArray, token_offsets: NDArray) -
 
 @compiled(nogil=True)
 def _grams(characters: NDArray, starts: NDArray, longest: int, seconds: NDArray, second_starts: NDArray) -> tuple:
-    most = (_LONGEST_WORD + 2) * (longest + _LONGEST_SOUND)
-    keys = np.empty(len(starts) * most, np.uint64)  # only the used part takes memory
-    offsets = np.zeros(len(starts) + 1, np.int64)
-    count = 0
+    most = (_LONGEST_WORD + 2) * (longest + _LONGEST_SOUND)  # only the used part takes memory
+    found = np.empty(len(starts) * most, np.uint64), np.empty(len(starts) * most, np.uint8)
+    (keys, depths), offsets, count = found, np.zeros(len(starts) + 1, np.int64), 0
     for word, start in enumerate(starts):
-        count = _add_grams(_GRAM_SEED, characters, start, 1, longest, keys, count)
+        count = _add_grams(_GRAM_SEED, characters, start, 1, longest, found, count)
         if seconds[second_starts[word]] != SPACE:
-            count = _add_grams(_SOUND_SEED, seconds, second_starts[word], _SHORTEST_SOUND, _LONGEST_SOUND, keys, count)
-            keys[count] = _whole(_WHOLE_SEED, seconds, second_starts[word])
+            count = _add_grams(_SOUND_SEED, seconds, second_starts[word], _SHORTEST_SOUND, _LONGEST_SOUND, found, count)
+            keys[count], depths[count] = _whole(_WHOLE_SEED, seconds, second_starts[word]), 0
             count += 1
         offsets[word + 1] = count
-    return keys[:count], offsets
+    return keys[:count], depths[:count], offsets
 
 
 @helper
 def _add_grams(
-    seed: np.uint64, characters: NDArray, start: int, shortest: int, longest: int, keys: NDArray, count: int
+    seed: np.uint64, characters: NDArray, start: int, shortest: int, longest: int, found: tuple, count: int
 ) -> int:
-    last = start
+    (keys, depths), last = found, start
     while characters[np.uint64(last)] != SPACE and last < start + _LONGEST_WORD:
         last += 1
     for first in range(start - 1, last):
-        gram = seed
+        gram, opening = seed, count
         for at in range(first, min(first + longest, last + 1)):
             gram = _extend(gram, characters[np.uint64(at)] if at >= start else np.uint32(SPACE))
-            keys[np.uint64(count)] = gram
+            keys[np.uint64(count)], depths[np.uint64(count)] = gram, count - opening
             count += (at >= start) & (at - first >= shortest - 1)  # a space alone says nothing
     return count
 

@@ -26,6 +26,13 @@ class Index:
         """Each key's row, or ABSENT."""
         return _find(self._slots, keys)
 
+    def find_longest(self, keys: NDArray[np.uint64], depths: NDArray, offsets: NDArray) -> tuple[NDArray, ...]:
+        """Of each chain of keys, in which each has one more depth than the one before, the last that is known.
+
+        Gives the chains' rows, each bag's first chain, and for each bag the number of keys that were passed over.
+        """
+        return _find_longest(self._slots, keys, depths, offsets)
+
 
 @compiled(nogil=True)
 def numbered(keys: NDArray) -> tuple[NDArray, NDArray]:
@@ -116,3 +123,28 @@ def _find(slots: NDArray, keys: NDArray) -> NDArray:
             slot = (slot + np.uint64(1)) & last
         rows[at] = np.int32(slots[slot] & _ROW_MASK) - 1
     return rows
+
+
+@compiled(nogil=True)
+def _find_longest(slots: NDArray, keys: NDArray, depths: NDArray, offsets: NDArray) -> tuple[NDArray, ...]:
+    places, chain_offsets, count = np.empty(len(keys) + 1, np.uint32), np.zeros_like(offsets), np.uint64(0)
+    for bag in range(1, len(offsets)):
+        for at in range(np.uint64(offsets[bag - 1] + 1), np.uint64(offsets[bag])):
+            places[count] = at - np.uint64(1)
+            count += np.uint64(depths[at] == 0)
+        places[count] = offsets[bag] - 1
+        chain_offsets[bag] = count = count + np.uint64(offsets[bag] > offsets[bag - 1])
+    rows, steps = np.empty(count, np.int32), np.zeros(count, np.uint8)
+    pending, wanted = np.arange(len(rows)).astype(np.uint32), np.empty(count, np.uint64)
+    while count:  # in rounds, so that the lookups of a round can overlap
+        for at in range(count):
+            wanted[at] = keys[places[pending[at]] - steps[pending[at]]]
+        found, count = _find(slots, wanted[:count]), np.uint64(0)
+        for at, row in enumerate(found):
+            chain = pending[count] = pending[at]
+            goes_on = (row == ABSENT) & (steps[chain] < depths[places[chain]])
+            rows[chain], steps[chain], count = row, steps[chain] + goes_on, count + np.uint64(goes_on)
+    passed = np.empty(len(offsets) - 1, np.float32)
+    for bag in range(len(passed)):
+        passed[bag] = steps[chain_offsets[bag] : chain_offsets[bag + 1]].sum()
+    return rows, chain_offsets, passed

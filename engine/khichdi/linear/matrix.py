@@ -29,7 +29,7 @@ class FeatureMatrix:
         term_keys, starts = terms.keys[firsts], terms.starts[firsts]
         grams = grams_of(Words(words.characters, starts[starts != PAIR]), self._view)
         gram_numbers, firsts = numbered(grams.keys)
-        gram_keys = grams.keys[firsts]
+        gram_keys, depths, prefixes = grams.keys[firsts], grams.depths[firsts], gram_numbers[firsts - 1]
         gram_offsets = grams.offsets[np.concatenate([[0], np.cumsum(starts != PAIR)])]
 
         texts_by_term = _ones(term_numbers, terms.offsets, len(term_keys))
@@ -62,11 +62,19 @@ class FeatureMatrix:
         self._squares = np.concatenate([term_squares, squares[len(term_keys) :]])[is_kept]
         self._absent_squares = idf(np.ones(2)) * [word_weight**2, 1]
         self._terms_by_feature = terms_by_feature[:, is_kept]
+        # A prefix is at least as frequent as its n-gram, and was met first, so it is kept whenever that is.
+        rows, is_kept_gram = is_kept.cumsum()[len(term_keys) :] - 1, is_kept[len(term_keys) :]
+        self._prefixes = [
+            (rows[own], rows[prefixes[own]])
+            for own in (is_kept_gram & (depths == depth) for depth in range(1, depths.max(initial=0) + 1))
+        ]
 
     def scorer(self, weights: NDArray[np.float32], bias: NDArray[np.float32]) -> NgramScorer:
         """The model that gives `values @ weights + bias` on these texts. weights: (features, scores)."""
         table = np.column_stack([weights * self._scales[:, None], self._squares])
         table[: self._is_kept_term.sum(), :-1] = self._terms_by_feature[self._is_kept_term] @ table[:, :-1]
+        for grams, prefixes in self._prefixes:
+            table[grams] += table[prefixes]
         absent = np.column_stack([np.zeros((2, len(bias))), self._absent_squares])
         return NgramScorer(self._view, keys=self._keys, table=table, absent=absent, bias=bias)
 

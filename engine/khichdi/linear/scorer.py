@@ -2,7 +2,8 @@
 
 A text's scores are the sum of the rows of its terms (words and word pairs), divided by the root of the sum of their
 squared lengths. Both sums split by word, so the row of a word seen in training already holds all of its character
-n-grams, and those of its sound key. Only a new word is taken apart.
+n-grams, and those of its sound key. Only a new word is taken apart. An n-gram's row holds its prefixes too, so
+there one row serves for each place in the word: that of the longest known n-gram that starts there.
 """
 
 from collections.abc import Sequence
@@ -46,8 +47,10 @@ class NgramScorer:
         new_words = np.flatnonzero((rows == ABSENT) & (terms.starts != PAIR))
         grams = grams_of(Words(words.characters, terms.starts[new_words]), self.view)
         gram_offsets = grams.offsets[np.searchsorted(new_words, terms.offsets)]
+        gram_rows, gram_offsets, unknown = self._index.find_longest(grams.keys, grams.depths, gram_offsets)
         sums = sum_rows(self._table, rows, terms.offsets, self.absent[0])
-        sums += sum_rows(self._table, self._index.find(grams.keys), gram_offsets, self.absent[1])
+        sums += sum_rows(self._table, gram_rows, gram_offsets, self.absent[1])
+        sums[:, -1] += unknown * self.absent[1, -1]
         return sums[:, :-1] / np.sqrt(sums[:, -1:]) + self.bias
 
     def knows(self, words: Sequence[str]) -> NDArray[np.bool_]:

@@ -60,6 +60,13 @@ def _readings(scan: Scan) -> tuple[NDArray, NDArray, NDArray]:
     found = _Readings(
         np.empty((_LONGEST + 2) * most, np.uint32), np.empty(most, np.int64), np.empty((most, 2), np.int64)
     )
+    count = _add_all(scan, found)
+    return found.characters[: found.starts[count]], found.starts[:count], found.runs[:count]
+
+
+@_helper
+def _add_all(scan: Scan, found: _Readings) -> int:
+    """Like the other `_add`s, it returns the new count."""
     found.starts[0] = count = 0
     for text in range(len(scan.offsets) - 1):
         last, end = -1, scan.offsets[text + 1]
@@ -72,12 +79,11 @@ def _readings(scan: Scan) -> tuple[NDArray, NDArray, NDArray]:
                 count = _add_unstretched(scan, first, found, count)
             elif _is_syllable(scan, first):
                 count = _add_syllables(scan, first, min(end, first + _MOST_SYLLABLES), found, count)
-    return found.characters[: found.starts[count]], found.starts[:count], found.runs[:count]
+    return count
 
 
 @_helper
 def _add_glued(scan: Scan, first: int, last: int, found: _Readings, count: int) -> int:
-    """Like the other `_add`s, it returns the new count."""
     masks = _count_masks(scan, first, last)
     for later in _VOWELS:
         for vowel in _VOWELS:

@@ -68,32 +68,35 @@ def _scan(code_points: NDArray, lengths: NDArray, tables: Tables) -> tuple[NDArr
     """The fields of a `Scan`."""
     room = LONGEST_FOLD * lengths.max() if len(lengths) else 0
     line = Line(np.empty(room, np.uint32), np.empty(room, np.int32), np.empty(room, np.int32))
-    most = LONGEST_FOLD * len(code_points)
-    characters = np.empty(2 * most, np.uint32)
-    starts, kinds, stretches = np.empty(most + 1, np.int64), np.empty(most, np.uint8), np.empty(most, np.uint8)
-    spans = np.empty((most, 2), np.int32)
+    most = LONGEST_FOLD * len(code_points)  # only the used part takes memory
+    characters, starts = np.empty(2 * most, np.uint32), np.empty(most + 1, np.int64)
+    kinds, spans, stretches = np.empty(most, np.uint8), np.empty((most, 2), np.int32), np.empty(most, np.uint8)
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    read = starts[0] = tokens = 0
+    end = _cut_all(code_points, lengths, tables, line, Scan(characters, starts, kinds, spans, stretches, offsets))
+    return characters[: starts[end]], starts[: end + 1], kinds[:end], spans[:end], stretches[:end], offsets
+
+
+@_helper
+def _cut_all(code_points: NDArray, lengths: NDArray, tables: Tables, line: Line, found: Scan) -> int:
+    """Fill `found`, and return the number of tokens."""
+    read = found.starts[0] = tokens = 0
     for text, length in enumerate(lengths):
         original = code_points[read : read + length]
-        size = fill(line, original, tables)
-        codes = line.codes[:size]
+        codes = line.codes[: fill(line, original, tables)]
         is_suspect = has_look_alikes(codes, line.starts, original, tables)
         start = hashtag_end = 0
-        while start < size:
+        while start < len(codes):
             role = tables.roles[codes[np.uint64(start)]]
             if role in (Role.SPACE.value, Role.JOINER.value):
                 start += 1
                 continue
-            hashtag_end = size if start and codes[start - 1] == _HASH and not tables.is_first else hashtag_end
+            if start and codes[np.uint64(start - 1)] == _HASH and not tables.is_first:
+                hashtag_end = len(codes)  # until its word's end is known
             kind = Kind.PUNCTUATION.value if role == Role.PUNCTUATION.value else Kind.WORD.value
-            stretch, written = 0, starts[tokens]
-            end = (
-                start
-                if is_suspect or start < hashtag_end
-                else _copy_plain(codes, start, tables.roles, characters, written)
-            )
-            token_length = end - start + 1
+            end, stretch, written = start, 0, found.starts[np.uint64(tokens)]
+            if not is_suspect and start >= hashtag_end:
+                end = _copy_plain(codes, start, tables.roles, found.characters, written)
+            size = end - start + 1
             if end == start:
                 kind, end = _token_at(codes, start, tables)
                 hashtag_end = min(hashtag_end, end)
@@ -101,21 +104,14 @@ def _scan(code_points: NDArray, lengths: NDArray, tables: Tables) -> tuple[NDArr
                     end = start + _first_part(original, line.starts[start:end])
                 if kind == Kind.WORD.value and is_suspect:
                     to_latin(codes[start:end], line.starts[start:end], original, tables)
-                token_length, stretch = _write(codes[start:end], kind, tables, characters[written:])
-            kinds[tokens], stretches[tokens], starts[tokens + 1] = kind, stretch, written + token_length
-            spans[tokens, 0], spans[tokens, 1] = line.starts[start], line.ends[end - 1]
-            tokens += 1
+                size, stretch = _write(codes[start:end], kind, tables, found.characters[written:])
+            at, tokens = np.uint64(tokens), tokens + 1
+            found.kinds[at], found.stretches[at], found.starts[np.uint64(tokens)] = kind, stretch, written + size
+            found.spans[at, 0], found.spans[at, 1] = line.starts[np.uint64(start)], line.ends[np.uint64(end - 1)]
             start = end
         read += length
-        offsets[text + 1] = tokens
-    return (
-        characters[: starts[tokens]],
-        starts[: tokens + 1],
-        kinds[:tokens],
-        spans[:tokens],
-        stretches[:tokens],
-        offsets,
-    )
+        found.offsets[text + 1] = tokens
+    return tokens
 
 
 @helper

@@ -19,8 +19,8 @@ _helper = compiled(_nrt=False)
 def has_look_alikes(codes: NDArray, places: NDArray, text: NDArray, tables: Tables) -> bool:
     """`places` are the characters' in the original text. The first rules took any letter of those alphabets for one."""
     found = False
-    for code in codes:
-        found |= (code > 0xFF) & (code < len(tables.latin))
+    for at in range(len(codes)):  # by index, which the compiler turns into vector code
+        found |= (codes[at] > 0xFF) & (codes[at] < len(tables.latin))
     return found and (tables.is_first or _mixes_alphabets(codes, tables) or _all_deceive(codes, places, text, tables))
 
 
