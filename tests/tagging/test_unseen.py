@@ -36,7 +36,7 @@ def test_the_commands_and_the_server_agree(folder, invoke, tmp_path, monkeypatch
     assert [each["tag"] for each in Service.of(folder, "cpu").results([TEXT], False)[0]["words"]][:4] == TAGS[:4]
     assert list(json.loads(invoke(main, "lid", "stats", raw, "--tagger", folder, "--json")[1])["tags"]) == TAGS[1:4]
     (card,) = json.loads(invoke(main, "lid", "evaluate", folder, tagged, "--json")[1])["tasks"].values()
-    assert (card["labels"], card["accuracy"]) == (["EN", "HI", "OTH", "ta"], pytest.approx(2 / 3))
+    assert (card["labels"], card["accuracy"]) == (["EN", "HI", "OTH"], pytest.approx(2 / 3))
     monkeypatch.setattr("sys.stdout.isatty", lambda: True)
     assert invoke(main, "lid", "tag", folder, raw)[0] == 0
 
@@ -64,3 +64,8 @@ def test_tags_are_known_by_their_usual_spellings(tags, script, tag):
 
 def test_a_stray_word_does_not_teach_its_script():
     assert scripts_learned(["yaar"] * 2000 + ["बहुत"] * 5 + ["нет", "42", "😂"], LATEST_RULES) == ["Devanagari", "Latin"]
+
+
+def test_a_taggers_own_tag_for_other_words_comes_before_a_new_one():
+    tags, probabilities = by_script(np.full((2, 3), 1 / 3), ["Eng", "Hin", "O"], {"Arabic": [0], "Devanagari": [1]})
+    assert (tags, probabilities.argmax(1).tolist()) == (["Eng", "Hin", "O"], [2, 1])

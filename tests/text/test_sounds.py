@@ -70,7 +70,14 @@ def test_the_transducer_takes_the_longest_match(rules, words):
 
 
 def test_names_links_and_hashtags_do_not_make_a_text_latin():
-    texts = ["@somebody_else बहुत बुरा #SomeLongHashtag https://example.org/a/long/path", "bura hai", "𝐛𝐮𝐫𝐚", "😂", "", "нет"]
+    texts = [
+        "@somebody_else बहुत बुरा #SomeLongHashtag https://example.org/a/long/path",
+        "bura hai",
+        "𝐛𝐮𝐫𝐚",
+        "😂",
+        "",
+        "нет",
+    ]
     assert is_outside(texts, ["Devanagari"]).tolist() == [False, True, True, False, False, False]
     assert is_outside(texts, ["Latin"]).tolist() == [True, False, False, False, False, False]
     assert usual_scripts(["बुरा"] * 20 + ["ভালো"] * 5 + ["bura", "😂"]) == ["Devanagari", "Bengali"]

@@ -10,11 +10,13 @@ from khichdi.linear.features import PAIR, View, grams_of, terms_of
 from khichdi.linear.index import numbered
 from khichdi.linear.scorer import NgramScorer
 from khichdi.settings import Settings
+from khichdi.text import FIRST_RULES
 from khichdi.text.scanner import scan
 from khichdi.text.words import Words
 
 _MOST_FEATURES = 2_000_000
 _MOST_WEIGHTS = 64_000_000  # features × classes
+_MANY_GRAMS = 100_000
 
 
 class FeatureMatrix:
@@ -58,6 +60,9 @@ class FeatureMatrix:
         self.values.data /= np.repeat(np.sqrt(texts_by_term @ term_squares), np.diff(self.values.indptr))
 
         self._texts_by_term, self._is_kept_term = texts_by_term, is_kept[: len(term_keys)]
+        # A known word's row holds all its n-grams. Among many, one that a single text had seldom helps a new word.
+        is_large = len(gram_keys) > _MANY_GRAMS and settings.text_rules > FIRST_RULES
+        self._is_stored = ((frequencies > is_large) | (np.arange(len(frequencies)) < len(term_keys)))[is_kept]
         self._keys = np.concatenate([term_keys, gram_keys])[is_kept]
         self._squares = np.concatenate([term_squares, squares[len(term_keys) :]])[is_kept]
         self._absent_squares = idf(np.ones(2)) * [word_weight**2, 1]
@@ -76,7 +81,9 @@ class FeatureMatrix:
         for grams, prefixes in self._prefixes:
             table[grams] += table[prefixes]
         absent = np.column_stack([np.zeros((2, len(bias))), self._absent_squares])
-        return NgramScorer(self._view, keys=self._keys, table=table, absent=absent, bias=bias)
+        return NgramScorer(
+            self._view, keys=self._keys[self._is_stored], table=table[self._is_stored], absent=absent, bias=bias
+        )
 
     def strongest_words(self, weights: NDArray) -> NDArray:
         """(texts, scores): the most that one word of each text scores. weights: (features, scores)."""

@@ -82,5 +82,5 @@ class NgramScorer:
         has_word = self._index.find(term_keys(firsts)) != ABSENT
         sounds = firsts if self.view.by_sound else self.view.second(firsts)
         has_sound = has_word if self.view.by_sound else self._index.find(second_keys(sounds)) != ABSENT
-        is_telling = np.diff(sounds.starts, append=len(sounds.characters)) > _SHORTEST_TELLING_KEY
+        is_telling = np.append(sounds.starts[1:], len(sounds.characters)) - sounds.starts > _SHORTEST_TELLING_KEY
         return np.where(has_word & (not self.view.by_sound), WRITTEN, SOUNDED * (has_sound & is_telling))

@@ -50,6 +50,9 @@ class Evidence:
     counts: Counter[Gap] = field(default_factory=Counter)
     _known: set[str] = field(default_factory=set)  # written words
 
+    def __reduce__(self) -> tuple:
+        return Evidence, (self.scorer,)  # a pickled model must not carry the words that it was asked about
+
     def gaps(self, texts: Sequence[str]) -> dict[int, Gap]:
         """By number, the texts that lack evidence."""
         suspects, samples = glance(texts)
@@ -82,6 +85,8 @@ class Evidence:
 
 def _read(scorer: Scorer, texts: Sequence[str]) -> tuple[list[list[str]], set[str]]:
     """Each text's words and emoji, and those of them that are known."""
+    if not texts:
+        return [], set()
     sentences = list(tokenize_all(texts, (Kind.WORD, Kind.EMOJI), scorer.text_rules))
     distinct = list(set(chain.from_iterable(sentences)))
     return sentences, set(compress(distinct, scorer.knows(distinct)))

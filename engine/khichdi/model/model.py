@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -121,8 +121,9 @@ class Model:
 
     def reviews(self, texts: Sequence[str], predictions: Sequence[Predictions]) -> list[list[str | None]]:
         """By task and text, why a person should look: "unknown", "doubtful" or None."""
-        scorer = self.ensemble.quickest
-        unknown = list(Evidence(scorer).gaps(texts)) if self.marks_damage else knows_nothing(scorer, texts)
+        unknown = (
+            list(self._evidence.gaps(texts)) if self.marks_damage else knows_nothing(self.ensemble.quickest, texts)
+        )
         marks = np.full((len(self.outputs), len(texts)), None)
         for own, output, (_, probabilities) in zip(marks, self.outputs, predictions, strict=True):
             if output.threshold:
@@ -189,6 +190,11 @@ class Model:
         if "by_sound" in more:
             more["by_sound"] = restored(cls.restore, more["by_sound"], under("by_sound", arrays))
         return restored(cls, more, ensemble, outputs)
+
+    @cached_property
+    def _evidence(self) -> Evidence:
+        """It remembers known words, which spares most of a server's requests a second reading."""
+        return Evidence(self.ensemble.quickest)
 
     def _logits(self, texts: Sequence[str], heard: NDArray[np.int64]) -> list[NDArray[np.float32]]:
         if not (len(texts) and any(output.anywhere for output in self.outputs)):

@@ -14,7 +14,7 @@ from khichdi.text.writing_systems import LANGUAGES, LATIN, scripts_of
 
 # A script suggests a language and proves none: Hindi's serves Marathi and English loans too. This is set, not measured.
 _CONFIDENCE = 0.75
-_OTHER = ("other", "others", "oth")
+_OTHER = ("other", "others", "oth", "o", "rest", "univ")
 # A few stray words do not teach their script.
 _LEAST_SHARE, _ENOUGH_WORDS = 0.001, 100
 
@@ -52,14 +52,13 @@ def by_script(probabilities: NDArray, tags: Sequence[Any], places: dict[str, lis
 
 
 def _tags_for(script: str, tags: Sequence[Any]) -> list[Any]:
-    """Those of the script's languages, if there are any. Else its likeliest language's code, or "other"."""
+    """Those of the script's languages, if there are any. Else the tag for others, or a new one."""
     languages = LANGUAGES.get(script, [])
     spellings = {spelling for language in languages for spelling in language}
     if own := [tag for tag in tags if key_of(tag) in spellings]:
         return own[:2]  # more would each be no likelier than the rest
-    if languages and script != LATIN:
-        return [languages[0][0]]
-    return [next((tag for tag in tags if key_of(tag) in _OTHER), _OTHER[0])]
+    others = [tag for tag in tags if key_of(tag) in _OTHER]
+    return others[:1] or [languages[0][0] if languages and script != LATIN else _OTHER[0]]
 
 
 def _scripts(words: Sequence[str], rules: int) -> list[list[str]]:

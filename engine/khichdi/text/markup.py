@@ -31,9 +31,11 @@ _IGNORED, _PART_OF_THE_LAST = "\u200b", "\ufe0f"
 def without_markup(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
     """As `end_to_end` gives them."""
     codes, lengths = end_to_end(texts)
-    ends = lengths.cumsum()
     # This is many times quicker than the pattern, and few texts have any.
     openings = np.flatnonzero((codes == ord("<")) | (codes == ord("&")) | (codes == ord("\\")))
+    if not len(openings):
+        return codes, lengths
+    ends = lengths.cumsum()
     for at in set(ends.searchsorted(openings, "right").tolist()):
         codes[ends[at] - lengths[at] : ends[at]] = end_to_end([_MARKUP.sub(_overwrite, texts[at])])[0]
     return codes, lengths

@@ -31,7 +31,8 @@ def is_outside(texts: Sequence[str], scripts: Collection[str]) -> NDArray[np.boo
     """For each text, whether it is mainly in one of the other scripts."""
     found = np.ones(len(texts), np.bool_) if "Latin" not in scripts else ~np.fromiter(map(str.isascii, texts), np.bool_)
     is_other = np.array([*(script not in scripts for script in SCRIPTS), False])
-    found[found] = is_other[main_scripts(list(compress(texts, found.tolist())))]
+    if found.any():
+        found[found] = is_other[main_scripts(list(compress(texts, found.tolist())))]
     return found
 
 

@@ -138,8 +138,18 @@ def hatecheck(folder: Path) -> list[list[list[str]]]:
 def thar(folder: Path, script: str) -> Splits:
     """The comments in one script, "native" or "latin". Those that mix the two are left out."""
     rows = read_columns(public_set("thar").paths(folder)[0], ["Comment", "SubTask1"])
-    comments = [Comment(*row.cells) for row in rows if _script_of(row.cells[0]) == script]
-    train, dev, test = cut(shuffled(comments)[:_MOST_ROWS_OF_A_SCRIPT], 0.6, 0.75)
+    return _in_script([Comment(*row.cells) for row in rows], script)
+
+
+def dravidian_sentiment(folder: Path, language: str, script: str) -> Splits:
+    """As `thar`. These parts are not those of `dravidian`."""
+    rows = read_columns(folder / "dravidian" / f"{language.title()}.csv", ["comment", "sent"])
+    return _in_script([Comment(*row.cells) for row in rows], script)
+
+
+def _in_script(comments: list[Comment], script: str) -> Splits:
+    own = [comment for comment in comments if _script_of(comment.text) == script]
+    train, dev, test = cut(shuffled(own)[:_MOST_ROWS_OF_A_SCRIPT], 0.6, 0.75)
     return Splits(train, dev, test)
 
 
