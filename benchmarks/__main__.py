@@ -120,6 +120,19 @@ def multi_label(
 
 
 @app.command()
+def scripts(
+    data: DataOption = None,
+    preset: Preset = "fast",
+    dev: Annotated[bool, Option("--dev", help="Score the dev rows, and leave the test rows unseen.")] = False,
+    out: Out = Path("runs/benchmarks/scripts.json"),
+) -> None:
+    """Training on one script and scoring on another, and how often people's spellings share a sound key."""
+    from benchmarks.quality.scripts import benchmark_scripts
+
+    benchmark_scripts(data, preset, on_dev=dev, out=out)
+
+
+@app.command()
 def serving(
     data: DataOption = None,
     rate: Annotated[int, Option(min=1, max=20_000, metavar="N", help="The offered load: requests a second.")] = 1000,
