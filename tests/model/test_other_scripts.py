@@ -89,3 +89,11 @@ def test_a_disguised_word_scores_as_the_plain_one(preset, comments):
     forms = ["bakwas", "b@kw@s", "b a k w a s", "bak.was", "bákwàs", "b*kw*s", "bakwas<br>", "b4kw4s"]
     probabilities = model.predict_proba([f"{form} movie" for form in forms])
     np.testing.assert_allclose(probabilities, probabilities[[0] * len(forms)], atol=1e-5)
+
+
+def test_a_rare_script_that_is_itself_the_cue_is_read_as_written(fast, rows):
+    gujarati = {code: code + 0x180 for code in range(0x900, 0x980)}
+    texts = [text.translate(gujarati) for text in rows[0][:20]]
+    model = Classifier("fast").fit(rows[0] + texts[:15], rows[1] + ["not Hindi"] * 15)
+    assert (fast.model_.scripts, model.model_.scripts) == (["Devanagari"], ["Devanagari", "Gujarati"])
+    assert model.predict([*texts[15:], "tu kutta hai"]).tolist() == ["not Hindi"] * 5 + ["rude"]

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from khichdi import sound_key, tokenize
 from khichdi.text.rewriting import rewriter, rewritten
-from khichdi.text.scripts import is_outside, usual_scripts
+from khichdi.text.scripts import is_outside
 from khichdi.text.sounds import keys_of, skeletons_of
 from khichdi.text.words import Words
 
@@ -80,4 +80,3 @@ def test_names_links_and_hashtags_do_not_make_a_text_latin():
     ]
     assert is_outside(texts, ["Devanagari"]).tolist() == [False, True, True, False, False, False]
     assert is_outside(texts, ["Latin"]).tolist() == [True, False, False, False, False, False]
-    assert usual_scripts(["बुरा"] * 20 + ["ভালো"] * 5 + ["bura", "😂"]) == ["Devanagari", "Bengali"]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -21,9 +22,11 @@ from khichdi.model.ensemble import Ensemble
 from khichdi.model.model import Model
 from khichdi.settings import Settings
 from khichdi.text import FIRST_RULES
-from khichdi.text.scripts import usual_scripts
+from khichdi.text.scripts import NO_SCRIPT, SCRIPTS, main_scripts
 
 _Trained = tuple[Ensemble, HeldOut]
+_USUAL_SHARE = 1 / 8
+_CLEAR_GAIN, _CLEAR_GAIN_A_ROW = 1.0, 0.1  # in log-likelihood
 
 
 class Fitted(NamedTuple):
@@ -70,7 +73,7 @@ def fit_classifier(data: TrainingData, settings: Settings, run: Run | None = Non
     model.training = replace(settings, anywhere=as_parameter(model.tasks, anywhere) or None).parameters()
     if by_sound:
         sound_model, sound_fits = _calibrated(*by_sound, data.examples, settings)
-        model.by_sound, model.scripts = sound_model, usual_scripts(data.examples.texts)
+        model.by_sound, model.scripts = sound_model, _learned_scripts(data.examples.texts, fits, sound_fits)
 
     dev = None if settings.backbone else data.dev  # a backbone's are its held-out rows
     on_dev = model.predict(dev.texts) if dev else [None] * len(fits)
@@ -112,6 +115,19 @@ def _calibrated(
     fits = [OutputFit(training, at, held_out, settings) for at in range(len(training.tasks))]
     is_keyed = len(groups_of(training.tasks)) > 1
     return Model(ensemble, [fit.output for fit in fits], training.text_column, is_keyed=is_keyed), fits
+
+
+def _learned_scripts(texts: Sequence[str], as_written: Sequence[OutputFit], by_sound: Sequence[OutputFit]) -> list[str]:
+    """The usual ones, and the rare ones whose held-out rows are clearly scored better as written.
+
+    That happens where a script is itself the cue, as for the class "not Tamil".
+    """
+    scripts = main_scripts(texts)
+    gains = sum(
+        one.log_likelihoods() - other.log_likelihoods() for one, other in zip(as_written, by_sound, strict=True)
+    )
+    rows, gain = (np.bincount(scripts, each, NO_SCRIPT + 1)[:NO_SCRIPT] for each in (None, gains))
+    return list(compress(SCRIPTS, (rows > _USUAL_SHARE * rows.sum()) | (gain > _CLEAR_GAIN + _CLEAR_GAIN_A_ROW * rows)))
 
 
 def _adjust(model: Model, fits: Sequence[OutputFit], dev: Examples) -> None:

@@ -64,6 +64,14 @@ class OutputFit:
         classes = self.output.decision(probabilities)
         return Scorecard.of(examples, self._at, classes, probabilities, majority=majority, source=name)
 
+    def log_likelihoods(self) -> NDArray[np.float32]:
+        """Of each held-out row's label; zero for a row that has none."""
+        rows, (examples, scores, *_) = self._labelled, self._held_out
+        probabilities = self.output.calibration.probabilities(scores[rows])
+        result = np.zeros(len(scores), np.float32)
+        result[rows] = np.log(probabilities[np.arange(len(rows)), examples.targets[rows, self._at]].clip(1e-6))
+        return result
+
     def _calibration(self, rows: NDArray[np.int64]) -> Calibration:
         rows = (rows if len(rows) else self._labelled)[:_MOST_CALIBRATION_ROWS]
         scores, targets = self._held_out.scores[rows], self._held_out.examples.targets[rows, self._at]

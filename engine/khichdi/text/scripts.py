@@ -12,19 +12,12 @@ from khichdi_kernels.compiling import compiled
 INDIC_SCRIPTS = ("Devanagari", "Bengali", "Gurmukhi", "Gujarati", "Oriya", "Tamil", "Telugu", "Kannada", "Malayalam")
 SCRIPTS = ("Latin", "Arabic", *INDIC_SCRIPTS)
 NO_SCRIPT = len(SCRIPTS)
-_USUAL_SHARE = 0.125
 _BLOCK_BITS = 7
 _BY_BLOCK = np.full(0x110000 >> _BLOCK_BITS, NO_SCRIPT, np.uint8)
 _BY_BLOCK[np.array([0x2480, 0xFF00, *range(0x1D400, 0x1D700, 0x80)]) >> _BLOCK_BITS] = 0  # decorative letters
 _BY_BLOCK[np.array([0x600, 0x680]) >> _BLOCK_BITS] = 1
 _BY_BLOCK[0x900 >> _BLOCK_BITS :][: len(INDIC_SCRIPTS)] = range(2, len(SCRIPTS))
 _NO_WORD = tuple(b"@#/<&")  # what follows is a name, a hashtag, a link or markup, which are Latin in any language
-
-
-def usual_scripts(texts: Sequence[str]) -> list[str]:
-    """Those that a fair share of these texts are in."""
-    counts = np.bincount(main_scripts(texts), minlength=NO_SCRIPT + 1)[:NO_SCRIPT]
-    return [script for script, count in zip(SCRIPTS, counts, strict=True) if count > _USUAL_SHARE * counts.sum()]
 
 
 def is_outside(texts: Sequence[str], scripts: Collection[str]) -> NDArray[np.bool_]:
