@@ -105,3 +105,15 @@ def test_a_text_reads_the_same_in_any_batch_and_its_spans_lie_within_it(texts):
 
 def test_the_first_rules_stay_as_they_were():
     assert sentences_of(["a<br>goood"], FIRST_RULES, {"good"}) == [["a", "<", "br", ">", "god"]]
+
+
+def test_a_hashtag_as_long_as_a_text_may_be_is_cut_in_one_pass():
+    assert sentences_of(["#" + "Ab" * 499_999]) == [["#", *["ab"] * 499_999]]
+    assert tokenize("#SeeThisHttp://example.org/A") == ["see", "this", "http://example.org/a"]
+
+
+def test_a_vocabulary_reads_many_texts_a_few_at_a_time(monkeypatch):
+    sizes = []
+    monkeypatch.setattr("khichdi.text.tokens.scan", lambda texts, rules: sizes.append(len(texts)) or scan(texts, rules))
+    assert sentences_of(["b4kw4s"] * 5000, LATEST_RULES, {"bakwas"}) == [["bakwas"]] * 5000
+    assert max(sizes) < 5000

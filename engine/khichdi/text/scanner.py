@@ -90,18 +90,19 @@ def _cut_all(code_points: NDArray, lengths: NDArray, tables: Tables, line: Line,
             if role in (Role.SPACE.value, Role.JOINER.value):
                 start += 1
                 continue
-            if start and codes[np.uint64(start - 1)] == _HASH and not tables.is_first:
-                hashtag_end = len(codes)  # until its word's end is known
+            is_hashtag = start > 0 and codes[np.uint64(start - 1)] == _HASH and not tables.is_first
             kind = Kind.PUNCTUATION.value if role == Role.PUNCTUATION.value else Kind.WORD.value
             end, stretch, written = start, 0, found.starts[np.uint64(tokens)]
-            if not is_suspect and start >= hashtag_end:
+            if not (is_suspect or is_hashtag) and start >= hashtag_end:
                 end = _copy_plain(codes, start, tables.roles, found.characters, written)
             size = end - start + 1
             if end == start:
-                kind, end = _token_at(codes, start, tables)
-                hashtag_end = min(hashtag_end, end)
-                if kind == Kind.WORD.value and start < hashtag_end:
-                    end = start + _first_part(original, line.starts[start:end])
+                # To seek a hashtag's end again for each of its words would take quadratic time.
+                if start >= hashtag_end or _opens_link(codes, start):
+                    kind, end = _token_at(codes, start, tables)
+                    hashtag_end = end if is_hashtag and kind == Kind.WORD.value else 0
+                if start < hashtag_end:
+                    end = start + _first_part(original, line.starts[start:hashtag_end])
                 if kind == Kind.WORD.value and is_suspect:
                     to_latin(codes[start:end], line.starts[start:end], original, tables)
                 size, stretch = _write(codes[start:end], kind, tables, found.characters[written:])
