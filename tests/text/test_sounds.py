@@ -1,5 +1,7 @@
 import re
+import tracemalloc
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -80,3 +82,16 @@ def test_names_links_and_hashtags_do_not_make_a_text_latin():
     ]
     assert is_outside(texts, ["Devanagari"]).tolist() == [False, True, True, False, False, False]
     assert is_outside(texts, ["Latin"]).tolist() == [True, False, False, False, False, False]
+
+
+def test_the_keys_of_a_large_file_ask_for_no_more_room_than_a_machine_has():
+    """Each word once reserved the room of the longest, which for two million rows was 25 GB."""
+    count = 200_000
+    words = Words(np.tile(Words.of(["ab"]).characters, count), 3 * np.arange(count))
+    keys_of(words.some(slice(1)))
+    tracemalloc.start()
+    keys = keys_of(words)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert keys.strings() == ["ap"] * count
+    assert peak < 200 * count

@@ -18,7 +18,7 @@ from khichdi_kernels.simd import helper
 
 MERGE_DOUBLES = " ".join(f"{letter * copies}>{letter}" for letter in ascii_lowercase for copies in (2, 3, 4))
 _LONGEST_WORD = 40
-_ROOM = 16 * _LONGEST_WORD  # a letter becomes at most 4, and the passes at most double those
+_GROWTH = 16  # a letter becomes at most 4, and the passes at most double those
 _ASCII, _CODE_POINTS = 128, 0xD80
 _START, _END = map(ord, "^$")
 _LETTER, _SIGN = 1, 2  # a sign takes back the vowel that the letter before it carries
@@ -87,7 +87,8 @@ def _step(written: str, state: int) -> int:
 def _rewrite(
     characters: NDArray, starts: NDArray, letters: NDArray, steps: NDArray, roots: NDArray, keep_others: bool
 ) -> tuple[NDArray, NDArray]:
-    room = _ROOM * len(starts) + _MOST_WRITTEN  # only the used part takes memory
+    # Only the used part takes memory, but the system refuses to promise more than it has.
+    room = _GROWTH * min(_LONGEST_WORD * len(starts), len(characters)) + _MOST_WRITTEN
     line, other, size = np.empty(room, np.uint8), np.empty(room, np.uint8), np.uint64(0)
     for start in starts:
         size = _to_ascii(characters, start, letters, line, size)
