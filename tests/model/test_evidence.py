@@ -23,11 +23,13 @@ HARMS = [
     (Damage.LOST, lambda text: text.encode().decode("ascii", "replace")),
 ]
 MASKED = ["tu h*r*mi hai", "f**k", "F*** you", "ch#tiya", "sh*t!", "चु*या", "f@#k", "**tu h*rami hai**"]
+MASKED += ["h∗r∗mi", "h＊rami", "ह×मी", "h$%@mi", "f#@k", "க#$%ன் க#$%ன்"]
 HONEST = [
     *["l'été\xa0» à\xa0«\xa0Noël\xa0» déjà vu", "Größe ÜÖ", "😂😂", r"C:\users\xe0\u1234\new", "100% mast", "a=c3 b<d"],
     *["kya????", "sach ??? nahi ???", "wait what is this ?? ??", "mast film \ufffd", "donâ€™t ðŸ˜‚ðŸ˜‚"],
     *["5*3", "a*b", "*bold*", "**very bold**", "*Note*this", "terms*", "i*d*i*o*t", "mast *****", "super**"],
     *["#mast", "#one#two", "mast#Movie", "film#bakwas", "है#Modi", "C# and C#net", "me@example.org"],
+    *["5×3", "a×b", "b@$tard", "50%&more", "R&D", "mast @$%"],
     f"mast https://example.org/{quote(TEXTS[0])}#a*bc",
 ]
 
@@ -68,6 +70,10 @@ def test_honest_text_is_not_damaged(text):
 def test_a_word_or_two_of_english_do_not_make_a_script_readable(model):
     unread = ["это очень плохое кино mast movie", "@fan 这部电影太差了 movie 😂", "", "zzzqq"]
     assert model.review([*unread, "mast movie khana cricket нет", "😂", "बुरा"]) == ["unknown"] * 4 + [None] * 3
+
+
+def test_a_disguise_that_the_model_sees_through_is_evidence(model):
+    assert model.review(["b4kw4s", "m0vie", "zq4zq"]) == [None, None, "unknown"]
 
 
 def test_the_note_counts_all_batches_by_cause(model):

@@ -39,9 +39,7 @@ class NgramScorer:
 
     def scores(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """(texts, scores)"""
-        found = scan(texts, self.text_rules)
-        is_first = self.text_rules == FIRST_RULES
-        tokens, offsets = (found.words, found.offsets) if is_first else as_meant(found, self._familiarity)
+        tokens, offsets = self._read(texts)
         terms = terms_of(words := self.view.first(tokens), offsets)
         rows = self._index.find(terms.keys)
         new_words = np.flatnonzero((rows == ABSENT) & (terms.starts != PAIR))
@@ -55,9 +53,9 @@ class NgramScorer:
 
     def knows(self, words: Sequence[str]) -> NDArray[np.bool_]:
         """For each token, whether training had it, its sound key, or over half of its n-grams."""
-        found = scan(words, self.text_rules)
-        is_known = np.diff(found.offsets) > 0
-        tokens = found.words.some(found.offsets[:-1][is_known])
+        tokens, offsets = self._read(words)
+        is_known = np.diff(offsets) > 0
+        tokens = tokens.some(offsets[:-1][is_known])
         grams = grams_of(self.view.first(tokens), self.view)
         met = np.concatenate([[0], np.cumsum(self._index.find(grams.keys) != ABSENT)])
         is_known[is_known] = (self._familiarity(tokens) > 0) | (
@@ -75,6 +73,11 @@ class NgramScorer:
     @classmethod
     def restore(cls, arrays: Arrays, **view: int) -> Self:
         return restored(cls, arrays, restored(View, view))
+
+    def _read(self, texts: Sequence[str]) -> tuple[Words, NDArray[np.int64]]:
+        """The tokens with their disguises undone, and each text's first token."""
+        found = scan(texts, self.text_rules)
+        return (found.words, found.offsets) if self.text_rules == FIRST_RULES else as_meant(found, self._familiarity)
 
     def _familiarity(self, tokens: Words) -> NDArray[np.int64]:
         """For each token, WRITTEN if training had it, SOUNDED if it had a word of the same key, and else zero."""

@@ -13,7 +13,7 @@ class Damage(Enum):
     MASK = "mask"
 
 
-_LINK = re.compile(r"(?:https?://|www\.)[!-~]+|(?<!\w)@\w+")
+_LINK = re.compile(r"(?:https?://|www\.)[!-~]+|(?<![\w$%&*#])@\w+")
 
 # The later bytes of a character in UTF-8, as Latin-1 and cp1252 show them.
 _LATER = "[\x80-\xbf\ufffd" + bytes(range(0x80, 0xA0)).decode("cp1252", "ignore") + "]"
@@ -38,6 +38,9 @@ _WORD = regex.compile(r"[\p{L}\p{M}]+")
 _EMPHASIS = regex.compile(r"(?<![\w*])\*{1,3}(?=\w)([^*\n]{1,200})\*{1,3}")
 _MASKED = regex.compile(r"(?<![\w*#@$%&])[\p{L}\p{M}]++(?:[*#@$%&]++[\p{L}\p{M}]*+)++(?!\w)")
 _SYMBOLS = re.compile(r"[*#@$%&]+")
+OTHER_STARS = "∗＊﹡⁎✱×"
+_OTHER_STAR = re.compile(f"[{OTHER_STARS}]")
+_CURSE = re.compile(r"[@$&]%|%[@$&]|[@$]&|&[@$]")  # as in a comic strip; @ and $ alone stand for letters
 _MOST_BESIDE_A_HASH = 2  # letters, on its shorter side
 
 
@@ -61,8 +64,9 @@ def damage_of(text: str) -> Damage | None:
         marks = re.findall(r"\?+", " ".join(lost))
         if len(marks) >= len(_WORD.findall(text)):
             return Damage.LOST
+    text = _OTHER_STAR.sub("*", text)
     plain = _EMPHASIS.sub(r" \1 ", text) if "*" in text else text
-    words = " ".join(word for word in plain.split() if "*" in word or "#" in word[1:])
+    words = " ".join(word for word in _CURSE.sub("**", plain).split() if "*" in word or "#" in word[1:])
     return Damage.MASK if words and any(map(_is_masked, _MASKED.findall(words))) else None
 
 

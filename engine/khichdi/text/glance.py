@@ -6,22 +6,23 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from khichdi.text.damage import OTHER_STARS
 from khichdi.text.words import end_to_end
 from khichdi_kernels.compiling import compiled
 
 # Letters past the Latin ones. Emoji, punctuation and fancy Latin letters lie between and beyond these ranges.
 PAST_LATIN = ["\u0370-\u1cff", "\u2c80-\ud7ff", "\uf900-\ufdff", "\ufe70-\ufefc", "\U00010000-\U0001cfff"]
-_SPACE, _ASCII, _INDIC, _FOREIGN, _DEBRIS, _MASK, _ESCAPE, _AFTER_ESCAPE, _QUESTION = (1 << bit for bit in range(9))
+_SPACE, _ASCII, _INDIC, _FOREIGN, _DEBRIS, _MASK, _ESCAPE, _AFTER_ESCAPE, _IN_PAIRS = (1 << bit for bit in range(9))
 _CLASSES = {
     _SPACE: ["\t-\r", " "],
     _ASCII: ["A-Z", "a-z"],
     _INDIC: ["\u0621-\u064a", "\u0671-\u06d3", "\u0900-\u0963", "\u0981-\u0dff"],
     _FOREIGN: PAST_LATIN,
     _DEBRIS: ["\\", "\ufffd", "‡", "Ã", "Î-Û", "à-í"],
-    _MASK: ["*", "#"],
+    _MASK: ["*", "#", *OTHER_STARS],
     _ESCAPE: ["%", "=", "<"],
     _AFTER_ESCAPE: ["C-E", "c-e", "U", "u", "2"],
-    _QUESTION: ["?"],
+    _IN_PAIRS: ["?", "@", "$", "%", "&"],
 }
 _TABLE = np.zeros(0x20000, np.uint16)
 for _bit, _ranges in _CLASSES.items():
@@ -56,7 +57,7 @@ def _glance(code_points: NDArray, lengths: NDArray, table: NDArray) -> tuple[NDA
                 hints |= not before & _SPACE
             if before & _ESCAPE:
                 hints |= own & _AFTER_ESCAPE > 0
-            hints |= own & before & _QUESTION > 0
+            hints |= own & before & _IN_PAIRS > 0
             met, before = met | own, own
         is_suspect[text] = hints or met & _DEBRIS > 0
         wanted = _INDIC if met & _FOREIGN else _ASCII
