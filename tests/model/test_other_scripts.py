@@ -8,6 +8,7 @@ from khichdi import Classifier
 from khichdi.data.arrays import examples_of
 from khichdi.fit.classifier import fit_classifier
 from khichdi.fit.data import TrainingData
+from khichdi.fit.distillation import distil
 from khichdi.settings import Settings
 
 RUDE, KIND = ["कुत्ता", "हरामी", "कमीना", "बकवास"], ["सुंदर", "प्यारा", "शानदार", "दोस्त"]
@@ -48,6 +49,21 @@ def test_a_model_reads_scripts_that_it_never_saw_and_is_saved_whole(preset, rows
     )
 
 
+@pytest.mark.parametrize(
+    ("dressed", "plain"),
+    [
+        ('<span class="comment-text" dir="auto">तू हरामी</span>', "तू हरामी"),
+        ("तू हरामी" + r"\n" * 12, "तू हरामी"),
+        ("<b>tu</b> <i>harami</i>", "tu harami"),
+        ("".join(f"&#{ord(letter)};" for letter in "tu harami"), "tu harami"),
+        ("ᴛᴜ ᴋᴜᴛᴛᴀ", "tu kutta"),
+        ("🅷🅰🅸 🅺🅰🅼🅸🅽🅰", "hai kamina"),
+    ],
+)
+def test_markup_and_decoration_do_not_change_which_script_a_text_is_in(fast, dressed, plain):
+    np.testing.assert_allclose(*fast.predict_proba([dressed, plain]), atol=1e-5)
+
+
 def test_reasons_point_at_the_original_characters(fast):
     assert fast.explain(["aaj<br>Haraami aadmi"], most=1)[0][0][:3] == ("Haraami", 7, 14)
 
@@ -63,6 +79,13 @@ def test_a_threshold_holds_in_another_script(rows):
     least = model.model_.outputs[0].threshold.least
     texts = list(ELSEWHERE)
     assert np.array_equal(model.predict(texts) == "rude", model.predict_proba(texts)[:, 1] >= least)
+
+
+def test_a_student_reads_by_sound_a_script_that_only_its_teacher_was_trained_in(fast, rows):
+    romanised = [f"{text} {number}" for text in ELSEWHERE if text.isascii() for number in range(20)]
+    student = Classifier.of(distil(fast.model_, romanised, "fast").student)
+    assert student.score(*rows) == 1
+    assert distil(fast.model_, rows[0], "fast").student.scripts == ["Devanagari"]
 
 
 def test_dev_rows_in_another_script_are_scored_and_calibrate_by_sound(fast, rows):

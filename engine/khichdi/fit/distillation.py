@@ -17,6 +17,7 @@ from khichdi.model.calibration import Calibration, softmax
 from khichdi.model.ensemble import Ensemble
 from khichdi.model.model import Model
 from khichdi.settings import DeviceName, Settings, Student
+from khichdi.text.scripts import SCRIPTS, main_scripts
 from khichdi.text.tokens import sentences_of
 
 LEAST_TEXTS = 50
@@ -70,6 +71,9 @@ def distil(
         outputs.append(replace(output, calibration=calibration, threshold=None))
         agreement.append(float(np.mean(outputs[-1].predict(scores[:, None]).classes == classes[at][held])))
     model = replace(teacher, ensemble=ensemble, outputs=outputs, training=settings.parameters(), marks_damage=True)
+    # The teacher's model of sound keys comes along, and also serves any script that the student was not taught in.
+    counts = np.bincount(main_scripts(texts), minlength=len(SCRIPTS))
+    model.scripts = [script for script in teacher.scripts if counts[SCRIPTS.index(script)] >= LEAST_TEXTS]
     return Distilled(model, agreement, len(texts))
 
 

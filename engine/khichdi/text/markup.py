@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from khichdi.text.words import end_to_end
 
+OPENINGS = _TAG, _ENTITY, _ESCAPE = tuple(b"<&\\")
 _WITHIN_WORDS = "a|b|i|u|em|strong|span|font|sub|sup|small|mark|del|strike|wbr"
 _BETWEEN_WORDS = "br|p|div|li|ul|ol|hr|img|h[1-6]|blockquote|pre|code|table|tr|td|th|html|body"
 _OPEN, _CLOSE = "(?:<|&lt;)", "(?:>|&gt;)"
@@ -32,7 +33,7 @@ def without_markup(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np
     """As `end_to_end` gives them."""
     codes, lengths = end_to_end(texts)
     # This is many times quicker than the pattern, and few texts have any.
-    openings = np.flatnonzero((codes == ord("<")) | (codes == ord("&")) | (codes == ord("\\")))
+    openings = np.flatnonzero((codes == _TAG) | (codes == _ENTITY) | (codes == _ESCAPE))
     if not len(openings):
         return codes, lengths
     ends = lengths.cumsum()

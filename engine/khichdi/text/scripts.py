@@ -6,6 +6,7 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
+from khichdi.text.markup import OPENINGS, without_markup
 from khichdi.text.words import end_to_end
 from khichdi_kernels.compiling import compiled
 
@@ -14,10 +15,11 @@ SCRIPTS = ("Latin", "Arabic", *INDIC_SCRIPTS)
 NO_SCRIPT = len(SCRIPTS)
 _BLOCK_BITS = 7
 _BY_BLOCK = np.full(0x110000 >> _BLOCK_BITS, NO_SCRIPT, np.uint8)
-_BY_BLOCK[np.array([0x2480, 0xFF00, *range(0x1D400, 0x1D700, 0x80)]) >> _BLOCK_BITS] = 0  # decorative letters
+_DECORATIVE_LETTERS = 0x1D00, 0x2480, 0xFF00, *range(0x1D400, 0x1D700, 0x80), 0x1F100
+_BY_BLOCK[np.array(_DECORATIVE_LETTERS) >> _BLOCK_BITS] = 0
 _BY_BLOCK[np.array([0x600, 0x680]) >> _BLOCK_BITS] = 1
 _BY_BLOCK[0x900 >> _BLOCK_BITS :][: len(INDIC_SCRIPTS)] = range(2, len(SCRIPTS))
-_NO_WORD = tuple(b"@#/<&")  # what follows is a name, a hashtag, a link or markup, which are Latin in any language
+_NO_WORD = tuple(b"@#/")  # what follows is a name, a hashtag or a link, which are Latin in any language
 
 
 def is_outside(texts: Sequence[str], scripts: Collection[str]) -> NDArray[np.bool_]:
@@ -31,16 +33,24 @@ def is_outside(texts: Sequence[str], scripts: Collection[str]) -> NDArray[np.boo
 
 def main_scripts(texts: Sequence[str]) -> NDArray[np.int64]:
     """For each text, the number in SCRIPTS of the one with the most letters, or NO_SCRIPT."""
-    return _main_scripts(*end_to_end(texts), _BY_BLOCK)
+    scripts, has_markup = _main_scripts(*end_to_end(texts), _BY_BLOCK)
+    if len(rows := np.flatnonzero(has_markup)):
+        scripts[rows] = _main_scripts(*without_markup([texts[at] for at in rows.tolist()]), _BY_BLOCK)[0]
+    return scripts
 
 
 @compiled(nogil=True)
-def _main_scripts(code_points: NDArray, lengths: NDArray, by_block: NDArray) -> NDArray:
+def _main_scripts(code_points: NDArray, lengths: NDArray, by_block: NDArray) -> tuple[NDArray, NDArray]:
+    """Also whether each text may have markup."""
+    has_markup = np.zeros(len(lengths), np.bool_)
     scripts, counts, read = np.full(len(lengths), NO_SCRIPT), np.empty(NO_SCRIPT + 1, np.int64), 0
     for text, length in enumerate(lengths):
-        counts[:] = latin = 0
-        is_word = True
-        for code in code_points[read : read + length]:
+        counts[:] = latin = openings = 0
+        is_word, codes = True, code_points[read : read + length]
+        for at in range(len(codes)):  # by index, which the compiler turns into vector code
+            openings += codes[at] in OPENINGS
+        has_markup[text] = openings > 0
+        for code in codes:
             if code > 0x7F:
                 counts[by_block[code >> _BLOCK_BITS]] += 1
             is_word = (is_word | (code <= ord(" ")) | (code > 0x7F)) & (code not in _NO_WORD)
@@ -49,4 +59,4 @@ def _main_scripts(code_points: NDArray, lengths: NDArray, by_block: NDArray) -> 
         for script in range(NO_SCRIPT):
             if counts[script] > most:
                 scripts[text], most = script, counts[script]
-    return scripts
+    return scripts, has_markup
