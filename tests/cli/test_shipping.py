@@ -50,7 +50,7 @@ def test_a_threshold_is_saved_applied_and_removed(khichdi_command, comments, tmp
 
 def test_robustness_scores_every_disguise(khichdi_command):
     task = json.loads(khichdi_command("evaluate model train.csv --robustness --json"))["tasks"]["Mood"]
-    assert len(task["macro_f1_disguised"]) == 8
+    assert len(task["macro_f1_disguised"]) == 15
     assert min(task["macro_f1_disguised"].values()) >= task["macro_f1"] - 0.03
 
 
