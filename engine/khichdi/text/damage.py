@@ -64,9 +64,10 @@ def damage_of(text: str) -> Damage | None:
         marks = re.findall(r"\?+", " ".join(lost))
         if len(marks) >= len(_WORD.findall(text)):
             return Damage.LOST
-    text = _OTHER_STAR.sub("*", text)
+    text = _OTHER_STAR.sub("*", text) if any(map(text.__contains__, OTHER_STARS)) else text
     plain = _EMPHASIS.sub(r" \1 ", text) if "*" in text else text
-    words = " ".join(word for word in _CURSE.sub("**", plain).split() if "*" in word or "#" in word[1:])
+    plain = _CURSE.sub("**", plain) if "%" in plain or "&" in plain else plain
+    words = " ".join(word for word in plain.split() if "*" in word or "#" in word[1:])
     return Damage.MASK if words and any(map(_is_masked, _MASKED.findall(words))) else None
 
 

@@ -41,15 +41,12 @@ def main_scripts(texts: Sequence[str]) -> NDArray[np.int64]:
 
 @compiled(nogil=True)
 def _main_scripts(code_points: NDArray, lengths: NDArray, by_block: NDArray) -> tuple[NDArray, NDArray]:
-    """Also whether each text may have markup."""
+    """Also whether each text may have markup that changes the answer."""
     has_markup = np.zeros(len(lengths), np.bool_)
     scripts, counts, read = np.full(len(lengths), NO_SCRIPT), np.empty(NO_SCRIPT + 1, np.int64), 0
     for text, length in enumerate(lengths):
-        counts[:] = latin = openings = 0
+        counts[:] = latin = 0
         is_word, codes = True, code_points[read : read + length]
-        for at in range(len(codes)):  # by index, which the compiler turns into vector code
-            openings += codes[at] in OPENINGS
-        has_markup[text] = openings > 0
         for code in codes:
             if code > 0x7F:
                 counts[by_block[code >> _BLOCK_BITS]] += 1
@@ -59,4 +56,7 @@ def _main_scripts(code_points: NDArray, lengths: NDArray, by_block: NDArray) -> 
         for script in range(NO_SCRIPT):
             if counts[script] > most:
                 scripts[text], most = script, counts[script]
+        if scripts[text] == 0 or 2 * most <= length:  # markup is ASCII, so it cannot outweigh more
+            for code in codes:
+                has_markup[text] |= code in OPENINGS
     return scripts, has_markup
