@@ -3,17 +3,18 @@
 import os
 import shlex
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import Any
 
 from khichdi.errors import InputError
 
 
 @dataclass(frozen=True)
 class Download:
-    source: str
+    source: str  # owner/repository/commit/path
     sha256: str
     files: list[str]
 
@@ -43,9 +44,16 @@ class PublicSet:
 def catalogue() -> dict[str, PublicSet]:
     entries = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
     return {
-        name: PublicSet(name, **entry | {"downloads": [Download(**each) for each in entry["downloads"]]})
+        name: PublicSet(name, **entry | {"downloads": list(_downloads(entry["downloads"]))})
         for name, entry in entries.items()
     }
+
+
+def _downloads(by_commit: Mapping[str, Mapping[str, Any]]) -> Iterator[Download]:
+    for commit, paths in by_commit.items():
+        for path, pin in paths.items():
+            sha256, files = (pin, [PurePosixPath(path).name]) if isinstance(pin, str) else (pin["sha256"], pin["files"])
+            yield Download(f"{commit}/{path}", sha256, files)
 
 
 def public_set(name: str) -> PublicSet:
