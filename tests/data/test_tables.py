@@ -59,6 +59,32 @@ def test_a_file_as_people_save_it_gives_the_clean_rows(read, content):
     assert read(content) == [["text", "label"], *ROWS]
 
 
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("line", "rows"),
+    [
+        ("one\rtwo,a", [["one\rtwo", "a"]]),
+        ("a,one\rtwo", [["a", "one\rtwo"]]),
+        ('one\rtwo,"a"', [["one\rtwo", "a"]]),
+        ('"one,\rtwo",a', [["one,\rtwo", "a"]]),
+        ('one,a\r"two, three",b', [["one", "a"], ["two, three", "b"]]),
+    ],
+)
+def test_a_stray_carriage_return_splits_no_row(read, line, rows, line_end):
+    assert read(line_end.join(["text,label", "x,a", line, "y,b", ""]))[1:] == [["x", "a"], *rows, ["y", "b"]]
+
+
+@pytest.mark.parametrize("line", ["{}", "__label__a {}", '{{"text": "{}"}}'])
+def test_a_stray_carriage_return_splits_no_line(read, line):
+    texts = ["one", "two\rthree", "four"]
+    content = "".join(line.format(text) + "\n" for text in texts)
+    assert [row[0] for row in read(content, "file.txt", labelled=False)[1:]] == texts
+
+
+def test_an_old_macs_file_may_quote_many_line_feeds(read):
+    assert read('text,label\r"' + "la\n" * 9 + '",a\rok,b\r')[1:] == [["la\n" * 9, "a"], ["ok", "b"]]
+
+
 def test_a_windows_file_in_latin_letters(read):
     assert read("text,label\ncafé “ok” yaar,good\n".encode("cp1252"))[1] == ["café “ok” yaar", "good"]
 

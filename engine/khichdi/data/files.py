@@ -52,15 +52,15 @@ def read_text(path: Path, encoding: str | None = None) -> str:
 
 @contextmanager
 def read_lines_of(path: Path, encoding: str | None = None, errors: str = "strict") -> Iterator[Iterator[str]]:
-    """The lines of a file, or of standard input, with their ends. Only \\n and \\r end a line."""
+    """The lines of a file, or of standard input, with their ends. Only \\n, and perhaps \\r, ends a line."""
     with open_bytes(path) as file:
         start = file.read(_SAMPLE_BYTES)
         if start.startswith(_COMPRESSED_STARTS):
             raise InputError(f"{name_of(path)} is compressed: unpack it, or give a file named .gz, .zst or .bz2")
+        encoding = encoding or _encoding_of(start)
         try:
-            text = io.TextIOWrapper(
-                io.BufferedReader(_Rewound(start, file)), encoding or _encoding_of(start), errors, newline=""
-            )
+            newline = "" if _returns_end_lines(start, encoding) else "\n"
+            text = io.TextIOWrapper(io.BufferedReader(_Rewound(start, file)), encoding, errors, newline=newline)
         except LookupError:
             raise InputError(f"there is no encoding named {encoding!r}: try utf-8, utf-16 or cp1252") from None
         yield _lines(text, name_of(path))
@@ -71,6 +71,13 @@ def _encoding_of(start: bytes) -> str:
     encoding = json.detect_encoding(start)
     is_from_excel = encoding == "utf-8" and not start.isascii() and start.decode(errors="ignore").isascii()
     return "cp1252" if is_from_excel else encoding
+
+
+def _returns_end_lines(start: bytes, encoding: str) -> bool:
+    """A lone \\r ends the lines of an old Mac's file. Where such are few, they were pasted in with a comment."""
+    sample = start.decode(encoding, "ignore")
+    lone_returns = sample.count("\r") - sample.count("\r\n")
+    return 2 * lone_returns >= sample.count("\n") or sample.find("\r", 0, max(sample.find("\n") - 1, 0)) >= 0
 
 
 def _lines(text: io.TextIOWrapper, name: str) -> Iterator[str]:

@@ -16,6 +16,8 @@ from khichdi.settings import Layout, Quotes
 
 _SEPARATORS = "\t,;|"
 _NO_SEPARATOR = "\udfff"  # half a character, which no decoded file holds
+# `csv` refuses a carriage return in an unquoted cell, so it is given another half of a character in its place.
+_INNER_RETURN, _HIDDEN_RETURN = re.compile(r"\r(?=[^\r\n])"), "\udffe"
 _MOST, _NEARLY_ALL = 0.7, 0.9
 _ID = re.compile(r"\S*\d\S*")
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
@@ -89,12 +91,16 @@ def _rough_rows(lines: Sequence[str], separator: str) -> list[Row]:
     """Rows that are good enough to choose a separator. A stray quote loses a few of them, and raises nothing."""
     rows = []
     for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_NONE):
-        reader = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True)
+        reader = csv.reader(map(_hide_returns, lines), delimiter=separator, quoting=quoting, skipinitialspace=True)
         with suppress(csv.Error):
             rows = [Row(reader.line_num, cells) for cells in reader if "".join(cells).strip()]
         if len(rows) > len(lines) / 4:
             break
     return rows
+
+
+def _hide_returns(line: str) -> str:
+    return _INNER_RETURN.sub(_HIDDEN_RETURN, line)
 
 
 @dataclass
@@ -140,10 +146,19 @@ class _Splitter:
                     number += 1
                     continue
                 line = "".join(taken)
+            if len(cells) > self.width and (parts := self._rows_between_returns(line)):
+                unread.extendleft(reversed(parts))
+                continue
             # pandas writes an empty text in a one-column file as "", and that is a row.
             if cells[0].strip() or "".join(cells).strip() or (self.width == 1 and line.startswith('""')):
                 yield Row(number, cells, line)
             number += len(taken)
+
+    def _rows_between_returns(self, line: str) -> list[str]:
+        """The line's parts, if each carriage return in it ends a whole row."""
+        parts = [f"{part}\r" for part in line.rstrip("\r\n").split("\r")]
+        widths = [len(row.cells) for row in _rough_rows(parts, self.separator)] if parts[1:] else []
+        return parts if widths == [self.width] * len(parts) else []
 
     def _split(self, line: str) -> list[str]:
         cells = line.rstrip("\r\n").split(self.separator)
@@ -153,10 +168,10 @@ class _Splitter:
         """The row that starts with `taken[0]`. Leaves in `taken` the lines that it is made of."""
 
         def source() -> Iterator[str]:
-            yield taken[0]
+            yield _hide_returns(taken[0])
             while line := unread.popleft() if unread else next(lines, ""):
                 taken.append(line)
-                yield line
+                yield _hide_returns(line)
 
         try:
             cells = next(csv.reader(source(), delimiter=self.separator, strict=True, skipinitialspace=self.is_padded))
@@ -173,6 +188,7 @@ class _Splitter:
                 "correct it, or give --quotes literal if quotes are plain characters here",
                 taken[0],
             ) from None
+        cells = [cell.replace(_HIDDEN_RETURN, "\r") for cell in cells]
         if len(taken) > 1 and self.quotes is None and self._hides_rows(taken, cells):
             raise InputError(
                 f"{self.name}, lines {number} to {number + len(taken) - 1} are either one quoted text or "
