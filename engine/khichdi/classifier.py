@@ -63,6 +63,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     Labels are one column, or a dict or DataFrame of columns for several tasks. With the latter,
     `classes_` and every result are dicts by task. None or NaN is a missing label.
     For several labels a row, give a list for each row, or an indicator matrix; `predict` answers in kind.
+    scikit-learn's metrics and stratified splits take only the matrix, which its `MultiLabelBinarizer` makes.
     """
 
     def __init__(

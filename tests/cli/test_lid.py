@@ -27,6 +27,13 @@ def test_train_then_evaluate(invoke, tagged_file, tmp_path):
     assert scores["tasks"]["tag"]["accuracy"] > 0.95
 
 
+def test_a_tag_that_training_lacked_can_be_right_by_its_script(invoke, model, tmp_path):
+    (tmp_path / "new.txt").write_text("yaar\tHI\nভালো\tBN\n", encoding="utf-8")
+    _, printed, notes = invoke(main, "lid", "evaluate", model, tmp_path / "new.txt", "--json")
+    assert json.loads(printed)["tasks"]["tag"]["classes"]["BN"]["recall"] == 1
+    assert "training had no 'BN' for tag. Such rows are scored" in notes
+
+
 def test_tag_writes_a_line_for_every_text(invoke, model, tmp_path):
     (tmp_path / "texts.csv").write_text('id,text\n1,"Yaar, nahi"\n2,\n3,please watch\n', encoding="utf-8")
     lines = list(map(json.loads, invoke(main, "lid", "tag", model, tmp_path / "texts.csv")[1].splitlines()))

@@ -6,7 +6,7 @@ import pytest
 
 from khichdi import InputError
 from khichdi.data.labels import LabelMap
-from khichdi.data.merging import training_rows
+from khichdi.data.merging import scoring_rows, training_rows
 from khichdi.data.sources import sources_of
 from khichdi.data.tasks import NO_LABEL
 from khichdi.settings import Layout
@@ -38,6 +38,9 @@ def as_json(*cells):
         {"a.csv": as_csv("a,b", "b,a", "a", "none", "")},
         {"a.csv": as_csv(" a , b,", "b;A;a", "a|none", "None", " ")},
         {"a.csv": as_csv("['a', 'b']", "['b' 'a']", "['a']", "[]", "")},
+        {"a.csv": as_csv("a#b", "b#a", "a", "none", "")},
+        {"a.csv": as_csv("('a', 'b')", "{'b', 'a'}", "('a',)", "set()", "")},
+        {"a.csv": as_csv("[a, b]", "{b,a}", "[a]", "()", "")},
         {"a.jsonl": as_json(["a", "b"], "b,a", "a", [], None)},
         {"a.txt": "__label__a __label__b one\n__label__b,a two\n__label__a three\n__label__none four\nfive\n"},
         {"a.csv": as_csv("a,b", "b,a"), "b.jsonl": as_json("a", ["none"], "")},
@@ -47,6 +50,40 @@ def test_every_way_to_write_a_set_gives_the_same_rows(files, read):
     rows = read(files, multi_label=True)
     assert [task.name for task in rows.tasks] == ["label:a", "label:b"]
     assert rows.targets.tolist() == [[1, 1], [1, 1], [1, 0], [0, 0], [NO_LABEL, NO_LABEL]]
+
+
+def test_a_hash_or_brackets_may_be_part_of_a_label(read):
+    rows = read({"a.csv": as_csv("#a,#b", "C#", "(x) or (y)")}, multi_label=True)
+    assert [task.labels[1] for task in rows.tasks] == ["#a", "#b", "(x) or (y)", "C#"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.jsonl": as_json([1, 0, 0], [0, 1, 1], [0, 0, 0], None)},
+        {"a.csv": as_csv("[1. 0. 0.]", "[0. 1. 1.]", "[0. 0. 0.]", "")},
+    ],
+)
+def test_rows_of_an_indicator_matrix_keep_their_places(files, read, tmp_path):
+    assert read(files, multi_label=True).targets.tolist() == [[1, 0, 0], [0, 1, 1], [0, 0, 0], [NO_LABEL] * 3]
+    rows = read(files)
+    assert rows.targets[:, 0].tolist() == [2, 1, 0, NO_LABEL]
+    again = scoring_rows(sources_of([tmp_path / name for name in files], "test", Layout()), rows.tasks, "text")
+    assert (again.tasks, again.targets.tolist()) == (rows.tasks, rows.targets.tolist())
+
+
+def test_lists_of_label_numbers_are_no_matrix(read):
+    assert read({"a.jsonl": as_json([0, 1], [1])}, multi_label=True).targets.tolist() == [[1, 1], [0, 1]]
+
+
+def test_yes_or_no_columns_are_sent_to_several_tasks(read):
+    with pytest.raises(InputError, match=r"each say yes or no.*leave it out"):
+        read({"a.csv": "text,late,price\na b,1,0\nb c,0,1\n"}, labels=["late", "price"], multi_label=True)
+
+
+def test_a_label_that_one_source_lacks_is_named(read):
+    (note,) = read({"a.csv": as_csv("a,b", "a"), "b.csv": as_csv("a", "none")}, multi_label=True).notes
+    assert "b.csv never has 'b'" in note
 
 
 def test_a_map_renames_removes_and_parts_single_labels(read):

@@ -52,6 +52,8 @@ def test_cross_validation(rows):
     matrix = MultiLabelBinarizer().fit_transform(rows[1])
     assert cross_val_score(Classifier("fast"), rows[0], matrix, scoring="f1_macro", cv=2).min() > 0.95
     assert cross_val_score(Classifier("fast"), *rows, cv=KFold(2)).min() > 0.95
+    with pytest.raises(ValueError, match="MultiLabelBinarizer"):  # scikit-learn's own refusal names the mend
+        cross_val_score(Classifier("fast"), *rows, scoring="f1_macro", cv=2)
 
 
 def test_the_labels_share_a_network_beside_another_task(rows, comments):

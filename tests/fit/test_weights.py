@@ -79,3 +79,8 @@ def test_refusals(arguments, message):
 def test_whole_floats_are_classes(rows):
     labels = [float(mood == "bad") for mood in rows[1]]
     assert Classifier("fast").fit(rows[0], labels).predict(rows[0]).tolist() == labels
+
+
+def test_strings_that_spell_fractions_are_classes():
+    codes = ["1.1", "1.2", "2.1"]
+    assert examples_of(list("abc"), codes).tasks[0].labels == codes

@@ -98,7 +98,7 @@ def _is_matrix(cells: Sequence[Any]) -> bool:
 
 def _classes(cells: Sequence[Any], name: str, known: Group | None) -> Part:
     values, own = list(map(_as_label, cells)), known.labels if known else []
-    if not known:
+    if not known and not any(isinstance(value, str) for value in values):  # "1.1" is a code, as for scikit-learn
         check_not_continuous(name, set(values) - {None}, len(values))
     labels = own + _in_order(set(values) - {None, *own}, name)
     numbers = {label: at for at, label in enumerate(labels)}

@@ -10,7 +10,15 @@ from numpy.typing import NDArray
 
 from khichdi.data import columns
 from khichdi.data.label_cells import LabelCells
-from khichdi.data.labels import LabelMap, check_not_continuous, class_of, label_key, labels_in, spellings_by_class
+from khichdi.data.labels import (
+    LabelMap,
+    check_not_continuous,
+    class_of,
+    indicators_in,
+    label_key,
+    labels_in,
+    spellings_by_class,
+)
 from khichdi.data.tables import Row, Table, open_table, spell
 from khichdi.data.tables.broken import BrokenLine, OnBroken, stop
 from khichdi.data.tables.nested import holds_object, items_of
@@ -241,7 +249,8 @@ def _check_labels_are_shared(
 
 def key_of(label: object) -> str:
     """Equal for a model's label and for any way in which a file may write it."""
-    return label_key(class_of(labels_in(label) or [spell(label)]))
+    labels = None if indicators_in(label) else labels_in(label)
+    return label_key(class_of(labels or [spell(label)]))
 
 
 def _number_labels(table: Table, known: Task, written: Sequence[str]) -> tuple[Task, Mapping[str, int]]:
@@ -263,7 +272,9 @@ def _number_labels(table: Table, known: Task, written: Sequence[str]) -> tuple[T
             table.notes.append(f"{table.name}: {list_some(list(map(repr, forms)))} are one class of {known.name}")
     if known.labels and new and not isinstance(known, SetTask):
         listed = list_some(list(map(repr, new.values())))
-        table.notes.append(f"{table.name}: training had no {listed} for {known.name}, so no such row can be right")
+        table.notes.append(
+            f"{table.name}: training had no {listed} for {known.name}. Such rows are scored, though it was not learned"
+        )
     return replace(known, labels=[*known.labels, *new.values()]), {
         key: at for at, key in enumerate([*known_keys, *new])
     }

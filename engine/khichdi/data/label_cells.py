@@ -4,7 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from khichdi.data.labels import UNTICKED, LabelMap, class_of, label_key, labels_in, parsed, parted, renamed
+from khichdi.data.labels import (
+    UNTICKED,
+    LabelMap,
+    class_of,
+    indicators_in,
+    label_key,
+    labels_in,
+    parted,
+    renamed,
+    unbracketed,
+)
 from khichdi.data.tables import Row, Table, spell
 from khichdi.data.tables.nested import ANNOTATIONS
 from khichdi.data.tasks import SetTask, Task
@@ -13,12 +23,12 @@ from khichdi.errors import InputError, list_some
 _TURNED_DOWN = ("reject", "ignore")  # Prodigy's verdicts besides "accept", in its column `answer`
 _UNLABELLED = "-1"  # in a column that has class names
 _NOTES = {
-    "rejected": "rows that are marked reject or ignore have no label (--label answer learns the verdict instead)",
+    "rejected": "rows marked reject or ignore have no label (to learn the verdict: --label answer --map ignore=)",
     "cancelled": "cancelled annotations are left out",
     "outvoted": "rows on which the annotators disagree take the majority's label",
     "tied": "rows on which the annotators disagree, with no majority, have no label",
     "several": "rows with several labels have them joined into one class, such as 'a,b'",
-    "unticked": "rows with an empty list count as none, where a row may have several labels",
+    "unticked": "rows with an empty list of labels count as none in a multi-label task",
 }
 
 
@@ -28,6 +38,13 @@ def verdict_column(table: Table) -> int | None:
         return None
     answers = [key for row in table.sample if (key := label_key(spell(table.cell(row, at))))]
     return at if sum(key in ("accept", *_TURNED_DOWN) for key in answers) > len(answers) / 2 else None
+
+
+def _holds_indicators(table: Table, column: int) -> bool:
+    """As for scikit-learn, lists of one length that hold only 0 and 1 are no lists of labels."""
+    cells = (table.cell(row, column) for row in table.sample)
+    widths = {len(indicators_in(cell)) for cell in cells if spell(cell).strip()}
+    return len(widths) == 1 and widths != {0}
 
 
 class LabelCells:
@@ -47,6 +64,7 @@ class LabelCells:
         )
         self._uses_names = names if by_number == by_name else by_name > by_number
         self._offers_names = bool(self._names) and not known and not names
+        self._has_indicators = not self._field and _holds_indicators(table, column)
         self._seen: dict[str, list[str]] = {}  # a column has few different cells
         self.lines: dict[str, list[int]] = defaultdict(list)  # for each of _NOTES, the lines that it is about
 
@@ -73,7 +91,7 @@ class LabelCells:
     def _read(self, row: Row, cell: Any) -> list[str]:
         if type(cell) is str and cell in self._seen:
             return self._seen[cell]
-        if (labels := labels_in(cell)) is None:
+        if (labels := self._written(cell)) is None:
             name = self._table.columns[self._column]
             raise InputError(
                 f"{self._table.where(row)}: {name!r} holds an object, not a label: "
@@ -87,10 +105,18 @@ class LabelCells:
             self._seen[cell] = labels
         return labels
 
+    def _written(self, cell: Any) -> list[str] | None:
+        if self._has_indicators and (ticks := indicators_in(cell)):
+            return [str(at) for at, is_ticked in enumerate(ticks) if is_ticked] if self._has_sets else [spell(cell)]
+        labels = labels_in(cell)
+        if self._has_sets and labels == [cell] and (inner := unbracketed(cell)) is not None:
+            return inner
+        return labels
+
     def _as_set(self, cell: Any, labels: list[str]) -> list[str]:
         """A map renames each label of `a,b`. A row that it leaves with none is still a labelled row."""
         labels = parted(labels)
-        is_labelled = labels or (parsed(cell) if isinstance(cell, str) else cell) == []
+        is_labelled = labels or unbracketed(spell(cell)) == [] or (self._has_indicators and indicators_in(cell))
         return parted(renamed(labels, self._maps)) or [UNTICKED] * bool(is_labelled)
 
     def _voted(self, row: Row) -> list[str]:

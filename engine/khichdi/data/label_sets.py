@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from khichdi.data.examples import Examples, key_of
 from khichdi.data.labels import NONE, UNTICKED, label_key, parted, spellings_by_class
 from khichdi.data.tables import spell
-from khichdi.data.tasks import MOST_LABELS, NO_LABEL, Group, LabelTask, SetTask, Task, groups_of
+from khichdi.data.tasks import MOST_LABELS, NO_LABEL, PRESENT, Group, LabelTask, SetTask, Task, groups_of
 from khichdi.errors import InputError, list_some
 
+_YES_OR_NO = {"0", "1", "true", "false", "yes", "no"}
 Part = tuple[list[Task], NDArray[np.int64]]  # one column's tasks, and their targets: (rows, tasks)
 
 
@@ -43,6 +44,11 @@ def columns_for(tasks: Sequence[Task]) -> list[Task]:
 
 def split_sets(examples: Examples) -> Examples:
     """For `--multi-label`. If some columns have a row with several labels, the others stay plain tasks."""
+    if len(examples.tasks) > 1 and all(_YES_OR_NO.issuperset(map(key_of, task.labels)) for task in examples.tasks):
+        raise InputError(
+            f"{list_some([task.name for task in examples.tasks])} each say yes or no, and --multi-label is for a cell "
+            "that lists labels: leave it out, and one model learns each column as a task"
+        )
     names = [task.name for task in examples.tasks if _has_several(task)] or [task.name for task in examples.tasks]
     parts, notes = [], list(examples.notes)
     for at, task in enumerate(examples.tasks):
@@ -51,6 +57,7 @@ def split_sets(examples: Examples) -> Examples:
             spellings = spellings_by_class(label for each, count in counts for label in _members(each) * count)
             tasks = label_tasks(task.name, sorted(forms[0] for forms in spellings.values()))
             parts.append(_ticked(examples, at, groups_of(tasks)[0]))
+            notes += _labels_that_a_source_lacks(examples.sources, *parts[-1])
         else:
             parts.append(_plain(task, examples.targets[:, at]))
             notes += [f"No row has several labels for {task.name}, so it stays a task with one"] * bool(task.labels)
@@ -70,7 +77,7 @@ def split_like(examples: Examples, tasks: Sequence[Task]) -> Examples:
         if new := list_some([repr(label) for key, label in found.items() if key not in known]):
             if known.isdisjoint(found):
                 raise InputError(
-                    f"the rows share no label of {task.name} with the model: they have {new}, and the model has "
+                    f"the rows share no label with the model's task {task.name!r}: they have {new}, and it has "
                     f"{list_some(list(map(repr, group.labels)))}. Rename their labels with --map OLD=NEW, once for each"
                 )
             notes.append(f"Training had no {new} for {task.name}, so that is left out of the scores")
@@ -82,6 +89,15 @@ def signs_of_sets(examples: Examples) -> Iterator[str]:
     for task in filter(_has_several, examples.tasks):
         example = next(label for label in task.labels if len(parted([label])) > 1)
         yield f"{example!r} is one class of {task.name}: if it is several labels, give --multi-label"
+
+
+def _labels_that_a_source_lacks(sources: Sequence[str], tasks: list[Task], targets: NDArray) -> Iterator[str]:
+    """Its annotators may never have been asked about them, or may have called them something else."""
+    names = np.array(sources, object)
+    for source in dict.fromkeys(sources):
+        highest = targets[names == source].max(0)  # NO_LABEL, if the source lacks the whole task
+        if lacking := [repr(task.labels[PRESENT]) for task, most in zip(tasks, highest, strict=True) if most == 0]:
+            yield f"{source} never has {list_some(lacking)}, so all its rows teach a no for that: see --map"
 
 
 def _has_several(task: Task) -> bool:

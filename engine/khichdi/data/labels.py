@@ -15,7 +15,9 @@ from khichdi.errors import InputError, list_some
 
 NONE = "none"  # the empty set, where a row may have several labels
 UNTICKED = "[]"  # an empty list: the same there, but elsewhere no label at all
-_BETWEEN_LABELS = re.compile(r"[,;|]")
+_BETWEEN_LABELS = re.compile(r"[,;|]|(?<=[^\s,;|#])#(?=[^\s,;|#])")  # doccano's CSV has a#b; #a and C# stay whole
+_BRACKETED = re.compile(r"\[([^\[\]]*)\]|\(([^()]*)\)|\{([^{}]*)\}|set\(()\)")
+_INDICATORS = re.compile(r"\[\s*[01](\.0?)?((,\s*|\s+)[01](\.0?)?)+\s*\]")
 _WHOLE_FLOAT = re.compile(r"(-?\d+)\.0+")
 _FULL_STOP = re.compile(r"(?<=[^\d.])[.।]$")
 _MOST_STEPS = 21  # from 0 to 10 in halves
@@ -59,6 +61,19 @@ def parsed(cell: str) -> Any:
     return cell
 
 
+def unbracketed(cell: str) -> list[str] | None:
+    """The labels in `[a, b]`, `{a,b}` or `('a', 'b')`, as Spark, PostgreSQL and Python print a collection."""
+    if not (found := _BRACKETED.fullmatch(cell.strip())):
+        return None
+    return [label.strip("'\"") for label in parted(filter(None, found.groups()))]
+
+
+def indicators_in(cell: Any) -> list[bool]:
+    """A row of an indicator matrix, such as [0, 1, 0]. It is empty for any other cell."""
+    written = spell(cell).strip()
+    return [digit == "1" for digit in re.findall(r"(?<!\.)[01]", written)] if _INDICATORS.fullmatch(written) else []
+
+
 def class_of(labels: Sequence[str]) -> str:
     """Several labels as one class. They are sorted, so that their order never makes two classes."""
     if len(labels) == 1:
@@ -68,7 +83,7 @@ def class_of(labels: Sequence[str]) -> str:
 
 
 def parted(labels: Iterable[str]) -> list[str]:
-    """With `a,b`, `a;b` and `a|b` as two labels each."""
+    """With `a,b`, `a;b`, `a|b` and `a#b` as two labels each."""
     return [part.strip() for label in labels for part in _BETWEEN_LABELS.split(label) if label_key(part)]
 
 
@@ -79,7 +94,10 @@ def check_not_continuous(task: str, labels: Collection[Any], rows: int) -> None:
     except (ValueError, OverflowError):
         return
     if has_fraction and len(labels) > min(_MOST_STEPS, max(rows / 2, 2)):
-        raise InputError(f"{task} holds continuous numbers, and khichdi predicts classes: cut them into a few ranges")
+        raise InputError(
+            f"{task} holds continuous numbers, and khichdi predicts classes: "
+            "cut them into a few ranges or, if they are codes, give them names"
+        )
 
 
 class LabelMap:
