@@ -266,3 +266,25 @@ def test_a_compressed_file_opens_like_a_plain_one(save, tmp_path, ending):
     packed.write_bytes((tmp_path / "misnamed.csv").read_bytes()[:-9])
     with pytest.raises(InputError, match="cut off"):
         train(packed)
+
+
+@pytest.mark.parametrize("name", ["file.csv", "file.json"])
+def test_label_studios_flat_exports_need_no_flag(save, name):
+    rows = [
+        {"annotation_id": at, "annotator": 1, "created_at": "2024-01-01", "mood": "ab"[at % 2], "text": f"film {at}"}
+        for at in range(4)
+    ]
+    content = pd.DataFrame(rows).to_csv(index=False) if name.endswith("csv") else rows
+    assert labels_of(train(save(content, name))) == list("abab")
+
+
+@pytest.mark.parametrize(
+    "beside", [{"annotations": [{"label": "PER", "start": 0, "end": 3}]}, {"prediction": {"label": "x"}}]
+)
+def test_spans_and_a_models_answers_are_not_the_labels(save, beside):
+    assert labels_of(train(save([{"text": "mast film", "mood": mood} | beside for mood in "abab"]))) == list("abab")
+
+
+def test_a_fasttext_label_with_more_kinds_after_its_comma_than_before(save):
+    labels = ["hate,caste", "hate,faith", "hate,gender", "none"] * 12
+    assert labels_of(train(save("".join(f"__label__{each} some words\n" for each in labels), "file.txt"))) == labels

@@ -14,7 +14,10 @@ from khichdi.data.tables.table import LABEL_NAMES, TEXT_NAMES
 from khichdi.errors import InputError
 
 _TEXT_IN_A_NAME = re.compile(r"(?<![A-Za-z])text(?![a-z])|Text(?![a-z])")  # textOriginal, full_text; not context
-_NOT_THE_TRUTH = ("predictions", "drafts")  # where a labelling tool keeps a model's answers, and unfinished ones
+_NOT_THE_TRUTH = ("predictions", "prediction", "drafts")  # where tools keep a model's answers, and unfinished ones
+_SPAN_STARTS = ("start", "start_offset")
+# What Label Studio's flat exports have beside the text and the answers.
+_BOOKKEEPING = ("annotation_id", "annotator", "id", "created_at", "updated_at", "lead_time", "agreement")
 
 
 def named_column(table: Table, name: str, flag: str) -> int:
@@ -95,7 +98,9 @@ def answer_columns(table: Table) -> list[int]:
     """Where a labelling tool has put the annotators' choices: a column for each question."""
     # Beside a label of the record's own, annotations are about something else, such as spans.
     has_own = any(fold_name(name) in LABEL_NAMES for name in table.columns[: table.width])
-    answers = [at for at, field in table.fields.items() if field.is_answer and not has_own]
+    answers = [
+        at for at, field in table.fields.items() if field.is_answer and not has_own and not _labels_spans(table, at)
+    ]
     if verdict_column(table) is not None and (at := table.find("accept")) is not None:  # Prodigy's chosen options
         answers.append(at)
     return [at for at in answers if at in table.fields and table.fields[at].question] or answers
@@ -126,7 +131,9 @@ def column_of_task(
     likely = [at for at in likely if not table.columns[at].endswith("_pred")]
     if len(likely) != 1:
         return None
-    table.notes.append(f"{table.name}: taking the labels of {task} from column {table.columns[likely[0]]!r}")
+    table.notes.append(
+        f"{table.name}: taking the labels for the task {task!r} from column {table.columns[likely[0]]!r}"
+    )
     return likely[0]
 
 
@@ -161,8 +168,16 @@ def _refusing_objects(table: Table, column: int, flag: str) -> int:
 
 
 def _possible_labels(table: Table, taken: Collection[int]) -> list[int]:
-    barred = [at for at, field in table.fields.items() if field.keys[0] in _NOT_THE_TRUTH]
+    barred = [at for at, field in table.fields.items() if field.keys[0] in _NOT_THE_TRUTH or _labels_spans(table, at)]
+    if {"annotation_id", "annotator"} <= set(names := list(map(fold_name, table.columns))):
+        barred += [at for at, name in enumerate(names) if name in _BOOKKEEPING]
     return plain_columns(table, {*taken, *barred})
+
+
+def _labels_spans(table: Table, column: int) -> bool:
+    """Whether this nested field labels some words of the text, such as a name, and not the whole."""
+    *path, key = table.fields[column].keys
+    return key in ("label", "labels") and any(".".join([*path, start]) in table.columns for start in _SPAN_STARTS)
 
 
 def _is_named_as_text(key: str, usual: Sequence[str]) -> bool:

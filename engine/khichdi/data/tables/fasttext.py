@@ -30,4 +30,5 @@ def _text_follows_commas(head: list[str]) -> bool:
     """`__label__pos,mast film` or `__label__hate,targeted`? First words vary more than labels do."""
     parts = [label.partition(",") for line in head for label in LABEL.findall(line)]
     before = {first for first, _, _ in parts}
-    return len({rest for _, _, rest in parts if rest} - before) > len(before)
+    after = [rest for _, _, rest in parts if rest]
+    return len(set(after) - before) > max(len(before), len(after) / 10)
