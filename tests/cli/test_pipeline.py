@@ -52,6 +52,12 @@ def test_a_submission_in_one_command(pipe):
     assert "The new columns are Mood_pred" in pipe(LINES, "--columns label_pred")[0]
 
 
+@pytest.mark.parametrize("options", ["", "--out-format csv"])
+def test_plain_text_is_never_written_under_a_compressed_name(pipe, tmp_path, options):
+    assert "compress standard output" in pipe("mast\n", f"--out scored.csv.gz {options}")[0]
+    assert not (tmp_path / "scored.csv.gz").exists()
+
+
 def test_a_nested_text_gets_a_column_of_its_own(pipe):
     printed = pipe('{"items": [{"id": "a", "snippet": {"textOriginal": "idiot"}}]}')[1]
     assert printed.startswith("id,snippet,snippet.textOriginal,Mood_pred")

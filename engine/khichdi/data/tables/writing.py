@@ -13,7 +13,7 @@ from pathlib import Path
 from types import NoneType
 from typing import Any, TextIO
 
-from khichdi.data.files import STANDARD_STREAM
+from khichdi.data.files import STANDARD_STREAM, unpacked_name
 from khichdi.data.tables.reading import FORMATS
 from khichdi.data.tables.table import spell
 from khichdi.errors import InputError
@@ -27,6 +27,8 @@ _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0
 
 
 def output_format(path: Path, given: Format | None = None) -> Format:
+    if unpacked_name(path) != path:
+        raise InputError(f"khichdi writes no {path.suffix} files: leave out --out, and compress standard output")
     by_name = FORMATS.get(path.suffix.lower())
     if given and by_name not in (None, given):
         raise InputError(f"the name {path} says {by_name}, and --out-format says {given}: change one")
