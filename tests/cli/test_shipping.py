@@ -58,7 +58,7 @@ def test_robustness_scores_every_disguise(khichdi_command):
 def test_a_student_answers_as_its_teacher(khichdi_command, comments, student):
     pd.DataFrame(comments[:40], columns=["Remark", "Mood", "topic"]).to_csv("dev.csv", index=False)
     printed = khichdi_command(f"distil model --unlabelled train.csv --dev dev.csv --student {student} --out student")
-    assert "taught on 200 texts" in printed
+    assert "the teacher's answers on 200 texts" in printed
     texts = [text for text, *_ in comments[:40]]
     teacher, taught = (khichdi.load(each).predict_proba(texts) for each in ("model", "student"))
     for task in teacher:

@@ -57,7 +57,7 @@ def distil(
     report = Report("Distillation report")
     cards = [scorecards(model, scored, "dev") if scored else [] for model in (plain, taught)]
     for page in (report, Terminal()):
-        page.paragraph(f"A {student} student, taught on {count:,} texts with seed {seed}.")
+        page.paragraph(f"The student ({student}) learned the teacher's answers on {count:,} texts, with seed {seed}.")
         if any(output.threshold for output in classifier.outputs):
             page.warning("The teacher's threshold does not carry over: set the student's with `khichdi threshold`")
         shares = ([task.name, f"{share:.3f}"] for task, share in zip(classifier.tasks, agreement, strict=True))

@@ -86,7 +86,7 @@ def _show(page: "Page", title: str, target: "Target", choice: "ThresholdResult")
         page.warning(choice.warning)
     figures = (f"{each:.3f}" for each in (choice.threshold, choice.precision, choice.recall))
     band = "{:.3f} to {:.3f}".format(*choice.band) if choice.doubtful else "none"
-    header = ["from probability", "precision", "recall", "doubtful", "share to review"]
+    header = ["threshold", "precision", "recall", "doubtful", "share to review"]
     page.table(header, [[*figures, band, f"{choice.doubtful:.1%}"]])
     if not choice.warning:
         page.paragraph(

@@ -36,5 +36,5 @@ def reliability(confidence: ArrayLike, accuracy: ArrayLike, rows: ArrayLike) -> 
     figure, (axes,) = new_figure(3.8, 3.4)
     axes.plot([0, 1], [0, 1], color="grey", linewidth=1, linestyle="--")
     axes.scatter(confidence, accuracy, s=8 + 400 * np.asarray(rows) / np.sum(rows), alpha=0.8, clip_on=False)
-    axes.set(xlabel="probability of the predicted class", ylabel="share that is right", xlim=(0, 1), ylim=(0, 1))
+    axes.set(xlabel="stated probability", ylabel="share that is right", xlim=(0, 1), ylim=(0, 1))
     return figure

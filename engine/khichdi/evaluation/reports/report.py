@@ -21,6 +21,7 @@ from khichdi.workers import by_leader
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1c1c1c; max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
 h2 { margin-top: 2.2rem; border-bottom: 1px solid #ddd }
+h1, h2, p { overflow-wrap: anywhere }
 img { max-width: 100% }
 summary { cursor: pointer; padding: .2rem 0 }
 .scroll { overflow-x: auto }

@@ -67,10 +67,10 @@ def show_summary(page: Page, card: Card) -> None:
         rows.append([title, f"{means[name]:.4f}", interval, f"{baseline[name]:.4f}"])
     page.table(["", "model", "95% interval", f"majority baseline ({card.baseline_label})"], rows)
     kind = "labels" if isinstance(card.confusion, SetConfusion) else "classes"
-    covered = f"all {len(card.labels)} {kind}"
+    covered = f"both {kind}" if len(card.labels) == 2 else f"all {kind}"
     if absent := [repr(label) for label, occurs in zip(card.labels, card.confusion.occurs, strict=True) if not occurs]:
-        covered = f"all {kind} but {list_some(absent)}, neither true nor predicted here"
-    page.paragraph(f"Calibration error {card.reliability.error:.3f}. The means cover {covered}.")
+        covered = f"all {kind} but {list_some(absent)}, which no row has or is predicted to have"
+    page.paragraph(f"Calibration error {card.reliability.error:.3f}. F1 is averaged over {covered}.")
     if card.by_source:
         header = ["source", "rows", "macro F1", "95% interval", *list(titles.values())[1:]]
         page.table(header, (_source_row(name, confusion) for name, confusion in card.by_source.items()))
