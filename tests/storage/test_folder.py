@@ -7,6 +7,8 @@ import pytest
 
 import khichdi
 from khichdi import InputError
+from khichdi.text.sounds import sound_keys
+from khichdi.text.tokens import sentences_of
 
 
 @pytest.fixture
@@ -137,3 +139,17 @@ def test_the_order_of_the_scorers_changes_nothing(every_part, tmp_path):
     assert np.array_equal(
         *(khichdi.load(each).predict_proba(["mast", "बुरा"]) for each in (folder, every_part / "default"))
     )
+
+
+@pytest.mark.parametrize("name", ["default-v2", "labels-v2", "tagger-v2"])
+def test_folders_of_format_2_give_their_stored_scores(fixtures, name):
+    model, expected = khichdi.load(fixtures / name), json.loads((fixtures / "scores-v2.json").read_bytes())
+    found = model.predict_proba([expected["words"]])[0] if "tagger" in name else model.predict_proba(expected["texts"])
+    np.testing.assert_allclose(found, expected[name], atol=2e-5)
+
+
+def test_the_second_text_rules_stay_as_they_are(fixtures):
+    expected = json.loads((fixtures / "scores-v2.json").read_bytes())
+    sentences = sentences_of(expected["texts"], rules=2)
+    assert sentences == expected["tokens"]
+    assert list(map(sound_keys, sentences)) == expected["keys"]

@@ -43,6 +43,7 @@ def test_markup_and_spelling_are_undone_and_offsets_index_the_original(text, tok
         ("me@example.org", "me @ example . org"),
         ("5*3", "5 * 3"),
         ("i am a fan", "i am a fan"),
+        ("y r u a fool", "y r u a fool"),
         ("I <3 u", "i < 3 u"),
         ("x < y > z", "x < y > z"),
         ("a<b and c>d", "a < b and c > d"),

@@ -30,6 +30,7 @@ from khichdi.text.words import Words
         "എന്റെ ente",
         "അവൾ aval அவள்",
         "হঠাৎ hathat",
+        "বাংলা bangla",
         "ज़िंदगी zindagi jindagee",
     ],
 )

@@ -15,6 +15,7 @@ WINDOW_WORDS, _STRIDE = 6, 3
 _SHARPNESS = 3.0  # of the soft maximum over the windows
 # The best of many harmless windows looks guilty by chance, so the log-odds fall by this times the log of their number.
 _CHANCE = 0.55
+_MORE_CHANCE, _MANY_WINDOWS = 0.7, 64  # among hundreds, some harmless windows look very guilty
 
 
 class Windows(NamedTuple):
@@ -61,7 +62,8 @@ class Windows(NamedTuple):
         """Log-odds, from (windows, classes) to (texts that have windows, classes)."""
         counts = np.diff(self.offsets)
         starts, counts = self.offsets[:-1][counts > 0], counts[counts > 0]
-        return np.logaddexp.reduceat(_SHARPNESS * odds, starts) / _SHARPNESS - _CHANCE * np.log(counts)[:, None]
+        chance = _CHANCE * np.log(counts) + _MORE_CHANCE * np.log(np.maximum(counts / _MANY_WINDOWS, 1))
+        return np.logaddexp.reduceat(_SHARPNESS * odds, starts) / _SHARPNESS - chance[:, None]
 
 
 def _log_odds(logits: NDArray, classes: Sequence[int]) -> NDArray[np.float64]:

@@ -24,7 +24,7 @@ _VOWELS = """
     \u0949><o \u094a><o \u094b><o \u094c><au \u094d>< \u0901>N \u0902>N \u0903> \u093c>
 """
 # Letters that do not sound like their Devanagari twins.
-_OWN_SOUNDS = "\u0d02>M \u0c82>M \u0c02>M ஃ> റ>RV ற>RV য>ZA ଯ>ZV \u09bc>."
+_OWN_SOUNDS = "\u0982>ng \u0d02>M \u0c82>M \u0c02>M ஃ> റ>RV ற>RV য>ZA ଯ>ZV \u09bc>."
 # W, Y and H are a consonant or a vowel, by their place.
 _URDU = """
     ا>a آ>a ب>bA پ>pA ت>tA ٹ>tA ث>sA ج>jA چ>CA ح>hA خ>kA د>dA ڈ>dA ذ>jA ر>rA ڑ>dA ز>jA ژ>jA س>sA ش>sA ص>sA ض>jA

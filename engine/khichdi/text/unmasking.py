@@ -11,6 +11,7 @@ _JOINING_SYMBOLS = tuple(map(ord, ".-_*+~·•/|"))
 _GAP_FILLERS = (*_JOINING_SYMBOLS, ord(" "))
 _WIDEST_GAP, _LONG_RUN = 3, 4
 _SEPARATORS = ord("|"), ord("/")  # typed for a danda, or for "or"
+_ONE_LETTER_WORDS = tuple(b"aimnruy")  # as in "y r u a fool"
 _ONLY_AS_CAPITALS = tuple(map(ord, "вкмнтьβεζηκμτ"))
 _helper = compiled(_nrt=False)
 
@@ -83,12 +84,12 @@ def spelled_out_end(codes: NDArray, start: int, tables: Tables) -> int:
 @_helper
 def _spaced_run_end(codes: NDArray, start: int, roles: NDArray) -> int:
     """Only of Latin letters: in Indic scripts many words have one syllable."""
-    at = start
+    at, is_chat = start, True
     while at < len(codes) and ord("a") <= codes[at] <= ord("z") and _letter_end(codes, at, roles) == at + 1:
-        at += 2
+        at, is_chat = at + 2, is_chat and codes[at] in _ONE_LETTER_WORDS
         if at > len(codes) or codes[at - 1] != ord(" "):
             break
-    return at - 1 if at - start >= 2 * _LONG_RUN else 0
+    return at - 1 if at - start >= 2 * _LONG_RUN and not is_chat else 0
 
 
 @_helper
