@@ -91,7 +91,7 @@ def _terms(characters: NDArray, token_starts: NDArray, token_offsets: NDArray) -
     starts = np.empty(len(keys), np.int64)
     offsets = np.zeros(texts + 1, np.int64)
     # An open hash set of places in `keys`. Places before the text's first are as good as empty.
-    seen = np.full(8 * most_tokens + 8, -1, np.int64)
+    seen = np.full(2 ** int(np.log2(16 * most_tokens + 16)), -1, np.int64)
     count = 0
     for text in range(texts):
         previous = _EDGE
@@ -145,12 +145,13 @@ def _whole(key: np.uint64, characters: NDArray, at: int) -> np.uint64:
 
 @helper
 def _add_once(key: np.uint64, start: int, keys: NDArray, starts: NDArray, seen: NDArray, first: int, count: int) -> int:
-    slot = np.int64(key >> np.uint64(33)) * len(seen) >> 31
+    last = np.uint64(len(seen) - 1)
+    slot = key >> np.uint64(32) & last
     while seen[slot] >= first:
-        if keys[seen[slot]] == key:
+        if keys[np.uint64(seen[slot])] == key:
             return count
-        slot = (slot + 1) % len(seen)
-    seen[slot], keys[count], starts[count] = count, key, start
+        slot = (slot + np.uint64(1)) & last
+    seen[slot], keys[np.uint64(count)], starts[np.uint64(count)] = count, key, start
     return count + 1
 
 

@@ -25,8 +25,9 @@ class Line(NamedTuple):
 def fill(line: Line, text: NDArray, tables: Tables) -> int:
     """Returns the line's size. Most texts need only each character's plain form, so that is tried first."""
     before, is_plain = np.uint32(SPACE), True
-    for position, original in enumerate(text):
-        code, at = tables.plain[original], np.uint64(position)
+    for position in range(len(text)):
+        original, at = text[position], np.uint64(position)
+        code = tables.plain[original]
         line.codes[at], line.starts[at], line.ends[at] = code, position, position + 1
         if original > 0x7F or code == 0:
             may_be_respelled = tables.ends_spelling[code] & tables.nearly_ends_spelling[before]

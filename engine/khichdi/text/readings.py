@@ -71,6 +71,8 @@ def _add_all(scan: Scan, found: _Readings) -> int:
     for text in range(len(scan.offsets) - 1):
         last, end = -1, scan.offsets[text + 1]
         for first in range(scan.offsets[text], end):
+            if _is_ordinary(scan, np.uint64(first), np.uint64(end)):
+                continue
             if first > last and _may_open(scan, first):
                 last = _last_glued(scan, first, end)
                 if last > first or _has_digit(scan, first):
@@ -139,6 +141,19 @@ def _add(size: int, first: int, last: int, found: _Readings, count: int) -> int:
     found.characters[found.starts[count] + size], found.starts[count + 1] = SPACE, found.starts[count] + size + 1
     found.runs[count, 0], found.runs[count, 1] = first, last
     return count + 1
+
+
+@helper
+def _is_ordinary(scan: Scan, token: np.uint64, end: np.uint64) -> bool:
+    """A quick test that clears most tokens: plain, and neither glued to the next nor a syllable."""
+    after = min(token + np.uint64(1), end - np.uint64(1))
+    is_glued, code = (
+        (after > token) & (scan.spans[after, 0] <= scan.spans[token, 1]),
+        scan.characters[np.uint64(scan.starts[token])],
+    )
+    is_short = (scan.starts[token + np.uint64(1)] - scan.starts[token] <= 3) & (code >= _INDIC_START)
+    may_open = (scan.kinds[token] != Kind.PUNCTUATION.value) | (code == ord("$"))
+    return scan.is_plain[token] & (not is_short) & (not (is_glued & may_open))
 
 
 @helper

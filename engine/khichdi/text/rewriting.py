@@ -93,11 +93,7 @@ def _rewrite(
     for start in starts:
         size = _to_ascii(characters, start, letters, line, size)
     for state in roots:
-        written = np.uint64(0)
-        for letter in line[:size]:
-            step = steps[state + letter]
-            state, written = step >> np.uint64(_STATE_AT), _write(step, other, written)
-        line, other, size = other, line, written
+        line, other, size = other, line, _transduce(line[:size], steps, state, other)
     result, new_starts = np.empty(size + keep_others * len(characters), np.uint32), np.empty_like(starts)
     read = count = 0
     for word, start in enumerate(starts):
@@ -129,6 +125,15 @@ def _to_ascii(characters: NDArray, start: int, letters: NDArray, line: NDArray, 
         size = _write(step, line, size - np.uint64(is_taken_back))
     line[size] = _END
     return size + one
+
+
+@compiled(_nrt=False)
+def _transduce(line: NDArray, steps: NDArray, state: np.uint64, result: NDArray) -> np.uint64:
+    written = np.uint64(0)
+    for at in range(len(line)):
+        step = steps[state + line[at]]
+        state, written = step >> np.uint64(_STATE_AT), _write(step, result, written)
+    return written
 
 
 @helper

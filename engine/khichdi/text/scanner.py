@@ -39,6 +39,7 @@ class Scan(NamedTuple):
     kinds: NDArray[np.uint8]  # (tokens,)
     spans: NDArray[np.int32]  # (tokens, 2): start and end in the token's own text
     stretches: NDArray[np.uint8]  # (tokens,): the place of a stretched Latin letter, counting from 1, or zero
+    is_plain: NDArray[np.bool_]  # (tokens,): whether it took the short cut, and so has no digit and no stretch
     offsets: NDArray[np.int64]  # (texts + 1,): each text's first token
 
     @property
@@ -71,9 +72,19 @@ def _scan(code_points: NDArray, lengths: NDArray, tables: Tables) -> tuple[NDArr
     most = LONGEST_FOLD * len(code_points)  # only the used part takes memory
     characters, starts = np.empty(2 * most, np.uint32), np.empty(most + 1, np.int64)
     kinds, spans, stretches = np.empty(most, np.uint8), np.empty((most, 2), np.int32), np.empty(most, np.uint8)
-    offsets = np.zeros(len(lengths) + 1, np.int64)
-    end = _cut_all(code_points, lengths, tables, line, Scan(characters, starts, kinds, spans, stretches, offsets))
-    return characters[: starts[end]], starts[: end + 1], kinds[:end], spans[:end], stretches[:end], offsets
+    is_plain, offsets = np.empty(most, np.bool_), np.zeros(len(lengths) + 1, np.int64)
+    end = _cut_all(
+        code_points, lengths, tables, line, Scan(characters, starts, kinds, spans, stretches, is_plain, offsets)
+    )
+    return (
+        characters[: starts[end]],
+        starts[: end + 1],
+        kinds[:end],
+        spans[:end],
+        stretches[:end],
+        is_plain[:end],
+        offsets,
+    )
 
 
 @_helper
@@ -95,7 +106,7 @@ def _cut_all(code_points: NDArray, lengths: NDArray, tables: Tables, line: Line,
             end, stretch, written = start, 0, found.starts[np.uint64(tokens)]
             if not (is_suspect or is_hashtag) and start >= hashtag_end:
                 end = _copy_plain(codes, start, tables.roles, found.characters, written)
-            size = end - start + 1
+            size, found.is_plain[np.uint64(tokens)] = end - start + 1, end > start
             if end == start:
                 # To seek a hashtag's end again for each of its words would take quadratic time.
                 if start >= hashtag_end or _opens_link(codes, start):
