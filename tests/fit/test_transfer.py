@@ -59,7 +59,7 @@ def test_an_unclear_or_partial_match_of_tasks_is_named():
     model = Classifier(start_from=Classifier("fast").fit(texts, tasks))
     with pytest.warns(UserWarning, match="learned anew") as notes:
         assert model.fit(texts[:20], tasks["nice"][:20]).score(texts, tasks["nice"]) > 0.9
-    assert "label gets a new head" in str(notes[-1].message)
+    assert "label is learned anew" in str(notes[-1].message)
     with pytest.warns(UserWarning, match="starting model|no row") as notes:
         model.fit(texts, labels)
     assert "model's mood" in str(notes[-2].message)
