@@ -10,6 +10,6 @@ from khichdi.tagger import Tagger
 
 
 def load(folder: str | PathLike[str]) -> Classifier | Tagger:
-    """Open a saved model, on the CPU. This runs no code from the folder and needs no network."""
+    """Open a saved model or "ready:NAME", on the CPU. This runs no code from the folder and needs no network."""
     model = open_folder(Path(folder))
     return Classifier.of(model) if isinstance(model, Model) else Tagger.of(model)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from khichdi.cli import audit, data, distil, embed, evaluate, lid, predict, serve, threshold, train, tune
+from khichdi.cli import audit, card, data, distil, embed, evaluate, lid, predict, serve, threshold, train, tune
 from khichdi.cli.common.running import new_app, run
 from khichdi.version import __version__
 
@@ -35,6 +35,7 @@ for command in (
     audit.audit,
     tune.tune,
     embed.embed,
+    card.card,
 ):
     app.command()(command)
 app.add_typer(lid.app, name="lid")

@@ -11,7 +11,7 @@ from khichdi.errors import InputError
 
 
 def serve(
-    model: Annotated[Path, Argument(help="A classifier's or a tagger's model folder.")],
+    model: Annotated[Path, Argument(help="A classifier's or a tagger's model folder, or ready:NAME.")],
     host: Annotated[str, Option(metavar="ADDRESS", help="0.0.0.0 lets other machines in.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes a free one.")] = 8000,
     token: Annotated[

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from khichdi.cli.common.running import DeviceOption, ModelArgument, open_on
-from khichdi.cli.common.scoring import ReportOption, read_labelled
+from khichdi.cli.common.running import ChangedModelOption, DeviceOption, ModelArgument, open_on, place_for_change
+from khichdi.cli.common.scoring import read_labelled
 from khichdi.cli.common.tables import LabelOption, MapOption, TextOption, reads_tables
 from khichdi.console import note
 from khichdi.errors import InputError
@@ -33,7 +33,8 @@ def threshold(
     text: TextOption = None,
     label: LabelOption = None,
     renames: MapOption = None,
-    report: ReportOption = None,
+    report: Annotated[Path | None, Option(metavar="FILE", help="Also write an HTML report.")] = None,
+    out: ChangedModelOption = None,
     device: DeviceOption = "auto",
     layout: Layout,
 ) -> None:
@@ -42,13 +43,16 @@ def threshold(
     from khichdi.evaluation.scorecard import Scorecard
     from khichdi.fit.thresholds import Target, find_class, find_tasks, set_threshold
 
+    if out and not report and out.suffix.lower() in (".html", ".htm"):  # --out is also a name for --report
+        report, out = out, None
+    place = place_for_change(model, out)
     if report:
         check_report(report, file)
     classifier = open_on(device, model)
     if remove:
         if any(each is not None for each in (file, wanted_class, precision, recall, report)):
             raise InputError("--remove takes only the model, and perhaps --task")
-        _remove(classifier, find_tasks(classifier.tasks, task), model)
+        _remove(classifier, find_tasks(classifier.tasks, task), model, place)
         return
     if not file or wanted_class is None:
         raise InputError("give --class, and a file of labelled rows that the model was not trained on")
@@ -57,7 +61,7 @@ def threshold(
     target = Target.of(precision, recall, review_share)
     examples = read_labelled([file], "dev", layout, text, label, renames, classifier)
     choice = set_threshold(classifier, examples, at, number, target)
-    classifier.save(model, keep_report=True)
+    classifier.save(place, keep_report=place == model)
     if earlier and earlier.label != number:
         note(f"A task has one threshold, so this replaces that for {classifier.tasks[at].labels[earlier.label]}")
     title = f"{classifier.tasks[at].group}: the threshold for {classifier.tasks[at].labels[number]}"
@@ -70,13 +74,13 @@ def threshold(
         card = Scorecard.of(examples, at, *classifier.predict(examples.texts)[at], source="held-out")
         sections.report_card(page, card)
         page.save(report)
-    note(f"\nSaved in {model}" + (f". Wrote {report}" if report else ". For a plot, add --report FILE.html"))
+    note(f"\nSaved in {place}" + (f". Wrote {report}" if report else ". For a plot, add --report FILE.html"))
 
 
-def _remove(classifier: "Model", tasks: list[int], folder: Path) -> None:
+def _remove(classifier: "Model", tasks: list[int], model: Path, place: Path) -> None:
     names = [classifier.tasks[at].name for at in tasks if classifier.outputs[at].threshold]
-    if names:
-        classifier.without_thresholds(tasks).save(folder, keep_report=True)
+    if names or place != model:
+        classifier.without_thresholds(tasks).save(place, keep_report=place == model)
     print(f"Removed the threshold of {' and '.join(names)}" if names else "There is no threshold to remove")
 
 

@@ -1,4 +1,4 @@
-"""Opening a model folder, or a Hugging Face token classifier, as the kind of model that the caller needs."""
+"""Opening a model folder, a ready model or a Hugging Face token classifier, as the kind that the caller needs."""
 
 from os import PathLike, fspath
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from khichdi.errors import InputError
 from khichdi.model.model import Model
+from khichdi.ready import folder_of
 from khichdi.storage.folder import is_model_folder, read_folder
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ def open_folder(folder: Path) -> "Model | WordTagger":
 
         return WordTagger.restore(*arguments, **description)
 
-    return read_folder(folder, {"classifier": Model.restore, "tagger": restore_tagger})
+    return read_folder(folder_of(folder), {"classifier": Model.restore, "tagger": restore_tagger})
 
 
 def open_classifier(folder: str | PathLike[str]) -> Model:
@@ -29,11 +30,11 @@ def open_classifier(folder: str | PathLike[str]) -> Model:
 
 def open_tagger(name: str | PathLike[str]) -> "WordTagger":
     """From a tagger's folder or a classifier's that has one, or a Hugging Face token classifier's name or folder."""
-    if not is_model_folder(folder := Path(name).expanduser()):
+    if not is_model_folder(folder := folder_of(name).expanduser()):
         from khichdi.tagging.pretrained import load_token_classifier
 
         return load_token_classifier(fspath(name))
     model = open_folder(folder)
     if tagger := model.tagger if isinstance(model, Model) else model:
         return tagger
-    raise InputError(f"{folder} holds a classifier, not a tagger: `khichdi lid train` makes one")
+    raise InputError(f"{name} holds a classifier, not a tagger: `khichdi lid train` makes one")

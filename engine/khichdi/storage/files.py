@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from khichdi.errors import InputError
+from khichdi.ready import check_not_ready
 
 
 @contextmanager
@@ -29,6 +30,7 @@ def write_text(path: Path, text: str) -> None:
 
 def check_output(path: Path, *, source: Path, model: Path | None = None) -> None:
     """Refuse, before the work starts, an output file that could not or must not be written."""
+    check_not_ready(path)
     if path.is_dir():
         raise InputError(f"{path} is a folder: give a file name")
     if path.exists() and source.exists() and path.samefile(source):
@@ -47,6 +49,7 @@ def check_report(path: Path, *sources: Path | None) -> None:
 
 def check_output_folder(folder: Path) -> None:
     """Make the folder before the work starts, so that a wrong name costs no time."""
+    check_not_ready(folder)
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file: give a folder for the output")
     folder.mkdir(parents=True, exist_ok=True)

@@ -16,6 +16,7 @@ import numpy as np
 import safetensors.numpy
 
 from khichdi.errors import InputError
+from khichdi.ready import check_not_ready
 from khichdi.storage import migrations
 from khichdi.storage.files import replacing, write_text
 from khichdi.storage.restoring import Arrays, Part, UnknownPartError, check_known, of_kind, restored
@@ -48,6 +49,7 @@ def write_folder(folder: Path, description: dict[str, Any], weights: Arrays, *, 
 
 def check_can_write(folder: Path) -> None:
     """Refuse a place that holds something other than a model, or that cannot be written to."""
+    check_not_ready(folder)
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir():
         raise InputError(f"{nearest} is a file: give a folder for the model")

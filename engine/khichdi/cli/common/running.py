@@ -11,6 +11,7 @@ import typer
 from typer.core import TyperCommand
 
 from khichdi.errors import InputError
+from khichdi.ready import is_ready
 from khichdi.settings import DeviceName
 
 if TYPE_CHECKING:
@@ -20,8 +21,11 @@ DataOption = Annotated[
     Path | None,
     typer.Option(metavar="DIR", help="The folder of the public sets. By default KHICHDI_DATA, then your cache."),
 ]
-ModelArgument = Annotated[Path, typer.Argument(help="A model folder.")]
+ModelArgument = Annotated[Path, typer.Argument(help="A model folder, or ready:abuse.")]
 OutModelOption = Annotated[Path, typer.Option(metavar="DIR", help="The model folder: new, empty, or an earlier model.")]
+ChangedModelOption = Annotated[
+    Path | None, typer.Option("--out", metavar="DIR", help="Save the changed model here, and not in its place.")
+]
 DeviceOption = Annotated[DeviceName, typer.Option(help="auto takes an NVIDIA GPU if there is one.")]
 SeedOption = Annotated[
     int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The same seed and rows give the same model.")
@@ -56,6 +60,17 @@ def open_on(device: DeviceName, folder: Path) -> "Model":
     if "networks" in (model := open_classifier(folder)).ensemble:
         reuse_memory()
     return model.to(device)
+
+
+def place_for_change(model: Path, out: Path | None) -> Path:
+    """Where a command that changes a model saves it. Checked before the work starts."""
+    from khichdi.storage.folder import check_can_write
+
+    if not out and is_ready(model):
+        raise InputError(f"{model} is a ready model, which never changes: add --out DIR for your own copy")
+    if out:
+        check_can_write(out)
+    return out or model
 
 
 def run(app: typer.Typer, name: str) -> None:

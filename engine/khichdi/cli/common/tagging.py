@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 File = Annotated[
     Path, Argument(help="Words and their tags: CoNLL lines, word/tag sentences, a table, or a public set's name.")
 ]
-Model = Annotated[str, Argument(help="A tagger's folder, or a Hugging Face token classifier's name or folder.")]
+Model = Annotated[
+    str, Argument(help="A tagger's folder, ready:languages, or a Hugging Face token classifier's name or folder.")
+]
 WordOption = Annotated[str | None, Option(metavar="COL", help="The words' column, by name or by number from 1.")]
 TagOption = Annotated[str | None, Option(metavar="COL", help="The tags' column.")]
 SentenceOption = Annotated[str | None, Option(metavar="COL", help="A column that tells the sentences apart.")]

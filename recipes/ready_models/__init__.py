@@ -1,0 +1,1 @@
+"""Rebuilds the bundled models and their cards from the open data sets."""
