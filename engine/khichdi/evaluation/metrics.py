@@ -6,10 +6,17 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from khichdi.evaluation.outcomes import Interval, Outcomes, as_floats, averages, precision_recall_f1
 from khichdi.settings import Metric
 
 METRIC_TITLES: dict[Metric, str] = {"macro-f1": "macro F1", "weighted-f1": "weighted F1", "accuracy": "accuracy"}
-RESAMPLES = 1000
+HEADLINES = {
+    "macro_f1": "macro F1",
+    "micro_f1": "micro F1",
+    "weighted_f1": "weighted F1",
+    "accuracy": "accuracy",
+    "exact_match": "exact match",
+}
 _BINS = 10
 
 
@@ -52,34 +59,13 @@ class Confusion:
 
     def means(self) -> dict[str, float]:
         """Accuracy, and macro_ and weighted_ precision, recall and f1."""
-        by_class, averages = self.by_class(), {"macro": self.occurs.astype(np.int64), "weighted": self.support}
-        return {"accuracy": self.accuracy} | {
-            f"{average}_{name}": float(values @ weights / weights.sum())
-            for average, weights in averages.items()
-            for name, values in by_class.items()
-        }
+        means = averages(self.counts.diagonal(), self.counts.sum(0), self.support)
+        return {"accuracy": self.accuracy} | as_floats(means)
 
-    def intervals(self) -> dict[str, tuple[float, float]]:
-        """95% bootstrap intervals of the means. Resampling the rows is a multinomial draw over the cells."""
-        random, rows, cells = np.random.default_rng(0), self.counts.sum(), np.nonzero(self.counts)
-        counts, draws = np.zeros_like(self.counts), []
-        for _ in range(RESAMPLES):
-            counts[cells] = random.multinomial(rows, self.counts[cells] / rows)
-            draws.append(Confusion(counts).means())
-        return intervals_of(draws)
-
-
-def precision_recall_f1(hits: NDArray, predictions: NDArray, support: NDArray) -> dict[str, NDArray[np.float64]]:
-    """A ratio of nothing to nothing is zero."""
-    return {
-        "precision": hits / np.maximum(predictions, 1),
-        "recall": hits / np.maximum(support, 1),
-        "f1": 2 * hits / np.maximum(predictions + support, 1),
-    }
-
-
-def intervals_of(draws: list[dict[str, float]]) -> dict[str, tuple[float, float]]:
-    return {name: tuple(np.quantile([each[name] for each in draws], [0.025, 0.975]).tolist()) for name in draws[0]}
+    def intervals(self) -> dict[str, Interval]:
+        """95% bootstrap intervals of the means."""
+        true, predicted = np.nonzero(self.counts)
+        return Outcomes.of(true, predicted, len(self.counts)).intervals(self.counts[true, predicted])
 
 
 @dataclass(frozen=True)

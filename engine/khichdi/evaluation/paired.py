@@ -1,4 +1,4 @@
-"""Whether one way of training beats another: a bootstrap over the same rows and the same seeds."""
+"""Whether one system, or one way of training, beats another on the same rows."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,8 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.evaluation.metrics import RESAMPLES, Confusion
+from khichdi.evaluation.metrics import Confusion
+from khichdi.evaluation.outcomes import RESAMPLES, Outcomes, bootstrap, few_at_a_time
 from khichdi.settings import Metric
+
+SWAPS = 9999
+_ROUNDING = 1e-12
 
 
 class Difference(NamedTuple):
@@ -17,6 +21,44 @@ class Difference(NamedTuple):
 
     def __str__(self) -> str:
         return "{:+.3f} ({:+.3f} to {:+.3f})".format(*self)
+
+
+class Paired:
+    """Two systems' predictions: class numbers, (rows,), or with several labels a row ticks, (rows, labels)."""
+
+    def __init__(self, truth: NDArray, first: NDArray, second: NDArray, labels: int) -> None:
+        found, self._counts = np.unique(np.stack([truth, first, second], 1), axis=0, return_counts=True)
+        self._first, self._second = (Outcomes.of(found[:, 0], found[:, side], labels) for side in (1, 2))
+
+    def differences(self) -> dict[str, Difference]:
+        """The second's scores minus the first's. A resample takes the same rows for both."""
+        intervals = bootstrap(self._counts, self._gains)
+        return {name: Difference(float(gain), *intervals[name]) for name, gain in self._gains(self._counts).items()}
+
+    def p_values(self) -> dict[str, float]:
+        """Two-sided: how often the scores differ as much if a coin decides, row by row, which answer is whose.
+
+        For the share of right rows, that chance is known exactly: it is McNemar's test.
+        """
+        from scipy.stats import binomtest
+
+        random, observed = np.random.default_rng(0), self._gains(self._counts)
+        change, as_large = self._second.terms - self._first.terms, dict.fromkeys(observed, 1)
+        first, second = (self._counts @ side.terms for side in (self._first, self._second))
+        for size in few_at_a_time(SWAPS, max(change.shape)):
+            moved = random.binomial(self._counts, 0.5, (size, len(self._counts))) @ change
+            ones, others = map(self._first.means_of_totals, (first + moved, second - moved))
+            for name, gain in observed.items():
+                as_large[name] += int((np.abs(others[name] - ones[name]) >= abs(gain) - _ROUNDING).sum())
+        rights = change[:, [-2]].toarray()[:, 0]
+        mended, broken = int(self._counts[rights > 0].sum()), int(self._counts[rights < 0].sum())
+        exact = float(binomtest(mended, mended + broken).pvalue) if mended + broken else 1.0
+        sampled = {name: float(count / (1 + SWAPS)) for name, count in as_large.items()}
+        return sampled | {"exact_match" if self._first.is_multi else "accuracy": exact}
+
+    def _gains(self, counts: NDArray) -> dict[str, NDArray]:
+        first, second = self._first.means(counts), self._second.means(counts)
+        return {name: second[name] - first[name] for name in first}
 
 
 def resampled_scores(truth: NDArray[np.int64], predictions: NDArray[np.int64], metric: Metric) -> NDArray:

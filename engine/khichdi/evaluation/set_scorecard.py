@@ -12,7 +12,8 @@ from khichdi.data.examples import Examples
 from khichdi.data.tables import spell
 from khichdi.data.tasks import PRESENT, Group, Task, groups_of
 from khichdi.errors import list_some
-from khichdi.evaluation.metrics import RESAMPLES, Reliability, intervals_of, precision_recall_f1
+from khichdi.evaluation.metrics import Reliability
+from khichdi.evaluation.outcomes import Interval, Outcomes, as_floats, precision_recall_f1
 from khichdi.evaluation.scorecard import Mistake, Scorecard, most_confident, rows_by_source, scores_as_json
 from khichdi.settings import Metric
 
@@ -52,20 +53,15 @@ class SetConfusion:
 
     def means(self) -> dict[str, float]:
         """Exact match, and micro_, macro_ and weighted_ precision, recall and f1."""
-        totals, exact = self._totals(), self.counts @ (self.true == self.predicted).all(1) / self.counts.sum()
-        micro = {f"micro_{name}": float(value) for name, value in precision_recall_f1(*totals.sum(1)).items()}
-        averaged = {
-            f"{average}_{name}": float(values @ weights / max(weights.sum(), 1))
-            for average, weights in {"macro": self.occurs.astype(np.int64), "weighted": self.support}.items()
-            for name, values in precision_recall_f1(*totals).items()
-        }
-        return {"exact_match": float(exact), **micro, **averaged}
+        return as_floats(self._outcomes.means(self.counts))
 
-    def intervals(self) -> dict[str, tuple[float, float]]:
+    def intervals(self) -> dict[str, Interval]:
         """95% bootstrap intervals of the means."""
-        random, rows = np.random.default_rng(0), self.counts.sum()
-        resampled = (random.multinomial(rows, self.counts / rows) for _ in range(RESAMPLES))
-        return intervals_of([SetConfusion(self.true, self.predicted, counts).means() for counts in resampled])
+        return self._outcomes.intervals(self.counts)
+
+    @cached_property
+    def _outcomes(self) -> Outcomes:
+        return Outcomes.of(self.true, self.predicted, self.true.shape[1])
 
     def _totals(self) -> NDArray[np.int64]:
         """(3, labels): the hits, the predictions and the true rows."""

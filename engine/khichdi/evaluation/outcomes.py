@@ -1,0 +1,85 @@
+"""Scores from counts of outcomes, for a thousand resamples at once.
+
+Rows with the same true and predicted labels are one outcome. Resampling the rows is then a multinomial draw over the
+outcomes, whose cost does not grow with the rows.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+RESAMPLES = 1000
+Interval = tuple[float, float]  # of 95%
+_CELLS_AT_ONCE = 2_000_000
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    terms: sparse.csr_array  # (outcomes, 3 * labels + 2): what a row adds to each total
+    is_multi: bool
+
+    @classmethod
+    def of(cls, true: NDArray, predicted: NDArray, labels: int) -> Self:
+        """From class numbers, (outcomes,), or with several labels a row from ticks, (outcomes, labels)."""
+        is_multi, is_right = true.ndim == 2, (true == predicted).reshape(len(true), -1).all(1)
+        ticks = sparse.eye_array(labels, format="csr")
+        has, gets = (sparse.csr_array(each) if is_multi else ticks[each] for each in (true, predicted))
+        rows = sparse.csr_array(np.column_stack([is_right, np.ones(len(true))]))
+        return cls(sparse.hstack([has * gets, gets, has, rows], format="csr", dtype=np.float64), is_multi)
+
+    def means(self, counts: NDArray) -> dict[str, NDArray]:
+        """counts: (..., outcomes)."""
+        return self.means_of_totals(counts @ self.terms)
+
+    def means_of_totals(self, totals: NDArray) -> dict[str, NDArray]:
+        by_label, right = np.split(totals[..., :-2], 3, -1), totals[..., -2] / totals[..., -1]
+        if not self.is_multi:
+            return {"accuracy": right} | averages(*by_label)
+        micro = precision_recall_f1(*(each.sum(-1) for each in by_label))
+        return {"exact_match": right} | {f"micro_{name}": each for name, each in micro.items()} | averages(*by_label)
+
+    def intervals(self, counts: NDArray) -> dict[str, Interval]:
+        return bootstrap(counts, self.means)
+
+
+def precision_recall_f1(hits: NDArray, predictions: NDArray, support: NDArray) -> dict[str, NDArray[np.float64]]:
+    """A ratio of nothing to nothing is zero."""
+    return {
+        "precision": hits / np.maximum(predictions, 1),
+        "recall": hits / np.maximum(support, 1),
+        "f1": 2 * hits / np.maximum(predictions + support, 1),
+    }
+
+
+def averages(hits: NDArray, predictions: NDArray, support: NDArray) -> dict[str, NDArray]:
+    """macro_ and weighted_ precision, recall and f1, from totals of shape (..., labels).
+
+    A macro mean covers the labels that occur, as truth or as prediction.
+    """
+    return {
+        f"{average}_{name}": (values * weights).sum(-1) / np.maximum(weights.sum(-1), 1)
+        for average, weights in {"macro": predictions + support > 0, "weighted": support}.items()
+        for name, values in precision_recall_f1(hits, predictions, support).items()
+    }
+
+
+def bootstrap(counts: NDArray, scores: Callable[[NDArray], Mapping[str, NDArray]]) -> dict[str, Interval]:
+    """Percentile intervals of some scores, which are a function of counts of shape (draws, outcomes)."""
+    random, rows = np.random.default_rng(0), counts.sum()
+    drawn = [scores(random.multinomial(rows, counts / rows, size)) for size in few_at_a_time(RESAMPLES, len(counts))]
+    ends = np.quantile(np.hstack([list(each.values()) for each in drawn]), [0.025, 0.975], axis=1)
+    return dict(zip(drawn[0], zip(*ends.tolist(), strict=True), strict=True))
+
+
+def few_at_a_time(draws: int, outcomes: int) -> Iterator[int]:
+    """How many draws to make in each step, so that they fit in memory."""
+    step = max(_CELLS_AT_ONCE // outcomes, 1)
+    return (min(step, draws - done) for done in range(0, draws, step))
+
+
+def as_floats(scores: Mapping[str, NDArray]) -> dict[str, float]:
+    return {name: float(value) for name, value in scores.items()}
