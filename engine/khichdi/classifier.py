@@ -130,6 +130,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         labels: Any = None,
         sample_weight: Any = None,
         *,
+        groups: Any = None,
         dev: tuple[Any, Any] | None = None,
         unlabelled: Any = (),
         checkpoints: str | PathLike[str] | None = None,
@@ -138,6 +139,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
         `X` and `y` are scikit-learn's names for `texts` and `labels`.
         `sample_weight` says how much each row counts beside the others. A row of weight 0 is left out.
+        `groups` has each row's thread or author. A group stays on one side of every split that `fit` makes.
         `unlabelled` texts feed skip-gram or self-training, as do `texts` that have no label.
         Networks save their progress in the folder `checkpoints`, and the same call goes on from there.
         """
@@ -149,7 +151,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         if source and labels is None:
             texts = texts_of(() if texts is None else texts)
             labels = [None] * len(texts)
-        examples = with_source_tasks(examples_of(texts, labels, sample_weight=sample_weight), source)
+        examples = with_source_tasks(examples_of(texts, labels, sample_weight=sample_weight, groups=groups), source)
         dev_rows = None if dev is None else examples_of(*dev, like=examples.tasks)
         data = TrainingData(
             examples, dev_rows, texts_of(unlabelled), _opened(self.tagger, open_tagger, Tagger, "tagger"), source

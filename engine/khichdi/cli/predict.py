@@ -140,9 +140,9 @@ def _score(
 ) -> None:
     from khichdi.data.batches import in_batches
     from khichdi.data.columns import text_column
-    from khichdi.data.examples import texts_in
     from khichdi.data.files import STANDARD_STREAM
     from khichdi.data.tables import open_table
+    from khichdi.data.texts import texts_in
 
     classifier, rows_done = added.classifier, 0
     names = ["text", source.text, classifier.text_column, *(task.name for task in classifier.groups)]

@@ -34,6 +34,7 @@ def train(
     renames: MapOption = None,
     multi_label: MultiLabelOption = False,
     weight: training.WeightOption = None,
+    group: training.GroupOption = None,
     preset: training.PresetOption = "default",
     metric: training.MetricOption = "macro-f1",
     anywhere: Annotated[list[str] | None, Option(metavar="CLASS", help=_ANYWHERE)] = None,
@@ -85,7 +86,17 @@ def train(
     source = open_classifier(start_from) if start_from else None
     files = [file, *(more or [])] if file else []
     data, notes = training.read_training_data(
-        files, layout, text, label, renames, dev, unlabelled, source, weight=weight, multi_label=multi_label
+        files,
+        layout,
+        text,
+        label,
+        renames,
+        dev,
+        unlabelled,
+        source,
+        weight=weight,
+        multi_label=multi_label,
+        group=group,
     )
     data = replace(data, tagger=open_tagger(tagger) if tagger else None)
     fitted = fit_classifier(data, settings, Run(verbose=True, checkpoints=out, warn=notes.add))

@@ -11,6 +11,7 @@ from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, MultiLa
 from khichdi.cli.common.training import (
     TRAINING_FILE,
     Dev,
+    GroupOption,
     MetricOption,
     PresetOption,
     Unlabelled,
@@ -34,6 +35,7 @@ def tune(
     renames: MapOption = None,
     multi_label: MultiLabelOption = False,
     weight: WeightOption = None,
+    group: GroupOption = None,
     dev: Dev = None,
     unlabelled: Unlabelled = None,
     preset: PresetOption = "default",
@@ -48,8 +50,9 @@ def tune(
     from khichdi.storage.folder import SEARCH, check_can_write
 
     check_can_write(out)
+    files = [file, *(more or [])]
     data, notes = read_training_data(
-        [file, *(more or [])], layout, text, label, renames, dev, unlabelled, weight=weight, multi_label=multi_label
+        files, layout, text, label, renames, dev, unlabelled, weight=weight, multi_label=multi_label, group=group
     )
     settings = Settings(preset=preset, metric=metric, seed=seed, device=device)
     search = Search(data, settings, out / SEARCH, notes.add)

@@ -50,7 +50,17 @@ def texts_of(column: Any) -> list[str]:
     return texts
 
 
-def examples_of(texts: Any, labels: Any, like: Sequence[Task] = (), sample_weight: Any = None) -> Examples:
+def cells_of(column: Any, what: str, texts: int) -> list[str]:
+    """A value for each text, as a file would write it."""
+    cells = ["" if _is_missing(value) else spell(value).strip() for value in _values(column, what)]
+    if len(cells) != texts:
+        raise InputError(f"there are {texts:,} texts and {len(cells):,} {what}")
+    return cells
+
+
+def examples_of(
+    texts: Any, labels: Any, like: Sequence[Task] = (), sample_weight: Any = None, groups: Any = None
+) -> Examples:
     """With `like`, for those tasks: a class that they lack is added after their own. Rows of weight 0 are dropped."""
     strings, known = texts_of(texts), {group.name: group for group in groups_of(like)}
     if len(strings) > MOST_ROWS or sum(map(len, strings)) > MOST_CHARACTERS:
@@ -72,6 +82,8 @@ def examples_of(texts: Any, labels: Any, like: Sequence[Task] = (), sample_weigh
         read = (_matrix if _is_matrix(cells) else _sets) if is_multi else _classes
         parts.append(read([cells[row] for row in kept], name, group))
     rows = Examples([strings[row] for row in kept], [], np.empty(0, np.int64), _name(texts, "text"))
+    if groups is not None:
+        rows = replace(rows, groups=list(map(cells_of(groups, "groups", len(strings)).__getitem__, kept)))
     return replace(joined(rows, parts), weights=None if weights is None else weights[kept])
 
 

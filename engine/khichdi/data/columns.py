@@ -20,12 +20,16 @@ _SPAN_STARTS = ("start", "start_offset")
 _BOOKKEEPING = ("annotation_id", "annotator", "id", "created_at", "updated_at", "lead_time", "agreement")
 
 
-def named_column(table: Table, name: str, flag: str) -> int:
+def find_column(table: Table, name: str) -> int | None:
     """By name, by dotted path or, failing those, by number from 1."""
-    if (at := table.find(name)) is not None:
-        return at
-    if name.isdecimal() and 1 <= int(name) <= table.width:
+    if (at := table.find(name)) is None and name.isdecimal() and 1 <= int(name) <= table.width:
         return int(name) - 1
+    return at
+
+
+def named_column(table: Table, name: str, flag: str) -> int:
+    if (at := find_column(table, name)) is not None:
+        return at
     if_unsplit = ", or see --separator" if len(table.columns) == 1 else ""
     raise InputError(f"{table.name} has no column {name!r}: give {flag} one of {_listing(table)}{if_unsplit}")
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,14 +20,11 @@ from khichdi.data.labels import (
     spellings_by_class,
 )
 from khichdi.data.tables import Row, Table, open_table, spell
-from khichdi.data.tables.broken import BrokenLine, OnBroken, stop
-from khichdi.data.tables.nested import holds_object, items_of
-from khichdi.data.tables.table import LONGEST_TEXT
 from khichdi.data.tasks import MOST_CLASSES, MOST_ROWS, NO_LABEL, SetTask, Task
+from khichdi.data.texts import texts_in
 from khichdi.data.weights import weight_of
 from khichdi.errors import InputError, list_some
 from khichdi.settings import Layout
-from khichdi.text.damage import repaired
 
 MOST_CHARACTERS = 200_000_000
 LabelColumns = Sequence[str] | Mapping[str, str]  # the columns, or each task's column
@@ -43,16 +40,22 @@ class Examples:
     notes: list[str] = field(default_factory=list)
     sources: Sequence[str] = ()  # each text's file or public set, if there are several
     weights: NDArray | None = None  # (texts,): how much each counts in training, above 0
+    groups: Sequence[str] = ()  # each text's thread or author, which no split may part; "" for none
+    columns: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the file's other cells that were asked for
+    header: Sequence[str] = ()  # all the file's columns, for messages
 
     @property
     def has_labels(self) -> bool:
         return bool((self.targets != NO_LABEL).any())
 
     def subset(self, rows: NDArray[np.int64]) -> Self:
-        lines = [self.lines[row] for row in rows] if self.lines else ()
-        sources = [self.sources[row] for row in rows] if self.sources else ()
-        texts, weights = [self.texts[row] for row in rows], None if self.weights is None else self.weights[rows]
-        return type(self)(texts, self.tasks, self.targets[rows], self.text_column, lines, [], sources, weights)
+        def own(values: Sequence) -> Any:
+            return [values[row] for row in rows] if values else values[:]
+
+        each_row = {name: own(getattr(self, name)) for name in ("texts", "lines", "sources", "groups")}
+        kept = {name: own(cells) for name, cells in self.columns.items()}
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, **each_row, targets=self.targets[rows], notes=[], weights=weights, columns=kept)
 
     def columns_of(self, task: int) -> slice:
         """Where a task's classes stand among those of all tasks."""
@@ -72,24 +75,31 @@ def read_examples(
     maps: Sequence[LabelMap] = (),
     *,
     weight: str | None = None,
+    group: str | None = None,
+    kept: Sequence[str] = (),
     kind: type[Task] = Task,
 ) -> Examples:
     """A training file. Its label columns become the tasks, of this `kind`."""
     wanted = _columns_in(labels)
-    with open_table(path, layout, names=[text or "text", *(wanted or ["label"]), weight], labelled=True) as table:
+    names = [text or "text", *(wanted or ["label"])]
+    with open_table(path, layout, names=[*names, weight, group], labelled=True) as table:
         given = [columns.named_column(table, name, "--label") for name in wanted]
         usual = [] if labels or (at := table.find("label")) is None else [at]
-        weighing = [] if weight is None else [columns.named_column(table, weight, "--weight")]
-        text_at = columns.text_column(table, text, taken=weighing + (given or [*usual, *columns.answer_columns(table)]))
-        places = columns.label_columns(table, wanted, text_at, weighing)
-        if set(weighing) & {text_at, *places}:
-            raise InputError(f"{table.name}: column {weight!r} cannot be both the weight and a text or a label")
+        roles = {role: name for role, name in {"weight": weight, "group": group}.items() if name is not None}
+        role_at = {role: columns.named_column(table, name, f"--{role}") for role, name in roles.items()}
+        taken = list(role_at.values())
+        text_at = columns.text_column(table, text, taken=taken + (given or [*usual, *columns.answer_columns(table)]))
+        places = columns.label_columns(table, wanted, text_at, taken)
+        for role in (role for role, at in role_at.items() if at in (text_at, *places)):
+            raise InputError(f"{table.name}: column {roles[role]!r} cannot be both the {role} and a text or a label")
         names = [_task_name(table, at, is_given=bool(given), is_alone=len(places) == 1) for at in places]
         names, places = (list(labels), given) if labels and isinstance(labels, Mapping) else (names, places)
         if len(set(names)) < len(names):
             raise InputError(f"{table.name}: two label columns have one name: rename one")
         tasks = [(kind(name, []), at) for name, at in zip(names, places, strict=True)]
-        return gather(table, text_at, tasks, maps, *weighing, label_names=bool(layout.label_names))
+        kept = [*kept, *filter(None, [group])]
+        rows = gather(table, text_at, tasks, maps, role_at.get("weight"), kept, label_names=bool(layout.label_names))
+        return replace(rows, groups=rows.columns[group]) if group else rows
 
 
 def read_like(
@@ -101,6 +111,7 @@ def read_like(
     *,
     tasks: Sequence[Task],
     text_column: str,
+    kept: Sequence[str] = (),
 ) -> Examples:
     """A dev or test file for these tasks. A label that they lack is added after their own.
 
@@ -131,37 +142,14 @@ def read_like(
                 f"{table.name} has no column {' or '.join(map(repr, own))}, and none with the model's labels. It has "
                 f"{list_some(list(map(repr, table.columns)), 10)}: see --label, --map, --separator and --header"
             )
-        return gather(table, text_at, list(zip(tasks, places, strict=True)), maps, label_names=bool(layout.label_names))
+        found = list(zip(tasks, places, strict=True))
+        return gather(table, text_at, found, maps, kept=kept, label_names=bool(layout.label_names))
 
 
 def read_texts(path: Path | Table, layout: Layout, text_column: str, text: str | None = None) -> Examples:
     """A file's texts alone, with no task."""
     with open_table(path, layout, names=["text", text, text_column]) as table:
         return gather(table, columns.text_column(table, text, [text_column]), [])
-
-
-def text_of(table: Table, row: Row, column: int) -> str:
-    """A list of words or sentences is one text."""
-    if type(text := table.cell(row, column)) is not str:
-        if holds_object(text):
-            raise table.broken(row, f"{table.columns[column]!r} holds an object, not a text: see --text")
-        text = " ".join(map(spell, items_of(text)))
-    if len(text) > LONGEST_TEXT:
-        raise table.broken(row, f"a text of {len(text):,} characters; the limit is {LONGEST_TEXT:,}")
-    return repaired(text) if table.repair else text
-
-
-def texts_in(table: Table, column: int, on_broken: OnBroken = stop) -> Iterator[tuple[Row, str]]:
-    """Each row with its text."""
-    is_plain = column < table.width and not table.repair
-    for row in table.rows:
-        if is_plain and type(text := row.cells[column]) is str and len(text) <= LONGEST_TEXT:
-            yield row, text  # the usual row, without the cost of a call
-            continue
-        try:
-            yield row, text_of(table, row, column)
-        except BrokenLine as error:
-            on_broken(error)
 
 
 def _columns_in(labels: LabelColumns) -> list[str]:
@@ -196,10 +184,16 @@ def gather(
     places: Sequence[tuple[Task, int | None]],
     maps: Sequence[LabelMap] = (),
     weight_at: int | None = None,
+    kept: Sequence[str] = (),
     *,
     label_names: bool = False,
 ) -> Examples:
-    """`places` has each task, with the labels that it is known to have, and its column. A row of weight 0 is absent."""
+    """`places` has each task, with the labels that it is known to have, and its column. A row of weight 0 is absent.
+
+    The cells of the `kept` columns come along, as far as the table has them.
+    """
+    kept_at = {name: at for name in kept if (at := columns.find_column(table, name)) is not None}
+    others: dict[str, list[str]] = {name: [] for name in kept_at}
     readers = [None if at is None else LabelCells(table, at, task, maps, label_names) for task, at in places]
     texts, lines, cells, weights = [], [], [], []
     for row, text in _within_limits(table, text_at):
@@ -209,6 +203,8 @@ def gather(
             lines.append(row.line)
             cells.append(own)
             weights.append(weight)
+            for name, column in kept_at.items():
+                others[name].append(spell(table.cell(row, column)).strip())
     if not texts:
         raise InputError(f"{table.name} has no rows {'under its header' if weight_at is None else 'of weight over 0'}")
     tasks, targets = [], []
@@ -226,9 +222,8 @@ def gather(
             table.notes.append(f"{table.name}: column {task.name} has no label in {where}: left out of that task")
     _check_labels_are_shared(table.name, [known for known, _ in places], tasks, targets)
     text_column = columns.last_key(table, text_at) if table.has_header else "text"
-    rows = Examples(
-        texts, tasks, np.array(targets, np.int64).reshape(-1, len(texts)).T, text_column, lines, table.notes
-    )
+    by_row = np.array(targets, np.int64).reshape(-1, len(texts)).T
+    rows = Examples(texts, tasks, by_row, text_column, lines, table.notes, columns=others, header=table.columns)
     return rows if weight_at is None else replace(rows, weights=np.array(weights))
 
 

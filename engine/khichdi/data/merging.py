@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -25,11 +26,14 @@ from khichdi.data.tasks import SetTask
 from khichdi.errors import InputError, list_some
 
 
-def training_rows(sources: Sequence[Source], *, several_tasks: bool = False, multi_label: bool = False) -> Examples:
+def training_rows(
+    sources: Sequence[Source], *, several_tasks: bool = False, multi_label: bool = False, kept: Sequence[str] = ()
+) -> Examples:
     """If every source has one label column, these are one task whatever their names. Else tasks go by name."""
     kind = SetTask if multi_label else Task
+    read = partial(read_examples, kept=kept, kind=kind)
     parts = [
-        read_examples(s.rows, s.layout, s.text, s.labels or s.usual_labels, s.maps, weight=s.weight, kind=kind)
+        read(s.rows, s.layout, s.text, s.labels or s.usual_labels, s.maps, weight=s.weight, group=s.group)
         for s in sources
     ]
     several_tasks |= any(isinstance(source.labels, Mapping) for source in sources)
@@ -40,11 +44,14 @@ def training_rows(sources: Sequence[Source], *, several_tasks: bool = False, mul
     return split_sets(rows) if multi_label else replace(rows, notes=[*rows.notes, *signs_of_sets(rows)])
 
 
-def scoring_rows(sources: Sequence[Source], tasks: Sequence[Task], text_column: str) -> Examples:
-    """Dev or test rows for a model's tasks."""
+def scoring_rows(
+    sources: Sequence[Source], tasks: Sequence[Task], text_column: str, kept: Sequence[str] = ()
+) -> Examples:
+    """Dev or test rows for a model's tasks, with the cells of any `kept` columns that they have."""
     known = columns_for(tasks)
     parts = [
-        read_like(s.rows, s.layout, s.text, s.labels, s.maps, tasks=known, text_column=text_column) for s in sources
+        read_like(s.rows, s.layout, s.text, s.labels, s.maps, tasks=known, text_column=text_column, kept=kept)
+        for s in sources
     ]
     return split_like(_merged(sources, parts, known), tasks)
 
@@ -75,6 +82,7 @@ def _merged(sources: Sequence[Source], parts: Sequence[Examples], known: Sequenc
         task, targets[:, at] = _merged_task(each, parts, notes)
         tasks.append(task)
     weights = [np.ones(len(part.texts)) if part.weights is None else part.weights for part in parts]
+    kept = dict.fromkeys(name for part in parts for name in part.columns)
     text_columns = {part.text_column for part in parts}
     return Examples(
         texts,
@@ -85,7 +93,16 @@ def _merged(sources: Sequence[Source], parts: Sequence[Examples], known: Sequenc
         notes,
         [source.name for source, part in zip(sources, parts, strict=True) for _ in part.texts],
         np.concatenate(weights) if any(part.weights is not None for part in parts) else None,
+        _end_to_end(parts, [part.groups for part in parts]),
+        {name: _end_to_end(parts, [part.columns.get(name, ()) for part in parts]) for name in kept},
+        list(dict.fromkeys(name for part in parts for name in part.header)),
     )
+
+
+def _end_to_end(parts: Sequence[Examples], columns: Sequence[Sequence[str]]) -> Sequence[str]:
+    """A part that lacks the column has blank cells."""
+    filled = (own or [""] * len(part.texts) for part, own in zip(parts, columns, strict=True))
+    return [cell for own in filled for cell in own] if any(columns) else ()
 
 
 def _merged_task(known: Task, parts: Sequence[Examples], notes: list[str]) -> tuple[Task, list[int]]:

@@ -36,6 +36,7 @@ class Source:
     usual_labels: Sequence[str] = ()  # the columns to train on if none is given
     notes: Sequence[str] = ()
     weight: str | None = None  # the column, which only training reads
+    group: str | None = None  # likewise
 
 
 def sources_of(
@@ -46,6 +47,7 @@ def sources_of(
     labels: Sequence[str] = (),
     label_map: LabelMap | None = None,
     weight: str | None = None,
+    group: str | None = None,
 ) -> list[Source]:
     """`part` chooses among a public set's splits, and among the files of a source in a TOML file.
 
@@ -58,10 +60,10 @@ def sources_of(
         raise InputError(f"{twice[0]} is given twice: give it once or, in a TOML file, give each source its own name")
     if len(found) > 1 and any(source.rows == STANDARD_STREAM for source in found):
         raise InputError("standard input cannot be one of several sources: give a file")
-    given = [name for name in dict.fromkeys([text, *labels, weight]) if name is not None]
+    given = [name for name in dict.fromkeys([text, *labels, weight, group]) if name is not None]
     present = [_present(source, given) for source in found] if len(found) > 1 and given else [given] * len(found)
     if absent := [name for name in given if not any(name in own for own in present)]:
-        flags = "--weight" if absent[0] == weight else "--text and --label"
+        flags = {weight: "--weight", group: "--group"}.get(absent[0], "--text and --label")
         raise InputError(f"none of {', '.join(names)} has a column {absent[0]!r}: see {flags}")
     return [
         replace(
@@ -70,6 +72,7 @@ def sources_of(
             labels=source.labels or [name for name in labels if name in own],
             maps=[*source.maps, *filter(None, [label_map])],
             weight=source.weight or (weight if weight in own else None),
+            group=group if group in own else None,
         )
         for source, own in zip(found, present, strict=True)
     ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -55,10 +56,20 @@ class TrainingData:
             lost = [repr(label) for label in group.labels if key_of(label) not in ours]
             if group.is_multi and 0 < len(lost) < len(group.labels):
                 yield f"No row has {list_some(lost)} of the starting model, so the new model never predicts that"
+        yield from self._group_warnings()
         if self.dev:
             copies = sum(map(set(self.examples.texts).__contains__, self.dev.texts))
             if copies > _USUAL_OVERLAP * len(self.dev.texts):
                 yield f"{copies:,} of {len(self.dev.texts):,} dev texts occur in training, which inflates the scores"
+
+    def _group_warnings(self) -> Iterator[str]:
+        groups = set(self.examples.groups) - {""}
+        if blank := list(self.examples.groups).count(""):
+            yield f"Rows with no group count as groups of their own: {blank:,}"
+        elif 1 < len(groups) < FOLDS:
+            yield f"Only {len(groups)} groups can be held out in turn, so the scores and the calibration are rough"
+        if self.dev and (shared := sorted(groups.intersection(self.dev.groups))):
+            yield f"The dev rows share groups with training, which inflates the scores: {list_some(shared)}"
 
     def _with_dev(self, settings: Settings) -> Self:
         data, rows = self, self.examples
@@ -67,6 +78,8 @@ class TrainingData:
             is_held = folds_of(rows, settings, parts) == 0
             for targets in rows.targets.T:  # every class must be trained on
                 is_held &= np.isin(targets, targets[~is_held]) | (targets == NO_LABEL)
+            if any(rows.groups):  # a row that went back takes its group along
+                is_held &= ~np.isin(rows.groups, list(set(compress(rows.groups, ~is_held)) - {""}))
             kept, held = (rows.subset(np.flatnonzero(each)) for each in (~is_held, is_held))
             data = replace(self, examples=kept, dev=held, dev_name="held-out")
         for part in filter(None, (data.examples, data.dev)):
@@ -77,8 +90,10 @@ class TrainingData:
 
 
 def folds_of(examples: Examples, settings: Settings, count: int = FOLDS) -> np.ndarray:
-    folds = assign_folds(examples.texts, examples.targets, settings, count)
+    folds = assign_folds(examples.texts, examples.targets, settings, count, examples.groups)
     if examples.texts and not folds.any():
+        if any(examples.groups) and len(set(examples.groups)) == 1:
+            raise InputError(f"every row is in the group {examples.groups[0]!r}, so no row can be held out")
         raise InputError("every row has the same text, so there is nothing to learn: is it the right column?")
     return folds
 

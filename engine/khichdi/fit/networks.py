@@ -64,7 +64,7 @@ def train_backbone(data: TrainingData, settings: Settings, run: Run) -> tuple[En
     )
     round_to_half(*networks)
     ensemble = Ensemble({"networks": NetworkScorer([networks])})
-    folds = assign_folds(data.dev.texts, data.dev.targets, settings)
+    folds = assign_folds(data.dev.texts, data.dev.targets, settings, groups=data.dev.groups)
     return ensemble, HeldOut(data.dev, ensemble.scores(data.dev.texts), data.dev_name, folds), history
 
 
@@ -143,6 +143,7 @@ def _prepare(data: TrainingData, settings: Settings, run: Run) -> tuple[Backbone
         identity.append([zlib.crc32(sequence.pieces.tobytes()) for sequence in sequences])
     if data.examples.weights is not None:
         identity.append(data.examples.weights.tolist())
+    identity += filter(None, [data.examples.groups])  # they decide the folds
     identity += [settings.text_rules] * (settings.text_rules > FIRST_RULES)
     options = settings.summary() | {"text rules": settings.text_rules}
     return backbone, sequences, Checkpoints(run.checkpoints, identity, options, run.warn)

@@ -42,6 +42,7 @@ class Search:
         for rows in filter(None, (checked.examples, checked.dev)):
             digest.update(json.dumps([rows.texts, rows.targets.tolist()]).encode())
             digest.update(b"" if rows.weights is None else rows.weights.tobytes())
+            digest.update(json.dumps(rows.groups).encode() if rows.groups else b"")
         digest.update(json.dumps([checked.unlabelled, settings.metric, settings.seed]).encode())
         self._progress = Progress(path, digest.hexdigest(), settings.summary())
         if changes := self._progress.changes():

@@ -54,9 +54,9 @@ def tagged_texts(
     """Each text as it was written, as it was read (the same, unless it was repaired), and its words."""
     from khichdi.data.batches import in_batches
     from khichdi.data.columns import text_column
-    from khichdi.data.examples import text_of
     from khichdi.data.sources import one_source
     from khichdi.data.tables import open_table
+    from khichdi.data.texts import text_of
 
     source = one_source(file, "test", layout, column)
     with open_table(source.rows, source.layout, names=["text", source.text]) as table:

@@ -1,6 +1,7 @@
 """What the commands that train share: their options, reading their files, and saving the model with its report."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -26,6 +27,9 @@ Unlabelled = Annotated[
     list[Path] | None, Option(metavar="FILE", help="Raw text, for word vectors or self-training. May be repeated.")
 ]
 WeightOption = Annotated[str | None, Option(metavar="COL", help="A column that says how much each row counts.")]
+GroupOption = Annotated[
+    str | None, Option(metavar="COL", help="A column, such as the thread or author, whose rows no split may part.")
+]
 PresetOption = Annotated[Preset, Option(help="fast is linear and takes seconds; default adds networks.")]
 MetricOption = Annotated[Metric, Option(help="What the predictions are tuned for.")]
 
@@ -62,6 +66,7 @@ def read_training_data(
     *,
     weight: str | None,
     multi_label: bool,
+    group: str | None = None,
 ) -> tuple["TrainingData", Notes]:
     from khichdi.data.labels import LabelMap
     from khichdi.data.merging import raw_rows, scoring_rows, training_rows
@@ -71,10 +76,11 @@ def read_training_data(
     labels, label_map, dev_rows = label or [], LabelMap.parse(renames), None
     if files:
         first = files[0]
-        sources = sources_of(files, "train", layout, text, labels, label_map, weight)
+        sources = sources_of(files, "train", layout, text, labels, label_map, weight, group)
         examples = training_rows(sources, several_tasks=len(labels) > 1, multi_label=multi_label)
-    elif weight or multi_label:
-        raise InputError(f"{'--weight' if weight else '--multi-label'} is for a file of texts and labels: give one")
+    elif weight or multi_label or group:
+        flag = "--weight" if weight else "--group" if group else "--multi-label"
+        raise InputError(f"{flag} is for a file of texts and labels: give one")
     else:  # the first raw file takes their place, and the options describe it
         first, *unlabelled = unlabelled or []
         examples = raw_rows(sources_of([first], "train", layout, text), source.text_column if source else "text")
@@ -82,7 +88,8 @@ def read_training_data(
     if dev:
         columns = by_number(text), list(filter(by_number, labels))
         dev_sources = sources_of([dev], "dev", layout_for(layout, first, dev), *columns, label_map)
-        dev_rows = scoring_rows(dev_sources, examples.tasks, column)
+        dev_rows = scoring_rows(dev_sources, examples.tasks, column, [group] if group else [])
+        dev_rows = replace(dev_rows, groups=dev_rows.columns.get(group or "", ()))
     raw = [raw_rows(sources_of([path], "train", layout_for(layout, first, path)), column) for path in unlabelled or []]
     for rows in filter(None, [examples, dev_rows, *raw]):
         notes.add(*rows.notes)
