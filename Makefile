@@ -27,7 +27,7 @@ gpu-check: export PYTHONPATH := engine:kernels
 gpu-check:
 	$(PYTHON) -c "import sys, torch; torch.cuda.is_available() or sys.exit('torch finds no GPU')"
 	$(PYTHON) -m pytest -q tests/kernels
-	$(PYTHON) -m benchmarks --quick --only attention --only loss --only skip-gram --only checkpoint
+	$(PYTHON) -m benchmarks --gpu
 
 .venv/.run: pyproject.toml | .venv/.torch
 	$(PIP) install -q -e .

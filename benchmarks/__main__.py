@@ -14,6 +14,7 @@ Threads = Annotated[int, Option(min=1, help="Threads for khichdi and for each pe
 Out = Annotated[Path, Option(metavar="FILE", help="The results, as JSON.")]
 Backbone = Annotated[str | None, Option(metavar="NAME", help="A hub name or a folder. By default, random weights.")]
 Job = StrEnum("Job", ["attention", "loss", "skip-gram", "fast", "compact", "checkpoint", "start-up", "scaling"])
+GPU_JOBS = "attention", "loss", "skip-gram", "checkpoint"
 Jobs = Annotated[list[Job] | None, Option(help="Only this job. May be repeated.")]
 System = StrEnum("System", ["default", "fast", "svm", "nb-svm", "fasttext"])
 OfLabels = StrEnum("OfLabels", ["default", "fast", "svm"])
@@ -26,6 +27,7 @@ def speed(
     quick: Annotated[bool, Option("--quick", help="Smaller jobs, and skip scaling. Takes about two minutes.")] = False,
     data: DataOption = None,
     backbone: Backbone = None,
+    gpu: Annotated[bool, Option("--gpu", help="Only the jobs that run on a GPU, and only there.")] = False,
     threads: Threads = 2,
     out: Annotated[Path, Option(metavar="DIR", help="For results.json and report.html.")] = Path("runs/benchmarks"),
 ) -> None:
@@ -37,8 +39,8 @@ def speed(
         from benchmarks.speed.suite import Setup, run_jobs
 
         jobs = only or [job for job in Job if not (quick and job == "scaling")]
-        setup = Setup(data=data, threads=threads, quick=quick, backbone=backbone)
-        run_jobs(jobs, setup, out / "results.json", out / "report.html")
+        setup = Setup(data=data, threads=threads, quick=quick, backbone=backbone, gpu_only=gpu)
+        run_jobs([job for job in jobs if not gpu or job in GPU_JOBS], setup, out / "results.json", out / "report.html")
 
 
 @app.command()

@@ -22,10 +22,11 @@ class Setup:
     threads: int
     quick: bool = False
     backbone: str | None = None  # None for random weights
+    gpu_only: bool = False
 
     @property
     def devices(self) -> list[str]:
-        return ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]
+        return ["cpu"] * (not self.gpu_only) + ["cuda"] * torch.cuda.is_available()
 
 
 class Timing(NamedTuple):

@@ -52,6 +52,8 @@ def skip_gram_rows(setup: Setup) -> Iterator[Row]:
     case, work = f"{sum(map(len, sentences)):,} words, 5 epochs", _work(sentences)
     if "cuda" in setup.devices:
         yield from _on_gpu(sentences, setup.threads, case, work)
+    if setup.gpu_only:
+        return
     for train in TRAINERS.values():
         train(sentences[:100], setup.threads)
     jobs = {name: partial(train, sentences, setup.threads) for name, train in TRAINERS.items()}

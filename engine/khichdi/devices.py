@@ -3,8 +3,11 @@
 import ctypes
 import os
 import platform
+import warnings
 from contextlib import AbstractContextManager, nullcontext
+from functools import cache
 
+from khichdi.console import note
 from khichdi.errors import InputError
 from khichdi.settings import DeviceName
 
@@ -15,11 +18,40 @@ _KEPT_BYTES, _LARGEST_BLOCK = 2**30, 2**25
 def choose_device(name: DeviceName) -> str:
     if name == "cpu":
         return name
+    if name == "auto":
+        return _best_device()
     import torch
 
-    if name == "cuda" and not torch.cuda.is_available():
+    if not torch.cuda.is_available():
         raise InputError("torch finds no NVIDIA GPU here: use --device cpu, or install torch's CUDA build")
-    return "cuda" if torch.cuda.is_available() else "cpu"
+    if fault := _gpu_fault():
+        raise InputError(f"torch cannot use this GPU ({fault}): use --device cpu, or a build of torch that knows it")
+    return "cuda"
+
+
+@cache
+def _best_device() -> str:
+    import torch
+
+    if not torch.cuda.is_available():
+        return "cpu"
+    if fault := _gpu_fault():
+        note(f"torch cannot use this GPU ({fault}), so the CPU is used.")
+    return "cpu" if fault else "cuda"
+
+
+def _gpu_fault() -> str | None:
+    """torch calls a card available even if its build holds no code for it, so a tiny product is tried."""
+    import torch
+
+    from khichdi_kernels.backends import first_line
+
+    try:
+        with warnings.catch_warnings(action="ignore"):  # torch would say the same at length
+            ones = torch.ones(2, 2, device="cuda")
+            return None if (ones @ ones).sum().item() == 8 else "it multiplies wrongly"
+    except RuntimeError as error:
+        return first_line(error)
 
 
 def has_bfloat16(device: str) -> bool:

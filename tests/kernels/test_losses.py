@@ -103,6 +103,13 @@ def test_any_shape(device, ours, plain, rows, classes, scale):
 
 
 @each_loss
+@pytest.mark.parametrize("reduction", ["mean", "sum"])
+def test_more_rows_than_a_tile(device, ours, plain, reduction):
+    logits, targets = torch.randn(300, 5, device=device), torch.randint(5, (300,), device=device)
+    assert_equals_torch(ours, plain, logits, targets, reduction=reduction)
+
+
+@each_loss
 def test_a_row_wider_than_a_tile(device, ours, plain):
     assert_equals_torch(ours, plain, torch.randn(2, 1100, device=device), torch.tensor([3, 1099], device=device))
 

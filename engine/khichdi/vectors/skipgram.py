@@ -80,7 +80,7 @@ class SkipGram:
             else:
                 matrix[:] = random.standard_normal(matrix.shape, np.float32)
         rates = list(pairwise(np.geomspace(rate, rate * _LAST_RATE_SHARE, self.epochs + 1)))
-        gpu = None if device == "cpu" else device
+        gpu = device if device != "cpu" and sampler.runs_on(device) else None
         for epoch_rates in progress(rates, "skip-gram", shown=self.verbose):
             sampler.train(
                 corpus.words, corpus.offsets, rates=epoch_rates, threads=self.threads, random=random, triton_on=gpu

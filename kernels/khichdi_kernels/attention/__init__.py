@@ -38,7 +38,7 @@ def packed_attention(
             raise ValueError(f"offsets must rise from 0 to the number of tokens, {len(query)}")
     if not query.numel():
         return query + key + value
-    backend = backend_for(query)
+    backend = backend_for(query, "attention", *query.shape[1:], query.stride(0), dropout > 0)
     if offsets.is_cpu or (longest is None and backend != "triton"):
         longest = int(offsets.diff().max())
     if seed is None:

@@ -7,6 +7,7 @@ Forward keeps a running softmax and stores one number per query, from which back
 treats its tile as queries and as keys in one visit, so it is one launch, needs no atomics and is repeatable.
 """
 
+from functools import cache
 from typing import Any
 
 import torch
@@ -16,15 +17,16 @@ from torch import Tensor
 
 from khichdi_kernels.attention import reference
 from khichdi_kernels.dropout import draws
+from khichdi_kernels.launching import Launcher, kernel
 
 TILE = 32
 LARGEST_HEAD_BYTES = 512  # a wider one would not fit a card's shared memory
-STAGES = 1  # the loops run too few times to gain from more, and each takes shared memory
+# The loops run too few times to gain from more stages, and each takes shared memory.
+OPTIONS = {"num_stages": 1, "num_warps": 4}
 
 _FIRST_MULTIPLIER = tl.constexpr(draws.FIRST_MULTIPLIER)
 _SECOND_MULTIPLIER = tl.constexpr(draws.SECOND_MULTIPLIER)
 _SPARE_BITS = tl.constexpr(32 - draws.DRAW_BITS)
-_kernel = triton.jit(do_not_specialize=["tokens", "sequences", "halvings", "seed", "least"])
 
 
 def attend(
@@ -37,55 +39,60 @@ def attend(
     # Slices of one projection are read where they lie.
     if not query.stride() == key.stride() == value.stride() == (query.stride(0), size, 1):
         query, key, value = (each.clone(memory_format=torch.contiguous_format) for each in (query, key, value))
-    sequences = len(offsets) - 1
-    layout = {"offsets": offsets, "tokens": tokens, "sequences": sequences, "halvings": sequences.bit_length()}
-    rule = {"seed": seed, "least": draws.threshold(dropout), "factor": 1 / (1 - dropout)}
-    shared = layout | rule | {"stride": query.stride(0), "num_stages": STAGES} | constants(heads, size, dropout)
-    return _Attention.apply(query, key, value, (triton.cdiv(tokens, TILE), heads), shared)
+    sequences = offsets.shape[0] - 1
+    numbers = tokens, sequences, sequences.bit_length(), seed, draws.threshold(dropout), 1 / (1 - dropout)
+    launchers = _launchers(heads, size, query.stride(0), dropout > 0)
+    return _Attention.apply(query, key, value, (launchers, (-(-tokens // TILE), heads, 1), offsets, numbers))
 
 
-def constants(heads: int, size: int, dropout: float) -> dict[str, Any]:
+def constants(heads: int, size: int, stride: int, drop: bool) -> dict[str, Any]:
     """What the kernels are compiled for."""
     # A dot needs a power of two, and at least 16.
     width = max(16, triton.next_power_of_2(size))
-    return {"HEADS": heads, "SIZE": size, "WIDTH": width, "TILE": TILE, "DROP": dropout > 0}
+    return {"STRIDE": stride, "HEADS": heads, "SIZE": size, "WIDTH": width, "TILE": TILE, "DROP": drop}
+
+
+@cache
+def _launchers(heads: int, size: int, stride: int, drop: bool) -> list[Launcher]:
+    shared = constants(heads, size, stride, drop) | OPTIONS
+    return [Launcher(each, **shared) for each in (forward_kernel, backward_kernel)]
 
 
 class _Attention(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, query: Tensor, key: Tensor, value: Tensor, grid: tuple, shared: dict) -> Tensor:
+    def forward(ctx: Any, query: Tensor, key: Tensor, value: Tensor, job: tuple) -> Tensor:
+        (launch, _), grid, offsets, numbers = ctx.job = job
         out = query.new_empty(query.shape)
         log_sums = query.new_empty(query.shape[:2], dtype=torch.float32)
-        with torch.cuda.device_of(query):
-            forward_kernel[grid](query, key, value, out, log_sums, **shared)
+        launch(grid, (query, key, value, out, log_sums, offsets), *numbers)
         ctx.save_for_backward(query, key, value, out, log_sums)
-        ctx.launch = grid, shared
         return out
 
     @staticmethod
     @torch.autograd.function.once_differentiable
     def backward(ctx: Any, d_out: Tensor) -> tuple[Tensor | None, ...]:
-        grid, shared = ctx.launch
+        (_, launch), grid, offsets, numbers = ctx.job
         gradients = d_out.new_empty(3, *d_out.shape).unbind()
-        backward_kernel[grid](*ctx.saved_tensors, d_out.contiguous(), *gradients, **shared)
-        return *gradients, None, None
+        launch(grid, (*ctx.saved_tensors, d_out.contiguous(), *gradients, offsets), *numbers)
+        return *gradients, None
 
 
-@_kernel
+@kernel
 def forward_kernel(
-    query: tl.tensor, key: tl.tensor, value: tl.tensor, out: tl.tensor, log_sums: tl.tensor,
-    offsets: tl.tensor, tokens: int, sequences: int, halvings: int, seed: int, least: int, factor: float, stride: int,
-    HEADS: tl.constexpr, SIZE: tl.constexpr, WIDTH: tl.constexpr, TILE: tl.constexpr, DROP: tl.constexpr,
+    query: tl.tensor, key: tl.tensor, value: tl.tensor, out: tl.tensor, log_sums: tl.tensor, offsets: tl.tensor,
+    tokens: tl.int64, sequences: tl.int32, halvings: tl.int32, seed: tl.int32, least: tl.int32, factor: tl.float32,
+    STRIDE: tl.constexpr, HEADS: tl.constexpr, SIZE: tl.constexpr, WIDTH: tl.constexpr, TILE: tl.constexpr,
+    DROP: tl.constexpr,
 ) -> None:  # fmt: skip
     own, real, starts, ends = _own_tile(offsets, tokens, sequences, halvings, TILE)
-    q = _load(query, own, real, stride, SIZE, WIDTH)
+    q = _load(query, own, real, STRIDE, SIZE, WIDTH)
     high = tl.full([TILE], -3e38, tl.float32)  # finite, as a query may have no key in a tile
     total = tl.zeros([TILE], tl.float32)
     mixed = tl.zeros([TILE, WIDTH], tl.float32)
     earliest, last = tl.min(starts), tl.max(ends)
     for skipped in range(0, (last - earliest).to(tl.int32), TILE):
         others = earliest + skipped + tl.arange(0, TILE)
-        k = _load(key, others, others < last, stride, SIZE, WIDTH)
+        k = _load(key, others, others < last, STRIDE, SIZE, WIDTH)
         scores = _scores(q, k, _together(starts, ends, others), SIZE)
         new_high = tl.maximum(high, tl.max(scores, 1))
         shrink = tl.exp(high - new_high)
@@ -93,42 +100,43 @@ def forward_kernel(
         total = total * shrink + tl.sum(weights, 1)
         if DROP:
             weights *= _mask(_rows(own, HEADS)[:, None], others[None, :] - starts[:, None], seed, least, factor)
-        mixed = mixed * shrink[:, None] + _dot(weights, _load(value, others, others < last, stride, SIZE, WIDTH))
+        mixed = mixed * shrink[:, None] + _dot(weights, _load(value, others, others < last, STRIDE, SIZE, WIDTH))
         high = new_high
     _store(out, own, real, mixed / total[:, None], HEADS, SIZE, WIDTH)
     tl.store(log_sums + _rows(own, HEADS), high + tl.log(total), real)
 
 
-@_kernel
+@kernel
 def backward_kernel(
     query: tl.tensor, key: tl.tensor, value: tl.tensor, out: tl.tensor, log_sums: tl.tensor,
-    d_out: tl.tensor, d_query: tl.tensor, d_key: tl.tensor, d_value: tl.tensor,
-    offsets: tl.tensor, tokens: int, sequences: int, halvings: int, seed: int, least: int, factor: float, stride: int,
-    HEADS: tl.constexpr, SIZE: tl.constexpr, WIDTH: tl.constexpr, TILE: tl.constexpr, DROP: tl.constexpr,
+    d_out: tl.tensor, d_query: tl.tensor, d_key: tl.tensor, d_value: tl.tensor, offsets: tl.tensor,
+    tokens: tl.int64, sequences: tl.int32, halvings: tl.int32, seed: tl.int32, least: tl.int32, factor: tl.float32,
+    STRIDE: tl.constexpr, HEADS: tl.constexpr, SIZE: tl.constexpr, WIDTH: tl.constexpr, TILE: tl.constexpr,
+    DROP: tl.constexpr,
 ) -> None:  # fmt: skip
     """Every tile of weights has this program's tokens as its rows."""
     own, real, starts, ends = _own_tile(offsets, tokens, sequences, halvings, TILE)
     earliest, last = tl.min(starts), tl.max(ends)
 
-    q = _load(query, own, real, stride, SIZE, WIDTH)
+    q = _load(query, own, real, STRIDE, SIZE, WIDTH)
     d_o, log_sum, mean = _upstream(d_out, out, log_sums, own, real, HEADS, SIZE, WIDTH)
     d_q = tl.zeros([TILE, WIDTH], tl.float32)
     for skipped in range(0, (last - earliest).to(tl.int32), TILE):
         others = earliest + skipped + tl.arange(0, TILE)
-        k = _load(key, others, others < last, stride, SIZE, WIDTH)
+        k = _load(key, others, others < last, STRIDE, SIZE, WIDTH)
         weights = tl.exp(_scores(q, k, _together(starts, ends, others), SIZE) - log_sum[:, None])
-        d_weights = _dot(d_o, tl.trans(_load(value, others, others < last, stride, SIZE, WIDTH)))
+        d_weights = _dot(d_o, tl.trans(_load(value, others, others < last, STRIDE, SIZE, WIDTH)))
         if DROP:
             d_weights *= _mask(_rows(own, HEADS)[:, None], others[None, :] - starts[:, None], seed, least, factor)
         d_q += _dot(weights * (d_weights - mean[:, None]), k)
     _store(d_query, own, real, d_q * SIZE**-0.5, HEADS, SIZE, WIDTH)
 
-    k, v = _load(key, own, real, stride, SIZE, WIDTH), _load(value, own, real, stride, SIZE, WIDTH)
+    k, v = _load(key, own, real, STRIDE, SIZE, WIDTH), _load(value, own, real, STRIDE, SIZE, WIDTH)
     d_k = tl.zeros([TILE, WIDTH], tl.float32)
     d_v = tl.zeros([TILE, WIDTH], tl.float32)
     for skipped in range(0, (last - earliest).to(tl.int32), TILE):
         others = earliest + skipped + tl.arange(0, TILE)
-        q = _load(query, others, others < last, stride, SIZE, WIDTH)
+        q = _load(query, others, others < last, STRIDE, SIZE, WIDTH)
         d_o, log_sum, mean = _upstream(d_out, out, log_sums, others, others < last, HEADS, SIZE, WIDTH)
         weights = tl.exp(_scores(k, q, _together(starts, ends, others) & real[:, None], SIZE) - log_sum[None, :])
         dropped, d_weights = weights, _dot(v, tl.trans(d_o))

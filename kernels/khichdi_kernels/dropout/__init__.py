@@ -11,6 +11,6 @@ def dropout(values: Tensor, share: float) -> Tensor:
 
     On a GPU, torch's own is already one kernel. On a CPU the result is at least float32.
     """
-    if not 0 < share < 1 or backend_for(values) != "numba":
+    if not 0 < share < 1 or not values.is_cpu or backend_for(values, "dropout") != "numba":
         return torch.nn.functional.dropout(values, share)
     return values * implementation("dropout", "numba").new_mask(values.shape, share, int(torch.randint(2**31, ())))

@@ -16,5 +16,5 @@ def lazy_adam_step(table: Tensor, gradient: Tensor, moments: Tensor, *, step: in
     moments: (rows, 2, dim), zero before the first step.
     """
     corrected = rate * (1 - BETAS[1] ** step) ** 0.5 / (1 - BETAS[0] ** step)
-    backend = backend_for(table) if table.dtype == torch.float32 else "reference"
+    backend = backend_for(table, "lazy_adam", table.shape[1]) if table.dtype == torch.float32 else "reference"
     implementation("lazy_adam", backend).step(table, gradient, moments, BETAS, corrected, epsilon)

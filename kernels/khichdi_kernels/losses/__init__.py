@@ -7,7 +7,7 @@ Unless said otherwise, logits are (rows, classes), and targets (rows,) of class 
 A target that is no class raises IndexError on a CPU, and gives NaN on a GPU.
 """
 
-from types import ModuleType
+from collections.abc import Callable
 
 from torch import Tensor
 
@@ -44,14 +44,14 @@ def focal_loss(
         raise ValueError(f"weight must hold one number for each of the {logits.shape[1]} classes")
     if not gamma >= 0:
         raise ValueError(f"gamma must be at least 0, not {gamma}")
-    return _losses_for(logits, reduction).focal_loss(logits, targets, weight, float(gamma), ignore_index, reduction)
+    return _chosen("focal_loss", logits, reduction)(logits, targets, weight, float(gamma), ignore_index, reduction)
 
 
 def hinge_loss(
     logits: Tensor, targets: Tensor, *, ignore_index: int = IGNORED, reduction: Reduction = "mean"
 ) -> Tensor:
     """The sum over wrong classes of max(0, 1 + their logit - the target's)."""
-    return _losses_for(logits, reduction).hinge_loss(logits, _class_numbers(logits, targets), ignore_index, reduction)
+    return _chosen("hinge_loss", logits, reduction)(logits, _class_numbers(logits, targets), ignore_index, reduction)
 
 
 def kl_divergence(
@@ -70,7 +70,7 @@ def kl_divergence(
     targets = targets.detach() if is_soft else _class_numbers(logits, targets)
     if not 0 <= smoothing <= 1:
         raise ValueError(f"smoothing must be from 0 to 1, not {smoothing}")
-    return _losses_for(logits, reduction).kl_divergence(logits, targets, float(smoothing), ignore_index, reduction)
+    return _chosen("kl_divergence", logits, reduction)(logits, targets, float(smoothing), ignore_index, reduction)
 
 
 def binary_cross_entropy(
@@ -82,7 +82,7 @@ def binary_cross_entropy(
     if logits.ndim != 1:
         loss = binary_cross_entropy(logits.flatten(), targets.flatten(), ignore_index=ignore_index, reduction=reduction)
         return loss.view_as(logits) if reduction == "none" else loss
-    return _losses_for(logits, reduction).binary_cross_entropy(logits, targets, ignore_index, reduction)
+    return _chosen("binary_cross_entropy", logits, reduction)(logits, targets, ignore_index, reduction)
 
 
 def _class_numbers(logits: Tensor, targets: Tensor) -> Tensor:
@@ -92,7 +92,7 @@ def _class_numbers(logits: Tensor, targets: Tensor) -> Tensor:
     return targets.long()
 
 
-def _losses_for(logits: Tensor, reduction: Reduction) -> ModuleType:
+def _chosen(loss: str, logits: Tensor, reduction: Reduction) -> Callable[..., Tensor]:
     if reduction not in ("mean", "sum", "none"):
         raise ValueError(f"reduction must be mean, sum or none, not {reduction!r}")
-    return implementation("losses", backend_for(logits) if logits.numel() else "reference")
+    return getattr(implementation("losses", backend_for(logits, "loss", loss) if logits.numel() else "reference"), loss)

@@ -13,6 +13,7 @@ from torch import Tensor
 
 from khichdi_kernels import simd
 from khichdi_kernels.compiling import compiled
+from khichdi_kernels.losses.fused import with_gradient
 from khichdi_kernels.losses.reduction import LEAST_MISS, LEAST_WEIGHT, Reduction
 from khichdi_kernels.simd import LANES, load, store
 
@@ -25,37 +26,26 @@ def focal_loss(
     logits: Tensor, targets: Tensor, weight: Tensor | None, gamma: float, ignore_index: int, reduction: Reduction
 ) -> Tensor:
     class_weights = _NO_WEIGHTS if weight is None else _floats(weight)
-    arguments = np.ascontiguousarray(targets.numpy()), class_weights, gamma, ignore_index
-    return _Loss.apply(logits, (_focal, arguments, reduction))
+    return _run(_focal, logits, reduction, np.ascontiguousarray(targets.numpy()), class_weights, gamma, ignore_index)
 
 
 def hinge_loss(logits: Tensor, targets: Tensor, ignore_index: int, reduction: Reduction) -> Tensor:
-    return _Loss.apply(logits, (_hinge, (np.ascontiguousarray(targets.numpy()), ignore_index), reduction))
+    return _run(_hinge, logits, reduction, np.ascontiguousarray(targets.numpy()), ignore_index)
 
 
 def kl_divergence(logits: Tensor, targets: Tensor, smoothing: float, ignore_index: int, reduction: Reduction) -> Tensor:
     wanted = _floats(targets) if targets.ndim == 2 else _one_hot(targets.numpy(), logits.shape[1], ignore_index)
-    return _Loss.apply(logits, (_kl_divergence, (wanted, smoothing), reduction))
+    return _run(_kl_divergence, logits, reduction, wanted, smoothing)
 
 
 def binary_cross_entropy(logits: Tensor, targets: Tensor, ignore_index: int, reduction: Reduction) -> Tensor:
-    return _Loss.apply(logits, (_binary_cross_entropy, (_floats(targets), ignore_index), reduction))
+    return _run(_binary_cross_entropy, logits, reduction, _floats(targets), ignore_index)
 
 
-class _Loss(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, logits: Tensor, job: tuple[Callable[..., _Rows], tuple, Reduction]) -> Tensor:
-        kernel, arguments, reduction = job
-        losses, gradient = kernel(_floats(logits), *arguments, reduction != "none", reduction == "mean")
-        ctx.gradient = torch.from_numpy(gradient)
-        return torch.from_numpy(losses if reduction == "none" else losses.reshape(()))
-
-    @staticmethod
-    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, None]:
-        if torch.is_grad_enabled():
-            raise RuntimeError("the fused losses have no second derivative: use_backend('reference') has")
-        is_per_row = upstream.ndim == 1 and ctx.gradient.ndim == 2
-        return ctx.gradient * (upstream[:, None] if is_per_row else upstream), None
+def _run(kernel: Callable[..., _Rows], logits: Tensor, reduction: Reduction, *arguments: Any) -> Tensor:
+    losses, gradient = kernel(_floats(logits), *arguments, reduction != "none", reduction == "mean")
+    loss = torch.from_numpy(losses if reduction == "none" else losses.reshape(()))
+    return with_gradient(logits, loss, torch.from_numpy(gradient))
 
 
 def _floats(tensor: Tensor) -> NDArray:

@@ -1,71 +1,67 @@
-"""The fused losses on a GPU: tiling, launching and reducing."""
+"""The fused losses on a GPU: tiling and launching. A batch that fits one tile is one launch, and a larger one two."""
 
+from functools import cache
 from typing import Any
 
 import torch
 import triton
 from torch import Tensor
 
+from khichdi_kernels.launching import Launcher
 from khichdi_kernels.losses import gpu_kernels
-from khichdi_kernels.losses.reduction import Reduction, total_weight
+from khichdi_kernels.losses.fused import with_gradient
+from khichdi_kernels.losses.reduction import Reduction
 
-_TILE_CELLS = 1024
+TILE_CELLS = 1024
+_MOST_FINISHERS = 256  # each adds up every tile's sums
 
 
 def focal_loss(
     logits: Tensor, targets: Tensor, weight: Tensor | None, gamma: float, ignore_index: int, reduction: Reduction
 ) -> Tensor:
-    own = {"class_weights": None if weight is None else weight.contiguous(), "GAMMA": gamma}
-    return _over_classes(gpu_kernels.FOCAL, logits, targets, own, ignore_index, reduction)
+    loss = _loss("focal_kernel", logits.shape[1], reduction, GAMMA=gamma, WEIGHTED=weight is not None)
+    return loss(logits, targets, ignore_index, targets if weight is None else weight.contiguous())
 
 
 def hinge_loss(logits: Tensor, targets: Tensor, ignore_index: int, reduction: Reduction) -> Tensor:
-    return _over_classes(gpu_kernels.HINGE, logits, targets, {}, ignore_index, reduction)
+    return _loss("hinge_kernel", logits.shape[1], reduction)(logits, targets, ignore_index)
 
 
 def kl_divergence(logits: Tensor, targets: Tensor, smoothing: float, ignore_index: int, reduction: Reduction) -> Tensor:
-    own = {"smoothing": smoothing, "SOFT": targets.ndim == 2}
-    return _over_classes(gpu_kernels.KL, logits, targets, own, ignore_index, reduction)
+    loss = _loss("kl_kernel", logits.shape[1], reduction, SMOOTHING=smoothing, SOFT=targets.ndim == 2)
+    return loss(logits, targets, ignore_index)
 
 
-def _over_classes(
-    kernels: tuple, logits: Tensor, targets: Tensor, own: dict, ignore_index: int, reduction: Reduction
-) -> Tensor:
-    arguments = {"targets": targets.contiguous(), "ignore_index": ignore_index, **tiling(logits.shape[1]), **own}
-    return _Loss.apply(logits.contiguous(), kernels, arguments, reduction)
+def binary_cross_entropy(logits: Tensor, targets: Tensor, ignore_index: int, reduction: Reduction) -> Tensor:
+    return _loss("binary_kernel", 1, reduction)(logits, targets, ignore_index)
 
 
 def tiling(classes: int) -> dict[str, int]:
     """Classes are few, so a tile holds many rows. A row wider than a tile is read in parts."""
-    lanes = min(triton.next_power_of_2(classes), _TILE_CELLS)
-    return {"CLASSES": classes, "LANES": lanes, "ROWS": _TILE_CELLS // lanes}
+    lanes = min(triton.next_power_of_2(classes), TILE_CELLS)
+    return {"CLASSES": classes, "LANES": lanes, "ROWS": TILE_CELLS // lanes}
 
 
-def binary_cross_entropy(logits: Tensor, targets: Tensor, ignore_index: int, reduction: Reduction) -> Tensor:
-    arguments = {"targets": targets.contiguous(), "ignore_index": ignore_index, "ROWS": _TILE_CELLS}
-    return _Loss.apply(logits.contiguous(), gpu_kernels.BINARY, arguments, reduction)
+class _Loss:
+    def __init__(self, name: str, classes: int, reduction: Reduction, **own: Any) -> None:
+        kernel, constants = getattr(gpu_kernels, name), tiling(classes) | own
+        self._tile_rows, self._is_reduced = constants["ROWS"], reduction != "none"
+        self._at_once = Launcher(kernel, **constants, REDUCTION=reduction)
+        self._by_tile = Launcher(kernel, **constants, REDUCTION="by tile")
+        self._finish = Launcher(gpu_kernels.finish_kernel, MEAN=reduction == "mean", CELLS=TILE_CELLS)
+
+    def __call__(self, logits: Tensor, targets: Tensor, ignore_index: int, *weight: Tensor) -> Tensor:
+        rows, logits, targets = logits.shape[0], logits.contiguous(), targets.contiguous()
+        tiles = -(-rows // self._tile_rows)
+        gradient = torch.empty_like(logits, dtype=torch.float32)
+        loss = gradient.new_empty(() if self._is_reduced else rows)
+        if tiles == 1 or not self._is_reduced:
+            self._at_once((tiles, 1, 1), (logits, targets, loss, gradient, *weight), rows, ignore_index)
+        else:
+            sums = gradient.new_empty(2 * tiles)
+            self._by_tile((tiles, 1, 1), (logits, targets, sums, gradient, *weight), rows, ignore_index)
+            self._finish((min(tiles, _MOST_FINISHERS), 1, 1), (sums, loss, gradient), tiles, gradient.numel())
+        return with_gradient(logits, loss, gradient)
 
 
-class _Loss(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, logits: Tensor, kernels: tuple, arguments: dict, reduction: Reduction) -> Tensor:
-        losses, weights = (logits.new_empty(len(logits), dtype=torch.float32) for _ in range(2))
-        grid = (triton.cdiv(len(logits), arguments["ROWS"]),)
-        with torch.cuda.device_of(logits):
-            kernels[0][grid](logits, losses, weights, len(logits), **arguments)
-        divisor = total_weight(weights) if reduction == "mean" else None
-        ctx.save_for_backward(logits, divisor)
-        ctx.launch = kernels[1][grid], arguments
-        if reduction == "none":
-            return losses
-        return losses.sum() if divisor is None else losses.sum() / divisor
-
-    @staticmethod
-    @torch.autograd.function.once_differentiable
-    def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
-        logits, divisor = ctx.saved_tensors
-        launch, arguments = ctx.launch
-        upstream = (upstream if divisor is None else upstream / divisor).expand(len(logits))
-        gradient = torch.empty_like(logits)
-        launch(logits, upstream, gradient, upstream.stride(0), len(logits), **arguments)
-        return gradient, None, None, None
+_loss = cache(_Loss)

@@ -1,47 +1,37 @@
-"""The losses in Triton: one kernel forward, for every row's loss and weight, and one backward.
+"""The losses in Triton. As on a CPU, one pass gives the loss and its gradient.
 
-Backward rebuilds the probabilities from the logits, so no second copy of them is stored.
-Cross-entropy is the focal loss with a gamma of zero, whose branch the compiler drops.
+Cross-entropy is the focal loss with a gamma of zero, whose branch the compiler drops. REDUCTION is "none", or "sum" or
+"mean" for a batch of one tile, or "by tile", which leaves each tile's sums of losses and of weights to `finish_kernel`.
 """
 
 import triton
 import triton.language as tl
 
-from khichdi_kernels.losses.reduction import LEAST_MISS
+from khichdi_kernels.launching import kernel
+from khichdi_kernels.losses.reduction import LEAST_MISS, LEAST_WEIGHT
 
-_LEAST_MISS = tl.constexpr(LEAST_MISS)
+_LEAST_MISS, _LEAST_WEIGHT = tl.constexpr(LEAST_MISS), tl.constexpr(LEAST_WEIGHT)
 
 
-@triton.jit
-def focal_forward_kernel(
-    logits: tl.tensor, losses: tl.tensor, weights: tl.tensor, count: int,
-    targets: tl.tensor, class_weights: tl.tensor, ignore_index: int,
-    GAMMA: tl.constexpr, CLASSES: tl.constexpr, LANES: tl.constexpr, ROWS: tl.constexpr,
+@kernel
+def focal_kernel(
+    logits: tl.tensor, targets: tl.tensor, losses: tl.tensor, gradient: tl.tensor, class_weights: tl.tensor,
+    count: tl.int64, ignore_index: tl.int64, GAMMA: tl.constexpr, WEIGHTED: tl.constexpr,
+    REDUCTION: tl.constexpr, CLASSES: tl.constexpr, LANES: tl.constexpr, ROWS: tl.constexpr,
 ) -> None:  # fmt: skip
     rows, real = _own_rows(count, ROWS)
-    target, counts, weight = _targets(targets, class_weights, rows, real, ignore_index, CLASSES)
+    target, counts, weight = _targets(targets, rows, real, ignore_index, CLASSES)
+    if WEIGHTED:
+        weight *= tl.load(class_weights + target, weight == 1, 0.0).to(tl.float32)
     high, total = _softmax_sums(logits, rows, counts, CLASSES, LANES, ROWS)
     loss = high - _own_logit(logits, rows, counts, target, CLASSES) + tl.log(total)
+    scale = weight
     if GAMMA > 0:
-        loss *= tl.exp(GAMMA * tl.log(_miss(loss)))
-    tl.store(losses + rows, weight * loss, real)
-    tl.store(weights + rows, weight, real)
-
-
-@triton.jit
-def focal_backward_kernel(
-    logits: tl.tensor, upstream: tl.tensor, gradient: tl.tensor, upstream_stride: int, count: int,
-    targets: tl.tensor, class_weights: tl.tensor, ignore_index: int,
-    GAMMA: tl.constexpr, CLASSES: tl.constexpr, LANES: tl.constexpr, ROWS: tl.constexpr,
-) -> None:  # fmt: skip
-    rows, real = _own_rows(count, ROWS)
-    target, counts, weight = _targets(targets, class_weights, rows, real, ignore_index, CLASSES)
-    high, total = _softmax_sums(logits, rows, counts, CLASSES, LANES, ROWS)
-    scale = weight * tl.load(upstream + rows * upstream_stride, counts, 0.0)
-    if GAMMA > 0:
-        surprise = high - _own_logit(logits, rows, counts, target, CLASSES) + tl.log(total)
-        miss = _miss(surprise)
-        scale *= tl.exp(GAMMA * tl.log(miss)) * (1 + GAMMA * (1 - miss) * surprise / miss)
+        miss = _miss(loss)
+        focus = tl.exp(GAMMA * tl.log(miss))
+        scale *= focus * (1 + GAMMA * (1 - miss) * loss / miss)
+        loss *= focus
+    scale *= _reduce(losses, weight * loss, weight, rows, real, REDUCTION)
     for first in range(0, CLASSES, LANES):
         lanes = (first + tl.arange(0, LANES))[None, :]
         chances = tl.exp(_part(logits, rows, counts, lanes, CLASSES) - high[:, None]) / total[:, None]
@@ -49,32 +39,20 @@ def focal_backward_kernel(
         _store_part(gradient, error * scale[:, None], rows, real, lanes, CLASSES)
 
 
-@triton.jit
-def hinge_forward_kernel(
-    logits: tl.tensor, losses: tl.tensor, weights: tl.tensor, count: int,
-    targets: tl.tensor, ignore_index: int, CLASSES: tl.constexpr, LANES: tl.constexpr, ROWS: tl.constexpr,
+@kernel
+def hinge_kernel(
+    logits: tl.tensor, targets: tl.tensor, losses: tl.tensor, gradient: tl.tensor,
+    count: tl.int64, ignore_index: tl.int64,
+    REDUCTION: tl.constexpr, CLASSES: tl.constexpr, LANES: tl.constexpr, ROWS: tl.constexpr,
 ) -> None:  # fmt: skip
     rows, real = _own_rows(count, ROWS)
-    target, counts, weight = _targets(targets, None, rows, real, ignore_index, CLASSES)
-    loss = tl.zeros([ROWS], tl.float32)
-    for first in range(0, CLASSES, LANES):
-        loss += tl.sum(_margins(logits, rows, counts, target, (first + tl.arange(0, LANES))[None, :], CLASSES), 1)
-    tl.store(losses + rows, weight * loss, real)
-    tl.store(weights + rows, weight, real)
-
-
-@triton.jit
-def hinge_backward_kernel(
-    logits: tl.tensor, upstream: tl.tensor, gradient: tl.tensor, upstream_stride: int, count: int,
-    targets: tl.tensor, ignore_index: int, CLASSES: tl.constexpr, LANES: tl.constexpr, ROWS: tl.constexpr,
-) -> None:  # fmt: skip
-    rows, real = _own_rows(count, ROWS)
-    target, counts, weight = _targets(targets, None, rows, real, ignore_index, CLASSES)
-    scale = weight * tl.load(upstream + rows * upstream_stride, counts, 0.0)
-    within = tl.zeros([ROWS], tl.float32)
+    target, counts, weight = _targets(targets, rows, real, ignore_index, CLASSES)
+    loss, within = tl.zeros([ROWS], tl.float32), tl.zeros([ROWS], tl.float32)
     for first in range(0, CLASSES, LANES):
         margins = _margins(logits, rows, counts, target, (first + tl.arange(0, LANES))[None, :], CLASSES)
+        loss += tl.sum(margins, 1)
         within += tl.sum(tl.where(margins != 0, 1.0, 0.0), 1)
+    scale = weight * _reduce(losses, weight * loss, weight, rows, real, REDUCTION)
     for first in range(0, CLASSES, LANES):
         lanes = (first + tl.arange(0, LANES))[None, :]
         wrong = tl.where(_margins(logits, rows, counts, target, lanes, CLASSES) != 0, 1.0, 0.0)
@@ -82,11 +60,11 @@ def hinge_backward_kernel(
         _store_part(gradient, error * scale[:, None], rows, real, lanes, CLASSES)
 
 
-@triton.jit
-def kl_forward_kernel(
-    logits: tl.tensor, losses: tl.tensor, weights: tl.tensor, count: int,
-    targets: tl.tensor, smoothing: float, ignore_index: int,
-    SOFT: tl.constexpr, CLASSES: tl.constexpr, LANES: tl.constexpr, ROWS: tl.constexpr,
+@kernel
+def kl_kernel(
+    logits: tl.tensor, targets: tl.tensor, losses: tl.tensor, gradient: tl.tensor,
+    count: tl.int64, ignore_index: tl.int64, SMOOTHING: tl.constexpr, SOFT: tl.constexpr,
+    REDUCTION: tl.constexpr, CLASSES: tl.constexpr, LANES: tl.constexpr, ROWS: tl.constexpr,
 ) -> None:  # fmt: skip
     rows, real = _own_rows(count, ROWS)
     mass = _mass(targets, rows, real, ignore_index, SOFT, CLASSES, LANES, ROWS)
@@ -95,54 +73,75 @@ def kl_forward_kernel(
     loss = 0 * mass  # NaN for a target that is no class
     for first in range(0, CLASSES, LANES):
         lanes = (first + tl.arange(0, LANES))[None, :]
-        wanted = _wanted(targets, rows, counts, lanes, smoothing, SOFT, CLASSES)
+        wanted = _wanted(targets, rows, counts, lanes, SMOOTHING, SOFT, CLASSES)
         surprise = high[:, None] - _part(logits, rows, counts, lanes, CLASSES) + tl.log(total)[:, None]
         loss += tl.sum(wanted * tl.where(wanted != 0, tl.log(tl.maximum(wanted, 1e-37)) + surprise, 0.0), 1)
-    tl.store(losses + rows, loss, real)
-    tl.store(weights + rows, tl.where(counts, 1.0, 0.0), real)
-
-
-@triton.jit
-def kl_backward_kernel(
-    logits: tl.tensor, upstream: tl.tensor, gradient: tl.tensor, upstream_stride: int, count: int,
-    targets: tl.tensor, smoothing: float, ignore_index: int,
-    SOFT: tl.constexpr, CLASSES: tl.constexpr, LANES: tl.constexpr, ROWS: tl.constexpr,
-) -> None:  # fmt: skip
-    rows, real = _own_rows(count, ROWS)
-    mass = _mass(targets, rows, real, ignore_index, SOFT, CLASSES, LANES, ROWS)
-    counts = mass != 0
-    high, total = _softmax_sums(logits, rows, counts, CLASSES, LANES, ROWS)
-    scale = tl.load(upstream + rows * upstream_stride, counts, 0.0)
-    share = (mass * (1 - smoothing) + smoothing) / total
+    weight = tl.where(counts, 1.0, 0.0)
+    scale = weight * _reduce(losses, loss, weight, rows, real, REDUCTION)
+    share = (mass * (1 - SMOOTHING) + SMOOTHING) / total
     for first in range(0, CLASSES, LANES):
         lanes = (first + tl.arange(0, LANES))[None, :]
         given = tl.exp(_part(logits, rows, counts, lanes, CLASSES) - high[:, None]) * share[:, None]
-        error = given - _wanted(targets, rows, counts, lanes, smoothing, SOFT, CLASSES)
+        error = given - _wanted(targets, rows, counts, lanes, SMOOTHING, SOFT, CLASSES)
         _store_part(gradient, error * scale[:, None], rows, real, lanes, CLASSES)
 
 
-@triton.jit
-def binary_forward_kernel(
-    logits: tl.tensor, losses: tl.tensor, weights: tl.tensor, count: int,
-    targets: tl.tensor, ignore_index: int, ROWS: tl.constexpr,
+@kernel
+def binary_kernel(
+    logits: tl.tensor, targets: tl.tensor, losses: tl.tensor, gradient: tl.tensor,
+    count: tl.int64, ignore_index: tl.int64,
+    REDUCTION: tl.constexpr, CLASSES: tl.constexpr, LANES: tl.constexpr, ROWS: tl.constexpr,
 ) -> None:  # fmt: skip
     rows, real = _own_rows(count, ROWS)
-    logit, target, counts = _binary_inputs(logits, targets, rows, real, ignore_index)
-    loss = tl.maximum(logit, 0.0) - logit * target + tl.log(1 + tl.exp(-tl.abs(logit)))
-    tl.store(losses + rows, tl.where(counts, loss, 0.0), real)
-    tl.store(weights + rows, tl.where(counts, 1.0, 0.0), real)
-
-
-@triton.jit
-def binary_backward_kernel(
-    logits: tl.tensor, upstream: tl.tensor, gradient: tl.tensor, upstream_stride: int, count: int,
-    targets: tl.tensor, ignore_index: int, ROWS: tl.constexpr,
-) -> None:  # fmt: skip
-    rows, real = _own_rows(count, ROWS)
-    logit, target, counts = _binary_inputs(logits, targets, rows, real, ignore_index)
+    target = tl.load(targets + rows, real, 0).to(tl.float32)
+    counts = real & (target != ignore_index)
+    logit, weight = tl.load(logits + rows, counts, 0.0).to(tl.float32), tl.where(counts, 1.0, 0.0)
     odds = tl.exp(-tl.abs(logit))  # of the less likely side, so it cannot overflow
-    error = tl.where(logit > 0, 1.0, odds) / (1 + odds) - target
-    tl.store(gradient + rows, error * tl.load(upstream + rows * upstream_stride, counts, 0.0), real)
+    loss = tl.maximum(logit, 0.0) - logit * target + tl.log(1 + odds)
+    scale = weight * _reduce(losses, weight * loss, weight, rows, real, REDUCTION)
+    tl.store(gradient + rows, (tl.where(logit > 0, 1.0, odds) / (1 + odds) - target) * scale, real)
+
+
+@kernel
+def finish_kernel(
+    sums: tl.tensor, loss: tl.tensor, gradient: tl.tensor, tiles: tl.int64, cells: tl.int64,
+    MEAN: tl.constexpr, CELLS: tl.constexpr,
+) -> None:  # fmt: skip
+    """sums: (2, tiles). Every program adds them up, and for a mean divides its own share of the gradient."""
+    places = tl.arange(0, CELLS).to(tl.int64)
+    losses, weights = tl.zeros([CELLS], tl.float32), tl.zeros([CELLS], tl.float32)
+    for first in range(0, tiles, CELLS):
+        losses += tl.load(sums + (first + places), first + places < tiles, 0.0)
+        weights += tl.load(sums + (tiles + first + places), first + places < tiles, 0.0)
+    share = 1.0
+    if MEAN:
+        share = _share(weights)
+        for first in range(tl.program_id(0).to(tl.int64) * CELLS, cells, tl.num_programs(0) * CELLS):
+            own, real = gradient + (first + places), first + places < cells
+            tl.store(own, tl.load(own, real) * share, real)
+    tl.store(loss, tl.sum(losses) * share, tl.program_id(0) == 0)
+
+
+@triton.jit
+def _reduce(
+    losses: tl.tensor, loss: tl.tensor, weight: tl.tensor, rows: tl.tensor, real: tl.tensor, REDUCTION: tl.constexpr
+) -> tl.tensor:
+    """Store this tile's losses, and return what its gradient is multiplied by."""
+    share = 1.0
+    if REDUCTION == "none":
+        tl.store(losses + rows, loss, real)
+    else:
+        if REDUCTION == "mean":
+            share = _share(weight)
+        if REDUCTION == "by tile":
+            tl.store(losses + tl.num_programs(0) + tl.program_id(0), tl.sum(weight))
+        tl.store(losses + tl.program_id(0), tl.sum(loss) * share)
+    return share
+
+
+@triton.jit
+def _share(weights: tl.tensor) -> tl.tensor:
+    return 1 / tl.maximum(tl.sum(weights), _LEAST_WEIGHT)
 
 
 @triton.jit
@@ -154,16 +153,12 @@ def _own_rows(count: int, ROWS: tl.constexpr) -> tuple[tl.tensor, tl.tensor]:
 
 @triton.jit
 def _targets(
-    targets: tl.tensor, class_weights: tl.tensor, rows: tl.tensor, real: tl.tensor,
-    ignore_index: int, CLASSES: tl.constexpr,
-) -> tuple[tl.tensor, tl.tensor, tl.tensor]:  # fmt: skip
+    targets: tl.tensor, rows: tl.tensor, real: tl.tensor, ignore_index: int, CLASSES: tl.constexpr
+) -> tuple[tl.tensor, tl.tensor, tl.tensor]:
     """Each row's target, whether it counts, and its weight: zero if ignored, NaN if it is no class."""
     target = tl.load(targets + rows, real, 0)
     counts = real & (target != ignore_index)
-    is_class = (target >= 0) & (target < CLASSES)
-    weight = tl.where(is_class, 1.0, float("nan"))
-    if class_weights is not None:
-        weight *= tl.load(class_weights + target, is_class, 0.0).to(tl.float32)
+    weight = tl.where((target >= 0) & (target < CLASSES), 1.0, float("nan"))
     return target, counts, tl.where(counts, weight, 0.0)
 
 
@@ -216,7 +211,7 @@ def _mass(
         for first in range(0, CLASSES, LANES):
             mass += tl.sum(_wanted(targets, rows, real, (first + tl.arange(0, LANES))[None, :], 0.0, SOFT, CLASSES), 1)
     else:
-        _, _, mass = _targets(targets, None, rows, real, ignore_index, CLASSES)
+        _, _, mass = _targets(targets, rows, real, ignore_index, CLASSES)
     return mass
 
 
@@ -248,18 +243,3 @@ def _softmax_sums(
         total = total * tl.exp(high - new_high) + tl.sum(tl.exp(part - new_high[:, None]), 1)
         high = new_high
     return high, total
-
-
-@triton.jit
-def _binary_inputs(
-    logits: tl.tensor, targets: tl.tensor, rows: tl.tensor, real: tl.tensor, ignore_index: int
-) -> tuple[tl.tensor, tl.tensor, tl.tensor]:
-    target = tl.load(targets + rows, real, 0).to(tl.float32)
-    counts = real & (target != ignore_index)
-    return tl.load(logits + rows, counts, 0.0).to(tl.float32), target, counts
-
-
-FOCAL = focal_forward_kernel, focal_backward_kernel
-HINGE = hinge_forward_kernel, hinge_backward_kernel
-KL = kl_forward_kernel, kl_backward_kernel
-BINARY = binary_forward_kernel, binary_backward_kernel

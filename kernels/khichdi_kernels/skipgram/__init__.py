@@ -29,6 +29,15 @@ class NegativeSampler:
         self._sampling = keep.astype(np.float32), alias_table(noise), window, negatives
         self.inputs, self.outputs = (matrix[:, :dim] for matrix in self._matrices)
 
+    def runs_on(self, device: str) -> bool:
+        """Whether the Triton kernel passes its trial on this GPU. PyTorch has no operation to fall back on."""
+        import torch
+
+        from khichdi_kernels.backends import triton_runs
+
+        _, _, window, negatives = self._sampling
+        return triton_runs(torch.device(device), "skip_gram", self._matrices[0].shape[1], window, negatives)
+
     def train(
         self,
         words: NDArray[np.int32],
