@@ -135,7 +135,7 @@ def test_offsets_that_would_read_out_of_bounds_are_refused(offsets):
 
 
 def test_the_entry_point_picks_by_device_and_precision():
-    assert backend_for(torch.ones(1)) == "numba"
-    assert backend_for(torch.ones(1).double()) == "reference"
+    assert backend_for(torch.ones(1), "attention") == "numba"
+    assert backend_for(torch.ones(1).double(), "attention") == "reference"
     if torch.cuda.is_available():
-        assert backend_for(torch.ones(1).cuda()) == "triton"
+        assert backend_for(torch.ones(1).cuda(), "loss", "hinge_loss") == "triton"
