@@ -45,7 +45,7 @@ def test_evaluate_agrees_with_scikit_learn(rows, khichdi_command):
     for mean in ("micro", "macro", "weighted"):
         assert found[f"{mean}_f1"] == pytest.approx(f1_score(true, predicted, average=mean))
     assert found["classes"]["film"]["f1"] == pytest.approx(f1_score(true.film, predicted.film))
-    assert "<td>rude</td><td>none</td>" in Path("r.html").read_text("utf-8")
+    assert '>rude</td><td data-title="predicted">none<' in Path("r.html").read_text("utf-8")
     assert "no 'spam' for tags" in khichdi_command("evaluate several noisy.csv --robustness")
 
 

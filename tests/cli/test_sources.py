@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 
 import pytest
 
@@ -44,7 +45,7 @@ def command(khichdi_command, comments, tmp_path):
 def test_a_toml_file_gives_each_source_its_columns_and_map(command, tmp_path):
     printed = command("train sources.toml --preset fast --out both")
     assert "second" in printed
-    assert "<td>second</td><td>100</td><td>1.0000</td>" in (tmp_path / "both/report.html").read_text(encoding="utf-8")
+    assert re.search(">second<.*>100<.*>1.0000<", (tmp_path / "both/report.html").read_text(encoding="utf-8"))
     assert khichdi.load("both").classes_.tolist() == ["bad", "good"]
     sources = json.loads(command("evaluate both sources.toml --json"))["tasks"]["label"]["sources"]
     assert {name: (own["rows"], own["macro_f1"]) for name, own in sources.items()} == {

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+from khichdi.cli.common.naming import name_model
 from khichdi.cli.common.running import DeviceOption, ModelArgument, open_on
 from khichdi.cli.common.scoring import AsJson, File, Most, ReportOption, publish_cards, read_labelled, scorecards
 from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, TextOption, reads_tables
@@ -47,7 +48,7 @@ def evaluate(
         again = scorecards(classifier, replace(examples, texts=disguised(examples.texts, name)), name)
         for card, other in zip(cards, again, strict=True):
             card.disguised[name] = other.confusion.macro_f1
-    publish_cards(cards, examples, file, as_json=as_json, report=report, most=most)
+    publish_cards(cards, examples, file, about=name_model(model, classifier), as_json=as_json, report=report, most=most)
     evidence = Evidence(classifier.ensemble.quickest)
     for batch in in_batches(examples.texts, len):
         evidence.gaps(batch)

@@ -13,6 +13,7 @@ from khichdi.data.examples import NO_LABEL, Examples
 from khichdi.data.tables import spell
 from khichdi.data.tagged import TaggedText
 from khichdi.evaluation.metrics import Confusion, Reliability
+from khichdi.evaluation.verdict import Verdict, judge
 
 if TYPE_CHECKING:
     from khichdi.tagging.tagger import WordTagger
@@ -39,6 +40,7 @@ class Scorecard:
     majority: int
     unit: str = "rows"
     disguised: dict[str, float] = field(default_factory=dict)  # macro F1 under each disguise that was tried
+    trained_share: float = 0.0  # of the rows, if the model is known to have been trained on many
 
     @classmethod
     def of(
@@ -50,6 +52,7 @@ class Scorecard:
         *,
         source: str,
         majority: int | None = None,
+        trained_share: float = 0.0,
     ) -> Self:
         """`majority` is the class that the baseline always predicts; by default, the commonest in these rows."""
         rows = np.flatnonzero(examples.targets[:, task] != NO_LABEL)
@@ -62,6 +65,7 @@ class Scorecard:
             predictions[rows],
             probabilities[rows],
             int(examples.counts(task).argmax()) if majority is None else majority,
+            trained_share=trained_share,
         )
 
     @cached_property
@@ -95,6 +99,10 @@ class Scorecard:
         return {
             name: Confusion.of(self.targets[own], self.predictions[own], len(self.labels)) for name, own in rows.items()
         }
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return judge(self)
 
     def is_member(self, label: int) -> NDArray[np.bool_]:
         return self.targets == label
@@ -150,7 +158,7 @@ def scores_as_json(card: Any) -> dict[str, Any]:
             for at, label in enumerate(card.labels)
         },
         "labels": card.labels,
-        "warnings": list(card.warnings()),
+        **card.verdict.as_json(),
     } | {name: value for name, value in optional.items() if value}
 
 

@@ -15,6 +15,7 @@ from khichdi.errors import list_some
 from khichdi.evaluation.metrics import Reliability
 from khichdi.evaluation.outcomes import Interval, Outcomes, as_floats, precision_recall_f1
 from khichdi.evaluation.scorecard import Mistake, Scorecard, most_confident, rows_by_source, scores_as_json
+from khichdi.evaluation.verdict import Verdict, judge
 from khichdi.settings import Metric
 
 
@@ -130,6 +131,14 @@ class SetScorecard:
     def by_source(self) -> dict[str, SetConfusion]:
         rows = rows_by_source(self.examples)
         return {name: SetConfusion.of(self.targets[own], self.predictions[own]) for name, own in rows.items()}
+
+    @property
+    def trained_share(self) -> float:
+        return self.parts[0].trained_share
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return judge(self)
 
     @property
     def _majority(self) -> NDArray[np.int64]:

@@ -11,6 +11,7 @@ import numpy as np
 from khichdi.console import note
 from khichdi.data.examples import Examples
 from khichdi.data.tasks import groups_of
+from khichdi.data.trained_rows import TrainedRows
 from khichdi.errors import InputError
 from khichdi.evaluation.set_scorecard import Card, grouped
 from khichdi.fit.anywhere import as_parameter, classes_anywhere
@@ -71,13 +72,15 @@ def fit_classifier(data: TrainingData, settings: Settings, run: Run | None = Non
 
     model, fits = _calibrated(ensemble, held_out, data.examples, settings)
     model.training = replace(settings, anywhere=as_parameter(model.tasks, anywhere) or None).parameters()
+    model.trained_rows = TrainedRows.of(data.examples.texts)
     if by_sound:
         sound_model, sound_fits = _calibrated(*by_sound, data.examples, settings)
         model.by_sound, model.scripts = sound_model, _learned_scripts(data.examples.texts, fits, sound_fits)
 
     dev = None if settings.backbone else data.dev  # a backbone's are its held-out rows
     on_dev = model.predict(dev.texts) if dev else [None] * len(fits)
-    cards = [fit.scorecard(dev, own) for fit, own in zip(fits, on_dev, strict=True)]
+    trained_share = model.trained_share(dev.texts) if dev else 0.0
+    cards = [fit.scorecard(dev, own, trained_share) for fit, own in zip(fits, on_dev, strict=True)]
     if dev:
         heard = model.rows_by_sound(dev.texts)
         _adjust(model, fits, dev.subset(np.setdiff1d(np.arange(len(dev.texts)), heard)))

@@ -10,6 +10,7 @@ import numpy as np
 from khichdi.data.examples import NO_LABEL, Examples, key_of, list_some
 from khichdi.data.folds import FOLDS, assign_folds
 from khichdi.data.tasks import groups_of
+from khichdi.data.trained_rows import USUAL_OVERLAP
 from khichdi.data.weights import relative
 from khichdi.errors import InputError
 from khichdi.model.model import Model
@@ -18,7 +19,6 @@ from khichdi.settings import Settings
 if TYPE_CHECKING:
     from khichdi.tagging.tagger import Tags
 
-_USUAL_OVERLAP = 0.1
 _ROWS_FOR_A_TENTH = 2500  # to be enough for calibration
 
 
@@ -59,7 +59,7 @@ class TrainingData:
         yield from self._group_warnings()
         if self.dev:
             copies = sum(map(set(self.examples.texts).__contains__, self.dev.texts))
-            if copies > _USUAL_OVERLAP * len(self.dev.texts):
+            if copies > USUAL_OVERLAP * len(self.dev.texts):
                 yield f"{copies:,} of {len(self.dev.texts):,} dev texts occur in training, which inflates the scores"
 
     def _group_warnings(self) -> Iterator[str]:

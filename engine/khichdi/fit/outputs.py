@@ -49,11 +49,11 @@ class OutputFit:
         calibration = self.output.calibration.adjusted(dev.scores[known], dev.examples.targets[known, self._at])
         return self._output_of(calibration) if self._training.texts else replace(self.output, calibration=calibration)
 
-    def scorecard(self, dev: Examples | None, on_dev: Predictions | None) -> Scorecard | None:
+    def scorecard(self, dev: Examples | None, on_dev: Predictions | None, trained_share: float) -> Scorecard | None:
         """On rows that neither the scorers nor the calibration had seen: the dev rows, or else each fold in turn."""
         majority = int(self._training.counts(self._at).argmax()) if self._training.texts else None
         if dev and on_dev and (dev.targets[:, self._at] != NO_LABEL).any():
-            return Scorecard.of(dev, self._at, *on_dev, majority=majority, source="dev")
+            return Scorecard.of(dev, self._at, *on_dev, majority=majority, source="dev", trained_share=trained_share)
         if not self._training.texts:
             return None
         examples, scores, name, folds = self._held_out

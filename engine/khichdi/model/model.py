@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from khichdi.data.batches import in_batches
 from khichdi.data.tasks import Group, LabelTask, Task, groups_of
+from khichdi.data.trained_rows import TrainedRows
 from khichdi.model.calibration import Calibration, softmax
 from khichdi.model.decisions import Decision, Threshold
 from khichdi.model.ensemble import Ensemble
@@ -61,6 +62,7 @@ class Model:
     # In a script that training lacked, nearly all that the ensemble relies on is missing, and its calibration is wrong.
     by_sound: "Model | None" = None  # of sound keys alone, for the texts in any script but `scripts`
     scripts: Sequence[str] = ()
+    trained_rows: TrainedRows | None = None  # older folders lack it
 
     @classmethod
     def uncalibrated(cls, ensemble: Ensemble, task: Task) -> Self:
@@ -131,6 +133,11 @@ class Model:
         marks[:, unknown] = "unknown"
         return marks.tolist()
 
+    def trained_share(self, texts: Sequence[str]) -> float:
+        """The share of these that it, or the model that it started from, is known to have been trained on."""
+        own = self.trained_rows.share_of(texts) if self.trained_rows else 0.0
+        return max(own, self.source.trained_share(texts)) if self.source else own
+
     def without_thresholds(self, tasks: Container[int]) -> Self:
         outputs = [replace(each, threshold=None) if at in tasks else each for at, each in enumerate(self.outputs)]
         return replace(self, outputs=outputs)
@@ -163,6 +170,8 @@ class Model:
             "training": self.training,
             "scorers": scorers,
         }
+        if self.trained_rows:
+            arrays |= nested("trained_rows", asdict(self.trained_rows))
         if self.by_sound:
             description["by_sound"], own = self.by_sound.stored()
             description["scripts"], arrays = list(self.scripts), arrays | nested("by_sound", own)
@@ -189,6 +198,8 @@ class Model:
             raise ValueError("there is no task")
         if "by_sound" in more:
             more["by_sound"] = restored(cls.restore, more["by_sound"], under("by_sound", arrays))
+        if own := under("trained_rows", arrays):
+            more["trained_rows"] = restored(TrainedRows, own)
         return restored(cls, more, ensemble, outputs)
 
     @cached_property

@@ -46,22 +46,30 @@ def scorecards(classifier: "Model", examples: "Examples", source: str) -> list["
     from khichdi.evaluation.scorecard import Scorecard
     from khichdi.evaluation.set_scorecard import grouped
 
+    share = classifier.trained_share(examples.texts)
     cards = [
-        Scorecard.of(examples, at, *each, source=source) if examples.counts(at).any() else None
+        Scorecard.of(examples, at, *each, source=source, trained_share=share) if examples.counts(at).any() else None
         for at, each in enumerate(classifier.predict(examples.texts))
     ]
     return grouped(classifier.tasks, cards)
 
 
 def publish_cards(
-    cards: Sequence["Card"], examples: "Examples", file: Path, *, as_json: bool, report: Path | None, most: int
+    cards: Sequence["Card"],
+    examples: "Examples",
+    file: Path,
+    *,
+    about: str,
+    as_json: bool,
+    report: Path | None,
+    most: int,
 ) -> None:
     from khichdi.evaluation.reports import sections
 
     if report:
         from khichdi.evaluation.reports.report import Report
 
-        page = Report(f"Evaluation on {', '.join(dict.fromkeys(examples.sources)) or file.name}")
+        page = Report(f"Evaluation on {', '.join(dict.fromkeys(examples.sources)) or file.name}", about)
         for each in examples.notes:
             page.warning(each)
         for card in cards:
@@ -70,10 +78,10 @@ def publish_cards(
             sections.show_mistakes(page, card.mistakes(most))
         page.save(report)
     if as_json:
-        print(
-            json.dumps({"rows": len(examples.texts), "tasks": {card.task: card.as_json() for card in cards}}, indent=1)
-        )
+        tasks = {card.task: card.as_json() for card in cards}
+        print(json.dumps({"about": about, "rows": len(examples.texts), "tasks": tasks}, indent=1))
     else:
+        sections.Terminal().paragraph(about)
         for card in cards:
             sections.show_summary(sections.Terminal(), card)
             sections.show_classes(sections.Terminal(), card.labels, card.confusion)

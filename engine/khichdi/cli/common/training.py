@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from khichdi.cli.common.naming import name_model
 from khichdi.cli.common.tables import by_number
 from khichdi.console import note
 from khichdi.errors import InputError
@@ -102,10 +103,10 @@ def save_with_report(fitted: "Fitted", settings: Settings, notes: Notes, out: Pa
 
     from khichdi.evaluation.metrics import METRIC_TITLES
     from khichdi.evaluation.reports.report import Report
-    from khichdi.evaluation.reports.sections import Terminal, report_card, show_summary
+    from khichdi.evaluation.reports.sections import Terminal, report_card, show_summary, show_unscored
     from khichdi.storage.folder import REPORT
 
-    report, options = Report("Training report"), settings.overrides | settings.options()
+    report, options = Report("Training report", name_model(out, model)), settings.overrides | settings.options()
     title = options.pop("backbone", f"The {settings.preset} preset")
     if model.training["self_train"]:
         title = f"{'An adapted' if model.source else 'A'} model with {len(data.unlabelled):,} raw texts"
@@ -127,5 +128,7 @@ def save_with_report(fitted: "Fitted", settings: Settings, notes: Notes, out: Pa
     for card in cards:
         report_card(report, card)
         show_summary(Terminal(), card)
+    if not cards:
+        show_unscored([report, Terminal()])
     report.save(out / REPORT)
     print(f"\nThe model and {REPORT} are in {out}")

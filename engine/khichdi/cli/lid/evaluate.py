@@ -31,4 +31,5 @@ def evaluate(
         check_report(report, file)
     tagger = open_on(device, model)
     text = read_words(file, "test", layout, Columns(word, tag, sentence), renames, tagger.tags)
-    publish_cards([score_tagger(tagger, text, "labelled")], text.words, file, as_json=as_json, report=report, most=most)
+    cards = [score_tagger(tagger, text, "labelled")]
+    publish_cards(cards, text.words, file, about=f"Tagger: {model}.", as_json=as_json, report=report, most=most)

@@ -39,14 +39,14 @@ def train(
     scored = read_words(dev, "dev", layout_for(layout, file, dev), columns, renames, text.tag_set) if dev else None
 
     from khichdi.evaluation.reports.report import Report
-    from khichdi.evaluation.reports.sections import Terminal, report_card, show_summary
+    from khichdi.evaluation.reports.sections import Terminal, report_card, show_summary, show_unscored
     from khichdi.evaluation.scorecard import score_tagger
     from khichdi.fit.tagger import fit_tagger, hold_out
 
     settings = Settings(epochs=epochs, seed=seed, device=device)
     tagger = fit_tagger(text, settings, "Training,")
     tagger.save(out)
-    report = Report("Training report")
+    report = Report("Training report", f"Tagger: {out}.")
     report.paragraph(f"A tagger, trained on {len(text.words.texts):,} words with seed {seed}.")
     card = score_tagger(tagger, scored, "dev") if scored else None
     if not card and (parts := hold_out(text, seed)):
@@ -55,5 +55,7 @@ def train(
     if card:
         report_card(report, card)
         show_summary(Terminal(), card)
+    else:
+        show_unscored([report, Terminal()])
     report.save(out / REPORT)
     print(f"\nThe tagger and {REPORT} are in {out}")

@@ -1,14 +1,17 @@
 """The figures that reports show."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import TABLEAU_COLORS
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from khichdi.evaluation.metrics import TradeOff
+
+COLOURS = list(map(str, TABLEAU_COLORS.values()))
 
 
 def new_figure(width: float, height: float, panels: int = 1, **layout: Any) -> tuple[Figure, list[Axes]]:
@@ -19,15 +22,14 @@ def new_figure(width: float, height: float, panels: int = 1, **layout: Any) -> t
     return figure, all_axes
 
 
-def precision_against_recall(lines: Mapping[str, tuple[TradeOff, float, float]]) -> Figure:
+def precision_against_recall(lines: Iterable[tuple[TradeOff, float, float]]) -> Figure:
     """Each is a class's curve over all thresholds, then the recall and precision of the model's predictions."""
-    figure, (axes,) = new_figure(5.2, 3.4)
-    for name, (curve, recall, precision) in lines.items():
-        (drawn,) = axes.plot(curve.recall, curve.precision, linewidth=1.2, label=name)
-        axes.plot(recall, precision, "o", color=drawn.get_color(), markeredgecolor="black", clip_on=False, zorder=3)
+    figure, (axes,) = new_figure(4.4, 3.4)
+    for colour, (curve, recall, precision) in zip(COLOURS, lines, strict=False):
+        axes.plot(curve.recall, curve.precision, linewidth=1.2, color=colour)
+        axes.plot(recall, precision, "o", color=colour, markeredgecolor="black", clip_on=False, zorder=3)
     axes.set(xlabel="recall", ylabel="precision", xlim=(0, 1), ylim=(0, 1.02))
     axes.grid(alpha=0.3)
-    figure.legend(loc="outside right upper", frameon=False)
     return figure
 
 

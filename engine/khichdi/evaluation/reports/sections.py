@@ -11,6 +11,7 @@ from khichdi.errors import list_some
 from khichdi.evaluation.metrics import Confusion, TradeOff
 from khichdi.evaluation.scorecard import Mistake
 from khichdi.evaluation.set_scorecard import Card, SetConfusion
+from khichdi.evaluation.verdict import Verdict, rate_calibration
 
 if TYPE_CHECKING:
     from khichdi.evaluation.reports.report import Report
@@ -28,6 +29,7 @@ _HEADLINES = {
 
 
 class Page(Protocol):
+    def verdict(self, verdict: Verdict, subject: str = "") -> None: ...
     def heading(self, text: str, level: int = 2) -> None: ...
     def paragraph(self, text: str) -> None: ...
     def warning(self, text: str) -> None: ...
@@ -37,6 +39,11 @@ class Page(Protocol):
 
 class Terminal:
     """A page on standard output."""
+
+    def verdict(self, verdict: Verdict, subject: str = "") -> None:
+        """The heading above it has named the subject."""
+        warnings = (f"Warning: {each}" for each in verdict.warnings)
+        print("", *map(printable, [f"Verdict: {verdict.text}", f"Next: {verdict.next_step}", *warnings]), sep="\n")
 
     def heading(self, text: str, level: int = 2) -> None:
         print(f"\n{'#' * level} {printable(text)}")
@@ -58,8 +65,7 @@ class Terminal:
 
 def show_summary(page: Page, card: Card) -> None:
     page.heading(f"{card.task}: {len(card.targets):,} {card.source} {card.unit}")
-    for warning in card.warnings():
-        page.warning(warning)
+    page.verdict(card.verdict, card.task)
     means, baseline = card.confusion.means(), card.baseline.means()
     rows, titles = [], {name: title for name, title in _HEADLINES.items() if name in means}
     for name, title in titles.items():
@@ -70,13 +76,18 @@ def show_summary(page: Page, card: Card) -> None:
     covered = f"both {kind}" if len(card.labels) == 2 else f"all {kind}"
     if absent := [repr(label) for label, occurs in zip(card.labels, card.confusion.occurs, strict=True) if not occurs]:
         covered = f"all {kind} but {list_some(absent)}, which no row has or is predicted to have"
-    page.paragraph(f"Calibration error {card.reliability.error:.3f}. F1 is averaged over {covered}.")
+    page.paragraph(f"{rate_calibration(card.reliability.error)} F1 is averaged over {covered}.")
     if card.by_source:
         header = ["source", "rows", "macro F1", "95% interval", *list(titles.values())[1:]]
         page.table(header, (_source_row(name, confusion) for name, confusion in card.by_source.items()))
     if card.disguised:
         rows = [[name, f"{f1:.4f}", f"{f1 - means['macro_f1']:+.4f}"] for name, f1 in card.disguised.items()]
         page.table(["disguise", "macro F1", "change"], rows)
+
+
+def show_unscored(pages: Iterable[Page]) -> None:
+    for page in pages:
+        page.verdict(Verdict("No labelled row was left to score this model on.", "Label some, and give them as --dev."))
 
 
 def _source_row(name: str, confusion: Confusion | SetConfusion) -> list[str]:
@@ -129,7 +140,8 @@ def report_card(report: "Report", card: Card) -> None:
     if lines := _trade_offs(card):
         report.heading("Precision against recall", 3)
         report.paragraph("A line shows a class at every threshold. Its dot shows the model's own predictions.")
-        report.figure(plots.precision_against_recall(lines), "Each class's precision against its recall")
+        report.figure(plots.precision_against_recall(lines.values()), "Each class's precision against its recall")
+        report.legend(dict(zip(lines, plots.COLOURS, strict=False)))
     report.heading("Calibration", 3)
     report.paragraph("On the dashed line, a probability of 0.8 is right 80% of the time. A larger dot holds more rows.")
     bins = card.reliability
@@ -141,9 +153,7 @@ def _trade_offs(card: Card) -> dict[str, tuple[TradeOff, float, float]]:
     support, by_class, lines = card.confusion.support[: card.probabilities.shape[1]], card.confusion.by_class(), {}
     for at in sorted(np.argsort(-support, kind="stable")[: min(_MOST_CURVES, np.count_nonzero(support))]):
         curve = TradeOff.of(card.probabilities[:, at], card.is_member(at))
-        # Matplotlib has no Indic fonts, so such a class goes by its number alone.
-        label = card.labels[at] if card.labels[at].isascii() and "$" not in card.labels[at] else ""
-        lines[f"{at + 1}. {label[:20]}"] = curve, by_class["recall"][at], by_class["precision"][at]
+        lines[card.labels[at]] = curve, by_class["recall"][at], by_class["precision"][at]
     return lines
 
 

@@ -1,0 +1,28 @@
+"""Whether predictions follow the labels at all: a permutation test of macro F1."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+_SHUFFLES = 499
+_MOST_ROWS = 10_000
+
+
+def shuffled_p_value(targets: NDArray[np.int64], predictions: NDArray[np.int64]) -> float:
+    """How often the predictions score as well against the labels in a random order.
+
+    Both are class numbers, (rows,), or with several labels a row zeros and ones, (rows, labels).
+    """
+    random = np.random.default_rng(0)
+    order = random.permutation(len(targets))[:_MOST_ROWS]
+    true, predicted = (each[order] for each in (targets, predictions))
+    if true.ndim == 1:
+        classes = np.arange(max(true.max(), predicted.max()) + 1)
+        true, predicted = true[:, None] == classes, predicted[:, None] == classes
+    # A shuffle changes no class's rows or predictions, so its F1 moves by a fixed step with each hit.
+    rows, labels = np.nonzero(predicted)
+    steps, order = 1 / (true.sum(0) + predicted.sum(0))[labels], np.arange(len(true))
+    own, as_good = true[rows, labels] @ steps - 1e-9, 0
+    for _ in range(_SHUFFLES):
+        random.shuffle(order)
+        as_good += true[order[rows], labels] @ steps >= own
+    return float((1 + as_good) / (1 + _SHUFFLES))

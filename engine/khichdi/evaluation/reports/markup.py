@@ -1,0 +1,59 @@
+"""Text and tables as HTML. Every string is escaped, so users' text stays text."""
+
+import re
+from collections.abc import Iterable, Sequence
+from html import escape
+
+from numpy.typing import NDArray
+
+# A phone has room for about this many letters side by side, and the gap between two columns takes that many.
+_PHONE, _GAP = 42, 1.5
+_LONG_WORD = re.compile(r"\S{21,}")
+
+
+def element(tag: str, text: str, **attributes: str) -> str:
+    """A long name may break after an underscore or a slash, where it would otherwise break in mid-word."""
+    content = _LONG_WORD.sub(lambda word: re.sub(r"[_/]", r"\g<0><wbr>", word[0]), escape(text))
+    named = "".join(f' {name.strip("_").replace("_", "-")}="{escape(value)}"' for name, value in attributes.items())
+    return f"<{tag}{named}>{content}</{tag}>"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """On a phone, one that is too wide is stacked: see report.css."""
+    rows, titles = list(rows), [element("th", title) for title in header]
+    columns = zip(header, *rows, strict=True)
+    if sum(max(_least_width(title, 0), *map(_least_width, cells), 0) + _GAP for title, *cells in columns) <= _PHONE:
+        return _table("plain", titles, ([element("td", cell) for cell in row] for row in rows))
+    cells = ([element("td", cell, data_title=title) for title, cell in zip(header, row, strict=True)] for row in rows)
+    return _table("stacked", titles, cells)
+
+
+def matrix(labels: Sequence[str], counts: NDArray) -> str:
+    """A confusion matrix, shaded by each row's shares. A table, since a browser has the fonts for any label."""
+
+    def cell(label: str, count: int, share: float) -> str:
+        shade, kind = f"background: rgb(66 146 198 / {0.75 * share:.2f})", "some" if count else "zero"
+        return element("td", f"{count:,}", style=shade, class_=kind, data_title=f"predicted {label}")
+
+    titles = [element("th", "true \\ predicted"), *(f"<th>{element('span', label)}</th>" for label in labels)]
+    rows = (
+        [element("th", label), *map(cell, labels, row, row / max(row.sum(), 1))]
+        for label, row in zip(labels, counts, strict=True)
+    )
+    numbers = [max(len(f"{most:,}"), 2) + _GAP for most in counts.max(0)]
+    room = _PHONE - max(_least_width(label, 0) for label in [*labels, "predicted"]) - _GAP
+    level = sum(max(len(label) + _GAP, width) for label, width in zip(labels, numbers, strict=True))
+    is_upright = level > room and max(map(len, labels)) > 2
+    return _table("matrix" + " upright" * is_upright + " stacked" * (sum(numbers) > room), titles, rows)
+
+
+def _least_width(text: str, unbroken: int = 20) -> int:
+    """In letters. A cell is hard to read if it breaks within its first `unbroken`. Indic letters are wider."""
+    words = re.split(r"[\s_/]" if _LONG_WORD.search(text) else r"\s", text)
+    return round(max(min(len(text), unbroken), *map(len, words)) * (1 if text.isascii() else 1.3))
+
+
+def _table(kind: str, titles: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    body = "\n".join(f"<tr>{''.join(cells)}</tr>" for cells in rows)
+    head = f"<thead><tr>{''.join(titles)}</tr></thead>"
+    return f'<div class="scroll"><table class="{kind}">{head}\n<tbody>{body}</tbody></table></div>'

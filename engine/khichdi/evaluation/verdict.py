@@ -1,0 +1,119 @@
+"""What a scorecard means, and what to do next, in plain sentences."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from khichdi.errors import list_some
+from khichdi.evaluation.chance import shuffled_p_value
+
+_RISK = 0.01  # of calling a model that learned nothing better than shuffled labels
+_ROWS_FOR_A_TEST = 20  # with fewer, a good model can fail it
+_LEAST_ROWS = 100  # with fewer, a lucky set has a narrow interval
+_WIDEST_INTERVAL, _WANTED_INTERVAL = 0.15, 0.1
+_WEAK_F1 = 0.5
+
+
+class Verdict(NamedTuple):
+    text: str
+    next_step: str
+    warnings: Sequence[str] = ()
+
+    def as_json(self) -> dict[str, Any]:
+        return {"verdict": self.text, "next_step": self.next_step, "warnings": list(self.warnings)}
+
+
+def judge(card: Any) -> Verdict:
+    """Of a `Scorecard` or a `SetScorecard`. The gravest fault decides, and every fault is a warning."""
+    faults = [*_trained_on(card), *_like_shuffled(card), *_one_class(card), *_too_few(card), *_never_found(card)]
+    warnings = [*card.warnings(), *(f"{card.task}: {each}" for fault in faults for each in fault.warnings)]
+    return (faults[0] if faults else _sound(card))._replace(warnings=warnings)
+
+
+def shuffled_warnings(card: Any) -> list[str]:
+    """The one fault that a program which fits many models must hear of."""
+    return [f"{card.task}: {each}" for fault in _like_shuffled(card) for each in fault.warnings]
+
+
+def rate_calibration(error: float) -> str:
+    rating = "good" if round(error, 3) <= 0.05 else "fair" if round(error, 3) <= 0.1 else "poor"
+    return f"Calibration error {error:.3f} is {rating}: up to 0.05 is good, and over 0.1 is poor."
+
+
+def trained_on_warning(share: float) -> str:
+    return f"the model was trained on {'all' if share == 1 else f'about {share:.0%}'} of these rows"
+
+
+def _trained_on(card: Any) -> Iterator[Verdict]:
+    if card.trained_share:
+        yield Verdict(
+            "These scores are too high to trust: they are of rows that the model has learned.",
+            "Score it on rows that it never saw. `khichdi audit TRAIN --test FILE` lists those that it did.",
+            [trained_on_warning(card.trained_share)],
+        )
+
+
+def _like_shuffled(card: Any) -> Iterator[Verdict]:
+    can_tell = len(card.targets) >= _ROWS_FOR_A_TEST and _has_several_answers(card)
+    if can_tell and (p_value := shuffled_p_value(card.targets, card.predictions)) > _RISK:
+        yield Verdict(
+            f"Do not release this model: nothing on these {card.unit} shows that it has learned {card.task}.",
+            "Check that each label belongs to its text and that the columns are the right ones. If so, label more.",
+            [f"macro F1 {card.confusion.macro_f1:.3f} is no better than shuffled labels give (p = {p_value:.2f})"],
+        )
+
+
+def _one_class(card: Any) -> Iterator[Verdict]:
+    if not _has_several_answers(card):
+        yield Verdict(
+            f"These {card.unit} cannot judge the model: always giving one answer would be perfect on them.",
+            f"Score it on {card.unit} of every class.",
+            [f"all these {card.unit} have the same label"],
+        )
+
+
+def _too_few(card: Any) -> Iterator[Verdict]:
+    rows, (low, high) = len(card.targets), card.intervals["macro_f1"]
+    if rows < _LEAST_ROWS or high - low > _WIDEST_INTERVAL:
+        # An interval narrows with the root of the rows.
+        wanted = 100 * int(np.ceil(max(rows * ((high - low) / _WANTED_INTERVAL) ** 2, 2 * _LEAST_ROWS) / 100))
+        doubt = f"could be {low:.2f} to {high:.2f}" if high - low > _WIDEST_INTERVAL else "may be luck"
+        yield Verdict(
+            f"It is too early to tell: macro F1 is {card.confusion.macro_f1:.3f}, but that {doubt}.",
+            f"Label about {wanted:,} {card.unit} to score on, with enough of the rarest class.",
+            [f"{rows:,} {card.unit} are too few to tell how good the model is"],
+        )
+
+
+def _never_found(card: Any) -> Iterator[Verdict]:
+    support = card.confusion.support
+    if missed := np.flatnonzero((support > 0) & (card.confusion.by_class()["recall"] == 0)).tolist():
+        names = list_some([repr(card.labels[at]) for at in missed])
+        yield Verdict(
+            f"Do not rely on this model for {names}. Over all classes, macro F1 is {card.confusion.macro_f1:.3f}.",
+            f"Train on more {card.unit} of {'that class' if len(missed) == 1 else 'those'}, or merge rare classes "
+            "with --map.",
+            [f"the model never finds {list_some([f'{card.labels[at]!r} (0 of {support[at]:,})' for at in missed])}"],
+        )
+
+
+def _sound(card: Any) -> Verdict:
+    f1 = np.where(card.confusion.support > 0, card.confusion.by_class()["f1"], np.inf)
+    weakest, (low, high) = card.labels[f1.argmin()], card.intervals["macro_f1"]
+    scores = f"macro F1 is {card.confusion.macro_f1:.3f} ({low:.3f} to {high:.3f})"
+    if f1.min() < _WEAK_F1:
+        return Verdict(
+            f"The model beats shuffled labels: {scores}. But it is weak on {weakest!r}, with F1 {f1.min():.3f}.",
+            f"If {weakest!r} matters, train on more {card.unit} of it, and have a person check those answers.",
+        )
+    return Verdict(
+        f"The model beats shuffled labels and finds every class: {scores}, and the lowest F1 is {f1.min():.3f}.",
+        "Read its most confident mistakes. If you can live with them, release it."
+        if card.source == "labelled"
+        else f"Score it on new {card.unit} from where it will be used, and read its mistakes.",
+    )
+
+
+def _has_several_answers(card: Any) -> bool:
+    return bool((card.targets != card.targets[0]).any())
