@@ -1,4 +1,4 @@
-"""A trained classifier: an ensemble that scores texts, and for each task a calibration and a decision."""
+"""A trained classifier: an ensemble that scores texts, each task's calibration and decision, and a user's rules."""
 
 from collections.abc import Container, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -16,6 +16,7 @@ from khichdi.model.calibration import Calibration, softmax
 from khichdi.model.decisions import Decision, Threshold
 from khichdi.model.ensemble import Ensemble
 from khichdi.model.evidence import Evidence, knows_nothing
+from khichdi.model.rules.rules import Rules
 from khichdi.model.scorers import restore_scorer
 from khichdi.model.windows import Windows
 from khichdi.settings import NETWORK_OPTIONS, DeviceName, Settings
@@ -63,6 +64,7 @@ class Model:
     by_sound: "Model | None" = None  # of sound keys alone, for the texts in any script but `scripts`
     scripts: Sequence[str] = ()
     trained_rows: TrainedRows | None = None  # older folders lack it
+    rules: Rules = field(default_factory=Rules)  # they hold for `predict` and `reviews`, and not for the logits
 
     @classmethod
     def uncalibrated(cls, ensemble: Ensemble, task: Task) -> Self:
@@ -100,12 +102,15 @@ class Model:
         return max((getattr(scorer, "words", []) for scorer in self.ensemble.values()), key=len)
 
     def predict(self, texts: Sequence[str]) -> list[Predictions]:
-        heard = self.rows_by_sound(texts)
-        logits = self._logits(texts, heard)
-        predictions = [output.decide(own) for output, own in zip(self.outputs, logits, strict=True)]
-        for at, theirs in enumerate(self.by_sound.outputs if self.by_sound and len(heard) else []):
-            output = replace(self.outputs[at], decision=theirs.decision)
-            predictions[at].classes[heard] = output.decide(logits[at][heard]).classes
+        """A flagged text has its class with probability 1, whatever the threshold."""
+        if not self.rules:
+            return self._predict(texts)
+        reading = self.rules.read(texts)
+        predictions = self._predict(reading.texts)
+        for at, (classes, probabilities) in enumerate(predictions if len(reading.flagged.rows) else []):
+            rows, labels = reading.forced(at, probabilities)
+            classes[rows], probabilities[rows] = labels, 0
+            probabilities[rows, labels] = 1
         return predictions
 
     def logits(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
@@ -122,7 +127,9 @@ class Model:
         return np.flatnonzero(np.concatenate([[], *(is_outside(batch, self.scripts) for batch in batches)]))
 
     def reviews(self, texts: Sequence[str], predictions: Sequence[Predictions]) -> list[list[str | None]]:
-        """By task and text, why a person should look: "unknown", "doubtful" or None."""
+        """By task and text, why a person should look: "unknown", "doubtful" or None. A flagged text needs no look."""
+        reading = self.rules.read(texts) if self.rules else None
+        texts = reading.texts if reading else texts
         unknown = (
             list(self._evidence.gaps(texts)) if self.marks_damage else knows_nothing(self.ensemble.quickest, texts)
         )
@@ -131,6 +138,8 @@ class Model:
             if output.threshold:
                 own[output.threshold.is_doubtful(probabilities)] = "doubtful"
         marks[:, unknown] = "unknown"
+        if reading:
+            marks[self.rules.tasks[reading.flagged.phrases], reading.flagged.rows] = None
         return marks.tolist()
 
     def trained_share(self, texts: Sequence[str]) -> float:
@@ -172,6 +181,8 @@ class Model:
         }
         if self.trained_rows:
             arrays |= nested("trained_rows", asdict(self.trained_rows))
+        if self.rules:
+            description["rules"] = [rule.stored(self.tasks) for rule in self.rules]
         if self.by_sound:
             description["by_sound"], own = self.by_sound.stored()
             description["scripts"], arrays = list(self.scripts), arrays | nested("by_sound", own)
@@ -196,6 +207,8 @@ class Model:
             outputs.append(Output(task, Calibration(weights, own["bias"]), decision, threshold, classes))
         if not outputs:
             raise ValueError("there is no task")
+        if "rules" in more:
+            more["rules"] = Rules.restore([output.task for output in outputs], more["rules"])
         if "by_sound" in more:
             more["by_sound"] = restored(cls.restore, more["by_sound"], under("by_sound", arrays))
         if own := under("trained_rows", arrays):
@@ -206,6 +219,15 @@ class Model:
     def _evidence(self) -> Evidence:
         """It remembers known words, which spares most of a server's requests a second reading."""
         return Evidence(self.ensemble.quickest)
+
+    def _predict(self, texts: Sequence[str]) -> list[Predictions]:
+        heard = self.rows_by_sound(texts)
+        logits = self._logits(texts, heard)
+        predictions = [output.decide(own) for output, own in zip(self.outputs, logits, strict=True)]
+        for at, theirs in enumerate(self.by_sound.outputs if self.by_sound and len(heard) else []):
+            output = replace(self.outputs[at], decision=theirs.decision)
+            predictions[at].classes[heard] = output.decide(logits[at][heard]).classes
+        return predictions
 
     def _logits(self, texts: Sequence[str], heard: NDArray[np.int64]) -> list[NDArray[np.float32]]:
         if not (len(texts) and any(output.anywhere for output in self.outputs)):

@@ -33,10 +33,10 @@ def prediction_columns(model: Model, texts: Sequence[str], *, review: bool, reas
     for group in model.groups:
         classes, probabilities = side_by_side(group, predictions)
         sureness = np.prod([own[np.arange(len(texts)), at] for at, own in predictions[group.at]], 0, np.float64)
-        spans = [[each._asdict() for each in row] for row in words[group.at.start]]
+        spans = [[each.as_json() for each in row] for row in words[group.at.start]]
         if group.is_multi and reasons:
             spans = [
-                [each._asdict() | {"label": label} for label, own in row.items() for each in own]
+                [each.as_json() | {"label": label} for label, own in row.items() for each in own]
                 for row in reasons_by_label(group, classes, words)
             ]
         answers, sets = group.answers(classes), group.sets(classes) if group.is_multi else []

@@ -1,10 +1,10 @@
-"""The words that drove a prediction, for any model: those whose removal lowers its log-odds most."""
+"""The words that drove a prediction, for any model: those whose removal lowers its log-odds most, and rules."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from numbers import Integral
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +28,23 @@ class Reason(NamedTuple):
     start: int
     end: int
     weight: float  # the fall in the predicted class's log-odds when the word is left out wherever it stands
+
+    @property
+    def rule(self) -> str | None:
+        """The rule that matched here. It is no field, as a reason unpacks into four."""
+        return None
+
+    def as_json(self) -> dict[str, Any]:
+        return self._asdict() | ({"rule": self.rule} if self.rule else {})
+
+
+class RuleReason(Reason):
+    """Its weight is 1 for a flag, and 0 for an ignored phrase."""
+
+    rule = ""
+
+    def __repr__(self) -> str:
+        return f"{repr(Reason(*self)).removesuffix(')')}, rule={self.rule!r})"
 
 
 class _Passage(NamedTuple):
@@ -56,14 +73,34 @@ def explain(model: Model, texts: Sequence[str], most: int = MOST_REASONS) -> lis
         reasons
         for batch in in_batches(texts, len)
         for at in range(0, len(batch), _TEXTS_AT_ONCE)
-        for reasons in _explain(model, batch[at : at + _TEXTS_AT_ONCE], most)
+        for reasons in _with_rules(model, batch[at : at + _TEXTS_AT_ONCE], most)
     ]
     return [[reasons[task] for reasons in by_text] for task in range(len(model.tasks))]
 
 
-def _explain(model: Model, texts: Sequence[str], most: int) -> Iterator[list[list[Reason]]]:
-    """Each text's reasons, by task."""
+def _with_rules(model: Model, texts: Sequence[str], most: int) -> list[list[list[Reason]]]:
+    """Each text's reasons, by task. Where a flag decided, the model's own words drove nothing, and are left out."""
     classes = np.transpose([each.classes for each in model.predict(texts)])
+    if not model.rules:
+        return list(_explain(model, texts, classes, most))
+    reading = model.rules.read(texts)
+    by_text = list(_explain(model, reading.texts, classes, most))
+    for row in reading.shifts:
+        for own in by_text[row]:
+            spans = [(*reading.as_written(row, each.start, each.end), each.weight) for each in own]
+            own[:] = [Reason(texts[row][start:end], start, end, weight) for start, end, weight in spans]
+    for task in range(len(model.tasks)):
+        for row in reading.flags(task).rows.tolist():
+            by_text[row][task].clear()
+        for row, (rule, start, end) in reading.hits(task, classes[:, task]):
+            reason = RuleReason(texts[row][start:end], start, end, float(rule.task is not None))
+            reason.rule = rule.described(model.tasks)
+            by_text[row][task].append(reason)
+    return by_text
+
+
+def _explain(model: Model, texts: Sequence[str], classes: NDArray, most: int) -> Iterator[list[list[Reason]]]:
+    """classes: (texts, tasks)."""
     chosen = [_strongest_passages(model, text, own) for text, own in zip(texts, classes, strict=True)]
     for row, task, (start, end) in _deciding_windows(model, texts, classes):
         tokens = [token for token in tokens_of(texts[row], model.text_rules) if start <= token.start < end]

@@ -67,6 +67,10 @@ class Span(BaseModel):
 class Reason(Span):
     weight: float = Field(description="The fall in the label's log-odds without the word.")
     label: Label | None = Field(None, description="In a multi-label task: the label that the word speaks for.")
+    rule: str | None = Field(
+        None,
+        description='If a rule matched here: "flag PHRASE as LABEL", of weight 1, or "ignore PHRASE", of weight 0.',
+    )
 
 
 class TaggedWord(Span):

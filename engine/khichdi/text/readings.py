@@ -40,7 +40,7 @@ def as_meant(scan: Scan, knows: Callable[[Words], NDArray]) -> tuple[Words, NDAr
 
     `knows` gives each reading WRITTEN, SOUNDED or zero.
     """
-    characters, starts, runs = _readings(scan)
+    characters, starts, runs = readings_of(scan)
     if not len(starts):
         return scan.words, scan.offsets
     ranks = knows(Words(characters, starts))
@@ -54,8 +54,8 @@ def as_meant(scan: Scan, knows: Callable[[Words], NDArray]) -> tuple[Words, NDAr
 
 
 @compiled(nogil=True)
-def _readings(scan: Scan) -> tuple[NDArray, NDArray, NDArray]:
-    """In the order of their first tokens, and the best of each token first."""
+def readings_of(scan: Scan) -> tuple[NDArray, NDArray, NDArray]:
+    """Their characters, starts and runs, in the order of their first tokens, and the best of each token first."""
     most = (len(_VOWELS) ** 2 // 2 + _MOST_SYLLABLES) * len(scan.kinds) + 1  # only the used part takes memory
     found = _Readings(
         np.empty((_LONGEST + 2) * most, np.uint32), np.empty(most, np.int64), np.empty((most, 2), np.int64)

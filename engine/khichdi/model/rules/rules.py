@@ -1,0 +1,172 @@
+"""What rules do. Ignored phrases are cut out of a text first; the model and the flags then read what is left."""
+
+from bisect import bisect
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from khichdi.data.batches import in_batches
+from khichdi.data.tables import spell
+from khichdi.data.tasks import Task
+from khichdi.model.rules import TEXT_RULES
+from khichdi.storage.restoring import restored
+from khichdi.text.tokens import tokenize_all
+
+if TYPE_CHECKING:
+    from khichdi.model.rules.phrases import Matches, Phrases
+
+MOST_RULES, MOST_WORDS, LONGEST_PHRASE = 200_000, 12, 200
+_NO_TASK = -1
+
+
+@dataclass(frozen=True)
+class Rule:
+    """With a task it flags its phrase as one of that task's classes. With none, the phrase is ignored."""
+
+    phrase: str  # as the user wrote it
+    task: int | None = None
+    label: int | None = None
+    across_scripts: bool = False
+
+    def described(self, tasks: Sequence[Task]) -> str:
+        if self.task is None or self.label is None:
+            return f"ignore {self.phrase}"
+        return f"flag {self.phrase} as {spell(tasks[self.task].labels[self.label])}"
+
+    def stored(self, tasks: Sequence[Task]) -> dict[str, Any]:
+        named = asdict(self) | {"task": None if self.task is None else tasks[self.task].name}
+        return {key: value for key, value in named.items() if value is not None and value is not False}
+
+    @classmethod
+    def restore(cls, tasks: Sequence[Task], description: dict[str, Any]) -> Self:
+        at = [task.name for task in tasks].index(description["task"]) if "task" in description else None
+        rule = restored(cls, description | {"task": at})
+        if not isinstance(rule.phrase, str) or rule.label not in (
+            [None] if at is None else range(len(tasks[at].labels))
+        ):
+            raise ValueError("a rule does not fit its task")
+        return rule
+
+
+class Hit(NamedTuple):
+    rule: Rule
+    start: int  # in the user's text
+    end: int
+
+
+class Rules(tuple[Rule, ...]):
+    """Their order has no meaning."""
+
+    def __reduce__(self) -> tuple:
+        return Rules, (tuple(self),)  # the tables are built again on first use
+
+    @classmethod
+    def restore(cls, tasks: Sequence[Task], descriptions: list[dict[str, Any]]) -> Self:
+        rules = cls(Rule.restore(tasks, each) for each in descriptions)
+        if not all(rules.tokens):
+            raise ValueError("a rule has no word")
+        return rules
+
+    def read(self, texts: Sequence[str]) -> "Reading":
+        """There must be at least one rule."""
+        matches = self._find(texts)
+        is_ignored = self.tasks[matches.phrases] == _NO_TASK
+        if not is_ignored.any():
+            return Reading(self, texts, matches, matches.none(), {})
+        ignored, kept, shifts = matches.some(is_ignored), list(texts), {}
+        spans, rows = list(zip(ignored.starts.tolist(), ignored.ends.tolist(), strict=True)), ignored.rows.tolist()
+        for first, end in pairwise([0, *(np.flatnonzero(np.diff(ignored.rows)) + 1).tolist(), len(rows)]):
+            kept[rows[first]], shifts[rows[first]] = _without(texts[rows[first]], spans[first:end])
+        flagged = matches.some(~is_ignored & ~np.isin(matches.rows, ignored.rows))
+        if (self.tasks != _NO_TASK).any():  # a cut may part a flagged phrase, or join one
+            again = self._find([kept[row] for row in shifts])
+            again = again._replace(rows=np.array(list(shifts))[again.rows])
+            flagged = flagged.followed_by(again.some(self.tasks[again.phrases] != _NO_TASK))
+            flagged = flagged.some(np.argsort(flagged.rows, kind="stable"))
+        return Reading(self, kept, flagged, ignored, shifts)
+
+    @cached_property
+    def tokens(self) -> list[list[str]]:
+        return list(tokenize_all((rule.phrase for rule in self), rules=TEXT_RULES))
+
+    @cached_property
+    def tasks(self) -> NDArray[np.int64]:
+        return np.array([_NO_TASK if rule.task is None else rule.task for rule in self])
+
+    @cached_property
+    def labels(self) -> NDArray[np.int64]:
+        return np.array([rule.label or 0 for rule in self])
+
+    @cached_property
+    def _phrases(self) -> "Phrases":
+        from khichdi.model.rules.phrases import Phrases  # here, so that a model with no rules pays nothing
+
+        return Phrases(self.tokens, [rule.across_scripts for rule in self])
+
+    def _find(self, texts: Sequence[str]) -> "Matches":
+        parts, done = [], 0
+        for batch in list(in_batches(texts, len)) or [[]]:
+            found = self._phrases.find(batch)
+            parts.append(found._replace(rows=found.rows + done))
+            done += len(batch)
+        return parts[0].followed_by(*parts[1:])
+
+
+class Reading(NamedTuple):
+    """Some texts, and what the rules found in them."""
+
+    rules: Rules
+    texts: Sequence[str]  # without the ignored phrases
+    flagged: "Matches"  # in those
+    ignored: "Matches"  # in the user's texts
+    shifts: dict[int, list[tuple[int, int]]]  # by row: where each kept part starts, after the cuts and before
+
+    def flags(self, task: int) -> "Matches":
+        """The task's, without those that lie inside a longer one."""
+        own = self.flagged.some(self.rules.tasks[self.flagged.phrases] == task)
+        starts, ends = own.starts + (own.rows << 32), own.ends + (own.rows << 32)
+        reach = np.maximum.accumulate(ends)
+        return own.some((ends == reach) & (starts == starts[reach.searchsorted(ends)]))
+
+    def forced(self, task: int, probabilities: NDArray) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """The flagged rows, and their classes. Of several flagged classes, a row gets the likeliest."""
+        flags = self.flags(task)
+        rows, places = np.unique(flags.rows, return_inverse=True)
+        allowed, labels = np.full((len(rows), probabilities.shape[1]), -1.0), self.rules.labels[flags.phrases]
+        allowed[places, labels] = probabilities[flags.rows, labels]
+        return rows, allowed.argmax(1)
+
+    def hits(self, task: int, classes: NDArray) -> Iterator[tuple[int, Hit]]:
+        """With its row, each flag that gave the task's class, and then each ignored phrase."""
+        for row, start, end, rule in zip(*(each.tolist() for each in self.flags(task)), strict=True):
+            if self.rules[rule].label == classes[row]:
+                yield row, Hit(self.rules[rule], *self.as_written(row, start, end))
+        for row, start, end, rule in zip(*(each.tolist() for each in self.ignored), strict=True):
+            yield row, Hit(self.rules[rule], start, end)
+
+    def as_written(self, row: int, start: int, end: int) -> tuple[int, int]:
+        """From a span of one of `texts` to the same in the user's text."""
+        parts = self.shifts.get(row, [(0, 0)])
+        first, last = (parts[bisect(parts, (at + 1,)) - 1] for at in (start, end - 1))
+        return start + first[1] - first[0], end + last[1] - last[0]
+
+
+def _without(text: str, spans: Sequence[tuple[int, int]]) -> tuple[str, list[tuple[int, int]]]:
+    """The text as a person would leave it, and its parts' places. One space stays, so that no two words join."""
+    parts, shifts, size, read = list[str](), [], 0, 0
+    for start, end in [*spans, (len(text), len(text))]:
+        part = text[read:start]
+        part = part.lstrip() if read and (not parts or parts[-1][-1].isspace()) else part
+        if part:
+            if parts and not (parts[-1][-1].isspace() or part[0].isspace()):
+                parts[-1], size = parts[-1] + " ", size + 1
+            shifts.append((size, start - len(part)))
+            parts.append(part)
+            size += len(part)
+        read = max(read, end)
+    return "".join(parts) if text[max(end for _, end in spans) :] else "".join(parts).rstrip(), shifts
