@@ -14,13 +14,17 @@ from typing import Any
 
 from numba import njit
 
+from khichdi_kernels.caching import KernelCache
+
 _IMPORT = re.compile(r"^from (khichdi[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
 def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     def decorate(function: Callable[..., Any]) -> Any:
         function.__qualname__ += f"_{_checksum(function.__module__):08x}"
-        return njit(cache=True, **options)(function)
+        kernel = njit(**options)(function)
+        kernel._cache = KernelCache(function)  # in place of cache=True
+        return kernel
 
     return decorate
 

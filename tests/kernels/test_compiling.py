@@ -1,6 +1,10 @@
 import os
+import shutil
 import subprocess
 import sys
+from importlib import import_module
+
+from tests.limits import files_of_at_most
 
 KERNEL = """
 from khichdi_kernels.compiling import compiled
@@ -24,3 +28,32 @@ def test_a_cached_kernel_follows_a_change_in_a_file_that_it_imports(tmp_path):
         return subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=environment).split()
 
     assert [result_and_cache_hits(lanes) for lanes in (8, 8, 16)] == [[b"8", b"0"], [b"8", b"1"], [b"16", b"0"]]
+
+
+def test_a_cache_that_cannot_be_written_to_is_read_and_stops_nothing(tmp_path, monkeypatch):
+    (source := tmp_path / "khichdi_fixed.py").write_text(
+        KERNEL.replace("from khichdi_probe.middle import", "LANES = 8 #")
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr("numba.core.config.CACHE_DIR", "")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "home"))
+
+    def cache_hits():
+        lanes = import_module("khichdi_fixed").lanes
+        del sys.modules["khichdi_fixed"]
+        assert lanes() == 8
+        return len(lanes.stats.cache_hits)
+
+    def refuse(*_, **__):
+        raise PermissionError
+
+    with files_of_at_most(0):  # root may write anywhere, but not past this
+        assert [cache_hits(), cache_hits()] == [0, 0]
+    cache_hits()
+    os.utime(source, (0, 0))  # as in an image's layer
+    with files_of_at_most(0), monkeypatch.context() as patch:
+        patch.setattr("tempfile.TemporaryFile", refuse)  # with which Numba would probe the folder
+        assert cache_hits() == 1
+    shutil.rmtree(tmp_path / "__pycache__")
+    (tmp_path / "__pycache__").touch()  # now only the user's own folder can be written to
+    assert [cache_hits(), cache_hits()] == [0, 1]

@@ -1,0 +1,80 @@
+"""Where compiled code is kept between runs. A cache saves time, so no trouble with it may stop a program.
+
+Numba's own ignores a folder that it cannot write to, even one full of compiled code, and refuses to run if it finds no
+other. An image whose kernels were compiled as it was built, and which runs read-only, is just that case.
+"""
+
+import inspect
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Self
+
+from numba.core import config
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, IndexDataCacheFile
+from numba.misc.appdirs import AppDirs
+
+
+def cache_folders(source: Path) -> list[Path]:
+    """For the kernels of a file, best first. Each is read, and the first that can be written to gets new code."""
+    own_name = f"{source.parent.name}_{zlib.crc32(bytes(source.parent)):08x}"
+    first = Path(config.CACHE_DIR, own_name) if config.CACHE_DIR else source.parent / "__pycache__"
+    users = Path(AppDirs("numba", appauthor=False).user_cache_dir, own_name)
+    return [first, users] if users.is_absolute() else [first]  # with no home, it would be a folder named ~
+
+
+class _Source:
+    """What Numba asks of a cache's locator."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+
+    @classmethod
+    def from_function(cls, function: Callable[..., Any], _: str) -> Self:
+        return cls(function)
+
+    def get_disambiguator(self) -> str:
+        return str(self._function.__code__.co_firstlineno)
+
+    def get_source_stamp(self) -> None:
+        """The function's name has a checksum of its source. A file's time would not survive a copy."""
+
+    def get_cache_path(self) -> str:
+        return str(cache_folders(Path(inspect.getfile(self._function)))[0])
+
+    def ensure_cache_path(self) -> None:
+        """Left until there is something to write."""
+
+
+class _Files:
+    """One function's files in each of several folders."""
+
+    def __init__(self, folders: list[Path], name: str) -> None:
+        self._files = {folder: IndexDataCacheFile(str(folder), name, None) for folder in folders}
+
+    def load(self, key: Any) -> Any:
+        for file in self._files.values():
+            with suppress(OSError):
+                if (code := file.load(key)) is not None:
+                    return code
+        return None
+
+    def save(self, key: Any, code: Any) -> None:
+        for folder, file in self._files.items():
+            with suppress(OSError):
+                folder.mkdir(parents=True, exist_ok=True)
+                file.save(key, code)
+                return
+
+
+class _Code(CompileResultCacheImpl):
+    _locator_classes = (_Source,)
+
+
+class KernelCache(FunctionCache):
+    _impl_class = _Code
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file = _Files(cache_folders(Path(inspect.getfile(function))), self._impl.filename_base)
