@@ -15,6 +15,7 @@ from khichdi.neural.encoders import EncoderSpec, build_encoder
 from khichdi.neural.heads import Head, HeadSpec, TaskHeads
 from khichdi.neural.layers import Dropout
 from khichdi.neural.packed import Encoded, PackedBatch
+from khichdi_kernels.threads import prepare_for_forks
 
 Part = Literal["embedder", "encoder", "head"]
 _TOKENS_PER_PREDICTION = 2048
@@ -30,11 +31,16 @@ class Network(nn.Module):
         The encoder reads a longer text in windows of `window` tokens, and the head pools over them all.
         """
         super().__init__()
+        prepare_for_forks()
         self.embedder = embedder
         self.dropout = Dropout(dropout)
         self.encoder = encoder  # with a `spec` that builds it again
         self.head = head
         self.window = window
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        prepare_for_forks()  # as it may have come from another process
+        super().__setstate__(state)
 
     @property
     def device(self) -> torch.device:
