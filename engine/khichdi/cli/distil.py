@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from khichdi.cli.common.running import DeviceOption, OutModelOption, SeedOption, open_on
 from khichdi.cli.common.scoring import read_labelled, scorecards
@@ -11,10 +11,12 @@ from khichdi.cli.common.tables import LabelOption, MapOption, TextOption, by_num
 from khichdi.console import note
 from khichdi.errors import InputError
 from khichdi.settings import Layout, Student
+from khichdi.storage.locking import locked
 
 
 @reads_tables
 def distil(
+    context: Context,
     teacher: Annotated[Path, Argument(help="Any classifier's model folder.")],
     *,
     unlabelled: Annotated[list[Path], Option(metavar="FILE", help="Raw text: the more the better. May be repeated.")],
@@ -51,6 +53,7 @@ def distil(
     barred = set(scored.texts if scored else [])
     texts = [each for each in texts if each not in barred]
     taught, agreement, count = distil(classifier, texts, student, seed=seed, device=device)
+    context.with_resource(locked(out))  # until its report is beside it
     taught.save(out)
 
     plain = classifier.without_thresholds(range(len(classifier.tasks)))  # as the student is

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from khichdi.cli.common.running import ChangedModelOption, DeviceOption, ModelArgument, open_on, place_for_change
 from khichdi.cli.common.scoring import read_labelled
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 @reads_tables
 def threshold(
+    context: Context,
     model: ModelArgument,
     file: Annotated[Path | None, Argument(help="Labelled rows that the model was not trained on.")] = None,
     *,
@@ -42,12 +43,14 @@ def threshold(
     from khichdi.evaluation.reports import sections
     from khichdi.evaluation.scorecard import Scorecard
     from khichdi.fit.thresholds import Target, find_class, find_tasks, set_threshold
+    from khichdi.storage.folder import updating
 
     if out and not report and out.suffix.lower() in (".html", ".htm"):  # --out is also a name for --report
         report, out = out, None
     place = place_for_change(model, out)
     if report:
         check_report(report, file)
+    context.with_resource(updating(model))
     classifier = open_on(device, model)
     if remove:
         if any(each is not None for each in (file, wanted_class, precision, recall, report)):

@@ -1,14 +1,15 @@
 """The model folder: `model.json`, and the safetensors file that it names.
 
 The weights' name holds their checksum, and `model.json` is replaced last, in one step. So a kill
-at any moment leaves the old model or the new one, whole.
+at any moment leaves the old model or the new one, whole, and a reader gets one of the two. Writers take turns.
 """
 
 import hashlib
 import json
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,8 @@ import safetensors.numpy
 from khichdi.errors import InputError
 from khichdi.ready import check_not_ready
 from khichdi.storage import migrations
-from khichdi.storage.files import replacing, write_text
+from khichdi.storage.files import replacing
+from khichdi.storage.locking import LOCK, locked
 from khichdi.storage.restoring import Arrays, Part, UnknownPartError, check_known, of_kind, restored
 from khichdi.workers import by_leader
 
@@ -27,8 +29,10 @@ VERSION = 2
 _MIGRATIONS = {1: migrations.from_version_1}
 _DESCRIPTION = "model.json"
 REPORT, SEARCH = "report.html", "khichdi-search.json"
-# What training and saving write before the description, and so what a kill may leave.
-_OWN_FILE = re.compile(r"(weights|checkpoint)-[0-9a-f]{16}\.safetensors|\.(weights-|checkpoint-|model\.json\.).*\.part")
+# What training and saving write before the description, and so what a kill may leave. The last is safetensors' draft.
+_OWN_FILE = re.compile(
+    r"(weights|checkpoint)-[0-9a-f]{16}\.safetensors|\.(weights-|checkpoint-|model\.json\.).*\.part|\.tmp[^\W_]{6}"
+)
 
 
 @by_leader
@@ -36,15 +40,29 @@ def write_folder(folder: Path, description: dict[str, Any], weights: Arrays, *, 
     check_can_write(folder)
     content = safetensors.numpy.save({name: np.ascontiguousarray(array) for name, array in weights.items()})
     name = _weights_name(content)
-    with replacing(folder / name) as draft:
-        draft.write_bytes(content)
     stamped = {"format": FORMAT, "version": VERSION, "weights": name, **description}
-    if not keep_report:
-        (folder / REPORT).unlink(missing_ok=True)  # it describes the model that is being replaced
-    write_text(folder / _DESCRIPTION, json.dumps(stamped, ensure_ascii=False, indent=1) + "\n")
-    for path in folder.iterdir():
-        if path.name != name and _OWN_FILE.fullmatch(path.name):
-            path.unlink()
+    text = json.dumps(stamped, ensure_ascii=False, indent=1) + "\n"
+    with locked(folder):
+        with replacing(folder / _DESCRIPTION) as described:  # its draft comes first, so a failure leaves no weights
+            described.write_text(text, encoding="utf-8", errors="backslashreplace")
+            with replacing(folder / name) as draft:
+                draft.write_bytes(content)
+            if not keep_report:
+                (folder / REPORT).unlink(missing_ok=True)  # it describes the model that is being replaced
+        for path in folder.iterdir():
+            if path.name != name and _OWN_FILE.fullmatch(path.name):
+                path.unlink()
+
+
+@contextmanager
+def updating(folder: Path) -> Iterator[None]:
+    """For opening a model, changing it and saving it: no other writer comes between, so no change is lost."""
+    check_not_ready(folder)
+    _read_description(folder)
+    if not os.access(folder, os.W_OK):
+        raise InputError(f"{folder} cannot be written to: copy the model, and change the copy")
+    with locked(folder):
+        yield
 
 
 def check_can_write(folder: Path) -> None:
@@ -55,7 +73,7 @@ def check_can_write(folder: Path) -> None:
         raise InputError(f"{nearest} is a file: give a folder for the model")
     if not os.access(nearest, os.W_OK):
         raise InputError(f"{nearest} cannot be written to: give another folder for the model")
-    if not all(_OWN_FILE.fullmatch(path.name) or SEARCH in path.name for path in folder.glob("*")):
+    if not all(_OWN_FILE.fullmatch(path.name) or SEARCH in path.name or path.name == LOCK for path in folder.glob("*")):
         try:
             _read_description(folder)
         except InputError:
@@ -68,6 +86,24 @@ def is_model_folder(folder: Path) -> bool:
 
 def read_folder(folder: Path, kinds: Mapping[str, Callable[..., Part]]) -> Part:
     """`kinds` has, for each kind of model, what builds it from its weights and its description."""
+    while True:
+        before = _stamp(folder)
+        try:
+            return _read_model(folder, kinds)
+        except FileNotFoundError as error:
+            if _stamp(folder) == before:  # if not, a writer has just replaced the model and removed the old weights
+                raise _damaged(folder, f"{Path(error.filename).name} is missing") from None
+
+
+def _stamp(folder: Path) -> tuple[int, int] | None:
+    """Changes with every save, even of the same model."""
+    if not is_model_folder(folder):
+        return None
+    status = (folder / _DESCRIPTION).stat()
+    return status.st_ino, status.st_mtime_ns
+
+
+def _read_model(folder: Path, kinds: Mapping[str, Callable[..., Part]]) -> Part:
     description = _read_description(folder)
     _, version, name = (description.pop(key, None) for key in ("format", "version", "weights"))
     try:
@@ -85,7 +121,7 @@ def read_folder(folder: Path, kinds: Mapping[str, Callable[..., Part]]) -> Part:
 
 
 def _read_weights(folder: Path, name: str) -> Arrays:
-    if not _OWN_FILE.fullmatch(name) or not (folder / name).is_file():
+    if not _OWN_FILE.fullmatch(name):
         raise _damaged(folder, f"{name} is missing")
     content = (folder / name).read_bytes()
     if _weights_name(content) != name:

@@ -1,5 +1,6 @@
 import shutil
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -10,6 +11,8 @@ from khichdi import Classifier, InputError
 from khichdi.neural.training.checkpoints import Checkpoints
 from khichdi.neural.training.loop import Plan, train
 from khichdi.neural.training.sharing import MultiTask
+from khichdi.storage.folder import write_folder
+from tests.limits import files_of_at_most
 
 
 class Killed(BaseException):
@@ -74,6 +77,21 @@ def test_a_stored_checkpoint_resumes(fixtures, tmp_path):
     _, history, steps = fit_tiny(shutil.copytree(fixtures / "checkpoint-v1", tmp_path / "run"))
     assert steps == 5
     assert history[-1]["loss"] < history[0]["loss"]
+
+
+def test_a_checkpoint_that_finds_no_room_is_named(tmp_path):
+    with files_of_at_most(100), pytest.raises(OSError, match=r"File too large: .*/checkpoint-\w+.safetensors'"):
+        fit_tiny(tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_run_survives_the_saves_of_others_to_its_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr("khichdi.neural.training.checkpoints.SECONDS_BETWEEN_SAVES", 0)
+    with ThreadPoolExecutor(1) as pool:
+        runs = pool.submit(lambda: [fit_tiny(tmp_path)[:2] for _ in range(3)])
+        while not runs.done():
+            write_folder(tmp_path, {}, {})
+    assert runs.result() == [fit_tiny(None)[:2]] * 3
 
 
 def test_a_damaged_checkpoint_is_named(tmp_path):

@@ -2,10 +2,13 @@
 
 import atexit
 import gc
+import os
 import sys
+from collections.abc import Iterable
+from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 from typer.core import TyperCommand
@@ -79,7 +82,12 @@ def run(app: typer.Typer, name: str) -> None:
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     atexit.register(_skip_last_collection)
     try:
-        sys.exit(app(prog_name=name, standalone_mode=False))
+        with redirect_stdout(_StandardOutput(sys.stdout)):
+            code = app(prog_name=name, standalone_mode=False)
+            sys.stdout.flush()
+        sys.exit(code)
+    except BrokenPipeError:  # the reader has had enough, as `head` does
+        sys.exit(1)
     except typer.TyperException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", name)
         sys.exit(f"error: {error.format_message()} See `{command} --help`.")
@@ -89,6 +97,37 @@ def run(app: typer.Typer, name: str) -> None:
         sys.exit(130)
     except OSError as error:
         sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+
+
+class _StandardOutput:
+    """Names itself when a write fails, as when it leads to a full disk."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        try:
+            return self._stream.write(text)
+        except OSError as error:
+            raise self._given_up(error) from None
+
+    def writelines(self, lines: Iterable[str]) -> None:
+        for line in lines:
+            self.write(line)
+
+    def flush(self) -> None:
+        try:
+            self._stream.flush()
+        except OSError as error:
+            raise self._given_up(error) from None
+
+    def _given_up(self, error: OSError) -> OSError:
+        # What is left in the buffer would fail again at exit, with a second message.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
+        return OSError(error.errno, error.strerror, "standard output")
 
 
 def _skip_last_collection() -> None:

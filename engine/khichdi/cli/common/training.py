@@ -13,6 +13,7 @@ from khichdi.cli.common.tables import by_number
 from khichdi.console import note
 from khichdi.errors import InputError
 from khichdi.settings import Layout, Metric, Preset, Settings
+from khichdi.storage.locking import locked
 
 if TYPE_CHECKING:
     from khichdi.fit.classifier import Fitted
@@ -98,14 +99,18 @@ def read_training_data(
 
 
 def save_with_report(fitted: "Fitted", settings: Settings, notes: Notes, out: Path) -> None:
-    model, cards, history, data = fitted
-    model.save(out)
+    with locked(out):  # or the report could end up beside another run's model
+        fitted.model.save(out)
+        _write_report(fitted, settings, notes, out)
 
+
+def _write_report(fitted: "Fitted", settings: Settings, notes: Notes, out: Path) -> None:
     from khichdi.evaluation.metrics import METRIC_TITLES
     from khichdi.evaluation.reports.report import Report
     from khichdi.evaluation.reports.sections import Terminal, report_card, show_summary, show_unscored
     from khichdi.storage.folder import REPORT
 
+    model, cards, history, data = fitted
     report, options = Report("Training report", name_model(out, model)), settings.overrides | settings.options()
     title = options.pop("backbone", f"The {settings.preset} preset")
     if model.training["self_train"]:

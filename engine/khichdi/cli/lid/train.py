@@ -3,17 +3,19 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from khichdi.cli.common.running import DeviceOption, OutModelOption, SeedOption
 from khichdi.cli.common.tables import MapOption, reads_tables
 from khichdi.cli.common.tagging import File, SentenceOption, TagOption, WordOption, read_words
 from khichdi.settings import Layout, Settings
+from khichdi.storage.locking import locked
 from khichdi.workers import join
 
 
 @reads_tables
 def train(
+    context: Context,
     file: File,
     *,
     out: OutModelOption,
@@ -45,6 +47,7 @@ def train(
 
     settings = Settings(epochs=epochs, seed=seed, device=device)
     tagger = fit_tagger(text, settings, "Training,")
+    context.with_resource(locked(out))  # until its report is beside it
     tagger.save(out)
     report = Report("Training report", f"Tagger: {out}.")
     report.paragraph(f"A tagger, trained on {len(text.words.texts):,} words with seed {seed}.")

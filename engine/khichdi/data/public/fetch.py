@@ -9,7 +9,7 @@ import requests
 
 from khichdi.data.public.catalogue import Download, PublicSet
 from khichdi.errors import InputError
-from khichdi.storage.files import replacing
+from khichdi.storage.files import naming, replacing
 
 
 def fetch(public_set: PublicSet, folder: Path, host: str) -> None:
@@ -29,7 +29,8 @@ def _retrieve(download: Download, host: str, path: Path) -> Path:
     address = f"{host.rstrip('/')}/{quote(download.source)}"
     downloader = pooch.HTTPDownloader(progressbar=True, chunk_size=2**16)
     try:
-        pooch.retrieve(address, f"sha256:{download.sha256}", path.name, path.parent, downloader=downloader)
+        with naming(path):
+            pooch.retrieve(address, f"sha256:{download.sha256}", path.name, path.parent, downloader=downloader)
     except requests.HTTPError as error:
         raise InputError(f"{address} answered {error.response.status_code}: try later, or use --mirror") from None
     except requests.exceptions.ChunkedEncodingError:

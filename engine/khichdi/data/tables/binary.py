@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryFile, gettempdir
 from typing import IO, Any
 from zipfile import ZipFile
 
@@ -17,6 +17,7 @@ from khichdi.data.tables.nested import Fields
 from khichdi.data.tables.table import SAMPLE_ROWS, Row, Table, Wanted, spell
 from khichdi.errors import InputError
 from khichdi.settings import Layout
+from khichdi.storage.files import naming
 
 LARGEST_WORKBOOK = 2**31  # bytes, unpacked
 
@@ -78,9 +79,11 @@ def _seekable(path: Path, closer: ExitStack) -> IO[bytes]:
     if unpacked_name(path) == path:
         return file
     copy = closer.enter_context(TemporaryFile())  # noqa: SIM115 (`closer` closes it)
-    while block := file.read(2**20):
-        if copy.tell() + copy.write(block) > LARGEST_WORKBOOK:
-            raise InputError(f"{path} unpacks to over {LARGEST_WORKBOOK >> 30} GB: unpack it first")
+    with naming(f"the unpacked copy of {path} in {gettempdir()}"), open(copy.fileno(), "wb", closefd=False) as writer:
+        while block := file.read(2**20):
+            if writer.tell() + writer.write(block) > LARGEST_WORKBOOK:
+                raise InputError(f"{path} unpacks to over {LARGEST_WORKBOOK >> 30} GB: unpack it first")
+    copy.seek(0)
     return copy
 
 

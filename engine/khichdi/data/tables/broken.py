@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import BinaryIO, Self
 
 from khichdi.errors import InputError
+from khichdi.storage.files import naming
 
 
 class BrokenLine(InputError):
@@ -31,9 +32,11 @@ class SideFile:
         if not self._file:
             if self.path.is_file() and not self.path.is_symlink():
                 self.path.unlink()  # an earlier side file may be this run's standard input, so it is not truncated
-            self._file, self.first_cause = self.path.open("wb", buffering=0), str(error)
+            self._file, self.first_cause = self.path.open("wb"), str(error)
         line = error.source if error.source.endswith(("\n", "\r")) else f"{error.source}\n"
-        self._file.write(line.encode(errors="surrogateescape"))
+        with naming(self.path):
+            self._file.write(line.encode(errors="surrogateescape"))
+            self._file.flush()
         self.count += 1
 
     def __enter__(self) -> Self:
@@ -41,4 +44,5 @@ class SideFile:
 
     def __exit__(self, *_: object) -> None:
         if self._file:
-            self._file.close()
+            with naming(self.path):
+                self._file.close()

@@ -6,19 +6,21 @@ import operator
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date, time
 from itertools import chain
 from pathlib import Path
+from tempfile import gettempdir
 from types import NoneType
 from typing import Any, TextIO
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from khichdi.data.files import STANDARD_STREAM, unpacked_name
 from khichdi.data.tables.reading import FORMATS
 from khichdi.data.tables.table import spell
 from khichdi.errors import InputError
 from khichdi.settings import Format
-from khichdi.storage.files import replacing
+from khichdi.storage.files import naming, replacing
 
 Batches = Iterable[list[Any]]  # a row is a list of cells or, for JSON, may be a finished record
 KEYED = ("json", "jsonl", "parquet")  # the formats that name their columns without a header row
@@ -58,7 +60,7 @@ def write_table(
     if form in ("xlsx", "parquet"):
         with replacing(path) as draft:
             if form == "xlsx":
-                _write_workbook(draft, rows)
+                _write_workbook(draft, rows, path)
             else:
                 _write_parquet(draft, columns, rows, types or [None] * len(columns))
         return
@@ -120,9 +122,10 @@ def _write_json(file: TextIO, columns: Sequence[str], batches: Batches, *, as_li
     file.write("\n]\n" * as_list)
 
 
-def _write_workbook(path: Path, batches: Batches) -> None:
+def _write_workbook(draft: Path, batches: Batches, path: Path) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
+    from openpyxl.writer.excel import ExcelWriter
 
     book = Workbook(write_only=True)
     sheet = book.create_sheet()
@@ -133,19 +136,28 @@ def _write_workbook(path: Path, batches: Batches) -> None:
         if is_plain_time or (isinstance(value, int | float) and abs(value) < 10**15):
             return value
         text = _NOT_IN_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", _flat(value))
-        if len(text) > _SHEET_CELL:
-            raise InputError(f"row {number} has a cell of over {_SHEET_CELL:,} characters, Excel's limit: write CSV")
+        if len(text.encode("utf-16-le")) > 2 * _SHEET_CELL:
+            limit = f"{_SHEET_CELL:,} characters, Excel's limit, in which an emoji counts as two"
+            raise InputError(f"row {number} has a cell of over {limit}: write CSV")
         cell = WriteOnlyCell(sheet, text or None)
         cell.data_type = "s"  # never a formula
         return cell
 
     try:
-        for number, row in enumerate(chain.from_iterable(batches), start=1):
-            if number > _SHEET_ROWS:
-                raise InputError(f"a sheet holds {_SHEET_ROWS:,} rows: write CSV or Parquet")
-            sheet.append([cell_of(value, number) for value in row])
-    finally:
-        book.save(path)  # this also removes the sheet's temporary file
+        with naming(f"{path} (its draft in {gettempdir()})"):
+            for number, row in enumerate(chain.from_iterable(batches), start=1):
+                if number > _SHEET_ROWS:
+                    raise InputError(f"a sheet holds {_SHEET_ROWS:,} rows: write CSV or Parquet")
+                sheet.append([cell_of(value, number) for value in row])
+            sheet.close()
+    except BaseException:
+        # Left open, the sheet's two streams would each print a traceback when they are collected.
+        for _ in range(2):
+            with suppress(Exception):
+                sheet.close()
+        raise
+    with ZipFile(draft, "w", ZIP_DEFLATED) as archive:  # `book.save` leaves it open after a failure
+        ExcelWriter(book, archive).save()
 
 
 def _write_parquet(path: Path, columns: Sequence[str], batches: Batches, types: Sequence[Any]) -> None:

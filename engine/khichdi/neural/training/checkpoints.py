@@ -5,10 +5,12 @@ A file is named by a hash of all that decides the run, so another run neither re
 
 import hashlib
 import json
+import os
+import re
 import signal
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from time import monotonic
@@ -23,6 +25,7 @@ from khichdi.console import note
 from khichdi.errors import InputError
 from khichdi.neural.training.optimiser import Optimiser
 from khichdi.storage.files import replacing
+from khichdi.storage.locking import locked
 from khichdi.storage.progress import what_changed
 from khichdi.workers import is_leader
 
@@ -62,11 +65,15 @@ class Checkpoints:
 
 def latest_options(folder: Path) -> dict[str, Any] | None:
     """Those of the newest checkpoint here, or None if there is no checkpoint. The first release saved no options."""
-    if not (path := max(folder.glob("checkpoint-*"), key=lambda each: each.stat().st_mtime, default=None)):
+    try:
+        if not (path := max(folder.glob("checkpoint-*"), key=lambda each: each.stat().st_mtime, default=None)):
+            return None
+        with safe_open(path, "pt") as file:
+            return json.loads(file.metadata()["options"])
+    except FileNotFoundError:  # another run has just saved its model, which removes the checkpoints
         return None
-    with suppress(SafetensorError, KeyError, TypeError), safe_open(path, "pt") as file:
-        return json.loads(file.metadata()["options"])
-    return {}
+    except (SafetensorError, KeyError, TypeError):
+        return {}
 
 
 @contextmanager
@@ -75,9 +82,11 @@ def resuming(checkpoints: Checkpoints | None, state: RunState, *identity: Any) -
     if checkpoints is None:
         yield lambda: None
         return
-    if (path := checkpoints.path(state.optimiser.weights, *identity)).exists():
-        _restore(path, state)
-        note(f"Going on from a checkpoint at step {state.optimiser.steps:,} of {state.steps:,}")
+    path = checkpoints.path(state.optimiser.weights, *identity)
+    with locked(path.parent):  # or another run's save could remove it in mid-read
+        if path.exists():
+            _restore(path, state)
+            note(f"Going on from a checkpoint at step {state.optimiser.steps:,} of {state.steps:,}")
     last_save = monotonic()
 
     def after_step() -> None:
@@ -129,8 +138,13 @@ def _save(path: Path, state: RunState, options: Mapping[str, Any]) -> None:
         tensors["random/cuda"] = torch.cuda.get_rng_state(device)
     progress = {"steps": optimiser.steps, "history": state.history, "losses": list(map(float, state.losses))}
     metadata = {"version": str(VERSION), "progress": json.dumps(progress), "options": json.dumps(options)}
-    with replacing(path) as draft:
-        safetensors.torch.save_file(tensors, draft, metadata)
+    with locked(path.parent), replacing(path) as draft:
+        try:
+            safetensors.torch.save_file(tensors, draft, metadata)
+        except SafetensorError as error:  # it gives the system's error as text only
+            if not (code := re.search(r"os error (\d+)|code: (\d+)", str(error))):
+                raise
+            raise OSError(number := int(code[1] or code[2]), os.strerror(number), str(path)) from None
 
 
 def _restore(path: Path, state: RunState) -> None:
