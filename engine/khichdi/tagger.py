@@ -3,7 +3,7 @@
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +16,7 @@ from khichdi.data.examples import NO_LABEL
 from khichdi.data.tagged import tagged_text_of, word_lists_of
 from khichdi.model.opening import open_tagger
 from khichdi.settings import DeviceName, Settings
-
-if TYPE_CHECKING:  # it imports torch
-    from khichdi.tagging.tagger import TaggedWord, WordTagger
+from khichdi.tagging.tagger import TaggedWord, WordTagger
 
 
 class Tagger(BaseEstimator):
@@ -30,6 +28,8 @@ class Tagger(BaseEstimator):
     A word in a script that training did not have gets the tag of that script's language. If there is
     none, it gets the language's code or "other", which are not among `classes_`.
     """
+
+    model_: WordTagger
 
     def __init__(
         self,
@@ -45,7 +45,7 @@ class Tagger(BaseEstimator):
         self.verbose = verbose
 
     @classmethod
-    def of(cls, model: "WordTagger") -> Self:
+    def of(cls, model: WordTagger) -> Self:
         tagger = cls()
         tagger.model_ = model
         return tagger
@@ -80,10 +80,18 @@ class Tagger(BaseEstimator):
         sentences = word_lists_of(sentences)
         return np.split(self.model_.probabilities(sentences), np.cumsum(list(map(len, sentences)), dtype=int))[:-1]
 
-    def tag(self, texts: Any) -> list[list["TaggedWord"]]:
+    def tag(self, texts: Any) -> list[list[TaggedWord]]:
         """For each raw text, its words: each with `word`, `start`, `end`, `tag` and `confidence`."""
         check_is_fitted(self)
         return self.model_.tag_texts(texts_of(texts))
+
+    def main_language(self, texts: Any) -> list[Any]:
+        """For each raw text, the tag of its main language, or "other" if it has no word of any.
+
+        That is the language with the most words, but English needs over five times as many as any other.
+        """
+        check_is_fitted(self)
+        return self.model_.main_languages(texts_of(texts))
 
     def score(self, sentences: Any, tags: Any) -> float:
         """Accuracy over the words that have a tag."""

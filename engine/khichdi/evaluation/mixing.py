@@ -5,9 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from khichdi.data.tables import spell
-
-# What the usual tag sets call punctuation, emoji, names and the like.
-NEUTRAL_TAGS = ("o", "oth", "other", "others", "rest", "univ", "emt", "ne", "acro", "undef", "unk", "punct")
+from khichdi.tagging.languages import NEUTRAL_TAGS
 
 
 def mixing(sentences: Iterable[Sequence[Any]], neutral: Collection[str] = NEUTRAL_TAGS) -> dict[str, Any]:

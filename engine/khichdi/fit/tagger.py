@@ -21,7 +21,7 @@ from khichdi.neural.training.loop import Plan, seeded, train
 from khichdi.neural.training.parallel import in_shares
 from khichdi.neural.written_words import WrittenWordEmbedder
 from khichdi.settings import Settings
-from khichdi.tagging.tagger import TokenNetwork, Window, WordTagger
+from khichdi.tagging.network import NetworkTagger, TokenNetwork, Window
 from khichdi.tagging.unseen import scripts_learned
 from khichdi.text.scanner import Kind
 from khichdi.text.tokens import kinds_of
@@ -34,7 +34,7 @@ _WINDOW, _LEAST_STEPS = 256, 150
 _LEAST_KIND_SHARE = 0.001  # a few stray tokens do not teach their kind
 
 
-def fit_tagger(text: TaggedText, settings: Settings, title: str | None = None) -> WordTagger:
+def fit_tagger(text: TaggedText, settings: Settings, title: str | None = None) -> NetworkTagger:
     """Of the settings, it takes the seed, the device, the epochs and the text rules."""
     words, (task,) = text.words.texts, text.words.tasks
     if len(task.labels) < 2:
@@ -51,7 +51,7 @@ def fit_tagger(text: TaggedText, settings: Settings, title: str | None = None) -
     round_to_half(network)
     kinds = Counter(kinds_of(words, embedder.text_rules))
     learned = [kind for kind in Kind if kinds[kind] > _LEAST_KIND_SHARE * len(words)]
-    return WordTagger(network, learned, scripts_learned(words, embedder.text_rules))
+    return NetworkTagger(network, learned, scripts_learned(words, embedder.text_rules))
 
 
 def hold_out(text: TaggedText, seed: int) -> tuple[TaggedText, TaggedText] | None:

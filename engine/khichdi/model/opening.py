@@ -1,25 +1,21 @@
 """Opening a model folder, a ready model or a Hugging Face token classifier, as the kind that the caller needs."""
 
+from collections.abc import Callable
 from os import PathLike, fspath
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from khichdi.errors import InputError
 from khichdi.model.model import Model
 from khichdi.ready import folder_of
 from khichdi.storage.folder import is_model_folder, read_folder
+from khichdi.tagging.kinds import TAGGERS
+from khichdi.tagging.tagger import WordTagger
 
-if TYPE_CHECKING:
-    from khichdi.tagging.tagger import WordTagger
+_KINDS: dict[str, Callable[..., Model | WordTagger]] = {"classifier": Model.restore, **TAGGERS}
 
 
-def open_folder(folder: Path) -> "Model | WordTagger":
-    def restore_tagger(*arguments: Any, **description: Any) -> Any:
-        from khichdi.tagging.tagger import WordTagger  # here, as it imports torch
-
-        return WordTagger.restore(*arguments, **description)
-
-    return read_folder(folder_of(folder), {"classifier": Model.restore, "tagger": restore_tagger})
+def open_folder(folder: Path) -> Model | WordTagger:
+    return read_folder(folder_of(folder), _KINDS)
 
 
 def open_classifier(folder: str | PathLike[str]) -> Model:
@@ -28,7 +24,7 @@ def open_classifier(folder: str | PathLike[str]) -> Model:
     return model
 
 
-def open_tagger(name: str | PathLike[str]) -> "WordTagger":
+def open_tagger(name: str | PathLike[str]) -> WordTagger:
     """From a tagger's folder or a classifier's that has one, or a Hugging Face token classifier's name or folder."""
     if not is_model_folder(folder := folder_of(name).expanduser()):
         from khichdi.tagging.pretrained import load_token_classifier

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from khichdi.data.batches import in_batches
 from khichdi.data.tables import spell
-from khichdi.devices import choose_device, reuse_memory
+from khichdi.devices import reuse_memory
 from khichdi.model.model import Model
 from khichdi.model.opening import open_folder
 from khichdi.model.predictions import prediction_columns
@@ -28,7 +28,7 @@ class Service:
     def of(cls, folder: Path, device: DeviceName) -> Self:
         """A classifier and the tagger that it may have, or a tagger alone."""
         if not isinstance(model := open_folder(folder), Model):
-            return cls(None, model.to(choose_device(device)))
+            return cls(None, model.to(device))
         if "networks" in model.ensemble:
             reuse_memory()
         return cls(model.to(device), model.tagger)

@@ -18,7 +18,8 @@ from torch import Tensor, nn
 from khichdi.neural.embedders import Embedder
 from khichdi.neural.packed import Encoded, PackedBatch, fill_windows, sent_to
 from khichdi.settings import TagMode
-from khichdi.storage.restoring import Arrays, Stored, check_known, restored
+from khichdi.storage.restoring import Arrays, Stored, check_known
+from khichdi.tagging.kinds import restore_tagger
 from khichdi.tagging.tagger import Sentences, Tags, WordTagger
 from khichdi.text.tokens import sentences_of, written_forms
 
@@ -97,7 +98,7 @@ class TaggedEmbedder(Embedder):
         cls, inner: Embedder, arrays: Arrays, window: int, *, mode: TagMode, dim: int, tagger: dict
     ) -> Self:
         check_known("kind", [mode], get_args(TagMode))
-        return cls(inner, Tagging(restored(WordTagger.restore, tagger, arrays), mode), window=window, dim=dim)
+        return cls(inner, Tagging(restore_tagger(tagger, arrays), mode), window=window, dim=dim)
 
     def _tag_tokens(self) -> list[Encoded]:
         """What each tag adds to a text."""

@@ -8,12 +8,12 @@ from khichdi.neural.network import build_networks
 from khichdi.neural.pretrained.hub import read_pretrained, reading
 from khichdi.neural.pretrained.importing import imported, located
 from khichdi.neural.saving import round_to_half
-from khichdi.tagging.tagger import TokenNetwork, WordTagger
+from khichdi.tagging.network import NetworkTagger, TokenNetwork
 
 _LONGEST_WINDOW = 512
 
 
-def load_token_classifier(name: str) -> WordTagger:
+def load_token_classifier(name: str) -> NetworkTagger:
     """A word gets the tag of its first piece."""
     name = located(name)
     model, tokenizer = read_pretrained(name, "AutoModelForTokenClassification")
@@ -27,4 +27,4 @@ def load_token_classifier(name: str) -> WordTagger:
         (head,), state = network.head.each(), model.classifier.state_dict()
         head.output.load_state_dict({key: own[1:] - own[:1] if head.is_binary else own for key, own in state.items()})
     round_to_half(network)
-    return WordTagger(cast(TokenNetwork, network))
+    return NetworkTagger(cast(TokenNetwork, network))

@@ -30,10 +30,9 @@ SentenceOption = Annotated[str | None, Option(metavar="COL", help="A column that
 
 
 def open_on(device: DeviceOption, model: str) -> "WordTagger":
-    from khichdi.devices import choose_device
     from khichdi.model.opening import open_tagger
 
-    return open_tagger(model).to(choose_device(device))
+    return open_tagger(model).to(device)
 
 
 def read_words(

@@ -33,8 +33,9 @@ def stats(
 ) -> None:
     """Count each language's words, and measure how mixed the sentences are."""
     from khichdi.data.tagged_files import Columns
-    from khichdi.evaluation.mixing import NEUTRAL_TAGS, mixing
+    from khichdi.evaluation.mixing import mixing
     from khichdi.evaluation.reports.sections import Terminal, show_mixing
+    from khichdi.tagging.languages import NEUTRAL_TAGS
 
     if tagger and (word or tag or sentence):
         note("--word, --tag and --sentence do not apply: --tagger reads raw texts")

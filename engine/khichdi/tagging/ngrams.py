@@ -1,0 +1,91 @@
+"""The tagger of languages that needs no torch: a word's script, then its spelling, then the rest of its comment."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, count
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from khichdi.storage.restoring import Arrays, Stored
+from khichdi.tagging.context import Context
+from khichdi.tagging.languages import OTHER
+from khichdi.tagging.spellings import Spellings
+from khichdi.tagging.tagger import Sentences, WordTagger
+from khichdi.text.scanner import Kind
+from khichdi.text.tokens import ALL_BUT_PUNCTUATION, tokenize_all
+from khichdi.text.writing_systems import LATIN, scripts_of
+
+_WORDS_AT_ONCE = 20_000  # distinct ones, whose n-grams' scores are all in memory
+
+
+@dataclass(eq=False)
+class NgramTagger(WordTagger):
+    KIND: ClassVar = "ngram-tagger"
+
+    languages: list[str]  # English first
+    scripts: dict[str, list[str]]  # each one's languages
+    spellings: Spellings
+    context: Context
+    text_rules: int
+
+    def __post_init__(self) -> None:
+        self.tags, self.kinds = [*self.languages, OTHER], ALL_BUT_PUNCTUATION
+        self._script_numbers = dict(zip(self.scripts, count(1)))
+        self._is_possible = np.array([np.isin(self.languages, own) for own in [[], *self.scripts.values()]])
+
+    def answers(self, sentences: Sentences, more_tags: Sequence[Any] = ()) -> tuple[list[Any], NDArray[np.float32]]:
+        words = list(chain.from_iterable(sentences))
+        numbers = dict(zip(dict.fromkeys(words), count()))
+        places = np.fromiter(map(numbers.__getitem__, words), np.int64, len(words))
+        comments = np.arange(len(sentences)).repeat(list(map(len, sentences)))
+        likelihoods = self.likelihoods(list(numbers))
+        has_language = (likelihoods.max(1) > 0)[places]
+        found = np.zeros((len(words), len(self.tags) + len(more_tags)), np.float32)
+        found[:, len(self.languages)] = ~has_language
+        found[has_language, : len(self.languages)] = self.context.probabilities(
+            likelihoods[places[has_language]], comments[has_language]
+        )
+        return [*self.tags, *more_tags], found
+
+    def likelihoods(self, words: Sequence[str]) -> NDArray[np.float32]:
+        """(words, languages), for words as they were written. The row is zeros for one that is in no language."""
+        found = np.zeros((len(words), len(self.languages)), np.float32)
+        for start in range(0, len(words), _WORDS_AT_ONCE):
+            some = slice(start, start + _WORDS_AT_ONCE)
+            plain = [own[0] if own else "" for own in tokenize_all(words[some], [Kind.WORD], self.text_rules)]
+            is_possible = self._is_possible[[self._script_numbers.get(script_of(word), 0) for word in plain]]
+            scores = self.spellings.scores(plain)
+            best = scores.max(1, keepdims=True, where=is_possible, initial=-np.inf)
+            np.exp(scores - best, out=found[some], where=is_possible)
+        return found
+
+    def stored(self) -> Stored:
+        description = {"languages": self.languages, "scripts": self.scripts, "text_rules": self.text_rules}
+        arrays = self.spellings._asdict() | {"priors": self.context.priors, "shares": self.context.shares}
+        return {"kind": self.KIND, **description, "stickiness": self.context.stickiness}, arrays
+
+    @classmethod
+    def restore(
+        cls,
+        arrays: Arrays,
+        *,
+        kind: str,
+        languages: list[str],
+        scripts: dict[str, list[str]],
+        text_rules: int,
+        stickiness: float,
+    ) -> Self:
+        spellings = Spellings(*(arrays[name] for name in Spellings._fields))
+        if {spellings.gram_scores.shape[1], arrays["shares"].shape[1]} != {len(languages)}:
+            raise ValueError("the weights are for another number of languages")
+        return cls(languages, scripts, spellings, Context(arrays["priors"], arrays["shares"], stickiness), text_rules)
+
+
+def script_of(word: str) -> str:
+    """Of a normalised word. An English stem with an ending in another script belongs to that script."""
+    if word.isascii():
+        return LATIN if word else ""
+    scripts = scripts_of(word)
+    return next((script for script in scripts if script != LATIN), LATIN if scripts else "")
