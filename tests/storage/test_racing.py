@@ -120,7 +120,7 @@ def test_a_long_wait_gets_a_note(tmp_path, monkeypatch):
 
 def test_updating_makes_no_folder(tmp_path):
     with pytest.raises(InputError, match="not a model folder"), updating(tmp_path / "typo"):
-        pass
+        load(tmp_path / "typo")
     assert not names_in(tmp_path)
 
 

@@ -50,7 +50,7 @@ def threshold(
     place = place_for_change(model, out)
     if report:
         check_report(report, file)
-    context.with_resource(updating(model))
+    context.with_resource(updating(place))
     classifier = open_on(device, model)
     if remove:
         if any(each is not None for each in (file, wanted_class, precision, recall, report)):

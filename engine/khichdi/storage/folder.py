@@ -9,7 +9,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -56,12 +56,9 @@ def write_folder(folder: Path, description: dict[str, Any], weights: Arrays, *, 
 
 @contextmanager
 def updating(folder: Path) -> Iterator[None]:
-    """For opening a model, changing it and saving it: no other writer comes between, so no change is lost."""
-    check_not_ready(folder)
-    _read_description(folder)
-    if not os.access(folder, os.W_OK):
-        raise InputError(f"{folder} cannot be written to: copy the model, and change the copy")
-    with locked(folder):
+    """For opening a model, changing it and saving it here: no other writer comes between, so no change is lost."""
+    check_can_write(folder)
+    with locked(folder) if is_model_folder(folder) else nullcontext():  # a wrong name must not become a folder
         yield
 
 
