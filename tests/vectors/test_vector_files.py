@@ -45,3 +45,34 @@ def test_a_cut_off_file_is_refused(tmp_path, name):
     (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:-18])
     with pytest.raises(InputError, match="damaged"):
         WordVectors.load(tmp_path / name)
+
+
+@each_form
+def test_a_word_cut_in_mid_character_is_named_and_can_be_skipped(tmp_path, name):
+    VECTORS.save(path := tmp_path / name)
+    path.write_bytes(path.read_bytes().replace("বোকা".encode(), "বোকা".encode()[:-1]))
+    with pytest.raises(InputError, match=r"word 2 \('বোক\ufffd'\).*skip_bad=True"):
+        WordVectors.load(path)
+    assert WordVectors.load(path, skip_bad=True) == WordVectors(["बुरा", "007", "😂"], VECTORS.matrix[[0, 2, 3]])
+
+
+@each_form
+def test_a_file_of_the_other_form_is_refused_even_when_skipping(tmp_path, name):
+    VECTORS.save(tmp_path / name)
+    with pytest.raises(InputError, match="damaged"):
+        WordVectors.load(tmp_path / name, binary=name.endswith(".txt"), skip_bad=True)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_glove_text_needs_no_header(tmp_path, encoding):
+    (path := tmp_path / "glove.txt").write_text("2 1 0\r\n. . . 0.5 -1e-1 \nबुरा 3 4\n", encoding=encoding)
+    assert WordVectors.load(path) == WordVectors(["2", ". . .", "बुरा"], np.array([[1, 0], [0.5, -0.1], [3, 4]]))
+
+
+@pytest.mark.parametrize(
+    "text", ["", "word\n", "just some text\n", "a 1 2\nb 1\n", "a 1 2\nb 1 2 3\n", "1 2\nb 1 2 3\n"]
+)
+def test_text_that_holds_no_whole_vectors_is_refused(tmp_path, text):
+    (tmp_path / "a.txt").write_text(text)
+    with pytest.raises(InputError, match="not a text word2vec file"):
+        WordVectors.load(tmp_path / "a.txt")

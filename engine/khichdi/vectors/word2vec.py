@@ -1,5 +1,7 @@
 """The word2vec file formats: a line with the two sizes, then each word and its numbers."""
 
+import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from io import BufferedReader
 from pathlib import Path
@@ -8,10 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.data.files import STANDARD_STREAM
-from khichdi.errors import InputError
+from khichdi.errors import InputError, list_some
 from khichdi.storage.files import replacing
 
 _FLOAT = np.dtype("<f4")
+_LONGEST_FIRST_LINE = 2**20
+_ENDS_IN_A_NUMBER = re.compile(rb"\s[-+]?(\.?\d[-+.\deE]*|nan|inf)$")
 
 
 def check_name(path: Path) -> None:
@@ -33,31 +37,51 @@ def write_word2vec(path: Path, words: Sequence[str], matrix: NDArray, *, binary:
             file.write(b"%s %s\n" % (word.encode(), numbers))
 
 
-def read_word2vec(path: Path, *, binary: bool) -> tuple[list[str], NDArray[np.float32]]:
+def read_word2vec(path: Path, *, binary: bool, skip_bad: bool = False) -> tuple[list[str], NDArray[np.float32]]:
     """The words and their (words, dim) matrix. Of a repeated word the first row counts, as in gensim."""
     check_name(path)
     rows: dict[str, NDArray] = {}
-    found = 0
+    found, bad = 0, []
     with path.open("rb") as file:
         try:
-            promised, dim = map(int, file.readline(100).decode("utf-8-sig").split())
+            promised, dim = _sizes(file, binary=binary)
             if not 0 < dim <= path.stat().st_size:
                 raise ValueError
-            for word, row in _binary_rows(file, dim) if binary else _text_rows(file):
-                rows.setdefault(word.decode(), row.reshape(dim))
-                found += 1
+            for word, numbers in _binary_rows(file, dim) if binary else _text_rows(file, dim):
+                row, found = numbers.reshape(dim), found + 1
+                try:
+                    rows.setdefault(word.decode(), row)
+                except UnicodeDecodeError:  # told at the end, as a file of the other form also seems to have such words
+                    bad.append(f"word {found:,} ({word.decode(errors='replace')[:30]!r})")
         except ValueError:
             form = "binary" if binary else "text"
             mend = f"it is damaged, or needs binary={not binary}"
             raise InputError(f"{path} is not a {form} word2vec file (it fails after {found} words): {mend}") from None
-    if found != promised:
+    if promised not in (None, found):
         raise InputError(f"{path} holds {found} words where its first line says {promised}: it is damaged")
+    if bad and not skip_bad:
+        cause = f"not UTF-8, perhaps cut in mid-character: {list_some(bad, 3)}"
+        raise InputError(f"{path}: {cause}. skip_bad=True leaves such words out")
     return list(rows), np.array(list(rows.values()), np.float32).reshape(-1, dim)
 
 
-def _text_rows(file: BufferedReader) -> Iterator[tuple[bytes, NDArray]]:
+def _sizes(file: BufferedReader, *, binary: bool) -> tuple[int | None, int]:
+    """The number of words and of dimensions. GloVe's text has no line for them, so its first row tells the second."""
+    start = file.seek(len(BOM_UTF8) if file.read(len(BOM_UTF8)) == BOM_UTF8 else 0)
+    first = file.readline(_LONGEST_FIRST_LINE).split()
+    if binary or (len(first) == 2 and all(map(bytes.isdigit, first))):
+        words, dim = map(int, first)
+        return words, dim
+    file.seek(start)
+    return None, len(first) - 1
+
+
+def _text_rows(file: BufferedReader, dim: int) -> Iterator[tuple[bytes, NDArray]]:
     for line in filter(bytes.strip, file):
-        word, *numbers = line.split()
+        # A few of GloVe's published keys have spaces, such as ". . .". A number among them is one too many.
+        word, *numbers = line.strip().rsplit(maxsplit=dim)
+        if _ENDS_IN_A_NUMBER.search(word):
+            raise ValueError
         yield word, np.array(numbers, np.float32)
 
 

@@ -51,9 +51,12 @@ class WordVectors(Mapping[str, NDArray[np.float32]]):
         write_word2vec(Path(path), self.words, self.matrix, binary=_is_binary(path, binary))
 
     @classmethod
-    def load(cls, path: str | PathLike[str], *, binary: bool | None = None) -> Self:
-        """Read a word2vec file, ours or another tool's. `binary` is as in `save`."""
-        return cls(*read_word2vec(Path(path), binary=_is_binary(path, binary)))
+    def load(cls, path: str | PathLike[str], *, binary: bool | None = None, skip_bad: bool = False) -> Self:
+        """Read a word2vec file, ours or another tool's, or GloVe's text. `binary` is as in `save`.
+
+        `skip_bad` leaves out the words that are not UTF-8, such as those that a tool cut in mid-character.
+        """
+        return cls(*read_word2vec(Path(path), binary=_is_binary(path, binary), skip_bad=skip_bad))
 
 
 def unit(vectors: NDArray) -> NDArray:
