@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import safetensors.torch
 import torch
 import transformers
 from hypothesis import given
@@ -127,6 +128,13 @@ def with_code(folder):
     configure(folder, model_type="own", auto_map={"AutoConfig": "own.Config", "AutoModel": "own.Model"})
 
 
+def with_relative_positions(folder):
+    configure(folder, position_embedding_type="relative_key")
+    weights = safetensors.torch.load_file(folder / "model.safetensors")
+    weights["encoder.layer.0.attention.self.distance_embedding.weight"] = torch.ones(67, 16)
+    safetensors.torch.save_file(weights, folder / "model.safetensors")
+
+
 def configure(folder, **changes):
     (folder / "config.json").write_text(json.dumps(json.loads((folder / "config.json").read_bytes()) | changes))
 
@@ -141,6 +149,8 @@ def configure(folder, **changes):
         (lambda folder: (folder / "model.safetensors").write_bytes(b"cut"), "cannot load"),
         (lambda folder: [path.unlink() for path in folder.glob("tokenizer*")], "no tokenizer"),
         (lambda folder: configure(folder, num_hidden_layers=3), "lacks 16 of its weights"),
+        (lambda folder: configure(folder, num_hidden_layers=1), "16 of the encoder's weights .* would go unused"),
+        (with_relative_positions, "would go unused, such as .*distance_embedding"),
         (lambda folder: transformers.T5Config().save_pretrained(folder), "encoder-decoder"),
     ],
 )
@@ -151,6 +161,27 @@ def test_a_bad_checkpoint_gets_one_line_and_runs_nothing(tiny_checkpoint, tmp_pa
         load_pretrained(str(folder))
     assert "\n" not in str(caught.value)
     assert not (folder / "ran").exists()
+
+
+@pytest.mark.parametrize("family", ["bert", "albert", "distilbert", "xlm"])
+def test_only_heads_and_poolers_may_go_unused(tiny_checkpoint, tmp_path, family):
+    folder = shutil.copytree(tiny_checkpoint(family), tmp_path / "checkpoint")
+    model = transformers.AutoModelForPreTraining.from_config(transformers.AutoConfig.from_pretrained(folder))
+    weights = {name: weight.clone() for name, weight in model.state_dict().items()}
+    weights[f"{model.base_model_prefix}.embeddings.position_ids"] = torch.arange(34)[None]
+    safetensors.torch.save_file(weights, folder / "model.safetensors")
+    assert load_pretrained(str(folder)).encoder.spec.dim == 32
+    weights[f"{model.base_model_prefix}.adapter.weight"] = torch.ones(1)
+    safetensors.torch.save_file(weights, folder / "model.safetensors")
+    with pytest.raises(InputError, match=r"would go unused, such as .*adapter"):
+        load_pretrained(str(folder))
+
+
+def test_character_bert_leaves_no_layer_unused(tmp_path):
+    write_character_bert(tmp_path)
+    configure(tmp_path, num_hidden_layers=1)
+    with pytest.raises(InputError, match="16 of the encoder's weights"):
+        load_pretrained(str(tmp_path))
 
 
 def test_a_missing_extra_is_named(tiny_checkpoint, monkeypatch):

@@ -1,8 +1,9 @@
 """Reading a checkpoint through transformers: quietly, running none of its code, and failing in one line."""
 
 import logging
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,9 @@ from typing import Any
 import torch
 
 from khichdi.errors import InputError
+
+# Not the encoder's weights: a pooler, the numbers that older versions saved with them, and DeBERTa's spare copies.
+_NOT_LEARNED = re.compile(r"pooler|(position_ids|token_type_ids|inv_freq|\.attn\.(masked_)?bias|\._weight)$")
 
 
 def import_transformers(needed_by: str = "a pretrained backbone") -> Any:
@@ -36,11 +40,22 @@ def read_pretrained(name: str, kind: str = "AutoModel") -> tuple[Any, Any]:
         if all(key.startswith("classifier.") for key in missing):
             raise InputError(f"{name} has no layer that tags words: give a checkpoint trained to classify tokens")
         raise InputError(f"{name} lacks {len(missing)} of its weights, such as {missing[0]}")
+    check_all_used(name, found["unexpected_keys"], model)
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
         raise InputError(f"{name} has no tokenizer files: save the tokenizer beside the model")
     if len(tokenizer) > model.get_input_embeddings().num_embeddings:
         raise InputError(f"the tokenizer of {name} has more pieces than the model: are they of one checkpoint?")
     return model, tokenizer
+
+
+def check_all_used(name: str, left_over: Iterable[str], model: Any) -> None:
+    """Of the weights that `model` has no place for, none may be the encoder's. A head's are of no use here."""
+    parts = {model.base_model_prefix} | {key.partition(".")[0] for key in model.base_model.state_dict()}
+    if unused := sorted(key for key in left_over if key.partition(".")[0] in parts and not _NOT_LEARNED.search(key)):
+        raise InputError(
+            f"{len(unused)} of the encoder's weights in {name} would go unused, such as {unused[0]}: "
+            "check its config.json, or choose another checkpoint"
+        )
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from khichdi.neural.packed import PackedBatch
 from khichdi.neural.pretrained import families
 from khichdi.neural.pretrained.adapter import AdapterSpec, TransformersEncoder
 from khichdi.neural.pretrained.bert import BertEncoder
-from khichdi.neural.pretrained.hub import import_transformers, read_pretrained, reading
+from khichdi.neural.pretrained.hub import check_all_used, import_transformers, read_pretrained, reading
 from khichdi.neural.pretrained.pieces import PieceEmbedder, Pieces
 
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
@@ -89,7 +89,12 @@ def _character_bert(folder: Path) -> Pretrained | None:
         prefix = prefix.removesuffix(families.CHARACTER_CNN_MARK)
         weights = {name.removeprefix(prefix): weight.float() for name, weight in found.items()}
         given = json.loads((folder / "config.json").read_bytes())
-        config = import_transformers().BertConfig().to_dict() | given | {"model_type": "bert"}
+        transformers = import_transformers()
+        config = transformers.BertConfig().to_dict() | given | {"model_type": "bert"}
+        with torch.device("meta"):
+            plain = transformers.BertModel(transformers.BertConfig.from_dict(config))
+        own = (name for name in weights if not name.startswith("embeddings.word_embeddings."))
+        check_all_used(str(folder), set(own) - set(plain.state_dict()), plain)
         encoder = families.import_encoder(config, weights)
         state = families.character_cnn_state(weights)
         filters = [len(state[name]) for name in sorted(state) if re.fullmatch(r"convolutions\.\d\.bias", name)]
