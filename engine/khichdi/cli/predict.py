@@ -145,12 +145,13 @@ def _score(
     from khichdi.data.texts import texts_in
 
     classifier, rows_done = added.classifier, 0
-    names = ["text", source.text, classifier.text_column, *(task.name for task in classifier.groups)]
+    tasks = [task.name for task in classifier.groups]
+    names = ["text", source.text, classifier.text_column, *tasks]
     with (
         output.broken_lines(side_file) as on_broken,
         open_table(source.rows, source.layout, names=names, on_broken=on_broken) as table,
     ):
-        text_at = text_column(table, source.text, [classifier.text_column])
+        text_at = text_column(table, source.text, [classifier.text_column], tasks=tasks)
         note(*source.notes, *table.notes)
         if not table.has_header and len(table.columns) == 1:
             table.columns = [classifier.text_column]

@@ -44,8 +44,13 @@ def plain_columns(table: Table, taken: Collection[int] = ()) -> list[int]:
     return [at for at in range(len(table.columns)) if at not in taken and not _holds_objects(table, at)]
 
 
-def text_column(table: Table, given: str | None, usual: Sequence[str] = (), taken: Collection[int] = ()) -> int:
-    """The column given; else one of a usual name; else the only one that reads as prose, with a note."""
+def text_column(
+    table: Table, given: str | None, usual: Sequence[str] = (), taken: Collection[int] = (), tasks: Sequence[str] = ()
+) -> int:
+    """The column given; else one of a usual name; else the only one that reads as prose, with a note.
+
+    `tasks` are the names of a model's label columns.
+    """
     if given is not None:
         return _refusing_objects(table, named_column(table, given, "--text"), "--text")
     for name in [*usual, "text"]:
@@ -53,6 +58,10 @@ def text_column(table: Table, given: str | None, usual: Sequence[str] = (), take
         if at is not None and at not in taken and not _holds_objects(table, at):
             return at
     if len(table.columns) == 1:
+        if fold_name(name := table.columns[0]) in map(fold_name, [*tasks, *LABEL_NAMES]):
+            table.notes.append(
+                f"{table.name}: its only column, {name!r}, is named like labels but is taken as the text"
+            )
         return _refusing_objects(table, 0, "--text")
     # A path through a list of replies leads to several texts a row, which are not the row's own.
     free = [at for at in plain_columns(table, taken) if at < table.width or _longest_list(table, at) < 2]

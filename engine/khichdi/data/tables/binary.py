@@ -44,6 +44,8 @@ def read_workbook(path: Path, layout: Layout, wanted: Wanted, closer: ExitStack,
 def read_parquet(path: Path, closer: ExitStack) -> Table:
     import pyarrow.parquet
 
+    from khichdi.data.tables.times import cells_of
+
     opened = _seekable(path, closer)  # pyarrow would take some file names for network addresses
     with _readable(path, "a Parquet file"):
         file = pyarrow.parquet.ParquetFile(opened, buffer_size=2**20, pre_buffer=False)
@@ -52,7 +54,7 @@ def read_parquet(path: Path, closer: ExitStack) -> Table:
     def cells(batch_rows: int = 2000) -> Iterator[list[Any]]:
         with _readable(path, "a Parquet file"):
             for batch in file.iter_batches(batch_rows):
-                yield from map(list, zip(*(column.to_pylist() for column in batch.columns), strict=True))
+                yield from map(list, zip(*map(cells_of, batch.columns), strict=True))
 
     fields = Fields()
     for row in islice(cells(SAMPLE_ROWS), SAMPLE_ROWS) if any(map(pyarrow.types.is_nested, schema.types)) else []:

@@ -4,10 +4,11 @@ import csv
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
+from khichdi.data.files import LONGEST_LINE
 from khichdi.data.tables.broken import BrokenLine, OnBroken
 from khichdi.data.tables.grid import named_header, table_of, usual_width
 from khichdi.data.tables.table import LONGEST_TEXT, SAMPLE_ROWS, Row, Table, Wanted
@@ -45,6 +46,16 @@ def read_delimited(
     if is_one_column and len(head) > 1 and (regular := _regular_separator(head, _SEPARATORS, _NEARLY_ALL)):
         table.notes.append(f"{name}: read as one column, though its lines hold {regular!r} alike (see --separator)")
     return table
+
+
+@contextmanager
+def cells_of_up_to(characters: int) -> Iterator[None]:
+    """`csv`'s limit is the whole process's, so it is raised only within the block."""
+    before = csv.field_size_limit(max(csv.field_size_limit(), characters))
+    try:
+        yield
+    finally:
+        csv.field_size_limit(before)
 
 
 def read_lines(name: str, lines: Iterable[str]) -> Table:
@@ -92,7 +103,7 @@ def _rough_rows(lines: Sequence[str], separator: str) -> list[Row]:
     rows = []
     for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_NONE):
         reader = csv.reader(map(_hide_returns, lines), delimiter=separator, quoting=quoting, skipinitialspace=True)
-        with suppress(csv.Error):
+        with suppress(csv.Error), cells_of_up_to(LONGEST_LINE):  # a long cell is refused later, by its line
             rows = [Row(reader.line_num, cells) for cells in reader if "".join(cells).strip()]
         if len(rows) > len(lines) / 4:
             break
@@ -173,8 +184,11 @@ class _Splitter:
                 taken.append(line)
                 yield _hide_returns(line)
 
+        reader = csv.reader(source(), delimiter=self.separator, strict=True, skipinitialspace=self.is_padded)
         try:
-            cells = next(csv.reader(source(), delimiter=self.separator, strict=True, skipinitialspace=self.is_padded))
+            # The limit is for a quote that never closes. A cell that is in memory already is read as any other.
+            with cells_of_up_to(len(taken[0])) if len(taken[0]) > LONGEST_TEXT else nullcontext():
+                cells = next(reader)
         except csv.Error as error:
             # A comma file that opens a quote and never closes it has more likely been cut off.
             is_plain = not self.quotes_are_usual or len(taken) == 1 or self._hides_rows(taken[:2])

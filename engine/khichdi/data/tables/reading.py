@@ -1,6 +1,5 @@
 """Opening a table in whatever format it has."""
 
-import csv
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -111,8 +110,7 @@ def _read_text_table(
             return fasttext.read_fasttext(name, lines)
         case "lines":
             return delimited.read_lines(name, lines)
-    # The limit is the whole process's, so it is raised only while the file is open.
-    closer.callback(csv.field_size_limit, csv.field_size_limit(max(csv.field_size_limit(), LONGEST_TEXT)))
+    closer.enter_context(delimited.cells_of_up_to(LONGEST_TEXT))
     return delimited.read_delimited(name, lines, layout, wanted, {"csv": ",", "tsv": "\t"}.get(form or ""), on_broken)
 
 
