@@ -1,6 +1,8 @@
 """`khichdi audit`"""
 
 import json
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -39,7 +41,7 @@ def audit(
 ) -> None:
     """Find duplicates and likely wrong labels, and describe the rows."""
     from khichdi.data.labels import LabelMap
-    from khichdi.data.merging import raw_rows, training_rows
+    from khichdi.data.merging import raw_rows, scoring_rows, training_rows
     from khichdi.data.sources import layout_for, sources_of
     from khichdi.evaluation.audit import audit
     from khichdi.evaluation.reports.audit import show_audit
@@ -54,9 +56,12 @@ def audit(
     sources = sources_of(files, "train", layout, text, labels, LabelMap.parse(renames))
     examples = training_rows(sources, several_tasks=len(labels) > 1, multi_label=multi_label)
     if test:
-        test_rows = raw_rows(
-            sources_of([test], "test", layout_for(layout, file, test), by_number(text)), examples.text_column
-        )
+        describe = partial(sources_of, [test], "test", layout_for(layout, file, test), by_number(text))
+        test_rows = raw_rows(describe(), examples.text_column)
+        with suppress(InputError):  # a test file needs no labels, and the report says when it found none
+            own = describe(list(filter(by_number, labels)), LabelMap.parse(renames))
+            if (labelled := scoring_rows(own, examples.tasks, examples.text_column)).texts == test_rows.texts:
+                test_rows = labelled
     note(*examples.notes, *(test_rows.notes if test_rows else []))
     try:
         scorecards = fit_classifier(

@@ -35,6 +35,7 @@ def distil(
     from khichdi.data.sources import layout_for, sources_of
     from khichdi.evaluation.reports.report import Report
     from khichdi.evaluation.reports.sections import Terminal, report_card
+    from khichdi.evaluation.verdict import judge_student
     from khichdi.fit.distillation import distil
     from khichdi.storage.folder import REPORT, check_can_write
 
@@ -57,9 +58,10 @@ def distil(
     taught.save(out)
 
     plain = classifier.without_thresholds(range(len(classifier.tasks)))  # as the student is
-    report = Report("Distillation report")
+    report = Report("Distillation report", f"Model: {out}, as it was distilled from {teacher}.")
     cards = [scorecards(model, scored, "dev") if scored else [] for model in (plain, taught)]
     for page in (report, Terminal()):
+        page.verdict(judge_student(min(agreement), *cards), "the student")
         page.paragraph(f"The student ({student}) learned the teacher's answers on {count:,} texts, with seed {seed}.")
         if any(output.threshold for output in classifier.outputs):
             page.warning("The teacher's threshold does not carry over: set the student's with `khichdi threshold`")

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option
 
+from khichdi.cli.common.naming import name_model
 from khichdi.cli.common.running import ChangedModelOption, DeviceOption, ModelArgument, open_on, place_for_change
-from khichdi.cli.common.scoring import read_labelled
+from khichdi.cli.common.scoring import read_labelled, scorecards
 from khichdi.cli.common.tables import LabelOption, MapOption, TextOption, reads_tables
 from khichdi.console import note
 from khichdi.errors import InputError
@@ -15,7 +16,8 @@ from khichdi.storage.files import check_report
 
 if TYPE_CHECKING:
     from khichdi.evaluation.reports.sections import Page
-    from khichdi.fit.thresholds import Target, ThresholdResult
+    from khichdi.evaluation.reports.threshold import ThresholdChange
+    from khichdi.fit.thresholds import ThresholdResult
     from khichdi.model.model import Model
 
 
@@ -40,8 +42,10 @@ def threshold(
     layout: Layout,
 ) -> None:
     """Give a class a wanted precision or recall. The threshold is saved with the model."""
-    from khichdi.evaluation.reports import sections
-    from khichdi.evaluation.scorecard import Scorecard
+    from khichdi.data.tables import spell
+    from khichdi.evaluation.reports.report import Report, amend_report
+    from khichdi.evaluation.reports.sections import Terminal, report_card
+    from khichdi.evaluation.reports.threshold import ThresholdChange
     from khichdi.fit.thresholds import Target, find_class, find_tasks, set_threshold
     from khichdi.storage.folder import updating
 
@@ -60,43 +64,51 @@ def threshold(
     if not file or wanted_class is None:
         raise InputError("give --class, and a file of labelled rows that the model was not trained on")
     at, number = find_class(classifier.tasks, task, wanted_class)
-    earlier = classifier.outputs[at].threshold
+    own, earlier = classifier.tasks[at], classifier.outputs[at].threshold
     target = Target.of(precision, recall, review_share)
     examples = read_labelled([file], "dev", layout, text, label, renames, classifier)
+    # The report calls the rows held-out only if the model remembers enough to tell.
+    source = "held-out" if classifier.trained_rows and not classifier.trained_share(examples.texts) else "labelled"
+    models = {"no threshold": classifier.without_thresholds([at])} if earlier else {}
+    models |= {"before": classifier.without_thresholds([]), "after": classifier}
     choice = set_threshold(classifier, examples, at, number, target)
+    cards = {
+        title: next(card for card in scorecards(each, examples, source) if card.task == own.group)
+        for title, each in models.items()
+    }
     classifier.save(place, keep_report=place == model)
     if earlier and earlier.label != number:
-        note(f"A task has one threshold, so this replaces that for {classifier.tasks[at].labels[earlier.label]}")
-    title = f"{classifier.tasks[at].group}: the threshold for {classifier.tasks[at].labels[number]}"
-    _show(sections.Terminal(), title, target, choice)
-    if report:
-        from khichdi.evaluation.reports.report import Report
+        note(f"A task has one threshold, so this replaces that for {own.labels[earlier.label]}")
 
-        page = Report(f"A threshold from {file.name}")
-        _show(page, title, target, choice)
-        card = Scorecard.of(examples, at, *classifier.predict(examples.texts)[at], source="held-out")
-        sections.report_card(page, card)
+    promise = f"{target.measure} is at least {target.wanted:g}"
+    change = ThresholdChange(spell(own.labels[number]), promise, choice.warning, cards)
+    title = f"{own.group}: the threshold for {change.label}, from {file.name}"
+    terminal, amendment, page = Terminal(), Report(title), Report(title, name_model(place, classifier))
+    terminal.heading(title)
+    for each in (terminal, amendment, page):
+        _show(each, change, choice, is_checked=bool(classifier.trained_rows))
+    amend_report(place, f"threshold {own.name}", amendment)
+    if report:
+        report_card(page, cards["after"])
         page.save(report)
     note(f"\nSaved in {place}" + (f". Wrote {report}" if report else ". For a plot, add --report FILE.html"))
 
 
 def _remove(classifier: "Model", tasks: list[int], model: Path, place: Path) -> None:
+    from khichdi.evaluation.reports.report import amend_report
+
     names = [classifier.tasks[at].name for at in tasks if classifier.outputs[at].threshold]
     if names or place != model:
         classifier.without_thresholds(tasks).save(place, keep_report=place == model)
+    for name in names:
+        amend_report(place, f"threshold {name}", None)
     print(f"Removed the threshold of {' and '.join(names)}" if names else "There is no threshold to remove")
 
 
-def _show(page: "Page", title: str, target: "Target", choice: "ThresholdResult") -> None:
-    page.heading(title)
-    if choice.warning:
-        page.warning(choice.warning)
-    figures = (f"{each:.3f}" for each in (choice.threshold, choice.precision, choice.recall))
+def _show(page: "Page", change: "ThresholdChange", choice: "ThresholdResult", *, is_checked: bool) -> None:
+    page.verdict(change.verdict(), "the threshold")
+    change.show_scores(page)
     band = "{:.3f} to {:.3f}".format(*choice.band) if choice.doubtful else "none"
-    header = ["threshold", "precision", "recall", "doubtful", "share to review"]
-    page.table(header, [[*figures, band, f"{choice.doubtful:.1%}"]])
-    if not choice.warning:
-        page.paragraph(
-            f"On new rows like these, {target.measure} is at least {target.wanted:g}, with 95% confidence. "
-            "That holds only if training never saw these rows."
-        )
+    page.table(["threshold", "doubtful", "share to review"], [[f"{choice.threshold:.3f}", band, f"{choice.doubtful:.1%}"]])
+    if not is_checked:
+        page.paragraph("This model does not remember its training rows: all this holds only if it never saw these.")

@@ -13,6 +13,7 @@ from khichdi.data.examples import NO_LABEL, Examples
 from khichdi.data.folds import same_text_groups
 from khichdi.data.labels import NONE
 from khichdi.data.tasks import Group, groups_of
+from khichdi.evaluation.audit_advice import judge_audit
 from khichdi.evaluation.set_scorecard import Card
 from khichdi.text.scanner import Kind
 from khichdi.text.tokens import tokenize_all
@@ -28,11 +29,23 @@ def audit(examples: Examples, test: Examples | None, scorecards: Sequence[Card],
     for row, group in enumerate(groups[: len(lengths)]):
         rows_by_text[group].append(row)
     repeated = sorted((rows for rows in rows_by_text.values() if len(rows) > 1), key=len, reverse=True)
-    suspects = {card.task: [_without_none(each._asdict()) for each in card.mistakes(most)] for card in scorecards}
+    mistakes = {card.task: card.mistakes(len(lengths)) for card in scorecards}
+    shared = [(row, rows_by_text[group]) for row, group in enumerate(groups[len(lengths) :]) if group in rows_by_text]
 
     def describe(rows: list[int], of: Examples = examples) -> dict[str, Any]:
         sources = [of.sources[row] for row in rows] if of.sources else None
         return _without_none({"text": of.texts[rows[0]], "lines": [of.lines[row] for row in rows], "sources": sources})
+
+    def against_test(task: Group, test: Examples) -> dict[str, Any]:
+        """The test rows with a label that no training row of the same text has."""
+        (own,) = (each for each in groups_of(test.tasks) if each.name == task.name)  # it may have more labels
+        found = [
+            describe([row], test) | {"label": label, "training_labels": Counter(learned)}
+            for row, rows in shared
+            for label in own.answers(_labelled(test.targets[[row], own.at]))
+            if (learned := task.answers(_labelled(examples.targets[rows, task.at]))) and label not in learned
+        ]
+        return {"test_conflicts": {"rows": len(found), "examples": found[:most]}}
 
     def task_findings(task: Group) -> dict[str, Any]:
         votes = [Counter(task.answers(_labelled(examples.targets[rows, task.at]))) for rows in repeated]
@@ -43,8 +56,9 @@ def audit(examples: Examples, test: Examples | None, scorecards: Sequence[Card],
             "classes": _classes(examples, task),
             "unlabelled": int((examples.targets[:, task.at.start] == NO_LABEL).sum()),
             "conflicts": {"texts": len(conflicts), "examples": conflicts[:most]},
-            "suspects": suspects.get(task.name, []),
-        }
+            "suspects": [_without_none(each._asdict()) for each in mistakes.get(task.name, [])[:most]],
+            "disputed_rows": len(mistakes.get(task.name, [])),
+        } | (against_test(task, test) if test and test.has_labels else {})
 
     findings = {
         "rows": len(lengths),
@@ -55,7 +69,7 @@ def audit(examples: Examples, test: Examples | None, scorecards: Sequence[Card],
             "longest": int(lengths.max()),
             "rows_with_none": int((lengths == 0).sum()),
         },
-        "duplicates": {"rows": len(lengths) - len(rows_by_text), "examples": list(map(describe, repeated[:most]))},
+        "duplicates": {"rows": len(lengths) - len(rows_by_text), "texts": len(repeated), "examples": list(map(describe, repeated[:most]))},
         "tasks": {task.name: task_findings(task) for task in groups_of(examples.tasks)},
     }
     if examples.sources:
@@ -69,10 +83,9 @@ def audit(examples: Examples, test: Examples | None, scorecards: Sequence[Card],
             for name, part in parts.items()
         }
     if test:
-        shared = [row for row, group in enumerate(groups[len(lengths) :]) if group in rows_by_text]
-        listed = [describe([row], test) for row in shared[:most]]
+        listed = [describe([row], test) for row, _ in shared[:most]]
         findings["overlap"] = {"test_rows": len(test.texts), "rows": len(shared), "examples": listed}
-    return findings
+    return findings | judge_audit(findings, scorecards).as_json()
 
 
 def _classes(examples: Examples, task: Group) -> dict[str, int]:

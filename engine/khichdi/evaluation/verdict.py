@@ -13,6 +13,8 @@ _ROWS_FOR_A_TEST = 20  # with fewer, a good model can fail it
 _LEAST_ROWS = 100  # with fewer, a lucky set has a narrow interval
 _WIDEST_INTERVAL, _WANTED_INTERVAL = 0.15, 0.1
 _WEAK_F1 = 0.5
+_DISGUISE_LOSS = 0.05
+_LEAST_AGREEMENT, _SMALL_LOSS = 0.9, 0.02
 
 
 class Verdict(NamedTuple):
@@ -26,13 +28,27 @@ class Verdict(NamedTuple):
 
 def judge(card: Any) -> Verdict:
     """Of a `Scorecard` or a `SetScorecard`. The gravest fault decides, and every fault is a warning."""
-    faults = [*_trained_on(card), *_like_shuffled(card), *_one_class(card), *_too_few(card), *_never_found(card)]
+    checks = _trained_on, _like_shuffled, _one_class, _too_few, _never_found, _fooled
+    faults = [fault for check in checks for fault in check(card)]
     warnings = [*card.warnings(), *(f"{card.task}: {each}" for fault in faults for each in fault.warnings)]
     return (faults[0] if faults else _sound(card))._replace(warnings=warnings)
 
 
+def judge_student(agreement: float, teachers: Sequence[Any], students: Sequence[Any]) -> Verdict:
+    """From its lowest agreement with the teacher and, if there are dev rows, both models' cards."""
+    text, more = f"The student gives the teacher's answer on {agreement:.0%} of held-out texts", "more unlabelled text"
+    if not students:
+        step = f"Distil again with {more}." if agreement < _LEAST_AGREEMENT else "Score both with `khichdi compare`."
+        return Verdict(f"{text}. Without --dev, what that costs is not known.", step)
+    loss = max(one.confusion.macro_f1 - other.confusion.macro_f1 for one, other in zip(teachers, students, strict=True))
+    text += f", and loses up to {loss:.3f} of macro F1." if loss > 0 else ", and loses no macro F1."
+    step = f"Keep the teacher, or distil again with {more}." if loss > _SMALL_LOSS else "Use it in the teacher's place."
+    warnings = [each for card in students for each in card.verdict.warnings]
+    return Verdict(text, "Mend what the warnings name before you rely on that." if warnings else step, warnings)
+
+
 def shuffled_warnings(card: Any) -> list[str]:
-    """The one fault that a program which fits many models must hear of."""
+    """Of the one fault that also matters where no model is being judged: in `fit`, and in an audit."""
     return [f"{card.task}: {each}" for fault in _like_shuffled(card) for each in fault.warnings]
 
 
@@ -98,17 +114,30 @@ def _never_found(card: Any) -> Iterator[Verdict]:
         )
 
 
+def _fooled(card: Any) -> Iterator[Verdict]:
+    losses = {name: card.confusion.macro_f1 - f1 for name, f1 in card.disguised.items()}
+    if worst := sorted((name for name in losses if losses[name] > _DISGUISE_LOSS), key=lambda name: -losses[name]):
+        yield Verdict(
+            f"Disguises get past this model: macro F1 falls from {card.confusion.macro_f1:.3f} to "
+            f"{card.disguised[worst[0]]:.3f} with {worst[0]}.",
+            "Add such texts to the training rows, and have a person read those that `predict --review` marks.",
+            [f"macro F1 falls by over {_DISGUISE_LOSS} with {list_some(worst)}"],
+        )
+
+
 def _sound(card: Any) -> Verdict:
     f1 = np.where(card.confusion.support > 0, card.confusion.by_class()["f1"], np.inf)
     weakest, (low, high) = card.labels[f1.argmin()], card.intervals["macro_f1"]
     scores = f"macro F1 is {card.confusion.macro_f1:.3f} ({low:.3f} to {high:.3f})"
+    if card.disguised:
+        scores += f", and {min(card.disguised.values()):.3f} under the worst disguise"
     if f1.min() < _WEAK_F1:
         return Verdict(
             f"The model beats shuffled labels: {scores}. But it is weak on {weakest!r}, with F1 {f1.min():.3f}.",
             f"If {weakest!r} matters, train on more {card.unit} of it, and have a person check those answers.",
         )
     return Verdict(
-        f"The model beats shuffled labels and finds every class: {scores}, and the lowest F1 is {f1.min():.3f}.",
+        f"The model beats shuffled labels and finds every class: {scores}. The lowest F1 is {f1.min():.3f}.",
         "Read its most confident mistakes. If you can live with them, release it."
         if card.source == "labelled"
         else f"Score it on new {card.unit} from where it will be used, and read its mistakes.",

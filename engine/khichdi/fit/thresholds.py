@@ -11,6 +11,7 @@ from khichdi.data.examples import NO_LABEL, Examples, Task, key_of, list_some
 from khichdi.data.tasks import PRESENT, LabelTask
 from khichdi.errors import InputError
 from khichdi.evaluation.metrics import TradeOff
+from khichdi.evaluation.verdict import trained_on_warning
 from khichdi.model.decisions import Threshold
 from khichdi.model.model import Model
 
@@ -48,7 +49,7 @@ class ThresholdResult:
     band: tuple[float, float]  # the probabilities that go to review
     precision: float
     recall: float
-    promised: float  # the target measure's lower bound, at 95% confidence
+    promised: float  # the target measure's lower bound, at 95% confidence; 0 on rows that were trained on
     doubtful: float  # the share of rows in the band
     warning: str | None
 
@@ -94,6 +95,9 @@ def set_threshold(model: Model, examples: Examples, task: int, label: int, targe
         )
     choice = choose(model.predict(held_out.texts)[task].probabilities[:, label], in_class, target)
     model.outputs[task] = replace(model.outputs[task], threshold=Threshold(label, choice.threshold, *choice.band))
+    if share := model.trained_share(held_out.texts):
+        warning = f"Expect less {target.measure} on new rows: {trained_on_warning(share)}"
+        return replace(choice, promised=0.0, warning=warning)
     return choice
 
 

@@ -75,7 +75,8 @@ def publish_cards(
         for card in cards:
             sections.report_card(page, card)
             page.heading("The most confident mistakes", 3)
-            sections.show_mistakes(page, card.mistakes(most))
+            mistakes = card.mistakes(len(card.targets))
+            sections.show_mistakes(page, mistakes[:most], len(mistakes))
         page.save(report)
     if as_json:
         tasks = {card.task: card.as_json() for card in cards}

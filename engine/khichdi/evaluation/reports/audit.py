@@ -5,52 +5,82 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from khichdi.errors import list_some
-from khichdi.evaluation.reports.sections import Page, place, quote, show_mistakes
+from khichdi.evaluation.audit_advice import ADVICE
+from khichdi.evaluation.reports.sections import Page, note_cut, place, quote, show_mistakes
 from khichdi.evaluation.scorecard import Mistake
+from khichdi.evaluation.verdict import Verdict
+
+Findings = Mapping[str, Any]
+_RARE_SCRIPT = 0.05  # of the rows
 
 
-def show_audit(page: Page, findings: Mapping[str, Any]) -> None:
-    rows, words = findings["rows"], findings["words"]
-
-    def shares(title: str, counts: Mapping[str, int]) -> None:
-        ranked = Counter(counts).most_common()
-        page.table([title, "rows", "share"], ([name, f"{count:,}", f"{count / rows:.1%}"] for name, count in ranked))
-
-    def listing(examples: Sequence[Mapping[str, Any]]) -> None:
-        if examples:
-            page.table(["lines", "text"], ([_places(each), quote(each["text"])] for each in examples))
-
+def show_audit(page: Page, findings: Findings) -> None:
+    rows, words, duplicates = findings["rows"], findings["words"], findings["duplicates"]
+    page.verdict(Verdict(findings["verdict"], findings["next_step"], findings["warnings"]))
     page.heading(f"Texts: {rows:,} rows")
     page.paragraph(
         f"Length in words: median {words['median']:g}, 95% at most {words['95th_percentile']:g}, "
-        f"longest {words['longest']:,}. Rows with no words: {words['rows_with_none']:,}."
+        f"longest {words['longest']:,}. {_counted('Rows with no words', words['rows_with_none'], 'no_words')}"
     )
-    shares("script", findings["scripts"])
+    _show_shares(page, "script", findings["scripts"], rows)
+    if min(findings["scripts"].values()) < _RARE_SCRIPT * rows:
+        page.paragraph(ADVICE["scripts"])
     page.heading("Duplicates")
-    page.paragraph(f"Rows with the same words as an earlier row: {findings['duplicates']['rows']:,}.")
-    listing(findings["duplicates"]["examples"])
+    page.paragraph(_counted("Rows with the same words as an earlier row", duplicates["rows"], "duplicates"))
+    _show_rows(page, duplicates["examples"], duplicates["texts"])
     if overlap := findings.get("overlap"):
         page.heading("Overlap with the test file")
-        page.paragraph(f"Test rows that also occur in training: {overlap['rows']:,} of {overlap['test_rows']:,}.")
-        listing(overlap["examples"])
-    for name, task in findings["tasks"].items():
-        page.heading(f"Labels: {name}")
-        shares("class", task["classes"] | ({"(no label)": task["unlabelled"]} if task["unlabelled"] else {}))
-        if sources := findings.get("sources"):
-            counts = ([source, *(f"{n:,}" for n in own["classes"][name].values())] for source, own in sources.items())
-            page.table(["source", *task["classes"]], counts)
-        page.heading("Conflicting labels", 3)
-        page.paragraph(f"Texts with more than one label: {task['conflicts']['texts']:,}.")
-        if conflicts := task["conflicts"]["examples"]:
-            votes = [", ".join(f"{label} ×{count}" for label, count in each["labels"].items()) for each in conflicts]
-            cells = ([_places(each), vote, quote(each["text"])] for each, vote in zip(conflicts, votes, strict=True))
-            page.table(["lines", "labels", "text"], cells)
-        if task["suspects"]:
-            page.heading("Most likely mislabelled", 3)
-            page.paragraph("A model that never saw these rows is surest that they have another label. Check them.")
-            show_mistakes(page, [Mistake(**each) for each in task["suspects"]])
+        of = f" of {overlap['test_rows']:,}"
+        page.paragraph(_counted("Test rows that also occur in training", overlap["rows"], "overlap", of))
+        _show_rows(page, overlap["examples"], overlap["rows"])
+    for name in findings["tasks"]:
+        _show_task(page, findings, name)
 
 
-def _places(example: Mapping[str, Any]) -> str:
+def _show_task(page: Page, findings: Findings, name: str) -> None:
+    task = findings["tasks"][name]
+    page.heading(f"Labels: {name}")
+    unlabelled = {"(no label)": task["unlabelled"]} if task["unlabelled"] else {}
+    _show_shares(page, "class", task["classes"] | unlabelled, findings["rows"])
+    if unlabelled:
+        page.paragraph(ADVICE["unlabelled"])
+    if sources := findings.get("sources"):
+        counts = ([source, *(f"{n:,}" for n in own["classes"][name].values())] for source, own in sources.items())
+        page.table(["source", *task["classes"]], counts)
+    page.heading("Conflicting labels", 3)
+    page.paragraph(_counted("Texts with more than one label", task["conflicts"]["texts"], "conflicts"))
+    _show_rows(page, task["conflicts"]["examples"], task["conflicts"]["texts"], "labels")
+    if found := task.get("test_conflicts"):
+        page.paragraph(_counted("Test rows whose text has another label in training", found["rows"], "test_conflicts"))
+        _show_rows(page, found["examples"], found["rows"], "label", "training_labels")
+    elif findings.get("overlap", {}).get("rows"):
+        page.paragraph("No labels of this task were found in the test file, so none was compared with training's.")
+    if task["disputed_rows"]:
+        page.heading("Most likely mislabelled", 3)
+        page.paragraph("A model that never saw these rows is surest that they have another label. Check them.")
+        show_mistakes(page, [Mistake(**each) for each in task["suspects"]], task["disputed_rows"])
+
+
+def _counted(title: str, count: int, kind: str, of: str = "") -> str:
+    return f"{title}: {count:,}{of}." + (f" {ADVICE[kind]}" if count else "")
+
+
+def _show_shares(page: Page, title: str, counts: Mapping[str, int], rows: int) -> None:
+    ranked = Counter(counts).most_common()
+    page.table([title, "rows", "share"], ([name, f"{count:,}", f"{count / rows:.1%}"] for name, count in ranked))
+
+
+def _show_rows(page: Page, examples: Sequence[Findings], total: int, *keys: str) -> None:
+    if examples:
+        cells = ([_places(each), *(_labels(each[key]) for key in keys), quote(each["text"])] for each in examples)
+        page.table(["lines", *(key.replace("_", " ") for key in keys), "text"], cells)
+    note_cut(page, len(examples), total)
+
+
+def _labels(found: str | Mapping[str, int]) -> str:
+    return found if isinstance(found, str) else ", ".join(f"{label} ×{count}" for label, count in found.items())
+
+
+def _places(example: Findings) -> str:
     sources = example.get("sources") or [None] * len(example["lines"])
     return list_some(list(map(place, sources, example["lines"])), 3)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from khichdi.console import print_table, printable
 from khichdi.errors import list_some
-from khichdi.evaluation.metrics import Confusion, TradeOff
+from khichdi.evaluation.metrics import HEADLINES, Confusion, TradeOff
 from khichdi.evaluation.scorecard import Mistake
 from khichdi.evaluation.set_scorecard import Card, SetConfusion
 from khichdi.evaluation.verdict import Verdict, rate_calibration
@@ -19,13 +19,6 @@ if TYPE_CHECKING:
 _LARGEST_MATRIX = 20
 _MOST_CURVES = 10
 _LONGEST_QUOTE = 300
-_HEADLINES = {
-    "macro_f1": "macro F1",
-    "micro_f1": "micro F1",
-    "weighted_f1": "weighted F1",
-    "accuracy": "accuracy",
-    "exact_match": "exact match",
-}
 
 
 class Page(Protocol):
@@ -67,7 +60,7 @@ def show_summary(page: Page, card: Card) -> None:
     page.heading(f"{card.task}: {len(card.targets):,} {card.source} {card.unit}")
     page.verdict(card.verdict, card.task)
     means, baseline = card.confusion.means(), card.baseline.means()
-    rows, titles = [], {name: title for name, title in _HEADLINES.items() if name in means}
+    rows, titles = [], {name: title for name, title in HEADLINES.items() if name in means}
     for name, title in titles.items():
         interval = "{:.3f} to {:.3f}".format(*card.intervals[name])
         rows.append([title, f"{means[name]:.4f}", interval, f"{baseline[name]:.4f}"])
@@ -92,7 +85,7 @@ def show_unscored(pages: Iterable[Page]) -> None:
 
 def _source_row(name: str, confusion: Confusion | SetConfusion) -> list[str]:
     means = confusion.means()
-    macro, *others = (f"{means[mean]:.4f}" for mean in _HEADLINES if mean in means)
+    macro, *others = (f"{means[mean]:.4f}" for mean in HEADLINES if mean in means)
     interval = "{:.3f} to {:.3f}".format(*confusion.intervals()["macro_f1"])
     return [name, f"{confusion.counts.sum():,}", macro, interval, *others]
 
@@ -124,12 +117,20 @@ def _show_errors(page: Page, labels: Sequence[str], confusion: Confusion) -> Non
     page.table(["true", "most often mistaken for", "rows"], rows)
 
 
-def show_mistakes(page: Page, mistakes: Sequence[Mistake]) -> None:
+def show_mistakes(page: Page, mistakes: Sequence[Mistake], total: int = 0) -> None:
+    """`total` is the number that they were cut from."""
     rows = (
         [place(each.source, each.line), each.label, each.answer, f"{each.probability:.3f}", quote(each.text)]
         for each in mistakes
     )
-    page.table(["line", "label", "predicted", "probability", "text"], rows)
+    if mistakes:
+        page.table(["line", "label", "predicted", "probability", "text"], rows)
+    note_cut(page, len(mistakes), total)
+
+
+def note_cut(page: Page, shown: int, total: int) -> None:
+    if shown < total:
+        page.paragraph(f"That is {shown:,} of {total:,}: --most {total} lists them all.")
 
 
 def report_card(report: "Report", card: Card) -> None:

@@ -1,0 +1,51 @@
+"""What to do about each of an audit's findings."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from khichdi.data.labels import NONE
+from khichdi.data.trained_rows import USUAL_OVERLAP
+from khichdi.errors import list_some
+from khichdi.evaluation.set_scorecard import Card
+from khichdi.evaluation.verdict import Verdict, shuffled_warnings
+
+_FEW_ROWS = 20  # of a class
+ADVICE = {
+    "overlap": "Take those rows out of the training file, as they raise a test score.",
+    "test_conflicts": "Decide which label is right: a model that learned these rows gets them wrong in the test.",
+    "conflicts": "Give each of those texts one label, or drop it.",
+    "duplicates": "Keep one copy of each, unless new comments repeat as often.",
+    "rare": "Label more rows of those classes, or merge them with --map.",
+    "no_words": "Drop the rows with no words, or check that --text names the right column.",
+    "unlabelled": "Rows with no label are not scored, and train only word vectors or --self-train.",
+    "scripts": "A script with few rows is learned badly: label more, if your comments will have it.",
+    "unlearnable": "Check that each label belongs to its text and that the columns are the right ones.",
+}
+
+
+def judge_audit(findings: Mapping[str, Any], cards: Sequence[Card]) -> Verdict:
+    """The cards are cross-validated ones."""
+    unlearnable = [(each, "unlearnable") for card in cards for each in shuffled_warnings(card)]
+    if not (faults := [*unlearnable, *_faults(findings)]):
+        return Verdict("Nothing was found that must be mended.", "Read any rows listed below, then train.")
+    count = "one thing" if len(faults) == 1 else f"{len(faults)} things"
+    warnings = [f"{fault}. {ADVICE[kind]}" for fault, kind in faults]
+    return Verdict(f"Look at {count} before you train on these rows.", "Work down the warnings, in order.", warnings)
+
+
+def _faults(findings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """Each with the name of its advice, the gravest first."""
+    if (overlap := findings.get("overlap")) and overlap["rows"]:
+        yield f"Test rows that are also in training: {overlap['rows']:,} of {overlap['test_rows']:,}", "overlap"
+    for name, task in findings["tasks"].items():
+        if rows := task.get("test_conflicts", {}).get("rows"):
+            yield f"{name}: test rows whose text has another label in training: {rows:,}", "test_conflicts"
+        if texts := task["conflicts"]["texts"]:
+            yield f"{name}: texts with more than one label: {texts:,}", "conflicts"
+        counts = task["classes"].items()
+        if rare := [f"{label!r} ({rows})" for label, rows in counts if rows < _FEW_ROWS and (rows or label != NONE)]:
+            yield f"{name}: under {_FEW_ROWS} rows have {list_some(rare)}", "rare"
+    if (rows := findings["duplicates"]["rows"]) > USUAL_OVERLAP * findings["rows"]:
+        yield f"Rows that repeat an earlier one: {rows:,} of {findings['rows']:,}", "duplicates"
+    if rows := findings["words"]["rows_with_none"]:
+        yield f"Rows with no words: {rows:,}", "no_words"
