@@ -1,6 +1,7 @@
 import gc
 import os
 import random
+import shutil
 from functools import cache
 from pathlib import Path
 
@@ -69,6 +70,24 @@ def invoke(monkeypatch, capsys):
         return stop.value.code or 0, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Not for the session: while it lives, its thread can run no other event loop."""
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("needs Chromium")
+    with sync_playwright() as driver, driver.chromium.launch(executable_path=chromium) as launched:
+        yield launched
+
+
+@pytest.fixture
+def phone(browser):
+    """A tab 390 pixels wide."""
+    with browser.new_context(viewport={"width": 390, "height": 740}) as context:
+        yield context.new_page()
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,6 @@ import base64
 import hashlib
 import json
 import re
-from importlib.resources import files
 from secrets import compare_digest
 from typing import Annotated, Any
 
@@ -16,6 +15,7 @@ from starlette.requests import ClientDisconnect
 
 from khichdi.serving import schemas
 from khichdi.serving.batching import Batcher
+from khichdi.serving.page import whole_page
 from khichdi.serving.schemas import LIMITS, REQUEST_SCHEMA, Query
 from khichdi.serving.service import Service
 from khichdi.version import __version__
@@ -28,7 +28,7 @@ def new_app(service: Service, token: str | None = None) -> FastAPI:
     # FastAPI's own documentation pages load scripts from elsewhere.
     app = FastAPI(title="khichdi", version=__version__, docs_url=None, redoc_url=None)
     batcher, guard = Batcher(service.results), [_guard(token)] if token else []
-    page = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
+    page = whole_page()
     for explain in (False, True):  # so that no request waits for a kernel to compile
         service.results(["a first comment", ""], explain)
 

@@ -78,6 +78,12 @@ class TaggedWord(Span):
     confidence: float
 
 
+class CutOff(BaseModel):
+    label: str = Field(description="As a key of probabilities.")
+    probability: float = Field(description="From which the label is given, to this text.")
+    set_by: Literal["threshold", "training"]
+
+
 class Prediction(BaseModel):
     label: Label = Field(description="In a multi-label task: the labels joined by commas, or none.")
     labels: list[Label] | None = Field(None, description="In a multi-label task: the same, as a list.")
@@ -85,6 +91,7 @@ class Prediction(BaseModel):
     probabilities: dict[str, float]
     review: Literal["doubtful", "unknown"] | None
     reasons: list[Reason] | None = Field(None, description="With explain.")
+    cut_offs: list[CutOff] | None = Field(None, description="With explain: why the answer may not be the likeliest.")
 
 
 class Result(BaseModel):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 from khichdi.data.batches import in_batches
 from khichdi.data.tables import spell
 from khichdi.devices import reuse_memory
+from khichdi.model.cut_offs import cut_offs
 from khichdi.model.model import Model
 from khichdi.model.opening import open_folder
 from khichdi.model.predictions import prediction_columns
@@ -56,6 +57,7 @@ class Service:
             columns = prediction_columns(self.model, texts, review=True, reasons=explain)
             for task, own in zip(self.model.groups, columns, strict=True):
                 names = list(map(spell, task.labels))
+                cuts = cut_offs(self.model, task, texts, own.probabilities) if explain else []
                 for at, probabilities in enumerate(own.probabilities.tolist()):
                     results[at]["tasks"][task.name] = {
                         "label": own.labels[at],
@@ -63,7 +65,7 @@ class Service:
                         "probabilities": dict(zip(names, probabilities, strict=True)),
                         "review": own.review[at],
                         **({"labels": own.sets[at]} if task.is_multi else {}),
-                        **({"reasons": own.reasons[at]} if explain else {}),
+                        **({"reasons": own.reasons[at], "cut_offs": cuts[at]} if explain else {}),
                     }
         if self.tagger and (explain or not self.model):
             for result, words in zip(results, self.tagger.tag_texts(texts), strict=True):
