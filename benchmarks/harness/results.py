@@ -14,6 +14,7 @@ from benchmarks.harness.measuring import Row, Setup
 from khichdi.console import note
 from khichdi.evaluation.reports.report import Report
 from khichdi.evaluation.reports.sections import Page, Terminal
+from khichdi.evaluation.verdict import Verdict
 from khichdi.storage.files import write_text
 
 _JOB_COLUMNS = ["job", "case", "device", "peer", "ours: median (range)", "theirs", "speed-up", "share of the limit"]
@@ -47,9 +48,8 @@ class Results(NamedTuple):
     def write(self, json_file: Path, page_file: Path) -> None:
         records, report = list(map(self._record, self.rows)), Report("khichdi beside its peers")
         for page in (report, Terminal()):
+            page.verdict(self._verdict())
             page.paragraph(self._conditions())
-            for job, reason in self.skipped.items():
-                page.warning(f"{job} was not measured: {reason}")
             if self.rows:
                 page.heading("Jobs")
                 if page is report:
@@ -62,6 +62,16 @@ class Results(NamedTuple):
         setup = {"threads": self.setup.threads, "quick": self.setup.quick, "real_comments": bool(self.setup.data)}
         publish(json_file, {**setup, "rows": records, **figures, "skipped": self.skipped})
         note(f"Wrote {page_file}")
+
+    def _verdict(self) -> Verdict:
+        faster = sum(row.speed_up > 1 for row in self.rows)
+        step = (
+            "Run again without --quick before you quote a figure."
+            if self.setup.quick
+            else "Quote a figure with its machine."
+        )
+        warnings = [f"{job} was not measured: {reason}" for job, reason in self.skipped.items()]
+        return Verdict(f"khichdi is faster than its peer in {faster} of {len(self.rows)} timed cases.", step, warnings)
 
     def _conditions(self) -> str:
         found, setup = machine.description(), self.setup

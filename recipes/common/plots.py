@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from khichdi.evaluation.reports.plots import new_figure
+from khichdi.evaluation.reports.plots import COLOURS, new_figure
+from khichdi.evaluation.reports.report import Report
 
 
 def draw_runs(axes: Axes, name: str, places: Sequence[int], scores: Sequence[Sequence[float]]) -> None:
@@ -17,13 +17,13 @@ def draw_runs(axes: Axes, name: str, places: Sequence[int], scores: Sequence[Seq
     axes.grid(axis="y", alpha=0.3)
 
 
-def curves(panels: Mapping[str, Mapping[str, Sequence[Sequence[float]]]]) -> Figure:
-    """One panel for each score, and one line for each model. A line's scores are (runs, epochs)."""
-    figure, all_axes = new_figure(5 * len(panels), 3.2, len(panels), sharey=True)
-    for axes, (title, lines) in zip(all_axes, panels.items(), strict=True):
+def show_curves(report: Report, panels: Mapping[str, Mapping[str, Sequence[Sequence[float]]]]) -> None:
+    """One figure for each score, so that a phone can stack them. A model's line has scores of shape (runs, epochs)."""
+    for title, lines in panels.items():
+        figure, (axes,) = new_figure(4.6, 3.2)
         for name, runs in lines.items():
             draw_runs(axes, name, range(1, len(runs[0]) + 1), list(zip(*runs, strict=True)))
         axes.set(title=title, xlabel="epoch")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    figure.legend(*all_axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
-    return figure
+        report.figure(figure, f"The {title} after each epoch")
+    report.legend(dict(zip(lines, COLOURS, strict=False)))

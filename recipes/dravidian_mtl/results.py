@@ -11,6 +11,7 @@ from recipes.common.cells import Study
 from recipes.common.groups import Comparison, Group, Key, against, group_records, mean_and_spread
 from recipes.common.names import TEXT_RULES
 from recipes.common.svm import Rows, score, train_svm
+from recipes.common.verdicts import judge_gains
 from recipes.dravidian_mtl import paper
 from recipes.dravidian_mtl.paper import TASKS
 
@@ -22,10 +23,12 @@ def publish(study: Study, failures: Sequence[str]) -> None:
     svm = {name: _svm_scores(study, name) for name in dict.fromkeys(group.key.data for group in groups)}
     stuck = ((group.key, task) for group in groups for task in group.one_class_tasks())
     warnings = [*failures, *(f"{_title(key)} predicts one class only for {task}" for key, task in stuck)]
+    gains = {_title(each.key): each.differences[-1] for each in comparisons}
+    verdict = judge_gains("sharing", gains, warnings, "Add single to --sharing, to compare with.")
     results = {
         "data": "real",
         "scored_on": study.scored_on,
-        "warnings": warnings,
+        **verdict.as_json(),
         "svm_weighted_f1": svm,
         "cells": [group.as_json() for group in groups],
         "sharing_minus_single": [each.as_json(TASKS) for each in comparisons],
@@ -34,8 +37,7 @@ def publish(study: Study, failures: Sequence[str]) -> None:
     report = Report("Multi-task learning on Dravidian comments")
     report.paragraph("The comments and their labels are DravidianCodeMix, by Chakravarthi et al.")
     for page in (report, Terminal()):
-        for warning in warnings:
-            page.warning(warning)
+        page.verdict(verdict)
         _show_scores(page, groups, svm, study.scored_on)
         _show_comparisons(page, comparisons)
     report.heading("Each cell")
@@ -103,7 +105,7 @@ def _show_cell(report: Report, group: Group) -> None:
         }
         for metric in ("accuracy", "weighted F1")
     }
-    report.figure(plots.curves(panels), "Accuracy and weighted F1 of each task after each epoch")
+    plots.show_curves(report, panels)
     for at, task in enumerate(group.rows.tasks):
         report.heading(task.name.title(), 3)
         show_classes(report, task.labels, group.confusions(at)[0])

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from khichdi.evaluation.reports.plots import new_figure
 from khichdi.evaluation.reports.report import Report, write_results
 from khichdi.evaluation.reports.sections import Terminal
 from recipes.common.groups import mean_and_spread
+from recipes.common.verdicts import judge_gains, judge_sample
 from recipes.hindi_ablations.ablations import ABLATIONS, REFERENCE
 from recipes.hindi_bengali_transfer.languages import SAMPLE_WARNING, Languages
 
@@ -37,9 +39,10 @@ def publish(runs: Mapping[str, Sequence[dict[str, Any]]], languages: Languages, 
         rows.append([ablation.about, mean_and_spread(last), f"{decay:.3f}", f"{seconds:.0f}", *compared])
 
     report, warnings = Report("Hindi ablations"), [] if languages.is_real else [SAMPLE_WARNING]
+    verdict = judge_gains("the change", effects, warnings, "Run an ablation beside the reference.")
+    verdict = verdict if languages.is_real else judge_sample(warnings)
     for page in (report, Terminal()):
-        for warning in warnings:
-            page.warning(warning)
+        page.verdict(verdict)
         page.heading("Accuracy on the Hindi dev rows")
         page.paragraph(
             f"After the last epoch; mean ± standard deviation over {len(runs[REFERENCE])} seeds. Decay is the best "
@@ -48,16 +51,17 @@ def publish(runs: Mapping[str, Sequence[dict[str, Any]]], languages: Languages, 
         page.table(["change", "accuracy", "decay", "seconds", "against", "effect", "Phung and Cloos"], rows)
     if effects:
         report.figure(_plot_effects(effects), "Each effect with its interval")
-    summary = {"data": "real" if languages.is_real else "sample", "scored_on": "dev", "warnings": warnings}
+    summary = {"data": "real" if languages.is_real else "sample", "scored_on": "dev", **verdict.as_json()}
     write_results(out, summary | {"ablations": results}, report)
 
 
 def _plot_effects(effects: Mapping[str, Difference]) -> Figure:
-    figure, (axes,) = new_figure(7, 1 + 0.3 * len(effects))
+    figure, (axes,) = new_figure(4.6, 1 + 0.4 * len(effects))
     means, lows, highs = np.transpose(list(effects.values()))
     axes.axvline(0, color="grey", linewidth=1, linestyle="--")
-    axes.hlines(list(effects), lows, highs)
-    axes.plot(means, list(effects), "o")
+    names = [fill(name, 28) for name in effects]  # so that it fits a phone
+    axes.hlines(names, lows, highs)
+    axes.plot(means, names, "o")
     axes.set(xlabel="change in accuracy")
     axes.invert_yaxis()
     return figure

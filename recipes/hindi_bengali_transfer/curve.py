@@ -132,7 +132,7 @@ def show_curve(page: Page, points: list[Point]) -> None:
     sizes = sorted({point.labels for point in points})
     page.table(["labels", *METHODS], ([f"{n:,}", *(cells.get((n, each), "-") for each in METHODS)] for n in sizes))
     if isinstance(page, Report):
-        figure, (axes,) = new_figure(6, 4)
+        figure, (axes,) = new_figure(4.8, 3.8)
         for method in METHODS:
             own = [point for point in points if point.method == method]
             draw_runs(axes, method, [sizes.index(point.labels) for point in own], [point.scores for point in own])

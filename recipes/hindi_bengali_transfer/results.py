@@ -10,10 +10,12 @@ from khichdi.console import print_table
 from khichdi.data.public.splits import HATE_LABELS
 from khichdi.evaluation.reports.report import Report, write_results
 from khichdi.evaluation.reports.sections import Terminal
+from khichdi.evaluation.verdict import Verdict
 from khichdi.text.tokens import tokenize_all
 from khichdi.workers import by_leader
 from recipes.common import plots
 from recipes.common.names import TEXT_RULES
+from recipes.common.verdicts import judge_sample
 from recipes.hindi_bengali_transfer.curve import Point, show_curve
 from recipes.hindi_bengali_transfer.languages import SAMPLE_WARNING, Language, Languages
 from recipes.hindi_bengali_transfer.settings import CONTROLS
@@ -32,19 +34,19 @@ _HEADER = ["pipeline", "model", "frozen", *METRICS.values(), "Phung and Cloos"]
 
 
 def publish(studies: Sequence[Study], languages: Languages, seeds: range, curve: list[Point], out: Path) -> None:
+    verdict = _verdict(studies, languages)
+    Terminal().verdict(verdict)
     print(f"\n{_caption(studies, languages, seeds)}\n")
     print_table(_HEADER, _score_rows(studies))
     if curve:
         show_curve(Terminal(), curve)
-    for warning in _warnings(studies, languages):
-        print(f"\n{warning}")
     first = studies[0]
     results = {
         "data": "real" if languages.is_real else "sample",
         "scored_on": languages.scored_on,
         "seeds": list(seeds),
         "labels": HATE_LABELS,
-        "warnings": list(_warnings(studies, languages)),
+        **verdict.as_json(),
         "models": {model: {each: first.score(model, each)[0] for each in METRICS} for model in first.variant.models},
         "variants": {
             study.variant.name: {
@@ -66,8 +68,7 @@ def _settings(value: Any) -> Any:
 
 def _report(studies: Sequence[Study], languages: Languages, seeds: range, curve: list[Point]) -> Report:
     report = Report("Hindi and Bengali hate speech, and transfer")
-    for warning in _warnings(studies, languages):
-        report.warning(warning)
+    report.verdict(_verdict(studies, languages))
     report.heading("Scores")
     report.paragraph(_caption(studies, languages, seeds))
     report.table(_HEADER, _score_rows(studies))
@@ -88,7 +89,7 @@ def _report(studies: Sequence[Study], languages: Languages, seeds: range, curve:
             f"{languages.scored_on} {title}": {model: study.by_epoch(model, metric) for model in study.variant.models}
             for metric, title in METRICS.items()
         }
-        report.figure(plots.curves(panels), "Accuracy and macro F1 of each model after each epoch")
+        plots.show_curves(report, panels)
         several = "; the bands above span the runs" if len(seeds) > 1 else ""
         report.paragraph(f"The last epoch's predictions, with seed {seeds[0]}{several}.")
         for model in study.variant.models:
@@ -145,6 +146,19 @@ def _text_facts(texts: Sequence[str], hateful: str) -> list[str]:
     lengths = list(map(len, sentences))
     distinct = len({word for words in sentences for word in words})
     return [f"{len(texts):,}", hateful, f"{median(lengths):g}", f"{max(lengths):,}", f"{distinct:,}"]
+
+
+def _verdict(studies: Sequence[Study], languages: Languages) -> Verdict:
+    study, warnings = studies[0], list(_warnings(studies, languages))
+    if not languages.is_real:
+        return judge_sample(warnings)
+    scores = ", ".join(f"{study.score(model, 'macro_f1')[0]:.3f} for {model}" for model in study.variant.models)
+    next_step = (
+        "Count as transfer only what hindi-bengali has over the controls, beyond the spread of several --seeds."
+        if study.variant.control
+        else "Before you credit transfer, run again with --control and several --seeds."
+    )
+    return Verdict(f"With {study.variant.name}, macro F1 is {scores}.", next_step, warnings)
 
 
 def _warnings(studies: Sequence[Study], languages: Languages) -> Iterator[str]:

@@ -13,6 +13,7 @@ from recipes.common import plots
 from recipes.common.cells import Corpus, Study
 from recipes.common.groups import Comparison, Group, Key, against, group_records, mean_and_spread
 from recipes.common.names import NO_TAGS
+from recipes.common.verdicts import judge_gains
 from recipes.lid_augmentation import paper
 
 _MEANS = ["accuracy", "macro_precision", "macro_recall", "macro_f1"]
@@ -28,10 +29,12 @@ def publish(study: Study, tagger: WordTagger, failures: Sequence[str]) -> None:
     }
     stuck = (f"{_title(group.key)} predicts one class only" for group in groups if group.one_class_tasks())
     warnings = [*failures, *stuck]
+    gains = {_title(each.key): each.differences[0] for each in comparisons["no tags"] if each.key.tags != "shuffled"}
+    verdict = judge_gains("tagging", gains, warnings, f"Give --tags both {NO_TAGS} and another way, to compare them.")
     results = {
         "data": "real",
         "scored_on": study.scored_on,
-        "warnings": warnings,
+        **verdict.as_json(),
         "languages": languages,
         "cells": [group.as_json() | {"dev_macro_f1": _on_dev(group)} for group in groups],
         "minus": {name: [each.as_json([paper.TASK]) for each in own] for name, own in comparisons.items()},
@@ -39,8 +42,7 @@ def publish(study: Study, tagger: WordTagger, failures: Sequence[str]) -> None:
 
     report = Report("Language tags for code-mixed classification")
     for page in (report, Terminal()):
-        for warning in warnings:
-            page.warning(warning)
+        page.verdict(verdict)
         for name, found in languages.items():
             _show_set(page, name, [group for group in groups if group.key.data == name], found, study.scored_on)
         _show_comparisons(page, comparisons)
@@ -102,7 +104,7 @@ def _show_cell(report: Report, group: Group) -> None:
         metric: [[epoch[f"{paper.TASK} {metric}"] for epoch in record.epochs] for record in group.records]
         for metric in ("accuracy", "macro F1")
     }
-    report.figure(plots.curves({"dev": lines}), "Accuracy and macro F1 after each epoch")
+    plots.show_curves(report, {"dev scores": lines})
     show_classes(report, group.rows.tasks[0].labels, group.confusions(0)[0])
 
 

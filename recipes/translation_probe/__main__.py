@@ -30,8 +30,9 @@ def translation_probe(
     from khichdi.evaluation.reports.report import Report, write_results
     from khichdi.evaluation.reports.sections import Terminal
     from khichdi.text.tokens import tokens_of
+    from recipes.common.verdicts import judge_sample
     from recipes.translation_probe.methods import best_first, score_pairs
-    from recipes.translation_probe.results import Results
+    from recipes.translation_probe.results import Results, judge_translation
     from recipes.translation_probe.ten_words import PaperRun, show_ten_words
     from recipes.translation_probe.words import LEAST_COUNT, SETS, read_answers, read_sides
 
@@ -59,15 +60,15 @@ def translation_probe(
         results = Results(hindi.words, bengali.words, answers, scores, "dev" if on_dev else "test")
 
     report = Report("Word translation from Hindi to Bengali")
+    verdict = judge_translation(results, warnings) if paper.is_real else judge_sample(warnings)
     for page in (report, Terminal()):
-        for warning in warnings:
-            page.warning(warning)
+        page.verdict(verdict)
         show_ten_words(page, paper)
         if results:
             results.show(page)
     if results:
         results.show_examples(report)
-    summary = {"data": "real" if paper.is_real else "sample", "warnings": warnings}
+    summary = {"data": "real" if paper.is_real else "sample", **verdict.as_json()}
     write_results(out, summary | (results.as_json() if results else {}), report)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.evaluation.reports.sections import Page
+from khichdi.evaluation.verdict import Verdict
 from khichdi.text.spelling import spelling_similarities
 from recipes.translation_probe.methods import best_first
 from recipes.translation_probe.words import LEAST_COUNT, Answers
@@ -93,6 +94,21 @@ class Results:
         ranked = [self.answers[query], *(best_first(scores[query]).tolist() for scores in self.scores.values())]
         spelled = (", ".join(self.bengali[at] for at in words[:_SHOWN]) or "no vector" for words in ranked)
         return [self.hindi[query], *spelled]
+
+
+def judge_translation(results: Results | None, warnings: Sequence[str]) -> Verdict:
+    if not results:
+        return Verdict(
+            "Ten words are too few to judge an embedding by.", "Fetch the dictionary, and run again.", warnings
+        )
+    first = {method: means["p_at_1"] for method, means in results.table(results.answers).items()}
+    best = max(first, key=first.__getitem__)
+    return Verdict(
+        f"The paper's embedding puts a right translation first for {first['paper']:.1%} of the queries, and a random "
+        f"order for {first['chance']:.1%}. The best method is {best}, with {first[best]:.1%}.",
+        "See the queries that are not spelled like a translation: only they show what the vectors know.",
+        warnings,
+    )
 
 
 def _first_hit(scores: NDArray, right: Sequence[int]) -> float:
