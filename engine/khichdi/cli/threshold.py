@@ -109,6 +109,8 @@ def _show(page: "Page", change: "ThresholdChange", choice: "ThresholdResult", *,
     page.verdict(change.verdict(), "the threshold")
     change.show_scores(page)
     band = "{:.3f} to {:.3f}".format(*choice.band) if choice.doubtful else "none"
-    page.table(["threshold", "doubtful", "share to review"], [[f"{choice.threshold:.3f}", band, f"{choice.doubtful:.1%}"]])
+    page.table(
+        ["threshold", "doubtful", "share to review"], [[f"{choice.threshold:.3f}", band, f"{choice.doubtful:.1%}"]]
+    )
     if not is_checked:
         page.paragraph("This model does not remember its training rows: all this holds only if it never saw these.")

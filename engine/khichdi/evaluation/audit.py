@@ -69,7 +69,11 @@ def audit(examples: Examples, test: Examples | None, scorecards: Sequence[Card],
             "longest": int(lengths.max()),
             "rows_with_none": int((lengths == 0).sum()),
         },
-        "duplicates": {"rows": len(lengths) - len(rows_by_text), "texts": len(repeated), "examples": list(map(describe, repeated[:most]))},
+        "duplicates": {
+            "rows": len(lengths) - len(rows_by_text),
+            "texts": len(repeated),
+            "examples": list(map(describe, repeated[:most])),
+        },
         "tasks": {task.name: task_findings(task) for task in groups_of(examples.tasks)},
     }
     if examples.sources:

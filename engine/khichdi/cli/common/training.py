@@ -110,7 +110,10 @@ def _write_report(fitted: "Fitted", settings: Settings, notes: Notes, out: Path)
     from khichdi.storage.folder import REPORT
 
     model, cards, history, data = fitted
-    report, options = Report("Training report", f"Model: {out}, as it was trained."), settings.overrides | settings.options()
+    report, options = (
+        Report("Training report", f"Model: {out}, as it was trained."),
+        settings.overrides | settings.options(),
+    )
     title = options.pop("backbone", f"The {settings.preset} preset")
     if model.training["self_train"]:
         title = f"{'An adapted' if model.source else 'A'} model with {len(data.unlabelled):,} raw texts"

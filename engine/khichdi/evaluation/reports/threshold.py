@@ -31,7 +31,7 @@ class ThresholdChange(NamedTuple):
             text = f"For {self.label!r}, {self.promise} on these rows, but that is no promise for others. {cost}"
             return Verdict(text, f"Label more rows, above all of {self.label!r}, and set it again.", warnings)
         next_step = (
-            f"Keep it only if {self.label!r} matters more than the other classes. If not, ask for less, or use --remove."
+            f"Keep it only if {self.label!r} matters more than the rest. If not, ask for less, or use --remove."
             if is_costly
             else "Use the model, and have a person check the rows that `predict` marks as doubtful."
         )
