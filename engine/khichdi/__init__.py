@@ -12,6 +12,7 @@ from khichdi.version import __version__ as __version__
 if TYPE_CHECKING:
     from khichdi.classifier import Classifier
     from khichdi.errors import InputError
+    from khichdi.judging import compare, evaluate
     from khichdi.loading import load
     from khichdi.tagger import Tagger
     from khichdi.text.tokens import sound_key, tokenize
@@ -19,7 +20,19 @@ if TYPE_CHECKING:
     from khichdi.vectors.skipgram import SkipGram
     from khichdi.vectors.word_vectors import WordVectors
 
-__all__ = ["Classifier", "GloVe", "InputError", "SkipGram", "Tagger", "WordVectors", "load", "sound_key", "tokenize"]
+__all__ = [
+    "Classifier",
+    "GloVe",
+    "InputError",
+    "SkipGram",
+    "Tagger",
+    "WordVectors",
+    "compare",
+    "evaluate",
+    "load",
+    "sound_key",
+    "tokenize",
+]
 
 _HOMES = {
     "Classifier": "classifier",
@@ -28,6 +41,8 @@ _HOMES = {
     "SkipGram": "vectors.skipgram",
     "Tagger": "tagger",
     "WordVectors": "vectors.word_vectors",
+    "compare": "judging",
+    "evaluate": "judging",
     "load": "loading",
     "sound_key": "text.tokens",
     "tokenize": "text.tokens",

@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from typing import TypeVar
+from typing import TextIO, TypeVar
 
 from khichdi.workers import is_leader
 
@@ -27,7 +27,7 @@ def progress(items: Sequence[Item], description: str, *, shown: bool = True) -> 
     return track(items, description, console=Console(stderr=True), transient=True)
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], file: TextIO | None = None) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Column, Table
@@ -38,7 +38,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
     # A pipe has no width, and a row that stays on one line can be searched.
-    Console(width=None if sys.stdout.isatty() else 1000).print(table)
+    Console(file=file, force_jupyter=False, width=None if (file or sys.stdout).isatty() else 1000).print(table)
 
 
 def print_coloured(lines: Iterable[tuple[str, Iterable[tuple[int, int, int]]]]) -> None:

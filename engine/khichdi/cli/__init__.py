@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from khichdi.cli import audit, card, data, distil, embed, evaluate, lid, predict, serve, threshold, train, tune
+from khichdi.cli import audit, card, compare, data, distil, embed, evaluate, lid, predict, serve, threshold, train, tune
 from khichdi.cli.common.running import new_app, run
 from khichdi.version import __version__
 
@@ -29,6 +29,7 @@ for command in (
     train.train,
     predict.predict,
     evaluate.evaluate,
+    compare.compare,
     threshold.threshold,
     distil.distil,
     serve.serve,

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Context, Option
 
 from khichdi.cli.common.running import DeviceOption, OutModelOption, SeedOption, open_on
-from khichdi.cli.common.scoring import read_labelled, scorecards
+from khichdi.cli.common.scoring import read_labelled
 from khichdi.cli.common.tables import LabelOption, MapOption, TextOption, by_number, reads_tables
 from khichdi.console import note
 from khichdi.errors import InputError
@@ -35,6 +35,7 @@ def distil(
     from khichdi.data.sources import layout_for, sources_of
     from khichdi.evaluation.reports.report import Report
     from khichdi.evaluation.reports.sections import Terminal, report_card
+    from khichdi.evaluation.systems import scorecards
     from khichdi.evaluation.verdict import judge_student
     from khichdi.fit.distillation import distil
     from khichdi.storage.folder import REPORT, check_can_write

@@ -1,55 +1,117 @@
 """`khichdi evaluate`"""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Exit, Option
 
+from khichdi.cli.common import systems
 from khichdi.cli.common.naming import name_model
-from khichdi.cli.common.running import DeviceOption, ModelArgument, open_on
-from khichdi.cli.common.scoring import AsJson, File, Most, ReportOption, publish_cards, read_labelled, scorecards
+from khichdi.cli.common.running import DeviceOption
+from khichdi.cli.common.scoring import AsJson, Most, ReportOption, TablesOption, publish
 from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, TextOption, reads_tables
 from khichdi.console import note
 from khichdi.errors import InputError
 from khichdi.settings import Layout
 from khichdi.storage.files import check_report
 
+if TYPE_CHECKING:
+    from khichdi.data.examples import Examples
+    from khichdi.evaluation.set_scorecard import Card
+    from khichdi.model.model import Model
+
+REQUIREMENT_NOT_MET = 3  # the exit status. A mistake in the command gives 1
+_slices = partial(Option, rich_help_panel="Slices and requirements")
+_BY = "Also score each slice of a column, or of script, length, identity or language. May be repeated."
+_TERMS = "Also score the rows that hold each word or phrase in this file, one a line."
+_POSITIVE = "A class whose false alarms and misses count. By default all but the harmless one. May be repeated."
+_REQUIRE = (
+    f"Exit with {REQUIREMENT_NOT_MET} unless this holds: 'macro_f1>=0.8', 'recall[CLASS]>=0.7', "
+    "'script:miss_rate<=0.2' for every slice, 'script=Latin:accuracy>=0.8' for one. May be repeated."
+)
+_TAGGER = "For --by language. By default ready:languages."
+_PRED = "Its column, once for each task. By default <task>_pred, or the only likely one."
+
 
 @reads_tables
 def evaluate(
-    model: ModelArgument,
-    file: File,
+    model: Annotated[Path, Argument(help=systems.SYSTEM)],
+    file: systems.LabelledFile = None,
     more: MoreFiles = None,
     *,
     text: TextOption = None,
     label: LabelOption = None,
     renames: MapOption = None,
     as_json: AsJson = False,
+    tables: TablesOption = "text",
     report: ReportOption = None,
     most: Most = 25,
     robustness: Annotated[bool, Option("--robustness", help="Score the texts again under each disguise.")] = False,
     device: DeviceOption = "auto",
+    by: Annotated[list[str] | None, _slices(metavar="COL", help=_BY)] = None,
+    terms: Annotated[Path | None, _slices(metavar="FILE", help=_TERMS)] = None,
+    positive: Annotated[list[str] | None, _slices(metavar="CLASS", help=_POSITIVE)] = None,
+    require: Annotated[list[str] | None, _slices(metavar="'SCORE>=X'", help=_REQUIRE)] = None,
+    tagger: Annotated[str | None, _slices(metavar="MODEL", help=_TAGGER)] = None,
+    pred: Annotated[list[str] | None, systems.for_predictions(metavar="COL", help=_PRED)] = None,
+    id_column: systems.IdOption = None,
+    predicted_renames: systems.MapPredOption = None,
+    multi_label: systems.SetsOption = False,
     layout: Layout,
 ) -> None:
-    """Score a model on labelled rows. The report adds its most confident mistakes."""
-    from khichdi.data.batches import in_batches
-    from khichdi.data.files import name_of
-    from khichdi.evaluation.disguises import DISGUISES, disguised
-    from khichdi.model.evidence import Evidence
+    """Score a model or a file of predictions on labelled rows. The report adds slices and mistakes."""
+    from khichdi.data.answers import answers_of
+    from khichdi.data.predicted.file import PredictionFile
+    from khichdi.evaluation.requirements import Requirement
+    from khichdi.evaluation.results import Evaluation, Questions
+    from khichdi.evaluation.slicing import read_terms
+    from khichdi.evaluation.systems import cards_of_answers
+    from khichdi.model.opening import languages_by
 
+    files = systems.labelled_files([model], file, more)
     if report:
-        check_report(report, file, *more or [])
-    classifier = open_on(device, model)
-    examples = read_labelled([file, *(more or [])], "test", layout, text, label, renames, classifier)
-    cards = scorecards(classifier, examples, "labelled")
-    if not cards:
-        raise InputError(f"{name_of(file)} has no labelled row")
+        check_report(report, model, *files, terms)
+    if robustness and systems.is_predictions(model):
+        raise InputError("--robustness needs a model to predict again, not a file of predictions")
+    requirements = list(map(Requirement.parse, require or []))
+    questions = Questions(by or [], read_terms(terms) if terms else [], positive or [], requirements)
+    reading = systems.Reading(files, layout, text, label or [], renames, multi_label, id_column, predicted_renames)
+    system = reading.opened(model, pred, "--pred", device)
+    rows = questions.prepared(reading.rows([system], questions.ways), languages_by(tagger))
+    if isinstance(system, PredictionFile):
+        side = systems.side_of(model, system, rows, truth := answers_of(rows.tasks, rows.targets))
+        about, cards = side.name, [card for (card,) in cards_of_answers(rows, truth, side.answers)]
+    else:
+        about, cards = name_model(model, system), _scorecards(system, rows, robustness)
+    found = Evaluation.of(about, rows, cards, most, questions)
+    publish(found, rows, files[0], as_json=as_json, tables=tables, report=report)
+    if not isinstance(system, PredictionFile):
+        _note_unread(system, rows.texts, layout)
+    if not found.passed:
+        note(f"Not met: {', '.join(found.failed)}")
+        raise Exit(REQUIREMENT_NOT_MET)
+
+
+def _scorecards(model: "Model", rows: "Examples", robustness: bool) -> list["Card"]:
+    from khichdi.evaluation.disguises import DISGUISES, disguised
+    from khichdi.evaluation.systems import scorecards
+
+    cards = scorecards(model, rows, "labelled")
     for name in DISGUISES if robustness else []:
-        again = scorecards(classifier, replace(examples, texts=disguised(examples.texts, name)), name)
+        again = scorecards(model, replace(rows, texts=disguised(rows.texts, name)), name)
         for card, other in zip(cards, again, strict=True):
             card.disguised[name] = other.confusion.macro_f1
-    publish_cards(cards, examples, file, about=name_model(model, classifier), as_json=as_json, report=report, most=most)
-    evidence = Evidence(classifier.ensemble.quickest)
-    for batch in in_batches(examples.texts, len):
+    return cards
+
+
+def _note_unread(model: "Model", texts: Sequence[str], layout: Layout) -> None:
+    from khichdi.data.batches import in_batches
+    from khichdi.model.evidence import Evidence
+
+    evidence = Evidence(model.ensemble.quickest)
+    for batch in in_batches(texts, len):
         evidence.gaps(batch)
     note(*evidence.notes(repaired=layout.repair))

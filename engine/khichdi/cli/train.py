@@ -9,6 +9,7 @@ from typer import Argument, Context, Option
 
 from khichdi.cli.common import training
 from khichdi.cli.common.running import DeviceOption, OutModelOption, SeedOption
+from khichdi.cli.common.scoring import TablesOption
 from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, MultiLabelOption, TextOption, reads_tables
 from khichdi.cli.common.training import for_networks
 from khichdi.errors import InputError
@@ -19,6 +20,9 @@ _FILE = f"{training.TRAINING_FILE} With --from and --unlabelled, it may be left 
 _SETTINGS = "A setting such as cost=0.5, or the folder of a model whose settings `tune` found. May be repeated."
 _ANYWHERE = "A class, or TASK=CLASS, that holds if any part of a text holds it, as abuse does. May be repeated."
 _BACKBONE = f"One network in place of the preset: a Hugging Face name or folder, or {', '.join(get_args(FromScratch))}."
+_FOLDS = "Also train K times, each without one part of the rows, and score on that part."
+_SEEDS = "Train with N seeds, from --seed on. The first model is the one that is saved."
+_spread = partial(Option, rich_help_panel="A mean and a spread")
 _few_labels = partial(Option, rich_help_panel="Few labels")
 
 
@@ -43,6 +47,9 @@ def train(
     overrides: Annotated[list[str] | None, Option("--settings", metavar="NAME=X|DIR", help=_SETTINGS)] = None,
     seed: SeedOption = 0,
     device: DeviceOption = "auto",
+    tables: TablesOption = "text",
+    folds: Annotated[int | None, _spread(min=2, max=100, metavar="K", help=_FOLDS)] = None,
+    seeds: Annotated[int, _spread(min=1, max=100, metavar="N", help=_SEEDS)] = 1,
     start_from: Annotated[
         Path | None, _few_labels("--from", metavar="DIR", help="Adapt this model by self-training.")
     ] = None,
@@ -69,7 +76,9 @@ def train(
     layout: Layout,
 ) -> None:
     """Train a classifier on a table of texts and labels. After a kill or Ctrl-C, run it again to resume."""
+    from khichdi.evaluation.reports.comparison import show_spread
     from khichdi.fit.classifier import fit_classifier
+    from khichdi.fit.repeats import Repeats
     from khichdi.fit.run import Run
     from khichdi.model.opening import open_classifier, open_tagger
     from khichdi.storage.folder import check_can_write
@@ -99,8 +108,14 @@ def train(
         group=group,
     )
     data = replace(data, tagger=open_tagger(tagger) if tagger else None)
+    repeats = Repeats(data, settings, folds, seeds)
+    repeats.check()
     fitted = fit_classifier(data, settings, Run(verbose=True, checkpoints=out, warn=notes.add))
-    training.save_with_report(fitted, settings, notes, out)
+    sections = []
+    if folds or seeds > 1:
+        fitted.model.save(out)  # the other runs may take hours, and be stopped
+        sections.append(partial(show_spread, runs=repeats.scores(fitted), title=repeats.title))
+    training.save_with_report(fitted, settings, notes, out, tables, *sections)
 
 
 def _values(given: str) -> list[tuple[str, Any]]:

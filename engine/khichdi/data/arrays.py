@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import wraps
+from itertools import compress
 from numbers import Real
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from khichdi.data.answers import Answers
 from khichdi.data.examples import MOST_CHARACTERS, MOST_CLASSES, MOST_ROWS, NO_LABEL, Examples, Task
 from khichdi.data.label_sets import Part, indicators, joined, label_tasks
 from khichdi.data.labels import NONE, check_not_continuous
@@ -85,6 +87,22 @@ def examples_of(
     if groups is not None:
         rows = replace(rows, groups=list(map(cells_of(groups, "groups", len(strings)).__getitem__, kept)))
     return replace(joined(rows, parts), weights=None if weights is None else weights[kept])
+
+
+def answers_in(labels: Any, like: Sequence[Group] = ()) -> dict[str, Answers]:
+    """By task. An indicator matrix has the labels of a task in `like` that is as wide, or else its columns' numbers."""
+    columns = {name: labels[name] for name in getattr(labels, "columns", labels)} if is_keyed(labels) else {}
+    found = {}
+    for name, column in (columns or {_name(labels, "label"): labels}).items():
+        if _is_matrix(cells := _cells(column)):
+            width = len(cells[0])
+            names = next((own.labels for own in like if own.is_multi and len(own.labels) == width), range(width))
+            cells = [list(compress(names, row)) for row in cells]
+        is_multi = any(isinstance(cell, _SEVERAL) for cell in cells)
+        sets = [None if _is_missing(each) else _as_set(each, name) if is_multi else {_as_label(each)} for each in cells]
+        found[str(name)] = Answers([None if own is None else sorted(map(spell, own)) for own in sets], is_multi)
+        _in_order(set(found[str(name)].labels), name)
+    return found
 
 
 def _cells(column: Any) -> list[Any]:

@@ -54,7 +54,7 @@ def split_sets(examples: Examples) -> Examples:
     for at, task in enumerate(examples.tasks):
         if task.name in names and task.labels:
             counts = zip(task.labels, examples.counts(at).tolist(), strict=True)
-            spellings = spellings_by_class(label for each, count in counts for label in _members(each) * count)
+            spellings = spellings_by_class(label for each, count in counts for label in members_of(each) * count)
             tasks = label_tasks(task.name, sorted(forms[0] for forms in spellings.values()))
             parts.append(_ticked(examples, at, groups_of(tasks)[0]))
             notes += _labels_that_a_source_lacks(examples.sources, *parts[-1])
@@ -73,7 +73,7 @@ def split_like(examples: Examples, tasks: Sequence[Task]) -> Examples:
             continue
         parts.append(_ticked(examples, at, group))
         known, written = set(map(key_of, group.labels)), np.flatnonzero(examples.counts(at))
-        found = {label_key(label): label for each in written for label in _members(task.labels[each])}
+        found = {label_key(label): label for each in written for label in members_of(task.labels[each])}
         if new := list_some([repr(label) for key, label in found.items() if key not in known]):
             if known.isdisjoint(found):
                 raise InputError(
@@ -104,12 +104,12 @@ def _has_several(task: Task) -> bool:
     return any(len(parted([label])) > 1 for label in task.labels)
 
 
-def _members(written: Any) -> list[str]:
+def members_of(written: Any) -> list[str]:
     return [label for label in parted([spell(written)]) if label_key(label) not in (NONE, UNTICKED)]
 
 
 def _ticked(examples: Examples, task: int, group: Group) -> Part:
-    sets = [set(map(label_key, _members(each))) for each in examples.tasks[task].labels]
+    sets = [set(map(label_key, members_of(each))) for each in examples.tasks[task].labels]
     by_class, targets = indicators([*sets, None], list(map(key_of, group.labels))), examples.targets[:, task]
     return group.tasks, by_class[np.where(targets == NO_LABEL, -1, targets)]
 

@@ -38,6 +38,11 @@ class Source:
     weight: str | None = None  # the column, which only training reads
     group: str | None = None  # likewise
 
+    def having(self, names: Sequence[str]) -> list[str]:
+        """Those of these columns that it has, or else its usual ones. Only a file can be looked at beforehand."""
+        can_look = names and isinstance(self.rows, Path) and self.rows.is_file()
+        return (_present(self, list(dict.fromkeys(names))) if can_look else []) or list(self.usual_labels)
+
 
 def sources_of(
     arguments: Sequence[Path],

@@ -41,6 +41,7 @@ class Scorecard:
     unit: str = "rows"
     disguised: dict[str, float] = field(default_factory=dict)  # macro F1 under each disguise that was tried
     trained_share: float = 0.0  # of the rows, if the model is known to have been trained on many
+    has_probabilities: bool = True  # those of a file of predictions are only ones and zeros
 
     @classmethod
     def of(
@@ -150,7 +151,7 @@ def scores_as_json(card: Any) -> dict[str, Any]:
         "rows": len(card.targets),
         **confusion.means(),
         "intervals": card.intervals,
-        "calibration_error": card.reliability.error,
+        "calibration_error": card.reliability.error if card.has_probabilities else None,
         "majority_baseline": {"label": card.baseline_label, **card.baseline.means()},
         "averaged_classes": [label for label, occurs in zip(card.labels, confusion.occurs, strict=True) if occurs],
         "classes": {

@@ -136,6 +136,10 @@ class SetScorecard:
     def trained_share(self) -> float:
         return self.parts[0].trained_share
 
+    @property
+    def has_probabilities(self) -> bool:
+        return self.parts[0].has_probabilities
+
     @cached_property
     def verdict(self) -> Verdict:
         return judge(self)

@@ -1,8 +1,9 @@
 """Opening a model folder, a ready model or a Hugging Face token classifier, as the kind that the caller needs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from os import PathLike, fspath
 from pathlib import Path
+from typing import Any
 
 from khichdi.errors import InputError
 from khichdi.model.model import Model
@@ -34,3 +35,8 @@ def open_tagger(name: str | PathLike[str]) -> WordTagger:
     if tagger := model.tagger if isinstance(model, Model) else model:
         return tagger
     raise InputError(f"{name} holds a classifier, not a tagger: `khichdi lid train` makes one")
+
+
+def languages_by(tagger: str | PathLike[str] | None) -> Callable[[Sequence[str]], list[Any]]:
+    """What finds each text's main language. The tagger is opened only if that is called."""
+    return lambda texts: open_tagger(tagger or "ready:languages").main_languages(texts)

@@ -11,10 +11,11 @@ from typer import Option
 from khichdi.cli.common.tables import by_number
 from khichdi.console import note
 from khichdi.errors import InputError
-from khichdi.settings import Layout, Metric, Preset, Settings
+from khichdi.settings import Layout, Metric, Preset, Settings, TableStyle
 from khichdi.storage.locking import locked
 
 if TYPE_CHECKING:
+    from khichdi.evaluation.reports.document import Section
     from khichdi.fit.classifier import Fitted
     from khichdi.fit.data import TrainingData
     from khichdi.model.model import Model
@@ -97,16 +98,23 @@ def read_training_data(
     return TrainingData(examples, dev_rows, [each for rows in raw for each in rows.texts], source=source), notes
 
 
-def save_with_report(fitted: "Fitted", settings: Settings, notes: Notes, out: Path) -> None:
+def save_with_report(
+    fitted: "Fitted", settings: Settings, notes: Notes, out: Path, tables: TableStyle = "text", *more: "Section"
+) -> None:
     with locked(out):  # or the report could end up beside another run's model
         fitted.model.save(out)
-        _write_report(fitted, settings, notes, out)
+        _write_report(fitted, settings, notes, out, tables, more)
 
 
-def _write_report(fitted: "Fitted", settings: Settings, notes: Notes, out: Path) -> None:
+def _write_report(
+    fitted: "Fitted", settings: Settings, notes: Notes, out: Path, tables: TableStyle, more: Sequence["Section"]
+) -> None:
     from khichdi.evaluation.metrics import METRIC_TITLES
+    from khichdi.evaluation.reports.document import print_as
     from khichdi.evaluation.reports.report import Report
     from khichdi.evaluation.reports.sections import Terminal, report_card, show_summary, show_unscored
+    from khichdi.evaluation.reports.slices import show_slices
+    from khichdi.evaluation.slices import Slices
     from khichdi.storage.folder import REPORT
 
     model, cards, history, data = fitted
@@ -134,7 +142,11 @@ def _write_report(fitted: "Fitted", settings: Settings, notes: Notes, out: Path)
         report.table(["epoch", *history[0]], rows)
     for card in cards:
         report_card(report, card)
-        show_summary(Terminal(), card)
+        show_slices(report, Slices.of(card).with_usual())
+        print_as(tables, partial(show_summary, card=card))
+    for section in more:
+        section(report)
+        print_as(tables, section)
     if not cards:
         show_unscored([report, Terminal()])
     report.save(out / REPORT)

@@ -1,7 +1,7 @@
 """`khichdi lid evaluate`"""
 
 from khichdi.cli.common.running import DeviceOption
-from khichdi.cli.common.scoring import AsJson, Most, ReportOption, publish_cards
+from khichdi.cli.common.scoring import AsJson, Most, ReportOption, publish
 from khichdi.cli.common.tables import MapOption, reads_tables
 from khichdi.cli.common.tagging import File, Model, SentenceOption, TagOption, WordOption, open_on, read_words
 from khichdi.settings import Layout
@@ -25,6 +25,7 @@ def evaluate(
 ) -> None:
     """Score a tagger on tagged words. The report adds its most confident mistakes."""
     from khichdi.data.tagged_files import Columns
+    from khichdi.evaluation.results import Evaluation
     from khichdi.evaluation.scorecard import score_tagger
 
     if report:
@@ -32,4 +33,6 @@ def evaluate(
     tagger = open_on(device, model)
     text = read_words(file, "test", layout, Columns(word, tag, sentence), renames, tagger.tags)
     cards = [score_tagger(tagger, text, "labelled")]
-    publish_cards(cards, text.words, file, about=f"Tagger: {model}.", as_json=as_json, report=report, most=most)
+    publish(
+        Evaluation.of(f"Tagger: {model}.", text.words, cards, most), text.words, file, as_json=as_json, report=report
+    )

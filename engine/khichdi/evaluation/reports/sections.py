@@ -69,7 +69,8 @@ def show_summary(page: Page, card: Card) -> None:
     covered = f"both {kind}" if len(card.labels) == 2 else f"all {kind}"
     if absent := [repr(label) for label, occurs in zip(card.labels, card.confusion.occurs, strict=True) if not occurs]:
         covered = f"all {kind} but {list_some(absent)}, which no row has or is predicted to have"
-    page.paragraph(f"{rate_calibration(card.reliability.error)} F1 is averaged over {covered}.")
+    calibration = f"{rate_calibration(card.reliability.error)} " if card.has_probabilities else ""
+    page.paragraph(f"{calibration}F1 is averaged over {covered}.")
     if card.by_source:
         header = ["source", "rows", "macro F1", "95% interval", *list(titles.values())[1:]]
         page.table(header, (_source_row(name, confusion) for name, confusion in card.by_source.items()))
@@ -117,14 +118,16 @@ def _show_errors(page: Page, labels: Sequence[str], confusion: Confusion) -> Non
     page.table(["true", "most often mistaken for", "rows"], rows)
 
 
-def show_mistakes(page: Page, mistakes: Sequence[Mistake], total: int = 0) -> None:
+def show_mistakes(page: Page, mistakes: Sequence[Mistake], total: int = 0, has_probabilities: bool = True) -> None:
     """`total` is the number that they were cut from."""
     rows = (
         [place(each.source, each.line), each.label, each.answer, f"{each.probability:.3f}", quote(each.text)]
         for each in mistakes
     )
     if mistakes:
-        page.table(["line", "label", "predicted", "probability", "text"], rows)
+        table = [["line", "label", "predicted", "probability", "text"], *rows]
+        header, *body = (row if has_probabilities else [*row[:3], row[4]] for row in table)
+        page.table(header, body)
     note_cut(page, len(mistakes), total)
 
 
@@ -138,6 +141,8 @@ def report_card(report: "Report", card: Card) -> None:
 
     show_summary(report, card)
     show_classes(report, card.labels, card.confusion)
+    if not card.has_probabilities:
+        return
     if lines := _trade_offs(card):
         report.heading("Precision against recall", 3)
         report.paragraph("A line shows a class at every threshold. Its dot shows the model's own predictions.")

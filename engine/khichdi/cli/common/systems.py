@@ -1,0 +1,142 @@
+"""What `evaluate` and `compare` score: a model, or a file of any system's predictions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from khichdi.cli.common.running import open_on
+from khichdi.console import note
+from khichdi.errors import InputError
+from khichdi.settings import DeviceName, Layout
+
+if TYPE_CHECKING:
+    from khichdi.data.answers import ByTask
+    from khichdi.data.examples import Examples
+    from khichdi.data.predicted.file import PredictionFile
+    from khichdi.data.tasks import Task
+    from khichdi.evaluation.results import Side
+    from khichdi.model.model import Model
+
+SYSTEM = "A model folder, ready:abuse, or a file of any system's predictions."
+_LABELLED = (
+    "A table of texts and labels, a public set's name, or a TOML file of sources. "
+    "It may be left out if a file of predictions has the labels too."
+)
+LabelledFile = Annotated[Path | None, Argument(help=_LABELLED)]
+for_predictions = partial(Option, rich_help_panel="A file of predictions")
+IdOption = Annotated[
+    str | None, for_predictions("--id", metavar="COL", help="Match rows by this column. By default by their text.")
+]
+MapPredOption = Annotated[
+    list[str] | None, for_predictions("--map-pred", metavar="OLD=NEW", help="Rename a predicted label, as --map does.")
+]
+SetsOption = Annotated[bool, for_predictions("--multi-label", help="A row may have several labels.")]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The options that say how to read the labelled rows, and the predictions for them."""
+
+    files: Sequence[Path]
+    layout: Layout
+    text: str | None
+    labels: Sequence[str]
+    renames: Sequence[str] | None
+    multi_label: bool
+    id_column: str | None
+    predicted_renames: Sequence[str] | None
+
+    def opened(
+        self, path: Path, columns: Sequence[str] | None, flag: str, device: DeviceName
+    ) -> "Model | PredictionFile":
+        from khichdi.data.labels import LabelMap
+        from khichdi.data.predicted.file import PredictionFile
+
+        if not is_predictions(path):
+            if columns:
+                raise InputError(f"{flag} is for a file of predictions, and {path} is a model")
+            return open_on(device, path)
+        layout = self.layout if path in self.files else Layout(repair=self.layout.repair)
+        renames = LabelMap.parse(self.predicted_renames)
+        return PredictionFile(path, layout, columns or (), flag=flag, id_column=self.id_column, renames=renames)
+
+    def rows(self, systems: Sequence["Model | PredictionFile"], kept: Sequence[str] = ()) -> "Examples":
+        """For the models' tasks. With no model, the tasks are the label columns, as in training."""
+        from khichdi.data.labels import LabelMap
+        from khichdi.data.merging import scoring_rows, training_rows
+        from khichdi.data.predicted.file import USUAL_ID, PredictionFile
+        from khichdi.data.sources import sources_of
+
+        files = [each for each in systems if isinstance(each, PredictionFile)]
+        models = [each for each in systems if not isinstance(each, PredictionFile)]
+        if not files and (self.id_column or self.predicted_renames or self.multi_label):
+            raise InputError("--id, --map-pred and --multi-label are for a file of predictions: leave them out")
+        sources = sources_of(self.files, "test", self.layout, self.text, self.labels, LabelMap.parse(self.renames))
+        kept = [*kept, *[self.id_column or USUAL_ID] * bool(files)]
+        if models:
+            tasks = models[0].tasks if len(systems) == 1 else _tasks_of_all(models)
+            rows = scoring_rows(sources, tasks, models[0].text_column, kept)
+        else:
+            answered = [name for file in files for name in file.task_names]
+            sources = [each if each.labels else replace(each, usual_labels=each.having(answered)) for each in sources]
+            rows = training_rows(sources, several_tasks=len(self.labels) > 1, multi_label=self.multi_label, kept=kept)
+        note(*rows.notes)
+        if not rows.has_labels:
+            raise InputError(f"{sources[0].name} has no labelled row")
+        return rows
+
+
+def is_predictions(path: Path) -> bool:
+    from khichdi.data.files import STANDARD_STREAM, suffix_of
+    from khichdi.data.tables.reading import FORMATS
+
+    is_in_a_model = path.name == "model.json" or path.suffix == ".safetensors"
+    is_file = path == STANDARD_STREAM or path.exists() or suffix_of(path) in FORMATS
+    return is_file and not (path.is_dir() or is_in_a_model)
+
+
+def labelled_files(systems: Sequence[Path], file: Path | None, more: Sequence[Path] | None) -> list[Path]:
+    """With none given, the labels are beside the predictions."""
+    files = [file, *(more or [])] if file else [each for each in systems if each.is_file() and is_predictions(each)][:1]
+    if not files:
+        raise InputError("give a file of texts and labels to score on")
+    if files[0].is_dir() and any(map(is_predictions, systems)):
+        raise InputError(f"{files[0]} is a folder: a model comes first, and the labelled rows last")
+    return files
+
+
+def side_of(path: Path, system: "Model | PredictionFile", rows: "Examples", truth: "ByTask") -> "Side":
+    from khichdi.cli.common.naming import name_model
+    from khichdi.data.answers import for_tasks_of
+    from khichdi.data.files import name_of
+    from khichdi.data.predicted.file import PredictionFile
+    from khichdi.evaluation.results import Side
+
+    if not isinstance(system, PredictionFile):
+        return Side.of_model(name_model(path, system), system, rows, truth)
+    answers = for_tasks_of(truth, system.answers(rows, truth), name_of(path))
+    note(*system.notes, *(f"{name_of(path)} does not predict {task}" for task in truth if task not in answers))
+    return Side(f"Predictions: {name_of(path)}.", answers)
+
+
+def _tasks_of_all(models: Sequence["Model"]) -> list["Task"]:
+    """With every model's labels. Sets stay whole, so that a label which only one side knows still counts."""
+    from khichdi.data.examples import key_of
+    from khichdi.data.label_sets import columns_for
+    from khichdi.data.tables import fold_name
+
+    tasks: dict[str, Task] = {}
+    are_alone = all(len(model.groups) == 1 for model in models)
+    for task in (task for model in models for task in columns_for(model.tasks)):
+        first = tasks.get(key := "" if are_alone else fold_name(task.name), task)
+        if type(first) is not type(task):
+            raise InputError(
+                f"one model gives a row several labels of {task.name}, and the other one: see --multi-label"
+            )
+        known = set(map(key_of, first.labels))
+        tasks[key] = replace(first, labels=[*first.labels, *(new for new in task.labels if key_of(new) not in known)])
+    return list(tasks.values())

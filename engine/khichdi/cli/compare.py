@@ -1,0 +1,55 @@
+"""`khichdi compare`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from khichdi.cli.common import systems
+from khichdi.cli.common.running import DeviceOption
+from khichdi.cli.common.scoring import AsJson, Most, ReportOption, TablesOption, publish
+from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, TextOption, reads_tables
+from khichdi.settings import Layout, Metric
+from khichdi.storage.files import check_report
+
+_PRED = "The column of {}, once for each task. By default <task>_pred, or the only likely one."
+
+
+@reads_tables
+def compare(
+    a: Annotated[Path, Argument(help=f"The old system. {systems.SYSTEM}")],
+    b: Annotated[Path, Argument(help="The new system, likewise.")],
+    file: systems.LabelledFile = None,
+    more: MoreFiles = None,
+    *,
+    text: TextOption = None,
+    label: LabelOption = None,
+    renames: MapOption = None,
+    metric: Annotated[Metric, Option(help="The score that decides.")] = "macro-f1",
+    as_json: AsJson = False,
+    tables: TablesOption = "text",
+    report: ReportOption = None,
+    most: Most = 10,
+    device: DeviceOption = "auto",
+    pred_a: Annotated[list[str] | None, systems.for_predictions(metavar="COL", help=_PRED.format("A"))] = None,
+    pred_b: Annotated[list[str] | None, systems.for_predictions(metavar="COL", help=_PRED.format("B"))] = None,
+    id_column: systems.IdOption = None,
+    predicted_renames: systems.MapPredOption = None,
+    multi_label: systems.SetsOption = False,
+    layout: Layout,
+) -> None:
+    """Test whether B beats A on the same labelled rows, and list the rows that it mends and breaks."""
+    from khichdi.data.answers import answers_of
+    from khichdi.evaluation.results import Comparison
+
+    files = systems.labelled_files([a, b], file, more)
+    if report:
+        check_report(report, a, b, *files)
+    reading = systems.Reading(files, layout, text, label or [], renames, multi_label, id_column, predicted_renames)
+    old, new = reading.opened(a, pred_a, "--pred-a", device), reading.opened(b, pred_b, "--pred-b", device)
+    rows = reading.rows([old, new])
+    truth = answers_of(rows.tasks, rows.targets)
+    sides = systems.side_of(a, old, rows, truth), systems.side_of(b, new, rows, truth)
+    publish(
+        Comparison.of(*sides, rows, truth, metric, most), rows, files[0], as_json=as_json, tables=tables, report=report
+    )

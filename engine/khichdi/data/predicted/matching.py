@@ -1,0 +1,79 @@
+"""Which row of a file of predictions answers each labelled row.
+
+A wrong match gives a score that looks real, so anything doubtful is refused.
+"""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from khichdi.console import printable
+from khichdi.data.examples import Examples
+from khichdi.data.tables import Table
+from khichdi.errors import InputError, list_some
+
+_SHOWN = 40  # characters of a text in a message
+
+
+@dataclass(frozen=True)
+class Matching:
+    """Each way to match gives, for every labelled row, a place among the answers."""
+
+    table: Table
+    answers: Sequence[Any]  # of each row of the table
+    rows: Examples
+    labelled: Sequence[int]
+
+    def by_order(self) -> list[int]:
+        found, wanted = len(self.answers), len(self.rows.texts)
+        if found not in (wanted, len(self.labelled)):
+            raise InputError(
+                f"{self.table.name} has {found:,} predictions for {wanted:,} rows, and no text or id to match them by: "
+                "give it one for each row in order, or add a text column, or an id column and --id"
+                + ". If its first line is a header, name that column pred"
+                * (found == wanted + 1)
+            )
+        self.table.notes.append(f"{self.table.name} has no text or id, so its rows are matched by their order")
+        return list(self.labelled if found == wanted else range(found))
+
+    def by_text(self, texts: Sequence[str]) -> list[int]:
+        """As written if that finds them all. Else a system may have changed their case or spacing."""
+        ours = self.rows.texts
+        if not set(texts).issuperset(ours[at] for at in self.labelled):
+            ours, texts = list(map(_loosely, ours)), list(map(_loosely, texts))
+        return self._by_key(ours, texts, "text", "If the system changed the texts, match by an id column with --id")
+
+    def by_id(self, ours: Sequence[str], theirs: Sequence[str], column: str) -> list[int]:
+        ours, theirs = ([each.removesuffix(".0") for each in side] for side in (ours, theirs))  # pandas writes 7.0
+        return self._by_key(ours, theirs, column, "Both files must write it alike")
+
+    def _by_key(self, ours: Sequence[str], theirs: Sequence[str], what: str, hint: str) -> list[int]:
+        if list(ours) == list(theirs):
+            return list(self.labelled)
+        if [ours[at] for at in self.labelled] == list(theirs):
+            return list(range(len(theirs)))
+        places, name = defaultdict(list), self.table.name
+        for at, key in enumerate(theirs):
+            places[key].append(at)
+        if lost := [at for at in self.labelled if ours[at] not in places]:
+            raise InputError(
+                f"{name} has no prediction for {len(lost):,} of the {len(self.labelled):,} labelled rows, matched by "
+                f"{what}: line {list_some([self.rows.lines[at] for at in lost])} ({ours[lost[0]][:_SHOWN]!r}). "
+                f"Predict the same file again. {hint}"
+            )
+        wanted = dict.fromkeys(ours[at] for at in self.labelled)
+        for key in wanted:
+            if any(self.answers[at] != self.answers[places[key][0]] for at in places[key]):
+                raise InputError(
+                    f"{name} has different predictions for the {what} {key[:_SHOWN]!r}, and its rows are not in the "
+                    "order of the labelled ones: keep that order, or give --id a column that no two rows share"
+                )
+        if spare := sum(key not in wanted for key in theirs):
+            self.table.notes.append(f"{name}: predictions for no labelled row are left out: {spare:,}")
+        return [places[ours[at]][0] for at in self.labelled]
+
+
+def _loosely(text: str) -> str:
+    return "".join(unicodedata.normalize("NFC", printable(text)).casefold().split())

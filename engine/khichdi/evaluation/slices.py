@@ -1,0 +1,107 @@
+"""A task's scores on some of its rows."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from khichdi.evaluation.alarms import Alarm, Share
+from khichdi.evaluation.metrics import Confusion
+from khichdi.evaluation.outcomes import Interval
+from khichdi.evaluation.set_scorecard import Card, SetConfusion
+from khichdi.evaluation.slicing import USUAL, cut
+
+ALL_ROWS = "(all rows)"
+_ROWS_TO_RESAMPLE = 30
+
+
+@dataclass(frozen=True)
+class Slice:
+    name: str
+    card: Card
+    alarm: Alarm
+    rows: NDArray[np.int64]  # among the card's
+
+    @property
+    def confusion(self) -> Confusion | SetConfusion:
+        true, predicted = self.card.targets[self.rows], self.card.predictions[self.rows]
+        return (
+            SetConfusion.of(true, predicted) if true.ndim == 2 else Confusion.of(true, predicted, len(self.card.labels))
+        )
+
+    @cached_property
+    def right(self) -> Share:
+        is_right = self.card.targets[self.rows] == self.card.predictions[self.rows]
+        return Share(int(is_right.reshape(len(self.rows), -1).all(1).sum()), len(self.rows))
+
+    @cached_property
+    def shares(self) -> dict[str, Share]:
+        name = "exact_match" if self.card.targets.ndim == 2 else "accuracy"
+        return {name: self.right} | self.alarm.rates(self.rows)
+
+    @cached_property
+    def scores(self) -> dict[str, float]:
+        """Rows that all have one label get no mean over classes: one wrong answer would halve their macro F1."""
+        return (self.confusion.means() if self._is_mixed else {}) | {
+            name: own.value for name, own in self.shares.items()
+        }
+
+    @cached_property
+    def intervals(self) -> dict[str, Interval]:
+        """Resampling a few rows, or rows that are all right, would give a mean a far too narrow one."""
+        can_resample = self._is_mixed and len(self.rows) >= _ROWS_TO_RESAMPLE and 0 < self.right.value < 1
+        exact = {name: share.interval for name, share in self.shares.items()}
+        return (self.confusion.intervals() if can_resample else {}) | exact
+
+    def class_score(self, label: int, name: str) -> float | None:
+        """Its precision, recall or f1, if any row can show that."""
+        has, gets = (
+            (each[self.rows, label] if each.ndim == 2 else each[self.rows] == label).any()
+            for each in (self.card.targets, self.card.predictions)
+        )
+        return float(self.confusion.by_class()[name][label]) if has or (gets and name != "recall") else None
+
+    def as_json(self) -> dict[str, Any]:
+        names = [*self.card.confusion.means(), "false_alarm_rate", "miss_rate"]
+        counts = {name: list(share) for name, share in self.shares.items()}
+        scores = {name: self.scores.get(name) for name in names}
+        return {"slice": self.name, "rows": len(self.rows), **scores, "intervals": self.intervals, "counts": counts}
+
+    @property
+    def _is_mixed(self) -> bool:
+        true = self.card.targets[self.rows]
+        return bool((true != true[0]).any())
+
+
+@dataclass(frozen=True)
+class Slices:
+    """Of one task."""
+
+    whole: Slice
+    by: dict[str, list[Slice]]  # for each way to cut the rows, the worst first
+
+    @classmethod
+    def of(cls, card: Card, ways: Iterable[str] = (), terms: Sequence[str] = (), positive: Sequence[str] = ()) -> Self:
+        whole = Slice(ALL_ROWS, card, Alarm.of(card, positive), np.arange(len(card.targets)))
+        return cls(whole, {way: _worst_first(whole, way, terms) for way in ways})
+
+    def with_usual(self) -> Self:
+        """For a report. A tagger's rows are single words, which these ways do not fit."""
+        ways = [way for way in USUAL if way not in self.by and self.whole.card.unit == "rows"]
+        return replace(self, by=self.by | {way: _worst_first(self.whole, way) for way in ways})
+
+    def as_json(self) -> dict[str, Any]:
+        if not self.by:
+            return {}
+        rates = {name: self.whole.scores.get(name) for name in ("false_alarm_rate", "miss_rate")}
+        slices = {way: [each.as_json() for each in own] for way, own in self.by.items()}
+        return {"positive": self.whole.alarm.positive, **rates, "slices": slices}
+
+
+def _worst_first(whole: Slice, way: str, terms: Sequence[str] = ()) -> list[Slice]:
+    parts = cut(whole.card.examples, way, terms)
+    slices = (replace(whole, name=name, rows=np.array(rows)) for name, rows in parts.items())
+    return sorted(slices, key=lambda each: (each.right.value, -len(each.rows), each.name))
