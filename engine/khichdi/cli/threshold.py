@@ -7,7 +7,7 @@ from typer import Argument, Context, Option
 
 from khichdi.cli.common.naming import name_model
 from khichdi.cli.common.running import ChangedModelOption, DeviceOption, ModelArgument, open_on, place_for_change
-from khichdi.cli.common.scoring import read_labelled, scorecards
+from khichdi.cli.common.scoring import read_labelled
 from khichdi.cli.common.tables import LabelOption, MapOption, TextOption, reads_tables
 from khichdi.console import note
 from khichdi.errors import InputError
@@ -46,6 +46,7 @@ def threshold(
     from khichdi.evaluation.reports.report import Report, amend_report
     from khichdi.evaluation.reports.sections import Terminal, report_card
     from khichdi.evaluation.reports.threshold import ThresholdChange
+    from khichdi.evaluation.systems import scorecards
     from khichdi.fit.thresholds import Target, find_class, find_tasks, set_threshold
     from khichdi.storage.folder import updating
 
