@@ -25,6 +25,12 @@ def test_with_two_classes_the_p_value_is_fishers(counts):
     assert shuffled_p_value(card.targets, card.predictions) == pytest.approx(exact, abs=0.05)
 
 
+def test_cross_validated_scores_need_a_clearer_gain():
+    card = card_of([[230, 170], [190, 210]])
+    assert not card.verdict.warnings
+    assert "no better than shuffled" in replace(card, source="cross-validated").verdict.warnings[0]
+
+
 @pytest.mark.parametrize("shape", [(150,), (150, 3)])
 def test_guesses_seldom_pass_even_with_rare_classes(shape):
     random, shares = np.random.default_rng(0), [0.85, 0.1, 0.03, 0.02] if len(shape) == 1 else [0.9, 0.1]

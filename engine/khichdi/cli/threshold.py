@@ -108,10 +108,10 @@ def _remove(classifier: "Model", tasks: list[int], model: Path, place: Path) -> 
 
 def _show(page: "Page", change: "ThresholdChange", choice: "ThresholdResult", *, is_checked: bool) -> None:
     page.verdict(change.verdict(), "the threshold")
+    if not is_checked:
+        page.paragraph("This model does not remember its training rows: that holds only if it never saw these.")
     change.show_scores(page)
     band = "{:.3f} to {:.3f}".format(*choice.band) if choice.doubtful else "none"
     page.table(
         ["threshold", "doubtful", "share to review"], [[f"{choice.threshold:.3f}", band, f"{choice.doubtful:.1%}"]]
     )
-    if not is_checked:
-        page.paragraph("This model does not remember its training rows: all this holds only if it never saw these.")

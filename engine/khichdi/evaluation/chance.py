@@ -7,7 +7,9 @@ _SHUFFLES = 499
 _MOST_ROWS = 10_000
 
 
-def shuffled_p_value(targets: NDArray[np.int64], predictions: NDArray[np.int64]) -> float:
+def shuffled_p_value(
+    targets: NDArray[np.int64], predictions: NDArray[np.int64], *, cross_validated: bool = False
+) -> float:
     """How often the predictions score as well against the labels in a random order.
 
     Both are class numbers, (rows,), or with several labels a row zeros and ones, (rows, labels).
@@ -20,9 +22,8 @@ def shuffled_p_value(targets: NDArray[np.int64], predictions: NDArray[np.int64])
         true, predicted = true[:, None] == classes, predicted[:, None] == classes
     # A shuffle changes no class's rows or predictions, so its F1 moves by a fixed step with each hit.
     rows, labels = np.nonzero(predicted)
-    steps, order = 1 / (true.sum(0) + predicted.sum(0))[labels], np.arange(len(true))
-    own, as_good = true[rows, labels] @ steps - 1e-9, 0
-    for _ in range(_SHUFFLES):
-        random.shuffle(order)
-        as_good += true[order[rows], labels] @ steps >= own
-    return float((1 + as_good) / (1 + _SHUFFLES))
+    steps = 1 / (true.sum(0) + predicted.sum(0))[labels]
+    scores = np.array([true[random.permutation(len(true))[rows], labels] @ steps for _ in range(_SHUFFLES)])
+    if cross_validated:  # two like rows each train the other's model, so their luck counts twice
+        scores = scores.mean() + np.sqrt(2) * (scores - scores.mean())
+    return float((1 + np.sum(scores >= true[rows, labels] @ steps - 1e-9)) / (1 + _SHUFFLES))

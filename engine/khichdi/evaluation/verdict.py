@@ -71,12 +71,14 @@ def _trained_on(card: Any) -> Iterator[Verdict]:
 
 
 def _like_shuffled(card: Any) -> Iterator[Verdict]:
-    can_tell = len(card.targets) >= _ROWS_FOR_A_TEST and _has_several_answers(card)
-    if can_tell and (p_value := shuffled_p_value(card.targets, card.predictions)) > _RISK:
+    if len(card.targets) < _ROWS_FOR_A_TEST or not _has_several_answers(card):
+        return
+    p_value = shuffled_p_value(card.targets, card.predictions, cross_validated=card.source == "cross-validated")
+    if p_value > _RISK:
         yield Verdict(
             f"Do not release this model: nothing on these {card.unit} shows that it has learned {card.task}.",
             "Check that each label belongs to its text and that the columns are the right ones. If so, label more.",
-            [f"macro F1 {card.confusion.macro_f1:.3f} is no better than shuffled labels give (p = {p_value:.2f})"],
+            [f"macro F1 {card.confusion.macro_f1:.3f} is no better than shuffled labels give (p = {p_value:.3f})"],
         )
 
 

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterable, Sequence
 from html import escape
 
+import numpy as np
 from numpy.typing import NDArray
 
 # A phone has room for about this many letters side by side, and the gap between two columns takes that many.
-_PHONE, _GAP = 42, 1.5
+_PHONE, _GAP = 44, 1.5
+_LONGEST_NAME, _SHORTEST_LINE = 24, 20
 _LONG_WORD = re.compile(r"\S{21,}")
 
 
@@ -22,7 +24,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     """On a phone, one that is too wide is stacked: see report.css."""
     rows, titles = list(rows), [element("th", title) for title in header]
     columns = zip(header, *rows, strict=True)
-    if sum(max(_least_width(title, 0), *map(_least_width, cells), 0) + _GAP for title, *cells in columns) <= _PHONE:
+    if sum(max([_word_width(title), *map(_cell_width, cells)]) + _GAP for title, *cells in columns) <= _PHONE:
         return _table("plain", titles, ([element("td", cell) for cell in row] for row in rows))
     cells = ([element("td", cell, data_title=title) for title, cell in zip(header, row, strict=True)] for row in rows)
     return _table("stacked", titles, cells)
@@ -40,17 +42,23 @@ def matrix(labels: Sequence[str], counts: NDArray) -> str:
         [element("th", label), *map(cell, labels, row, row / max(row.sum(), 1))]
         for label, row in zip(labels, counts, strict=True)
     )
-    numbers = [max(len(f"{most:,}"), 2) + _GAP for most in counts.max(0)]
-    room = _PHONE - max(_least_width(label, 0) for label in [*labels, "predicted"]) - _GAP
-    level = sum(max(len(label) + _GAP, width) for label, width in zip(labels, numbers, strict=True))
-    is_upright = level > room and max(map(len, labels)) > 2
-    return _table("matrix" + " upright" * is_upright + " stacked" * (sum(numbers) > room), titles, rows)
+    numbers = np.array([max(len(f"{most:,}"), 3) + _GAP for most in counts.max(0)])
+    room = _PHONE - max(map(_word_width, [*labels, "predicted"])) - _GAP
+    is_upright = np.maximum(numbers, [len(label) + _GAP for label in labels]).sum() > room and max(map(len, labels)) > 2
+    layout = "plain" if numbers.sum() <= room else "banded" if numbers.max() * len(labels) <= _PHONE else "stacked"
+    return _table(f"matrix {layout}" + " upright" * is_upright, titles, rows)
 
 
-def _least_width(text: str, unbroken: int = 20) -> int:
-    """In letters. A cell is hard to read if it breaks within its first `unbroken`. Indic letters are wider."""
+def _cell_width(text: str) -> float:
+    """A short name reads well a word to a line. A figure with its interval, or a comment, does not."""
+    is_name = len(text) <= _LONGEST_NAME and text[:1].isalpha()
+    return _word_width(text) if is_name else max(_word_width(text), min(len(text), _SHORTEST_LINE))
+
+
+def _word_width(text: str) -> float:
+    """Of the longest, in Latin letters. Indic ones are wider."""
     words = re.split(r"[\s_/]" if _LONG_WORD.search(text) else r"\s", text)
-    return round(max(min(len(text), unbroken), *map(len, words)) * (1 if text.isascii() else 1.3))
+    return max(map(len, words)) * (1 if text.isascii() else 1.3)
 
 
 def _table(kind: str, titles: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -46,4 +46,5 @@ class ThresholdChange(NamedTuple):
             for name in ("precision", "recall")
         } | {title: [own[name] for own in means] for name, title in HEADLINES.items() if name in means[0]}
         rows = ([name, *(f"{each:.3f}" for each in own), f"{own[-1] - own[-2]:+.3f}"] for name, own in scores.items())
-        page.table([f"{len(after.targets):,} {after.source} rows", *self.cards, "change"], rows)
+        page.paragraph(f"On {len(after.targets):,} {after.source} rows:")
+        page.table(["", *self.cards, "change"], rows)
