@@ -46,7 +46,7 @@ def matrix(labels: Sequence[str], counts: NDArray) -> str:
     room = _PHONE - max(map(_word_width, [*labels, "predicted"])) - _GAP
     is_upright = np.maximum(numbers, [len(label) + _GAP for label in labels]).sum() > room and max(map(len, labels)) > 2
     layout = "plain" if numbers.sum() <= room else "banded" if numbers.max() * len(labels) <= _PHONE else "stacked"
-    return _table(f"matrix {layout}" + " upright" * is_upright, titles, rows)
+    return _table(f"matrix {layout} upright" if is_upright else f"matrix {layout}", titles, rows)
 
 
 def _cell_width(text: str) -> float:
