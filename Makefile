@@ -9,11 +9,18 @@ ARGS :=
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check
 
-.PHONY: run test gpu-check
+.PHONY: run slim test gpu-check
 
 run: .venv/.run
 	$(BIN)/python -m recipes.hindi_bengali_transfer --freeze $(if $(DATA),--data "$(DATA)") $(ARGS)
 	@echo "To use the khichdi command: . $(BIN)/activate"
+
+# Without bytecode, as most of it is that of the libraries' own tests. `warm` then writes the part that is used.
+slim:
+	$(PYTHON) -m venv .venv-slim
+	.venv-slim/bin/python -m pip --disable-pip-version-check install -q --no-compile ./slim
+	PYTHONDONTWRITEBYTECODE= .venv-slim/bin/khichdi warm
+	@echo "To use the khichdi command: . .venv-slim/bin/activate"
 
 test: .venv/.test
 	$(BIN)/ruff check .

@@ -18,6 +18,7 @@ from khichdi.model.model import Model
 from khichdi.model.opening import open_classifier, open_tagger
 from khichdi.model.predictions import marks_of, reasons_by_label, side_by_side
 from khichdi.model.reasons import MOST_REASONS, explain
+from khichdi.packages import naming_missing_packages
 from khichdi.settings import (
     NETWORK_OPTIONS,
     REVIEW_SHARE,
@@ -124,6 +125,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return classifier
 
     @also_as_x_and_y
+    @naming_missing_packages()
     def fit(
         self,
         texts: Any,
@@ -168,7 +170,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         scores = {card.task: card.confusion.score(self.metric) for card in scorecards}
         self.held_out_score_ = self._by_task([scores.get(task.name, np.nan) for task in self.model_.groups])
         for message in (each for card in scorecards for each in (*card.warnings(), *shuffled_warnings(card))):
-            warnings.warn(message, stacklevel=3)
+            warnings.warn(message, stacklevel=4)
         return self
 
     @property

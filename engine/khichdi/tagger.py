@@ -15,6 +15,7 @@ from khichdi.data.batches import regroup
 from khichdi.data.examples import NO_LABEL
 from khichdi.data.tagged import tagged_text_of, word_lists_of
 from khichdi.model.opening import open_tagger
+from khichdi.packages import naming_missing_packages
 from khichdi.settings import DeviceName, Settings
 from khichdi.tagging.tagger import TaggedWord, WordTagger
 
@@ -51,10 +52,12 @@ class Tagger(BaseEstimator):
         return tagger
 
     @classmethod
+    @naming_missing_packages()
     def from_pretrained(cls, name: str | PathLike[str]) -> Self:
         """A Hugging Face token classifier, by hub name or folder."""
         return cls.of(open_tagger(name))
 
+    @naming_missing_packages()
     def fit(self, sentences: Any, tags: Any) -> Self:
         from khichdi.fit.tagger import fit_tagger
 

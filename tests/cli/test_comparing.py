@@ -135,7 +135,10 @@ def test_slices_come_worst_first_with_their_rates(khichdi_command, scored, rows)
 
 def test_reports_have_the_usual_slices(khichdi_command):
     page = Path("model/report.html").read_text("utf-8")
-    assert all(each in page for each in ("By script, every row is in one slice: Latin", "By length, every row", "By identity, every row"))
+    assert all(
+        each in page
+        for each in ("By script, every row is in one slice: Latin", "By length, every row", "By identity, every row")
+    )
 
 
 @pytest.mark.parametrize(

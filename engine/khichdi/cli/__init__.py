@@ -5,7 +5,22 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from khichdi.cli import audit, card, compare, data, distil, embed, evaluate, lid, predict, serve, threshold, train, tune
+from khichdi.cli import (
+    audit,
+    card,
+    compare,
+    data,
+    distil,
+    embed,
+    evaluate,
+    lid,
+    predict,
+    serve,
+    threshold,
+    train,
+    tune,
+    warm,
+)
 from khichdi.cli.common.running import new_app, run
 from khichdi.version import __version__
 
@@ -33,6 +48,7 @@ for command in (
     threshold.threshold,
     distil.distil,
     serve.serve,
+    warm.warm,
     audit.audit,
     tune.tune,
     embed.embed,

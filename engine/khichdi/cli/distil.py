@@ -10,6 +10,7 @@ from khichdi.cli.common.scoring import read_labelled
 from khichdi.cli.common.tables import LabelOption, MapOption, TextOption, by_number, reads_tables
 from khichdi.console import note
 from khichdi.errors import InputError
+from khichdi.packages import require
 from khichdi.settings import Layout, Student
 from khichdi.storage.locking import locked
 
@@ -42,6 +43,7 @@ def distil(
 
     if teacher.resolve() == out.resolve():
         raise InputError("--out would replace the teacher: give another folder")
+    require("matplotlib")
     check_can_write(out)
     classifier, first, texts, scored = open_on(device, teacher), unlabelled[0], [], None
     for file in unlabelled:

@@ -13,6 +13,7 @@ from khichdi.cli.common.scoring import TablesOption
 from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, MultiLabelOption, TextOption, reads_tables
 from khichdi.cli.common.training import for_networks
 from khichdi.errors import InputError
+from khichdi.packages import require
 from khichdi.settings import NETWORK_OPTIONS, FromScratch, Layout, Loss, Precision, Settings, Sharing, TagMode
 from khichdi.workers import join
 
@@ -91,6 +92,7 @@ def train(
     options = {name: context.params[name] for name in names}
     settings = Settings(**options, overrides={name: value for each in overrides or [] for name, value in _values(each)})
     join(device)
+    require("matplotlib")
     check_can_write(out)
     source = open_classifier(start_from) if start_from else None
     files = [file, *(more or [])] if file else []

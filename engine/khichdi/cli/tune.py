@@ -20,6 +20,7 @@ from khichdi.cli.common.training import (
     save_with_report,
 )
 from khichdi.console import note
+from khichdi.packages import require
 from khichdi.settings import Layout, Settings
 
 
@@ -49,6 +50,7 @@ def tune(
     from khichdi.fit.tuning import Search
     from khichdi.storage.folder import SEARCH, check_can_write
 
+    require("matplotlib")
     check_can_write(out)
     files = [file, *(more or [])]
     data, notes = read_training_data(

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from khichdi.errors import InputError
+from khichdi.packages import require
 from khichdi.ready import check_not_ready
 
 _NO_ROOM = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
@@ -66,6 +67,7 @@ def check_report(path: Path, *sources: Path | None) -> None:
         check_output(path, source=source)
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"a report is a web page: give {path} a name that ends in .html")
+    require("matplotlib")
 
 
 def check_output_folder(folder: Path) -> None:

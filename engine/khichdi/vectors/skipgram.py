@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from khichdi.console import progress
 from khichdi.devices import choose_device
 from khichdi.errors import InputError
+from khichdi.packages import naming_missing_packages
 from khichdi.settings import DeviceName, check_choices
 from khichdi.vectors.corpus import Corpus
 from khichdi.vectors.limits import check_limits
@@ -49,6 +50,7 @@ class SkipGram:
     verbose: bool = False
     vectors: WordVectors = field(init=False, repr=False)
 
+    @naming_missing_packages()
     def fit(self, sentences: Iterable[Sequence[str]]) -> Self:
         """Train on sentences, each a list of words."""
         check_limits(self)

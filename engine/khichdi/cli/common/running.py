@@ -14,6 +14,7 @@ import typer
 from typer.core import TyperCommand
 
 from khichdi.errors import InputError
+from khichdi.packages import naming_missing_packages
 from khichdi.ready import is_ready
 from khichdi.settings import DeviceName
 
@@ -82,7 +83,7 @@ def run(app: typer.Typer, name: str) -> None:
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     atexit.register(_skip_last_collection)
     try:
-        with redirect_stdout(_StandardOutput(sys.stdout)):
+        with redirect_stdout(_StandardOutput(sys.stdout)), naming_missing_packages():
             code = app(prog_name=name, standalone_mode=False)
             sys.stdout.flush()
         sys.exit(code)

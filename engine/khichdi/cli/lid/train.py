@@ -8,6 +8,7 @@ from typer import Context, Option
 from khichdi.cli.common.running import DeviceOption, OutModelOption, SeedOption
 from khichdi.cli.common.tables import MapOption, reads_tables
 from khichdi.cli.common.tagging import File, SentenceOption, TagOption, WordOption, read_words
+from khichdi.packages import require
 from khichdi.settings import Layout, Settings
 from khichdi.storage.locking import locked
 from khichdi.workers import join
@@ -35,6 +36,7 @@ def train(
     from khichdi.storage.folder import REPORT, check_can_write
 
     join(device)
+    require("matplotlib")
     check_can_write(out)
     columns = Columns(word, tag, sentence)
     text = read_words(file, "train", layout, columns, renames)

@@ -1,0 +1,30 @@
+"""Running every kernel that a model may need, so that none is compiled when a user waits."""
+
+from dataclasses import replace
+
+from khichdi.model.model import Model
+from khichdi.model.predictions import prediction_columns
+from khichdi.model.rules.rules import Rule, Rules
+from khichdi.tagging.tagger import WordTagger
+
+# Some kernels run only for a text of some kind: in another script, disguised, damaged, long or empty.
+_TEXTS = [
+    "kya mast movie hai yaar 🔥 @you #film",
+    "ये फ़िल्म शानदार है",
+    "படம் அருமை, ভালো, بہت اچھا, ಚೆನ್ನಾಗಿದೆ",
+    "b4kw@s m o v i e, b.a.k.w.a.s maaaast b*kwas bаkwаs",
+    "<b>mast</b> &amp; à¤¤à¥‚ ????",
+    "mast movie hai. " * 30,
+    "",
+]
+_RULES = Rules([Rule("hai"), Rule("mast movie", 0, 0), Rule("bakwas", 0, 0, across_scripts=True)])
+
+
+def warm(model: Model | WordTagger) -> None:
+    """For predictions, reviews and reasons, and for any rules that the model may be given later."""
+    if isinstance(model, Model):
+        for each in (model, replace(model, rules=_RULES)):
+            prediction_columns(each, _TEXTS, review=True, reasons=True)
+    if tagger := model.tagger if isinstance(model, Model) else model:
+        tagger.tag_texts(_TEXTS)
+        tagger.probabilities([text.split() for text in _TEXTS])
