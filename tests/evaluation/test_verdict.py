@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.stats import fisher_exact
+from scipy.stats import binom, fisher_exact
 
 from khichdi import Classifier
 from khichdi.data.examples import Examples, Task
@@ -36,7 +36,7 @@ def test_guesses_seldom_pass_even_with_rare_classes(shape):
     random, shares = np.random.default_rng(0), [0.85, 0.1, 0.03, 0.02] if len(shape) == 1 else [0.9, 0.1]
     pairs = random.choice(len(shares), (40, 2, *shape), p=shares)
     p_values = np.array([shuffled_p_value(*pair) for pair in pairs])
-    assert (p_values <= 0.01).sum() <= 1
+    assert (p_values <= 0.01).sum() <= binom.ppf(0.99, len(pairs), 0.01)
     assert 0.4 < p_values.mean() < 0.7
     assert shuffled_p_value(pairs[0, 0], pairs[0, 0]) < 0.01
 

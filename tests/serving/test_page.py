@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from khichdi import Classifier
+from khichdi.fit import rules
 from khichdi.model.decisions import Threshold
 from khichdi.model.opening import open_classifier, open_tagger
 from khichdi.serving.service import Service
@@ -120,6 +122,14 @@ def test_an_answer_that_is_not_the_likeliest_says_why_and_draws_its_cut_off(phon
     assert by_training.startswith("film is given")
     assert by_training.endswith("training chose for the best F1.")
     assert phone.locator(".class:has(.cut-off) span:first-child").all_inner_texts() == ["bad", "film"]
+
+
+def test_a_rule_that_decided_is_named_and_an_ignored_word_is_struck(phone, serve, folder):
+    model = rules.ignore(rules.flag(open_classifier(folder), ["yaar"], "bad", None, across_scripts=False).model, ["idiot"], across_scripts=False).model
+    phone.goto(serve(Service(model, None)))
+    write(phone, "mast yaar idiot goal")
+    expect(phone.locator(".why")).to_have_text(re.compile("A rule decided this: flag .?yaar.? as .?bad"))
+    assert phone.locator(".ignored").all_inner_texts() == ["idiot", "idiot"]
 
 
 def test_a_word_stays_with_its_tag_and_a_tag_keeps_its_colour(phone, serve, tagger):

@@ -109,6 +109,7 @@ class Evaluation(Result):
 
     def show(self, page: Page) -> None:
         page.paragraph(self.about)
+        self._show_failure(page)
         for task in self.tasks:
             card = task.whole.card
             sections.show_summary(page, card)
@@ -117,11 +118,14 @@ class Evaluation(Result):
         if self.checks:
             show_checks(page, self.checks)
 
-    def report(self, page: Report) -> None:
-        """With plots, mistakes and the usual slices too."""
+    def _show_failure(self, page: Page) -> None:
         if self.failed:
             text = f"Do not release this model: it does not meet {' or '.join(self.failed)}."
             page.verdict(Verdict(text, "See below which rows fall short."), "the requirements")
+
+    def report(self, page: Report) -> None:
+        """With plots, mistakes and the usual slices too."""
+        self._show_failure(page)
         if self.checks:
             show_checks(page, self.checks)
         for task in self.tasks:

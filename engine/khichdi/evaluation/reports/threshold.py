@@ -20,7 +20,7 @@ class ThresholdChange(NamedTuple):
     def verdict(self) -> Verdict:
         plain, *_, after = self.cards.values()
         was, now = plain.confusion.macro_f1, after.confusion.macro_f1
-        cost = f"The macro F1 of {after.task} is {now:.3f} with it, and {was:.3f} with no threshold."
+        cost = f"The task's macro F1 is {now:.3f} with it, and {was:.3f} with no threshold."
         warnings = [self.doubt] if self.doubt else []
         if is_costly := was - now > _HIGH_COST:
             warnings.append(f"The threshold costs {was - now:.3f} of macro F1")
