@@ -12,8 +12,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from khichdi.data.arrays import also_as_x_and_y, examples_of, is_keyed, texts_of
+from khichdi.data.classes import find_class
 from khichdi.data.tasks import NO_LABEL, Group, LabelTask
 from khichdi.errors import InputError
+from khichdi.model.base_rates import with_base_rate
 from khichdi.model.model import Model
 from khichdi.model.opening import open_classifier, open_tagger
 from khichdi.model.predictions import marks_of, reasons_by_label, side_by_side
@@ -21,6 +23,7 @@ from khichdi.model.reasons import MOST_REASONS, explain
 from khichdi.packages import naming_missing_packages
 from khichdi.settings import (
     NETWORK_OPTIONS,
+    RARE_OPTIONS,
     REVIEW_SHARE,
     DeviceName,
     Loss,
@@ -47,6 +50,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         gets a warning.
     anywhere: a class that holds if any part of a text holds it, as abuse does; or a list of them. Windows of a few
         words are then scored too. Where several tasks have the class, write "TASK=CLASS" or a dict by task.
+    shuffle_identities: before training, move each name of a religion, caste or gender to a random text.
     backbone: one network in place of the preset. A hub name or a folder, or from scratch "compact",
         "attention", "lstm", "bilstm" or "characters".
     sharing: "hard" is one encoder for all tasks, and "single" one for each. "soft" and "soft-trace"
@@ -75,6 +79,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         metric: Metric = "macro-f1",
         settings: Mapping[str, float] | None = None,
         anywhere: Any = None,
+        shuffle_identities: bool = False,
         backbone: str | PathLike[str] | None = None,
         sharing: Sharing = "hard",
         loss: Loss = "ce",
@@ -98,6 +103,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.metric = metric
         self.settings = settings
         self.anywhere = anywhere
+        self.shuffle_identities = shuffle_identities
         self.backbone = backbone
         self.sharing = sharing
         self.loss = loss
@@ -159,7 +165,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         data = TrainingData(
             examples, dev_rows, texts_of(unlabelled), _opened(self.tagger, open_tagger, Tagger, "tagger"), source
         )
-        names = "preset", "metric", "device", "self_train", "anywhere", *NETWORK_OPTIONS
+        names = "preset", "metric", "device", "self_train", *RARE_OPTIONS, *NETWORK_OPTIONS
         options = {name: getattr(self, name) for name in names}
         settings = Settings(**options, seed=seed_of(self.random_state), overrides=dict(self.settings or {}))
         run = Run(
@@ -226,7 +232,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
         `review` is the share of rows, those nearest the threshold, that count as doubtful.
         """
-        from khichdi.fit.thresholds import Target, find_class, set_threshold
+        from khichdi.fit.thresholds import Target, set_threshold
 
         check_is_fitted(self)
         target, tasks = Target.of(precision, recall, review), self.model_.tasks
@@ -234,6 +240,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
         if choice.warning:
             warnings.warn(choice.warning, stacklevel=2)
         return choice
+
+    def with_base_rate(self, rate: float, label: Any = None, *, task: str | None = None) -> Self:
+        """A copy for rows of which this share have `label`, which is by default the class that holds anywhere."""
+        check_is_fitted(self)
+        return self.of(with_base_rate(self.model_, rate, label, task))
 
     def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
         """Accuracy on the labelled rows, as for any scikit-learn classifier; with several tasks, its mean.

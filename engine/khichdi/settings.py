@@ -54,6 +54,7 @@ NETWORK_OPTIONS = (
     *("backbone", "sharing", "loss", "task_weights", "tags", "precision"),
     *("epochs", "batch_size", "rate", "penalty", "focal_gamma", "label_smoothing"),
 )
+RARE_OPTIONS = ("anywhere", "shuffle_identities")  # saved only where they were given
 
 
 @dataclass(kw_only=True)
@@ -66,6 +67,7 @@ class Settings:
     device: DeviceName = "auto"
     self_train: bool = False
     anywhere: Any = None
+    shuffle_identities: bool = False
     text_rules: int = LATEST_RULES
 
     longest_gram: int = 5
@@ -73,6 +75,7 @@ class Settings:
     cost: float = 0.2  # the SVM's C
     bayes_share: float = 0.9  # 0 is a plain SVM
     smoothing: float = 1.0
+    most_features: int = 2_000_000  # the most frequent are kept
 
     backbone: str | None = None
     sharing: Sharing = "hard"
@@ -125,7 +128,7 @@ class Settings:
     def parameters(self) -> dict[str, Any]:
         """As `Classifier` takes them."""
         always = {"preset": self.preset, "metric": self.metric, "random_state": self.seed}
-        always |= {} if self.anywhere is None else {"anywhere": self.anywhere}
+        always |= {name: getattr(self, name) for name in RARE_OPTIONS if self._is_set(name)}
         return always | {"settings": self.overrides or None, "self_train": self.self_train} | self.options()
 
     def summary(self) -> dict[str, Any]:

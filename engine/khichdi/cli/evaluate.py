@@ -10,7 +10,7 @@ from typer import Argument, Exit, Option
 
 from khichdi.cli.common import systems
 from khichdi.cli.common.naming import name_model
-from khichdi.cli.common.running import DeviceOption
+from khichdi.cli.common.running import BaseRateOption, DeviceOption
 from khichdi.cli.common.scoring import AsJson, Most, ReportOption, TablesOption, publish
 from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, TextOption, reads_tables
 from khichdi.console import note
@@ -50,6 +50,7 @@ def evaluate(
     report: ReportOption = None,
     most: Most = 25,
     robustness: Annotated[bool, Option("--robustness", help="Score the texts again under each disguise.")] = False,
+    base_rate: BaseRateOption = None,
     device: DeviceOption = "auto",
     by: Annotated[list[str] | None, _slices(metavar="COL", help=_BY)] = None,
     terms: Annotated[Path | None, _slices(metavar="FILE", help=_TERMS)] = None,
@@ -69,13 +70,15 @@ def evaluate(
     from khichdi.evaluation.results import Evaluation, Questions
     from khichdi.evaluation.slicing import read_terms
     from khichdi.evaluation.systems import cards_of_answers
+    from khichdi.model.base_rates import with_written_base_rate
     from khichdi.model.opening import languages_by
 
     files = systems.labelled_files([model], file, more)
     if report:
         check_report(report, model, *files, terms)
-    if robustness and systems.is_predictions(model):
-        raise InputError("--robustness needs a model to predict again, not a file of predictions")
+    if (robustness or base_rate) and systems.is_predictions(model):
+        flag = "--robustness" if robustness else "--base-rate"
+        raise InputError(f"{flag} needs a model to predict again, not a file of predictions")
     requirements = list(map(Requirement.parse, require or []))
     questions = Questions(by or [], read_terms(terms) if terms else [], positive or [], requirements)
     reading = systems.Reading(files, layout, text, label or [], renames, multi_label, id_column, predicted_renames)
@@ -85,6 +88,7 @@ def evaluate(
         side = systems.side_of(model, system, rows, truth := answers_of(rows.tasks, rows.targets))
         about, cards = side.name, [card for (card,) in cards_of_answers(rows, truth, side.answers)]
     else:
+        system = with_written_base_rate(system, base_rate)
         about, cards = name_model(model, system), _scorecards(system, rows, robustness)
     found = Evaluation.of(about, rows, cards, most, questions)
     publish(found, rows, files[0], as_json=as_json, tables=tables, report=report)

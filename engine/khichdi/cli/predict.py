@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from khichdi.cli.common import output
-from khichdi.cli.common.running import DeviceOption, ModelArgument, open_on
+from khichdi.cli.common.running import BaseRateOption, DeviceOption, ModelArgument, open_on
 from khichdi.cli.common.tables import TextOption, reads_tables
 from khichdi.console import note
 from khichdi.errors import InputError
@@ -39,6 +39,7 @@ def predict(
     shard: Annotated[
         str | None, Option(metavar="I/N", help="Do the I-th of N shares of the files, counting from 0.")
     ] = None,
+    base_rate: BaseRateOption = None,
     device: DeviceOption = "auto",
     out_format: output.OutFormatOption = None,
     columns: output.ColumnsOption = None,
@@ -65,7 +66,7 @@ def predict(
         shape.check(target)
         for written in {target, side_files.get(file, target)} - {STANDARD_STREAM}:
             check_output(written, source=file, model=model)
-    classifier = open_on(device, model)
+    classifier = open_on(device, model, base_rate)
     review |= any(each.threshold for each in classifier.outputs)
     added, evidence = _Added(classifier, all_probs, review, explain), Evidence(classifier.ensemble.quickest)
     for file, target in jobs:

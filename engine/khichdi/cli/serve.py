@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from khichdi.cli.common.running import DeviceOption
+from khichdi.cli.common.running import BaseRateOption, DeviceOption
 from khichdi.errors import InputError
 
 
@@ -18,6 +18,7 @@ def serve(
         str | None,
         Option(envvar="KHICHDI_TOKEN", metavar="SECRET", help="Requests must carry Authorization: Bearer SECRET."),
     ] = None,
+    base_rate: BaseRateOption = None,
     device: DeviceOption = "auto",
 ) -> None:
     """Answer over HTTP, with a page for trying comments."""
@@ -31,4 +32,4 @@ def serve(
     from khichdi.serving.service import Service
 
     with listen(host, port) as listener:
-        run_on(listener, new_app(Service.of(model, device), token), is_guarded=bool(token))
+        run_on(listener, new_app(Service.of(model, device, base_rate), token), is_guarded=bool(token))

@@ -42,12 +42,13 @@ def threshold(
     layout: Layout,
 ) -> None:
     """Give a class a wanted precision or recall. The threshold is saved with the model."""
+    from khichdi.data.classes import find_class, find_tasks
     from khichdi.data.tables import spell
     from khichdi.evaluation.reports.report import Report, amend_report
     from khichdi.evaluation.reports.sections import Terminal, report_card
     from khichdi.evaluation.reports.threshold import ThresholdChange
     from khichdi.evaluation.systems import scorecards
-    from khichdi.fit.thresholds import Target, find_class, find_tasks, set_threshold
+    from khichdi.fit.thresholds import Target, set_threshold
     from khichdi.storage.folder import updating
 
     if out and not report and out.suffix.lower() in (".html", ".htm"):  # --out is also a name for --report

@@ -14,12 +14,23 @@ from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, MultiLa
 from khichdi.cli.common.training import for_networks
 from khichdi.errors import InputError
 from khichdi.packages import require
-from khichdi.settings import NETWORK_OPTIONS, FromScratch, Layout, Loss, Precision, Settings, Sharing, TagMode
+from khichdi.settings import (
+    NETWORK_OPTIONS,
+    RARE_OPTIONS,
+    FromScratch,
+    Layout,
+    Loss,
+    Precision,
+    Settings,
+    Sharing,
+    TagMode,
+)
 from khichdi.workers import join
 
 _FILE = f"{training.TRAINING_FILE} With --from and --unlabelled, it may be left out."
 _SETTINGS = "A setting such as cost=0.5, or the folder of a model whose settings `tune` found. May be repeated."
 _ANYWHERE = "A class, or TASK=CLASS, that holds if any part of a text holds it, as abuse does. May be repeated."
+_IDENTITIES = "Move each name of a religion, caste or gender to a random row, so that naming a group is no cue."
 _BACKBONE = f"One network in place of the preset: a Hugging Face name or folder, or {', '.join(get_args(FromScratch))}."
 _FOLDS = "Also train K times, each without one part of the rows, and score on that part."
 _SEEDS = "Train with N seeds, from --seed on. The first model is the one that is saved."
@@ -43,6 +54,7 @@ def train(
     preset: training.PresetOption = "default",
     metric: training.MetricOption = "macro-f1",
     anywhere: Annotated[list[str] | None, Option(metavar="CLASS", help=_ANYWHERE)] = None,
+    shuffle_identities: Annotated[bool, Option("--shuffle-identities", help=_IDENTITIES)] = False,
     dev: training.Dev = None,
     unlabelled: training.Unlabelled = None,
     overrides: Annotated[list[str] | None, Option("--settings", metavar="NAME=X|DIR", help=_SETTINGS)] = None,
@@ -88,7 +100,7 @@ def train(
         raise InputError("give a file of texts and labels, or both --from and --unlabelled")
     if start_from and start_from.resolve() == out.resolve():
         raise InputError("--out would replace the model that --from names: give another folder")
-    names = "preset", "metric", "seed", "device", "self_train", "anywhere", *NETWORK_OPTIONS
+    names = "preset", "metric", "seed", "device", "self_train", *RARE_OPTIONS, *NETWORK_OPTIONS
     options = {name: context.params[name] for name in names}
     settings = Settings(**options, overrides={name: value for each in overrides or [] for name, value in _values(each)})
     join(device)

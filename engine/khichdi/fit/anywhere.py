@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from khichdi.data.classes import find_class
 from khichdi.data.examples import Task, key_of
 from khichdi.errors import InputError
-from khichdi.fit.thresholds import find_class
 
 
 def classes_anywhere(tasks: list[Task], given: Any) -> list[list[int]]:

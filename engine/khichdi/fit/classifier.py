@@ -51,6 +51,9 @@ def fit_classifier(data: TrainingData, settings: Settings, run: Run | None = Non
     anywhere = classes_anywhere(data.examples.tasks, settings.anywhere)
     for warning in [*warnings, *data.warnings()]:
         run.warn(warning)
+    trained_rows = TrainedRows.of(data.examples.texts)
+    if settings.shuffle_identities:
+        data = data.with_identities_shuffled(settings.seed)
 
     if settings.has_networks:
         from khichdi.fit.networks import with_saved_rules
@@ -72,7 +75,7 @@ def fit_classifier(data: TrainingData, settings: Settings, run: Run | None = Non
 
     model, fits = _calibrated(ensemble, held_out, data.examples, settings)
     model.training = replace(settings, anywhere=as_parameter(model.tasks, anywhere) or None).parameters()
-    model.trained_rows = TrainedRows.of(data.examples.texts)
+    model.trained_rows, model.shares = trained_rows, _shares(data.examples)
     if by_sound:
         sound_model, sound_fits = _calibrated(*by_sound, data.examples, settings)
         model.by_sound, model.scripts = sound_model, _learned_scripts(data.examples.texts, fits, sound_fits)
@@ -118,6 +121,16 @@ def _calibrated(
     fits = [OutputFit(training, at, held_out, settings) for at in range(len(training.tasks))]
     is_keyed = len(groups_of(training.tasks)) > 1
     return Model(ensemble, [fit.output for fit in fits], training.text_column, is_keyed=is_keyed), fits
+
+
+def _shares(examples: Examples) -> dict[str, list[float]]:
+    """By task, of its classes by weight. Half a row is added to each, as in the calibration."""
+    shares = {}
+    for task, targets in zip(examples.tasks if examples.texts else [], examples.targets.T, strict=False):
+        weights = np.ones(len(targets)) if examples.weights is None else examples.weights
+        totals = np.array([weights[targets == at].sum(dtype=float) for at in range(len(task.labels))]) + 0.5
+        shares[task.name] = (totals / totals.sum()).tolist()
+    return shares
 
 
 def _learned_scripts(texts: Sequence[str], as_written: Sequence[OutputFit], by_sound: Sequence[OutputFit]) -> list[str]:

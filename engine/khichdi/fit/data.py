@@ -13,6 +13,7 @@ from khichdi.data.tasks import groups_of
 from khichdi.data.trained_rows import USUAL_OVERLAP
 from khichdi.data.weights import relative
 from khichdi.errors import InputError
+from khichdi.fit.identities import shuffle_identities
 from khichdi.model.model import Model
 from khichdi.settings import Settings
 
@@ -45,6 +46,12 @@ class TrainingData:
         labelled = replace(labelled, weights=relative(labelled.weights))
         data = replace(self, examples=labelled, unlabelled=[*self.unlabelled, *rest.texts])
         return data._with_dev(settings) if settings.backbone else data
+
+    def with_identities_shuffled(self, seed: int) -> Self:
+        """The dev rows stay as they are."""
+        texts = shuffle_identities([*self.examples.texts, *self.unlabelled], seed)
+        rows = len(self.examples.texts)
+        return replace(self, examples=replace(self.examples, texts=texts[:rows]), unlabelled=texts[rows:])
 
     def warnings(self) -> Iterator[str]:
         for at, task in enumerate(self.examples.tasks if self.examples.texts else []):

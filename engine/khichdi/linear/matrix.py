@@ -14,7 +14,6 @@ from khichdi.text import FIRST_RULES
 from khichdi.text.scanner import scan
 from khichdi.text.words import Words
 
-_MOST_FEATURES = 2_000_000
 _MOST_WEIGHTS = 64_000_000  # features × classes
 _MANY_GRAMS = 100_000
 
@@ -44,7 +43,8 @@ class FeatureMatrix:
         # Most pairs occur once. They would be a third of the model, and add nothing to its score.
         frequencies[: len(term_keys)] *= (starts != PAIR) | (frequencies[: len(term_keys)] > 1)
         is_kept = frequencies > 0
-        is_kept[np.argsort(-frequencies, kind="stable")[min(_MOST_FEATURES, _MOST_WEIGHTS // classes) :]] = False
+        most = min(settings.most_features, _MOST_WEIGHTS // classes)
+        is_kept[np.argsort(-frequencies, kind="stable")[most:]] = False
 
         def idf(frequency: NDArray | int) -> NDArray:
             return (1 + np.log((1 + len(texts)) / (1 + frequency))).astype(np.float32)

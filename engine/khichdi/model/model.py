@@ -1,6 +1,6 @@
 """A trained classifier: an ensemble that scores texts, each task's calibration and decision, and a user's rules."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -19,7 +19,7 @@ from khichdi.model.evidence import Evidence, knows_nothing
 from khichdi.model.rules.rules import Rules
 from khichdi.model.scorers import restore_scorer
 from khichdi.model.windows import Windows
-from khichdi.settings import NETWORK_OPTIONS, DeviceName, Settings
+from khichdi.settings import NETWORK_OPTIONS, RARE_OPTIONS, DeviceName, Settings
 from khichdi.storage.folder import write_folder
 from khichdi.storage.restoring import Arrays, Stored, check_known, nested, restored, under
 from khichdi.text.scripts import is_outside
@@ -63,6 +63,7 @@ class Model:
     # In a script that training lacked, nearly all that the ensemble relies on is missing, and its calibration is wrong.
     by_sound: "Model | None" = None  # of sound keys alone, for the texts in any script but `scripts`
     scripts: Sequence[str] = ()
+    shares: Mapping[str, Sequence[float]] = field(default_factory=dict)  # by task, of its classes in training
     trained_rows: TrainedRows | None = None  # older folders lack it
     rules: Rules = field(default_factory=Rules)  # they hold for `predict` and `reviews`, and not for the logits
 
@@ -185,14 +186,15 @@ class Model:
             description["rules"] = [rule.stored(self.tasks) for rule in self.rules]
         if self.by_sound:
             description["by_sound"], own = self.by_sound.stored()
-            description["scripts"], arrays = list(self.scripts), arrays | nested("by_sound", own)
+            arrays |= nested("by_sound", own)
+        description |= {name: own for name in ("scripts", "shares") if (own := getattr(self, name))}
         return description, arrays
 
     @classmethod
     def restore(cls, arrays: Arrays, *, kind: str, scorers: dict, tasks: list, thresholds: dict, **more: Any) -> Self:
         check_known("kind", [kind], ["classifier"])
         ensemble = Ensemble({name: restore_scorer(name, each, under(name, arrays)) for name, each in scorers.items()})
-        check_known("key", more["training"], [*Settings().parameters(), *NETWORK_OPTIONS, "anywhere"])
+        check_known("key", more["training"], [*Settings().parameters(), *NETWORK_OPTIONS, *RARE_OPTIONS])
         check_known("key", anywhere := more.pop("anywhere", {}), [task["name"] for task in tasks])
         outputs, columns = [], len(ensemble) * sum(len(task["labels"]) for task in tasks)
         for at, task in enumerate(restored(LabelTask if "part_of" in each else Task, each) for each in tasks):

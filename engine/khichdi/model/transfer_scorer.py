@@ -26,7 +26,7 @@ def script_of_model(model: Model) -> int | None:
     """The first code point of the Indic script to write texts in for it. None if it reads them best as they are."""
     if model.by_sound and not set(model.scripts) & set(INDIC_SCRIPTS):
         return None
-    if model.words or model.by_sound or "ngrams" not in model.ensemble:
+    if model.words or model.by_sound or model.scripts or "ngrams" not in model.ensemble:
         return main_script(model.words)
     # It holds only hashes, and no sound keys, but it can say which syllables it has met.
     return main_script(compress(SYLLABLES, model.ensemble["ngrams"].knows(SYLLABLES)))

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, Self
 from khichdi.data.batches import in_batches
 from khichdi.data.tables import spell
 from khichdi.devices import reuse_memory
+from khichdi.errors import InputError
+from khichdi.model.base_rates import with_written_base_rate
 from khichdi.model.cut_offs import cut_offs
 from khichdi.model.model import Model
 from khichdi.model.opening import open_folder
@@ -26,13 +28,15 @@ class Service:
     tagger: "WordTagger | None"
 
     @classmethod
-    def of(cls, folder: Path, device: DeviceName) -> Self:
+    def of(cls, folder: Path, device: DeviceName, base_rate: str | None = None) -> Self:
         """A classifier and the tagger that it may have, or a tagger alone."""
         if not isinstance(model := open_folder(folder), Model):
+            if base_rate:
+                raise InputError(f"{folder} holds a tagger, and --base-rate is for a classifier: leave it out")
             return cls(None, model.to(device))
         if "networks" in model.ensemble:
             reuse_memory()
-        return cls(model.to(device), model.tagger)
+        return cls(with_written_base_rate(model, base_rate).to(device), model.tagger)
 
     def description(self) -> Json:
         tasks = {}

@@ -30,6 +30,12 @@ OutModelOption = Annotated[Path, typer.Option(metavar="DIR", help="The model fol
 ChangedModelOption = Annotated[
     Path | None, typer.Option("--out", metavar="DIR", help="Save the changed model here, and not in its place.")
 ]
+BaseRateOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="[CLASS=]X", help="The share of your rows that have the class, as 0.05. Adjusts the probabilities."
+    ),
+]
 DeviceOption = Annotated[DeviceName, typer.Option(help="auto takes an NVIDIA GPU if there is one.")]
 SeedOption = Annotated[
     int, typer.Option(min=0, max=2**32 - 1, metavar="N", help="The same seed and rows give the same model.")
@@ -56,14 +62,15 @@ def new_app(help: str | None = None) -> typer.Typer:
     return app
 
 
-def open_on(device: DeviceName, folder: Path) -> "Model":
+def open_on(device: DeviceName, folder: Path, base_rate: str | None = None) -> "Model":
     """Open a classifier. A command has the process to itself, so it may tune how memory is allocated."""
     from khichdi.devices import reuse_memory
+    from khichdi.model.base_rates import with_written_base_rate
     from khichdi.model.opening import open_classifier
 
     if "networks" in (model := open_classifier(folder)).ensemble:
         reuse_memory()
-    return model.to(device)
+    return with_written_base_rate(model, base_rate).to(device)
 
 
 def place_for_change(model: Path, out: Path | None) -> Path:

@@ -1,0 +1,57 @@
+"""Probabilities for rows in which a class is rarer, or more common, than it was in training.
+
+By Bayes' rule, the class's odds change by the same factor in every row: its new odds over its odds in training.
+"""
+
+from dataclasses import replace
+from math import log
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from khichdi.data.classes import find_class
+from khichdi.errors import InputError
+from khichdi.model.model import Model
+
+
+def with_base_rate(model: Model, rate: Any, label: object = None, task: str | None = None) -> Model:
+    """A copy that expects this share of rows to have the class. That is by default the one that holds anywhere."""
+    if not isinstance(rate, Real) or not 0 < float(rate) < 1:
+        raise InputError(f"a base rate is a share above 0 and below 1, such as 0.05, and cannot be {rate!r}")
+    at, number = _usual_class(model) if label is None else find_class(model.tasks, task, label, "write TASK=CLASS=X")
+    name, rate = model.tasks[at].name, float(rate)
+    if model.outputs[at].threshold:
+        raise InputError("a base rate would undo the model's threshold: set that on rows like yours, or remove it")
+    if name not in model.shares:
+        raise InputError("this model does not know its classes' shares, which a base rate needs: train it with labels")
+    shares = np.array(model.shares[name])
+    is_own, before = np.arange(len(shares)) == number, shares[number]
+    shift = is_own * np.float32(log(rate / (1 - rate)) - log(before / (1 - before)))
+    after = np.where(is_own, rate, shares * (1 - rate) / (1 - before))
+    return replace(_shifted(model, at, shift), shares={**model.shares, name: after.tolist()})
+
+
+def with_written_base_rate(model: Model, given: str | None) -> Model:
+    """From the command line's X, CLASS=X or TASK=CLASS=X, where X is as 0.05 or 5%."""
+    if given is None:
+        return model
+    *names, share = (part.strip() for part in given.rsplit("=", 2))
+    try:
+        rate = float(share.removesuffix("%")) / (100 if share.endswith("%") else 1)
+    except ValueError:
+        raise InputError(f"--base-rate takes a share such as 0.05, 5% or CLASS=0.05, not {given!r}") from None
+    return with_base_rate(model, rate, *reversed(names))
+
+
+def _usual_class(model: Model) -> tuple[int, int]:
+    found = [(at, number) for at, output in enumerate(model.outputs) for number in output.anywhere]
+    if len(found) != 1:
+        raise InputError(f"name the class that has this base rate, such as {model.groups[0].labels[0]}=0.05")
+    return found[0]
+
+
+def _shifted(model: Model, task: int, shift: np.ndarray) -> Model:
+    outputs, own = list(model.outputs), model.outputs[task].calibration
+    outputs[task] = replace(outputs[task], calibration=replace(own, bias=own.bias + shift))
+    return replace(model, outputs=outputs, by_sound=model.by_sound and _shifted(model.by_sound, task, shift))
