@@ -6,9 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 from khichdi import Classifier
-from khichdi.fit import rules
 from khichdi.model.decisions import Threshold
 from khichdi.model.opening import open_classifier, open_tagger
+from khichdi.model.rules.rules import Rule, Rules
 from khichdi.serving.service import Service
 
 expect.set_options(timeout=30_000)
@@ -125,7 +125,7 @@ def test_an_answer_that_is_not_the_likeliest_says_why_and_draws_its_cut_off(phon
 
 
 def test_a_rule_that_decided_is_named_and_an_ignored_word_is_struck(phone, serve, folder):
-    model = rules.ignore(rules.flag(open_classifier(folder), ["yaar"], "bad", None, across_scripts=False).model, ["idiot"], across_scripts=False).model
+    model = replace(open_classifier(folder), rules=Rules([Rule("yaar", 0, 0), Rule("idiot")]))
     phone.goto(serve(Service(model, None)))
     write(phone, "mast yaar idiot goal")
     expect(phone.locator(".why")).to_have_text(re.compile("A rule decided this: flag .?yaar.? as .?bad"))
