@@ -41,7 +41,7 @@ def test_our_own_predictions_score_as_their_model(khichdi_command, scored, rows,
     found = scored(f"compare model {file} gold.csv")
     assert [(own["a"] == own["b"], own["p_value"], own["mended"]) for own in found.values()] == [(True, 1, 0)] * 2
     if "header" not in form:
-        alone = scored(f"evaluate {file}")
+        alone = scored(f"evaluate {file} {file}")
         assert [own["accuracy"] for own in alone.values()] == [0.75, 1]
         assert alone["Mood"]["calibration_error"] is None
 
@@ -94,14 +94,16 @@ def test_predictions_that_do_not_line_up_are_refused(khichdi_command, answers, c
 
 def test_compare_names_the_winner_and_the_changed_rows(khichdi_command, scored, answers):
     answers.to_csv("p.csv", index=False)
-    found = scored("compare model p.csv --label Mood --pred-b answer --metric accuracy --most 2 --report c.html")[
+    found = scored("compare model p.csv p.csv --label Mood --pred-b answer --metric accuracy --most 2 --report c.html")[
         "Mood"
     ]
     assert (found["a"], found["b"], found["mended"], found["broken"], found["winner"]) == (0.75, 0.9, 20, 8, "B")
     assert found["p_value"] == pytest.approx(0.0357, abs=1e-4)
     assert [each["line"] for each in found["mended_rows"] + found["broken_rows"]] == [62, 63, 2, 3]
     assert "B is better than A" in Path("c.html").read_text("utf-8")
-    assert "B is worse than A" in khichdi_command("compare p.csv p.csv --label Mood --pred-a Mood --pred-b answer")
+    assert "B is worse than A" in khichdi_command(
+        "compare p.csv p.csv p.csv --label Mood --pred-a Mood --pred-b answer"
+    )
 
 
 def test_several_labels_count_a_label_that_one_side_lacks(khichdi_command, scored, rows):

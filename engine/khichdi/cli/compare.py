@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from khichdi.cli.common import systems
 from khichdi.cli.common.running import DeviceOption
-from khichdi.cli.common.scoring import AsJson, Most, ReportOption, TablesOption, publish
+from khichdi.cli.common.scoring import AsJson, File, Most, ReportOption, TablesOption, publish
 from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, TextOption, reads_tables
 from khichdi.settings import Layout, Metric
 from khichdi.storage.files import check_report
@@ -19,7 +19,7 @@ _PRED = "The column of {}, once for each task. By default <task>_pred, or the on
 def compare(
     a: Annotated[Path, Argument(help=f"The old system. {systems.SYSTEM}")],
     b: Annotated[Path, Argument(help="The new system, likewise.")],
-    file: systems.LabelledFile = None,
+    file: File,
     more: MoreFiles = None,
     *,
     text: TextOption = None,
@@ -42,7 +42,7 @@ def compare(
     from khichdi.data.answers import answers_of
     from khichdi.evaluation.results import Comparison
 
-    files = systems.labelled_files([a, b], file, more)
+    files = [file, *(more or [])]
     if report:
         check_report(report, a, b, *files)
     reading = systems.Reading(files, layout, text, label or [], renames, multi_label, id_column, predicted_renames)

@@ -11,7 +11,7 @@ from typer import Argument, Exit, Option
 from khichdi.cli.common import systems
 from khichdi.cli.common.naming import name_model
 from khichdi.cli.common.running import BaseRateOption, DeviceOption
-from khichdi.cli.common.scoring import AsJson, Most, ReportOption, TablesOption, publish
+from khichdi.cli.common.scoring import AsJson, File, Most, ReportOption, TablesOption, publish
 from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, TextOption, reads_tables
 from khichdi.console import note
 from khichdi.errors import InputError
@@ -39,7 +39,7 @@ _PRED = "Its column, once for each task. By default <task>_pred, or the only lik
 @reads_tables
 def evaluate(
     model: Annotated[Path, Argument(help=systems.SYSTEM)],
-    file: systems.LabelledFile = None,
+    file: File,
     more: MoreFiles = None,
     *,
     text: TextOption = None,
@@ -73,7 +73,7 @@ def evaluate(
     from khichdi.model.base_rates import with_written_base_rate
     from khichdi.model.opening import languages_by
 
-    files = systems.labelled_files([model], file, more)
+    files = [file, *(more or [])]
     if report:
         check_report(report, model, *files, terms)
     if (robustness or base_rate) and systems.is_predictions(model):

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from khichdi.cli.common.running import open_on
 from khichdi.console import note
@@ -22,11 +22,6 @@ if TYPE_CHECKING:
     from khichdi.model.model import Model
 
 SYSTEM = "A model folder, ready:abuse, or a file of any system's predictions."
-_LABELLED = (
-    "A table of texts and labels, a public set's name, or a TOML file of sources. "
-    "It may be left out if a file of predictions has the labels too."
-)
-LabelledFile = Annotated[Path | None, Argument(help=_LABELLED)]
 for_predictions = partial(Option, rich_help_panel="A file of predictions")
 IdOption = Annotated[
     str | None, for_predictions("--id", metavar="COL", help="Match rows by this column. By default by their text.")
@@ -53,6 +48,7 @@ class Reading:
     def opened(
         self, path: Path, columns: Sequence[str] | None, flag: str, device: DeviceName
     ) -> "Model | PredictionFile":
+        from khichdi.data.files import STANDARD_STREAM
         from khichdi.data.labels import LabelMap
         from khichdi.data.predicted.file import PredictionFile
 
@@ -60,6 +56,10 @@ class Reading:
             if columns:
                 raise InputError(f"{flag} is for a file of predictions, and {path} is a model")
             return open_on(device, path)
+        if self.files[0].is_dir():
+            raise InputError(f"{self.files[0]} is a folder: a model comes first, and the labelled rows last")
+        if path == STANDARD_STREAM and path in self.files:
+            raise InputError("standard input can be read only once: give the predictions or the labels as a file")
         layout = self.layout if path in self.files else Layout(repair=self.layout.repair)
         renames = LabelMap.parse(self.predicted_renames)
         return PredictionFile(path, layout, columns or (), flag=flag, id_column=self.id_column, renames=renames)
@@ -97,16 +97,6 @@ def is_predictions(path: Path) -> bool:
     is_in_a_model = path.name == "model.json" or path.suffix == ".safetensors"
     is_file = path == STANDARD_STREAM or path.exists() or suffix_of(path) in FORMATS
     return is_file and not (path.is_dir() or is_in_a_model)
-
-
-def labelled_files(systems: Sequence[Path], file: Path | None, more: Sequence[Path] | None) -> list[Path]:
-    """With none given, the labels are beside the predictions."""
-    files = [file, *(more or [])] if file else [each for each in systems if each.is_file() and is_predictions(each)][:1]
-    if not files:
-        raise InputError("give a file of texts and labels to score on")
-    if files[0].is_dir() and any(map(is_predictions, systems)):
-        raise InputError(f"{files[0]} is a folder: a model comes first, and the labelled rows last")
-    return files
 
 
 def side_of(path: Path, system: "Model | PredictionFile", rows: "Examples", truth: "ByTask") -> "Side":
