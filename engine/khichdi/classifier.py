@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from khichdi.correcting import RulesMixin
 from khichdi.data.arrays import also_as_x_and_y, examples_of, is_keyed, texts_of
 from khichdi.data.classes import find_class
 from khichdi.data.tasks import NO_LABEL, Group, LabelTask
@@ -41,7 +42,7 @@ if TYPE_CHECKING:
     from khichdi.fit.thresholds import ThresholdResult
 
 
-class Classifier(ClassifierMixin, BaseEstimator):
+class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
     """Classifies raw texts.
 
     preset: "fast" is a linear model on n-grams. "default" ensembles that with compact transformers.

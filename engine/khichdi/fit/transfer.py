@@ -94,6 +94,8 @@ def _warnings(data: TrainingData) -> Iterator[str]:
         yield f"The unlabelled texts are not used, as self-training needs {LEAST_RAW_TEXTS}"
     if not (source := data.source):
         return
+    if source.rules:
+        yield "The starting model's rules do not carry over: `khichdi rules NEW --copy-from OLD` copies them"
     if not source.words and "ngrams" not in source.ensemble:
         yield "The starting model keeps no list of words, so it gets every text in the text's own script"
     for task in data.examples.tasks:

@@ -5,11 +5,12 @@ up among the phrases' words. The matches then grow a word at a time, along a tre
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from khichdi.data.batches import in_batches
 from khichdi.linear.features import term_keys
 from khichdi.linear.index import ABSENT, Index, numbered
 from khichdi.model.rules import TEXT_RULES
@@ -32,15 +33,14 @@ class Matches(NamedTuple):
     ends: NDArray[np.int64]
     phrases: NDArray[np.int64]
 
-    @classmethod
-    def none(cls) -> Self:
-        return cls(*np.zeros((4, 0), np.int64))
-
     def followed_by(self, *others: "Matches") -> "Matches":
         return Matches(*map(np.concatenate, zip(self, *others, strict=True))) if others else self
 
     def some(self, which: NDArray | slice) -> "Matches":
         return Matches(*(each[which] for each in self))
+
+
+_NONE = Matches(*np.zeros((4, 0), np.int64))
 
 
 class _Lookup:
@@ -80,9 +80,14 @@ class Phrases:
 
     def find(self, texts: Sequence[str]) -> Matches:
         rows = self._sieve.passing(texts) if self._sieve else np.arange(len(texts))
-        if not len(rows):
-            return Matches.none()
-        found = scan([texts[row] for row in rows.tolist()], TEXT_RULES)
+        parts, done = [], 0
+        for batch in in_batches([texts[row] for row in rows.tolist()], len):
+            parts.append(self._find(batch, rows[done : done + len(batch)]))
+            done += len(batch)
+        return Matches.followed_by(*parts) if parts else _NONE
+
+    def _find(self, texts: Sequence[str], rows: NDArray) -> Matches:
+        found = scan(texts, TEXT_RULES)
         firsts, lasts, phrases = self._chains(found, *self._words_in(found))
         rows = rows[found.offsets.searchsorted(firsts, "right") - 1]
         matches = np.stack([rows, found.spans[firsts, 0], found.spans[lasts, 1], phrases])

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.data.batches import in_batches
 from khichdi.data.tables import spell
 from khichdi.data.tasks import Task
 from khichdi.model.rules import TEXT_RULES
@@ -20,8 +19,17 @@ from khichdi.text.tokens import tokenize_all
 if TYPE_CHECKING:
     from khichdi.model.rules.phrases import Matches, Phrases
 
-MOST_RULES, MOST_WORDS, LONGEST_PHRASE = 200_000, 12, 200
 _NO_TASK = -1
+
+
+class Listed(NamedTuple):
+    """A rule as a user sees it."""
+
+    action: str  # "flag" or "ignore"
+    phrase: str
+    task: str | None
+    label: Any
+    across_scripts: bool
 
 
 @dataclass(frozen=True)
@@ -33,10 +41,15 @@ class Rule:
     label: int | None = None
     across_scripts: bool = False
 
-    def described(self, tasks: Sequence[Task]) -> str:
+    def listed(self, tasks: Sequence[Task]) -> Listed:
         if self.task is None or self.label is None:
-            return f"ignore {self.phrase}"
-        return f"flag {self.phrase} as {spell(tasks[self.task].labels[self.label])}"
+            return Listed("ignore", self.phrase, None, None, self.across_scripts)
+        task = tasks[self.task]
+        return Listed("flag", self.phrase, task.group, task.labels[self.label], self.across_scripts)
+
+    def described(self, tasks: Sequence[Task]) -> str:
+        action, phrase, task, label, _ = self.listed(tasks)
+        return f"{action} {phrase}" + ("" if task is None else f" as {spell(label)}")
 
     def stored(self, tasks: Sequence[Task]) -> dict[str, Any]:
         named = asdict(self) | {"task": None if self.task is None else tasks[self.task].name}
@@ -74,17 +87,17 @@ class Rules(tuple[Rule, ...]):
 
     def read(self, texts: Sequence[str]) -> "Reading":
         """There must be at least one rule."""
-        matches = self._find(texts)
+        matches = self._phrases.find(texts)
         is_ignored = self.tasks[matches.phrases] == _NO_TASK
         if not is_ignored.any():
-            return Reading(self, texts, matches, matches.none(), {})
+            return Reading(self, texts, matches, matches.some(is_ignored), {})
         ignored, kept, shifts = matches.some(is_ignored), list(texts), {}
         spans, rows = list(zip(ignored.starts.tolist(), ignored.ends.tolist(), strict=True)), ignored.rows.tolist()
         for first, end in pairwise([0, *(np.flatnonzero(np.diff(ignored.rows)) + 1).tolist(), len(rows)]):
             kept[rows[first]], shifts[rows[first]] = _without(texts[rows[first]], spans[first:end])
         flagged = matches.some(~is_ignored & ~np.isin(matches.rows, ignored.rows))
         if (self.tasks != _NO_TASK).any():  # a cut may part a flagged phrase, or join one
-            again = self._find([kept[row] for row in shifts])
+            again = self._phrases.find([kept[row] for row in shifts])
             again = again._replace(rows=np.array(list(shifts))[again.rows])
             flagged = flagged.followed_by(again.some(self.tasks[again.phrases] != _NO_TASK))
             flagged = flagged.some(np.argsort(flagged.rows, kind="stable"))
@@ -107,14 +120,6 @@ class Rules(tuple[Rule, ...]):
         from khichdi.model.rules.phrases import Phrases  # here, so that a model with no rules pays nothing
 
         return Phrases(self.tokens, [rule.across_scripts for rule in self])
-
-    def _find(self, texts: Sequence[str]) -> "Matches":
-        parts, done = [], 0
-        for batch in list(in_batches(texts, len)) or [[]]:
-            found = self._phrases.find(batch)
-            parts.append(found._replace(rows=found.rows + done))
-            done += len(batch)
-        return parts[0].followed_by(*parts[1:])
 
 
 class Reading(NamedTuple):

@@ -1,0 +1,166 @@
+"""`khichdi rules`"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from khichdi.cli.common.naming import report_rules
+from khichdi.cli.common.running import ChangedModelOption, DeviceOption, ModelArgument, open_on, place_for_change
+from khichdi.cli.common.scoring import Most
+from khichdi.cli.common.tables import TextOption, reads_tables
+from khichdi.console import note, print_table
+from khichdi.errors import InputError
+from khichdi.settings import Layout
+
+if TYPE_CHECKING:
+    from khichdi.data.examples import Examples
+    from khichdi.model.model import Model
+
+_LIST_COLUMNS = ["word", "words", "phrase", "phrases", "term", "terms"]
+_LONGEST_SHOWN = 100
+_Phrases = list[str] | None
+_Files = list[Path] | None
+_phrase = partial(Option, metavar="WORD")
+_file = partial(Option, metavar="FILE", rich_help_panel="Lists, with one word or phrase a line or row")
+
+
+@reads_tables
+def rules(
+    model: ModelArgument,
+    *,
+    flag: Annotated[_Phrases, _phrase(help="A word or phrase that forces a class. May be repeated.")] = None,
+    label: Annotated[str | None, Option("--as", metavar="CLASS", help="That class.")] = None,
+    task: Annotated[str | None, Option(metavar="NAME", help="If several tasks have that class.")] = None,
+    ignore: Annotated[_Phrases, _phrase(help="One that counts as absent. May be repeated.")] = None,
+    remove: Annotated[_Phrases, _phrase(help="Take away its rules, or those of --task. May be repeated.")] = None,
+    across_scripts: Annotated[bool, Option("--across-scripts", help="Match by sound, in any script.")] = False,
+    on: Annotated[Path | None, Option(metavar="FILE", help="Show which rows would change, and save nothing.")] = None,
+    most: Most = 20,
+    out: ChangedModelOption = None,
+    copy_from: Annotated[Path | None, Option(metavar="DIR", help="Add the rules of another model.")] = None,
+    flag_file: Annotated[_Files, _file(help="Flag these.")] = None,
+    ignore_file: Annotated[_Files, _file(help="Ignore these.")] = None,
+    remove_file: Annotated[_Files, _file(help="Take away the rules for these.")] = None,
+    text: TextOption = None,
+    device: DeviceOption = "auto",
+    layout: Layout,
+) -> None:
+    """Correct a model without training: flag or ignore words. With no option, list its rules."""
+    from khichdi.data.merging import raw_rows
+    from khichdi.data.sources import layout_for, sources_of
+    from khichdi.fit import rules as change
+    from khichdi.model.opening import open_classifier
+    from khichdi.model.rules.rules import Rules
+    from khichdi.storage.folder import updating
+
+    lists = [*(flag_file or []), *(ignore_file or []), *(remove_file or [])]
+    if bool(flag or flag_file) != (label is not None):
+        raise InputError("--flag and --as go together: --flag WORD --as CLASS")
+    if task and not (flag or flag_file or remove or remove_file):
+        raise InputError("--task goes with --flag or --remove: an ignored word is absent for every task")
+    if across_scripts and not (flag or flag_file or ignore or ignore_file):
+        raise InputError("--across-scripts goes with --flag or --ignore")
+    has_change = bool(flag or ignore or remove or lists or copy_from)
+    if out and (on or not has_change):
+        raise InputError("--on saves nothing: leave out --out" if on else "--out needs a change to the rules")
+
+    def phrases(given: _Phrases, files: _Files) -> list[str]:
+        """The options that describe a file are for --on, or else for the lists."""
+        own = (_read_list(file, layout_for(layout, on or lists[0], file), None if on else text) for file in files or [])
+        return [*(given or []), *(phrase for listed in own for phrase in listed)]
+
+    def changed(classifier: "Model") -> "Model":
+        steps = [change.Changed(classifier, [])]
+        if copy_from:
+            steps.append(change.copy(steps[-1].model, open_classifier(copy_from)))
+        if gone := phrases(remove, remove_file):
+            steps.append(change.remove(steps[-1].model, gone, task))
+        if flagged := phrases(flag, flag_file):
+            steps.append(change.flag(steps[-1].model, flagged, label, task, across_scripts=across_scripts))
+        if ignored := phrases(ignore, ignore_file):
+            steps.append(change.ignore(steps[-1].model, ignored, across_scripts=across_scripts))
+        note(*dict.fromkeys(warning for step in steps for warning in step.warnings))
+        return steps[-1].model
+
+    if on:
+        saved = open_on(device, model)
+        rows = raw_rows(sources_of([on], "dev", layout, text), saved.text_column)
+        note(*rows.notes)
+        _preview(*((saved, changed(saved)) if has_change else (replace(saved, rules=Rules()), saved)), rows, most)
+        note("Nothing was saved: leave out --on to save" if has_change else "That is what the saved rules do")
+    elif has_change:
+        place = place_for_change(model, out)
+        with updating(place):
+            after = changed(before := open_classifier(model))
+            after.save(place, keep_report=place == model)
+            report_rules(place, after)
+        old, new = set(before.rules), set(after.rules)
+        print(f"Added {len(new - old):,} and removed {len(old - new):,}. Rules in {place}: {len(new):,}")
+    else:
+        _list(open_classifier(model))
+
+
+def _read_list(file: Path, layout: Layout, text: str | None) -> list[str]:
+    from khichdi.data.columns import text_column
+    from khichdi.data.examples import texts_in
+    from khichdi.data.tables import open_table
+    from khichdi.data.tables.table import TEXT_NAMES
+
+    names = [*_LIST_COLUMNS, "text", *filter(None, [text])]
+    with open_table(file, layout, names=names) as table:
+        phrases = [phrase for _, phrase in texts_in(table, text_column(table, text, _LIST_COLUMNS)) if phrase.strip()]
+    is_named = any(table.find(name) is not None for name in [*names, *TEXT_NAMES])
+    if table.has_header and len(table.columns) == 1 and not is_named and layout.header is None:
+        return _read_list(file, replace(layout, header=False), text)  # any word may look like a column's name
+    note(*table.notes)
+    if not phrases:
+        raise InputError(f"{file} has no word: write one word or phrase a line")
+    return phrases
+
+
+def _list(classifier: "Model") -> None:
+    """As CSV, since there may be thousands."""
+    from khichdi.data.files import STANDARD_STREAM
+    from khichdi.data.tables.writing import write_table
+    from khichdi.model.rules.rules import Listed
+
+    if classifier.rules:
+        rows = [list(rule.listed(classifier.tasks)) for rule in classifier.rules]
+        write_table(STANDARD_STREAM, list(Listed._fields), [rows], [], line_end="\n")
+    else:
+        note("The model has no rules: add one with --flag WORD --as CLASS, or --ignore WORD")
+
+
+def _preview(before: "Model", after: "Model", rows: "Examples", most: int) -> None:
+    from khichdi.data.tables import spell
+
+    changes = [
+        (row, group.name, spell(old), spell(new))
+        for group, olds, news in zip(
+            before.groups, *(_answers(each, rows.texts) for each in (before, after)), strict=True
+        )
+        for row, (old, new) in enumerate(zip(olds, news, strict=True))
+        if old != new
+    ]
+    changes.sort(key=lambda change: change[0])
+    if shown := changes[:most]:
+        cells = ([str(rows.lines[row] if rows.lines else row + 1), *own, _cut(rows.texts[row])] for row, *own in shown)
+        print_table(["line", "task", "before", "after", "text"], cells)
+    count = len({row for row, *_ in changes})
+    print(
+        f"The answer changes for {count:,} of {len(rows.texts):,} rows" + ": --most shows more" * (len(changes) > most)
+    )
+
+
+def _answers(classifier: "Model", texts: Sequence[str]) -> list[list[object]]:
+    from khichdi.model.predictions import prediction_columns
+
+    return [each.labels for each in prediction_columns(classifier, texts, review=False, reasons=False)]
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _LONGEST_SHOWN else text[: _LONGEST_SHOWN - 1] + "…"

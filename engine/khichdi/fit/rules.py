@@ -1,0 +1,133 @@
+"""Changing a model's rules. Each change gives a new model, and warnings about what may surprise."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import compress
+from typing import Any, NamedTuple
+
+from khichdi.data.tables import spell
+from khichdi.errors import InputError, list_some
+from khichdi.fit.thresholds import find_class, find_tasks
+from khichdi.model.model import Model
+from khichdi.model.rules import TEXT_RULES
+from khichdi.model.rules.rules import Rule, Rules
+from khichdi.text.scanner import Kind
+from khichdi.text.tokens import tokenize_all
+
+MOST_RULES, MOST_WORDS, LONGEST_PHRASE = 200_000, 12, 200
+
+
+class Changed(NamedTuple):
+    model: Model
+    warnings: list[str]
+
+
+def flag(model: Model, phrases: Sequence[str], label: Any, task: str | None, *, across_scripts: bool) -> Changed:
+    at, number = find_class(model.tasks, task, label)
+    return _added(model, [Rule(phrase, at, number, across_scripts) for phrase in _tidy(phrases)])
+
+
+def ignore(model: Model, phrases: Sequence[str], *, across_scripts: bool) -> Changed:
+    return _added(model, [Rule(phrase, across_scripts=across_scripts) for phrase in _tidy(phrases)])
+
+
+def remove(model: Model, phrases: Sequence[str], task: str | None) -> Changed:
+    """Every rule for these phrases, or only one task's flags."""
+    tasks = None if task is None else find_tasks(model.tasks, task)
+    phrases = _tidy(phrases)
+    gone = dict(zip(_words_of(phrases), phrases, strict=True))
+    owned = map(tuple, model.rules.tokens)
+    found = {
+        rule: words
+        for rule, words in zip(model.rules, owned, strict=True)
+        if words in gone and (tasks is None or rule.task in tasks)
+    }
+    missing = _quoted(gone[words] for words in sorted(gone.keys() - found.values()))
+    if not found:
+        raise InputError(f"there is no rule for {missing}: `khichdi rules MODEL` lists them")
+    warnings = [f"There is no rule for {missing}"] if missing else []
+    return _changed(model, [rule for rule in model.rules if rule not in found], warnings)
+
+
+def copy(model: Model, other: Model) -> Changed:
+    """Take over another model's rules. Classes are matched by name, within the task of the same name if it has one."""
+    if not other.rules:
+        raise InputError("the model to copy from has no rules")
+    groups = [group.name for group in model.groups]
+
+    @cache
+    def place_of(task: str, label: Any) -> tuple[int, int]:
+        return find_class(model.tasks, task if task in groups else None, label, "add those flags anew")
+
+    rules = []
+    for _, phrase, task, label, across_scripts in (rule.listed(other.tasks) for rule in other.rules):
+        at, number = (None, None) if task is None else place_of(task, label)
+        rules.append(Rule(phrase, at, number, across_scripts))
+    return _added(model, rules)
+
+
+def _added(model: Model, new: Sequence[Rule]) -> Changed:
+    """A phrase is ignored, or flagged as one class of each task. A new rule replaces those that it contradicts."""
+    if not new:
+        raise InputError("give at least one word or phrase")
+    phrases = [rule.phrase for rule in new]
+    words = _words_of(phrases)
+    for phrase, own in zip(phrases, words, strict=True):
+        if len(own) > MOST_WORDS or len(phrase) > LONGEST_PHRASE:
+            raise InputError(
+                f"{phrase[:40]!r}… is over a rule's limit of {MOST_WORDS} words or {LONGEST_PHRASE} characters: "
+                "give one word or phrase at a time, or one a line"
+            )
+    wordless = _quoted(phrase for phrase, own in zip(phrases, words, strict=True) if not own)
+    if not any(words):
+        raise InputError(f"there is no word in {wordless}: a rule needs letters, digits or emoji")
+    by_words: dict[tuple, dict[int | None, Rule]] = {}
+    replaced = []
+    for rule, own in zip([*model.rules, *new], [*map(tuple, model.rules.tokens), *words], strict=True):
+        by_task = by_words.setdefault(own, {})
+        gone = [by_task.pop(task) for task in list(by_task) if None in (task, rule.task) or task == rule.task]
+        replaced += [each.described(model.tasks) for each in gone if (each.task, each.label) != (rule.task, rule.label)]
+        by_task[rule.task] = rule
+    rules = [rule for own, by_task in by_words.items() if own for rule in by_task.values()]
+    if len(rules) > MOST_RULES:
+        raise InputError(f"that makes {len(rules):,} rules, and the limit is {MOST_RULES:,}")
+    marks = tokenize_all(phrases, [Kind.PUNCTUATION], TEXT_RULES)
+    reads = [f"{each!r} as {' '.join(own)!r}" for each, own in compress(zip(phrases, words, strict=True), marks) if own]
+    unreachable = _unreachable(rules) - _unreachable(model.rules)
+    found = {
+        "Left out, as they hold no word": wordless,
+        "Punctuation does not count, so the rules read": list_some(reads),
+        "Replaced": list_some(replaced),
+        "These flags hold an ignored word, and so never match": _quoted(sorted(unreachable)),
+    }
+    return _changed(model, rules, [f"{cause}: {which}" for cause, which in found.items() if which])
+
+
+def _changed(model: Model, rules: Iterable[Rule], warnings: list[str]) -> Changed:
+    """In one order, so that the same rules give the same folder."""
+    ordered = Rules(sorted(rules, key=lambda rule: (rule.task is None, rule.task, rule.label, rule.phrase)))
+    tasks = {rule.task for rule in set(ordered) ^ set(model.rules)}
+    for at, output in enumerate(model.outputs):
+        if output.threshold and tasks & {at, None}:
+            label = spell(output.task.labels[output.threshold.label])
+            warnings.append(f"The threshold for {label} was chosen with other rules: set it again to keep its promise")
+    return Changed(replace(model, outputs=list(model.outputs), rules=ordered), warnings)
+
+
+def _unreachable(rules: Sequence[Rule]) -> set[str]:
+    flags = [rule.phrase for rule in rules if rule.task is not None]
+    ignored = Rules(rule for rule in rules if rule.task is None)
+    return {flags[row] for row in ignored.read(flags).shifts} if flags and ignored else set()
+
+
+def _tidy(phrases: Iterable[str]) -> list[str]:
+    return [tidy for phrase in phrases if (tidy := " ".join(phrase.split()))]
+
+
+def _words_of(phrases: Sequence[str]) -> list[tuple[str, ...]]:
+    return list(map(tuple, tokenize_all(phrases, rules=TEXT_RULES)))
+
+
+def _quoted(phrases: Iterable[str]) -> str:
+    return list_some(list(map(repr, phrases)))
