@@ -143,7 +143,7 @@ def serving(
     seconds: Annotated[int, Option(min=5, max=3600, metavar="N", help="How long that load is kept up.")] = 300,
     out: Out = Path("runs/benchmarks/serving.json"),
 ) -> None:
-    """`khichdi serve` with a fast model, on loopback: its capacity, and its latency and memory under a steady load."""
+    """`khichdi serve` with a fast model, on loopback: capacity beside a peer's, and latency, also while reloading."""
     from benchmarks.speed.serving import benchmark_serving
 
     benchmark_serving(data, rate, seconds, out)

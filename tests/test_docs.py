@@ -37,6 +37,7 @@ def is_alike(shown, real):
     """Words and whole numbers must be equal. Decimals differ between processors, and so need only be close."""
 
     def parts(text):
+        text = re.sub(r"\b[0-9a-f]{16}\b", "checksum", text)  # of weights, which differ as the decimals do
         return [float(each) if at % 2 else each.split() for at, each in enumerate(DECIMAL.split(text))]
 
     close = [pytest.approx(each, abs=0.1, rel=0.25) if isinstance(each, float) else each for each in parts(shown)]

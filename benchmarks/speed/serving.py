@@ -1,4 +1,4 @@
-"""`khichdi serve` answering single comments, sent by a generator that shares its cores.
+"""`khichdi serve` and its peer answering single comments, sent by a generator that shares its cores.
 
 Requests are due on a fixed schedule, and each is timed from when it was due. So a server that
 stalls cannot hide that by slowing its clients down.
@@ -8,14 +8,19 @@ import asyncio
 import gc
 import json
 import re
+import shutil
+import signal
 import subprocess
 import sys
 from bisect import bisect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from subprocess import PIPE
 from tempfile import TemporaryDirectory
-from time import perf_counter
+from time import perf_counter, sleep
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,36 +28,89 @@ from numpy.typing import NDArray
 import khichdi
 from benchmarks.harness.made_up import comments
 from benchmarks.harness.measuring import timed
+from benchmarks.harness.peers import FastText
 from benchmarks.harness.results import Table, publish
 from khichdi.console import note
 from khichdi.data.public.catalogue import find_data
+from recipes.common.svm import tokenised
 
 _CONNECTIONS, _STRETCHES = 64, 5
 _DEADLINE_MS, _TRIAL_SECONDS = 20, 3
+_RELOADS, _PEER, _PEER_EPOCHS = 10, "FastAPI around fastText", 10
+_LENGTH = re.compile(rb"content-length: (\d+)")
 _RATES = np.geomspace(50, 25_600, 127).astype(int).tolist()  # 5% apart
 
 
 def benchmark_serving(data: Path | None, rate: int, seconds: int, out: Path) -> None:
     tamil = comments("tamil", find_data(data, ["dravidian"]))
     requests, stretches = list(map(_request, tamil.test.texts)), {}
-    with TemporaryDirectory() as folder:
-        khichdi.Classifier("fast").fit(*tamil.train).save(folder)
-        command = [sys.executable, "-m", "khichdi", "serve", folder, "--port", "0"]
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-            try:
-                gc.freeze()  # or the generator's own pauses would count against the server
-                offer = partial(_offer, _port_of(server), requests)
-                offer(rate, 1)
-                for at in range(1, _STRETCHES + 1):
-                    figures = offer(rate, seconds / _STRETCHES)
-                    megabytes = int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(server.pid)])) * 1024 / 1e6
-                    stretches[f"to {at * seconds // _STRETCHES} s"] = figures | {"server's MB": megabytes}
-                highest = capacity(lambda trial: offer(trial, _TRIAL_SECONDS)["p99, ms"])
-            finally:
-                server.terminate()
-    steady = Table.of(f"With an offered load of {rate:,} requests a second", stretches)
-    limit = Table.of("Capacity", {f"99% answered within {_DEADLINE_MS} ms": {"requests a second": highest}})
-    publish(out, {"rate": rate, "stretches": stretches, "capacity": highest}, steady, limit)
+    with TemporaryDirectory() as scratch:
+        folder, model = Path(scratch, "model"), khichdi.Classifier("fast").fit(*tamil.train)
+        model.save(folder)
+        with _started("khichdi", "serve", folder, "--port", "0") as (server, port):
+            offer = partial(_offer, port, requests)
+            offer(rate, 1)
+            for at in range(1, _STRETCHES + 1):
+                stretches[f"to {at * seconds // _STRETCHES} s"] = offer(rate, seconds / _STRETCHES) | _memory(server)
+            highest = {"khichdi": _capacity_of(port, requests)}
+            reloading = _while_reloading(server, model, folder, partial(offer, rate))
+        for task, labels in tamil.train.labels.items():
+            peer = FastText(tokenised(tamil.train.texts), labels, epochs=_PEER_EPOCHS, threads=2)
+            peer.model.save_model(f"{scratch}/{task}.bin")
+        with _started("benchmarks.speed.fasttext_server", scratch) as (_, port):
+            _offer(port, requests, rate, 1)
+            highest[_PEER] = _capacity_of(port, requests)
+    ratios = {name: highest["khichdi"] / own if own else np.nan for name, own in highest.items()}
+    limits = {name: {"requests a second": own, "khichdi's is, times": ratios[name]} for name, own in highest.items()}
+    publish(
+        out,
+        {"rate": rate, "stretches": stretches, "reloading": reloading}
+        | {"capacity": highest["khichdi"], "peer_capacity": highest[_PEER], "ratio": ratios[_PEER]},
+        Table.of(f"With an offered load of {rate:,} requests a second", stretches),
+        Table.of("The same load, while a rule is added and SIGHUP sent each second", {"reloading": reloading}),
+        Table.of(f"Capacity: 99% answered within {_DEADLINE_MS} ms", limits),
+    )
+
+
+@contextmanager
+def _started(module: str, *arguments: object) -> Iterator[tuple[subprocess.Popen[str], int]]:
+    """A server, and its port."""
+    with subprocess.Popen([sys.executable, "-m", module, *map(str, arguments)], stderr=PIPE, text=True) as server:
+        try:
+            if not (said := _next_note(server)).startswith("Listening"):
+                raise khichdi.InputError(f"the server did not start: {said}")
+            gc.freeze()  # or the generator's own pauses would count against the server
+            yield server, int(said.rpartition(":")[2])
+        finally:
+            server.terminate()
+
+
+def _while_reloading(
+    server: subprocess.Popen[str], model: khichdi.Classifier, folder: Path, offer: Callable[[float], dict[str, float]]
+) -> dict[str, float]:
+    """The folders are written beforehand, and `folder` links to each in turn, so that saving takes no core."""
+    task, labels = next(iter(model.classes_.items()))
+    versions = [folder.with_name(f"version{at}") for at in range(_RELOADS)]
+    for version in versions:
+        model.flag(version.name, labels[0], task=task).save(version)
+    shutil.rmtree(folder)
+
+    def reload(version: Path) -> bool:
+        sleep(1)
+        folder.unlink(missing_ok=True)
+        folder.symlink_to(version)
+        server.send_signal(signal.SIGHUP)
+        return _next_note(server).startswith("Took up")
+
+    with ThreadPoolExecutor(1) as pool:
+        reloads = [pool.submit(reload, version) for version in versions]
+        figures = offer(2 * _RELOADS)
+        taken = sum(each.done() and each.result() for each in reloads)
+    return {"models taken up": taken} | figures | _memory(server)
+
+
+def _capacity_of(port: int, requests: Sequence[bytes]) -> int:
+    return capacity(lambda rate: _offer(port, requests, rate, _TRIAL_SECONDS)["p99, ms"])
 
 
 def capacity(p99_at: Callable[[int], float]) -> int:
@@ -65,14 +123,15 @@ def _offer(port: int, requests: Sequence[bytes], rate: int, seconds: float) -> d
     waits, elapsed = timed(asyncio.run, _load(port, requests, rate, int(rate * seconds)))
     percentiles = {f"p{at}, ms": 1e3 * np.percentile(waits, at, method="higher") for at in (50, 99, 100)}
     refused = int(np.isinf(waits).sum())
-    return {"answered a second": (len(waits) - refused) / elapsed, "refused": refused, **percentiles}
+    return {"answered a second": (len(waits) - refused) / elapsed, "refused or dropped": refused, **percentiles}
 
 
-def _port_of(server: subprocess.Popen[str]) -> int:
-    said = server.stderr.readline().strip() if server.stderr else ""
-    if not said.startswith("Listening"):
-        raise khichdi.InputError(f"the server did not start: {said}")
-    return int(said.rpartition(":")[2])
+def _next_note(server: subprocess.Popen[str]) -> str:
+    return server.stderr.readline().strip() if server.stderr else ""
+
+
+def _memory(server: subprocess.Popen[str]) -> dict[str, float]:
+    return {"server's MB": int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(server.pid)])) * 1024 / 1e6}
 
 
 def _request(text: str) -> bytes:
@@ -82,17 +141,21 @@ def _request(text: str) -> bytes:
 
 
 async def _load(port: int, requests: Sequence[bytes], rate: int, count: int) -> NDArray:
-    """Each request's seconds, or infinity for a refusal. A client library would take a core for itself."""
+    """Each request's seconds, or infinity if it failed. A client library would take a core for itself."""
     connections = [await asyncio.open_connection("127.0.0.1", port) for _ in range(min(_CONNECTIONS, rate))]
     waits, numbers, start = np.full(count, np.inf), iter(range(count)), perf_counter()
 
     async def send(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         for number in numbers:
             due = start + number / rate
-            await asyncio.sleep(due - perf_counter())
-            writer.write(requests[number % len(requests)])
-            head = await reader.readuntil(b"\r\n\r\n")
-            await reader.readexactly(int(re.findall(rb"content-length: (\d+)", head)[0]))
+            if (early := due - perf_counter()) > 0:
+                await asyncio.sleep(early)
+            try:
+                writer.write(requests[number % len(requests)])
+                head = await reader.readuntil(b"\r\n\r\n")
+                await reader.readexactly(int(_LENGTH.findall(head)[0]))
+            except (ConnectionError, asyncio.IncompleteReadError):
+                break
             if head.startswith(b"HTTP/1.1 200"):
                 waits[number] = perf_counter() - due
         writer.close()

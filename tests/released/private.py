@@ -17,9 +17,10 @@ def tokens_with_punctuation(texts):
 def served_app(folder):
     """What `khichdi serve` runs, with no socket."""
     from khichdi.serving.app import new_app
+    from khichdi.serving.reloading import Live
     from khichdi.serving.service import Service
 
-    return new_app(Service.of(folder, "cpu"))
+    return new_app(Live(Service.of(folder, "cpu")))
 
 
 def joshi(data):

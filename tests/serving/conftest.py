@@ -3,11 +3,11 @@ import time
 from contextlib import ExitStack, contextmanager
 
 import pytest
-import uvicorn
 
 import khichdi
 from khichdi.serving.app import new_app
-from khichdi.serving.listening import HeaderTimeout, listen
+from khichdi.serving.listening import listen, new_server
+from khichdi.serving.reloading import Live
 
 
 @pytest.fixture(scope="session")
@@ -20,7 +20,7 @@ def folder(comments, tmp_path_factory):
 
 @contextmanager
 def _serving(service, token):
-    server = uvicorn.Server(uvicorn.Config(new_app(service, token), http=HeaderTimeout, log_level="error", ws="none"))
+    server = new_server(new_app(service if isinstance(service, Live) else Live(service), token))
     with listen("127.0.0.1", 0) as listener:
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()

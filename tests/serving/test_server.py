@@ -6,18 +6,20 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 import requests
 from fastapi import FastAPI, HTTPException
+from prometheus_client.parser import text_string_to_metric_families
 
 from khichdi import InputError
 from khichdi.cli import main
 from khichdi.serving import schemas
 from khichdi.serving.batching import Batcher
-from khichdi.serving.listening import run_on
+from khichdi.serving.listening import listen, run_on
 from khichdi.serving.schemas import LIMITS, Query
 from khichdi.serving.service import Service
 
@@ -39,9 +41,9 @@ def test_answers_equal_the_command_lines_and_fit_the_schema(url, folder, invoke,
         [row.mood_pred, row.mood_prob, row.mood_review, json.loads(row.mood_reasons)] for row in scored.itertuples()
     ]
     assert requests.post(f"{url}/predict", json={"text": texts[0], "explain": True}).json() == body["results"][0]
-    assert requests.post(f"{url}/predict", json={"texts": []}).json() == {"results": []}
+    assert requests.post(f"{url}/predict", json={"texts": []}).json() == body | {"results": []}
     assert schemas.Model(**requests.get(f"{url}/model").json()).tasks["mood"].labels == ["bad", "good"]
-    assert set(requests.get(f"{url}/openapi.json").json()["paths"]) == {"/predict", "/model", "/health"}
+    assert set(requests.get(f"{url}/openapi.json").json()["paths"]) == {"/predict", "/model", "/health", "/metrics"}
 
 
 def test_bad_requests_are_refused_with_the_cause(url, monkeypatch):
@@ -72,8 +74,14 @@ def test_a_token_guards_a_served_tagger(serve, fixtures):
     url = serve(Service.of(fixtures / "tagger-v1", "cpu"), "secret")
     for wrong in ("", "Bearer secrets", "Basic secret", "Bearer é"):
         assert requests.post(f"{url}/predict", json={"text": "a"}, headers={"Authorization": wrong}).status_code == 401
-    assert [requests.get(f"{url}/{path}").status_code for path in ("model", "health", "")] == [401, 200, 200]
+    assert [requests.get(f"{url}/{path}").status_code for path in ("model", "metrics", "health", "")] == [
+        401,
+        401,
+        200,
+        200,
+    ]
     body = requests.post(f"{url}/predict", json={"text": "😂 kya"}, headers={"Authorization": "Bearer secret"}).json()
+    assert 'task="words"' in requests.get(f"{url}/metrics", headers={"Authorization": "bearer secret"}).text
     assert (body["words"][-1]["word"], body["words"][-1]["start"]) == ("kya", 2)
 
 
@@ -89,7 +97,7 @@ def test_waiting_requests_share_a_batch_and_a_full_queue_refuses(monkeypatch):
         return [text.upper() for text in texts]
 
     async def ask_all():
-        batcher, asked = Batcher(results_of), []
+        batcher, asked = Batcher(results_of, lambda *_: False), []
         for text in "ab!cd":
             asked.append(asyncio.create_task(batcher.ask(Query([text], True, False))))
             await asyncio.sleep(0.01)
@@ -101,12 +109,14 @@ def test_waiting_requests_share_a_batch_and_a_full_queue_refuses(monkeypatch):
     assert batches[:2] == ["a", "b!c"]
 
 
-def test_the_command_finishes_a_request_on_sigterm_and_logs_no_comment(folder):
+def test_the_command_outlives_sighup_finishes_a_request_on_sigterm_and_logs_no_comment(folder):
     command = [sys.executable, "-m", "khichdi", "serve", folder, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as server:
         try:
             address, _, port = server.stdout.readline().split()[-1].rpartition(":")
             assert address == "http://127.0.0.1"
+            server.send_signal(signal.SIGHUP)
+            assert "unchanged" in server.stdout.readline()
             with socket.create_connection(("127.0.0.1", int(port))) as client, client.makefile("rb") as reply:
                 client.sendall(
                     b"POST /predict?mast HTTP/1.1\r\nHost: a\r\nContent-Length: 15\r\nExpect: 100-continue\r\n\r\n"
@@ -127,12 +137,51 @@ def test_a_taken_port_is_named(invoke, folder):
         assert "cannot listen" in invoke(main, "serve", folder, "--port", taken.getsockname()[1])[0]
 
 
-@pytest.mark.parametrize("sent", [b"", b"POST /predict HTTP/1.1\r\nHo"])
+@pytest.mark.parametrize("sent", [b"", b"POST /predict HTTP/1.1\r\nHo", b"GET /health HTTP/1.1\r\nHost: a\r\n\r\n"])
 def test_a_client_that_never_ends_its_headers_is_dropped(url, monkeypatch, sent):
     monkeypatch.setitem(LIMITS, "body_seconds", 0.2)
     with socket.create_connection(("127.0.0.1", int(url.rpartition(":")[2])), timeout=30) as client:
         client.sendall(sent)
-        assert client.recv(1) == b""
+        if b"health" in sent:
+            assert b" 200 " in client.recv(1000)
+            client.sendall(b"GET")
+        assert client.makefile("rb").read() in (b"", b'{"status":"ok"}')
+
+
+def test_a_slow_answer_is_not_taken_for_a_stall(serve, folder, monkeypatch):
+    url, results = serve(Service.of(folder, "cpu")), Service.results
+    monkeypatch.setitem(LIMITS, "body_seconds", 0.1)
+    monkeypatch.setattr(Service, "results", lambda *arguments: time.sleep(0.35) or results(*arguments))
+    assert requests.post(f"{url}/predict", json={"text": "mast", "explain": True}).ok
+
+
+def test_connections_send_without_delay_whatever_the_event_loop():
+    with (
+        listen("127.0.0.1", 0) as listener,
+        socket.create_connection(listener.getsockname()),
+        listener.accept()[0] as own,
+    ):
+        assert own.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+
+
+def test_metrics_count_requests_labels_and_unknown_rows_and_hold_no_text(url):
+    requests.post(f"{url}/predict?secret", json={"texts": ["mast goal secret", "idiot goal", "mast khana", "你好"]})
+    requests.post(f"{url}/predict", data="secret")
+    assert [requests.get(f"{url}/{path}").status_code for path in ("secret", "predict")] == [404, 405]
+    text = requests.get(f"{url}/metrics").text
+    found = {
+        (each.name.removeprefix("khichdi_"), *each.labels.values()): each.value
+        for family in text_string_to_metric_families(text)
+        for each in family.samples
+    }
+    expected = {("requests_total", "/predict", status): 1 for status in ("200", "400", "405")}
+    expected |= {("requests_total", "other", "404"): 1, ("predict_seconds_count",): 1, ("rows_total",): 4}
+    expected |= {("rows_without_evidence_total",): 1, ("share_without_evidence",): 0.25}
+    expected[("model_info", requests.get(f"{url}/model").json()["fingerprint"])] = 1
+    assert expected.items() <= found.items()
+    assert found["labels_total", "good", "mood"] >= 2
+    assert found["labels_total", "good", "mood"] + found["labels_total", "bad", "mood"] == 4
+    assert "secret" not in text
 
 
 def test_listening_beyond_loopback_with_no_token_warns(monkeypatch, capsys):

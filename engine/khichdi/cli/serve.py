@@ -1,5 +1,6 @@
 """`khichdi serve`"""
 
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -19,17 +20,22 @@ def serve(
         Option(envvar="KHICHDI_TOKEN", metavar="SECRET", help="Requests must carry Authorization: Bearer SECRET."),
     ] = None,
     base_rate: BaseRateOption = None,
+    watch: Annotated[
+        bool, Option("--watch", help="Take up the model whenever its folder changes, as SIGHUP does.")
+    ] = False,
     device: DeviceOption = "auto",
 ) -> None:
     """Answer over HTTP, with a page for trying comments."""
-    if not (find_spec("fastapi") and find_spec("uvicorn")):
-        raise InputError("serving needs FastAPI and uvicorn: install khichdi with its `serve` extra")
+    if not all(map(find_spec, ["fastapi", "prometheus_client", "uvicorn"])):
+        raise InputError("serving needs FastAPI, uvicorn and prometheus-client: install khichdi with its `serve` extra")
     if token is not None and not (token and token.isascii() and token.isprintable() and " " not in token):
         raise InputError("a token is one or more ASCII letters, digits or signs, with no space")
 
     from khichdi.serving.app import new_app
     from khichdi.serving.listening import listen, run_on
+    from khichdi.serving.reloading import Reloader
     from khichdi.serving.service import Service
 
-    with listen(host, port) as listener:
-        run_on(listener, new_app(Service.of(model, device, base_rate), token), is_guarded=bool(token))
+    reloader = Reloader(model, partial(Service.of, device=device, base_rate=base_rate), watch=watch)
+    with listen(host, port) as listener, reloader.running() as live:
+        run_on(listener, new_app(live, token), is_guarded=bool(token))

@@ -1,36 +1,30 @@
 """The routes."""
 
-import asyncio
 import base64
 import hashlib
-import json
 import re
-from secrets import compare_digest
 from typing import Annotated, Any
 
-from fastapi import Depends, FastAPI, HTTPException, Request, Response
-from fastapi.responses import HTMLResponse
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from starlette.requests import ClientDisconnect
+from fastapi import Depends, FastAPI, Request, Response
+from fastapi.responses import HTMLResponse, PlainTextResponse
+from fastapi.security import HTTPBearer
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from khichdi.serving import schemas
-from khichdi.serving.batching import Batcher
 from khichdi.serving.page import whole_page
-from khichdi.serving.schemas import LIMITS, REQUEST_SCHEMA, Query
-from khichdi.serving.service import Service
+from khichdi.serving.predicting import Predicting, as_json, check_token
+from khichdi.serving.reloading import Live
+from khichdi.serving.schemas import LIMITS, REQUEST_SCHEMA
 from khichdi.version import __version__
 
 _REFUSALS: dict[Any, Any] = {status: {"model": schemas.Refusal} for status in (400, 401, 408, 413, 422, 503)}
-_CLOSE = {"Connection": "close"}
 
 
-def new_app(service: Service, token: str | None = None) -> FastAPI:
+def new_app(live: Live, token: str | None = None) -> FastAPI:
     # FastAPI's own documentation pages load scripts from elsewhere.
     app = FastAPI(title="khichdi", version=__version__, docs_url=None, redoc_url=None)
-    batcher, guard = Batcher(service.results), [_guard(token)] if token else []
-    page = whole_page()
-    for explain in (False, True):  # so that no request waits for a kernel to compile
-        service.results(["a first comment", ""], explain)
+    app.add_middleware(Predicting, live, token)
+    guard, page = [_guard(token)] if token else [], whole_page()
 
     @app.post(
         "/predict",
@@ -38,16 +32,19 @@ def new_app(service: Service, token: str | None = None) -> FastAPI:
         responses={200: {"model": schemas.Result | schemas.Results}, **_REFUSALS},
         openapi_extra={"requestBody": {"required": True, "content": {"application/json": {"schema": REQUEST_SCHEMA}}}},
     )
-    async def predict(request: Request) -> Response:
+    async def predict() -> Response:
         """For `text`, its result. For `texts`, a list of them under `results`."""
-        query = Query.read(await _body(request))
-        results = await batcher.ask(query)
-        return _json(results[0] if query.is_single else {"results": results})
+        raise AssertionError("`Predicting` answers this route, which stands here for the schema")
 
     @app.get("/model", dependencies=guard, responses={200: {"model": schemas.Model}})
     async def model() -> Response:
-        """The tasks and their labels, and the server's limits."""
-        return _json(service.description() | {"limits": LIMITS})
+        """The tasks and their labels, the model's fingerprint, and the server's limits."""
+        return Response(as_json(live.service.description() | {"limits": LIMITS}), media_type="application/json")
+
+    @app.get("/metrics", dependencies=guard, response_class=PlainTextResponse)
+    async def metrics() -> Response:
+        """Counts and latencies, for Prometheus."""
+        return Response(generate_latest(live.metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
     @app.head("/health", include_in_schema=False)
     @app.get("/health")
@@ -62,33 +59,12 @@ def new_app(service: Service, token: str | None = None) -> FastAPI:
 
 
 def _guard(token: str) -> Any:
-    bearer = Depends(HTTPBearer(scheme_name="token", auto_error=False))
+    bearer = Depends(HTTPBearer(scheme_name="token", auto_error=False))  # for the schema
 
-    async def check(given: Annotated[HTTPAuthorizationCredentials | None, bearer]) -> None:
-        if not given or not compare_digest(given.credentials.encode(), token.encode()):
-            raise HTTPException(401, "send the header Authorization: Bearer TOKEN", {"WWW-Authenticate": "Bearer"})
+    async def check(request: Request, _: Annotated[Any, bearer]) -> None:
+        check_token(token, dict(request.headers.raw).get(b"authorization", b""))
 
     return Depends(check)
-
-
-async def _body(request: Request) -> bytes:
-    most, body = LIMITS["body_bytes"], bytearray()
-    size = int(request.headers.get("content-length", 0))
-    try:
-        async with asyncio.timeout(LIMITS["body_seconds"]):
-            async for part in request.stream():
-                body += part
-                if max(size, len(body)) > most:
-                    raise HTTPException(413, f"the body is over the limit of {most:,} bytes")
-    except (TimeoutError, ClientDisconnect):
-        raise HTTPException(408, f"the body did not arrive within {LIMITS['body_seconds']} seconds", _CLOSE) from None
-    return bytes(body)
-
-
-def _json(content: Any) -> Response:
-    # Half an emoji has no UTF-8 form, and its escape is valid JSON.
-    body = json.dumps(content, ensure_ascii=False).encode(errors="backslashreplace")
-    return Response(body, media_type="application/json")
 
 
 def _policy(page: str) -> str:

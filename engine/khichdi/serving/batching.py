@@ -19,9 +19,11 @@ class _Waiting(NamedTuple):
 
 
 class Batcher:
-    def __init__(self, results_of: Callable[[Sequence[str], bool], list[Any]]) -> None:
-        """`results_of(texts, explain)` runs on another thread, one call at a time."""
-        self._results_of = results_of
+    def __init__(
+        self, results_of: Callable[[Sequence[str], bool], list[Any]], is_brief: Callable[[Sequence[str], bool], bool]
+    ) -> None:
+        """`results_of(texts, explain)` runs one call at a time, on another thread unless it `is_brief`."""
+        self._results_of, self._is_brief = results_of, is_brief
         self._queue: deque[_Waiting] = deque()
         self._texts = self._characters = 0  # of the requests that are not yet answered
         self._worker: asyncio.Task[None] | None = None
@@ -36,7 +38,7 @@ class Batcher:
             self._worker = asyncio.create_task(self._work())
         self._texts, self._characters = self._texts + texts, self._characters + characters
         try:
-            return await asyncio.shield(waiting.answer)
+            return await waiting.answer
         finally:
             self._texts, self._characters = self._texts - texts, self._characters - characters
 
@@ -49,18 +51,24 @@ class Batcher:
                     break
                 batch.append(self._queue.popleft())
             await self._answer(batch)
+            await asyncio.sleep(0)  # so that its answers leave before the next batch starts
 
     async def _answer(self, batch: Sequence[_Waiting]) -> None:
-        texts = [text for each in batch for text in each.query.texts]
+        texts, explain = [text for each in batch for text in each.query.texts], batch[0].query.explain
         try:
-            results = iter(await asyncio.to_thread(self._results_of, texts, batch[0].query.explain))
+            if self._is_brief(texts, explain):  # to hand it to a thread and back would take longer
+                results = iter(self._results_of(texts, explain))
+            else:
+                results = iter(await asyncio.to_thread(self._results_of, texts, explain))
         except Exception as error:
-            if len(batch) == 1:
-                refusal = HTTPException(422, str(error)) if isinstance(error, InputError) else error
-                batch[0].answer.set_exception(refusal)
-            else:  # one request's fault must not fail the others
+            if len(batch) > 1:  # one request's fault must not fail the others
                 for each in batch:
                     await self._answer([each])
+            elif not batch[0].answer.cancelled():
+                refusal = HTTPException(422, str(error)) if isinstance(error, InputError) else error
+                batch[0].answer.set_exception(refusal)
             return
         for each in batch:
-            each.answer.set_result([next(results) for _ in each.query.texts])
+            own = [next(results) for _ in each.query.texts]
+            if not each.answer.cancelled():
+                each.answer.set_result(own)

@@ -97,10 +97,12 @@ class Prediction(BaseModel):
 class Result(BaseModel):
     tasks: dict[str, Prediction] | None = Field(None, description="From a classifier.")
     words: list[TaggedWord] | None = Field(None, description="From a tagger; with explain, from a classifier's too.")
+    fingerprint: str = Field(description="Of the model that gave this result.")
 
 
 class Results(BaseModel):
     results: list[Result] = Field(description="One for each of texts, in order.")
+    fingerprint: str = Field(description="One model gives all of a request's results.")
 
 
 class Threshold(BaseModel):
@@ -121,6 +123,8 @@ class Model(BaseModel):
     kind: Literal["classifier", "tagger"]
     tasks: dict[str, Task]
     tags: list[Label]
+    rules: int = Field(description="How many it has.")
+    fingerprint: str = Field(description="Changes with the weights, a threshold or a rule.")
     limits: dict[str, int]
 
 

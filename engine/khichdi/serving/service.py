@@ -1,9 +1,12 @@
 """A model's predictions in the shape that the server gives them."""
 
+import hashlib
+import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from khichdi.data.batches import in_batches
 from khichdi.data.tables import spell
@@ -20,6 +23,9 @@ if TYPE_CHECKING:
     from khichdi.tagging.tagger import WordTagger
 
 Json = dict[str, Any]
+_BRIEF_CHARACTERS = 20_000  # a few milliseconds of a linear model
+# Between them they run every kernel: for disguises, for another script, and for a text long enough to have windows.
+_FIRST_TEXTS = ["a f1rst c*mment, looong enough to have some windows &amp; more", "पहली टिप्पणी", "முதல் கருத்து", ""]
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,29 @@ class Service:
             reuse_memory()
         return cls(with_written_base_rate(model, base_rate).to(device), model.tagger)
 
+    @cached_property
+    def fingerprint(self) -> str:
+        """Of all that its folder would hold: the weights, the thresholds and the rules."""
+        description, arrays = cast(Model, self.model or self.tagger).stored()
+        digest = hashlib.sha256(json.dumps(description, sort_keys=True).encode())
+        for name in sorted(arrays):
+            digest.update(name.encode() + arrays[name].tobytes())
+        return digest.hexdigest()[:16]
+
+    @property
+    def labels(self) -> Any:
+        """By task; of a tagger alone, its tags."""
+        return {each.name: each.labels for each in self.model.groups} if self.model else self.description()["tags"]
+
+    def warm(self) -> None:
+        """So that no request waits for a kernel to compile, or for the rules' tables to be built."""
+        for explain in (False, True):
+            self.results(_FIRST_TEXTS, explain)
+
+    def is_brief(self, texts: Sequence[str], explain: bool) -> bool:
+        is_linear = self.model is not None and self.model.ensemble.keys() == {"ngrams"}
+        return is_linear and not explain and sum(map(len, texts)) <= _BRIEF_CHARACTERS
+
     def description(self) -> Json:
         tasks = {}
         outputs = self.model.outputs if self.model else []
@@ -50,7 +79,8 @@ class Service:
             more = {"threshold": None, "multi_label": True, "thresholds": own} if group.is_multi else {}
             tasks[group.name] = {"labels": group.labels, "threshold": next(iter(own), None)} | more
         kind = "classifier" if self.model else "tagger"
-        return {"kind": kind, "tasks": tasks, "tags": self.tagger.tags if self.tagger else []}
+        tags, rules = self.tagger.tags if self.tagger else [], len(self.model.rules) if self.model else 0
+        return {"kind": kind, "tasks": tasks, "tags": tags, "rules": rules, "fingerprint": self.fingerprint}
 
     def results(self, texts: Sequence[str], explain: bool) -> list[Json]:
         return [result for batch in in_batches(texts, len) for result in self._results(batch, explain)]
@@ -74,4 +104,6 @@ class Service:
         if self.tagger and (explain or not self.model):
             for result, words in zip(results, self.tagger.tag_texts(texts), strict=True):
                 result["words"] = [word.as_json() for word in words]
+        for result in results:
+            result["fingerprint"] = self.fingerprint
         return results

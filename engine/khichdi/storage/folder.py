@@ -81,6 +81,10 @@ def is_model_folder(folder: Path) -> bool:
     return (folder / _DESCRIPTION).is_file()
 
 
+def model_files(folder: Path) -> list[Path]:
+    return [folder / _DESCRIPTION, *sorted(folder.glob("weights-*"))]
+
+
 def read_folder(folder: Path, kinds: Mapping[str, Callable[..., Part]]) -> Part:
     """`kinds` has, for each kind of model, what builds it from its weights and its description."""
     while True:

@@ -1,0 +1,113 @@
+import os
+import shutil
+import signal
+import threading
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from copy import copy
+
+import pytest
+import requests
+
+import khichdi
+from khichdi.serving.reloading import Reloader
+from khichdi.serving.service import Service
+
+
+@pytest.fixture
+def own(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr("khichdi.serving.reloading.WATCH_SECONDS", 0.02)
+    return shutil.copytree(folder, tmp_path / "model")
+
+
+def on_cpu(folder):
+    return Service.of(folder, "cpu")
+
+
+def fingerprint(folder):
+    return on_cpu(folder).fingerprint
+
+
+def wait_until(holds):
+    deadline = time.monotonic() + 120
+    while not holds():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def reloads(live, outcome):
+    return live.metrics.registry.get_sample_value("khichdi_reloads_total", {"outcome": outcome})
+
+
+def test_the_fingerprint_follows_the_content(own, folder, comments):
+    model, seen = khichdi.load(own), [fingerprint(own)]
+    model.flag("zorba", "bad").ignore("zorbo").save(own)
+    seen.append(fingerprint(own))
+    khichdi.load(folder).ignore("zorbo").flag("zorba", "bad").save(own)
+    assert fingerprint(own) == seen[1]
+    model.remove_rules(["zorba", "zorbo"]).save(own)
+    assert fingerprint(own) == seen[0] == fingerprint(folder)
+    model.set_threshold(
+        [f"{row[0]} nap" for row in comments], {"mood": [row[1] for row in comments]}, "bad", recall=0.9
+    )
+    model.save(own)
+    assert len({*seen, fingerprint(own)}) == 3
+
+
+@pytest.mark.parametrize("watch", [False, True])
+def test_no_request_is_dropped_or_mixed_while_models_change(own, serve, watch):
+    plain, label_of, answers, stop = khichdi.load(own), {fingerprint(own): "good"}, [], threading.Event()
+
+    def ask(explain):
+        with requests.Session() as session:
+            while not stop.is_set():
+                reply = session.post(f"{url}/predict", json={"texts": ["mast zorba"] * 3, "explain": explain})
+                reply.raise_for_status()
+                answers.append(reply.json())
+
+    with Reloader(own, on_cpu, watch=watch).running() as live, ThreadPoolExecutor() as pool:
+        url = serve(live)
+        clients = [pool.submit(ask, explain) for explain in (False, False, True)]
+        try:
+            for at, label in enumerate(["bad", "good", "bad"]):
+                copy(plain).flag(["zorba", f"other{at}"], label).save(own)
+                label_of[new := fingerprint(own)] = label
+                if not watch:
+                    os.kill(os.getpid(), signal.SIGHUP)
+                wait_until(
+                    lambda new=new: any(map(Future.done, clients)) or (answers and answers[-1]["fingerprint"] == new)
+                )
+        finally:
+            stop.set()
+        assert [client.exception() for client in clients] == [None] * 3
+        assert requests.get(f"{url}/model").json()["fingerprint"] == new
+    for answer in answers:
+        given = {(each["fingerprint"], each["tasks"]["mood"]["label"]) for each in answer["results"]}
+        assert given == {(answer["fingerprint"], label_of[answer["fingerprint"]])}
+    assert reloads(live, "taken") == 3
+
+
+def test_a_damaged_model_is_refused_until_it_is_whole(own, fixtures, capsys, monkeypatch):
+    monkeypatch.delattr(signal, "SIGHUP")  # as on Windows
+    with Reloader(own, on_cpu, watch=True).running() as live:
+        old, other = live.service, fixtures / "rules-v2"
+        (own / "model.json").write_text("{")
+        wait_until(lambda: reloads(live, "refused"))
+        shutil.copy(other / "model.json", own)
+        wait_until(lambda: "is missing" in capsys.readouterr().err)
+        assert live.service is old
+        shutil.copy(next(other.glob("weights-*")), own)
+        wait_until(lambda: reloads(live, "taken"))
+    assert live.service.fingerprint == fingerprint(other)
+    assert "tasks or labels differ" in capsys.readouterr().err
+
+
+def test_a_model_that_opens_and_cannot_predict_is_refused(own, capsys, monkeypatch):
+    with (reloader := Reloader(own, on_cpu, watch=False)).running() as live:
+        old = live.service
+        khichdi.load(own).ignore("zorba").save(own)
+        monkeypatch.setattr(Service, "results", lambda *_: 1 / 0)
+        reloader.ask()
+        wait_until(lambda: reloads(live, "refused"))
+    assert live.service is old
+    assert f"kept {old.fingerprint}: ZeroDivisionError" in capsys.readouterr().err
