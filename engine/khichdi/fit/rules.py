@@ -6,9 +6,9 @@ from functools import cache
 from itertools import compress
 from typing import Any, NamedTuple
 
+from khichdi.data.classes import find_class, find_tasks
 from khichdi.data.tables import spell
 from khichdi.errors import InputError, list_some
-from khichdi.fit.thresholds import find_class, find_tasks
 from khichdi.model.model import Model
 from khichdi.model.rules import TEXT_RULES
 from khichdi.model.rules.rules import Rule, Rules
