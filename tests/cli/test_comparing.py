@@ -92,6 +92,13 @@ def test_predictions_that_do_not_line_up_are_refused(khichdi_command, answers, c
     assert message in khichdi_command("evaluate p.csv gold.csv --label Mood", fails=True)
 
 
+def test_a_file_may_hold_both_labels_and_predictions(khichdi_command, scored, answers):
+    answers[["Mood", "answer"]].to_csv("p.csv", index=False)
+    assert scored("evaluate p.csv p.csv --label Mood --pred answer")["Mood"]["accuracy"] == 0.9
+    answers[["text"]].assign(Mood_pred=answers.answer).to_csv("p.csv", index=False)
+    assert "'Mood_pred' holds predictions" in khichdi_command("evaluate p.csv p.csv", fails=True)
+
+
 def test_compare_names_the_winner_and_the_changed_rows(khichdi_command, scored, answers):
     answers.to_csv("p.csv", index=False)
     found = scored("compare model p.csv p.csv --label Mood --pred-b answer --metric accuracy --most 2 --report c.html")[

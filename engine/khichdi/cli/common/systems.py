@@ -61,14 +61,16 @@ class Reading:
         if path == STANDARD_STREAM and path in self.files:
             raise InputError("standard input can be read only once: give the predictions or the labels as a file")
         layout = self.layout if path in self.files else Layout(repair=self.layout.repair)
-        renames = LabelMap.parse(self.predicted_renames)
-        return PredictionFile(path, layout, columns or (), flag=flag, id_column=self.id_column, renames=renames)
+        renames, has_labels = LabelMap.parse(self.predicted_renames), list(self.files) == [path]
+        return PredictionFile(
+            path, layout, columns or (), flag=flag, id_column=self.id_column, renames=renames, has_labels=has_labels
+        )
 
     def rows(self, systems: Sequence["Model | PredictionFile"], kept: Sequence[str] = ()) -> "Examples":
         """For the models' tasks. With no model, the tasks are the label columns, as in training."""
         from khichdi.data.labels import LabelMap
         from khichdi.data.merging import scoring_rows, training_rows
-        from khichdi.data.predicted.file import USUAL_ID, PredictionFile
+        from khichdi.data.predicted.file import USUAL_ID, PredictionFile, says_predicted
         from khichdi.data.sources import sources_of
 
         files = [each for each in systems if isinstance(each, PredictionFile)]
@@ -84,6 +86,10 @@ class Reading:
             answered = [name for file in files for name in file.task_names]
             sources = [each if each.labels else replace(each, usual_labels=each.having(answered)) for each in sources]
             rows = training_rows(sources, several_tasks=len(self.labels) > 1, multi_label=self.multi_label, kept=kept)
+            if guessed := [task.group for task in rows.tasks if says_predicted(task.group) and not self.labels]:
+                raise InputError(
+                    f"{sources[0].name}: column {guessed[0]!r} holds predictions: give --label the true ones"
+                )
         note(*rows.notes)
         if not rows.has_labels:
             raise InputError(f"{sources[0].name} has no labelled row")
@@ -125,7 +131,7 @@ def _tasks_of_all(models: Sequence["Model"]) -> list["Task"]:
         first = tasks.get(key := "" if are_alone else fold_name(task.name), task)
         if type(first) is not type(task):
             raise InputError(
-                f"one model gives a row several labels of {task.name}, and the other one: see --multi-label"
+                f"only one of the models gives a row several labels, of {task.name}: see train --multi-label"
             )
         known = set(map(key_of, first.labels))
         tasks[key] = replace(first, labels=[*first.labels, *(new for new in task.labels if key_of(new) not in known)])

@@ -40,8 +40,13 @@ class PredictionFile:
         flag: str = "--pred",
         id_column: str | None = None,
         renames: LabelMap | None = None,
+        has_labels: bool = False,
     ) -> None:
-        """`columns` has one for each task, and `flag` is the option that gives them."""
+        """`columns` has one for each task, and `flag` is the option that gives them.
+
+        With `has_labels`, the labelled rows are this file's own.
+        """
+        self._has_labels = has_labels
         self._given, self._flag, self._id, self._maps = columns, flag, id_column, [renames] if renames else []
         with open_table(path, layout, names=[*columns, id_column, *_USUAL_NAMES]) as self._table:
             self._body = list(islice(self._table.rows, MOST_ROWS + 1))
@@ -87,7 +92,7 @@ class PredictionFile:
         while len(body) > len(rows.texts) and not any(spell(cell).strip() for cell in body[-1].cells):
             body.pop()
         first = table.columns if table.has_header else list(map(spell, body[0].cells))
-        is_named = any(name in self._given or _SAYS_PREDICTED.search(fold_name(name)) for name in first)
+        is_named = any(name in self._given or says_predicted(name) for name in first)
         is_header = first == ["", "0"] or not is_data(first) or (is_named and not texts.intersection(first))
         if table.has_header and not is_header and body[0].source and not body[0].record:
             body.insert(0, Row(1, first))
@@ -122,7 +127,7 @@ class PredictionFile:
     def _likely_column(self, known: Collection[str]) -> int | None:
         """The only one named as predictions; else the only one that mostly holds the labels."""
         table, plain = self._table, plain_columns(self._table)
-        named = [at for at in plain if _SAYS_PREDICTED.search(fold_name(table.columns[at]))]
+        named = [at for at in plain if says_predicted(table.columns[at])]
         fitting = [at for at in named or plain if mean(_is_known(table.cell(r, at), known) for r in table.sample) > 0.5]
         if len(likely := fitting or named or plain) != 1:
             return None
@@ -139,6 +144,8 @@ class PredictionFile:
     def _places(self, matching: Matching, taken: Collection[int]) -> list[int]:
         """By the id that was asked for; else by text; else by a column `id`; else by order."""
         table, rows, name = self._table, matching.rows, self._id or USUAL_ID
+        if self._has_labels and len(self._body) == len(rows.texts):
+            return list(matching.labelled)
         if not self._id and (at := self._text_column(rows, taken)) is not None:
             return matching.by_text([text_of(table, row, at) for row in self._body])
         if self._id and name not in rows.columns:
@@ -164,7 +171,7 @@ class PredictionFile:
                 f"{table.name}: column {name!r} has no prediction in {table.unit} "
                 f"{list_some([row.line for row in empty])}: fill those in. A word such as unsure counts as wrong"
             )
-        is_guess = not (self._given or _SAYS_PREDICTED.search(fold_name(name)))
+        is_guess = not (self._given or says_predicted(name))
         if is_guess and table.has_header and len(table.columns) > 1 and _as_keys(found) == _as_keys(true):
             raise InputError(
                 f"{table.name}: column {name!r} has the true labels, so it may be no prediction: give {self._flag}"
@@ -174,6 +181,10 @@ class PredictionFile:
             raise InputError(f"{table.name}: column {name!r} has {len(new):,} different values: see {self._flag}")
         if new and (len(new) < len(found.labels) or len(ours) < 2):
             table.notes.append(f"{table.name} predicts {list_some(new)}, which no row has: see --map-pred")
+
+
+def says_predicted(column: str) -> bool:
+    return bool(_SAYS_PREDICTED.search(fold_name(column)))
 
 
 def _is_known(cell: Any, known: Collection[str]) -> bool:
