@@ -42,7 +42,8 @@ class Matching:
         """As written if that finds them all. Else a system may have changed their case or spacing."""
         ours = self.rows.texts
         if not set(texts).issuperset(ours[at] for at in self.labelled):
-            ours, texts = list(map(_loosely, ours)), list(map(_loosely, texts))
+            first: dict[str, str] = {}
+            ours, texts = ([first.setdefault(_loosely(text), text) for text in side] for side in (ours, texts))
         return self._by_key(ours, texts, "text", "If the system changed the texts, match by an id column with --id")
 
     def by_id(self, ours: Sequence[str], theirs: Sequence[str], column: str) -> list[int]:
