@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
 
 from benchmarks.harness import machine
 from benchmarks.harness.measuring import Row, Setup
 from khichdi.console import note
+from khichdi.evaluation.reports.plots import new_figure
 from khichdi.evaluation.reports.report import Report
 from khichdi.evaluation.reports.sections import Page, Terminal
 from khichdi.evaluation.verdict import Verdict
@@ -53,7 +55,8 @@ class Results(NamedTuple):
             if self.rows:
                 page.heading("Jobs")
                 if page is report:
-                    report.figure(_plot(self.rows, records), "Each job's speed-up, and its share of the limit")
+                    report.figure(_plot_speed_ups(self.rows), "Each job's speed-up")
+                    report.figure(_plot_shares(self.rows, records), "Each job's share of the machine's limit")
                 page.table(_JOB_COLUMNS, map(_cells, self.rows, records))
             for table in self._all_tables():
                 table.show(page)
@@ -114,26 +117,36 @@ def _three_digits(figure: float) -> str:
     return f"{figure:,.0f}" if figure >= 100 else f"{figure:.3g}"
 
 
-def _plot(rows: Sequence[Row], records: Sequence[dict[str, Any]]) -> Figure:
+def _plot_speed_ups(rows: Sequence[Row]) -> Figure:
     """Each line spans the speed-ups from our slowest call against the peer's quickest, to the reverse."""
-    figure = Figure(figsize=(11, 1 + 0.36 * len(rows)), layout="constrained")
-    speed, share = figure.subplots(1, 2, sharey=True, width_ratios=[3, 2])
-    places = np.arange(len(rows))
+    figure, axes = _figure_by_row(rows)
     lows, highs = np.transpose([np.divide(row.peer_time[1:3], row.our_time[2:0:-1]) for row in rows])
-    speed.axvline(1, color="grey", linewidth=1, linestyle="--")
-    speed.hlines(places, lows, highs, alpha=0.4)
-    speed.plot([row.speed_up for row in rows], places, "o")
-    speed.set(xscale="log", xlabel="times as fast as the peer", ylim=(len(rows) - 0.5, -0.5))
-    speed.xaxis.set(
+    axes.axvline(1, color="grey", linewidth=1, linestyle="--")
+    axes.hlines(range(len(rows)), lows, highs, alpha=0.4)
+    axes.plot([row.speed_up for row in rows], range(len(rows)), "o")
+    axes.set(xscale="log", xlabel="times as fast as the peer")
+    axes.xaxis.set(
         major_locator=LogLocator(subs=(1, 2, 5)),
         major_formatter=FuncFormatter(lambda ratio, _: f"{ratio:g}×"),
         minor_formatter=NullFormatter(),
     )
-    speed.set_yticks(places, [f"{row.job}, {row.device}: {row.case}\nagainst {row.peer}" for row in rows], size=8)
-    share.barh(places, [record["share_of_limit"] for record in records], height=0.5)
-    share.set(xlabel="share of the machine's limit", xlim=(0, 1))
-    share.xaxis.set_major_formatter(PercentFormatter(1))
-    for axes in (speed, share):
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.grid(axis="x", alpha=0.3)
     return figure
+
+
+def _plot_shares(rows: Sequence[Row], records: Sequence[dict[str, Any]]) -> Figure:
+    figure, axes = _figure_by_row(rows)
+    axes.barh(range(len(rows)), [record["share_of_limit"] for record in records], height=0.2)
+    axes.set(xlabel="share of the machine's limit", xlim=(0, 1))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    return figure
+
+
+def _figure_by_row(rows: Sequence[Row]) -> tuple[Figure, Axes]:
+    """A row's name stands above its mark, so that the figure fits a phone."""
+    figure, (axes,) = new_figure(4.8, 0.7 + 0.55 * len(rows))
+    axes.set(yticks=[], ylim=(len(rows) - 0.7, -0.8))
+    axes.grid(axis="x", alpha=0.3)
+    for at, row in enumerate(rows):
+        name = f"{row.job}, {row.device}: {row.case}\nagainst {row.peer}"
+        axes.text(0.01, at - 0.15, name, size=8, va="bottom", transform=axes.get_yaxis_transform())
+    return figure, axes
