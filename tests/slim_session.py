@@ -64,6 +64,7 @@ files = [f"examples/{name}" for name in ("comments.csv", "stream.jsonl", "script
 lines = [f"predict model {file} --explain --review --repair --skip-bad" for file in files]
 lines += [f"predict {name} {files[0]}" for name in ready_names() if "languages" not in name]
 lines += [f"lid tag {name} {files[0]}" for name in ready_names() if "languages" in name]
+lines += ["rules model --ignore movie --out ruled", f"predict ruled {files[0]} --explain"]
 works |= {line: command(line) for line in lines}
 outcomes = {"works": works, "list": khichdi.load("model").predict(TEXTS).tolist(), "served": served()}
 outcomes |= {"compiled by warm": sorted(warmed), "compiled later": sorted(compiled() - warmed)}

@@ -1,6 +1,7 @@
 """Commands that find no room to write, or another writer."""
 
 import gc
+import io
 import sys
 from pathlib import Path
 
@@ -55,10 +56,19 @@ def test_a_full_standard_output_is_named_once(khichdi_command, monkeypatch, line
     assert error == "error: standard output: File too large"
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_unbuffered_help_cannot_fail_in_silence(khichdi_command, monkeypatch):
+    with io.TextIOWrapper(io.FileIO("/dev/full", "w"), write_through=True) as output, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", output)
+        error = khichdi_command("--help", fails=True)
+    assert error == "error: standard output: No space left on device"
+
+
 @pytest.mark.parametrize(
     ("line", "step"),
     [
-        ("threshold model train.csv --class bad --recall 0.5", "khichdi.fit.thresholds.find_class"),
+        ("threshold model train.csv --class bad --recall 0.5", "khichdi.model.model.Model.save"),
+        ("rules model --ignore movie", "khichdi.model.model.Model.save"),
         ("train train.csv --label mood --preset fast --out model", "khichdi.evaluation.reports.report.Report.save"),
     ],
 )

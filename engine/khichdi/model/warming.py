@@ -8,7 +8,7 @@ from khichdi.model.rules.rules import Rule, Rules
 from khichdi.tagging.tagger import WordTagger
 
 # Some kernels run only for a text of some kind: in another script, disguised, damaged, long or empty.
-_TEXTS = [
+FIRST_TEXTS = [
     "kya mast movie hai yaar 🔥 @you #film",
     "ये फ़िल्म शानदार है",
     "படம் அருமை, ভালো, بہت اچھا, ಚೆನ್ನಾಗಿದೆ",
@@ -24,7 +24,7 @@ def warm(model: Model | WordTagger) -> None:
     """For predictions, reviews and reasons, and for any rules that the model may be given later."""
     if isinstance(model, Model):
         for each in (model, replace(model, rules=_RULES)):
-            prediction_columns(each, _TEXTS, review=True, reasons=True)
+            prediction_columns(each, FIRST_TEXTS, review=True, reasons=True)
     if tagger := model.tagger if isinstance(model, Model) else model:
-        tagger.tag_texts(_TEXTS)
-        tagger.probabilities([text.split() for text in _TEXTS])
+        tagger.tag_texts(FIRST_TEXTS)
+        tagger.probabilities([text.split() for text in FIRST_TEXTS])

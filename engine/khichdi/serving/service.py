@@ -17,6 +17,7 @@ from khichdi.model.cut_offs import cut_offs
 from khichdi.model.model import Model
 from khichdi.model.opening import open_folder
 from khichdi.model.predictions import prediction_columns
+from khichdi.model.warming import FIRST_TEXTS
 from khichdi.settings import DeviceName
 
 if TYPE_CHECKING:
@@ -24,8 +25,6 @@ if TYPE_CHECKING:
 
 Json = dict[str, Any]
 _BRIEF_CHARACTERS = 20_000  # a few milliseconds of a linear model
-# Between them they run every kernel: for disguises, for another script, and for a text long enough to have windows.
-_FIRST_TEXTS = ["a f1rst c*mment, looong enough to have some windows &amp; more", "पहली टिप्पणी", "முதல் கருத்து", ""]
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,7 @@ class Service:
     def warm(self) -> None:
         """So that no request waits for a kernel to compile, or for the rules' tables to be built."""
         for explain in (False, True):
-            self.results(_FIRST_TEXTS, explain)
+            self.results(FIRST_TEXTS, explain)
 
     def is_brief(self, texts: Sequence[str], explain: bool) -> bool:
         is_linear = self.model is not None and self.model.ensemble.keys() == {"ngrams"}

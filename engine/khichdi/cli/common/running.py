@@ -112,6 +112,7 @@ class _StandardOutput:
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
+        self._error: OSError | None = None
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
@@ -127,6 +128,8 @@ class _StandardOutput:
             self.write(line)
 
     def flush(self) -> None:
+        if self._error:  # typer tries an empty write first, and ignores its failure
+            raise self._error
         try:
             self._stream.flush()
         except OSError as error:
@@ -135,7 +138,8 @@ class _StandardOutput:
     def _given_up(self, error: OSError) -> OSError:
         # What is left in the buffer would fail again at exit, with a second message.
         os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
-        return OSError(error.errno, error.strerror, "standard output")
+        self._error = OSError(error.errno, error.strerror, "standard output")
+        return self._error
 
 
 def _skip_last_collection() -> None:
