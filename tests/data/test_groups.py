@@ -48,7 +48,7 @@ def test_a_rare_class_takes_its_whole_group_out_of_the_held_out_rows(comments):
         assert set(data.examples.groups).isdisjoint(data.dev.groups)
 
 
-@pytest.mark.filterwarnings("ignore:.*one class only")
+@pytest.mark.filterwarnings("ignore::UserWarning")
 def test_groups_take_an_authors_signature_out_of_the_held_out_score(comments):
     authors = np.arange(len(comments)) // 6
     texts = [f"{text} {chr(0x4E00 + author) * 2}" for (text, *_), author in zip(comments, authors, strict=True)]
