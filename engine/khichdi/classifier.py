@@ -152,7 +152,7 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
         `unlabelled` texts feed skip-gram or self-training, as do `texts` that have no label.
         Networks save their progress in the folder `checkpoints`, and the same call goes on from there.
         """
-        from khichdi.evaluation.verdict import shuffled_warnings
+        from khichdi.evaluation.verdict import grave_warnings
         from khichdi.fit.classifier import fit_classifier
         from khichdi.fit.data import TrainingData, with_source_tasks
         from khichdi.fit.run import Run
@@ -176,7 +176,7 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
         self.model_.is_keyed = source.is_keyed if source and not examples.has_labels else is_keyed(labels)
         scores = {card.task: card.confusion.score(self.metric) for card in scorecards}
         self.held_out_score_ = self._by_task([scores.get(task.name, np.nan) for task in self.model_.groups])
-        for message in (each for card in scorecards for each in (*card.warnings(), *shuffled_warnings(card))):
+        for message in (each for card in scorecards for each in grave_warnings(card)):
             warnings.warn(message, stacklevel=4)
         return self
 

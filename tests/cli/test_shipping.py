@@ -32,7 +32,9 @@ def test_predict_explains_and_marks_what_it_does_not_know(khichdi_command, tmp_p
 
 def test_a_threshold_is_saved_applied_and_removed(khichdi_command, comments, tmp_path):
     # Half of the bad rows lack their marking word, so to catch them costs precision.
-    rows = [(text if mood == "good" or at % 2 else f"kal {at}", mood) for at, (text, mood, _) in enumerate(comments)]
+    rows = [
+        (f"{text}!" if mood == "good" or at % 2 else f"kal {at}", mood) for at, (text, mood, _) in enumerate(comments)
+    ]
     pd.DataFrame([*rows, *[(f"kal {at}", "good") for at in range(40)]], columns=["text", "mood"]).to_csv("dev.csv")
     before = khichdi_command("predict model dev.csv")
     printed = khichdi_command("threshold model dev.csv --class BAD --precision 0.9 --review-share 0.5 --report t.html")

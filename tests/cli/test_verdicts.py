@@ -28,9 +28,9 @@ def test_training_opens_each_task_with_a_verdict_and_a_good_model_has_no_warning
 
 def test_evaluate_notices_the_training_rows(khichdi_command, dev):
     found = json.loads(khichdi_command("evaluate model train.csv --json"))["tasks"]["Mood"]
-    assert found["warnings"] == ["Mood: the model was trained on all of these rows"]
+    assert found["all_warnings"] == ["Mood: the model was trained on all of these rows"]
     assert "too high to trust" in found["verdict"]
-    assert json.loads(khichdi_command("evaluate model dev.csv --json"))["tasks"]["Mood"]["warnings"] == []
+    assert json.loads(khichdi_command("evaluate model dev.csv --json"))["tasks"]["Mood"]["all_warnings"] == []
 
 
 def test_a_threshold_on_training_rows_promises_nothing(khichdi_command, comments):

@@ -59,7 +59,8 @@ def test_the_gravest_fault_decides_and_each_is_a_warning(counts, verdict, warnin
     found = card_of(counts).as_json()
     assert verdict in found["verdict"]
     assert found["next_step"]
-    assert all(part in each for part, each in zip(warnings, found["warnings"], strict=True))
+    assert all(part in each for part, each in zip(warnings, found["all_warnings"], strict=True))
+    assert bool(found["warnings"]) == (verdict == "Do not release")
 
 
 def test_a_disguise_that_works_is_named():

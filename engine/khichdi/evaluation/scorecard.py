@@ -13,7 +13,7 @@ from khichdi.data.examples import NO_LABEL, Examples
 from khichdi.data.tables import spell
 from khichdi.data.tagged import TaggedText
 from khichdi.evaluation.metrics import Confusion, Reliability
-from khichdi.evaluation.verdict import Verdict, judge
+from khichdi.evaluation.verdict import Verdict, grave_warnings, judge
 
 if TYPE_CHECKING:
     from khichdi.tagging.tagger import WordTagger
@@ -160,6 +160,8 @@ def scores_as_json(card: Any) -> dict[str, Any]:
         },
         "labels": card.labels,
         **card.verdict.as_json(),
+        "warnings": grave_warnings(card),  # programs stop on any of these, so milder ones have their own key
+        "all_warnings": list(card.verdict.warnings),
     } | {name: value for name, value in optional.items() if value}
 
 

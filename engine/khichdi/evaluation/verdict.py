@@ -47,8 +47,12 @@ def judge_student(agreement: float, teachers: Sequence[Any], students: Sequence[
     return Verdict(text, "Mend what the warnings name before you rely on that." if warnings else step, warnings)
 
 
+def grave_warnings(card: Any) -> list[str]:
+    """Those which say that the model did not learn its task."""
+    return [*card.warnings(), *shuffled_warnings(card)]
+
+
 def shuffled_warnings(card: Any) -> list[str]:
-    """Of the one fault that also matters where no model is being judged: in `fit`, and in an audit."""
     return [f"{card.task}: {each}" for fault in _like_shuffled(card) for each in fault.warnings]
 
 

@@ -22,7 +22,8 @@ def element(tag: str, text: str, **attributes: str) -> str:
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     """On a phone, one that is too wide is stacked: see report.css."""
-    rows, titles = list(rows), [element("th", title) for title in header]
+    rows = [[*row, *[""] * (len(header) - len(row))] for row in rows]
+    titles = [element("th", title) for title in header]
     columns = zip(header, *rows, strict=True)
     if sum(max([_word_width(title), *map(_cell_width, cells)]) + _GAP for title, *cells in columns) <= _PHONE:
         return _table("plain", titles, ([element("td", cell) for cell in row] for row in rows))
