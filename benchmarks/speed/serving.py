@@ -77,7 +77,9 @@ def _started(module: str, *arguments: object) -> Iterator[tuple[subprocess.Popen
     """A server, and its port."""
     with subprocess.Popen([sys.executable, "-m", module, *map(str, arguments)], stderr=PIPE, text=True) as server:
         try:
-            if not (said := _next_note(server)).startswith("Listening"):
+            while (said := _next_note(server)).startswith("Warning"):  # fastText has one for each model
+                pass
+            if not said.startswith("Listening"):
                 raise khichdi.InputError(f"the server did not start: {said}")
             gc.freeze()  # or the generator's own pauses would count against the server
             yield server, int(said.rpartition(":")[2])

@@ -9,6 +9,7 @@ from fastapi import Depends, FastAPI, Request, Response
 from fastapi.responses import HTMLResponse, PlainTextResponse
 from fastapi.security import HTTPBearer
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.types import ASGIApp
 
 from khichdi.serving import schemas
 from khichdi.serving.page import whole_page
@@ -20,10 +21,9 @@ from khichdi.version import __version__
 _REFUSALS: dict[Any, Any] = {status: {"model": schemas.Refusal} for status in (400, 401, 408, 413, 422, 503)}
 
 
-def new_app(live: Live, token: str | None = None) -> FastAPI:
+def new_app(live: Live, token: str | None = None) -> ASGIApp:
     # FastAPI's own documentation pages load scripts from elsewhere.
     app = FastAPI(title="khichdi", version=__version__, docs_url=None, redoc_url=None)
-    app.add_middleware(Predicting, live, token)
     guard, page = [_guard(token)] if token else [], whole_page()
 
     @app.post(
@@ -55,7 +55,7 @@ def new_app(live: Live, token: str | None = None) -> FastAPI:
     async def home() -> Response:
         return HTMLResponse(page, headers={"Content-Security-Policy": _policy(page)})
 
-    return app
+    return Predicting(app, live, token)
 
 
 def _guard(token: str) -> Any:

@@ -7,7 +7,7 @@ from ipaddress import ip_address
 from typing import Any
 
 import uvicorn
-from fastapi import FastAPI
+from starlette.types import ASGIApp
 
 from khichdi.console import note
 from khichdi.errors import InputError
@@ -26,7 +26,7 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def new_server(app: FastAPI) -> uvicorn.Server:
+def new_server(app: ASGIApp) -> uvicorn.Server:
     guard: Any = StallGuard(app)
     config = uvicorn.Config(
         guard,
@@ -40,7 +40,7 @@ def new_server(app: FastAPI) -> uvicorn.Server:
     return uvicorn.Server(config)
 
 
-def run_on(listener: socket.socket, app: FastAPI, *, is_guarded: bool) -> None:
+def run_on(listener: socket.socket, app: ASGIApp, *, is_guarded: bool) -> None:
     """Until SIGTERM or Ctrl-C, and then until the requests in hand are answered."""
     address, port, *_ = listener.getsockname()
     if not is_guarded and not ip_address(address).is_loopback:

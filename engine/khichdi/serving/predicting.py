@@ -1,4 +1,4 @@
-"""`POST /predict`, in plain ASGI. FastAPI's routing and dependencies would cost more than a `fast` model does."""
+"""`POST /predict`, in plain ASGI. FastAPI's middleware and routing would cost more than a `fast` model does."""
 
 import asyncio
 import json
@@ -17,7 +17,7 @@ _ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 
 
 class Predicting:
-    """A middleware. It answers that one route, passes on the others, and counts them all."""
+    """It stands around the FastAPI app: it answers that one route, passes on the others, and counts them all."""
 
     def __init__(self, app: ASGIApp, live: Live, token: str | None) -> None:
         self._app, self._live, self._token = app, live, token
