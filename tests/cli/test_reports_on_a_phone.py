@@ -13,7 +13,7 @@ NAMES = {"film": "Offensive_Targeted_Insult_Individual", "food": "புண்�
 COMMANDS = {
     "model/report.html": "train train.csv --label kind --label mood --preset fast --out model",
     "threshold.html": "threshold model test.csv --class bad --recall 0.5 --report threshold.html",
-    "evaluate.html": "evaluate model test.csv --robustness --by length --require accuracy>0 --report evaluate.html",
+    "evaluate.html": "evaluate model test.csv --robustness --by kind --require accuracy>0 --report evaluate.html",
     "audit.html": "audit train.csv --label kind --test test.csv --report audit.html",
     "student/report.html": "distil model --unlabelled train.csv --dev test.csv --out student",
     "compare.html": "compare model student test.csv --report compare.html",
