@@ -1,8 +1,9 @@
 """Embedders turn a packed batch into one vector per token."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, count
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,12 +13,13 @@ from torch import Tensor, nn
 
 from khichdi.errors import InputError
 from khichdi.neural.packed import Encoded, PackedBatch
+from khichdi.neural.vocabulary import Vocabulary
 from khichdi.storage.restoring import Arrays, Stored, check_known, restored
 from khichdi.text import LATEST_RULES
 from khichdi.text.cleaners import Cleaner
-from khichdi.text.sounds import sound_keys
-from khichdi.text.subwords import character_grams, sound_grams
+from khichdi.text.subwords import character_grams
 from khichdi.text.tokens import sentences_of
+from khichdi_kernels.bags import sum_bags
 
 # These are read with no window, and attention's time grows with the square of the length.
 MOST_CLEANED_WORDS = 20_000
@@ -90,13 +92,13 @@ class WordEmbedder(Embedder):
         N-gram rows start at zero and are multiplied by `gram_gain`, which lets them catch up.
         """
         super().__init__()
-        self.words, self.grams, self.gram_gain = list(words), list(grams), gram_gain
-        self._gram_sizes = sorted(set(map(len, self.grams)))
-        self._word_rows = {word: row for row, word in enumerate(self.words)}
-        self._gram_rows = {gram: row for row, gram in enumerate(self.grams, start=len(self.words))}
-        self._sound_rows = {gram: row for row, gram in enumerate(sounds, start=len(words) + len(grams))}
-        self.weight = nn.Parameter(torch.zeros(len(words) + len(grams) + len(sounds), dim))
+        self.vocabulary, self.gram_gain = Vocabulary(words, grams, sounds), gram_gain
+        self.weight = nn.Parameter(torch.zeros(len(self.vocabulary), dim))
         nn.init.normal_(self.weight[: len(self.words)], std=spread)
+
+    @property
+    def words(self) -> list[str]:
+        return self.vocabulary.words
 
     def start_from(self, vectors: NDArray[np.float32], spread: float = 1.0) -> None:
         """Take the word rows from pretrained vectors, (words, dim), centred and scaled to this spread.
@@ -114,50 +116,32 @@ class WordEmbedder(Embedder):
 
     def encode(self, sentences: Iterable[Sequence[str]]) -> list[Encoded]:
         sentences = list(sentences)
-        bags = self._bags(list(set(chain.from_iterable(sentences))))
-        return [Encoded.of_bags([bags[word] for word in words]) for words in sentences]
+        numbers: dict[str, int] = defaultdict(count().__next__)
+        tokens = np.fromiter(map(numbers.__getitem__, chain.from_iterable(sentences)), np.int64)
+        return self._bags(list(numbers)).at(tokens).split(list(map(len, sentences)))
 
     def read(self, texts: Sequence[str]) -> list[Encoded]:
-        return self.encode(sentences_of(texts, self.text_rules, self._word_rows))
+        return self.encode(sentences_of(texts, self.text_rules, self.vocabulary.word_rows))
 
     def knows(self, words: Sequence[str]) -> Iterable[bool]:
-        for word in words:
-            yield word in self._word_rows or 2 * len(self._bag(word)) > len(character_grams(word, self._gram_sizes))
+        own = self.vocabulary
+        for word, size in zip(words, own.bags(words, by_sound=False).bag_sizes.tolist(), strict=True):
+            yield word in own.word_rows or 2 * size > len(character_grams(word, own.gram_sizes))
 
     def forward(self, batch: PackedBatch) -> Tensor:
         """(tokens, dim). The gradient is sparse, so a step costs only the rows that it used."""
-        return nn.functional.embedding_bag(
-            batch.pieces,
-            self.weight,
-            batch.bag_offsets,
-            mode="sum",
-            sparse=True,
-            per_sample_weights=self._shares(batch),
-            include_last_offset=True,
-        )
+        return sum_bags(self.weight, batch.pieces, batch.bag_offsets, words=len(self.words), gain=self.gram_gain)
 
     def weights_for(self, batch: PackedBatch) -> list[Tensor]:
         return [nn.functional.embedding(batch.distinct_pieces, self.weight, sparse=True)]
 
     def stored(self) -> Stored:
-        rows = {"words": self.words, "grams": self.grams, "sounds": list(self._sound_rows)}
+        rows = {"words": self.words, "grams": self.vocabulary.grams, "sounds": self.vocabulary.sounds}
         return {"kind": self.KIND, "gram_gain": self.gram_gain, **rows}, {}
 
-    def _shares(self, batch: PackedBatch) -> Tensor:
-        """(pieces,). By the root of their number, a long word's n-grams weigh as much as a short word's."""
-        sizes = batch.bag_offsets.diff()
-        gram_shares = sizes.to(self.weight.dtype).rsqrt().repeat_interleave(sizes, output_size=len(batch.pieces))
-        return torch.where(batch.pieces < len(self.words), 1.0, gram_shares * self.gram_gain)
-
-    def _bags(self, words: Sequence[str]) -> dict[str, list[int]]:
-        bags = {word: self._bag(word) for word in words}
-        for word, key in zip(words, sound_keys(words), strict=True) if self._sound_rows else []:
-            bags[word] += filter(None, map(self._sound_rows.get, sound_grams(key)))
-        return bags
-
-    def _bag(self, word: str) -> list[int]:
-        rows = [self._word_rows.get(word), *map(self._gram_rows.get, character_grams(word, self._gram_sizes))]
-        return [row for row in rows if row is not None]
+    def _bags(self, words: Sequence[str]) -> Encoded:
+        """A token for each of these distinct words."""
+        return self.vocabulary.bags(words)
 
 
 class CleanedWordEmbedder(WordEmbedder):

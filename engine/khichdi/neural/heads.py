@@ -9,21 +9,19 @@ from torch import Tensor, nn
 
 from khichdi.neural.packed import PackedBatch
 from khichdi_kernels import binary_cross_entropy, cross_entropy
+from khichdi_kernels.max_pool import max_pool
 
 Pooling = Literal["mean", "max", "none"]
 _HIDDEN_DROPOUT = 0.4
-_MAX_MODE = 2  # as torch numbers its bags' modes
 
 
 def pool(states: Tensor, batch: PackedBatch, pooling: Pooling) -> Tensor:
     """(tokens, dim) to (sequences, dim). An empty sequence gives zeros."""
     if pooling == "none":
         return states
+    if pooling == "max":
+        return max_pool(states, batch.offsets)
     tokens = torch.arange(len(states), device=states.device)
-    if pooling == "max" and states.requires_grad and len(states):
-        # On a CPU, a bag's own gradient of a maximum takes an operation for each column.
-        *_, winners = torch.embedding_bag(states.detach(), tokens, batch.offsets[:-1], mode=_MAX_MODE)
-        return states.gather(0, winners.clamp(min=0)) * (batch.lengths[:, None] > 0)
     return nn.functional.embedding_bag(tokens, states, batch.offsets, mode=pooling, include_last_offset=True)
 
 

@@ -17,7 +17,7 @@ from khichdi_kernels.dropout import dropout
 
 Activation = Literal["relu", "gelu", "gelu-tanh"]
 _ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
-    "relu": torch.relu,
+    "relu": torch.relu_,
     "gelu": nn.functional.gelu,
     "gelu-tanh": partial(nn.functional.gelu, approximate="tanh"),
 }

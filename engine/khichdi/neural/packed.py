@@ -34,6 +34,19 @@ class Encoded(NamedTuple):
         sizes = self.bag_sizes
         return Encoded(self.pieces[sizes[:start].sum() : sizes[:end].sum()], sizes[start:end])
 
+    def at(self, tokens: NDArray[np.int64]) -> "Encoded":
+        """These tokens, in this order. They may repeat."""
+        sizes = self.bag_sizes[tokens]
+        shifts = self.bag_sizes.cumsum()[tokens] - sizes.cumsum()
+        return Encoded(self.pieces[np.arange(sizes.sum()) + shifts.repeat(sizes)], sizes)
+
+    def split(self, lengths: Sequence[int]) -> list["Encoded"]:
+        """Into runs of so many tokens."""
+        tokens = np.cumsum([0, *lengths])
+        pieces = np.append(0, self.bag_sizes.cumsum())[tokens]
+        runs = zip(pairwise(pieces.tolist()), pairwise(tokens.tolist()), strict=True)
+        return [Encoded(self.pieces[first:last], self.bag_sizes[start:end]) for (first, last), (start, end) in runs]
+
     def windows(self, size: int) -> list["Encoded"]:
         """Parts of at most this many tokens: at its cuts, or else the fewest of even length. At least one."""
         tokens = len(self.bag_sizes)
@@ -81,7 +94,7 @@ class PackedBatch:
         pieces = torch.from_numpy(np.concatenate([np.empty(0, np.int64), *(text.pieces for text in texts)]))
         bag_offsets = torch.from_numpy(np.concatenate([[0], *(text.bag_sizes for text in texts)]).cumsum())
         offsets = np.cumsum([0, *lengths])
-        cuts = [first + cut for first, text in zip(offsets, texts, strict=False) for cut in text.cuts]
+        cuts = [first + cut for first, text in zip(offsets.tolist(), texts, strict=False) for cut in text.cuts]
         window_offsets = torch.from_numpy(np.union1d(offsets, cuts)) if cuts else None
         return cls(pieces, bag_offsets, torch.from_numpy(offsets), max(lengths, default=0), window_offsets).to(device)
 

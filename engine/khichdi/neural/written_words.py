@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import chain
 from typing import ClassVar, Self
+
+import numpy as np
 
 from khichdi.neural.embedders import WordEmbedder
 from khichdi.neural.packed import Encoded
@@ -36,15 +37,12 @@ class WrittenWordEmbedder(WordEmbedder):
         embedder.text_rules = text_rules
         return embedder
 
-    def encode(self, sentences: Iterable[Sequence[str]]) -> list[Encoded]:
-        sentences = list(sentences)
-        distinct = list(set(chain.from_iterable(sentences)))
-        plain_bags = self._bags(list(set(plain_forms := _plain_forms(distinct, self.text_rules))))
-        bags = {
-            word: plain_bags[plain] + [self._word_rows[shape] for shape in _shapes(word, plain)]
-            for word, plain in zip(distinct, plain_forms, strict=True)
-        }
-        return [Encoded.of_bags([bags[word] for word in words]) for words in sentences]
+    def _bags(self, words: Sequence[str]) -> Encoded:
+        plain_forms = _plain_forms(words, self.text_rules)
+        plain, rows = self.vocabulary.bags(plain_forms), self.vocabulary.word_rows
+        shapes = Encoded.of_bags([[rows[shape] for shape in own] for own in map(_shapes, words, plain_forms)])
+        pieces = np.insert(plain.pieces, plain.bag_sizes.cumsum().repeat(shapes.bag_sizes), shapes.pieces)
+        return Encoded(pieces, plain.bag_sizes + shapes.bag_sizes)
 
 
 def _plain_forms(words: Sequence[str], rules: int) -> list[str]:

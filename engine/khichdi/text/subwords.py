@@ -8,13 +8,13 @@ from itertools import chain
 from khichdi.text import FIRST_RULES
 from khichdi.text.sounds import sound_keys
 
-_LONGEST_WORD = 30
-_SOUND_SIZES = (3, 4)
+LONGEST_WORD = 30
+SOUND_SIZES = (3, 4)
 
 
 def character_grams(word: str, sizes: Sequence[int]) -> list[str]:
     """The word's distinct n-grams, with a space marking each end. A very long word gives its start's."""
-    marked = f" {word} "[: _LONGEST_WORD + 2]
+    marked = f" {word} "[: LONGEST_WORD + 2]
     return list(dict.fromkeys([marked[span] for span in _spans(len(marked), *sizes)]))
 
 
@@ -25,7 +25,7 @@ def _spans(length: int, *sizes: int) -> list[slice]:
 
 def sound_grams(key: str) -> list[str]:
     """A sound key's n-grams, and the whole of it."""
-    return list(dict.fromkeys([f" {key} ", *character_grams(key, _SOUND_SIZES)])) if key else []
+    return list(dict.fromkeys([f" {key} ", *character_grams(key, SOUND_SIZES)])) if key else []
 
 
 def shared_grams(words: Iterable[str], sizes: Sequence[int]) -> list[str]:
