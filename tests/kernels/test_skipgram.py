@@ -93,3 +93,14 @@ def test_vector_exp():
     wanted = np.exp(numbers.astype(np.float64))
     exp_in_place(numbers)
     np.testing.assert_allclose(numbers, wanted, rtol=2e-6)
+
+
+def test_negatives_that_serve_twice_still_follow_the_noise():
+    """With zero outputs every score is zero, so each use moves a negative's row by the same small step."""
+    noise = np.array([0, 0, 1, 3, 6.0])
+    sampler = NegativeSampler(dim=300, keep=np.ones(5), noise=noise, window=1, negatives=5)
+    sampler.inputs[:, 0] = 1
+    words = np.tile(np.int32([0, 1]), 2000)
+    sampler.train(words, np.arange(0, 4001, 2), rates=(1e-7, 1e-7), threads=1, random=np.random.default_rng(0))
+    uses = sampler.outputs[2:, 0] / -0.5e-7
+    np.testing.assert_allclose(uses, 5 * len(words) * noise[2:] / noise.sum(), rtol=0.1)

@@ -2,7 +2,11 @@
 
 All the context words of one window share its negatives (Ji et al. 2016), so a window is three
 small matrix products over rows that stay in the first-level cache. The next window's rows are
-drawn early and fetched from memory meanwhile. Threads update the matrices without locks.
+drawn early, and fetched from memory a little at every step of this one: a core stalls if it
+asks for many lines at once. Threads update the matrices without locks.
+
+With wide rows, memory is still the limit. So there each negative that is drawn serves twice: the second time is far
+enough on to meet other words, and soon enough for its row to be in the second-level cache.
 """
 
 import numpy as np
@@ -10,9 +14,13 @@ from numpy.typing import NDArray
 
 from khichdi_kernels import simd
 from khichdi_kernels.compiling import compiled
+from khichdi_kernels.rows import prefetch_row
 from khichdi_kernels.simd import LANES, helper, load, splat, store
 
 _FLOATS_PER_LINE = simd.CACHE_LINE // 4
+_CHUNK = 2 * LANES  # of a row, which is updated or fetched at once
+_WIDE = 256  # not less: a classifier finds its checkpoints by a hash of its narrower vectors
+_LAG = 32  # windows between the two uses of a negative
 _BLOCK = 4  # rows whose sums are held in registers together
 
 
@@ -26,7 +34,10 @@ def train_sentences(matrices: tuple, sampling: tuple, words: NDArray, offsets: N
     targets, upcoming = np.zeros(1 + negatives, np.int32), np.zeros(1 + negatives, np.int32)
     steps = np.zeros(simd.whole_vectors(2 * window * len(targets)), np.float32)
     room = steps, np.empty((2 * window, inputs.shape[1]), np.float32)
-    _draw_negatives(upcoming, noise, state)
+    earlier, windows = np.zeros((_LAG, len(targets) * (inputs.shape[1] >= _WIDE)), np.int32), 0
+    for drawn in earlier:
+        _draw_negatives(drawn, noise, state, drawn[:0])
+    _draw_negatives(upcoming, noise, state, upcoming[:0])
     for sentence in range(len(offsets) - 1):
         length = 0
         for word in words[offsets[sentence] : offsets[sentence + 1]]:
@@ -35,8 +46,10 @@ def train_sentences(matrices: tuple, sampling: tuple, words: NDArray, offsets: N
         for centre in range(length if length > 1 else 0):
             targets, upcoming = upcoming, targets
             targets[0] = kept[centre]
-            _draw_negatives(upcoming, noise, state)
+            _draw_negatives(upcoming, noise, state, earlier[windows % _LAG])
+            windows += 1
             upcoming[0] = kept[min(centre + 1, length - 1)]
+            prefetch_row(inputs, words[min(offsets[sentence] + centre + window + 1, len(words) - 1)])
             reach = 1 + int(_uniform(state) * window)
             count = 0
             for at in range(max(0, centre - reach), min(length, centre + reach + 1)):
@@ -54,21 +67,25 @@ def train_window(
 
     room: two arrays to work in, a flat one for (contexts, targets) and one of (contexts, width).
     """
-    width, (steps, scratch) = inputs.shape[1], room
+    width, (steps, scratch), fetched = inputs.shape[1], room, (0, 0)
     for c, word in enumerate(contexts):
         for at in range(0, width, LANES):
             store(scratch, c * width + at, load(inputs, word * width + at))
-        _score(scratch, c, outputs, targets, steps)
+        for first in range(0, len(targets), _BLOCK):
+            fetched = _fetch(outputs, upcoming, fetched)
+            _score(scratch, c, outputs, targets, first, steps)
     for at in range(0, len(contexts) * len(targets), LANES):
         odds_against = simd.exp(splat(0.0) - simd.maximum(splat(-20.0), load(steps, at)))
         store(steps, at, splat(-rate) / (splat(1.0) + odds_against))
     for c in range(len(contexts)):
         steps[c * len(targets)] += rate
-        for t in range(1, len(targets)):
-            if targets[t] == targets[0]:
+    for t in range(1, len(targets)):
+        if targets[t] == targets[0]:
+            for c in range(len(contexts)):
                 steps[c * len(targets) + t] = 0
     for c, word in enumerate(contexts):
-        for at in range(0, width, 2 * LANES):
+        for at in range(0, width, _CHUNK):
+            fetched = _fetch(outputs, upcoming, fetched)
             low, high = load(inputs, word * width + at), load(inputs, word * width + at + LANES)
             for t, target in enumerate(targets):
                 step = splat(steps[c * len(targets) + t])
@@ -77,9 +94,9 @@ def train_window(
             store(inputs, word * width + at, low)
             store(inputs, word * width + at + LANES, high)
     for t, target in enumerate(targets):
-        for at in range(0, width, 2 * LANES):
-            for line in range(0, 2 * LANES, _FLOATS_PER_LINE):
-                simd.prefetch(outputs, upcoming[t] * width + at + line)
+        for at in range(0, width, _CHUNK):
+            if fetched[0] <= t:
+                fetched = _fetch(outputs, upcoming, fetched)
             low, high = load(outputs, target * width + at), load(outputs, target * width + at + LANES)
             for c in range(len(contexts)):
                 step = splat(steps[c * len(targets) + t])
@@ -90,30 +107,47 @@ def train_window(
 
 
 @helper
-def _score(rows: NDArray, row: int, outputs: NDArray, targets: NDArray, scores: NDArray) -> None:
-    """Write one row's dot product with each target's output vector."""
-    width, last = rows.shape[1], len(targets) - 1
-    for first in range(0, len(targets), _BLOCK):
-        a, b, c, d = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
-        sum_a = sum_b = sum_c = sum_d = splat(0.0)
-        for at in range(0, width, LANES):
-            part = load(rows, row * width + at)
-            sum_a += part * load(outputs, targets[a] * width + at)
-            sum_b += part * load(outputs, targets[b] * width + at)
-            sum_c += part * load(outputs, targets[c] * width + at)
-            sum_d += part * load(outputs, targets[d] * width + at)
-        base = row * len(targets)
-        scores[base + a], scores[base + b] = simd.total(sum_a), simd.total(sum_b)
-        scores[base + c], scores[base + d] = simd.total(sum_c), simd.total(sum_d)
+def _fetch(outputs: NDArray, upcoming: NDArray, fetched: tuple[int, int]) -> tuple[int, int]:
+    """Ask for the next chunk of the upcoming rows. `fetched` is so many rows and columns, and so is the result."""
+    (row, at), width = fetched, outputs.shape[1]
+    if row == len(upcoming):
+        return fetched
+    for line in range(0, _CHUNK, _FLOATS_PER_LINE):
+        simd.prefetch(outputs, upcoming[row] * width + at + line)
+    return (row, at + _CHUNK) if at + _CHUNK < width else (row + 1, 0)
 
 
 @helper
-def _draw_negatives(targets: NDArray, noise: NDArray, state: NDArray) -> None:
-    """Fill all but the first place, by Walker's alias method: one table row per draw."""
+def _score(rows: NDArray, row: int, outputs: NDArray, targets: NDArray, first: int, scores: NDArray) -> None:
+    """Write one row's dot products with the output vectors of a block of targets."""
+    width, last = rows.shape[1], len(targets) - 1
+    a, b, c, d = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
+    sum_a = sum_b = sum_c = sum_d = splat(0.0)
+    for at in range(0, width, LANES):
+        part = load(rows, row * width + at)
+        sum_a += part * load(outputs, targets[a] * width + at)
+        sum_b += part * load(outputs, targets[b] * width + at)
+        sum_c += part * load(outputs, targets[c] * width + at)
+        sum_d += part * load(outputs, targets[d] * width + at)
+    base = row * len(targets)
+    scores[base + a], scores[base + b] = simd.total(sum_a), simd.total(sum_b)
+    scores[base + c], scores[base + d] = simd.total(sum_c), simd.total(sum_d)
+
+
+@helper
+def _draw_negatives(targets: NDArray, noise: NDArray, state: NDArray, earlier: NDArray) -> None:
+    """Fill all but the first place, by Walker's alias method: one table row per draw.
+
+    Unless `earlier` is empty, every second place is filled from it, and it keeps the new draws in return.
+    """
     for at in range(1, len(targets)):
+        if len(earlier) and at % 2 == 0:
+            targets[at], earlier[at] = earlier[at], targets[at - 1]
+            continue
         place = _uniform(state) * len(noise)
         word = int(place)
-        targets[at] = word if place - word < noise[word].share else noise[word].alias
+        share, alias = noise[word].share, noise[word].alias
+        targets[at] = alias + (word - alias) * (place - word < share)  # a branch would be mispredicted, and wait
 
 
 @helper
