@@ -7,6 +7,7 @@ from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from khichdi.console import note
 from khichdi.data.examples import Examples
@@ -19,8 +20,10 @@ from khichdi.fit.data import TrainingData, folds_of
 from khichdi.fit.outputs import HeldOut, OutputFit
 from khichdi.fit.run import Run
 from khichdi.linear.training import train_ngrams
+from khichdi.model.cascade import Cascade
 from khichdi.model.ensemble import Ensemble
 from khichdi.model.model import Model
+from khichdi.model.scorers import Scorer
 from khichdi.settings import Settings
 from khichdi.text import FIRST_RULES
 from khichdi.text.scripts import NO_SCRIPT, SCRIPTS, main_scripts
@@ -97,22 +100,30 @@ def _train_preset(data: TrainingData, settings: Settings, run: Run) -> tuple[_Tr
     """The preset's own scorers, and a linear model of sound keys alone, for the scripts that training lacks."""
     examples, folds = data.examples, folds_of(data.examples, settings)
 
-    def stacked(**trained: tuple) -> _Trained:
-        ensemble = Ensemble({kind: scorer for kind, (scorer, _) in trained.items()})
-        scores = ensemble.stack({kind: held_out for kind, (_, held_out) in trained.items()})
-        return ensemble, HeldOut(examples, scores, "cross-validated", folds)
+    def held_out(*scores: NDArray) -> HeldOut:
+        return HeldOut(examples, np.stack(scores, axis=1), "cross-validated", folds)
+
+    def alone(scorer: Scorer, scores: NDArray) -> _Trained:
+        return Ensemble({"ngrams": scorer}), held_out(scores)
 
     if run.verbose:
         note(f"Training the linear model on {len(folds):,} rows")
-    with ThreadPoolExecutor(1) as pool:
+    with ThreadPoolExecutor(2) as pool:  # word vectors train on one thread, which leaves the other cores to these
         has_sounds = settings.text_rules > FIRST_RULES
         sounds = pool.submit(train_ngrams, examples, folds, settings, by_sound=True) if has_sounds else None
-        trained: dict[str, tuple] = {"ngrams": train_ngrams(examples, folds, settings)}
-    if settings.preset == "default":
+        if settings.preset == "fast":
+            return alone(*train_ngrams(examples, folds, settings)), alone(*sounds.result()) if sounds else None
+        written = pool.submit(train_ngrams, examples, folds, settings)
         from khichdi.fit.networks import train_by_folds
 
-        trained["networks"] = train_by_folds(data, folds, settings, run)
-    return stacked(**trained), stacked(ngrams=sounds.result()) if sounds else None
+        networks, answers = train_by_folds(data, folds, settings, run)
+    ngrams, linear = written.result()
+    outputs = _calibrated(*alone(ngrams, linear), examples, settings)[0].outputs
+    cascade = Cascade.fit([(each.calibration, each.decision) for each in outputs], linear, answers)
+    asked = np.flatnonzero(~np.isnan(answers[:, 0]))
+    scores = held_out(linear, cascade.blended(linear, cascade.says(linear), asked, answers[asked]))
+    ensemble = Ensemble({"ngrams": ngrams, "networks": networks}, cascade)
+    return (ensemble, scores), alone(*sounds.result()) if sounds else None
 
 
 def _calibrated(

@@ -7,14 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.data.batches import in_batches
+from khichdi.model.cascade import Cascade
 from khichdi.model.scorers import SCORERS, Scorer
 
 
 class Ensemble(dict[str, Any]):
     """Always in the registry's order, however it was built or saved."""
 
-    def __init__(self, scorers: Mapping[str, Scorer]) -> None:
+    def __init__(self, scorers: Mapping[str, Scorer], cascade: Cascade | None = None) -> None:
+        """With no cascade, every scorer scores every text."""
         super().__init__({kind: scorers[kind] for kind in SCORERS if kind in scorers})
+        if cascade and list(self) != ["ngrams", "networks"]:
+            raise ValueError("a cascade needs a linear scorer and networks")
+        self.cascade = cascade
 
     @property
     def quickest(self) -> Scorer:
@@ -23,8 +28,12 @@ class Ensemble(dict[str, Any]):
     def scores(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """(texts, scorers, classes of all tasks)"""
         batches = list(in_batches(texts, len)) or [[]]
-        return np.concatenate([self.stack({kind: self[kind].scores(batch) for kind in self}) for batch in batches])
+        return np.concatenate([np.stack(self._of_each(batch), axis=1) for batch in batches])
 
-    def stack(self, scores: Mapping[str, NDArray]) -> NDArray[np.float32]:
-        """From each kind's (texts, classes of all tasks)."""
-        return np.stack([scores[kind] for kind in self], axis=1)
+    def _of_each(self, texts: Sequence[str]) -> list[NDArray]:
+        if not self.cascade:
+            return [scorer.scores(texts) for scorer in self.values()]
+        linear = self["ngrams"].scores(texts)
+        asked = np.flatnonzero(says := self.cascade.says(linear))
+        answers = self["networks"].scores([texts[at] for at in asked.tolist()]) if len(asked) else linear[:0]
+        return [linear, self.cascade.blended(linear, says, asked, answers)]

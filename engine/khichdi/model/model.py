@@ -13,6 +13,7 @@ from khichdi.data.batches import in_batches
 from khichdi.data.tasks import Group, LabelTask, Task, groups_of
 from khichdi.data.trained_rows import TrainedRows
 from khichdi.model.calibration import Calibration, softmax
+from khichdi.model.cascade import Cascade
 from khichdi.model.decisions import Decision, Threshold
 from khichdi.model.ensemble import Ensemble
 from khichdi.model.evidence import Evidence, knows_nothing
@@ -180,6 +181,9 @@ class Model:
             "training": self.training,
             "scorers": scorers,
         }
+        if self.ensemble.cascade:
+            description["cascade"], own = self.ensemble.cascade.stored()
+            arrays |= nested("cascade", own)
         if self.trained_rows:
             arrays |= nested("trained_rows", asdict(self.trained_rows))
         if self.rules:
@@ -193,7 +197,11 @@ class Model:
     @classmethod
     def restore(cls, arrays: Arrays, *, kind: str, scorers: dict, tasks: list, thresholds: dict, **more: Any) -> Self:
         check_known("kind", [kind], ["classifier"])
-        ensemble = Ensemble({name: restore_scorer(name, each, under(name, arrays)) for name, each in scorers.items()})
+        cascade = more.pop("cascade", None)
+        ensemble = Ensemble(
+            {name: restore_scorer(name, each, under(name, arrays)) for name, each in scorers.items()},
+            cascade and restored(Cascade.restore, cascade, under("cascade", arrays), len(tasks)),
+        )
         check_known("key", more["training"], [*Settings().parameters(), *NETWORK_OPTIONS, *RARE_OPTIONS])
         check_known("key", anywhere := more.pop("anywhere", {}), [task["name"] for task in tasks])
         outputs, columns = [], len(ensemble) * sum(len(task["labels"]) for task in tasks)

@@ -25,6 +25,13 @@ def warm(model: Model | WordTagger) -> None:
     if isinstance(model, Model):
         for each in (model, replace(model, rules=_RULES)):
             prediction_columns(each, FIRST_TEXTS, review=True, reasons=True)
+        warm_scorers(model)
     if tagger := model.tagger if isinstance(model, Model) else model:
         tagger.tag_texts(FIRST_TEXTS)
         tagger.probabilities([text.split() for text in FIRST_TEXTS])
+
+
+def warm_scorers(model: Model) -> None:
+    """A cascade may spare its networks every one of the first texts."""
+    for scorer in (model.source or model).ensemble.values():
+        scorer.scores(FIRST_TEXTS)

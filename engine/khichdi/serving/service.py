@@ -17,7 +17,7 @@ from khichdi.model.cut_offs import cut_offs
 from khichdi.model.model import Model
 from khichdi.model.opening import open_folder
 from khichdi.model.predictions import prediction_columns
-from khichdi.model.warming import FIRST_TEXTS
+from khichdi.model.warming import FIRST_TEXTS, warm_scorers
 from khichdi.settings import DeviceName
 
 if TYPE_CHECKING:
@@ -61,6 +61,8 @@ class Service:
         """So that no request waits for a kernel to compile, or for the rules' tables to be built."""
         for explain in (False, True):
             self.results(FIRST_TEXTS, explain)
+        if self.model:
+            warm_scorers(self.model)
 
     def is_brief(self, texts: Sequence[str], explain: bool) -> bool:
         is_linear = self.model is not None and self.model.ensemble.keys() == {"ngrams"}
