@@ -14,9 +14,9 @@ def judge_gains(subject: str, gains: Mapping[str, Difference], warnings: Sequenc
     counts = f"{subject} clearly helps in {helped} and clearly hurts in {hurt}"
     text = f"Of {len(gains)} comparison{'s' * (len(gains) > 1)}, {counts}."
     if not helped:
-        return Verdict(text, f"Do without {subject}, or run more --seeds to narrow the intervals.", warnings)
+        return Verdict(text, f"Do without {subject}, or run more --runs to narrow the intervals.", warnings)
     best = max(gains, key=lambda name: gains[name].low)
-    next_step = "Confirm that with more --seeds: one comparison in twenty is clear by luck."
+    next_step = "Confirm that with more --runs: one comparison in twenty is clear by luck."
     return Verdict(f"{text} The surest gain is {gains[best]}, for {best}.", next_step, warnings)
 
 

@@ -154,9 +154,9 @@ def _verdict(studies: Sequence[Study], languages: Languages) -> Verdict:
         return judge_sample(warnings)
     scores = ", ".join(f"{study.score(model, 'macro_f1')[0]:.3f} for {model}" for model in study.variant.models)
     next_step = (
-        "Count as transfer only what hindi-bengali has over the controls, beyond the spread of several --seeds."
+        "Count as transfer only what hindi-bengali has over the controls, beyond the spread of several --runs."
         if study.variant.control
-        else "Before you credit transfer, run again with --control and several --seeds."
+        else "Before you credit transfer, run again with --control and several --runs."
     )
     return Verdict(f"With {study.variant.name}, macro F1 is {scores}.", next_step, warnings)
 
