@@ -9,6 +9,8 @@ import pytest
 import torch
 from hypothesis import HealthCheck, settings
 
+from khichdi.cli import announce_compiling
+
 # Triton reads this when a kernel is imported. With a GPU, the same tests run on it.
 if not torch.cuda.is_available():
     os.environ["TRITON_INTERPRET"] = "1"
@@ -33,6 +35,7 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(items):
+    announce_compiling()  # it is said once, which must not be in whichever test compiles first
     items.sort(key=lambda item: [*FIRST, item.path.stem].index(item.path.stem))
     gc.freeze()  # every full collection would walk through all of torch and transformers
 

@@ -9,7 +9,7 @@ import khichdi
 from benchmarks.harness.made_up import comments
 from benchmarks.harness.measuring import Row, Setup, Work, beside_ours, in_turn, race, using_threads
 from benchmarks.harness.peers import FastText
-from khichdi_kernels.simd import CACHE_LINE
+from khichdi_kernels.memory import CACHE_LINE
 from recipes.common.svm import score, tokenised
 
 _TASK, _EPOCHS, _ROUNDS = "sent", 10, 5

@@ -278,7 +278,8 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
         return tags
 
     def _predictions(self, texts: Any) -> list[tuple[Group, NDArray, NDArray]]:
-        check_is_fitted(self)
+        if not hasattr(self, "model_"):  # the check alone takes as long as scoring ten comments
+            check_is_fitted(self)
         predictions = self.model_.predict(texts_of(texts))
         return [(group, *side_by_side(group, predictions)) for group in self.model_.groups]
 

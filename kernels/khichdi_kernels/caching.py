@@ -2,18 +2,26 @@
 
 Numba's own ignores a folder that it cannot write to, even one full of compiled code, and refuses to run if it finds no
 other. An image whose kernels were compiled as it was built, and which runs read-only, is just that case.
+
+Numba also checks only a function's own file, though the compiled code holds the functions and constants of others. So
+the name under which a function is cached carries a checksum of every file of ours that its module imports.
 """
 
 import inspect
+import re
+import sys
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
 from numba.core import config
 from numba.core.caching import CompileResultCacheImpl, FunctionCache, IndexDataCacheFile
 from numba.misc.appdirs import AppDirs
+
+_IMPORT = re.compile(r"^from (khichdi[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
 def cache_folders(source: Path) -> list[Path]:
@@ -75,6 +83,27 @@ class _Code(CompileResultCacheImpl):
 class KernelCache(FunctionCache):
     _impl_class = _Code
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., Any], on_miss: Callable[[], None]) -> None:
+        self._on_miss = on_miss
+        function.__qualname__ += f"_{_checksum(function.__module__):08x}"
         super().__init__(function)
         self._cache_file = _Files(cache_folders(Path(inspect.getfile(function))), self._impl.filename_base)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        if (code := super().load_overload(signature, context)) is None:
+            self._on_miss()
+        return code
+
+
+@cache
+def _checksum(module: str) -> int:
+    modules, checksum = [module], 0
+    for name in modules:  # it grows as imports are found
+        source = Path(sys.modules[name].__file__ or "").read_text(encoding="utf-8")
+        checksum = zlib.crc32(source.encode(), checksum)
+        for package, names in _IMPORT.findall(source):
+            # What is imported from a package is a module of its own, or else a name in that package.
+            parts = (f"{package}.{part}" for part in re.findall(r"\w+", names))
+            found = dict.fromkeys(part if part in sys.modules else package for part in parts)
+            modules += [each for each in found if each not in modules]
+    return checksum

@@ -1,43 +1,106 @@
-"""Numba's `njit`, with a cache that never goes stale.
+"""Functions that Numba compiles when they are first needed.
 
-Numba checks only a function's own file, though the compiled code holds the functions and constants of others. So here
-the name under which a function is cached carries a checksum of every file of ours that its module imports.
+Compiling takes seconds, and even to import Numba and load compiled code takes longer than Python needs for a few
+comments. So a command may have the kernels that read text run as plain Python, until it has read much.
 """
 
-import re
-import sys
-import zlib
-from collections.abc import Callable
-from functools import cache
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property, update_wrapper
 from typing import Any
 
-from numba import njit
 
-from khichdi_kernels.caching import KernelCache
+class _Late:
+    """See `compiling_late`."""
 
-_IMPORT = re.compile(r"^from (khichdi[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+    characters = 0
+    announce: Callable[[], None] = lambda: None
+
+
+class Kernel:
+    """Python calls it, and so may compiled code."""
+
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any], may_run_plain: bool = False) -> None:
+        update_wrapper(self, function)
+        self.function, self._options, self._may_run_plain = function, options, may_run_plain
+
+    def __call__(self, *arguments: Any) -> Any:
+        if not (self._may_run_plain and _Late.characters > 0):
+            return self.dispatcher(*arguments)
+        import numpy as np  # here, so that a command's help does without it
+
+        with np.errstate(over="ignore"):  # hashes wrap around
+            return self.function(*arguments)
+
+    @cached_property
+    def dispatcher(self) -> Any:
+        from numba import njit
+
+        from khichdi_kernels.caching import KernelCache
+
+        dispatcher = njit(no_cfunc_wrapper=True, **self._options)(self.function)
+        dispatcher._cache = KernelCache(self.function, lambda: _Late.announce())  # in place of cache=True
+        return dispatcher
+
+    @property
+    def _numba_type_(self) -> Any:
+        return self.dispatcher._numba_type_
+
+
+class _Part(Kernel):
+    """Only kernels call it, so it needs no way in from Python, which would take as long to compile as itself."""
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.function(*arguments)
+
+    @cached_property
+    def dispatcher(self) -> Any:
+        from numba import njit, types
+
+        dispatcher = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **self._options)(self.function)
+        # Numba would compile it again for each constant that it is called with, and for a counter that starts as one.
+        template_for = dispatcher.get_call_template
+        dispatcher.get_call_template = lambda kinds, named: template_for(tuple(map(types.unliteral, kinds)), named)
+        return dispatcher
 
 
 def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
-    def decorate(function: Callable[..., Any]) -> Any:
-        function.__qualname__ += f"_{_checksum(function.__module__):08x}"
-        kernel = njit(**options)(function)
-        kernel._cache = KernelCache(function)  # in place of cache=True
-        return kernel
-
-    return decorate
+    """With the options of Numba's `njit`."""
+    return lambda function: Kernel(function, options)
 
 
-@cache
-def _checksum(module: str) -> int:
-    modules, checksum = [module], 0
-    for name in modules:  # it grows as imports are found
-        source = Path(sys.modules[name].__file__ or "").read_text(encoding="utf-8")
-        checksum = zlib.crc32(source.encode(), checksum)
-        for package, names in _IMPORT.findall(source):
-            # What is imported from a package is a module of its own, or else a name in that package.
-            parts = (f"{package}.{part}" for part in re.findall(r"\w+", names))
-            found = dict.fromkeys(part if part in sys.modules else package for part in parts)
-            modules += [each for each in found if each not in modules]
-    return checksum
+def text_kernel(function: Callable[..., Any]) -> Any:
+    """Its work grows with the texts alone, and it gives the same result as plain Python.
+
+    It fills arrays that it is given. Each kind of array that it made or returned would add to the time to compile.
+    """
+    return Kernel(function, {"nogil": True, "_nrt": False, "error_model": "numpy"}, may_run_plain=True)
+
+
+def routine(function: Callable[..., Any]) -> Any:
+    """A part of a kernel. It allocates nothing: reference counts would cost more than its work."""
+    return _Part(function, {"_nrt": False})
+
+
+def helper(function: Callable[..., Any]) -> Any:
+    """A routine that is inlined."""
+    return _Part(function, {"_nrt": False, "error_model": "numpy", "fastmath": False, "forceinline": True})
+
+
+@contextmanager
+def compiling_late(characters: int, announce: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """Within the block, text kernels run plain until so many characters are read. Compiling calls `announce`."""
+    _Late.characters, _Late.announce = characters, announce
+    try:
+        yield
+    finally:
+        _Late.characters, _Late.announce = 0, lambda: None
+
+
+def count_read(characters: int) -> None:
+    _Late.characters -= characters
+
+
+def stop_running_plain() -> None:
+    """For a server, which must not stop to compile when it is busy."""
+    _Late.characters = 0

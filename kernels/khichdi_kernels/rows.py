@@ -2,7 +2,9 @@
 
 from numpy.typing import NDArray
 
-from khichdi_kernels.simd import CACHE_LINE, LANES, helper, load, prefetch, splat, store
+from khichdi_kernels.compiling import helper
+from khichdi_kernels.memory import CACHE_LINE
+from khichdi_kernels.simd import LANES, load, prefetch, splat, store
 
 
 @helper

@@ -10,25 +10,19 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
-from numpy.typing import NDArray
 
-from khichdi_kernels.compiling import compiled
+from khichdi_kernels.compiling import helper
 
 LANES = 32
-CACHE_LINE = 64
 
 Vector = Any  # exists in compiled code only
 _Intrinsic = tuple[Any, Callable[..., Any]]
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
-
-# For the helpers of a kernel, which allocate nothing: reference counts would cost more than their work.
-helper = compiled(_nrt=False, error_model="numpy", fastmath=False, forceinline=True)
 
 
 class _VectorType(types.Type):
@@ -42,14 +36,6 @@ _vector = _VectorType(f"float32x{LANES}")
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
         super().__init__(manager, numba_type, _FLOATS)
-
-
-def aligned_zeros(rows: int, columns: int, multiple: int = LANES) -> NDArray[np.float32]:
-    """A matrix that starts on a cache line, widened to a whole number of vectors, or to another multiple."""
-    width = columns + -columns % multiple
-    spare = np.zeros(rows * width + CACHE_LINE // 4, np.float32)
-    skip = -spare.ctypes.data % CACHE_LINE // 4
-    return spare[skip : skip + rows * width].reshape(rows, width)
 
 
 @helper

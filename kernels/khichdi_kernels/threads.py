@@ -38,7 +38,7 @@ def run_parallel(kernel: Any, *arguments: Any) -> None:
     The kernel must be no more than a `prange` over the workers, whose body calls compiled code.
     """
     if _is_forked:
-        kernel.py_func(*arguments, 1)
+        kernel.function(*arguments, 1)
         return
     prepare_for_forks()
     workers = torch.get_num_threads()

@@ -5,13 +5,11 @@ A tile is a contiguous float32 matrix whose width is a whole number of vectors.
 
 from numpy.typing import NDArray
 
-from khichdi_kernels.compiling import compiled
+from khichdi_kernels.compiling import routine
 from khichdi_kernels.simd import LANES, load, splat, store
 
-_routine = compiled(_nrt=False)
 
-
-@_routine
+@routine
 def multiply(out: NDArray, left: NDArray, right: NDArray, columns: int, add: bool) -> None:
     """out = left @ right, or out += left @ right, on the first `columns` columns of two tiles.
 
@@ -40,7 +38,7 @@ def multiply(out: NDArray, left: NDArray, right: NDArray, columns: int, add: boo
             store(out, d * width + at, sum_d)
 
 
-@_routine
+@routine
 def read(tile: NDArray, packed: NDArray, first: int, last: int, head: int) -> None:
     """tile = packed[first:last, head], where packed is (tokens, heads, head size)."""
     for row in range(last - first):
@@ -49,7 +47,7 @@ def read(tile: NDArray, packed: NDArray, first: int, last: int, head: int) -> No
             target[at] = source[at]
 
 
-@_routine
+@routine
 def read_transposed(tile: NDArray, packed: NDArray, first: int, last: int, head: int) -> None:
     """tile = packed[first:last, head].T"""
     for row in range(last - first):
@@ -58,7 +56,7 @@ def read_transposed(tile: NDArray, packed: NDArray, first: int, last: int, head:
             tile[at, row] = source[at]
 
 
-@_routine
+@routine
 def write(tile: NDArray, packed: NDArray, first: int, last: int, head: int) -> None:
     """packed[first:last, head] = tile"""
     for row in range(last - first):

@@ -2,8 +2,10 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 from importlib import import_module
 
+from khichdi_kernels.compiling import compiling_late
 from tests.limits import files_of_at_most
 
 KERNEL = """
@@ -23,11 +25,22 @@ def test_a_cached_kernel_follows_a_change_in_a_file_that_it_imports(tmp_path):
 
     def result_and_cache_hits(lanes):
         (package / "simd.py").write_text(f"LANES = {lanes}")
-        script = "from khichdi_probe.kernel import lanes; print(lanes(), len(lanes.stats.cache_hits))"
+        script = "from khichdi_probe.kernel import lanes; print(lanes(), len(lanes.dispatcher.stats.cache_hits))"
         environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
         return subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=environment).split()
 
     assert [result_and_cache_hits(lanes) for lanes in (8, 8, 16)] == [[b"8", b"0"], [b"8", b"1"], [b"16", b"0"]]
+
+
+def test_compiling_is_announced_and_loading_is_not(tmp_path, monkeypatch):
+    (tmp_path / "khichdi_told.py").write_text(KERNEL.replace("from khichdi_probe.middle import", "LANES = 8 #"))
+    monkeypatch.syspath_prepend(tmp_path)
+    told = []
+    for run in ("first", "second"):
+        with compiling_late(0, partial(told.append, run)):
+            assert import_module("khichdi_told").lanes() == 8
+        del sys.modules["khichdi_told"]
+    assert told == ["first"]
 
 
 def test_a_cache_that_cannot_be_written_to_is_read_and_stops_nothing(tmp_path, monkeypatch):
@@ -42,7 +55,7 @@ def test_a_cache_that_cannot_be_written_to_is_read_and_stops_nothing(tmp_path, m
         lanes = import_module("khichdi_fixed").lanes
         del sys.modules["khichdi_fixed"]
         assert lanes() == 8
-        return len(lanes.stats.cache_hits)
+        return len(lanes.dispatcher.stats.cache_hits)
 
     def refuse(*_, **__):
         raise PermissionError

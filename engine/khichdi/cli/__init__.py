@@ -1,9 +1,11 @@
 """The `khichdi` command. Each command imports what it needs when it runs, so that help is quick."""
 
 import sys
+from copy import copy
+from functools import cache
 from typing import Annotated
 
-from typer import Exit, Option
+from typer import Exit, Option, Typer
 
 from khichdi.cli import (
     audit,
@@ -23,7 +25,11 @@ from khichdi.cli import (
     warm,
 )
 from khichdi.cli.common.running import new_app, run
+from khichdi.console import note
 from khichdi.version import __version__
+from khichdi_kernels.compiling import compiling_late
+
+_PLAIN_CHARACTERS = 5000  # Python reads these in about the time that compiled code takes to load
 
 app = new_app("A low-compute NLP engine for Indic and code-mixed comments.")
 
@@ -61,7 +67,23 @@ app.add_typer(lid.app, name="lid")
 app.add_typer(data.app, name="data")
 
 
+@cache
+def announce_compiling() -> None:
+    note("Compiling for this machine. It takes some seconds, and later runs are spared it")
+
+
+def _with_only(name: str) -> Typer:
+    """To build the options of every command would take a tenth of a short run."""
+    named = [each for each in app.registered_commands if each.callback and each.callback.__name__ == name]
+    if not named:
+        return app
+    alone = copy(app)
+    alone.registered_commands, alone.registered_groups = named, []
+    return alone
+
+
 def main() -> None:
     if len(sys.argv) == 1:
         sys.argv.append("--help")
-    run(app, "khichdi")
+    with compiling_late(_PLAIN_CHARACTERS, announce_compiling):
+        run(_with_only(sys.argv[1]), "khichdi")

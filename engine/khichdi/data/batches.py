@@ -1,8 +1,10 @@
 """Taking a stream of texts in batches."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TypeVar
+
+from khichdi.text.words import Batch
 
 Item = TypeVar("Item")
 _BATCH_TEXTS, _BATCH_CHARACTERS = 2000, 250_000
@@ -10,13 +12,6 @@ _BATCH_TEXTS, _BATCH_CHARACTERS = 2000, 250_000
 
 def in_batches(items: Iterable[Item], characters_of: Callable[[Item], int]) -> Iterator[list[Item]]:
     """Batches large enough to be quick, and small enough for memory however long the texts are."""
-    if (
-        isinstance(items, list)
-        and 0 < len(items) <= _BATCH_TEXTS
-        and sum(map(characters_of, items)) <= _BATCH_CHARACTERS
-    ):
-        yield items
-        return
     batch, characters = [], 0
     for item in items:
         batch.append(item)
@@ -26,6 +21,18 @@ def in_batches(items: Iterable[Item], characters_of: Callable[[Item], int]) -> I
             batch, characters = [], 0
     if batch:
         yield batch
+
+
+def batches_of(texts: Sequence[str]) -> Iterator[Batch]:
+    """The same for texts that are all at hand. No texts are one empty batch."""
+    if isinstance(texts, Batch):
+        yield texts
+        return
+    for at in range(0, len(texts) or 1, _BATCH_TEXTS):
+        if sum(map(len, batch := Batch(texts[at : at + _BATCH_TEXTS]))) <= _BATCH_CHARACTERS:
+            yield batch
+        else:
+            yield from map(Batch, in_batches(batch, len))
 
 
 def regroup(items: Iterable[Item], sizes: Iterable[int]) -> list[list[Item]]:

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from khichdi.text import FIRST_RULES
 from khichdi.text.sounds import keys_of, skeletons_of
 from khichdi.text.words import SPACE, Words
-from khichdi_kernels.compiling import compiled
-from khichdi_kernels.simd import helper
+from khichdi_kernels.compiling import helper, text_kernel
 
 PAIR = -1
 _LONGEST_WORD = 30
@@ -57,42 +56,48 @@ class Grams(NamedTuple):
 
 def terms_of(words: Words, offsets: NDArray[np.int64]) -> Terms:
     """offsets: (texts + 1,), each text's first word."""
-    return Terms(*_terms(*words, offsets))
+    texts, most_words = len(offsets) - 1, int((offsets[1:] - offsets[:-1]).max(initial=0))
+    keys, starts = np.empty(2 * len(words.starts) + texts, np.uint64), np.empty(2 * len(words.starts) + texts, np.int64)
+    seen, term_offsets = np.full(8 << most_words.bit_length(), -1), np.zeros(texts + 1, np.int64)
+    count = _add_terms(*words, offsets, seen, keys, starts, term_offsets)
+    return Terms(keys[:count], starts[:count], term_offsets)
 
 
 def grams_of(firsts: Words, view: View) -> Grams:
     """The n-grams of both forms of each word, and its whole second form. A space marks each end of a word."""
-    keys, depths, offsets = _grams(*firsts, view.longest_gram, *view.second(firsts))
-    return Grams(keys, depths if view.text_rules > FIRST_RULES else np.zeros_like(depths), offsets)
+    words, seconds = len(firsts.starts), view.second(firsts)
+    most = words * (_LONGEST_WORD + 2) * (view.longest_gram + _LONGEST_SOUND)  # only the used part takes memory
+    keys, depths, offsets = np.empty(most, np.uint64), np.empty(most, np.uint8), np.zeros(words + 1, np.int64)
+    count = _add_all_grams(*firsts, view.longest_gram, *seconds, (keys, depths), offsets)
+    return Grams(keys[:count], depths[:count] if view.text_rules > FIRST_RULES else np.zeros(count, np.uint8), offsets)
 
 
 def term_keys(firsts: Words) -> NDArray[np.uint64]:
-    return _wholes(_WORD_SEED, *firsts)
+    return _wholes(_WORD_SEED, firsts)
 
 
 def second_keys(seconds: Words) -> NDArray[np.uint64]:
-    return _wholes(_WHOLE_SEED, *seconds)
+    return _wholes(_WHOLE_SEED, seconds)
 
 
-@compiled(nogil=True)
-def _wholes(seed: np.uint64, characters: NDArray, starts: NDArray) -> NDArray:
-    keys = np.empty(len(starts), np.uint64)
-    for word, start in enumerate(starts):
-        keys[word] = _whole(seed, characters, start)
+def _wholes(seed: np.uint64, words: Words) -> NDArray[np.uint64]:
+    _hash_wholes(seed, *words, keys := np.empty(len(words.starts), np.uint64))
     return keys
 
 
-@compiled(nogil=True)
-def _terms(characters: NDArray, token_starts: NDArray, token_offsets: NDArray) -> tuple[NDArray, NDArray, NDArray]:
-    texts, most_tokens = len(token_offsets) - 1, 0
-    for text in range(texts):
-        most_tokens = max(most_tokens, token_offsets[text + 1] - token_offsets[text])
-    keys = np.empty(2 * token_offsets[-1] + texts, np.uint64)
-    starts = np.empty(len(keys), np.int64)
-    offsets = np.zeros(texts + 1, np.int64)
-    # An open hash set of places in `keys`. Places before the text's first are as good as empty.
-    seen = np.full(2 ** int(np.log2(16 * most_tokens + 16)), -1, np.int64)
-    count = 0
+@text_kernel
+def _hash_wholes(seed: np.uint64, characters: NDArray, starts: NDArray, keys: NDArray) -> None:
+    for word, start in enumerate(starts):
+        keys[word] = _whole(seed, characters, start)
+
+
+@text_kernel
+def _add_terms(
+    characters: NDArray, token_starts: NDArray, token_offsets: NDArray,
+    seen: NDArray, keys: NDArray, starts: NDArray, offsets: NDArray,
+) -> int:  # fmt: skip
+    """`seen` is an open hash set of places in `keys`. Places before the text's first are as good as empty."""
+    texts, count = len(token_offsets) - 1, 0
     for text in range(texts):
         previous = _EDGE
         for token in range(token_offsets[text], token_offsets[text + 1]):
@@ -101,14 +106,15 @@ def _terms(characters: NDArray, token_starts: NDArray, token_offsets: NDArray) -
             count = _add_once(_pair(previous, word), PAIR, keys, starts, seen, offsets[text], count)
             previous = word
         offsets[text + 1] = count = _add_once(_pair(previous, _EDGE), PAIR, keys, starts, seen, offsets[text], count)
-    return keys[:count], starts[:count], offsets
+    return count
 
 
-@compiled(nogil=True)
-def _grams(characters: NDArray, starts: NDArray, longest: int, seconds: NDArray, second_starts: NDArray) -> tuple:
-    most = (_LONGEST_WORD + 2) * (longest + _LONGEST_SOUND)  # only the used part takes memory
-    found = np.empty(len(starts) * most, np.uint64), np.empty(len(starts) * most, np.uint8)
-    (keys, depths), offsets, count = found, np.zeros(len(starts) + 1, np.int64), 0
+@text_kernel
+def _add_all_grams(
+    characters: NDArray, starts: NDArray, longest: int, seconds: NDArray, second_starts: NDArray,
+    found: tuple, offsets: NDArray,
+) -> int:  # fmt: skip
+    (keys, depths), count = found, 0
     for word, start in enumerate(starts):
         count = _add_grams(_GRAM_SEED, characters, start, 1, longest, found, count)
         if seconds[second_starts[word]] != SPACE:
@@ -116,7 +122,7 @@ def _grams(characters: NDArray, starts: NDArray, longest: int, seconds: NDArray,
             keys[count], depths[count] = _whole(_WHOLE_SEED, seconds, second_starts[word]), 0
             count += 1
         offsets[word + 1] = count
-    return keys[:count], depths[:count], offsets
+    return count
 
 
 @helper

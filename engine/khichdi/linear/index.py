@@ -1,62 +1,82 @@
-"""A hash table from a feature's key to its row, and sums over the rows that it finds."""
+"""Hash tables of features' keys: from a key to its row, and numbering keys as they come."""
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi_kernels.compiling import compiled
-from khichdi_kernels.simd import aligned_zeros, helper, prefetch
+from khichdi_kernels.compiling import helper, text_kernel
+from khichdi_kernels.memory import prefetch
 
 ABSENT = -1
+AHEAD = 32  # lookups wait on memory, so each asks for a later one's cache line
 _ROW_BITS = np.uint64(24)
 _ROW_MASK = np.uint64(2**24 - 1)
-_GROUP = 4
-_AHEAD = 32  # lookups wait on memory, so each asks for a later one's cache line
+
+
+class Chains(NamedTuple):
+    """A chain is keys in a row, of which each has one more depth than the one before."""
+
+    rows: NDArray[np.int32]  # of each chain's last known key, or ABSENT
+    passed: NDArray[np.uint8]  # how many keys follow that one
+    offsets: NDArray[np.int64]  # (bags + 1,)
 
 
 class Index:
-    """A slot holds a key's upper 40 bits and its row + 1, so a lookup touches one cache line."""
+    """A slot holds a key's upper 40 bits and its row + 1, so a lookup touches one cache line.
+
+    A key lies in the first free slot from the one that its lowest bits name. Spare slots follow the last of those.
+    """
 
     def __init__(self, keys: NDArray[np.uint64]) -> None:
         if len(keys) >= _ROW_MASK:
             raise ValueError(f"an index holds fewer than {_ROW_MASK} keys")
-        self._slots = np.zeros(1 << (3 * len(keys)).bit_length(), np.uint64)
-        _fill(self._slots, keys)
+        self._mask = np.uint64((1 << (3 * len(keys)).bit_length()) - 1)
+        # With the keys in the order of their own slots, each takes its own or the one after its neighbour's.
+        ordered = np.sort((keys & self._mask) << _ROW_BITS | np.arange(len(keys), dtype=np.uint64))
+        rows, before = ordered & _ROW_MASK, np.arange(len(keys))
+        places = np.maximum.accumulate((ordered >> _ROW_BITS).view(np.int64) - before) + before
+        self._slots = np.zeros(int(places.max(initial=self._mask)) + 2, np.uint64)
+        self._slots[places] = keys[rows.view(np.int64)] & ~_ROW_MASK | rows + np.uint64(1)
 
     def find(self, keys: NDArray[np.uint64]) -> NDArray[np.int32]:
         """Each key's row, or ABSENT."""
-        return _find(self._slots, keys)
+        _find(self._slots, self._mask, keys, rows := np.empty(len(keys), np.int32))
+        return rows
 
-    def find_longest(self, keys: NDArray[np.uint64], depths: NDArray, offsets: NDArray) -> tuple[NDArray, ...]:
-        """Of each chain of keys, in which each has one more depth than the one before, the last that is known.
+    def find_longest(self, keys: NDArray[np.uint64], depths: NDArray, offsets: NDArray) -> Chains:
+        """offsets: (bags + 1,), each bag's first key."""
+        most = len(keys) + 1
+        found = Chains(np.empty(most, np.int32), np.empty(most, np.uint8), np.empty_like(offsets))
+        count = _find_longest(self._slots, self._mask, keys, depths, offsets, *found, np.empty((2, most), np.uint32))
+        return Chains(found.rows[:count], found.passed[:count], found.offsets)
 
-        Gives the chains' rows, each bag's first chain, and for each bag the number of keys that were passed over.
-        """
-        return _find_longest(self._slots, keys, depths, offsets)
 
-
-@compiled(nogil=True)
-def numbered(keys: NDArray) -> tuple[NDArray, NDArray]:
+def numbered(keys: NDArray[np.uint64]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
     """Each key's number in the order of first appearance, and where each number first appears."""
-    slots = np.zeros(1 << 16, np.int32)  # a number + 1
-    numbers, firsts, count = np.empty(len(keys), np.int32), np.empty(len(keys), np.int64), 0
-    distinct = np.empty(len(keys), np.uint64)
-    for at, key in enumerate(keys):
-        if 2 * count > len(slots):
-            slots = np.zeros(4 * len(slots), np.int32)
-            for number in range(count):
-                slots[_slot_of(distinct[number], slots, distinct)] = number + 1
-        prefetch(slots, np.intp(keys[min(at + _AHEAD, len(keys) - 1)] & np.uint64(len(slots) - 1)))
-        slot = _slot_of(key, slots, distinct)
-        if not slots[slot]:
-            slots[slot], firsts[count], distinct[count] = count + 1, at, key
-            count += 1
-        numbers[at] = slots[slot] - 1
+    numbers, firsts, distinct = np.empty(len(keys), np.int32), np.empty(len(keys), np.int64), np.empty_like(keys)
+    size, done, count = min(4 << len(keys).bit_length(), 1 << 16), 0, 0
+    while done < len(keys):
+        done, count = _number(keys, done, count, np.zeros(size, np.int32), distinct, numbers, firsts)
+        size *= 4
     return numbers, firsts[:count]
 
 
-@helper
-def _is_another(entry: np.uint64, key: np.uint64) -> bool:
-    return min(entry, (entry ^ key) >> _ROW_BITS) != 0
+@text_kernel
+def _number(
+    keys: NDArray, done: int, count: int, slots: NDArray, distinct: NDArray, numbers: NDArray, firsts: NDArray
+) -> tuple[int, int]:
+    """Go on until the slots, which hold a number + 1, are half full."""
+    for number in range(count):
+        slots[_slot_of(distinct[number], slots, distinct)] = number + 1
+    while done < len(keys) and 2 * count < len(slots):
+        prefetch(slots, np.intp(keys[min(done + AHEAD, len(keys) - 1)] & np.uint64(len(slots) - 1)))
+        slot = _slot_of(keys[done], slots, distinct)
+        if not slots[slot]:
+            slots[slot], firsts[count], distinct[count] = count + 1, done, keys[done]
+            count += 1
+        numbers[done], done = slots[slot] - 1, done + 1
+    return done, count
 
 
 @helper
@@ -69,82 +89,51 @@ def _slot_of(key: np.uint64, slots: NDArray, distinct: NDArray) -> np.uint64:
     return slot
 
 
-def padded(table: NDArray) -> NDArray[np.float32]:
-    """For `sum_rows`: with a first row of zeros for ABSENT, and whole groups of columns."""
-    result = aligned_zeros(1 + len(table), table.shape[1], _GROUP)
-    result[1:, : table.shape[1]] = table
-    return result
-
-
-@compiled(nogil=True)
-def sum_rows(table: NDArray, rows: NDArray, offsets: NDArray, absent: NDArray) -> NDArray:
-    """(bags, columns): the sum of the `padded` table's rows in each bag `rows[offsets[i] : offsets[i + 1]]`."""
-    width, flat = table.shape[1], table.ravel()
-    sums = np.empty((len(offsets) - 1, width), np.float32)
-    for bag in range(len(sums)):
-        absentees = 0
-        for column in range(0, width, _GROUP):
-            # Four sums in registers, side by side, so that none waits for another.
-            first = second = third = fourth = np.float32(0)
-            absentees = 0
-            for at in range(offsets[bag], offsets[bag + 1]):
-                prefetch(table, (rows[np.uint64(min(at + _AHEAD, len(rows) - 1))] + 1) * width + column)
-                row = rows[np.uint64(at)]
-                place, absentees = (row + 1) * width + column, absentees + (row == ABSENT)
-                first, second = first + flat[np.uint64(place)], second + flat[np.uint64(place + 1)]
-                third, fourth = third + flat[np.uint64(place + 2)], fourth + flat[np.uint64(place + 3)]
-            sums[bag, column], sums[bag, column + 1] = first, second
-            sums[bag, column + 2], sums[bag, column + 3] = third, fourth
-        for column in range(len(absent)):
-            sums[bag, column] += absentees * absent[column]
-    return sums[:, : len(absent)]
-
-
-@compiled(nogil=True)
-def _fill(slots: NDArray, keys: NDArray) -> None:
-    last = np.uint64(len(slots) - 1)
-    for row, key in enumerate(keys):
-        slot = key & last
-        while slots[slot]:
-            slot = (slot + np.uint64(1)) & last
-        slots[slot] = key & ~_ROW_MASK | np.uint64(row + 1)
-
-
-@compiled(nogil=True)
-def _find(slots: NDArray, keys: NDArray) -> NDArray:
-    last = np.uint64(len(slots) - 1)
-    rows = np.empty(len(keys), np.int32)
+@text_kernel
+def _find(slots: NDArray, mask: np.uint64, keys: NDArray, rows: NDArray) -> None:
     for at, key in enumerate(keys):
-        prefetch(slots, np.intp(keys[min(at + _AHEAD, len(keys) - 1)] & last))
-        slot = key & last
-        # Whether a key is there cannot be foreseen, so the first two slots are tried with no branch.
-        slot = (slot + np.uint64(_is_another(slots[slot], key))) & last
-        while _is_another(slots[slot], key):
-            slot = (slot + np.uint64(1)) & last
-        rows[at] = np.int32(slots[slot] & _ROW_MASK) - 1
-    return rows
+        prefetch(slots, np.intp(keys[np.uint64(min(at + AHEAD, len(keys) - 1))] & mask))
+        rows[at] = _row_of(key, slots, mask)
 
 
-@compiled(nogil=True)
-def _find_longest(slots: NDArray, keys: NDArray, depths: NDArray, offsets: NDArray) -> tuple[NDArray, ...]:
-    places, chain_offsets, count = np.empty(len(keys) + 1, np.uint32), np.zeros_like(offsets), np.uint64(0)
+@text_kernel
+def _find_longest(
+    slots: NDArray, mask: np.uint64, keys: NDArray, depths: NDArray, offsets: NDArray,
+    rows: NDArray, passed: NDArray, chain_offsets: NDArray, room: NDArray,
+) -> int:  # fmt: skip
+    """Fill the fields of `Chains`, and return their number. It goes in rounds, so that lookups can overlap."""
+    places, pending, chains = room[0], room[1], 0
+    chain_offsets[0] = 0
     for bag in range(1, len(offsets)):
-        for at in range(np.uint64(offsets[bag - 1] + 1), np.uint64(offsets[bag])):
-            places[count] = at - np.uint64(1)
-            count += np.uint64(depths[at] == 0)
-        places[count] = offsets[bag] - 1
-        chain_offsets[bag] = count = count + np.uint64(offsets[bag] > offsets[bag - 1])
-    rows, steps = np.empty(count, np.int32), np.zeros(count, np.uint8)
-    pending, wanted = np.arange(len(rows)).astype(np.uint32), np.empty(count, np.uint64)
-    while count:  # in rounds, so that the lookups of a round can overlap
-        for at in range(count):
-            wanted[at] = keys[places[pending[at]] - steps[pending[at]]]
-        found, count = _find(slots, wanted[:count]), np.uint64(0)
-        for at, row in enumerate(found):
-            chain = pending[count] = pending[at]
-            goes_on = (row == ABSENT) & (steps[chain] < depths[places[chain]])
-            rows[chain], steps[chain], count = row, steps[chain] + goes_on, count + np.uint64(goes_on)
-    passed = np.empty(len(offsets) - 1, np.float32)
-    for bag in range(len(passed)):
-        passed[bag] = steps[chain_offsets[bag] : chain_offsets[bag + 1]].sum()
-    return rows, chain_offsets, passed
+        for at in range(offsets[bag - 1], offsets[bag]):
+            chains += depths[np.uint64(at)] == 0
+            places[np.uint64(chains - 1)] = at
+        chain_offsets[bag] = chains
+    for chain in range(chains):
+        pending[chain], passed[chain] = chain, 0
+    count = chains
+    while count:
+        last, count = count - 1, 0
+        for at in range(last + 1):
+            prefetch(slots, np.intp(keys[places[np.uint64(min(at + AHEAD, last))]] & mask))
+            chain, place = pending[at], places[at]
+            rows[chain] = row = _row_of(keys[place], slots, mask)
+            goes_on = (row == ABSENT) & (depths[place] > 0)
+            passed[chain] += goes_on
+            pending[np.uint64(count)], places[np.uint64(count)], count = chain, place - goes_on, count + goes_on
+    return chains
+
+
+@helper
+def _row_of(key: np.uint64, slots: NDArray, mask: np.uint64) -> np.int32:
+    slot = key & mask
+    # Whether a key is there cannot be foreseen, so the first two slots are tried with no branch.
+    slot += np.uint64(_is_another(slots[slot], key))
+    while _is_another(slots[slot], key):
+        slot += np.uint64(1)
+    return np.int32(slots[slot] & _ROW_MASK) - 1
+
+
+@helper
+def _is_another(entry: np.uint64, key: np.uint64) -> bool:
+    return min(entry, (entry ^ key) >> _ROW_BITS) != 0

@@ -12,8 +12,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.linear.features import PAIR, View, grams_of, second_keys, term_keys, terms_of
-from khichdi.linear.index import ABSENT, Index, padded, sum_rows
+from khichdi.linear.features import View, grams_of, second_keys, term_keys, terms_of
+from khichdi.linear.index import ABSENT, Index
+from khichdi.linear.sums import absent_words, padded, scores_of
 from khichdi.storage.restoring import Arrays, Stored, restored
 from khichdi.text import FIRST_RULES
 from khichdi.text.readings import SOUNDED, WRITTEN, as_meant
@@ -42,14 +43,10 @@ class NgramScorer:
         tokens, offsets = self._read(texts)
         terms = terms_of(words := self.view.first(tokens), offsets)
         rows = self._index.find(terms.keys)
-        new_words = np.flatnonzero((rows == ABSENT) & (terms.starts != PAIR))
-        grams = grams_of(Words(words.characters, terms.starts[new_words]), self.view)
-        gram_offsets = grams.offsets[np.searchsorted(new_words, terms.offsets)]
-        gram_rows, gram_offsets, unknown = self._index.find_longest(grams.keys, grams.depths, gram_offsets)
-        sums = sum_rows(self._table, rows, terms.offsets, self.absent[0])
-        sums += sum_rows(self._table, gram_rows, gram_offsets, self.absent[1])
-        sums[:, -1] += unknown * self.absent[1, -1]
-        return sums[:, :-1] / np.sqrt(sums[:, -1:]) + self.bias
+        new_words, new_offsets = absent_words(terms, rows)
+        grams = grams_of(Words(words.characters, new_words), self.view)
+        chains = self._index.find_longest(grams.keys, grams.depths, grams.offsets[new_offsets])
+        return scores_of(self._table, self.absent, self.bias, rows, terms.offsets, chains)
 
     def knows(self, words: Sequence[str]) -> NDArray[np.bool_]:
         """For each token, whether training had it, its sound key, or over half of its n-grams."""
@@ -85,5 +82,5 @@ class NgramScorer:
         has_word = self._index.find(term_keys(firsts)) != ABSENT
         sounds = firsts if self.view.by_sound else self.view.second(firsts)
         has_sound = has_word if self.view.by_sound else self._index.find(second_keys(sounds)) != ABSENT
-        is_telling = np.append(sounds.starts[1:], len(sounds.characters)) - sounds.starts > _SHORTEST_TELLING_KEY
-        return np.where(has_word & (not self.view.by_sound), WRITTEN, SOUNDED * (has_sound & is_telling))
+        has_sound &= np.append(sounds.starts[1:], len(sounds.characters)) - sounds.starts > _SHORTEST_TELLING_KEY
+        return SOUNDED * has_sound if self.view.by_sound else np.where(has_word, WRITTEN, SOUNDED * has_sound)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.data.batches import in_batches
+from khichdi.data.batches import batches_of
 from khichdi.model.cascade import Cascade
 from khichdi.model.scorers import SCORERS, Scorer
 
@@ -27,8 +27,7 @@ class Ensemble(dict[str, Any]):
 
     def scores(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """(texts, scorers, classes of all tasks)"""
-        batches = list(in_batches(texts, len)) or [[]]
-        return np.concatenate([np.stack(self._of_each(batch), axis=1) for batch in batches])
+        return np.concatenate([np.stack(self._of_each(batch), axis=1) for batch in batches_of(texts)])
 
     def _of_each(self, texts: Sequence[str]) -> list[NDArray]:
         if not self.cascade:

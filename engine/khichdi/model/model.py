@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.data.batches import in_batches
+from khichdi.data.batches import batches_of
 from khichdi.data.tasks import Group, LabelTask, Task, groups_of
 from khichdi.data.trained_rows import TrainedRows
 from khichdi.model.calibration import Calibration, softmax
@@ -105,15 +105,10 @@ class Model:
 
     def predict(self, texts: Sequence[str]) -> list[Predictions]:
         """A flagged text has its class with probability 1, whatever the threshold."""
-        if not self.rules:
-            return self._predict(texts)
-        reading = self.rules.read(texts)
-        predictions = self._predict(reading.texts)
-        for at, (classes, probabilities) in enumerate(predictions if len(reading.flagged.rows) else []):
-            rows, labels = reading.forced(at, probabilities)
-            classes[rows], probabilities[rows] = labels, 0
-            probabilities[rows, labels] = 1
-        return predictions
+        by_batch = list(map(self._ruled if self.rules else self._predict, batches_of(texts)))
+        if len(by_batch) == 1:
+            return by_batch[0]
+        return [Predictions(*map(np.concatenate, zip(*own, strict=True))) for own in zip(*by_batch, strict=True)]
 
     def logits(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
         """For each task, (texts, classes)."""
@@ -125,8 +120,9 @@ class Model:
 
     def rows_by_sound(self, texts: Sequence[str]) -> NDArray[np.int64]:
         """The texts that `by_sound` scores."""
-        batches = in_batches(texts if self.by_sound else [], len)
-        return np.flatnonzero(np.concatenate([[], *(is_outside(batch, self.scripts) for batch in batches)]))
+        if not self.by_sound:
+            return np.empty(0, np.int64)
+        return np.concatenate([is_outside(batch, self.scripts) for batch in batches_of(texts)]).nonzero()[0]
 
     def reviews(self, texts: Sequence[str], predictions: Sequence[Predictions]) -> list[list[str | None]]:
         """By task and text, why a person should look: "unknown", "doubtful" or None. A flagged text needs no look."""
@@ -230,6 +226,15 @@ class Model:
         """It remembers known words, which spares most of a server's requests a second reading."""
         return Evidence(self.ensemble.quickest)
 
+    def _ruled(self, texts: Sequence[str]) -> list[Predictions]:
+        reading = self.rules.read(texts)
+        predictions = self._predict(reading.texts)
+        for at, (classes, probabilities) in enumerate(predictions if len(reading.flagged.rows) else []):
+            rows, labels = reading.forced(at, probabilities)
+            classes[rows], probabilities[rows] = labels, 0
+            probabilities[rows, labels] = 1
+        return predictions
+
     def _predict(self, texts: Sequence[str]) -> list[Predictions]:
         heard = self.rows_by_sound(texts)
         logits = self._logits(texts, heard)
@@ -242,7 +247,7 @@ class Model:
     def _logits(self, texts: Sequence[str], heard: NDArray[np.int64]) -> list[NDArray[np.float32]]:
         if not (len(texts) and any(output.anywhere for output in self.outputs)):
             return self._whole_logits(texts, heard)
-        batches = map(self._windowed_logits, in_batches(texts, len))
+        batches = map(self._windowed_logits, batches_of(texts))
         return list(map(np.concatenate, zip(*batches, strict=True)))
 
     def _whole_logits(self, texts: Sequence[str], heard: NDArray[np.int64]) -> list[NDArray[np.float32]]:

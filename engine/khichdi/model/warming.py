@@ -6,6 +6,7 @@ from khichdi.model.model import Model
 from khichdi.model.predictions import prediction_columns
 from khichdi.model.rules.rules import Rule, Rules
 from khichdi.tagging.tagger import WordTagger
+from khichdi_kernels.compiling import stop_running_plain
 
 # Some kernels run only for a text of some kind: in another script, disguised, damaged, long or empty.
 FIRST_TEXTS = [
@@ -22,6 +23,7 @@ _RULES = Rules([Rule("hai"), Rule("mast movie", 0, 0), Rule("bakwas", 0, 0, acro
 
 def warm(model: Model | WordTagger) -> None:
     """For predictions, reviews and reasons, and for any rules that the model may be given later."""
+    stop_running_plain()
     if isinstance(model, Model):
         for each in (model, replace(model, rules=_RULES)):
             prediction_columns(each, FIRST_TEXTS, review=True, reasons=True)

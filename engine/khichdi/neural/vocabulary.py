@@ -10,8 +10,7 @@ from khichdi.neural.packed import Encoded
 from khichdi.text.sounds import sound_keys
 from khichdi.text.subwords import LONGEST_WORD, SOUND_SIZES
 from khichdi.text.words import end_to_end
-from khichdi_kernels.compiling import compiled
-from khichdi_kernels.simd import helper
+from khichdi_kernels.compiling import compiled, helper
 
 _NO_ROW = -1
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)

@@ -19,6 +19,7 @@ from khichdi.model.opening import open_folder
 from khichdi.model.predictions import prediction_columns
 from khichdi.model.warming import FIRST_TEXTS, warm_scorers
 from khichdi.settings import DeviceName
+from khichdi_kernels.compiling import stop_running_plain
 
 if TYPE_CHECKING:
     from khichdi.tagging.tagger import WordTagger
@@ -59,6 +60,7 @@ class Service:
 
     def warm(self) -> None:
         """So that no request waits for a kernel to compile, or for the rules' tables to be built."""
+        stop_running_plain()
         for explain in (False, True):
             self.results(FIRST_TEXTS, explain)
         if self.model:

@@ -14,7 +14,7 @@ import regex
 from numpy.typing import NDArray
 
 from khichdi.text import FIRST_RULES
-from khichdi_kernels.compiling import compiled
+from khichdi_kernels.compiling import text_kernel
 
 
 class Role(IntEnum):
@@ -176,15 +176,16 @@ class RuleBook:
             self._tables.latin[list(map(ord, others))] = ord(latin)
         self._tables.ends_spelling[[ord(typed[-1]) for typed, _ in spellings]] = True
         self._tables.nearly_ends_spelling[[ord(typed[-2]) for typed, _ in spellings]] = True
-        for _, meant in spellings:
-            for character in meant:
-                self._learn(character)
+        self._made_from: dict[str, str] = {}  # by a spelling's first character, all that it may be rewritten to
+        for typed, meant in spellings:
+            self._made_from[typed[0]] = self._made_from.get(typed[0], "") + meant
 
     def covering(self, code_points: NDArray[np.uint32]) -> Tables:
         """The rules, with a row for each of these characters."""
-        if _has_unmet(code_points, self._tables.roles):
+        if _has_unmet(code_points, self._tables.roles) or self._lock.locked():  # or another thread is not done
             with self._lock:
-                for code_point in np.unique(code_points[self._tables.roles[code_points] == Role.UNMET]).tolist():
+                unmet = code_points[self._tables.roles[code_points] == Role.UNMET]
+                for code_point in np.bincount(unmet).nonzero()[0].tolist():
                     self._learn(chr(code_point))
         return self._tables
 
@@ -200,11 +201,12 @@ class RuleBook:
         if len(plain) == 1 and role_of(plain, self.version) not in (Role.ACCENT, Role.JOINER):
             self._tables.plain[code_point] = ord(plain)
         self._tables.mark_order[code_point] = unicodedata.combining(character)
-        # Written last: other threads take it as the sign that the row is whole.
         self._tables.roles[code_point] = role_of(character, self.version)
+        for made in self._made_from.get(character, ""):
+            self._learn(made)
 
 
-@compiled(nogil=True)
+@text_kernel
 def _has_unmet(code_points: NDArray, roles: NDArray) -> bool:
     found = False
     for code in code_points:

@@ -7,10 +7,9 @@ from numpy.typing import NDArray
 
 from khichdi.text.characters import CODE_POINT_BITS, LONGEST_FOLD, LONGEST_SPELLING, Role, Tables
 from khichdi.text.words import SPACE
-from khichdi_kernels.compiling import compiled
+from khichdi_kernels.compiling import routine
 
 _CODE_POINT_MASK = (1 << CODE_POINT_BITS) - 1
-_helper = compiled(_nrt=False)
 
 
 class Line(NamedTuple):
@@ -21,7 +20,7 @@ class Line(NamedTuple):
     ends: NDArray[np.int32]
 
 
-@_helper
+@routine
 def fill(line: Line, text: NDArray, tables: Tables) -> int:
     """Returns the line's size. Most texts need only each character's plain form, so that is tried first."""
     before, is_plain = np.uint32(SPACE), True
@@ -40,7 +39,7 @@ def fill(line: Line, text: NDArray, tables: Tables) -> int:
     return len(text) if is_plain else _respell(line, _fold(text, line, tables), tables)
 
 
-@_helper
+@routine
 def _fold(text: NDArray, line: Line, tables: Tables) -> int:
     """Fill the line with plain characters, marks in Unicode's order. Returns its size."""
     size = 0
@@ -60,7 +59,7 @@ def _fold(text: NDArray, line: Line, tables: Tables) -> int:
     return size
 
 
-@_helper
+@routine
 def _respell(line: Line, size: int, tables: Tables) -> int:
     """Rewrite equal spellings and drop what only decorates, in place. Returns the new size."""
     kept = 0
@@ -90,14 +89,14 @@ def _respell(line: Line, size: int, tables: Tables) -> int:
     return kept
 
 
-@_helper
+@routine
 def _rewrite_end(line: Line, size: int, tables: Tables) -> int:
     """Rewrite the line's last characters if a rule names them. Returns the new size, or -1."""
     spelling = np.int64(line.codes[size - 1])
     for length in range(2, min(size, LONGEST_SPELLING) + 1):
         spelling |= np.int64(line.codes[size - length]) << CODE_POINT_BITS * (length - 1)
-        rule = np.searchsorted(tables.spellings, spelling)
-        if rule < len(tables.spellings) and tables.spellings[rule] == spelling:
+        rule = _place_in(tables.spellings, spelling)
+        if tables.spellings[rule] == spelling:
             size -= length
             for place in range(LONGEST_SPELLING - 1, -1, -1):
                 code = tables.rewrites[rule] >> CODE_POINT_BITS * place & _CODE_POINT_MASK
@@ -108,6 +107,16 @@ def _rewrite_end(line: Line, size: int, tables: Tables) -> int:
     return -1
 
 
-@_helper
+@routine
+def _place_in(ordered: NDArray, number: int) -> int:
+    """Of the last that is no greater. NumPy's own search takes long to compile."""
+    first, size = 0, len(ordered)
+    while size > 1:
+        first += size // 2 * (ordered[first + size // 2] <= number)
+        size -= size // 2
+    return first
+
+
+@routine
 def is_emoji(role: int) -> bool:
     return Role.PICTOGRAPH.value <= role <= Role.SKIN_TONE.value

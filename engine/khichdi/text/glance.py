@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from khichdi.text.damage import OTHER_STARS
 from khichdi.text.words import end_to_end
-from khichdi_kernels.compiling import compiled
+from khichdi_kernels.compiling import text_kernel
 
 # Letters past the Latin ones. Emoji, punctuation and fancy Latin letters lie between and beyond these ranges.
 PAST_LATIN = ["\u0370-\u1cff", "\u2c80-\ud7ff", "\uf900-\ufdff", "\ufe70-\ufefc", "\U00010000-\U0001cfff"]
@@ -37,22 +37,23 @@ class Glance(NamedTuple):
 
 
 def glance(texts: Sequence[str]) -> Glance:
-    is_suspect, starts, ends = _glance(*end_to_end(texts), _TABLE)
+    is_suspect, (starts, ends) = np.empty(len(texts), np.bool_), np.zeros((2, len(texts)), np.int64)
+    _glance(*end_to_end(texts), _TABLE, is_suspect, starts, ends)
     samples = [text[start:end] for text, start, end in zip(texts, starts.tolist(), ends.tolist(), strict=True)]
     return Glance(np.flatnonzero(is_suspect).tolist(), samples)
 
 
-@compiled(nogil=True)
-def _glance(code_points: NDArray, lengths: NDArray, table: NDArray) -> tuple[NDArray, NDArray, NDArray]:
-    is_suspect = np.zeros(len(lengths), np.bool_)
-    starts, ends = np.zeros(len(lengths), np.int64), np.zeros(len(lengths), np.int64)
+@text_kernel
+def _glance(
+    code_points: NDArray, lengths: NDArray, table: NDArray, is_suspect: NDArray, starts: NDArray, ends: NDArray
+) -> None:
     read = 0
     for text, length in enumerate(lengths):
         codes = code_points[read : read + length]
         read += length
         met, before, hints = 0, _SPACE, False
         for code in codes:
-            own = int(table[min(code, len(table) - 1)])
+            own = int(table[code if code < len(table) else 0])
             if own & _MASK:
                 hints |= not before & _SPACE
             if before & _ESCAPE:
@@ -63,7 +64,7 @@ def _glance(code_points: NDArray, lengths: NDArray, table: NDArray) -> tuple[NDA
         wanted = _INDIC if met & _FOREIGN else _ASCII
         start, shared = 0, wanted
         for at in range(length + 1):
-            own = int(table[min(codes[at], len(table) - 1)]) if at < length else _SPACE
+            own = int(table[codes[at] if codes[at] < len(table) else 0]) if at < length else _SPACE
             if not own & _SPACE:
                 shared &= own
             elif shared and _SHORTEST_SAMPLE <= at - start <= _LONGEST_SAMPLE:
@@ -71,4 +72,3 @@ def _glance(code_points: NDArray, lengths: NDArray, table: NDArray) -> tuple[NDA
                 break
             else:
                 start, shared = at + 1, wanted
-    return is_suspect, starts, ends

@@ -12,7 +12,7 @@ from html.entities import html5
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.text.words import end_to_end
+from khichdi.text.words import end_to_end, once_a_batch
 
 OPENINGS = _TAG, _ENTITY, _ESCAPE = tuple(b"<&\\")
 _WITHIN_WORDS = "a|b|i|u|em|strong|span|font|sub|sup|small|mark|del|strike|wbr"
@@ -29,6 +29,7 @@ _MARKUP = re.compile(
 _IGNORED, _PART_OF_THE_LAST = "\u200b", "\ufe0f"
 
 
+@once_a_batch
 def without_markup(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
     """As `end_to_end` gives them."""
     codes, lengths = end_to_end(texts)
@@ -36,9 +37,10 @@ def without_markup(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np
     openings = np.flatnonzero((codes == _TAG) | (codes == _ENTITY) | (codes == _ESCAPE))
     if not len(openings):
         return codes, lengths
-    ends = lengths.cumsum()
+    codes, ends = codes.copy(), lengths.cumsum()
     for at in set(ends.searchsorted(openings, "right").tolist()):
-        codes[ends[at] - lengths[at] : ends[at]] = end_to_end([_MARKUP.sub(_overwrite, texts[at])])[0]
+        if (plain := _MARKUP.sub(_overwrite, texts[at])) != texts[at]:
+            codes[ends[at] - len(plain) : ends[at]] = end_to_end([plain])[0]
     return codes, lengths
 
 

@@ -10,23 +10,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.text.scanner import Kind, Scan
-from khichdi.text.words import SPACE, Words
-from khichdi_kernels.compiling import compiled
-from khichdi_kernels.simd import helper
+from khichdi.text.words import DOT, NINE, SPACE, ZERO, Words
+from khichdi_kernels.compiling import helper, routine, text_kernel
 
 SOUNDED, WRITTEN = 1, 2  # how a word is known
 _SHORTEST, _LONGEST = 4, 24  # a shorter word is too often spelled by chance
 _FEWEST_SYLLABLES, _MOST_SYLLABLES = 3, 6
 _DROPPED, _MASK, _BREAKS = 0, 1, 2
 _VOWELS = tuple(b"auioe")  # what a mask may hide, the likeliest first
+_MOST_OF_A_TOKEN = len(_VOWELS) ** 2 + _MOST_SYLLABLES  # readings
 _NO_VOWELS = _DROPPED, _DROPPED
 _MEANT = np.full(0x80, _BREAKS, np.uint32)  # by ASCII code
 _MEANT[list(b"abcdefghijklmnopqrstuvwxyz")] = list(b"abcdefghijklmnopqrstuvwxyz")
 _MEANT[list(b"@4$5!1037+")] = list(b"aassiioett")
 _MEANT[list(b".-_~^'")], _MEANT[list(b"*#")] = _DROPPED, _MASK
-_ENDING_SYMBOLS = tuple(b"@$*")
+_ENDING_SYMBOLS, _DOLLAR = tuple(b"@$*"), ord("$")
 _INDIC_START, _INDIC_END, _INDIC_BLOCK, _FIRST_SIGN = 0x900, 0xD80, 0x80, 0x3C
-_helper = compiled(_nrt=False)
 
 
 class _Readings(NamedTuple):
@@ -43,36 +42,34 @@ def as_meant(scan: Scan, knows: Callable[[Words], NDArray]) -> tuple[Words, NDAr
     characters, starts, runs = readings_of(scan)
     if not len(starts):
         return scan.words, scan.offsets
-    ranks = knows(Words(characters, starts))
-    # Short words in a row are common in honest text, and would often sound like another word.
-    is_spaced = scan.spans[runs[:, 1], 0] > scan.spans[np.maximum(runs[:, 1] - 1, runs[:, 0]), 1]
-    known = np.flatnonzero(ranks >= np.where(is_spaced, WRITTEN, SOUNDED))
-    known = known[np.lexsort((-ranks[known], runs[known, 0]))]
-    sources, offsets = _replace(scan.offsets, len(scan.kinds), runs[known])
-    all_starts = np.concatenate([scan.starts[:-1], len(scan.characters) + starts[known]])
-    return Words(np.concatenate([scan.characters, characters]), all_starts[sources]), offsets
+    ranks = knows(Words(characters, starts)).astype(np.int64, copy=False)
+    new_starts, offsets = np.empty_like(scan.starts), np.zeros_like(scan.offsets)
+    _replace(scan, starts + len(scan.characters), runs, ranks, new_starts, offsets)
+    return Words(np.concatenate([scan.characters, characters]), new_starts[: offsets[-1]]), offsets
 
 
-@compiled(nogil=True)
-def readings_of(scan: Scan) -> tuple[NDArray, NDArray, NDArray]:
-    """Their characters, starts and runs, in the order of their first tokens, and the best of each token first."""
-    most = (len(_VOWELS) ** 2 // 2 + _MOST_SYLLABLES) * len(scan.kinds) + 1  # only the used part takes memory
-    found = _Readings(
-        np.empty((_LONGEST + 2) * most, np.uint32), np.empty(most, np.int64), np.empty((most, 2), np.int64)
-    )
-    count = _add_all(scan, found)
-    return found.characters[: found.starts[count]], found.starts[:count], found.runs[:count]
+def readings_of(scan: Scan) -> _Readings:
+    """In the order of their first tokens, and the best of each token first. Here `starts` has no closing entry."""
+    room, count = len(scan.kinds) // 16 + _MOST_OF_A_TOKEN, -1
+    while count < 0:
+        room *= 4
+        characters = np.empty((_LONGEST + 2) * room, np.uint32)
+        found = _Readings(characters, np.empty(room + 1, np.int64), np.empty((room, 2), np.int64))
+        count = _add_all(scan, found)
+    return _Readings(characters[: found.starts[count]], found.starts[:count], found.runs[:count])
 
 
-@_helper
+@text_kernel
 def _add_all(scan: Scan, found: _Readings) -> int:
-    """Like the other `_add`s, it returns the new count."""
+    """Like the other `_add`s, it returns the new count; or -1 if there is too little room."""
     found.starts[0] = count = 0
     for text in range(len(scan.offsets) - 1):
         last, end = -1, scan.offsets[text + 1]
         for first in range(scan.offsets[text], end):
             if _is_ordinary(scan, np.uint64(first), np.uint64(end)):
                 continue
+            if count + _MOST_OF_A_TOKEN > len(found.runs):
+                return -1
             if first > last and _may_open(scan, first):
                 last = _last_glued(scan, first, end)
                 if last > first or _has_digit(scan, first):
@@ -84,7 +81,7 @@ def _add_all(scan: Scan, found: _Readings) -> int:
     return count
 
 
-@_helper
+@routine
 def _add_glued(scan: Scan, first: int, last: int, found: _Readings, count: int) -> int:
     masks = _count_masks(scan, first, last)
     for later in _VOWELS:
@@ -94,7 +91,7 @@ def _add_glued(scan: Scan, first: int, last: int, found: _Readings, count: int) 
     return _add_joined(scan, first, last, _NO_VOWELS, found, count)
 
 
-@_helper
+@routine
 def _add_syllables(scan: Scan, first: int, limit: int, found: _Readings, count: int) -> int:
     """An Indic word spelled out with spaces, the longest first."""
     end = first + 1
@@ -105,7 +102,7 @@ def _add_syllables(scan: Scan, first: int, limit: int, found: _Readings, count: 
     return count
 
 
-@_helper
+@routine
 def _add_joined(scan: Scan, first: int, last: int, vowels: tuple[int, int], found: _Readings, count: int) -> int:
     """These tokens as one word, if most of its letters were written as letters. `vowels`: the first mask, the rest."""
     reading, size, letters, vowel = found.characters[found.starts[count] :], 0, 0, vowels[0]
@@ -121,7 +118,7 @@ def _add_joined(scan: Scan, first: int, last: int, vowels: tuple[int, int], foun
     return _add(size, first, last, found, count) if shortest <= size <= 2 * letters else count
 
 
-@_helper
+@routine
 def _add_unstretched(scan: Scan, token: int, found: _Readings, count: int) -> int:
     """The word with two of its stretched letter, then with one."""
     word, place = scan.characters[scan.starts[token] : scan.starts[token + 1] - 1], scan.stretches[token] - 1
@@ -135,7 +132,7 @@ def _add_unstretched(scan: Scan, token: int, found: _Readings, count: int) -> in
     return count
 
 
-@_helper
+@routine
 def _add(size: int, first: int, last: int, found: _Readings, count: int) -> int:
     """Close the reading that was just written."""
     found.characters[found.starts[count] + size], found.starts[count + 1] = SPACE, found.starts[count] + size + 1
@@ -152,13 +149,13 @@ def _is_ordinary(scan: Scan, token: np.uint64, end: np.uint64) -> bool:
         scan.characters[np.uint64(scan.starts[token])],
     )
     is_short = (scan.starts[token + np.uint64(1)] - scan.starts[token] <= 3) & (code >= _INDIC_START)
-    may_open = (scan.kinds[token] != Kind.PUNCTUATION.value) | (code == ord("$"))
+    may_open = (scan.kinds[token] != Kind.PUNCTUATION.value) | (code == _DOLLAR)
     return scan.is_plain[token] & (not is_short) & (not (is_glued & may_open))
 
 
 @helper
 def _may_open(scan: Scan, token: int) -> bool:
-    is_symbol = scan.kinds[token] == Kind.PUNCTUATION.value and scan.characters[scan.starts[token]] == ord("$")
+    is_symbol = scan.kinds[token] == Kind.PUNCTUATION.value and scan.characters[scan.starts[token]] == _DOLLAR
     return is_symbol or scan.kinds[token] in (Kind.WORD.value, Kind.NUMBER.value, Kind.MENTION.value)
 
 
@@ -172,7 +169,7 @@ def _last_glued(scan: Scan, first: int, end: int) -> int:
             break
         if kind == Kind.PUNCTUATION.value and (code >= len(_MEANT) or _MEANT[code] == _BREAKS):
             break
-        if kind == Kind.PUNCTUATION.value == scan.kinds[token - 1] and code == ord("."):
+        if kind == Kind.PUNCTUATION.value == scan.kinds[token - 1] and code == DOT:
             break  # an ellipsis parts two words
         if kind != Kind.PUNCTUATION.value or code in _ENDING_SYMBOLS:
             last = token
@@ -183,11 +180,11 @@ def _last_glued(scan: Scan, first: int, end: int) -> int:
 def _has_digit(scan: Scan, token: int) -> bool:
     found = False
     for at in range(np.uint64(scan.starts[token]), np.uint64(scan.starts[token + 1])):
-        found |= (scan.characters[at] >= ord("0")) & (scan.characters[at] <= ord("9"))
+        found |= (scan.characters[at] >= ZERO) & (scan.characters[at] <= NINE)
     return found
 
 
-@_helper
+@routine
 def _count_masks(scan: Scan, first: int, last: int) -> int:
     found = 0
     for code in scan.characters[scan.starts[first] : scan.starts[last + 1]]:
@@ -204,17 +201,19 @@ def _is_syllable(scan: Scan, token: int) -> bool:
     return size == 1 or scan.characters[start + 1] % _INDIC_BLOCK >= _FIRST_SIGN
 
 
-@compiled(nogil=True)
-def _replace(offsets: NDArray, tokens: int, runs: NDArray) -> tuple[NDArray, NDArray]:
-    """For each new token its old number, or `tokens` + its run's; and each text's first token."""
-    sources, new_offsets = np.empty(tokens, np.int64), np.zeros_like(offsets)
-    token = count = run = 0
+@text_kernel
+def _replace(scan: Scan, starts: NDArray, runs: NDArray, ranks: NDArray, new_starts: NDArray, offsets: NDArray) -> None:
+    """Fill the last two. `starts`, `runs` and `ranks` are the readings'."""
+    token = count = reading = 0
     for text in range(1, len(offsets)):
-        while token < offsets[text]:
-            while run < len(runs) and runs[run, 0] < token:
-                run += 1
-            is_read = run < len(runs) and runs[run, 0] == token
-            sources[count] = tokens + run if is_read else token
-            token, count = (runs[run, 1] if is_read else token) + 1, count + 1
-        new_offsets[text] = count
-    return sources[:count], new_offsets
+        while token < scan.offsets[text]:
+            start, last, best = scan.starts[np.uint64(token)], token, 0
+            while reading < len(runs) and runs[reading, 0] <= token:
+                first, end = runs[reading, 0], runs[reading, 1]
+                # Short words in a row are common in honest text, and would often sound like another word.
+                is_spaced = end > first and scan.spans[end, 0] > scan.spans[end - 1, 1]
+                if first == token and ranks[reading] > best and (ranks[reading] == WRITTEN or not is_spaced):
+                    start, last, best = starts[reading], end, ranks[reading]
+                reading += 1
+            new_starts[np.uint64(count)], token, count = start, last + 1, count + 1
+        offsets[text] = count

@@ -13,8 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.text.words import SPACE, Words
-from khichdi_kernels.compiling import compiled
-from khichdi_kernels.simd import helper
+from khichdi_kernels.compiling import helper, routine, text_kernel
 
 MERGE_DOUBLES = " ".join(f"{letter * copies}>{letter}" for letter in ascii_lowercase for copies in (2, 3, 4))
 _LONGEST_WORD = 40
@@ -56,7 +55,12 @@ def rewriter(letters: Mapping[str, str], passes: Sequence[str]) -> Rewriter:
 
 def rewritten(words: Words, rules: Rewriter, *, keep_others: bool = False) -> Words:
     """A word with a letter that the rules lack becomes empty, or else is kept as it is."""
-    return Words(*_rewrite(*words, *rules, keep_others))
+    # Only the used part takes memory, but the system refuses to promise more than it has.
+    room = _GROWTH * min(_LONGEST_WORD * len(words.starts), len(words.characters)) + _MOST_WRITTEN
+    lines = np.empty(room, np.uint8), np.empty(room, np.uint8)
+    size, line = int(_run_passes(*words, *rules, *lines)), lines[len(rules.roots) % 2]
+    characters, starts = np.empty(size + keep_others * len(words.characters), np.uint32), np.empty_like(words.starts)
+    return Words(characters[: _part(line, *words, keep_others, characters, starts)], starts)
 
 
 def _expanded(rules: str) -> Iterator[tuple[str, str]]:
@@ -83,18 +87,25 @@ def _step(written: str, state: int) -> int:
     return int.from_bytes(written.encode(), "little") | len(written) << _COUNT_AT | state << _STATE_AT
 
 
-@compiled(nogil=True)
-def _rewrite(
-    characters: NDArray, starts: NDArray, letters: NDArray, steps: NDArray, roots: NDArray, keep_others: bool
-) -> tuple[NDArray, NDArray]:
-    # Only the used part takes memory, but the system refuses to promise more than it has.
-    room = _GROWTH * min(_LONGEST_WORD * len(starts), len(characters)) + _MOST_WRITTEN
-    line, other, size = np.empty(room, np.uint8), np.empty(room, np.uint8), np.uint64(0)
+@text_kernel
+def _run_passes(
+    characters: NDArray, starts: NDArray, letters: NDArray, steps: NDArray, roots: NDArray,
+    line: NDArray, other: NDArray,
+) -> np.uint64:  # fmt: skip
+    """All words as one line, which each pass writes to the other array. Returns its last size."""
+    size = np.uint64(0)
     for start in starts:
         size = _to_ascii(characters, start, letters, line, size)
     for state in roots:
         line, other, size = other, line, _transduce(line[:size], steps, state, other)
-    result, new_starts = np.empty(size + keep_others * len(characters), np.uint32), np.empty_like(starts)
+    return size
+
+
+@text_kernel
+def _part(
+    line: NDArray, characters: NDArray, starts: NDArray, keep_others: bool, result: NDArray, new_starts: NDArray
+) -> int:
+    """Cut the line into words again, which fill the last two. Returns the number of their characters."""
     read = count = 0
     for word, start in enumerate(starts):
         new_starts[word], read = count, read + 1
@@ -107,7 +118,7 @@ def _rewrite(
             start, count = start + 1, count + 1
         result[count] = SPACE
         read, count = read + 1, count + 1
-    return result[:count], new_starts
+    return count
 
 
 @helper
@@ -127,7 +138,7 @@ def _to_ascii(characters: NDArray, start: int, letters: NDArray, line: NDArray, 
     return size + one
 
 
-@compiled(_nrt=False)
+@routine
 def _transduce(line: NDArray, steps: NDArray, state: np.uint64, result: NDArray) -> np.uint64:
     written = np.uint64(0)
     for at in range(len(line)):
@@ -139,5 +150,5 @@ def _transduce(line: NDArray, steps: NDArray, state: np.uint64, result: NDArray)
 @helper
 def _write(step: np.uint64, line: NDArray, size: np.uint64) -> np.uint64:
     for at in range(_MOST_WRITTEN):  # all of them, which is quicker than to decide how many
-        line[size + np.uint64(at)] = step >> np.uint64(8 * at)
+        line[size + np.uint64(at)] = np.uint8(step >> np.uint64(8 * at))
     return size + np.uint8(step >> np.uint64(_COUNT_AT))

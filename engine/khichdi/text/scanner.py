@@ -17,9 +17,8 @@ from khichdi.text.characters import LONGEST_FOLD, Role, RuleBook, Tables
 from khichdi.text.folding import Line, fill, is_emoji
 from khichdi.text.markup import without_markup
 from khichdi.text.unmasking import has_look_alikes, is_wordlike, spelled_out_end, to_latin
-from khichdi.text.words import Words, end_to_end
-from khichdi_kernels.compiling import compiled
-from khichdi_kernels.simd import helper
+from khichdi.text.words import CAPITAL_A, CAPITAL_Z, DOT, NINE, SMALL_A, SMALL_Z, SPACE, ZERO, Words, end_to_end
+from khichdi_kernels.compiling import helper, routine, text_kernel
 
 
 class Kind(IntEnum):
@@ -47,47 +46,32 @@ class Scan(NamedTuple):
         return Words(self.characters, self.starts[:-1])
 
 
-_SPACE, _AT, _UNDERSCORE, _APOSTROPHE, _DOT, _COMMA, _COLON, _HASH = map(ord, " @_'.,:#")
+_AT, _UNDERSCORE, _APOSTROPHE, _COMMA, _COLON, _HASH = map(ord, "@_',:#")
 _VOWELS, _OFTEN_DOUBLE = tuple(b"aeiouy"), tuple(b"eo")
 _HTTP, _HTTPS, _WWW, _PICTURE = (tuple(map(ord, each)) for each in ("http://", "https://", "www.", "pic.twitter.com/"))
 _PAST_ASCII = 0x7F
 _SHORTEST_STRETCH = 3
+_LONGEST_OPENING = len("pic")  # of a link, before its first dot
 
 _rule_book = cache(RuleBook)
-# Reference counts on the tables would cost more than the work, and the helpers allocate nothing.
-_helper = compiled(_nrt=False)
 
 
 def scan(texts: Sequence[str], rules: int) -> Scan:
     """By this version of the text rules."""
     code_points, lengths = end_to_end(texts) if rules == FIRST_RULES else without_markup(texts)
-    return Scan(*_scan(code_points, lengths, _rule_book(rules).covering(code_points)))
-
-
-@compiled(nogil=True)
-def _scan(code_points: NDArray, lengths: NDArray, tables: Tables) -> tuple[NDArray, ...]:
-    """The fields of a `Scan`."""
-    room = LONGEST_FOLD * lengths.max() if len(lengths) else 0
+    room = LONGEST_FOLD * int(lengths.max(initial=0))
     line = Line(np.empty(room, np.uint32), np.empty(room, np.int32), np.empty(room, np.int32))
     most = LONGEST_FOLD * len(code_points)  # only the used part takes memory
     characters, starts = np.empty(2 * most, np.uint32), np.empty(most + 1, np.int64)
     kinds, spans, stretches = np.empty(most, np.uint8), np.empty((most, 2), np.int32), np.empty(most, np.uint8)
     is_plain, offsets = np.empty(most, np.bool_), np.zeros(len(lengths) + 1, np.int64)
-    end = _cut_all(
-        code_points, lengths, tables, line, Scan(characters, starts, kinds, spans, stretches, is_plain, offsets)
-    )
-    return (
-        characters[: starts[end]],
-        starts[: end + 1],
-        kinds[:end],
-        spans[:end],
-        stretches[:end],
-        is_plain[:end],
-        offsets,
-    )
+    found = Scan(characters, starts, kinds, spans, stretches, is_plain, offsets)
+    end = _cut_all(code_points, lengths, _rule_book(rules).covering(code_points), line, found)
+    characters, starts = characters[: starts[end]], starts[: end + 1]
+    return Scan(characters, starts, kinds[:end], spans[:end], stretches[:end], is_plain[:end], offsets)
 
 
-@_helper
+@text_kernel
 def _cut_all(code_points: NDArray, lengths: NDArray, tables: Tables, line: Line, found: Scan) -> int:
     """Fill `found`, and return the number of tokens."""
     read = found.starts[0] = tokens = 0
@@ -134,7 +118,7 @@ def _copy_plain(codes: NDArray, start: int, roles: NDArray, characters: NDArray,
     """
     code = codes[np.uint64(start)]
     if roles[code] == Role.PUNCTUATION.value and code != _AT:
-        characters[np.uint64(written)], characters[np.uint64(written + 1)] = code, _SPACE
+        characters[np.uint64(written)], characters[np.uint64(written + 1)] = code, SPACE
         return start + 1
     end, letters, before, before_that, role = start, 0, 0, 0, Role.SPACE.value
     while end < len(codes):
@@ -145,22 +129,22 @@ def _copy_plain(codes: NDArray, start: int, roles: NDArray, characters: NDArray,
         characters[np.uint64(written + end - start)] = code
         letters += role == Role.LETTER.value
         end, before, before_that, role = end + 1, code, before, Role.SPACE.value
-    characters[np.uint64(written + end - start)] = _SPACE
+    characters[np.uint64(written + end - start)] = SPACE
     if role == Role.SPACE.value:
         return end if end > start + 1 else start
     # A lone letter may open a word that is spelled out, and a short word a link.
     is_closed = role > Role.DIGIT.value and code != _APOSTROPHE and code != _COLON
-    return end if is_closed and letters > (len("pic") if code == _DOT else 1) else start
+    return end if is_closed and letters > (_LONGEST_OPENING if code == DOT else 1) else start
 
 
-@_helper
+@routine
 def _token_at(codes: NDArray, start: int, tables: Tables) -> tuple[int, int]:
     """The kind and the end of the token that starts here."""
     roles = tables.roles
     role, end = roles[codes[start]], start + 1
     if _opens_link(codes, start):
         # Comments often run a link straight into Indic text or an emoji.
-        while end < len(codes) and _SPACE < codes[end] < _PAST_ASCII:
+        while end < len(codes) and SPACE < codes[end] < _PAST_ASCII:
             end += 1
         return Kind.LINK.value, end
     spelled = spelled_out_end(codes, start, tables)
@@ -177,13 +161,13 @@ def _token_at(codes: NDArray, start: int, tables: Tables) -> tuple[int, int]:
     return Kind.MENTION.value if end > start + 1 else Kind.PUNCTUATION.value, end
 
 
-@_helper
+@routine
 def _opens_link(codes: NDArray, start: int) -> bool:
     is_web = _opens_with(codes, start, _HTTP) or _opens_with(codes, start, _HTTPS)
     return is_web or _opens_with(codes, start, _WWW) or _opens_with(codes, start, _PICTURE)
 
 
-@_helper
+@routine
 def _mention_end(codes: NDArray, start: int, roles: NDArray) -> int:
     """An ASCII name stops where another script starts. After an ASCII word, @ is part of an address."""
     end = start + 1
@@ -198,7 +182,7 @@ def _mention_end(codes: NDArray, start: int, roles: NDArray) -> int:
     return end
 
 
-@_helper
+@routine
 def _word_at(codes: NDArray, start: int, roles: NDArray) -> tuple[int, int]:
     """A word may hold an apostrophe between letters, and a number a dot or comma between digits."""
     is_number = True
@@ -208,14 +192,14 @@ def _word_at(codes: NDArray, start: int, roles: NDArray) -> tuple[int, int]:
             is_number &= roles[code] == Role.DIGIT.value
             continue
         after = roles[codes[end + 1]] if end + 1 < len(codes) else Role.SPACE.value
-        if is_number and not (code in (_DOT, _COMMA) and after == Role.DIGIT.value):
+        if is_number and not (code in (DOT, _COMMA) and after == Role.DIGIT.value):
             return Kind.NUMBER.value, end
         if not is_number and not (code == _APOSTROPHE and after == Role.LETTER.value):
             return Kind.WORD.value, end
     return Kind.NUMBER.value if is_number else Kind.WORD.value, len(codes)
 
 
-@_helper
+@routine
 def _emoji_end(codes: NDArray, start: int, roles: NDArray) -> int:
     end = start + 1
     while end < len(codes):
@@ -229,7 +213,7 @@ def _emoji_end(codes: NDArray, start: int, roles: NDArray) -> int:
     return end
 
 
-@_helper
+@routine
 def _first_part(original: NDArray, places: NDArray) -> int:
     """The length of a hashtag's first word, by its capitals: #Bakwas|Movie, #JNU|Protest."""
     for at in range(2, len(places) - 1):
@@ -239,7 +223,7 @@ def _first_part(original: NDArray, places: NDArray) -> int:
     return len(places)
 
 
-@_helper
+@routine
 def _write(token: NDArray, kind: int, tables: Tables, characters: NDArray) -> tuple[int, int]:
     """Write the token and a space. Returns their length, and the token's entry in `Scan.stretches`.
 
@@ -252,7 +236,7 @@ def _write(token: NDArray, kind: int, tables: Tables, characters: NDArray) -> tu
         if is_spelled_out and tables.roles[code] in (Role.PUNCTUATION.value, Role.SPACE.value):
             continue
         run = run + 1 if run and code == characters[written - 1] else 1
-        if run < _SHORTEST_STRETCH or not is_word or ord("0") <= code <= ord("9"):
+        if run < _SHORTEST_STRETCH or not is_word or ZERO <= code <= NINE:
             characters[written] = code
             written += 1
         elif run == _SHORTEST_STRETCH:
@@ -260,11 +244,11 @@ def _write(token: NDArray, kind: int, tables: Tables, characters: NDArray) -> tu
             if not tables.is_first and _is_small(code) and written < 0x100:
                 stretch = written
                 written += _is_double_vowel(token, code)
-    characters[written] = _SPACE
+    characters[written] = SPACE
     return written + 1, stretch
 
 
-@_helper
+@routine
 def _is_double_vowel(word: NDArray, letter: int) -> bool:
     """Whether this stretched letter is an e or an o, the word's one vowel, and not its end: goood, not looove."""
     found = letter in _OFTEN_DOUBLE and letter != word[0] and letter != word[-1]
@@ -273,17 +257,17 @@ def _is_double_vowel(word: NDArray, letter: int) -> bool:
     return found
 
 
-@_helper
+@routine
 def _is_capital(code: int) -> bool:
-    return ord("A") <= code <= ord("Z")
+    return CAPITAL_A <= code <= CAPITAL_Z
 
 
-@_helper
+@routine
 def _is_small(code: int) -> bool:
-    return ord("a") <= code <= ord("z")
+    return SMALL_A <= code <= SMALL_Z
 
 
-@_helper
+@routine
 def _opens_with(codes: NDArray, start: int, prefix: tuple[int, ...]) -> bool:
     end = start + len(prefix)
     if end >= len(codes):

@@ -4,19 +4,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.text.characters import Role, Tables
-from khichdi_kernels.compiling import compiled
+from khichdi.text.words import SMALL_A, SMALL_Z, SPACE
+from khichdi_kernels.compiling import routine
 
 _PAST_ASCII = 0x7F
 _JOINING_SYMBOLS = tuple(map(ord, ".-_*+~·•/|"))
-_GAP_FILLERS = (*_JOINING_SYMBOLS, ord(" "))
+_GAP_FILLERS = (*_JOINING_SYMBOLS, SPACE)
 _WIDEST_GAP, _LONG_RUN = 3, 4
 _SEPARATORS = ord("|"), ord("/")  # typed for a danda, or for "or"
 _ONE_LETTER_WORDS = tuple(b"aimnruy")  # as in "y r u a fool"
 _ONLY_AS_CAPITALS = tuple(map(ord, "вкмнтьβεζηκμτ"))
-_helper = compiled(_nrt=False)
 
 
-@_helper
+@routine
 def has_look_alikes(codes: NDArray, places: NDArray, text: NDArray, tables: Tables) -> bool:
     """`places` are the characters' in the original text. The first rules took any letter of those alphabets for one."""
     found = False
@@ -25,7 +25,7 @@ def has_look_alikes(codes: NDArray, places: NDArray, text: NDArray, tables: Tabl
     return found and (tables.is_first or _mixes_alphabets(codes, tables) or _all_deceive(codes, places, text, tables))
 
 
-@_helper
+@routine
 def _mixes_alphabets(codes: NDArray, tables: Tables) -> bool:
     """Whether a look-alike touches a letter of another alphabet, as none does in honest Russian or Greek."""
     before = codes[0]
@@ -37,7 +37,7 @@ def _mixes_alphabets(codes: NDArray, tables: Tables) -> bool:
     return False
 
 
-@_helper
+@routine
 def _all_deceive(codes: NDArray, places: NDArray, text: NDArray, tables: Tables) -> bool:
     """Whether there are several letters of those alphabets, and every one would pass for Latin on a screen."""
     count = 0
@@ -49,7 +49,7 @@ def _all_deceive(codes: NDArray, places: NDArray, text: NDArray, tables: Tables)
     return count >= _LONG_RUN
 
 
-@_helper
+@routine
 def to_latin(word: NDArray, places: NDArray, text: NDArray, tables: Tables) -> None:
     """In place, if the word has only ASCII and look-alikes."""
     for at, code in enumerate(word):
@@ -60,7 +60,7 @@ def to_latin(word: NDArray, places: NDArray, text: NDArray, tables: Tables) -> N
             word[at] = _latin(code, text[places[at]], tables)
 
 
-@_helper
+@routine
 def _latin(code: int, original: int, tables: Tables) -> np.uint8:
     """Or zero. The original comes first: a Greek capital and its small letter may look like different ones."""
     if original < len(tables.latin) and tables.latin[original]:
@@ -68,7 +68,7 @@ def _latin(code: int, original: int, tables: Tables) -> np.uint8:
     return tables.latin[code] if code < len(tables.latin) else np.uint8(0)
 
 
-@_helper
+@routine
 def spelled_out_end(codes: NDArray, start: int, tables: Tables) -> int:
     """The end of lone letters with symbols or spaces between them, as in i.d.i.o.t; or zero."""
     end = _letter_end(codes, start, tables.roles)
@@ -81,18 +81,18 @@ def spelled_out_end(codes: NDArray, start: int, tables: Tables) -> int:
     return long_end if long_end or parts_words else _short_run_end(codes, start, end, tables.roles)
 
 
-@_helper
+@routine
 def _spaced_run_end(codes: NDArray, start: int, roles: NDArray) -> int:
     """Only of Latin letters: in Indic scripts many words have one syllable."""
     at, is_chat = start, True
-    while at < len(codes) and ord("a") <= codes[at] <= ord("z") and _letter_end(codes, at, roles) == at + 1:
+    while at < len(codes) and SMALL_A <= codes[at] <= SMALL_Z and _letter_end(codes, at, roles) == at + 1:
         at, is_chat = at + 2, is_chat and codes[at] in _ONE_LETTER_WORDS
-        if at > len(codes) or codes[at - 1] != ord(" "):
+        if at > len(codes) or codes[at - 1] != SPACE:
             break
     return at - 1 if at - start >= 2 * _LONG_RUN and not is_chat else 0
 
 
-@_helper
+@routine
 def _long_run_end(codes: NDArray, end: int, roles: NDArray) -> int:
     """Many lone letters are a word whatever follows them, if their gaps are equally wide, as in i..d//i--o. t"""
     letters, gap = 1, 0
@@ -107,7 +107,7 @@ def _long_run_end(codes: NDArray, end: int, roles: NDArray) -> int:
     return end if letters >= _LONG_RUN else 0
 
 
-@_helper
+@routine
 def _short_run_end(codes: NDArray, start: int, end: int, roles: NDArray) -> int:
     """A few need one symbol throughout, which joins no longer word as it does in m.s.dhoni or a_b_test."""
     symbol, first_end = codes[end], end
@@ -118,7 +118,7 @@ def _short_run_end(codes: NDArray, start: int, end: int, roles: NDArray) -> int:
     return end if end > first_end else 0
 
 
-@_helper
+@routine
 def _letter_end(codes: NDArray, start: int, roles: NDArray) -> int:
     """The end of a letter and its signs, if they are a whole word; or zero."""
     end = start + 1
@@ -128,6 +128,6 @@ def _letter_end(codes: NDArray, start: int, roles: NDArray) -> int:
     return end if is_lone and roles[codes[start]] == Role.LETTER.value else 0
 
 
-@_helper
+@routine
 def is_wordlike(role: int) -> bool:
     return Role.LETTER.value <= role <= Role.DIGIT.value

@@ -1,12 +1,18 @@
 """Many words in one array, as compiled code reads them."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import cached_property, wraps
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from khichdi_kernels.compiling import count_read
+
 SPACE = ord(" ")
+# For compiled code, in which `ord` takes long to compile.
+SMALL_A, SMALL_Z, CAPITAL_A, CAPITAL_Z, ZERO, NINE, DOT = map(ord, "azAZ09.")
+_Result = TypeVar("_Result")
 
 
 class Words(NamedTuple):
@@ -29,7 +35,29 @@ class Words(NamedTuple):
         return [every[at] for at in np.flatnonzero(self.characters == SPACE).searchsorted(self.starts).tolist()]
 
 
+class Batch(tuple[str, ...]):
+    """Texts that several steps read, and what has been worked out of them so far."""
+
+    @cached_property
+    def known(self) -> dict[Callable, Any]:
+        return {}
+
+
+def once_a_batch(work: Callable[[Sequence[str]], _Result]) -> Callable[[Sequence[str]], _Result]:
+    """Its callers share the result for a `Batch`, so none may change it."""
+
+    @wraps(work)
+    def shared(texts: Sequence[str]) -> _Result:
+        known = texts.known if isinstance(texts, Batch) else {}
+        if work not in known:
+            known[work] = work(texts)
+        return known[work]
+
+    return shared
+
+
+@once_a_batch
 def end_to_end(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
     """The code points of all, and each text's length."""
-    code_points = np.frombuffer(bytearray("".join(texts), "utf-32-le", "surrogatepass"), np.uint32)
-    return code_points, np.fromiter(map(len, texts), np.int64, len(texts))
+    count_read(len(whole := "".join(texts)))
+    return np.array([whole]).view(np.uint32)[: len(whole)], np.fromiter(map(len, texts), np.int64, len(texts))

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from khichdi_kernels import simd, tiles
-from khichdi_kernels.compiling import compiled
+from khichdi_kernels.compiling import compiled, helper
 from khichdi_kernels.dropout.cpu import Draws, draw_row, draws_of
-from khichdi_kernels.simd import LANES, helper, load, splat, store, whole_vectors
+from khichdi_kernels.simd import LANES, load, splat, store, whole_vectors
 from khichdi_kernels.threads import run_parallel
 
 _QUERY_BLOCK = 64

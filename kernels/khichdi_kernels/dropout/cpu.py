@@ -7,9 +7,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from khichdi_kernels.compiling import compiled
+from khichdi_kernels.compiling import compiled, helper
 from khichdi_kernels.dropout.draws import DRAW_BITS, FIRST_MULTIPLIER, SECOND_MULTIPLIER, threshold
-from khichdi_kernels.simd import helper
 
 Draws = tuple[int, int, float]  # seed, threshold, and the factor for a value that is kept
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from khichdi_kernels import simd
-from khichdi_kernels.compiling import compiled
+from khichdi_kernels.compiling import compiled, helper
 from khichdi_kernels.losses.fused import with_gradient
 from khichdi_kernels.losses.reduction import LEAST_MISS, LEAST_WEIGHT, Reduction
 from khichdi_kernels.simd import LANES, load, store
@@ -190,7 +190,7 @@ def _share(weights: NDArray, averaged: bool) -> np.float32:
     return np.float32(1 / max(_sum(weights)[0], LEAST_WEIGHT) if averaged else 1)
 
 
-@simd.helper
+@helper
 def _log1p(x: np.float32) -> np.float32:
     """ln(1 + x) for x from 0 to 1, as 2 atanh(x / (2 + x)). A library call would stop vectorising."""
     ratio = x / (np.float32(2) + x)
@@ -200,7 +200,7 @@ def _log1p(x: np.float32) -> np.float32:
     return series * ratio
 
 
-@simd.helper
+@helper
 def _exp_in_place(numbers: NDArray) -> None:
     whole = len(numbers) // LANES * LANES
     for at in range(0, whole, LANES):

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi_kernels import simd
+from khichdi_kernels.memory import aligned_zeros
 from khichdi_kernels.skipgram.cpu import train_sentences
 from khichdi_kernels.skipgram.noise import alias_table
 
@@ -24,7 +25,7 @@ class NegativeSampler:
     def __init__(self, *, dim: int, keep: NDArray, noise: NDArray, window: int, negatives: int) -> None:
         # The kernel takes two vectors at a step. The extra columns are zero and stay so.
         width = -(-dim // (2 * simd.LANES)) * 2 * simd.LANES
-        self._matrices = simd.aligned_zeros(len(keep), width), simd.aligned_zeros(len(keep), width)
+        self._matrices = aligned_zeros(len(keep), width), aligned_zeros(len(keep), width)
         self._noise = noise
         self._sampling = keep.astype(np.float32), alias_table(noise), window, negatives
         self.inputs, self.outputs = (matrix[:, :dim] for matrix in self._matrices)

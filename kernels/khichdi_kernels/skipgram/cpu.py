@@ -13,11 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi_kernels import simd
-from khichdi_kernels.compiling import compiled
+from khichdi_kernels.compiling import compiled, helper
+from khichdi_kernels.memory import CACHE_LINE
 from khichdi_kernels.rows import prefetch_row
-from khichdi_kernels.simd import LANES, helper, load, splat, store
+from khichdi_kernels.simd import LANES, load, splat, store
 
-_FLOATS_PER_LINE = simd.CACHE_LINE // 4
+_FLOATS_PER_LINE = CACHE_LINE // 4
 _CHUNK = 2 * LANES  # of a row, which is updated or fetched at once
 _WIDE = 256  # not less: a classifier finds its checkpoints by a hash of its narrower vectors
 _LAG = 32  # windows between the two uses of a negative

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi_kernels.simd import LANES, aligned_zeros
+from khichdi_kernels.memory import aligned_zeros
+from khichdi_kernels.simd import LANES
 from khichdi_kernels.svm.cpu import BIAS_FEATURE, descend
 
 __all__ = ["BIAS_FEATURE", "LANES", "Fitted", "fit_svms"]

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi_kernels import simd
-from khichdi_kernels.compiling import compiled
+from khichdi_kernels.compiling import compiled, helper
+from khichdi_kernels.memory import CACHE_LINE
 from khichdi_kernels.simd import LANES, Vector, load, maximum, prefetch, splat, store
 
 BIAS_FEATURE = 0.5  # the bias is the weight of a constant feature of this size
@@ -35,13 +35,13 @@ def descend(
         store(scores, row * LANES, _score_and_curvature(matrix, row, state)[0] + load(bias, 0))
 
 
-@simd.helper
+@helper
 def _score_and_curvature(matrix: _Matrix, row: int, state: NDArray) -> tuple[Vector, Vector]:
     offsets, features, values = matrix
     score = curvature = splat(np.float32(0))
     for entry in range(offsets[row], offsets[row + 1]):
         ahead = features[min(entry + _AHEAD, len(features) - 1)] * 2 * LANES
-        for line in range(0, 2 * LANES, simd.CACHE_LINE // 4):
+        for line in range(0, 2 * LANES, CACHE_LINE // 4):
             prefetch(state, ahead + line)
         at, value = features[entry] * 2 * LANES, splat(values[entry])
         score += value * load(state, at)

@@ -19,7 +19,7 @@ from khichdi.text.readings import readings_of
 from khichdi.text.scanner import Kind, Scan, scan
 from khichdi.text.sounds import keys_of
 from khichdi.text.words import SPACE, Words
-from khichdi_kernels.compiling import compiled
+from khichdi_kernels.compiling import text_kernel
 
 _SKIN_TONES = 0x1F3FB, 0x1F3FF
 _ROOT = 0
@@ -73,7 +73,7 @@ class Phrases:
         written, numbers = Words.of([token for token, _ in words]), np.arange(len(words))
         heard = np.flatnonzero([is_heard for _, is_heard in words])
         self._written = _Lookup(term_keys(written), numbers)
-        self._loose = _Lookup(term_keys(Words(*_loosened(*written))), numbers)
+        self._loose = _Lookup(term_keys(_loosened(written)), numbers)
         self._heard = _Lookup(_sounds(written.some(heard)), heard) if len(heard) else None
         # Only a word's sound key tells whether it is one of those, so then every text is read.
         self._sieve = None if self._heard else Sieve([max(tokens, key=len) for tokens in phrases])
@@ -103,7 +103,7 @@ class Phrases:
         forms = Words(np.concatenate([found.characters, characters]), starts)
         # The scanner keeps one copy of a stretched letter, where the word may have two.
         loose = np.flatnonzero((found.stretches[firsts] > 0) | (found.kinds[firsts] == Kind.EMOJI))
-        places, words = self._loose.find(term_keys(Words(*_loosened(*forms.some(loose)))))
+        places, words = self._loose.find(term_keys(_loosened(forms.some(loose))))
         hits = [(loose[places], words), self._written.find(term_keys(forms))]
         hits += [self._heard.find(_sounds(forms))] if self._heard else []
         places, words = map(np.concatenate, zip(*hits, strict=True))
@@ -147,14 +147,19 @@ def _ranges(starts: NDArray, ends: NDArray) -> tuple[NDArray, NDArray]:
     return owners, np.arange(len(owners)) + (ends - (ends - starts).cumsum())[owners]
 
 
-@compiled(nogil=True)
-def _loosened(characters: NDArray, starts: NDArray) -> tuple[NDArray, NDArray]:
-    """The words with no letter twice in a row, and no skin tone."""
-    kept, new_starts, count = np.empty_like(characters), np.empty_like(starts), 0
+def _loosened(words: Words) -> Words:
+    """With no letter twice in a row, and no skin tone."""
+    kept, starts = np.empty_like(words.characters), np.empty_like(words.starts)
+    return Words(kept[: _loosen(*words, kept, starts)], starts)
+
+
+@text_kernel
+def _loosen(characters: NDArray, starts: NDArray, kept: NDArray, new_starts: NDArray) -> int:
+    count = 0
     for word, at in enumerate(starts):
         new_starts[word], before = count, 0
         while before != SPACE:
             kept[count] = code = characters[at]
             count += code != before and not _SKIN_TONES[0] <= code <= _SKIN_TONES[1]
             at, before = at + 1, code
-    return kept[:count], new_starts
+    return count

@@ -27,14 +27,13 @@ from khichdi.model.rules.automaton import (
 from khichdi.text.characters import Role, RuleBook, equal_spellings, fold, role_of
 from khichdi.text.markup import OPENINGS
 from khichdi.text.words import SPACE, end_to_end
-from khichdi_kernels.compiling import compiled
+from khichdi_kernels.compiling import text_kernel
 
 _PUNCTUATION = {".": Part.DOT} | dict.fromkeys("-_~^'", Part.GLUE) | dict.fromkeys("!+", Part.SYMBOL)
 _PUNCTUATION |= dict.fromkeys([*"*#$", *map(chr, OPENINGS)], Part.ODD) | {"@": Part.LETTER}
 _PARTS = {Role.LETTER: Part.LETTER, Role.DIGIT: Part.LETTER, Role.SIGN: Part.SIGN, Role.SPACE: Part.SPACE}
 _PARTS |= dict.fromkeys([Role.PICTOGRAPH, Role.SKIN_TONE, Role.FLAG_HALF], Part.EMOJI)
 _AS_LETTERS = str.maketrans("@451037", "aasioet")
-_TEXTS_AT_ONCE = 500  # their code points stay in the cache
 _MULTIPLIER, _CHAIN_SEED = 0x9E3779B97F4A7C15, np.uint64(1 << 32)
 # Two characters in a row are odd if the first opens and the second closes the same kind of pair.
 _ASCII_THEN_OTHER, _LETTER_THEN_AT, _SPELLING_BITS = 1 << 62, 1 << 61, 61
@@ -51,19 +50,19 @@ class Sieve:
 
     def passing(self, texts: Sequence[str]) -> NDArray[np.int64]:
         """The numbers of the texts that need a closer look."""
-        passes = np.empty(len(texts), np.bool_)
-        for at in range(0, len(texts), _TEXTS_AT_ONCE):
-            keys, offsets, passes[at : at + _TEXTS_AT_ONCE] = _hashed(texts[at : at + _TEXTS_AT_ONCE])
-            passes[at + offsets.searchsorted(np.flatnonzero(self._index.find(keys) != ABSENT), "right") - 1] = True
+        keys, offsets, passes = _hashed(texts)
+        passes[offsets.searchsorted(np.flatnonzero(self._index.find(keys) != ABSENT), "right") - 1] = True
         return np.flatnonzero(passes)
 
 
 def _hashed(texts: Sequence[str], *, all_chains: bool = False) -> tuple[NDArray, NDArray, NDArray]:
     """The hashes of all pieces, chains and emoji; each text's first hash; and whether each text is odd."""
     codes, lengths = end_to_end(texts)
-    keys, offsets, actions = _hash_all(codes, lengths, _TABLE, steps(all_chains=all_chains))
+    keys, offsets = np.empty(2 * len(codes) + 2, np.uint64), np.zeros(len(lengths) + 1, np.int64)
+    actions = np.empty(len(lengths), np.uint64)
+    _hash_all(codes, lengths, _TABLE, steps(all_chains=all_chains), keys, offsets, actions)
     if not (actions & IS_UNMET).any():
-        return keys, offsets, actions & IS_ODD > 0
+        return keys[: offsets[-1]], offsets, actions & IS_ODD > 0
     for code in np.union1d(codes[_TABLE[codes, _PART] == Part.UNMET], SPACE).tolist():
         part, *rest = _row_of(chr(code))
         _TABLE[code, _FACTOR:] = rest
@@ -110,11 +109,12 @@ def _spelling_pairs() -> tuple[dict[str, int], dict[str, int]]:
     return firsts, seconds
 
 
-@compiled(nogil=True)
-def _hash_all(codes: NDArray, lengths: NDArray, table: NDArray, steps: NDArray) -> tuple[NDArray, NDArray, NDArray]:
-    """The hashes, each text's first, and all the actions that each text's steps took."""
-    keys, offsets = np.empty(2 * len(codes) + 2, np.uint64), np.zeros(len(lengths) + 1, np.int64)
-    actions, read, zero, one = np.zeros(len(lengths), np.uint64), 0, np.uint64(0), np.uint64(1)
+@text_kernel
+def _hash_all(
+    codes: NDArray, lengths: NDArray, table: NDArray, steps: NDArray, keys: NDArray, offsets: NDArray, actions: NDArray
+) -> None:
+    """Fill in the hashes, each text's first, and all the actions that each text's steps took."""
+    read, zero, one = 0, np.uint64(0), np.uint64(1)
     count = piece = chain = last = zero
     for text, length in enumerate(lengths):
         step = taken = opened = odd_pairs = zero
@@ -131,4 +131,3 @@ def _hash_all(codes: NDArray, lengths: NDArray, table: NDArray, steps: NDArray) 
             last, taken = addend if addend else last, taken | step
             opened, odd_pairs = table[code, _OPENS], odd_pairs | opened & table[code, _CLOSES]
         offsets[text + 1], actions[text], read = count, taken | np.uint64(IS_ODD if odd_pairs else 0), read + length
-    return keys[:count], offsets, actions

@@ -1,0 +1,86 @@
+"""A short command runs the text kernels as plain Python, which must change nothing."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import khichdi
+from khichdi.model.rules.phrases import Phrases
+from khichdi.text import FIRST_RULES, LATEST_RULES
+from khichdi.text.glance import glance
+from khichdi.text.scanner import scan
+from khichdi.text.scripts import main_scripts
+from khichdi.text.words import end_to_end
+from khichdi_kernels.compiling import Kernel, compiling_late, text_kernel
+
+PARTS = [
+    *"abcXYZé 019.,@#$*_-'!।\n😂🏽♂\u200d\ufe0f\u0301\0",
+    *["bakwas", "b4kw*s", "gooood", "i.d.i.o.t", "k u t t a", "#BakwasMovie", "http://t.co/x", "www.", "&amp;", "<b>"],
+    *[
+        "bаkwаs",
+        "ВАКА",
+        "बकवास",
+        "ब क वा स",
+        "र्\u200d",
+        "படம்",
+        "ொ",
+        "അവന്\u200d",
+        "كيا",
+        "🇮🇳",
+        "1,000",
+        "a" * 300,
+        "%e0",
+    ],
+]
+INDIC = st.characters(min_codepoint=0x900, max_codepoint=0xDFF)
+TEXTS = st.lists(
+    st.lists(st.sampled_from(PARTS) | INDIC | st.characters(exclude_categories=()), max_size=12).map("".join),
+    max_size=3,
+)
+
+
+def assert_same_both_ways(work):
+    compiled = work()
+    with compiling_late(10**9), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Kernel, "dispatcher", property(lambda kernel: pytest.fail(f"{kernel.__name__} was compiled")))
+        np.testing.assert_equal(work(), compiled)
+
+
+@settings(max_examples=150)
+@given(TEXTS, st.sampled_from([FIRST_RULES, LATEST_RULES]))
+def test_texts_are_read_alike(texts, rules):
+    assert_same_both_ways(lambda: [scan(texts, rules), glance(texts), main_scripts(texts)])
+
+
+@pytest.fixture(scope="module")
+def model(comments):
+    texts, moods, _ = zip(*comments, strict=True)
+    return khichdi.Classifier("fast").fit([*texts, "bakwas good idiot"], [*moods, moods[0]])
+
+
+@settings(max_examples=60)
+@given(TEXTS)
+def test_a_model_scores_alike_and_finds_the_same_phrases(model, texts):
+    phrases = Phrases([["bakwas"], ["good", "a"], ["😂"]], [False] * 3)
+    assert_same_both_ways(lambda: [model.predict_proba(texts), model.review(texts), phrases.find(texts)])
+
+
+def test_a_kernel_is_compiled_once_enough_was_read():
+    kernel = text_kernel(lambda: "plain")
+    kernel.dispatcher = lambda: "compiled"
+    with compiling_late(10):
+        end_to_end(["short"])
+        assert kernel() == "plain"
+        end_to_end(["and more"])
+        assert kernel() == "compiled"
+
+
+@pytest.mark.parametrize(("rows", "compiles"), [(1, False), (1000, True)])
+def test_a_command_imports_numba_only_for_many_rows(fixtures, rows, compiles):
+    command = [sys.executable, "-X", "importtime", "-m", "khichdi", "predict", fixtures / "released/models/from-fast"]
+    finished = subprocess.run(command, input="kya mast movie hai\n" * rows, capture_output=True, text=True, check=True)
+    assert ("numba" in finished.stderr) == compiles
