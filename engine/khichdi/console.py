@@ -8,7 +8,8 @@ from typing import TextIO, TypeVar
 from khichdi.workers import is_leader
 
 Item = TypeVar("Item")
-_COLOURS = ("cyan", "yellow", "magenta", "green", "red", "blue", "reverse cyan", "reverse yellow", "reverse magenta")
+_HUES = ("cyan", "yellow", "magenta", "green", "red", "blue")
+_COLOURS = (*_HUES, *(f"reverse {hue}" for hue in _HUES))
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 

@@ -11,7 +11,6 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from khichdi.data.arrays import texts_of
-from khichdi.data.batches import regroup
 from khichdi.data.examples import NO_LABEL
 from khichdi.data.tagged import tagged_text_of, word_lists_of
 from khichdi.model.opening import open_tagger
@@ -54,7 +53,7 @@ class Tagger(BaseEstimator):
     @classmethod
     @naming_missing_packages()
     def from_pretrained(cls, name: str | PathLike[str]) -> Self:
-        """A Hugging Face token classifier, by hub name or folder."""
+        """A Hugging Face token classifier, by hub name or folder; or "ready:languages"."""
         return cls.of(open_tagger(name))
 
     @naming_missing_packages()
@@ -73,9 +72,7 @@ class Tagger(BaseEstimator):
 
     def predict(self, sentences: Any) -> list[list[Any]]:
         check_is_fitted(self)
-        sentences = word_lists_of(sentences)
-        tags, probabilities = self.model_.answers(sentences)
-        return regroup(map(tags.__getitem__, probabilities.argmax(1).tolist()), map(len, sentences))
+        return self.model_.tag_words(word_lists_of(sentences))
 
     def predict_proba(self, sentences: Any) -> list[NDArray[np.float32]]:
         """For each sentence, (words, tags)."""

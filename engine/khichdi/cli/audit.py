@@ -1,6 +1,7 @@
 """`khichdi audit`"""
 
 import json
+from collections import Counter
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -34,6 +35,9 @@ def audit(
     label: LabelOption = None,
     renames: MapOption = None,
     multi_label: MultiLabelOption = False,
+    tagger: Annotated[
+        str | None, Option(metavar="MODEL", help="Count the rows of each main language: ready:languages.")
+    ] = None,
     as_json: AsJson = False,
     report: ReportOption = None,
     most: Most = 10,
@@ -43,16 +47,19 @@ def audit(
     from khichdi.data.labels import LabelMap
     from khichdi.data.merging import raw_rows, scoring_rows, training_rows
     from khichdi.data.sources import layout_for, sources_of
+    from khichdi.data.tables import spell
     from khichdi.evaluation.audit import audit
     from khichdi.evaluation.reports.audit import show_audit
     from khichdi.evaluation.reports.sections import Terminal
     from khichdi.fit.classifier import fit_classifier
     from khichdi.fit.data import TrainingData
     from khichdi.fit.run import Run
+    from khichdi.model.opening import open_tagger
 
     files, labels, test_rows = [file, *(more or [])], label or [], None
     if report:
         check_report(report, *files, test)
+    opened = open_tagger(tagger) if tagger else None
     sources = sources_of(files, "train", layout, text, labels, LabelMap.parse(renames))
     examples = training_rows(sources, several_tasks=len(labels) > 1, multi_label=multi_label)
     if test:
@@ -71,6 +78,8 @@ def audit(
         note(f"Not looking for wrong labels, as {error}")
         scorecards = []
     findings = audit(examples, test_rows, scorecards, most)
+    if opened:
+        findings["languages"] = dict(Counter(map(spell, opened.main_languages(examples.texts))).most_common())
     if report:
         from khichdi.evaluation.reports.report import Report
 

@@ -19,6 +19,9 @@ def serve(
         str | None,
         Option(envvar="KHICHDI_TOKEN", metavar="SECRET", help="Requests must carry Authorization: Bearer SECRET."),
     ] = None,
+    tagger: Annotated[
+        str | None, Option(metavar="MODEL", help="Show each word's language beside a classifier: ready:languages.")
+    ] = None,
     base_rate: BaseRateOption = None,
     watch: Annotated[
         bool, Option("--watch", help="Take up the model whenever its folder changes, as SIGHUP does.")
@@ -36,6 +39,6 @@ def serve(
     from khichdi.serving.reloading import Reloader
     from khichdi.serving.service import Service
 
-    reloader = Reloader(model, partial(Service.of, device=device, base_rate=base_rate), watch=watch)
+    reloader = Reloader(model, partial(Service.of, device=device, base_rate=base_rate, tagger=tagger), watch=watch)
     with listen(host, port) as listener, reloader.running() as live:
         run_on(listener, new_app(live, token), is_guarded=bool(token))

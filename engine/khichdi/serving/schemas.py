@@ -96,6 +96,7 @@ class Prediction(BaseModel):
 
 class Result(BaseModel):
     tasks: dict[str, Prediction] | None = Field(None, description="From a classifier.")
+    language: Label | None = Field(None, description="With words: the text's main language.")
     words: list[TaggedWord] | None = Field(None, description="From a tagger; with explain, from a classifier's too.")
     fingerprint: str = Field(description="Of the model that gave this result.")
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import Any, Self, cast
 
 from khichdi.data.batches import in_batches
 from khichdi.data.tables import spell
@@ -15,14 +15,12 @@ from khichdi.errors import InputError
 from khichdi.model.base_rates import with_written_base_rate
 from khichdi.model.cut_offs import cut_offs
 from khichdi.model.model import Model
-from khichdi.model.opening import open_folder
+from khichdi.model.opening import open_folder, open_tagger
 from khichdi.model.predictions import prediction_columns
 from khichdi.model.warming import FIRST_TEXTS, warm_scorers
 from khichdi.settings import DeviceName
+from khichdi.tagging.tagger import WordTagger, fields_of
 from khichdi_kernels.compiling import stop_running_plain
-
-if TYPE_CHECKING:
-    from khichdi.tagging.tagger import WordTagger
 
 Json = dict[str, Any]
 _BRIEF_CHARACTERS = 20_000  # a few milliseconds of a linear model
@@ -31,18 +29,20 @@ _BRIEF_CHARACTERS = 20_000  # a few milliseconds of a linear model
 @dataclass(frozen=True)
 class Service:
     model: Model | None
-    tagger: "WordTagger | None"
+    tagger: WordTagger | None
 
     @classmethod
-    def of(cls, folder: Path, device: DeviceName, base_rate: str | None = None) -> Self:
-        """A classifier and the tagger that it may have, or a tagger alone."""
+    def of(cls, folder: Path, device: DeviceName, base_rate: str | None = None, tagger: str | None = None) -> Self:
+        """A classifier with the tagger that is named or that it may have, or a tagger alone."""
         if not isinstance(model := open_folder(folder), Model):
-            if base_rate:
-                raise InputError(f"{folder} holds a tagger, and --base-rate is for a classifier: leave it out")
+            if base_rate or tagger:
+                option = "--base-rate" if base_rate else "--tagger"
+                raise InputError(f"{folder} holds a tagger, and {option} is for a classifier: leave it out")
             return cls(None, model.to(device))
         if "networks" in model.ensemble:
             reuse_memory()
-        return cls(with_written_base_rate(model, base_rate).to(device), model.tagger)
+        model = with_written_base_rate(model, base_rate).to(device)
+        return cls(model, open_tagger(tagger).to(device) if tagger else model.tagger)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -106,7 +106,7 @@ class Service:
                     }
         if self.tagger and (explain or not self.model):
             for result, words in zip(results, self.tagger.tag_texts(texts), strict=True):
-                result["words"] = [word.as_json() for word in words]
+                result.update(fields_of(words))
         for result in results:
             result["fingerprint"] = self.fingerprint
         return results

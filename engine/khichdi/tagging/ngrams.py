@@ -1,5 +1,6 @@
 """The tagger of languages that needs no torch: a word's script, then its spelling, then the rest of its comment."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, count
@@ -17,6 +18,7 @@ from khichdi.text.scanner import Kind
 from khichdi.text.tokens import ALL_BUT_PUNCTUATION, tokenize_all
 from khichdi.text.writing_systems import LATIN, scripts_of
 
+_NO_LANGUAGE = re.compile(r"|\d+[a-z]{1,2}")  # nothing, or a number with its unit: 10k, 2nd
 _WORDS_AT_ONCE = 20_000  # distinct ones, whose n-grams' scores are all in memory
 
 
@@ -86,6 +88,6 @@ class NgramTagger(WordTagger):
 def script_of(word: str) -> str:
     """Of a normalised word. An English stem with an ending in another script belongs to that script."""
     if word.isascii():
-        return LATIN if word else ""
+        return "" if _NO_LANGUAGE.fullmatch(word) else LATIN
     scripts = scripts_of(word)
     return next((script for script in scripts if script != LATIN), LATIN if scripts else "")

@@ -13,7 +13,7 @@ from khichdi.data.batches import in_batches, regroup
 from khichdi.settings import DeviceName
 from khichdi.storage.folder import write_folder
 from khichdi.storage.restoring import Stored
-from khichdi.tagging.languages import main_languages
+from khichdi.tagging.languages import main_language
 from khichdi.text.scanner import Kind, scan
 from khichdi.text.tokens import kinds_of
 
@@ -37,6 +37,11 @@ class TaggedWord(NamedTuple):
 
     def as_json(self) -> dict[str, Any]:
         return self._asdict() | {"confidence": round(self.confidence, 4)}
+
+
+def fields_of(words: Sequence[TaggedWord]) -> dict[str, Any]:
+    """A tagged text, as the commands and the server give it."""
+    return {"language": main_language(word.tag for word in words), "words": [word.as_json() for word in words]}
 
 
 class WordTagger(ABC):
@@ -63,6 +68,10 @@ class WordTagger(ABC):
             own[probabilities.argmax(1) >= len(self.tags)] = 1 / len(self.tags)
         return own
 
+    def tag_words(self, sentences: Sentences) -> list[list[Any]]:
+        tags, probabilities = self.answers(sentences)
+        return regroup(map(tags.__getitem__, probabilities.argmax(1).tolist()), map(len, sentences))
+
     def tag_tokens(self, sentences: Sentences) -> list[list[int | None]]:
         """A tag's number for each token of the text rules, or None for a kind or a tag that it has not learned."""
         distinct = list(set(chain.from_iterable(sentences)))
@@ -80,12 +89,8 @@ class WordTagger(ABC):
         return regroup(map(TaggedWord, *columns), map(len, words))
 
     def main_languages(self, texts: Sequence[str]) -> list[Any]:
-        languages = []
-        for batch in in_batches(texts, len):
-            words, _ = self._cut(batch)
-            every, probabilities = self.answers(words)
-            languages += main_languages(every, probabilities.argmax(1), list(map(len, words)))
-        return languages
+        by_text = (tags for batch in in_batches(texts, len) for tags in self.tag_words(self._cut(batch)[0]))
+        return list(map(main_language, by_text))
 
     def save(self, folder: Path) -> None:
         write_folder(folder, *self.stored())

@@ -3,6 +3,7 @@
 import json
 import sys
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -27,12 +28,14 @@ def tag(
     device: DeviceOption = "auto",
     layout: Layout,
 ) -> None:
-    """Tag raw texts: in colour on a terminal, else as JSON Lines with offsets into each text."""
+    """Give raw texts their tags and main language: in colour on a terminal, else as JSON Lines with offsets."""
+    from khichdi.tagging.tagger import fields_of
+
     if out:
         check_output(out, source=file, model=Path(model))
     tagger = open_on(device, model)
     with tagged_texts(tagger, file, layout, text) as tagged:
-        lines = (_as_json(*each) for each in tagged)
+        lines = (_as_json(raw, read, fields_of(own)) for raw, read, own in tagged)
         if out:
             with replacing(out) as draft, draft.open("w", encoding="utf-8", errors="backslashreplace") as stream:
                 stream.writelines(lines)
@@ -40,14 +43,24 @@ def tag(
         elif as_json or not sys.stdout.isatty():
             sys.stdout.writelines(lines)
         else:
-            # The tags of unseen scripts share one more colour.
-            colour = defaultdict(tagger.tags.__len__, {tag: at for at, tag in enumerate(tagger.tags)})
-            print_coloured((f"■ {tag}", [(0, 2 + len(str(tag)), colour[tag])]) for tag in tagger.tags)
-            print_coloured((raw, [(each.start, each.end, colour[each.tag]) for each in own]) for _, raw, own in tagged)
+            _print_in_colour(tagger.tags, tagged)
 
 
-def _as_json(text: str, read: str, words: list) -> str:
-    repaired = {} if read == text else {"repaired": read}  # which the offsets then index
-    return (
-        json.dumps({"text": text, **repaired, "words": [word.as_json() for word in words]}, ensure_ascii=False) + "\n"
+def _print_in_colour(tags: list, tagged: Iterable[tuple[str, str, list]]) -> None:
+    from khichdi.tagging.languages import main_language
+
+    # The tags of unseen scripts share one more colour.
+    colour = defaultdict(tags.__len__, {tag: at for at, tag in enumerate(tags)})
+    print_coloured((f"■ {tag}", [(0, 2 + len(str(tag)), colour[tag])]) for tag in tags)
+    print_coloured(
+        (
+            f"{read}  [{main_language(each.tag for each in own)}]",
+            [(each.start, each.end, colour[each.tag]) for each in own],
+        )
+        for _, read, own in tagged
     )
+
+
+def _as_json(text: str, read: str, tagged: dict) -> str:
+    repaired = {} if read == text else {"repaired": read}  # which the offsets then index
+    return json.dumps({"text": text, **repaired, **tagged}, ensure_ascii=False) + "\n"

@@ -25,6 +25,8 @@ def show_audit(page: Page, findings: Findings) -> None:
     _show_shares(page, "script", findings["scripts"], rows)
     if min(findings["scripts"].values()) < _RARE_SCRIPT * rows:
         page.paragraph(ADVICE["scripts"])
+    if languages := findings.get("languages"):
+        _show_shares(page, "main language", languages, rows)
     page.heading("Duplicates")
     page.paragraph(_counted("Rows with the same words as an earlier row", duplicates["rows"], "duplicates"))
     _show_rows(page, duplicates["examples"], duplicates["texts"])

@@ -26,10 +26,10 @@ async function ask(route, signal, body) {
 
 let tags = [];
 async function sections(text, signal) {
-  const { tasks = {}, words } = await ask("predict", signal, { text, explain: true });
+  const { tasks = {}, language, words } = await ask("predict", signal, { text, explain: true });
   if (words?.some(word => !tags.includes(word.tag))) ({ tags } = await ask("model", signal));
   const parts = Object.entries(tasks).map(task => taskSection(text, ...task));
-  return words ? [...parts, languageSection(text, words, tags)] : parts;
+  return words ? [...parts, languageSection(text, language, words, tags)] : parts;
 }
 
 const hasText = () => /[^\s\p{Cf}]/u.test(comment.value);

@@ -91,12 +91,12 @@ function taskSection(text, name, verdict) {
 }
 
 // A tag's colour goes by its place among all the model's tags, so it is the same in every comment.
-function languageSection(text, words, tags) {
+function languageSection(text, language, words, tags) {
   const tagged = ({ word, tag, confidence }) => element("span", { className: "tagged", title: `confidence ${confidence}` },
     element("mark", { style: { background: `hsl(${200 + 137 * tags.indexOf(tag)} 70% 86%)` } }, word),
     element("small", {}, String(tag)));
   return element("section", {},
     element("h2", {}, "Languages"),
     marked(text, words, tagged),
-    caption("Each word's tag is under it, and each tag has one colour."));
+    caption(`The main language is ${language}. Each word's tag is under it, and each tag has one colour.`));
 }
