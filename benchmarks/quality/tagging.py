@@ -28,6 +28,7 @@ from recipes.common.svm import fit_all, fit_svm, score
 
 # For each set, a part of its training file's name and of its test file's. No default was chosen on a test file.
 _FILES = {"hinglid": ("validation", "test"), "melid": ("train", "test"), "sentimix2020": ("train", "test_unalbelled")}
+_READY = "ready:languages"  # timed only: its scores are on its card
 _COSTS = 0.01, 0.03, 0.1, 0.3
 _BERT_BATCHES, _BATCH_SIZE = 6, 32
 _Predictor = Callable[[Sentences], list]  # the tags of all words, end to end
@@ -43,7 +44,8 @@ def benchmark_tagging(data: Path | None, threads: int, out: Path) -> None:
             fitted = {"ours": timed(_train_ours, train), "linear": timed(_train_linear, train, threads)}
             results[name] = {system: _figures(*own, test) for system, own in fitted.items()}
             if name == "hinglid":
-                rates = _rates({system: predict for system, (predict, _) in fitted.items()}, test)
+                taggers = {system: predict for system, (predict, _) in fitted.items()}
+                rates = _rates(taggers | {_READY: _predictor(khichdi.Tagger.from_pretrained(_READY))}, test)
     scores = {f"{name}, {system}": own for name, by_system in results.items() for system, own in by_system.items()}
     speeds = {
         name.replace("BERT-base", "BERT-base, random weights"): {"rate": rate, "our speed-up": rates["ours"] / rate}
@@ -67,7 +69,10 @@ def _figures(predict: _Predictor, seconds: float, text: TaggedText) -> dict[str,
 
 
 def _train_ours(text: TaggedText) -> _Predictor:
-    tagger = khichdi.Tagger(device="cpu").fit(text.sentences, text.tags)
+    return _predictor(khichdi.Tagger(device="cpu").fit(text.sentences, text.tags))
+
+
+def _predictor(tagger: khichdi.Tagger) -> _Predictor:
     return lambda sentences: _flat(tagger.predict(sentences))
 
 

@@ -1,0 +1,1 @@
+"""`ready:languages`: a tagger of ten languages, from text that has no word tags."""
