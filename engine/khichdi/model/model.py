@@ -24,6 +24,9 @@ from khichdi.settings import NETWORK_OPTIONS, RARE_OPTIONS, DeviceName, Settings
 from khichdi.storage.folder import write_folder
 from khichdi.storage.restoring import Arrays, Stored, check_known, nested, restored, under
 from khichdi.text.scripts import is_outside
+from khichdi.text.words import Batch
+
+_SCANS_A_PREDICTION = 4  # about what each costs, for a linear model
 
 
 class Predictions(NamedTuple):
@@ -228,7 +231,13 @@ class Model:
 
     def _ruled(self, texts: Sequence[str]) -> list[Predictions]:
         reading = self.rules.read(texts)
-        predictions = self._predict(reading.texts)
+        if len(cut := list(reading.shifts)) * _SCANS_A_PREDICTION < len(texts):
+            predictions = self._predict(texts)  # which the rules have scanned already
+            again = self._predict(reading.cut) if cut else []
+            for whole, own in zip(predictions, again, strict=False):
+                whole.classes[cut], whole.probabilities[cut] = own
+        else:
+            predictions = self._predict(Batch(reading.texts))
         for at, (classes, probabilities) in enumerate(predictions if len(reading.flagged.rows) else []):
             rows, labels = reading.forced(at, probabilities)
             classes[rows], probabilities[rows] = labels, 0

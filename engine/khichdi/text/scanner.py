@@ -17,7 +17,19 @@ from khichdi.text.characters import LONGEST_FOLD, Role, RuleBook, Tables
 from khichdi.text.folding import Line, fill, is_emoji
 from khichdi.text.markup import without_markup
 from khichdi.text.unmasking import has_look_alikes, is_wordlike, spelled_out_end, to_latin
-from khichdi.text.words import CAPITAL_A, CAPITAL_Z, DOT, NINE, SMALL_A, SMALL_Z, SPACE, ZERO, Words, end_to_end
+from khichdi.text.words import (
+    CAPITAL_A,
+    CAPITAL_Z,
+    DOT,
+    NINE,
+    SMALL_A,
+    SMALL_Z,
+    SPACE,
+    ZERO,
+    Words,
+    end_to_end,
+    once_a_batch,
+)
 from khichdi_kernels.compiling import helper, routine, text_kernel
 
 
@@ -56,6 +68,7 @@ _LONGEST_OPENING = len("pic")  # of a link, before its first dot
 _rule_book = cache(RuleBook)
 
 
+@once_a_batch
 def scan(texts: Sequence[str], rules: int) -> Scan:
     """By this version of the text rules."""
     code_points, lengths = end_to_end(texts) if rules == FIRST_RULES else without_markup(texts)

@@ -39,19 +39,19 @@ class Batch(tuple[str, ...]):
     """Texts that several steps read, and what has been worked out of them so far."""
 
     @cached_property
-    def known(self) -> dict[Callable, Any]:
+    def known(self) -> dict[tuple, Any]:
         return {}
 
 
-def once_a_batch(work: Callable[[Sequence[str]], _Result]) -> Callable[[Sequence[str]], _Result]:
+def once_a_batch(work: Callable[..., _Result]) -> Callable[..., _Result]:
     """Its callers share the result for a `Batch`, so none may change it."""
 
     @wraps(work)
-    def shared(texts: Sequence[str]) -> _Result:
+    def shared(texts: Sequence[str], *options: object) -> _Result:
         known = texts.known if isinstance(texts, Batch) else {}
-        if work not in known:
-            known[work] = work(texts)
-        return known[work]
+        if (key := (work, *options)) not in known:
+            known[key] = work(texts, *options)
+        return known[key]
 
     return shared
 

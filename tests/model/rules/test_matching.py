@@ -1,13 +1,8 @@
-from copy import copy
-
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
-from khichdi.model.rules import TEXT_RULES
-from khichdi.model.rules.phrases import Phrases
 from khichdi.model.rules.rules import Rule, Rules
-from khichdi.text.tokens import tokenize_all
 
 WORDS = [
     "kutta",
@@ -68,36 +63,14 @@ def test_other_scripts_match_only_when_asked():
         assert Rules([Rule("bakwas film", 0, 0, across_scripts)]).read(texts).flagged.rows.tolist() == rows
 
 
-@st.composite
-def disguised(draw):
-    """Our words and others, with slips in them and anything between them."""
-    slips = st.sampled_from(
-        [*".-_*'!+@#$ ,/4170", "..", "\u200b", "\u200d", "\u0301", "а", "😂", "&amp;", "ा", "क", "…"]
-    )
-    words = []
-    for word in draw(st.lists(st.sampled_from([*WORDS, "a", "hai", "से", "http://x.y/z"]), min_size=1, max_size=4)):
-        at, slip = draw(st.integers(0, len(word) - 1)), draw(slips)
-        forms = [word.upper(), slip.join(word), word[:at] + slip + word[at:], word[:at] + slip + word[at + 1 :]]
-        forms += [word[:at] + word[at] * copies + word[at:] for copies in (0, 1, 3)]
-        words += draw(st.sampled_from(forms)), draw(slips | st.sampled_from([" ", ""]))
-    return "".join(words)
-
-
-PHRASES = Phrases(list(tokenize_all(WORDS, rules=TEXT_RULES)), [False] * len(WORDS))
-UNSIEVED = copy(PHRASES)
-UNSIEVED._sieve = None
-
-
-@settings(max_examples=30)
-@given(st.lists(disguised(), min_size=10, max_size=10))
-@example(["x.don't", "@raviकुत्ता", "x-3.5", "ﬁ ǆ ½ ™ \0", "kutta@", "#KuttaHai", "ku\ud83dtta", "", "कु त् ता"])
-def test_the_sieve_loses_no_match(texts):
-    assert [each.tolist() for each in PHRASES.find(texts)] == [each.tolist() for each in UNSIEVED.find(texts)]
-
-
-def test_the_sieve_clears_ordinary_texts():
-    texts = ["Sooo good... kya movie hai!!! 😂😂", "it's 10 o clock", "बहुत अच्छा है।", "படம் சூப்பர்", "kutta"]
-    assert PHRASES._sieve.passing(texts).tolist() == [4]
+@given(st.lists(st.text("kuta.7* 🖕", max_size=12) | st.sampled_from(WORDS), max_size=6))
+def test_a_text_matches_as_it_does_alone(texts):
+    rows, starts, ends, numbers = RULES.read(texts).flagged
+    together = [
+        (RULES[at].phrase, texts[row][start:end])
+        for row, start, end, at in zip(rows, starts, ends, numbers, strict=True)
+    ]
+    assert together == [match for text in texts for match in found(text)]
 
 
 @given(st.lists(st.sampled_from(["a1", "bb", "कु", "😂", "Gone", "g.o.n.e", "far away"])), st.sampled_from([" ", "\n"]))

@@ -44,6 +44,8 @@ def test_an_ignored_word_counts_as_absent_for_every_kind_of_model(name, model, f
     model.ignore("bakwasabad")
     assert np.array_equal(probabilities(model, texts), expected)
     assert model.review(texts) == marks
+    among_others = probabilities(model, ["mast"] * 30 + texts)  # then only the cut texts are scored again
+    assert among_others[30:] == pytest.approx(expected, abs=1e-5)
 
 
 def test_reasons_name_the_rule_and_point_into_the_users_text(model):

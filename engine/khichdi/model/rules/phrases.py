@@ -10,11 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.data.batches import in_batches
+from khichdi.data.batches import batches_of
 from khichdi.linear.features import term_keys
 from khichdi.linear.index import ABSENT, Index, numbered
 from khichdi.model.rules import TEXT_RULES
-from khichdi.model.rules.sieve import Sieve
 from khichdi.text.readings import readings_of
 from khichdi.text.scanner import Kind, Scan, scan
 from khichdi.text.sounds import keys_of
@@ -68,6 +67,7 @@ class Phrases:
             for token in tokens:
                 node = steps.setdefault((node, words.setdefault((token, is_heard), len(words))), len(steps) + 1)
             ends.append(node)
+        self._longest = max(map(len, phrases))
         self._steps = _Lookup(_paired(*np.transpose(list(steps))), np.arange(1, len(steps) + 1))
         self._ends = _Lookup(_paired(np.array(ends), _ROOT), np.arange(len(ends)))
         written, numbers = Words.of([token for token, _ in words]), np.arange(len(words))
@@ -75,64 +75,77 @@ class Phrases:
         self._written = _Lookup(term_keys(written), numbers)
         self._loose = _Lookup(term_keys(_loosened(written)), numbers)
         self._heard = _Lookup(_sounds(written.some(heard)), heard) if len(heard) else None
-        # Only a word's sound key tells whether it is one of those, so then every text is read.
-        self._sieve = None if self._heard else Sieve([max(tokens, key=len) for tokens in phrases])
 
     def find(self, texts: Sequence[str]) -> Matches:
-        rows = self._sieve.passing(texts) if self._sieve else np.arange(len(texts))
+        """Given a `Batch`, this shares the scan with the model, and so costs little."""
         parts, done = [], 0
-        for batch in in_batches([texts[row] for row in rows.tolist()], len):
-            parts.append(self._find(batch, rows[done : done + len(batch)]))
+        for batch in batches_of(texts):
+            parts.append(self._find(scan(batch, TEXT_RULES), done))
             done += len(batch)
-        return Matches.followed_by(*parts) if parts else _NONE
+        return Matches.followed_by(*parts)
 
-    def _find(self, texts: Sequence[str], rows: NDArray) -> Matches:
-        found = scan(texts, TEXT_RULES)
-        firsts, lasts, phrases = self._chains(found, *self._words_in(found))
-        rows = rows[found.offsets.searchsorted(firsts, "right") - 1]
+    def _find(self, found: Scan, first_row: int) -> Matches:
+        if not (places := self._words_in(found)).size:
+            return _NONE
+        firsts, lasts, phrases = self._chains(found, *places)
+        rows = first_row + found.offsets.searchsorted(firsts, "right") - 1
         matches = np.stack([rows, found.spans[firsts, 0], found.spans[lasts, 1], phrases])
-        matches = matches[:, np.lexsort((phrases, -lasts, firsts))]
-        return Matches(*matches[:, np.diff(matches, prepend=-1).any(0)])  # several forms may give the same match
+        return Matches(*_distinct(matches[:, np.lexsort((phrases, -lasts, firsts))]))
 
-    def _words_in(self, found: Scan) -> tuple[NDArray, NDArray, NDArray]:
-        """Each place of one of our words, in order: its first and last token, and the word's number."""
+    def _words_in(self, found: Scan) -> NDArray:
+        """(3, places of our words), in order: the first token, the last, and the word's number."""
         characters, starts, runs = readings_of(found)
-        tokens = np.flatnonzero(found.kinds != Kind.PUNCTUATION)
-        firsts, lasts = np.concatenate([tokens, runs[:, 0]]), np.concatenate([tokens, runs[:, 1]])
-        starts = np.concatenate([found.starts[tokens], len(found.characters) + starts])
-        forms = Words(np.concatenate([found.characters, characters]), starts)
         # The scanner keeps one copy of a stretched letter, where the word may have two.
-        loose = np.flatnonzero((found.stretches[firsts] > 0) | (found.kinds[firsts] == Kind.EMOJI))
-        places, words = self._loose.find(term_keys(_loosened(forms.some(loose))))
-        hits = [(loose[places], words), self._written.find(term_keys(forms))]
-        hits += [self._heard.find(_sounds(forms))] if self._heard else []
-        places, words = map(np.concatenate, zip(*hits, strict=True))
-        places_and_words = np.stack([firsts[places], lasts[places], words])
-        places_and_words = places_and_words[:, np.lexsort(places_and_words[::-1])]
-        return tuple(places_and_words[:, np.diff(places_and_words, prepend=-1).any(0)])
+        is_loose = (found.stretches > 0) | (found.kinds == Kind.EMOJI.value)
+        tokens, words = self._look_up(found.words, is_loose)
+        readings, read_words = self._look_up(Words(characters, starts), is_loose[runs[:, 0]])
+        places = np.hstack([[tokens, tokens, words], [*runs[readings].T, read_words]])
+        return _distinct(places[:, np.lexsort(places[::-1])]) if places.size else places
+
+    def _look_up(self, forms: Words, is_loose: NDArray[np.bool_]) -> NDArray:
+        """(2, hits): the form's number, and our word's."""
+        keys = term_keys(forms)
+        hits = [self._written.find(keys)]
+        if len(loose := is_loose.nonzero()[0]):
+            places, words = self._loose.find(term_keys(_loosened(forms.some(loose))))
+            hits.append((loose[places], words))
+        if self._heard:  # a sound key is dear, so each distinct form gets it once
+            numbers, firsts = numbered(keys)
+            hits.append(self._heard.find(_sounds(forms.some(firsts))[numbers]))
+        return np.hstack(hits)
 
     def _chains(self, found: Scan, firsts: NDArray, lasts: NDArray, words: NDArray) -> NDArray:
         """(3, matches): the first token, the last, and the phrase. Punctuation may stand between words."""
-        tokens = np.append(np.flatnonzero(found.kinds != Kind.PUNCTUATION), len(found.kinds))
-        follows = tokens[tokens.searchsorted(lasts, "right")]
-        text_ends = found.offsets[found.offsets.searchsorted(firsts, "right")]
-        # A disguised word may open with a symbol, and so before the next token that is no punctuation.
-        nexts = firsts.searchsorted(lasts, "right"), firsts.searchsorted(np.minimum(follows + 1, text_ends))
         places, openings, nodes, matches = np.arange(len(words)), firsts, np.full(len(words), _ROOT), []
-        while len(places):
+        for length in range(1, self._longest + 1):
             kept, nodes = self._steps.find(_paired(nodes, words[places]))
             places, openings = places[kept], openings[kept]
             whole, phrases = self._ends.find(_paired(nodes, _ROOT))
-            matches.append(np.stack([openings[whole], lasts[places[whole]], phrases]))
-            kept, places = _ranges(nexts[0][places], nexts[1][places])
+            matches.append([openings[whole], lasts[places[whole]], phrases])
+            if length == self._longest or not len(places):
+                break
+            kept, places = _ranges(*_next_places(found, firsts, lasts[places]))
             openings, nodes = openings[kept], nodes[kept]
-        return np.hstack([np.zeros((3, 0), np.int64), *matches])
+        return np.hstack(matches)
+
+
+def _next_places(found: Scan, firsts: NDArray, lasts: NDArray) -> tuple[NDArray, NDArray]:
+    """For each of these last tokens, the range of `firsts` with which its text's next word may start."""
+    tokens = np.append((found.kinds != Kind.PUNCTUATION.value).nonzero()[0], len(found.kinds))
+    # A disguised word may open with a symbol, and so before the next token that is no punctuation.
+    ends = np.minimum(
+        tokens[tokens.searchsorted(lasts, "right")] + 1, found.offsets[found.offsets.searchsorted(lasts, "right")]
+    )
+    return firsts.searchsorted(lasts, "right"), firsts.searchsorted(ends)
 
 
 def _sounds(words: Words) -> NDArray[np.uint64]:
-    """The hash of each word's sound key. A key is dear, so each distinct word gets it once."""
-    numbers, firsts = numbered(term_keys(words))
-    return term_keys(keys_of(words.some(firsts), keep_others=True))[numbers]
+    return term_keys(keys_of(words, keep_others=True))
+
+
+def _distinct(columns: NDArray) -> NDArray:
+    """Of sorted columns. Several forms of a word may give the same match."""
+    return columns[:, np.diff(columns, prepend=-1).any(0)]
 
 
 def _paired(firsts: NDArray, seconds: NDArray | int) -> NDArray[np.uint64]:

@@ -15,6 +15,7 @@ from khichdi.data.tasks import Task
 from khichdi.model.rules import TEXT_RULES
 from khichdi.storage.restoring import restored
 from khichdi.text.tokens import tokenize_all
+from khichdi.text.words import Batch
 
 if TYPE_CHECKING:
     from khichdi.model.rules.phrases import Matches, Phrases
@@ -90,18 +91,20 @@ class Rules(tuple[Rule, ...]):
         matches = self._phrases.find(texts)
         is_ignored = self.tasks[matches.phrases] == _NO_TASK
         if not is_ignored.any():
-            return Reading(self, texts, matches, matches.some(is_ignored), {})
+            return Reading(self, texts, matches, matches.some(is_ignored), {}, Batch())
         ignored, kept, shifts = matches.some(is_ignored), list(texts), {}
         spans, rows = list(zip(ignored.starts.tolist(), ignored.ends.tolist(), strict=True)), ignored.rows.tolist()
         for first, end in pairwise([0, *(np.flatnonzero(np.diff(ignored.rows)) + 1).tolist(), len(rows)]):
             kept[rows[first]], shifts[rows[first]] = _without(texts[rows[first]], spans[first:end])
+        changed = [kept[row] for row in shifts]
+        cut = Batch(changed) if isinstance(texts, Batch) else changed  # so that the model shares its scan too
         flagged = matches.some(~is_ignored & ~np.isin(matches.rows, ignored.rows))
         if (self.tasks != _NO_TASK).any():  # a cut may part a flagged phrase, or join one
-            again = self._phrases.find([kept[row] for row in shifts])
+            again = self._phrases.find(cut)
             again = again._replace(rows=np.array(list(shifts))[again.rows])
             flagged = flagged.followed_by(again.some(self.tasks[again.phrases] != _NO_TASK))
             flagged = flagged.some(np.argsort(flagged.rows, kind="stable"))
-        return Reading(self, kept, flagged, ignored, shifts)
+        return Reading(self, kept, flagged, ignored, shifts, cut)
 
     @cached_property
     def tokens(self) -> list[list[str]]:
@@ -130,6 +133,7 @@ class Reading(NamedTuple):
     flagged: "Matches"  # in those
     ignored: "Matches"  # in the user's texts
     shifts: dict[int, list[tuple[int, int]]]  # by row: where each kept part starts, after the cuts and before
+    cut: Sequence[str]  # those rows of `texts`
 
     def flags(self, task: int) -> "Matches":
         """The task's, without those that lie inside a longer one."""
