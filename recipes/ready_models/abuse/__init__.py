@@ -1,0 +1,1 @@
+"""`ready:abuse`: open data sets, and comments made up from word lists."""
