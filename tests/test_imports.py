@@ -29,7 +29,9 @@ def test_help_imports_nothing_heavy():
 
 
 def test_predicting_imports_nothing_that_fits(fixtures):
-    found = modules_after("khichdi.load(sys.argv[1]).explain(['mast'])", fixtures / "released/models/from-fast")
+    no_network = "sys.addaudithook(lambda event, _: event in ('socket.connect', 'socket.getaddrinfo') and sys.exit(1))"
+    code = f"{no_network}; [khichdi.load(each).explain(['mast']) for each in sys.argv[1:]]"
+    found = modules_after(code, fixtures / "released/models/from-fast", "ready:abuse")
     assert not found & {"khichdi.fit", "torch"}
 
 

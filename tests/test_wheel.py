@@ -38,6 +38,14 @@ def test_the_wheel_holds_three_packages(site):
     assert {path.name for path in site.iterdir() if not path.suffix} == {"khichdi", "khichdi_kernels", "recipes"}
 
 
+def test_the_wheel_holds_the_ready_models_whole(site):
+    def files(package):
+        return {path.relative_to(package): path.read_bytes() for path in package.glob("ready/[a-z]*/*")}
+
+    assert Path("ready/abuse/model.json") in files(site / "khichdi")
+    assert files(site / "khichdi") == files(ROOT / "engine/khichdi")
+
+
 def test_the_recipe_runs_outside_the_checkout(site, tmp_path):
     # Compiling would take most of a minute. Numba uses these files only for source that is the same.
     for source_root in (ROOT / "engine", ROOT / "kernels"):
