@@ -58,7 +58,7 @@ def served():
     return labels
 
 
-works = {line: command(line) for line in [f"warm {' '.join(ready_names())} model"]}
+works = {line: command(line) for line in ["warm"]}
 warmed = compiled()
 files = [f"examples/{name}" for name in ("comments.csv", "stream.jsonl", "scripts.txt", "damaged.txt")]
 lines = [f"predict model {file} --explain --review --repair --skip-bad" for file in files]
