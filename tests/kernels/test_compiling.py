@@ -53,8 +53,8 @@ def test_a_cache_that_cannot_be_written_to_is_read_and_stops_nothing(tmp_path, m
 
     def cache_hits():
         lanes = import_module("khichdi_fixed").lanes
-        del sys.modules["khichdi_fixed"]
         assert lanes() == 8
+        del sys.modules["khichdi_fixed"]
         return len(lanes.dispatcher.stats.cache_hits)
 
     def refuse(*_, **__):

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from khichdi.text.characters import CODE_POINT_BITS, LONGEST_FOLD, LONGEST_SPELLING, Role, Tables
 from khichdi.text.words import SPACE
-from khichdi_kernels.compiling import routine
+from khichdi_kernels.compiling import helper, routine
 
 _CODE_POINT_MASK = (1 << CODE_POINT_BITS) - 1
 
@@ -20,23 +20,29 @@ class Line(NamedTuple):
     ends: NDArray[np.int32]
 
 
-@routine
-def fill(line: Line, text: NDArray, tables: Tables) -> int:
-    """Returns the line's size. Most texts need only each character's plain form, so that is tried first."""
-    before, is_plain = np.uint32(SPACE), True
-    for position in range(len(text)):
-        original, at = text[position], np.uint64(position)
-        code = tables.plain[original]
-        line.codes[at], line.starts[at], line.ends[at] = code, position, position + 1
-        if original > 0x7F or code == 0:
+@helper
+def fill_plainly(codes: NDArray, text: NDArray, tables: Tables) -> bool:
+    """Write each character's plain form. Returns whether that is all that the text needs, as it is for most."""
+    bits, least = np.uint32(0), np.uint32(SPACE)
+    for at in range(len(text)):
+        codes[at] = code = tables.plain[text[at]]
+        bits, least = bits | text[at], min(least, code)
+    before, is_plain = np.uint32(SPACE), least > 0
+    for at in range(len(text) if bits > 0x7F and is_plain else 0):
+        code = codes[at]
+        if text[at] > 0x7F:
             may_be_respelled = tables.ends_spelling[code] & tables.nearly_ends_spelling[before]
             may_move = (tables.mark_order[code] > 0) & (tables.mark_order[before] > 0)
             is_repeated = (code == before) & (tables.roles[code] == Role.SIGN.value)
-            is_plain = not ((code == 0) | may_be_respelled | may_move | is_repeated)
-            if not is_plain:
-                break
+            is_plain &= not (may_be_respelled | may_move | is_repeated)
         before = code
-    return len(text) if is_plain else _respell(line, _fold(text, line, tables), tables)
+    return is_plain
+
+
+@helper
+def fill(line: Line, text: NDArray, tables: Tables) -> int:
+    """For any text. Returns the line's size."""
+    return _respell(line, _fold(text, line, tables), tables)
 
 
 @routine

@@ -12,7 +12,7 @@ from html.entities import html5
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.text.words import end_to_end, once_a_batch
+from khichdi.text.words import SPACE, end_to_end, once_a_batch
 
 OPENINGS = _TAG, _ENTITY, _ESCAPE = tuple(b"<&\\")
 _WITHIN_WORDS = "a|b|i|u|em|strong|span|font|sub|sup|small|mark|del|strike|wbr"
@@ -21,9 +21,10 @@ _OPEN, _CLOSE = "(?:<|&lt;)", "(?:>|&gt;)"
 # An attribute needs its value, or "a<b and c>d" would be a tag.
 _ATTRIBUTES = r"""(?: +[\w-]{1,40}=(?:"[^"]{0,2000}"|'[^']{0,2000}'|[^\s"'<>]{1,2000}+)){0,20}+ */?"""
 _MARKUP = re.compile(
+    r"(?=[<&\\])(?:"  # which spares most places the three tries
     rf"{_OPEN}/?(?:(?P<inline>{_WITHIN_WORDS})|{_BETWEEN_WORDS}){_ATTRIBUTES}{_CLOSE}"
     r"|&(?:amp;){0,3}(?P<entity>#[0-9]{1,7};|#x[0-9a-f]{1,6};|\w{2,31};)"
-    r"|(?P<path>\\(?<=[a-z]:\\)\S*+)|(?-i:\\{1,2}[nrt])",
+    r"|(?P<path>\\(?<=[a-z]:\\)\S*+)|(?-i:\\{1,2}[nrt]))",
     re.IGNORECASE | re.ASCII,
 )
 _IGNORED, _PART_OF_THE_LAST = "\u200b", "\ufe0f"
@@ -35,6 +36,7 @@ def without_markup(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np
     codes, lengths = end_to_end(texts)
     # This is many times quicker than the pattern, and few texts have any.
     openings = np.flatnonzero((codes == _TAG) | (codes == _ENTITY) | (codes == _ESCAPE))
+    openings = openings[codes.take(openings + 1, mode="clip") > SPACE]  # as in "you & me"
     if not len(openings):
         return codes, lengths
     codes, ends = codes.copy(), lengths.cumsum()

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from khichdi.text import FIRST_RULES
 from khichdi.text.characters import LONGEST_FOLD, Role, RuleBook, Tables
-from khichdi.text.folding import Line, fill, is_emoji
+from khichdi.text.folding import Line, fill, fill_plainly, is_emoji
 from khichdi.text.markup import without_markup
 from khichdi.text.unmasking import has_look_alikes, is_wordlike, spelled_out_end, to_latin
 from khichdi.text.words import (
@@ -74,50 +74,54 @@ def scan(texts: Sequence[str], rules: int) -> Scan:
     code_points, lengths = end_to_end(texts) if rules == FIRST_RULES else without_markup(texts)
     room = LONGEST_FOLD * int(lengths.max(initial=0))
     line = Line(np.empty(room, np.uint32), np.empty(room, np.int32), np.empty(room, np.int32))
+    places = np.arange(room + 1, dtype=np.int32)
     most = LONGEST_FOLD * len(code_points)  # only the used part takes memory
     characters, starts = np.empty(2 * most, np.uint32), np.empty(most + 1, np.int64)
     kinds, spans, stretches = np.empty(most, np.uint8), np.empty((most, 2), np.int32), np.empty(most, np.uint8)
     is_plain, offsets = np.empty(most, np.bool_), np.zeros(len(lengths) + 1, np.int64)
     found = Scan(characters, starts, kinds, spans, stretches, is_plain, offsets)
-    end = _cut_all(code_points, lengths, _rule_book(rules).covering(code_points), line, found)
+    end = _cut_all(code_points, lengths, _rule_book(rules).covering(code_points), line, places, found)
     characters, starts = characters[: starts[end]], starts[: end + 1]
     return Scan(characters, starts, kinds[:end], spans[:end], stretches[:end], is_plain[:end], offsets)
 
 
 @text_kernel
-def _cut_all(code_points: NDArray, lengths: NDArray, tables: Tables, line: Line, found: Scan) -> int:
-    """Fill `found`, and return the number of tokens."""
+def _cut_all(code_points: NDArray, lengths: NDArray, tables: Tables, line: Line, places: NDArray, found: Scan) -> int:
+    """Fill `found`, and return the number of tokens. `places` counts from zero, as a plain text's characters do."""
+    roles, is_first = tables.roles, tables.is_first
     read = found.starts[0] = tokens = 0
     for text, length in enumerate(lengths):
         original = code_points[read : read + length]
-        codes = line.codes[: fill(line, original, tables)]
-        is_suspect = has_look_alikes(codes, line.starts, original, tables)
+        codes, starts, ends = line.codes[:length], places, places[1:]
+        if not fill_plainly(codes, original, tables):
+            codes, starts, ends = line.codes[: fill(line, original, tables)], line.starts, line.ends
+        is_suspect = has_look_alikes(codes, starts, original, tables)
         start = hashtag_end = 0
         while start < len(codes):
-            role = tables.roles[codes[np.uint64(start)]]
+            role = roles[codes[np.uint64(start)]]
             if role in (Role.SPACE.value, Role.JOINER.value):
                 start += 1
                 continue
-            is_hashtag = start > 0 and codes[np.uint64(start - 1)] == _HASH and not tables.is_first
+            is_hashtag = start > 0 and codes[np.uint64(start - 1)] == _HASH and not is_first
             kind = Kind.PUNCTUATION.value if role == Role.PUNCTUATION.value else Kind.WORD.value
             end, stretch, written = start, 0, found.starts[np.uint64(tokens)]
             if not (is_suspect or is_hashtag) and start >= hashtag_end:
-                end = _copy_plain(codes, start, tables.roles, found.characters, written)
+                end = _copy_plain(codes, start, roles, found.characters, written)
             size, found.is_plain[np.uint64(tokens)] = end - start + 1, end > start
             if end == start:
                 # To seek a hashtag's end again for each of its words would take quadratic time.
                 if start >= hashtag_end or _opens_link(codes, start):
-                    kind, end = _token_at(codes, start, tables)
+                    kind, end = _token_at(codes, start, roles, is_first)
                     hashtag_end = end if is_hashtag and kind == Kind.WORD.value else 0
                 if start < hashtag_end:
-                    end = start + _first_part(original, line.starts[start:hashtag_end])
+                    end = start + _first_part(original, starts[start:hashtag_end])
                 if kind == Kind.WORD.value and is_suspect:
-                    to_latin(codes[start:end], line.starts[start:end], original, tables)
-                size, stretch = _write(codes[start:end], kind, tables, found.characters[written:])
+                    to_latin(codes[start:end], starts[start:end], original, tables)
+                size, stretch = _write(codes[start:end], kind, roles, is_first, found.characters[written:])
             at, tokens = np.uint64(tokens), tokens + 1
             found.kinds[at], found.stretches[at], found.starts[np.uint64(tokens)] = kind, stretch, written + size
-            found.spans[at, 0], found.spans[at, 1] = line.starts[np.uint64(start)], line.ends[np.uint64(end - 1)]
-            start = end
+            found.spans[at, 0], found.spans[at, 1] = starts[np.uint64(start)], ends[np.uint64(end - 1)]
+            start = end + (end < len(codes) and codes[np.uint64(end)] == SPACE)
         read += length
         found.offsets[text + 1] = tokens
     return tokens
@@ -133,34 +137,34 @@ def _copy_plain(codes: NDArray, start: int, roles: NDArray, characters: NDArray,
     if roles[code] == Role.PUNCTUATION.value and code != _AT:
         characters[np.uint64(written)], characters[np.uint64(written + 1)] = code, SPACE
         return start + 1
-    end, letters, before, before_that, role = start, 0, 0, 0, Role.SPACE.value
+    end, before, before_that, shift = start, np.uint32(0), np.uint32(0), written - start
     while end < len(codes):
         code = codes[np.uint64(end)]
-        role = roles[code]
-        if (role > Role.SIGN.value) | ((code == before) & (code == before_that)):
+        if roles[code] > Role.SIGN.value or (code ^ before) | (code ^ before_that) == 0:
             break
-        characters[np.uint64(written + end - start)] = code
-        letters += role == Role.LETTER.value
-        end, before, before_that, role = end + 1, code, before, Role.SPACE.value
-    characters[np.uint64(written + end - start)] = SPACE
-    if role == Role.SPACE.value:
+        characters[np.uint64(shift + end)] = code
+        end, before, before_that = end + 1, code, before
+    characters[np.uint64(shift + end)] = SPACE
+    role, letters = roles[code], 0
+    if end == len(codes) or role == Role.SPACE.value:
         return end if end > start + 1 else start
+    for at in range(start, end):
+        letters += roles[codes[np.uint64(at)]] == Role.LETTER.value
     # A lone letter may open a word that is spelled out, and a short word a link.
     is_closed = role > Role.DIGIT.value and code != _APOSTROPHE and code != _COLON
     return end if is_closed and letters > (_LONGEST_OPENING if code == DOT else 1) else start
 
 
 @routine
-def _token_at(codes: NDArray, start: int, tables: Tables) -> tuple[int, int]:
+def _token_at(codes: NDArray, start: int, roles: NDArray, is_first: bool) -> tuple[int, int]:
     """The kind and the end of the token that starts here."""
-    roles = tables.roles
     role, end = roles[codes[start]], start + 1
     if _opens_link(codes, start):
         # Comments often run a link straight into Indic text or an emoji.
         while end < len(codes) and SPACE < codes[end] < _PAST_ASCII:
             end += 1
         return Kind.LINK.value, end
-    spelled = spelled_out_end(codes, start, tables)
+    spelled = spelled_out_end(codes, start, roles, is_first)
     if spelled > 0:
         return Kind.WORD.value, spelled
     if is_wordlike(role):
@@ -237,16 +241,16 @@ def _first_part(original: NDArray, places: NDArray) -> int:
 
 
 @routine
-def _write(token: NDArray, kind: int, tables: Tables, characters: NDArray) -> tuple[int, int]:
+def _write(token: NDArray, kind: int, roles: NDArray, is_first: bool, characters: NDArray) -> tuple[int, int]:
     """Write the token and a space. Returns their length, and the token's entry in `Scan.stretches`.
 
     A word's stretched letter is written once; digits all count.
     """
     run = written = stretch = 0
     is_word = kind == Kind.WORD.value
-    is_spelled_out = is_word and spelled_out_end(token, 0, tables) > 0
+    is_spelled_out = is_word and spelled_out_end(token, 0, roles, is_first) > 0
     for code in token:
-        if is_spelled_out and tables.roles[code] in (Role.PUNCTUATION.value, Role.SPACE.value):
+        if is_spelled_out and roles[code] in (Role.PUNCTUATION.value, Role.SPACE.value):
             continue
         run = run + 1 if run and code == characters[written - 1] else 1
         if run < _SHORTEST_STRETCH or not is_word or ZERO <= code <= NINE:
@@ -254,7 +258,7 @@ def _write(token: NDArray, kind: int, tables: Tables, characters: NDArray) -> tu
             written += 1
         elif run == _SHORTEST_STRETCH:
             written -= _SHORTEST_STRETCH - 2
-            if not tables.is_first and _is_small(code) and written < 0x100:
+            if not is_first and _is_small(code) and written < 0x100:
                 stretch = written
                 written += _is_double_vowel(token, code)
     characters[written] = SPACE

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from khichdi.text.characters import Role, Tables
 from khichdi.text.words import SMALL_A, SMALL_Z, SPACE
-from khichdi_kernels.compiling import routine
+from khichdi_kernels.compiling import helper, routine
 
 _PAST_ASCII = 0x7F
 _JOINING_SYMBOLS = tuple(map(ord, ".-_*+~·•/|"))
@@ -16,7 +16,7 @@ _ONE_LETTER_WORDS = tuple(b"aimnruy")  # as in "y r u a fool"
 _ONLY_AS_CAPITALS = tuple(map(ord, "вкмнтьβεζηκμτ"))
 
 
-@routine
+@helper
 def has_look_alikes(codes: NDArray, places: NDArray, text: NDArray, tables: Tables) -> bool:
     """`places` are the characters' in the original text. The first rules took any letter of those alphabets for one."""
     found = False
@@ -69,16 +69,16 @@ def _latin(code: int, original: int, tables: Tables) -> np.uint8:
 
 
 @routine
-def spelled_out_end(codes: NDArray, start: int, tables: Tables) -> int:
+def spelled_out_end(codes: NDArray, start: int, roles: NDArray, is_first: bool) -> int:
     """The end of lone letters with symbols or spaces between them, as in i.d.i.o.t; or zero."""
-    end = _letter_end(codes, start, tables.roles)
+    end = _letter_end(codes, start, roles)
     if not end or end == len(codes):
         return 0
     if codes[end] not in _JOINING_SYMBOLS:
-        return 0 if tables.is_first else _spaced_run_end(codes, start, tables.roles)
-    parts_words = not tables.is_first and codes[start] > _PAST_ASCII and codes[end] in _SEPARATORS
-    long_end = _long_run_end(codes, end, tables.roles)
-    return long_end if long_end or parts_words else _short_run_end(codes, start, end, tables.roles)
+        return 0 if is_first else _spaced_run_end(codes, start, roles)
+    parts_words = not is_first and codes[start] > _PAST_ASCII and codes[end] in _SEPARATORS
+    long_end = _long_run_end(codes, end, roles)
+    return long_end if long_end or parts_words else _short_run_end(codes, start, end, roles)
 
 
 @routine
