@@ -1,7 +1,9 @@
 import gc
+import io
 import os
 import random
 import shutil
+from contextlib import redirect_stderr
 from functools import cache
 from pathlib import Path
 
@@ -35,7 +37,8 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(items):
-    announce_compiling()  # it is said once, which must not be in whichever test compiles first
+    with redirect_stderr(io.StringIO()):
+        announce_compiling()  # it is said once, which must not be in whichever test compiles first
     items.sort(key=lambda item: [*FIRST, item.path.stem].index(item.path.stem))
     gc.freeze()  # every full collection would walk through all of torch and transformers
 

@@ -59,10 +59,9 @@ def test_keys_are_numbered_as_they_first_appear():
 
 @pytest.mark.parametrize("by_sound", [False, True])
 @pytest.mark.parametrize("most_features", [10**6, 150])
-def test_prediction_reads_a_text_as_training_did(comments, most_features, by_sound, monkeypatch):
-    monkeypatch.setattr("khichdi.linear.matrix._MOST_FEATURES", most_features)
+def test_prediction_reads_a_text_as_training_did(comments, most_features, by_sound):
     texts = [row[0] for row in comments] + ["", "again again !"]
-    matrix = FeatureMatrix(texts, Settings(longest_gram=4), classes=3, by_sound=by_sound)
+    matrix = FeatureMatrix(texts, Settings(longest_gram=4, most_features=most_features), classes=3, by_sound=by_sound)
     weights = np.random.default_rng(0).normal(size=(matrix.values.shape[1], 3)).astype(np.float32)
     scores = matrix.scorer(weights, np.ones(3)).scores(texts)
     np.testing.assert_allclose(scores, matrix.values @ weights + 1, atol=5e-3)

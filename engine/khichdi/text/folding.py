@@ -27,7 +27,7 @@ def fill_plainly(codes: NDArray, text: NDArray, tables: Tables) -> bool:
     for at in range(len(text)):
         codes[at] = code = tables.plain[text[at]]
         bits, least = bits | text[at], min(least, code)
-    before, is_plain = np.uint32(SPACE), least > 0
+    before, is_plain = np.uint32(SPACE), bool(least > 0)
     for at in range(len(text) if bits > 0x7F and is_plain else 0):
         code = codes[at]
         if text[at] > 0x7F:
