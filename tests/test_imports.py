@@ -3,6 +3,10 @@
 import subprocess
 import sys
 
+import pytest
+
+from khichdi.devices import share_cores
+
 HEAVY = {"torch", "numba", "numpy", "sklearn"}
 EVERY_MODULE = """
 import csv, ctypes, importlib, os, pkgutil
@@ -43,3 +47,12 @@ def test_a_plain_fit_imports_nothing_for_transfer_or_distillation():
 
 def test_importing_changes_nothing_in_the_process():
     subprocess.run([sys.executable, "-c", EVERY_MODULE], check=True)
+
+
+@pytest.mark.parametrize(
+    ("given", "spins"), [({}, "2000"), ({"GOMP_SPINCOUNT": "7"}, "7"), ({"OMP_WAIT_POLICY": "ACTIVE"}, None)]
+)
+def test_threads_spin_briefly_unless_the_user_has_chosen(monkeypatch, given, spins):
+    monkeypatch.setattr("os.environ", environment := dict(given))
+    share_cores()
+    assert environment.get("GOMP_SPINCOUNT") == spins

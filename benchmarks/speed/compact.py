@@ -1,31 +1,67 @@
 """An epoch of the compact transformer beside `nn.TransformerEncoder` of equal size, on the same encoded comments."""
 
+import subprocess
+import sys
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
+from statistics import median
 
 import numpy as np
 import torch
+from joblib import cpu_count
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from benchmarks.harness.made_up import comments
-from benchmarks.harness.measuring import Row, Setup, Work, beside_ours, race
+from benchmarks.harness.measuring import Job, Row, Setup, Timing, Work, beside_ours, race, timed
+from benchmarks.harness.results import Table
 from khichdi.data.arrays import examples_of
 from khichdi.data.examples import Examples
 from khichdi.fit.backbones import WINDOW, FromScratch, plan_for
 from khichdi.neural.encoders import EncoderSpec
 from khichdi.neural.layers import sine_cosine_positions
+from khichdi.neural.network import Network
 from khichdi.neural.packed import Encoded, PackedBatch
 from khichdi.neural.training.loop import train
 from khichdi.neural.training.sharing import MultiTask
 from khichdi.settings import Settings
 from khichdi.text.tokens import sentences_of
 
-_SETTINGS, _BATCH_SIZE = Settings(epochs=1), 32
+_SETTINGS, _BATCH_SIZE = Settings(backbone="compact", epochs=1), 32
 _PLAN = plan_for(1, _SETTINGS)
 
 
 def compact_rows(setup: Setup) -> Iterator[Row]:
+    examples, sequences, network, epoch = _ours(setup)
+    stock = partial(_stock_epoch, network.encoder.spec, network.embedder.get_parameter("weight"), examples, sequences)
+    jobs = {
+        "ours": epoch,
+        "nn.TransformerEncoder, AdamW": stock(sparse=False),
+        "the same, SparseAdam for the table": stock(sparse=True),
+    }
+    race(jobs, rounds=1)
+    times = race(jobs, rounds=3 if setup.quick else 7)
+    yield from beside_ours(times, "compact epoch", f"{len(sequences):,} comments", _work(network.encoder, sequences))
+
+
+def busy_table(setup: Setup) -> Iterator[Table]:
+    """Our epoch on an idle machine, and while other processes leave it one core fewer than it has threads."""
+    *_, epoch = _ours(setup)
+    epoch()
+    idle, busy = [], []
+    for _ in range(2 if setup.quick else 5):
+        idle.append(timed(epoch)[1])
+        with _busy_cores(max(cpu_count() - setup.threads + 1, 1)):
+            busy.append(timed(epoch)[1])
+    times = {"idle": Timing.of(idle), "with a core taken": Timing.of(busy)}
+    row = ["compact epoch", *map(str, times.values()), f"{median(busy) / median(idle):.1f}×"]
+    figures = {name: timing._asdict() for name, timing in times.items()}
+    yield Table("On a busy machine", ["", *times, "slower"], [row], figures)
+
+
+def _ours(setup: Setup) -> tuple[Examples, list[Encoded], Network, Job]:
+    """The last trains the network for an epoch."""
     examples = examples_of(*comments("kannada", setup.data).train)
     examples = examples.subset(np.arange(len(examples.texts) // (3 if setup.quick else 1)))
     backbone = FromScratch(_SETTINGS, sentences_of(examples.texts))
@@ -36,15 +72,15 @@ def compact_rows(setup: Setup) -> Iterator[Row]:
     def batch_loss(rows: NDArray) -> Tensor:
         return objective.loss([sequences[row] for row in rows], examples.targets[rows])
 
-    stock = partial(_stock_epoch, network.encoder.spec, network.embedder.get_parameter("weight"), examples, sequences)
-    jobs: dict[str, Callable[..., object]] = {
-        "ours": partial(train, objective, batch_loss, rows=len(sequences), plan=_PLAN, seed=0),
-        "nn.TransformerEncoder, AdamW": stock(sparse=False),
-        "the same, SparseAdam for the table": stock(sparse=True),
-    }
-    race(jobs, rounds=1)
-    times = race(jobs, rounds=3 if setup.quick else 7)
-    yield from beside_ours(times, "compact epoch", f"{len(sequences):,} comments", _work(network.encoder, sequences))
+    return examples, sequences, network, partial(train, objective, batch_loss, rows=len(sequences), plan=_PLAN, seed=0)
+
+
+@contextmanager
+def _busy_cores(count: int) -> Iterator[None]:
+    with ExitStack() as stack:
+        for _ in range(count):
+            stack.callback(stack.enter_context(subprocess.Popen([sys.executable, "-Sc", "while True: pass"])).kill)
+        yield
 
 
 class _Stock(nn.Module):

@@ -9,7 +9,7 @@ from benchmarks.harness.measuring import Row, Setup, using_threads
 from benchmarks.harness.results import Results, Table
 from benchmarks.speed.checkpoints import checkpoint_rows
 from benchmarks.speed.commands import scaling_table, start_up_table
-from benchmarks.speed.compact import compact_rows
+from benchmarks.speed.compact import busy_table, compact_rows
 from benchmarks.speed.kernels import attention_rows, loss_rows
 from benchmarks.speed.linear import linear_rows
 from benchmarks.speed.rules import rules_table
@@ -25,6 +25,7 @@ _JOBS: dict[str, Callable[[Setup], Iterator[Row | Table]]] = {
     "fast": linear_rows,
     "rules": rules_table,
     "compact": compact_rows,
+    "busy": busy_table,
     "checkpoint": checkpoint_rows,
     "start-up": start_up_table,
     "scaling": scaling_table,

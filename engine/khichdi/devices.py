@@ -1,4 +1,4 @@
-"""Where a network runs, at what precision, and how it uses memory."""
+"""Where a network runs, at what precision, and how it uses memory and cores."""
 
 import ctypes
 import os
@@ -13,6 +13,7 @@ from khichdi.settings import DeviceName
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # as glibc numbers them
 _KEPT_BYTES, _LARGEST_BLOCK = 2**30, 2**25
+_SPINS = "2000"
 
 
 def choose_device(name: DeviceName) -> str:
@@ -81,3 +82,13 @@ def reuse_memory() -> None:
         allocator = ctypes.CDLL(None)
         allocator.mallopt(_TRIM_THRESHOLD, _KEPT_BYTES)
         allocator.mallopt(_MMAP_THRESHOLD, _LARGEST_BLOCK)
+
+
+def share_cores() -> None:
+    """After each operation torch's threads spin for milliseconds, waiting for the next. If another process takes a
+    core, they spin away the time that their partner needs.
+
+    OpenMP reads this once, as torch is imported. It overrides nothing that the user has set.
+    """
+    if "OMP_WAIT_POLICY" not in os.environ:
+        os.environ.setdefault("GOMP_SPINCOUNT", _SPINS)

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, check_random_state
 from khichdi.data.arrays import texts_of
 from khichdi.data.examples import NO_LABEL
 from khichdi.data.tagged import tagged_text_of, word_lists_of
+from khichdi.devices import share_cores
 from khichdi.model.opening import open_tagger
 from khichdi.packages import naming_missing_packages
 from khichdi.settings import DeviceName, Settings
@@ -58,6 +59,7 @@ class Tagger(BaseEstimator):
 
     @naming_missing_packages()
     def fit(self, sentences: Any, tags: Any) -> Self:
+        share_cores()
         from khichdi.fit.tagger import fit_tagger
 
         settings = Settings(epochs=self.epochs, seed=seed_of(self.random_state), device=self.device)

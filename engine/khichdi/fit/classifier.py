@@ -13,6 +13,7 @@ from khichdi.console import note
 from khichdi.data.examples import Examples
 from khichdi.data.tasks import groups_of
 from khichdi.data.trained_rows import TrainedRows
+from khichdi.devices import share_cores
 from khichdi.errors import InputError
 from khichdi.evaluation.set_scorecard import Card, grouped
 from khichdi.fit.anywhere import as_parameter, classes_anywhere
@@ -59,6 +60,7 @@ def fit_classifier(data: TrainingData, settings: Settings, run: Run | None = Non
         data = data.with_identities_shuffled(settings.seed)
 
     if settings.has_networks:
+        share_cores()
         from khichdi.fit.networks import with_saved_rules
 
         settings = with_saved_rules(settings, run)

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 import typer
 from typer.core import TyperCommand
 
+from khichdi.devices import reuse_memory, share_cores
 from khichdi.errors import InputError
 from khichdi.packages import naming_missing_packages
 from khichdi.ready import is_ready
@@ -64,7 +65,6 @@ def new_app(help: str | None = None) -> typer.Typer:
 
 def open_on(device: DeviceName, folder: Path, base_rate: str | None = None) -> "Model":
     """Open a classifier. A command has the process to itself, so it may tune how memory is allocated."""
-    from khichdi.devices import reuse_memory
     from khichdi.model.base_rates import with_written_base_rate
     from khichdi.model.opening import open_classifier
 
@@ -89,6 +89,7 @@ def run(app: typer.Typer, name: str) -> None:
     # On Windows a pipe would otherwise get an encoding with no Indic letters.
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     atexit.register(_skip_last_collection)
+    share_cores()
     try:
         with redirect_stdout(_StandardOutput(sys.stdout)), naming_missing_packages():
             code = app(prog_name=name, standalone_mode=False)
