@@ -32,6 +32,7 @@ from khichdi.vectors.skipgram import SkipGram
 WINDOW = 128
 _LEAST_STEPS, _MOST_EPOCHS = 100, 20
 _LEAST_EPOCH_STEPS, _MOST_TIMES_LARGER = 40, 8
+_MANY_ROWS, _MANY_ROWS_EPOCHS = 5000, 3  # with so many, a fourth gains nothing
 _SPREAD_SAMPLE = 20
 _GRAM_SIZES, _GRAM_GAIN = (2, 3, 4), 10.0
 _MOST_WORDS, _MOST_GRAMS = 60_000, 100_000
@@ -107,7 +108,7 @@ def plan_for(rows: int, settings: Settings) -> Plan:
     """By default few rows get more epochs, and the embedding's rate follows the rate."""
     usual = _FINE_TUNING if settings.is_pretrained else _FROM_SCRATCH
     if not settings.backbone and not settings.batch_size and settings.text_rules > FIRST_RULES:
-        usual = _in_larger_batches(usual, rows)
+        usual = _for_preset(usual, rows)
     batch_size, rate = settings.batch_size or usual.batch_size, settings.rate or usual.rate
     epochs = settings.epochs or max(usual.epochs, min(_LEAST_STEPS // math.ceil(rows / batch_size), _MOST_EPOCHS))
     embedding_rate = settings.embedding_rate or usual.embedding_rate * (rate / usual.rate)
@@ -118,11 +119,12 @@ def open_backbone(settings: Settings, sentences: _Sentences, verbose: bool = Fal
     return Pretrained(settings) if settings.is_pretrained else FromScratch(settings, sentences, verbose)
 
 
-def _in_larger_batches(plan: Plan, rows: int) -> Plan:
+def _for_preset(plan: Plan, rows: int) -> Plan:
     """Half of a small step's time is overhead. Adam's rates grow with the root of the batch size."""
     times = min(2 ** int(math.log2(max(rows / plan.batch_size / _LEAST_EPOCH_STEPS, 1))), _MOST_TIMES_LARGER)
     rate, embedding_rate = plan.rate * math.sqrt(times), plan.embedding_rate * math.sqrt(times)
-    return replace(plan, batch_size=plan.batch_size * times, rate=rate, embedding_rate=embedding_rate)
+    epochs = _MANY_ROWS_EPOCHS if rows >= _MANY_ROWS else plan.epochs
+    return replace(plan, epochs=epochs, batch_size=plan.batch_size * times, rate=rate, embedding_rate=embedding_rate)
 
 
 def _skip_gram_embedder(sentences: _Sentences, settings: Settings, verbose: bool) -> WordEmbedder:
