@@ -1,6 +1,7 @@
 """Skip-gram word vectors."""
 
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal, Self
@@ -76,11 +77,9 @@ class SkipGram:
     def _negative_sampling(self, corpus: Corpus, rate: float, random: np.random.Generator, device: str) -> NDArray:
         keep, noise = corpus.keep_chances(self.subsample), corpus.counts ** float(self.noise_power)
         sampler = NegativeSampler(dim=self.dim, keep=keep, noise=noise, window=self.window, negatives=self.negatives)
-        for matrix in (sampler.inputs, sampler.outputs):
-            if self.start == "xavier":
-                _fill_xavier(matrix, random)
-            else:
-                matrix[:] = random.standard_normal(matrix.shape, np.float32)
+        fill, randoms = _STARTS[self.start], random.spawn(2) if self.threads > 1 else [random, random]
+        with ThreadPoolExecutor(self.threads) as pool:
+            list(pool.map(fill, (sampler.inputs, sampler.outputs), randoms))
         rates = list(pairwise(np.geomspace(rate, rate * _LAST_RATE_SHARE, self.epochs + 1)))
         gpu = device if device != "cpu" and sampler.runs_on(device) else None
         for epoch_rates in progress(rates, "skip-gram", shown=self.verbose):
@@ -95,3 +94,10 @@ def _fill_xavier(matrix: NDArray[np.float32], random: np.random.Generator) -> No
     # In blocks that fit the cache, and with no second copy of a large matrix.
     for block in np.array_split(matrix, 1 + len(matrix) // 256):
         block[:] = random.random(block.shape, np.float32) * (2 * bound) - bound
+
+
+def _fill_normal(matrix: NDArray[np.float32], random: np.random.Generator) -> None:
+    matrix[:] = random.standard_normal(matrix.shape, np.float32)
+
+
+_STARTS = {"xavier": _fill_xavier, "normal": _fill_normal}
