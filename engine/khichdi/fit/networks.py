@@ -40,7 +40,7 @@ def train_by_folds(
     backbone, sequences, checkpoints = _prepare(data, settings, run)
     held_out = np.full((len(sequences), sum(len(task.labels) for task in data.examples.tasks)), np.nan, np.float32)
     groups, count = [], folds.max() + 1
-    if settings.text_rules > FIRST_RULES:  # a run that the first release began ends as it would have
+    if settings.text_rules > FIRST_RULES:  # a run that the first release began has checkpoints for every fold
         count = min(count, _NETWORKS)
     for fold in range(count):
         kept, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)

@@ -1,7 +1,8 @@
 """Encoders let the tokens of a sequence see each other: (tokens, dim) in, (tokens, dim) out."""
 
 from dataclasses import dataclass
-from typing import Literal
+from functools import partial
+from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
@@ -10,6 +11,8 @@ from torch.nn.utils.rnn import PackedSequence
 from khichdi.neural.heads import pool
 from khichdi.neural.layers import AttentionBlock, Dropout, FeedForwardBlock, instance_norm, sine_cosine_positions
 from khichdi.neural.packed import PackedBatch
+from khichdi_kernels import packed_attention
+from khichdi_kernels.dense import dense
 
 EncoderKind = Literal["transformer", "attention", "lstm", "bilstm"]
 _REACH = 2  # of one convolution, to each side
@@ -62,11 +65,25 @@ class TransformerEncoder(Encoder):
         if self.spec.has_positions:
             states = states + sine_cosine_positions(batch, self.spec.dim)
         for attention, feed_forward in zip(self.attention, self.feed_forward, strict=True):
+            if not self.training and self.spec.norm == "layer":
+                states = _layer_for_prediction(attention, feed_forward, states, batch)
+                continue
             states = self._normed(feed_forward(self._normed(attention(states, batch), batch)), batch)
         return states
 
     def _normed(self, states: Tensor, batch: PackedBatch) -> Tensor:
         return instance_norm(states, batch) if self.spec.norm == "instance" else states
+
+
+def _layer_for_prediction(first: Any, second: Any, states: Tensor, batch: PackedBatch) -> Tensor:
+    """What an attention block and a feed-forward block give with dropout off, in fewer passes over the tokens."""
+    project, output = first.attention.project, first.attention.output
+    parts = map(partial(dense, states), project.weight.chunk(3), project.bias.chunk(3))
+    query, key, value = (part.unflatten(1, (first.attention.heads, -1)) for part in parts)
+    mixed = packed_attention(query, key, value, batch.offsets, longest=batch.longest).flatten(1)
+    states = dense(mixed, output.weight, output.bias, then=(states, first.norm))
+    hidden = dense(states, second.widen.weight, second.widen.bias, relu=True)
+    return dense(hidden, second.narrow.weight, second.narrow.bias, then=(states, second.norm))
 
 
 class LSTMEncoder(Encoder):

@@ -10,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from khichdi.neural.embedders import Embedder
+from khichdi.neural.embedders import Embedder, WordEmbedder
 from khichdi.neural.encoders import EncoderSpec, build_encoder
 from khichdi.neural.heads import Head, HeadSpec, TaskHeads
 from khichdi.neural.layers import Dropout
@@ -19,6 +19,7 @@ from khichdi_kernels.threads import prepare_for_forks
 
 Part = Literal["embedder", "encoder", "head"]
 _TOKENS_PER_PREDICTION = 2048
+_NARROW, _NARROW_TOKENS = 64, 6144  # in so narrow a network, the cost of each call counts for more than the cache
 _ANY_TOKEN = Encoded.of_bags([[0]])  # for an empty text, where a tokenizer adds no frame
 
 
@@ -70,7 +71,9 @@ class Network(nn.Module):
     def logits(self, sequences: Sequence[Encoded]) -> Tensor:
         """(sequences, logits) on the CPU, with dropout off."""
         self.eval()
-        return torch.cat([self(self.pack(sequences[group])).cpu() for group in in_token_batches(sequences)])
+        is_narrow = isinstance(self.embedder, WordEmbedder) and self.encoder.spec.dim <= _NARROW
+        groups = in_token_batches(sequences, _NARROW_TOKENS if is_narrow else _TOKENS_PER_PREDICTION)
+        return torch.cat([self(self.pack(sequences[group])).cpu() for group in groups])
 
 
 class SummaryNetwork(Network):
@@ -128,7 +131,7 @@ def scores_of(networks: Sequence[Network], sequences: Sequence[Encoded]) -> NDAr
     return np.concatenate([network.head.scores(network.logits(sequences)).numpy() for network in networks], axis=1)
 
 
-def in_token_batches(sequences: Sequence[Encoded]) -> list[slice]:
-    """Runs of sequences with about as many tokens as are quickest to predict on at once. At least one."""
-    group: NDArray = np.cumsum([len(sequence.bag_sizes) + 1 for sequence in sequences]) // _TOKENS_PER_PREDICTION
+def in_token_batches(sequences: Sequence[Encoded], tokens: int = _TOKENS_PER_PREDICTION) -> list[slice]:
+    """Runs of sequences with about so many tokens, to predict on at once. At least one."""
+    group: NDArray = np.cumsum([len(sequence.bag_sizes) + 1 for sequence in sequences]) // tokens
     return [slice(*ends) for ends in pairwise([0, *np.flatnonzero(np.diff(group)) + 1, len(sequences)])]

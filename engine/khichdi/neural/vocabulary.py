@@ -11,6 +11,7 @@ from khichdi.text.sounds import sound_keys
 from khichdi.text.subwords import LONGEST_WORD, SOUND_SIZES
 from khichdi.text.words import end_to_end
 from khichdi_kernels.compiling import compiled, helper
+from khichdi_kernels.simd import prefetch
 
 _NO_ROW = -1
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -91,8 +92,12 @@ def _find(
 
 @compiled(_nrt=False)
 def _add_grams(table: _Table, marked: NDArray, bag: NDArray, size: int) -> int:
+    end = min(len(marked), LONGEST_WORD + 2)
+    for length in table.sizes:  # so that the cache misses overlap
+        for start in range(end - length + 1):
+            prefetch(table.slots, 2 * _home(table, _hash(marked[start : start + length])))
     for length in table.sizes:
-        for start in range(min(len(marked), LONGEST_WORD + 2) - length + 1):
+        for start in range(end - length + 1):
             size = _add(table, marked[start : start + length], bag, size)
     return size
 
@@ -111,11 +116,15 @@ def _add(table: _Table, gram: NDArray, bag: NDArray, size: int) -> int:
 @helper
 def _slot(table: _Table, code: np.uint64) -> np.int64:
     """The one that holds this hash, or else the empty one where it belongs."""
-    mask = len(table.slots) - 1
-    at = np.int64(code >> np.uint64(32)) & mask
+    at = _home(table, code)
     while table.slots[at, 1] and table.slots[at, 0] != code:
-        at = (at + 1) & mask
+        at = (at + 1) & len(table.slots) - 1
     return at
+
+
+@helper
+def _home(table: _Table, code: np.uint64) -> np.int64:
+    return np.int64(code >> np.uint64(32)) & len(table.slots) - 1
 
 
 @helper
