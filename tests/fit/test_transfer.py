@@ -1,4 +1,5 @@
 import csv
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -7,6 +8,8 @@ from sklearn.base import clone
 import khichdi
 from khichdi import Classifier, InputError
 from khichdi.cli import main
+from khichdi.fit.transfer import _trust
+from khichdi.model.opening import open_classifier
 from khichdi.text.bridge import script_of, to_script
 
 pytestmark = pytest.mark.filterwarnings("ignore:With no labels")
@@ -118,3 +121,9 @@ def test_the_command_needs_no_labelled_file(hindi, invoke, tmp_path):
     (blank := tmp_path / "blank.csv").write_text("text,label\nক,\nখ,\n", encoding="utf-8")
     code, printed, _ = invoke(*command, tmp_path / "model", "--dev", dev, blank)
     assert (code, "20 dev rows" in printed, "1.0000" in printed) == (0, True, True)
+
+
+def test_a_model_of_hashes_is_trusted_only_in_its_own_scripts():
+    source = open_classifier("ready:abuse")
+    for text, is_trusted in [("ये बहुत अच्छा है", True), ("આ બહુ સારું છે", False)]:
+        assert (_trust(source, [text], Counter(text.split())) > 0.7) == is_trusted

@@ -1,9 +1,9 @@
 """Training from few labels or none: raw text, and a model of a related language, stand in for the rest."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,7 @@ from khichdi.model.ensemble import Ensemble
 from khichdi.model.model import Model
 from khichdi.model.transfer_scorer import Bridge, TransferScorer
 from khichdi.settings import Settings
+from khichdi.text.scripts import is_outside
 from khichdi.text.tokens import tokenize_all
 
 MOST_RAW_TEXTS, LEAST_RAW_TEXTS = 20_000, 200
@@ -66,7 +67,7 @@ def _self_training(
     words = [word for word, _ in counts.most_common(_MOST_WORDS)]
     source = Bridge.for_words(model, words) if model else None
     logits = source.logits(texts) if source else np.empty((len(texts), 0), np.float32)
-    trust = sum(counts[word] for word in model.words) / max(counts.total(), 1) if model else 0
+    trust = _trust(model, texts, counts) if model else 0
     matches = (_match(task, model) for task in examples.tasks)
     by_task = [SourceScores(logits, match.columns if match else None, trust) for match in matches]
     matrix = FeatureMatrix(texts, settings, sum(len(task.labels) for task in examples.tasks))
@@ -83,6 +84,14 @@ def _self_training(
         return scorer, matrix.values @ weights[:features] + logits @ scorer.head + bias
 
     return fit
+
+
+def _trust(source: Model, texts: list[str], counts: Counter[str]) -> float:
+    """The share of the words that it knows. Hashes tell that only in its own scripts: in others, sounds collide."""
+    known: Iterable[str] = source.words
+    if not known and is_outside(texts, source.scripts).mean() < 0.5:
+        known = compress(counts, source.ensemble.quickest.knows(list(counts)))
+    return sum(counts[word] for word in known) / max(counts.total(), 1)
 
 
 def _warnings(data: TrainingData) -> Iterator[str]:
