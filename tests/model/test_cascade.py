@@ -89,12 +89,12 @@ def test_a_damaged_or_newer_cascade_is_named(fixtures, tmp_path, cascade, cause)
 @pytest.mark.parametrize(
     ("rows", "given", "batch_size", "rate", "epochs"),
     [
-        (2559, {}, 32, 0.002, 4),
-        (5120, {}, 128, 0.004, 3),
+        (6399, {}, 32, 0.002, 4),
+        (12_800, {}, 128, 0.004, 4),
         (10**6, {"rate": 0.001}, 256, 0.001, 3),
-        (5120, {"batch_size": 16}, 16, 0.002, 4),
-        (5120, {"backbone": "compact"}, 32, 0.002, 4),
-        (5120, {"text_rules": FIRST_RULES}, 32, 0.002, 4),  # as the checkpoints of the first release had
+        (30_000, {"batch_size": 16}, 16, 0.002, 4),
+        (30_000, {"backbone": "compact"}, 32, 0.002, 4),
+        (30_000, {"text_rules": FIRST_RULES}, 32, 0.002, 4),  # as the checkpoints of the first release had
     ],
 )
 def test_the_presets_batch_grows_with_the_rows(rows, given, batch_size, rate, epochs):

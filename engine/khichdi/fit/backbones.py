@@ -31,8 +31,8 @@ from khichdi.vectors.skipgram import SkipGram
 
 WINDOW = 128
 _LEAST_STEPS, _MOST_EPOCHS = 100, 20
-_LEAST_EPOCH_STEPS, _MOST_TIMES_LARGER = 40, 8
-_MANY_ROWS, _MANY_ROWS_EPOCHS = 5000, 3  # with so many, a fourth gains nothing
+_LEAST_EPOCH_STEPS, _MOST_TIMES_LARGER = 100, 8
+_MANY_ROWS, _MANY_ROWS_EPOCHS = 20_000, 3  # with so many, a fourth gains little
 _SPREAD_SAMPLE = 20
 _GRAM_SIZES, _GRAM_GAIN = (2, 3, 4), 10.0
 _MOST_WORDS, _MOST_GRAMS = 60_000, 100_000

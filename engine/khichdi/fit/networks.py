@@ -30,7 +30,7 @@ from khichdi.tagging.embedder import Tagging
 from khichdi.text import FIRST_RULES
 from khichdi.text.tokens import sentences_of
 
-_NETWORKS = 3  # five score no better
+_NETWORKS = 3  # five score hardly better
 
 
 def train_by_folds(
