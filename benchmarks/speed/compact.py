@@ -1,5 +1,6 @@
 """An epoch of the compact transformer beside `nn.TransformerEncoder` of equal size, on the same encoded comments."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -9,7 +10,6 @@ from statistics import median
 
 import numpy as np
 import torch
-from joblib import cpu_count
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
@@ -52,7 +52,7 @@ def busy_table(setup: Setup) -> Iterator[Table]:
     idle, busy = [], []
     for _ in range(2 if setup.quick else 5):
         idle.append(timed(epoch)[1])
-        with _busy_cores(max(cpu_count() - setup.threads + 1, 1)):
+        with _busy_cores(max((os.cpu_count() or 1) - setup.threads + 1, 1)):
             busy.append(timed(epoch)[1])
     times = {"idle": Timing.of(idle), "with a core taken": Timing.of(busy)}
     row = ["compact epoch", *map(str, times.values()), f"{median(busy) / median(idle):.1f}×"]
