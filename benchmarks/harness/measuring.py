@@ -1,5 +1,6 @@
 """Timing our code and its peers under the same conditions."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from pathlib import Path
 from statistics import mean, median
 from time import perf_counter
 from typing import Any, NamedTuple
+from unittest.mock import patch
 
 import torch
 from threadpoolctl import threadpool_limits
@@ -103,7 +105,7 @@ def in_turn(step: Callable[[Any], object], inputs: Iterable) -> Job:
 def using_threads(count: int) -> Iterator[None]:
     before = torch.get_num_threads()
     torch.set_num_threads(count)
-    with threadpool_limits(count):
+    with threadpool_limits(count), patch.dict(os.environ, OMP_NUM_THREADS=str(count)):  # for our own, and commands
         yield
     torch.set_num_threads(before)
 

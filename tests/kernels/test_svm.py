@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from khichdi_kernels.svm import BIAS_FEATURE, fit_svms
+from khichdi_kernels.svm import BIAS_FEATURE, count_by_sign, fit_svms
 
 
 @pytest.mark.parametrize("weights", [np.ones(60), np.linspace(0.1, 3, 60)])
@@ -28,3 +28,12 @@ def test_with_wanted_scores_it_is_ridge_regression():
     inputs, kept = np.column_stack([dense, np.full(40, BIAS_FEATURE)]), signs[:, 0] != 0
     exact = np.linalg.solve(inputs[kept].T @ inputs[kept] + np.eye(10), inputs[kept].T @ wanted[kept])
     np.testing.assert_allclose(fitted.scores, inputs @ exact, atol=1e-3)
+
+
+def test_rows_are_counted_by_sign():
+    from scipy import sparse
+
+    random = np.random.default_rng(0)
+    has, signs, weights = random.random((40, 9)) < 0.3, random.integers(-1, 2, (40, 5)), random.uniform(0.5, 2, 40)
+    counts = count_by_sign(sparse.csr_array(has * np.float32(0.3)), signs, weights)
+    np.testing.assert_allclose(counts, np.stack([has.T * weights @ (signs == each) for each in (1, -1)], 1), rtol=1e-5)

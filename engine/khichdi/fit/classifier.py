@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from itertools import compress
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.console import note
+from khichdi.cores import most_threads
 from khichdi.data.examples import Examples
 from khichdi.data.tasks import groups_of
 from khichdi.data.trained_rows import TrainedRows
@@ -110,12 +112,13 @@ def _train_preset(data: TrainingData, settings: Settings, run: Run) -> tuple[_Tr
 
     if run.verbose:
         note(f"Training the linear model on {len(folds):,} rows")
-    with ThreadPoolExecutor(2) as pool:  # word vectors train on one thread, which leaves the other cores to these
-        has_sounds = settings.text_rules > FIRST_RULES
-        sounds = pool.submit(train_ngrams, examples, folds, settings, by_sound=True) if has_sounds else None
+    side_by_side = min(2, most_threads())
+    train = partial(train_ngrams, examples, folds, settings, threads=most_threads() // side_by_side)
+    with ThreadPoolExecutor(side_by_side) as pool:  # word vectors train on one thread, and leave the rest to these
+        written = pool.submit(train)
+        sounds = pool.submit(train, by_sound=True) if settings.text_rules > FIRST_RULES else None
         if settings.preset == "fast":
-            return alone(*train_ngrams(examples, folds, settings)), alone(*sounds.result()) if sounds else None
-        written = pool.submit(train_ngrams, examples, folds, settings)
+            return alone(*written.result()), alone(*sounds.result()) if sounds else None
         from khichdi.fit.networks import train_by_folds
 
         networks, answers = train_by_folds(data, folds, settings, run)

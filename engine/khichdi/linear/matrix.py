@@ -36,15 +36,17 @@ class FeatureMatrix:
         texts_by_term = _ones(term_numbers, terms.offsets, len(term_keys))
         terms_by_gram = _ones(gram_numbers, gram_offsets, len(gram_keys))
         terms_by_feature = hstack([eye_array(len(term_keys), dtype=np.float32, format="csr"), terms_by_gram], "csr")
-        counts = texts_by_term @ terms_by_feature
-
-        frequencies = np.zeros(counts.shape[1], np.int64)
-        np.add.at(frequencies, counts.indices, 1)
         # Most pairs occur once. They would be a third of the model, and add nothing to its score.
-        frequencies[: len(term_keys)] *= (starts != PAIR) | (frequencies[: len(term_keys)] > 1)
+        is_counted = np.ones(terms_by_feature.shape[1], np.bool_)
+        is_counted[: len(term_keys)] = (starts != PAIR) | (np.bincount(term_numbers) > 1)
+        counts = texts_by_term @ (terms_by_counted := terms_by_feature[:, is_counted])
+
+        frequencies = np.zeros(len(is_counted), np.int64)
+        frequencies[is_counted] = _ones(counts.indices, counts.indptr, counts.shape[1]).sum(0)
         is_kept = frequencies > 0
         most = min(settings.most_features, _MOST_WEIGHTS // classes)
-        is_kept[np.argsort(-frequencies, kind="stable")[most:]] = False
+        if not (keeps_all := counts.shape[1] <= most):
+            is_kept[np.argsort(-frequencies, kind="stable")[most:]] = False
 
         def idf(frequency: NDArray | int) -> NDArray:
             return (1 + np.log((1 + len(texts)) / (1 + frequency))).astype(np.float32)
@@ -55,7 +57,7 @@ class FeatureMatrix:
         term_squares = terms_by_feature @ squares
 
         self._scales = np.sqrt(squares[is_kept])
-        self.values = counts[:, is_kept]
+        self.values = counts if keeps_all else counts[:, is_kept[is_counted]]
         self.values.data *= self._scales[self.values.indices]
         self.values.data /= np.repeat(np.sqrt(texts_by_term @ term_squares), np.diff(self.values.indptr))
 
@@ -66,7 +68,7 @@ class FeatureMatrix:
         self._keys = np.concatenate([term_keys, gram_keys])[is_kept]
         self._squares = np.concatenate([term_squares, squares[len(term_keys) :]])[is_kept]
         self._absent_squares = idf(np.ones(2)) * [word_weight**2, 1]
-        self._terms_by_feature = terms_by_feature[:, is_kept]
+        self._terms_by_feature = terms_by_counted if keeps_all else terms_by_feature[:, is_kept]
         # A prefix is at least as frequent as its n-gram, and was met first, so it is kept whenever that is.
         rows, is_kept_gram = is_kept.cumsum()[len(term_keys) :] - 1, is_kept[len(term_keys) :]
         self._prefixes = [
@@ -93,5 +95,5 @@ class FeatureMatrix:
 
 
 def _ones(columns: NDArray, offsets: NDArray, width: int) -> csr_array:
-    parts = np.ones(len(columns), np.float32), columns.astype(np.int32), offsets.astype(np.int32)
+    parts = np.ones(len(columns), np.float32), columns.astype(np.int32, copy=False), offsets.astype(np.int32)
     return csr_array(parts, shape=(len(offsets) - 1, width))

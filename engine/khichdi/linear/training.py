@@ -3,7 +3,6 @@
 Each SVM weighs a feature by its naive Bayes log-count ratio (Wang and Manning 2012).
 """
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from khichdi.cores import most_threads
 from khichdi.data.examples import NO_LABEL, Examples
 from khichdi.linear.matrix import FeatureMatrix
 from khichdi.linear.scorer import NgramScorer
 from khichdi.settings import Settings
-from khichdi_kernels.svm import LANES, fit_svms
+from khichdi_kernels.svm import LANES, count_by_sign, fit_svms
 
 _NO_FOLD = -1
 _EPOCHS, _REGRESSION_EPOCHS = 5, 10
@@ -29,6 +29,7 @@ def train_ngrams(
     wanted: NDArray | None = None,
     *,
     by_sound: bool = False,
+    threads: int | None = None,
 ) -> tuple[NgramScorer, NDArray[np.float32]]:
     """The model of all rows, and (rows, classes of all tasks): each row's scores with its fold left out.
 
@@ -37,15 +38,13 @@ def train_ngrams(
     signs = _signs(examples)
     matrix = FeatureMatrix(examples.texts, settings, signs.shape[1], by_sound)
     values = matrix.values
-    counts = np.ones_like(values.data) if examples.weights is None else examples.weights.repeat(np.diff(values.indptr))
-    presence = csr_array((counts, values.indices, values.indptr), shape=values.shape).T
     energies = csr_array((values.data**2, values.indices, values.indptr), shape=values.shape).sum(0)
     weights = np.zeros((values.shape[1], signs.shape[1]), np.float32)
     bias, held_out = np.zeros(signs.shape[1], np.float32), np.zeros_like(signs)
 
     def fit(problems: Sequence[tuple[int, int]]) -> None:
         lanes = np.column_stack([signs[:, column] * (folds != fold) for fold, column in problems])
-        emphasis = _emphasis(presence, energies, lanes, settings)
+        emphasis = _emphasis(count_by_sign(values, lanes, examples.weights), energies, settings)
         own, epochs = (None, _EPOCHS) if wanted is None else (wanted[:, [at for _, at in problems]], _REGRESSION_EPOCHS)
         fitted = fit_svms(
             values,
@@ -64,7 +63,7 @@ def train_ngrams(
                 held_out[folds == fold, column] = fitted.scores[folds == fold, lane]
 
     problems = [(fold, column) for fold in [_NO_FOLD, *np.unique(folds)] for column in range(signs.shape[1])]
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+    with ThreadPoolExecutor(min(threads or most_threads(), _MOST_THREADS)) as pool:
         list(pool.map(fit, [problems[at : at + LANES] for at in range(0, len(problems), LANES)]))
     return matrix.scorer(weights, bias), held_out
 
@@ -78,17 +77,16 @@ def _signs(examples: Examples) -> NDArray[np.float32]:
     return np.hstack(blocks, dtype=np.float32)
 
 
-def _emphasis(presence: csr_array, energies: NDArray, signs: NDArray, settings: Settings) -> NDArray[np.float32]:
-    """(features, lanes): squared log-count ratios, scaled so that the texts keep their mean length."""
+def _emphasis(counts: NDArray, energies: NDArray, settings: Settings) -> NDArray[np.float32]:
+    """(features, lanes): squared log-count ratios, scaled so that the texts keep their mean length.
 
-    def log_shares(is_member: NDArray) -> NDArray:
-        counts = presence @ is_member.astype(np.float32)
-        counts += settings.smoothing
-        counts /= counts.sum(0, dtype=np.float64).astype(np.float32)
-        return np.log(counts, out=counts)
-
-    ratios = log_shares(signs > 0)
-    ratios -= log_shares(signs < 0)
+    counts: (features, 2, lanes), as `count_by_sign` gives them. They are overwritten.
+    """
+    counts += settings.smoothing
+    members, others = counts.sum(0, dtype=np.float64)
+    ratios = counts[:, 0] / counts[:, 1]
+    ratios *= (others / members).astype(np.float32)
+    np.log(ratios, out=ratios)
     ratios **= 2
     ratios *= settings.bayes_share * energies.sum() / np.maximum(energies @ ratios, 1e-9)
     ratios += 1 - settings.bayes_share

@@ -38,7 +38,7 @@ class Calibration:
         # The scores are centred, so that the bias starts at the classes' shares and can stay near them.
         centre = scores.mean(0)
         spreads = np.maximum((scores - centre).std((0, 2)), 0.05)[:, None]
-        inputs = ((scores - centre) / spreads).reshape(rows, -1)
+        inputs = ((scores - centre) / spreads).reshape(rows, -1).T.copy()
         shares = np.log(np.bincount(targets, row_weights, classes) + 0.5)
         direct = np.eye(columns, dtype=np.float32)[:, own]
 
@@ -48,10 +48,10 @@ class Calibration:
 
         def loss(parameters: NDArray) -> tuple[float, NDArray]:
             weights, bias = unpack(parameters)
-            value, errors = _cross_entropy(inputs @ weights + bias, targets, row_weights)
-            cross = inputs.T @ errors
+            value, errors = _cross_entropy(weights.T @ inputs + bias[:, None], targets, row_weights)
+            cross = inputs @ errors.T
             weight = (cross.reshape(scorers, columns, classes) * direct).sum((1, 2))
-            return value, np.concatenate([weight, errors.sum(0), cross.ravel()])
+            return value, np.concatenate([weight, errors.sum(1), cross.ravel()])
 
         sizes = [scorers, classes, scorers * columns * classes]
         means = np.concatenate([np.full(scorers, _WEIGHT / scorers), shares - shares.mean(), np.zeros(sizes[2])])
@@ -72,11 +72,11 @@ class Calibration:
         self, scores: NDArray, targets: NDArray, spread: float = _SHIFT_SPREAD, row_weights: NDArray | None = None
     ) -> Self:
         """With its temperature and class shares moved toward these rows', the further the more rows there are."""
-        logits = self.logits(scores)
+        logits = self.logits(scores).T.copy()
 
         def loss(parameters: NDArray) -> tuple[float, NDArray]:
-            value, errors = _cross_entropy(logits * parameters[0] + parameters[1:], targets, row_weights)
-            return value, np.concatenate([[(errors * logits).sum()], errors.sum(0)])
+            value, errors = _cross_entropy(logits * parameters[0] + parameters[1:, None], targets, row_weights)
+            return value, np.concatenate([[(errors * logits).sum()], errors.sum(1)])
 
         means = np.concatenate([[1], np.zeros_like(self.bias)])
         floors = np.where(means, _LEAST_WEIGHT, -np.inf)
@@ -92,15 +92,25 @@ def softmax(logits: NDArray) -> NDArray:
 
 
 def _cross_entropy(logits: NDArray, targets: NDArray, row_weights: NDArray | None) -> tuple[float, NDArray]:
-    """The sum over rows, and its gradient. A target is a class, or a row of probabilities."""
-    errors = softmax(logits)
+    """The sum over rows, and its gradient, which overwrites the logits. A target is a class, or a row of probabilities.
+
+    logits: (classes, rows), as NumPy is slow with rows of a few numbers.
+    """
+    logits -= logits.max(0)
     if targets.ndim == 2:
-        losses, errors = -(targets * np.log(np.maximum(errors, 1e-30), dtype=np.float64)).sum(1), errors - targets
+        losses = -(targets.T * logits).sum(0)
     else:
-        true = np.arange(len(targets)), targets
-        losses = -np.log(np.maximum(errors[true], 1e-30), dtype=np.float64)
-        errors[true] -= 1
-    return (losses.sum(), errors) if row_weights is None else (losses @ row_weights, errors * row_weights[:, None])
+        losses = -logits.take(true := targets * len(targets) + np.arange(len(targets)))
+    errors = np.exp(logits, out=logits)
+    errors /= (totals := errors.sum(0))
+    losses += np.log(totals)
+    if targets.ndim == 2:
+        errors -= targets.T
+    else:
+        errors.ravel()[true] -= 1
+    if row_weights is not None:
+        losses, errors = losses * row_weights, errors * row_weights
+    return losses.sum(dtype=np.float64), errors
 
 
 def _most_probable(

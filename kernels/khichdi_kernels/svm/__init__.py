@@ -10,15 +10,27 @@ from numpy.typing import NDArray
 
 from khichdi_kernels.memory import aligned_zeros
 from khichdi_kernels.simd import LANES
-from khichdi_kernels.svm.cpu import BIAS_FEATURE, descend
+from khichdi_kernels.svm.cpu import BIAS_FEATURE, add_rows, descend
 
-__all__ = ["BIAS_FEATURE", "LANES", "Fitted", "fit_svms"]
+__all__ = ["BIAS_FEATURE", "LANES", "Fitted", "count_by_sign", "fit_svms"]
 
 
 class Fitted(NamedTuple):
     weights: NDArray[np.float32]  # (features, lanes)
     bias: NDArray[np.float32]  # (lanes,)
     scores: NDArray[np.float32]  # (rows, lanes): values @ weights + bias
+
+
+def count_by_sign(values: Any, signs: NDArray, row_weights: NDArray | None = None) -> NDArray[np.float32]:
+    """(features, 2, lanes): how many rows of sign 1 have each feature, and how many of sign -1. See `fit_svms`."""
+    (rows, features), lanes = values.shape, signs.shape[1]
+    if len(signs) != rows or lanes > LANES:
+        raise ValueError(f"signs must be (rows, lanes), with at most {LANES} lanes")
+    amounts, sums = aligned_zeros(rows, 2 * LANES), aligned_zeros(features, 2 * LANES)
+    amounts[:, :lanes], amounts[:, LANES : LANES + lanes] = signs > 0, signs < 0
+    amounts *= 1 if row_weights is None else row_weights[:, None]
+    add_rows(values.indptr, values.indices, amounts, sums)
+    return sums.reshape(features, 2, LANES)[:, :, :lanes]
 
 
 def fit_svms(
@@ -42,7 +54,8 @@ def fit_svms(
     (rows, features), lanes = values.shape, signs.shape[1]
     if len(signs) != rows or emphasis.shape != (features, lanes) or lanes > LANES:
         raise ValueError(f"signs must be (rows, lanes) and emphasis (features, lanes), with at most {LANES} lanes")
-    wide_signs, margins, scores, duals, bias = (aligned_zeros(size, LANES) for size in (rows, rows, rows, rows, 1))
+    wide_signs, margins, scores, duals, curvatures = (aligned_zeros(rows, LANES) for _ in range(5))
+    bias = aligned_zeros(1, LANES)
     state = aligned_zeros(features, 2 * LANES)  # a feature's weights and emphasis are used together
     wide_signs[:, :lanes], state[:, LANES : LANES + lanes] = signs, emphasis
     margins[:, :lanes] = 1 if wanted is None else wanted * signs
@@ -51,5 +64,5 @@ def fit_svms(
     random = np.random.default_rng(seed)
     order = np.concatenate([random.permutation(rows) for _ in range(epochs)])
     matrix = values.indptr, values.indices, values.data
-    descend(matrix, wide_signs, margins, order, ridges, least_dual, state, bias, scores, duals)
+    descend(matrix, wide_signs, margins, order, ridges, least_dual, state, bias, scores, duals, curvatures)
     return Fitted(state[:, :lanes], bias[0, :lanes], scores[:, :lanes])
