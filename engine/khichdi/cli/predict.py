@@ -1,7 +1,9 @@
 """`khichdi predict`"""
 
+import gc
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,6 +14,7 @@ from khichdi.cli.common import output
 from khichdi.cli.common.running import BaseRateOption, DeviceOption, ModelArgument, open_on
 from khichdi.cli.common.tables import TextOption, reads_tables
 from khichdi.console import note
+from khichdi.cores import most_threads
 from khichdi.errors import InputError
 from khichdi.settings import Layout
 from khichdi.storage.files import check_output, check_output_folder
@@ -22,6 +25,7 @@ if TYPE_CHECKING:
     from khichdi.model.model import Model
 
 _OUT = "Its ending sets the format; by default CSV on standard output. For several files or a shard, a folder."
+_OBJECTS_A_COLLECTION = 100_000  # more than the batches in hand have
 
 
 @reads_tables
@@ -113,6 +117,11 @@ class _Added:
     review: bool
     reasons: bool
 
+    @property
+    def is_quick(self) -> bool:
+        """Whether they take about as long as reading and writing do. A network keeps every core busy by itself."""
+        return list(self.classifier.ensemble) == ["ngrams"] and not self.reasons
+
     def types(self) -> dict[str, str | None]:
         """By name, for Parquet."""
         from khichdi.data.tables import spell
@@ -136,14 +145,27 @@ class _Added:
         return zip(*columns, strict=True)
 
 
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Rows hold no cycles, and looking through each batch for them would take a fifth of the time."""
+    before = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
+
+
+@_collecting_seldom()
 def _score(
     source: "Source", out: Path, shape: output.Output, side_file: Path | None, added: _Added, evidence: "Evidence"
 ) -> None:
-    from khichdi.data.batches import in_batches
+    from khichdi.data.batches import in_batches, map_ahead
     from khichdi.data.columns import text_column
     from khichdi.data.files import STANDARD_STREAM
     from khichdi.data.tables import open_table
     from khichdi.data.texts import texts_in
+    from khichdi.text.words import Batch
 
     classifier, rows_done = added.classifier, 0
     tasks = [task.name for task in classifier.groups]
@@ -157,14 +179,20 @@ def _score(
         if not table.has_header and len(table.columns) == 1:
             table.columns = [classifier.text_column]
 
-        def scored() -> output.Scored:
+        def read() -> Iterator[tuple[Sequence[Any], Batch]]:
             nonlocal rows_done
-            for batch in in_batches(texts_in(table, text_at, on_broken), lambda pair: len(pair[1])):
-                rows, texts = zip(*batch, strict=True)
-                rows_done += len(batch)
-                evidence.gaps(texts)
-                yield zip(rows, added.cells(texts), strict=True)
+            for pairs in in_batches(texts_in(table, text_at, on_broken), lambda pair: len(pair[1])):
+                rows, texts = zip(*pairs, strict=True)
+                rows_done += len(pairs)
+                evidence.gaps(batch := Batch(texts))
+                yield rows, batch
 
-        shape.write(out, table, text_at, added.types(), scored())
+        def score(batch: tuple[Sequence[Any], Batch]) -> output.Batch:
+            return zip(batch[0], added.cells(batch[1]), strict=True)
+
+        is_file = isinstance(source.rows, Path) and source.rows != STANDARD_STREAM and source.rows.is_file()
+        overlaps = is_file and added.is_quick and most_threads() > 1
+        with closing(map_ahead(score, read()) if overlaps else (score(batch) for batch in read())) as scored:
+            shape.write(out, table, text_at, added.types(), scored)
     if out != STANDARD_STREAM:
         note(f"Wrote {rows_done:,} rows to {out}")

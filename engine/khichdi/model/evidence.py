@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import chain, compress
-from operator import not_
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from khichdi.model.scorers import Scorer
 from khichdi.text.damage import Damage, damage_of
@@ -16,7 +18,7 @@ from khichdi.text.tokens import tokenize_all
 from khichdi.text.writing_systems import LATIN, scripts_of
 
 _PAST_LATIN = re.compile(f"[{''.join(PAST_LATIN)}]")
-_MOST_REMEMBERED = 50_000
+_SLOT_BITS = 18
 _MOST_SCRIPTS = 3
 _LEAST_KNOWN = 0.2
 
@@ -48,21 +50,23 @@ class Evidence:
     scorer: Scorer
     rows: int = 0
     counts: Counter[Gap] = field(default_factory=Counter)
-    _known: set[str] = field(default_factory=set)  # written words
+    # The hashes of written words, each in the slot that its upper bits name, until another takes that.
+    _known: NDArray[np.uint64] = field(default_factory=lambda: np.zeros(2**_SLOT_BITS, np.uint64))
 
     def __reduce__(self) -> tuple:
         return Evidence, (self.scorer,)  # a pickled model must not carry the words that it was asked about
 
     def gaps(self, texts: Sequence[str]) -> dict[int, Gap]:
         """By number, the texts that lack evidence."""
-        suspects, samples = glance(texts)
+        suspects, spans, hashes = glance(texts)
         gaps: dict[int, Gap] = {at: damage for at in suspects if (damage := damage_of(texts[at]))}
         # One known word clears a text, so few need to be cut into tokens, which would cost more than scoring them.
-        if len(self._known) > _MOST_REMEMBERED:
-            self._known.clear()
-        new = list(set(samples) - self._known)
-        self._known.update(compress(new, map(not_, knows_nothing(self.scorer, new))))
-        unsure = [at for at, word in enumerate(samples) if word not in self._known and at not in gaps]
+        slots = hashes >> np.uint64(64 - _SLOT_BITS)
+        new = np.flatnonzero(self._known[slots] != hashes)
+        samples = [texts[at][start:end] for at, start, end in zip(new.tolist(), *spans[new].T.tolist(), strict=True)]
+        is_unknown = np.array(knows_nothing(self.scorer, samples), np.bool_)
+        self._known[slots[new[~is_unknown]]] = hashes[new[~is_unknown]]
+        unsure = [at for at in new[is_unknown].tolist() if at not in gaps]
         sentences, known = _read(self.scorer, [texts[at] for at in unsure])
         gaps |= {at: gap for at, words in zip(unsure, sentences, strict=True) if (gap := _unread(words, known))}
         self.rows += len(texts)

@@ -12,7 +12,8 @@ from khichdi_kernels.compiling import text_kernel
 
 # Letters past the Latin ones. Emoji, punctuation and fancy Latin letters lie between and beyond these ranges.
 PAST_LATIN = ["\u0370-\u1cff", "\u2c80-\ud7ff", "\uf900-\ufdff", "\ufe70-\ufefc", "\U00010000-\U0001cfff"]
-_SPACE, _ASCII, _INDIC, _FOREIGN, _DEBRIS, _MASK, _ESCAPE, _AFTER_ESCAPE, _IN_PAIRS = (1 << bit for bit in range(9))
+_SPACE, _ASCII, _INDIC, _FOREIGN, _DEBRIS, _MASK = (1 << bit for bit in range(6))
+_ESCAPE, _AFTER_ESCAPE, _IN_PAIRS, _QUESTION, _PAUSE = (1 << bit for bit in range(6, 11))
 _CLASSES = {
     _SPACE: ["\t-\r", " "],
     _ASCII: ["A-Z", "a-z"],
@@ -22,45 +23,50 @@ _CLASSES = {
     _MASK: ["*", "#", *OTHER_STARS],
     _ESCAPE: ["%", "=", "<"],
     _AFTER_ESCAPE: ["C-E", "c-e", "U", "u", "2"],
-    _IN_PAIRS: ["?", "@", "$", "%", "&"],
+    _IN_PAIRS: ["@", "$", "%", "&"],
+    _QUESTION: ["?"],
+    _PAUSE: [" ", ",", ".", "!"],
 }
 _TABLE = np.zeros(0x20000, np.uint16)
 for _bit, _ranges in _CLASSES.items():
     for _range in _ranges:
         _TABLE[ord(_range[0]) : ord(_range[-1]) + 1] |= _bit
 _SHORTEST_SAMPLE, _LONGEST_SAMPLE = 2, 30
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Glance(NamedTuple):
     suspects: list[int]  # the texts with a character that damage would leave, in a place where it would
-    samples: list[str]  # each text's first plain word, or "". It is not a Latin one if the text has other letters
+    # A text's sample is its first plain word, or "". It is not a Latin one if the text has other letters.
+    spans: NDArray[np.int64]  # (texts, 2), of the samples
+    hashes: NDArray[np.uint64]  # (texts,), of the samples; never zero
 
 
 def glance(texts: Sequence[str]) -> Glance:
-    is_suspect, (starts, ends) = np.empty(len(texts), np.bool_), np.zeros((2, len(texts)), np.int64)
-    _glance(*end_to_end(texts), _TABLE, is_suspect, starts, ends)
-    samples = [text[start:end] for text, start, end in zip(texts, starts.tolist(), ends.tolist(), strict=True)]
-    return Glance(np.flatnonzero(is_suspect).tolist(), samples)
+    is_suspect, spans = np.empty(len(texts), np.bool_), np.zeros((len(texts), 2), np.int64)
+    _glance(*end_to_end(texts), _TABLE, is_suspect, spans, hashes := np.empty(len(texts), np.uint64))
+    return Glance(np.flatnonzero(is_suspect).tolist(), spans, hashes)
 
 
 @text_kernel
 def _glance(
-    code_points: NDArray, lengths: NDArray, table: NDArray, is_suspect: NDArray, starts: NDArray, ends: NDArray
+    code_points: NDArray, lengths: NDArray, table: NDArray, is_suspect: NDArray, spans: NDArray, hashes: NDArray
 ) -> None:
     read = 0
     for text, length in enumerate(lengths):
         codes = code_points[read : read + length]
         read += length
-        met, before, hints = 0, _SPACE, False
+        met, doubled, before, hints = 0, 0, _SPACE, False
         for code in codes:
             own = int(table[code if code < len(table) else 0])
             if own & _MASK:
                 hints |= not before & _SPACE
             if before & _ESCAPE:
                 hints |= own & _AFTER_ESCAPE > 0
-            hints |= own & before & _IN_PAIRS > 0
-            met, before = met | own, own
-        is_suspect[text] = hints or met & _DEBRIS > 0
+            if own & doubled & _QUESTION:
+                hints |= before & _PAUSE > 0
+            met, doubled, before = met | own, doubled | own & before, own
+        is_suspect[text] = hints or met & _DEBRIS | doubled & _IN_PAIRS > 0
         wanted = _INDIC if met & _FOREIGN else _ASCII
         start, shared = 0, wanted
         for at in range(length + 1):
@@ -68,7 +74,11 @@ def _glance(
             if not own & _SPACE:
                 shared &= own
             elif shared and _SHORTEST_SAMPLE <= at - start <= _LONGEST_SAMPLE:
-                starts[text], ends[text] = start, at
+                spans[text, 0], spans[text, 1] = start, at
                 break
             else:
                 start, shared = at + 1, wanted
+        hashed = _MULTIPLIER
+        for at in range(spans[text, 0], spans[text, 1]):
+            hashed = (hashed ^ hashed >> np.uint64(32) ^ np.uint64(codes[at])) * _MULTIPLIER
+        hashes[text] = hashed | np.uint64(1)

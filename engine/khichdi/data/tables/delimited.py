@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -143,12 +143,15 @@ class _Splitter:
 
     def rows(self, lines: Iterator[str]) -> Iterator[Row]:
         unread: deque[str] = deque()
-        number = 1
+        number, new_row, read_alone = 1, tuple.__new__, self._line_reader()
         while line := unread.popleft() if unread else next(lines, ""):
+            cells = self._split(line) if '"' not in line or self.quotes == "literal" else read_alone(line)
+            if len(cells) == self.width and cells[0].strip():
+                yield new_row(Row, (number, cells, line, None))  # the usual row, without the cost of `Row`'s call
+                number += 1
+                continue
             taken = [line]
-            if '"' not in line or self.quotes == "literal":
-                cells = self._split(line)
-            else:
+            if not cells:
                 try:
                     cells = self._read_quoted(taken, unread, lines, number)
                 except BrokenLine as error:  # the lines that its quote ran over are rows again
@@ -164,6 +167,22 @@ class _Splitter:
             if cells[0].strip() or "".join(cells).strip() or (self.width == 1 and line.startswith('""')):
                 yield Row(number, cells, line)
             number += len(taken)
+
+    def _line_reader(self) -> Callable[[str], list[str]]:
+        """It gives the cells of a line whose quotes are standard and all close, and else none, for `_read_quoted`."""
+        waiting: list[str] = []
+        reader = csv.reader(
+            iter(waiting.pop, ""), delimiter=self.separator, strict=True, skipinitialspace=self.is_padded
+        )
+
+        def read(line: str) -> list[str]:
+            waiting[:] = [line]
+            try:
+                return next(reader)
+            except (csv.Error, IndexError):  # the latter if it asks for another line
+                return []
+
+        return read
 
     def _rows_between_returns(self, line: str) -> list[str]:
         """The line's parts, if each carriage return in it ends a whole row."""

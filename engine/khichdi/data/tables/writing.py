@@ -1,17 +1,15 @@
 """Writing a table batch by batch, in the format that its file's name asks for."""
 
-import csv
 import json
-import operator
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date, time
 from itertools import chain
+from math import isnan
 from pathlib import Path
 from tempfile import gettempdir
-from types import NoneType
 from typing import Any, TextIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -25,6 +23,7 @@ from khichdi.storage.files import naming, replacing
 Batches = Iterable[list[Any]]  # a row is a list of cells or, for JSON, may be a finished record
 KEYED = ("json", "jsonl", "parquet")  # the formats that name their columns without a header row
 _SHEET_ROWS, _SHEET_CELL = 1_048_576, 32_767  # Excel's limits
+_SHORT_CELL = 20
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
@@ -68,27 +67,36 @@ def write_table(
         if form in KEYED:
             _write_json(file, columns, rows, as_list=form == "json")
         else:
-            lines = file if line_end == "\r\n" else _EndingLines(file, line_end)
-            writer = csv.writer(lines, delimiter="\t" if form == "tsv" else ",")
-            for batch in rows:
-                writer.writerows(batch if _is_plain(batch) else (map(_flat, row) for row in batch))
+            for batch in filter(None, rows):
+                file.write(_delimited(batch, "\t" if form == "tsv" else ",", line_end))
                 file.flush()
 
 
-def _is_plain(rows: list[list[Any]]) -> bool:
-    """Whether `csv` spells every cell as we would: a text, a number other than NaN, or None."""
-    cells = list(chain.from_iterable(rows))
-    return set(map(type, cells)) <= {str, float, int, NoneType} and not any(map(operator.ne, cells, cells))
+def _delimited(rows: list[list[Any]], separator: str, line_end: str) -> str:
+    """What `csv` would write. That looks at each character in turn, which takes longer than to score the rows."""
+    columns = [_quoted(_spelled(cells), separator) for cells in zip(*rows, strict=True)]
+    if len(columns) == 1:  # a blank line would be no row
+        columns = [[cell or '""' for cell in columns[0]]]
+    return line_end.join([*map(separator.join, zip(*columns, strict=True)), ""])
 
 
-class _EndingLines:
-    """Changes the end of each row that `csv` writes. With its own `lineterminator`, it leaves a lone \\r unquoted."""
+def _spelled(cells: Sequence[Any]) -> Sequence[str]:
+    kinds = set(map(type, cells))
+    if kinds == {float} and not isnan(sum(cells)):
+        return list(map(repr, cells))
+    return cells if kinds == {str} else list(map(_flat, cells))
 
-    def __init__(self, file: TextIO, line_end: str) -> None:
-        self._file, self._line_end = file, line_end
 
-    def write(self, row: str) -> None:
-        self._file.write(row.removesuffix("\r\n") + self._line_end)
+def _quoted(cells: Sequence[str], separator: str) -> Sequence[str]:
+    # A column whose first cell is short is likely of labels or numbers, for which one look at all is quicker.
+    if len(cells[0]) < _SHORT_CELL and not any(map("".join(cells).__contains__, f'{separator}"\r\n')):
+        return cells
+    return [
+        '"' + cell.replace('"', '""') + '"'
+        if separator in cell or '"' in cell or "\n" in cell or "\r" in cell
+        else cell
+        for cell in cells
+    ]
 
 
 @contextmanager
