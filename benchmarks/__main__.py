@@ -14,7 +14,20 @@ Threads = Annotated[int, Option(min=1, help="Threads for khichdi and for each pe
 Out = Annotated[Path, Option(metavar="FILE", help="The results, as JSON.")]
 Backbone = Annotated[str | None, Option(metavar="NAME", help="A hub name or a folder. By default, random weights.")]
 Job = StrEnum(
-    "Job", ["attention", "loss", "skip-gram", "fast", "rules", "compact", "busy", "checkpoint", "start-up", "scaling"]
+    "Job",
+    [
+        "attention",
+        "loss",
+        "skip-gram",
+        "fast",
+        "million-rows",
+        "rules",
+        "compact",
+        "busy",
+        "checkpoint",
+        "start-up",
+        "scaling",
+    ],
 )
 GPU_JOBS = "attention", "loss", "skip-gram", "checkpoint"
 Jobs = Annotated[list[Job] | None, Option(help="Only this job. May be repeated.")]

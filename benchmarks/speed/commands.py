@@ -3,13 +3,12 @@
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from random import Random
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
-
-import numpy as np
 
 from benchmarks.harness.made_up import comments
 from benchmarks.harness.measuring import Setup, Timing
@@ -95,23 +94,31 @@ class _Files:
     """Tamil's first rows, then copies in which a tenth of the words lose a letter, so that the vocabulary grows."""
 
     def __init__(self, folder: Path, setup: Setup, counts: list[int]) -> None:
-        self._random = np.random.default_rng(0)
+        random = Random(0)
         self.table, self.lines = ({count: folder / f"{count}.{kind}" for count in counts} for kind in ("csv", "txt"))
         texts, labels = comments("tamil", setup.data).train
         rows = [list(row) for row in zip(texts, *labels.values(), strict=True)]
         copies = rows * ((max(counts) - 1) // len(rows))
-        rows += [[" ".join(map(self._respelled, text.split())), *own] for text, *own in copies]
+        rows += [[respelled(text, random), *own] for text, *own in copies]
         for count in counts:
             write_table(self.table[count], ["text", *labels], [rows[:count]])
             write_text(self.lines[count], "".join(" ".join(text.split()) + "\n" for text, *_ in rows[:count]))
 
-    def _respelled(self, word: str) -> str:
-        at = self._random.integers(len(word)) if self._random.random() < 0.1 else len(word)
+
+def respelled(text: str, random: Random) -> str:
+    def shortened(word: str) -> str:
+        at = random.randrange(len(word))
         return word[:at] + word[at + 1 :]
+
+    return " ".join(shortened(word) if random.random() < 0.1 else word for word in text.split())
 
 
 def _run(*arguments: object, compiled_in: Path | None = None) -> Cost:
-    command = [sys.executable, "-c", _LAUNCHER, sys.executable, "-m", "khichdi", *map(str, arguments)]
+    return cost_of([sys.executable, "-m", "khichdi", *arguments], compiled_in)
+
+
+def cost_of(arguments: Sequence[object], compiled_in: Path | None = None) -> Cost:
+    command = [sys.executable, "-c", _LAUNCHER, *map(str, arguments)]
     environment = os.environ | ({"NUMBA_CACHE_DIR": str(compiled_in)} if compiled_in else {})
     seconds, peak = map(float, subprocess.run(command, env=environment, capture_output=True, check=True).stdout.split())
     return Cost(seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6)

@@ -12,7 +12,7 @@ from benchmarks.harness.peers import FastText
 from khichdi_kernels.memory import CACHE_LINE
 from recipes.common.svm import score, tokenised
 
-_TASK, _EPOCHS, _ROUNDS = "sent", 10, 5
+TASK, EPOCHS, _ROUNDS = "sent", 10, 5
 _GRAMS_PER_LETTER = 5
 
 
@@ -20,19 +20,19 @@ def linear_rows(setup: Setup) -> Iterator[Row]:
     """fastText trains once with settings that are already tuned. Our training includes its five folds."""
     data = comments("tamil", setup.data)
     kept = len(data.train.texts) // (4 if setup.quick else 1)
-    texts, labels = data.train.texts[:kept], data.train.labels[_TASK][:kept]
+    texts, labels = data.train.texts[:kept], data.train.labels[TASK][:kept]
     ours = khichdi.Classifier("fast", metric=data.metric).fit(texts[:200], labels[:200])
     peers: list[FastText] = []
 
     def peer_fit() -> None:
-        peers[:] = [FastText(tokenised(texts), labels, epochs=_EPOCHS, threads=setup.threads)]
+        peers[:] = [FastText(tokenised(texts), labels, epochs=EPOCHS, threads=setup.threads)]
 
     def peer_predict(raw: list[str]) -> list[str]:
         return peers[0].predict(tokenised(raw))
 
     times = race({"ours": partial(ours.fit, texts, labels), "fastText": peer_fit}, rounds=2 if setup.quick else 3)
     held = data.dev or data.test
-    scores = (score(held.labels[_TASK], predict(held.texts), data.metric) for predict in (ours.predict, peer_predict))
+    scores = (score(held.labels[TASK], predict(held.texts), data.metric) for predict in (ours.predict, peer_predict))
     case = f"{kept:,} rows, to dev F1 " + "{:.3f} against {:.3f}".format(*scores)
     # One pass over the n-grams is the least that any training does.
     work = Work(0, 2 * _GRAMS_PER_LETTER * CACHE_LINE * sum(map(len, texts)))

@@ -12,6 +12,7 @@ from benchmarks.speed.commands import scaling_table, start_up_table
 from benchmarks.speed.compact import busy_table, compact_rows
 from benchmarks.speed.kernels import attention_rows, loss_rows
 from benchmarks.speed.linear import linear_rows
+from benchmarks.speed.million_rows import million_rows_table
 from benchmarks.speed.rules import rules_table
 from benchmarks.speed.word2vec import skip_gram_rows
 from khichdi.console import note
@@ -23,6 +24,7 @@ _JOBS: dict[str, Callable[[Setup], Iterator[Row | Table]]] = {
     "loss": loss_rows,
     "skip-gram": skip_gram_rows,
     "fast": linear_rows,
+    "million-rows": million_rows_table,
     "rules": rules_table,
     "compact": compact_rows,
     "busy": busy_table,
