@@ -59,3 +59,8 @@ def test_mistakes_are_named(khichdi_command):
     assert "add --out" in khichdi_command("rules ready:abuse --ignore a", fails=True)
     for options, cause in causes.items():
         assert cause in khichdi_command(f"rules model {options}", fails=True)
+
+
+def test_training_over_rules_names_them(khichdi_command):
+    khichdi_command("rules model --ignore zorba")
+    assert "and its rules (zorba)" in khichdi_command("train train.csv --label Mood --preset fast --out model")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from khichdi.cli.common.running import DeviceOption, OutModelOption, SeedOption, open_on
+from khichdi.cli.common.running import DeviceOption, OutModelOption, SeedOption, check_place_for_new, open_on
 from khichdi.cli.common.scoring import read_labelled
 from khichdi.cli.common.tables import LabelOption, MapOption, TextOption, by_number, reads_tables
 from khichdi.console import note
@@ -39,12 +39,12 @@ def distil(
     from khichdi.evaluation.systems import scorecards
     from khichdi.evaluation.verdict import judge_student
     from khichdi.fit.distillation import distil
-    from khichdi.storage.folder import REPORT, check_can_write
+    from khichdi.storage.folder import REPORT
 
     if teacher.resolve() == out.resolve():
         raise InputError("--out would replace the teacher: give another folder")
     require("matplotlib")
-    check_can_write(out)
+    check_place_for_new(out)
     classifier, first, texts, scored = open_on(device, teacher), unlabelled[0], [], None
     for file in unlabelled:
         rows = raw_rows(sources_of([file], "train", layout_for(layout, first, file), text), classifier.text_column)

@@ -8,7 +8,7 @@ from typing import Annotated, Any, get_args
 from typer import Argument, Context, Option
 
 from khichdi.cli.common import training
-from khichdi.cli.common.running import DeviceOption, OutModelOption, SeedOption
+from khichdi.cli.common.running import DeviceOption, OutModelOption, SeedOption, check_place_for_new
 from khichdi.cli.common.scoring import TablesOption
 from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, MultiLabelOption, TextOption, reads_tables
 from khichdi.cli.common.training import for_networks
@@ -94,7 +94,6 @@ def train(
     from khichdi.fit.repeats import Repeats
     from khichdi.fit.run import Run
     from khichdi.model.opening import open_classifier, open_tagger
-    from khichdi.storage.folder import check_can_write
 
     if not file and not (start_from and unlabelled):
         raise InputError("give a file of texts and labels, or both --from and --unlabelled")
@@ -105,7 +104,7 @@ def train(
     settings = Settings(**options, overrides={name: value for each in overrides or [] for name, value in _values(each)})
     join(device)
     require("matplotlib")
-    check_can_write(out)
+    check_place_for_new(out)
     source = open_classifier(start_from) if start_from else None
     files = [file, *(more or [])] if file else []
     data, notes = training.read_training_data(

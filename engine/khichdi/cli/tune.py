@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from khichdi.cli.common.running import DeviceOption, SeedOption
+from khichdi.cli.common.running import DeviceOption, SeedOption, check_place_for_new
 from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, MultiLabelOption, TextOption, reads_tables
 from khichdi.cli.common.training import (
     TRAINING_FILE,
@@ -48,10 +48,10 @@ def tune(
     """Search settings for some minutes, and save the best model."""
     deadline = monotonic() + 60 * minutes
     from khichdi.fit.tuning import Search
-    from khichdi.storage.folder import SEARCH, check_can_write
+    from khichdi.storage.folder import SEARCH
 
     require("matplotlib")
-    check_can_write(out)
+    check_place_for_new(out)
     files = [file, *(more or [])]
     data, notes = read_training_data(
         files, layout, text, label, renames, dev, unlabelled, weight=weight, multi_label=multi_label, group=group

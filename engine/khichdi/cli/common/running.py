@@ -14,7 +14,7 @@ import typer
 from typer.core import TyperCommand
 
 from khichdi.devices import reuse_memory, share_cores
-from khichdi.errors import InputError
+from khichdi.errors import InputError, list_some
 from khichdi.packages import naming_missing_packages
 from khichdi.ready import is_ready
 from khichdi.settings import DeviceName
@@ -71,6 +71,19 @@ def open_on(device: DeviceName, folder: Path, base_rate: str | None = None) -> "
     if "networks" in (model := open_classifier(folder)).ensemble:
         reuse_memory()
     return with_written_base_rate(model, base_rate).to(device)
+
+
+def check_place_for_new(out: Path) -> None:
+    """Before a new model is trained, while there is time to stop."""
+    from khichdi.console import note
+    from khichdi.storage.folder import check_can_write, saved_phrases
+
+    check_can_write(out)
+    if phrases := saved_phrases(out):
+        note(
+            f"Warning: the new model replaces the one in {out}, and its rules ({list_some(phrases)}). To keep rules, "
+            "train into a new folder, and then run `khichdi rules NEW --copy-from OLD`"
+        )
 
 
 def place_for_change(model: Path, out: Path | None) -> Path:
