@@ -11,9 +11,10 @@ import numpy as np
 
 import khichdi
 from benchmarks.harness.made_up import comments
-from benchmarks.harness.measuring import Setup, in_turn, race, using_threads
+from benchmarks.harness.measuring import Job, Setup, race, using_threads
 from benchmarks.harness.results import Table
 from khichdi.text.scanner import Kind
+from khichdi.text.sounds import sound_keys
 from khichdi.text.tokens import tokenize_all
 
 _TASK, _RULES, _ROUNDS = "off", 10_000, 15
@@ -27,9 +28,8 @@ def rules_table(setup: Setup) -> Iterator[Table]:
     plain = khichdi.Classifier("fast").fit(data.train.texts[:kept], data.train.labels[_TASK][:kept])
     texts, models = data.unseen_texts(), with_rules(plain, data.train.texts, data.train.labels[_TASK])
     with using_threads(1):
-        for model in models.values():
-            model.predict(texts)
-        times = race({name: in_turn(model.predict, [texts]) for name, model in models.items()}, rounds=_ROUNDS)
+        jobs = {name: _as_if_new(model, data.train.texts, texts) for name, model in models.items()}
+        times = race(jobs, rounds=_ROUNDS)
     rows = {
         name: {
             "comments a second": len(texts) / times[name].median,
@@ -48,14 +48,32 @@ def with_rules(plain: khichdi.Classifier, texts: Sequence[str], labels: Sequence
     ranked = [word for word, _ in Counter(chain.from_iterable(sentences)).most_common()]
     rare = np.random.default_rng(0).permutation(ranked[_COMMONEST:]).tolist()
     blocked, label = sorted(rare, key=harmless.__getitem__)[:_RULES], plain.classes_[-1]
+    everyday = set(sound_keys(ranked[:_COMMONEST]))  # many rare words are a common one in another script or spelling
+    unlike = [word for word, key in zip(rare, sound_keys(rare), strict=True) if key not in everyday]
+    heard = sorted(unlike, key=harmless.__getitem__)[:_RULES]
     with warnings.catch_warnings(action="ignore"):
         return {
             "no rules": plain,
             "a block list, flagged": copy(plain).flag(blocked, label),
             "half of it flagged, half ignored": copy(plain).flag(blocked[::2], label).ignore(blocked[1::2]),
             "any rare words, flagged": copy(plain).flag(rare[:_RULES], label),
-            "the block list, across scripts": copy(plain).flag(blocked, label, across_scripts=True),
+            "a block list, across scripts": copy(plain).flag(heard, label, across_scripts=True),
+            "one that sounds like everyday words": copy(plain).flag(blocked, label, across_scripts=True),
         }
+
+
+def _as_if_new(model: khichdi.Classifier, earlier: Sequence[str], texts: Sequence[str]) -> Job:
+    """Rules across scripts remember words. Each round starts with only those of the earlier texts."""
+    model.predict(earlier)
+    heard = model.model_.rules.phrases.heard if model.model_.rules else None
+    recent = heard.recent if heard else np.empty(0)
+    before = recent.copy()
+
+    def job() -> None:
+        np.copyto(recent, before)
+        model.predict(texts)
+
+    return job
 
 
 def _matching(model: khichdi.Classifier, texts: Sequence[str]) -> int:

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from khichdi.correcting import RulesMixin
 from khichdi.data.arrays import also_as_x_and_y, examples_of, is_keyed, texts_of
+from khichdi.data.batches import read_once
 from khichdi.data.classes import find_class
 from khichdi.data.tasks import NO_LABEL, Group, LabelTask
 from khichdi.errors import InputError
@@ -214,7 +215,7 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
         A text is also unknown if words in it are masked, or garbled by a wrong encoding.
         """
         check_is_fitted(self)
-        texts = texts_of(texts)
+        texts = read_once(texts_of(texts))
         marks = self.model_.reviews(texts, self.model_.predict(texts))
         return self._by_task([marks_of(group, marks) for group in self.model_.groups])
 

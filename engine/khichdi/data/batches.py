@@ -74,6 +74,11 @@ def _short_turns() -> Iterator[None]:
         sys.setswitchinterval(before)
 
 
+def read_once(texts: Sequence[str]) -> Sequence[str]:
+    """As a `Batch` if they fit in one, so that the steps that follow share their work."""
+    return first if len(first := next(batches_of(texts))) == len(texts) else texts
+
+
 def regroup(items: Iterable[Item], sizes: Iterable[int]) -> list[list[Item]]:
     remaining = iter(items)
     return [list(islice(remaining, size)) for size in sizes]

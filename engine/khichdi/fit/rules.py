@@ -13,9 +13,13 @@ from khichdi.model.model import Model
 from khichdi.model.rules import TEXT_RULES
 from khichdi.model.rules.rules import Rule, Rules
 from khichdi.text.scanner import Kind
+from khichdi.text.sounds import sound_keys
 from khichdi.text.tokens import tokenize_all
+from khichdi.text.words import Words
 
 MOST_RULES, MOST_WORDS, LONGEST_PHRASE = 200_000, 12, 200
+_SHORTEST_SOUND = 3  # `gu` would match ko, ku and go
+_COMMON_SHARE, _COMMON_COUNT = 0.01, 20
 
 
 class Changed(NamedTuple):
@@ -25,11 +29,11 @@ class Changed(NamedTuple):
 
 def flag(model: Model, phrases: Sequence[str], label: Any, task: str | None, *, across_scripts: bool) -> Changed:
     at, number = find_class(model.tasks, task, label)
-    return _added(model, [Rule(phrase, at, number, across_scripts) for phrase in _tidy(phrases)])
+    return _made(model, [Rule(phrase, at, number, across_scripts) for phrase in _tidy(phrases)])
 
 
 def ignore(model: Model, phrases: Sequence[str], *, across_scripts: bool) -> Changed:
-    return _added(model, [Rule(phrase, across_scripts=across_scripts) for phrase in _tidy(phrases)])
+    return _made(model, [Rule(phrase, across_scripts=across_scripts) for phrase in _tidy(phrases)])
 
 
 def remove(model: Model, phrases: Sequence[str], task: str | None) -> Changed:
@@ -67,6 +71,42 @@ def copy(model: Model, other: Model) -> Changed:
     return _added(model, rules)
 
 
+def _made(model: Model, new: Sequence[Rule]) -> Changed:
+    """One word that matches by sound may match far more than was meant. Several in a row seldom do."""
+    heard = [rule.phrase for rule in new if rule.across_scripts]
+    words = {phrase: own[0] for phrase, own in zip(heard, _words_of(heard), strict=True) if len(own) == 1}
+    keys = sound_keys(list(words.values())) if words else []
+    short = [phrase for phrase, key in zip(words, keys, strict=True) if 0 < len(key) < _SHORTEST_SOUND]
+    for phrase in short:
+        del words[phrase]
+    as_written = set(short)
+    changed = _added(
+        model, [replace(each, across_scripts=False) if each.phrase in as_written else each for each in new]
+    )
+    found = {
+        "Too short to match by sound, so add each spelling that should match": _quoted(short),
+        "These sound like a common word, and will match it too (see --on)": list_some(_common(model, words)),
+    }
+    return Changed(changed.model, changed.warnings + _warnings(found))
+
+
+def _common(model: Model, words: dict[str, str]) -> list[str]:
+    """Of these phrases, each with its word, those whose sound many training texts held. The commonest first."""
+    if not words or "ngrams" not in model.ensemble:
+        return []
+    counts, shares = model.ensemble["ngrams"].texts_sounding_like(Words.of(list(words.values())))
+    ranked = sorted(zip(shares.tolist(), counts.tolist(), words, strict=True), reverse=True)
+    return [
+        f"{phrase!r} ({share:.0%} of training texts)"
+        for share, count, phrase in ranked
+        if share >= _COMMON_SHARE and count >= _COMMON_COUNT
+    ]
+
+
+def _warnings(found: dict[str, str]) -> list[str]:
+    return [f"{cause}: {which}" for cause, which in found.items() if which]
+
+
 def _added(model: Model, new: Sequence[Rule]) -> Changed:
     """A phrase is ignored, or flagged as one class of each task. A new rule replaces those that it contradicts."""
     if not new:
@@ -101,7 +141,7 @@ def _added(model: Model, new: Sequence[Rule]) -> Changed:
         "Replaced": list_some(replaced),
         "These flags hold an ignored word, and so never match": _quoted(sorted(unreachable)),
     }
-    return _changed(model, rules, [f"{cause}: {which}" for cause, which in found.items() if which])
+    return _changed(model, rules, _warnings(found))
 
 
 def _changed(model: Model, rules: Iterable[Rule], warnings: list[str]) -> Changed:

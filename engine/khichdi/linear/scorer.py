@@ -19,7 +19,7 @@ from khichdi.storage.restoring import Arrays, Stored, restored
 from khichdi.text import FIRST_RULES
 from khichdi.text.readings import SOUNDED, WRITTEN, as_meant
 from khichdi.text.scanner import scan
-from khichdi.text.words import Words
+from khichdi.text.words import Words, without_skipped
 
 _SHORTEST_TELLING_KEY = 4  # a shorter one is too often shared by chance
 
@@ -40,7 +40,7 @@ class NgramScorer:
 
     def scores(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """(texts, scores)"""
-        tokens, offsets = self._read(texts)
+        tokens, offsets = without_skipped(texts, *self._read(texts))
         terms = terms_of(words := self.view.first(tokens), offsets)
         rows = self._index.find(terms.keys)
         new_words, new_offsets = absent_words(terms, rows)
@@ -60,6 +60,12 @@ class NgramScorer:
         )
         return is_known
 
+    def texts_sounding_like(self, words: Words) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """For each word, about how many training texts held one with its sound key, and their share. From the IDF."""
+        rows = self._index.find(second_keys(self.view.second(words)))
+        idf, of_one_text = np.where(rows == ABSENT, np.inf, self._table[rows + 1, len(self.bias)]), self.absent[1, -1]
+        return np.maximum(2 * np.exp(of_one_text - idf) - 1, 0), np.exp(1 - idf)
+
     def to(self, device: str) -> None:
         """It runs on a CPU, whatever is asked."""
 
@@ -73,8 +79,9 @@ class NgramScorer:
 
     def _read(self, texts: Sequence[str]) -> tuple[Words, NDArray[np.int64]]:
         """The tokens with their disguises undone, and each text's first token."""
-        found = scan(texts, self.text_rules)
-        return (found.words, found.offsets) if self.text_rules == FIRST_RULES else as_meant(found, self._familiarity)
+        if self.text_rules == FIRST_RULES:
+            return (found := scan(texts, FIRST_RULES)).words, found.offsets
+        return as_meant(texts, self.text_rules, self._familiarity)
 
     def _familiarity(self, tokens: Words) -> NDArray[np.int64]:
         """For each token, WRITTEN if training had it, SOUNDED if it had a word of the same key, and else zero."""

@@ -229,23 +229,25 @@ class Model:
         """It remembers known words, which spares most of a server's requests a second reading."""
         return Evidence(self.ensemble.quickest)
 
-    def _ruled(self, texts: Sequence[str]) -> list[Predictions]:
+    def _ruled(self, texts: Batch) -> list[Predictions]:
         reading = self.rules.read(texts)
-        if len(cut := list(reading.shifts)) * _SCANS_A_PREDICTION < len(texts):
-            predictions = self._predict(texts)  # which the rules have scanned already
-            again = self._predict(reading.cut) if cut else []
+        is_settled, cut = reading.settled(len(self.outputs)), np.fromiter(reading.shifts, np.int64)
+        if len(cut) * _SCANS_A_PREDICTION < len(texts):  # the others have been scanned already
+            predictions = self._predict(texts.skipping(np.append(is_settled.nonzero(), cut)))
+            again = self._predict(reading.cut.skipping(is_settled[cut])) if len(cut) else []
             for whole, own in zip(predictions, again, strict=False):
                 whole.classes[cut], whole.probabilities[cut] = own
         else:
-            predictions = self._predict(Batch(reading.texts))
+            predictions = self._predict(Batch(reading.texts).skipping(is_settled))
         for at, (classes, probabilities) in enumerate(predictions if len(reading.flagged.rows) else []):
             rows, labels = reading.forced(at, probabilities)
             classes[rows], probabilities[rows] = labels, 0
             probabilities[rows, labels] = 1
         return predictions
 
-    def _predict(self, texts: Sequence[str]) -> list[Predictions]:
+    def _predict(self, texts: Batch) -> list[Predictions]:
         heard = self.rows_by_sound(texts)
+        heard = heard if texts.is_needed is None else heard[texts.is_needed[heard]]
         logits = self._logits(texts, heard)
         predictions = [output.decide(own) for output, own in zip(self.outputs, logits, strict=True)]
         for at, theirs in enumerate(self.by_sound.outputs if self.by_sound and len(heard) else []):

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from khichdi.data.batches import read_once
 from khichdi.data.tasks import PRESENT, Group
 from khichdi.model.model import Model, Predictions
 from khichdi.model.reasons import Reason, explain
@@ -26,6 +27,7 @@ class Columns(NamedTuple):
 
 def prediction_columns(model: Model, texts: Sequence[str], *, review: bool, reasons: bool) -> list[Columns]:
     """For each of the model's groups."""
+    texts = read_once(texts) if model.rules else texts
     predictions, unasked = model.predict(texts), [[]] * len(model.tasks)  # type: ignore[var-annotated]
     marks = model.reviews(texts, predictions) if review else unasked
     words = explain(model, texts) if reasons else unasked

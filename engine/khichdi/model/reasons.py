@@ -14,6 +14,7 @@ from khichdi.errors import InputError
 from khichdi.model.model import Model
 from khichdi.model.windows import Windows
 from khichdi.text.tokens import Token, tokens_of
+from khichdi.text.words import Batch
 
 MOST_REASONS = 5
 # Leaving each word out costs the square of the length, so a long text is explained by one passage.
@@ -80,6 +81,7 @@ def explain(model: Model, texts: Sequence[str], most: int = MOST_REASONS) -> lis
 
 def _with_rules(model: Model, texts: Sequence[str], most: int) -> list[list[list[Reason]]]:
     """Each text's reasons, by task. Where a flag decided, the model's own words drove nothing, and are left out."""
+    texts = Batch(texts)
     classes = np.transpose([each.classes for each in model.predict(texts)])
     if not model.rules:
         return list(_explain(model, texts, classes, most))

@@ -3,14 +3,14 @@
 Each suspect run of tokens gets other readings. The first one that a model knows takes the run's place.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.text.scanner import Kind, Scan
-from khichdi.text.words import DOT, NINE, SPACE, ZERO, Words
+from khichdi.text.scanner import Kind, Scan, scan
+from khichdi.text.words import DOT, NINE, SPACE, ZERO, Words, once_a_batch
 from khichdi_kernels.compiling import helper, routine, text_kernel
 
 SOUNDED, WRITTEN = 1, 2  # how a word is known
@@ -28,39 +28,44 @@ _ENDING_SYMBOLS, _DOLLAR = tuple(b"@$*"), ord("$")
 _INDIC_START, _INDIC_END, _INDIC_BLOCK, _FIRST_SIGN = 0x900, 0xD80, 0x80, 0x3C
 
 
-class _Readings(NamedTuple):
+class Readings(NamedTuple):
     characters: NDArray[np.uint32]
     starts: NDArray[np.int64]  # (readings + 1,)
     runs: NDArray[np.int64]  # (readings, 2): the first and the last token that each stands for
 
 
-def as_meant(scan: Scan, knows: Callable[[Words], NDArray]) -> tuple[Words, NDArray[np.int64]]:
+def as_meant(texts: Sequence[str], rules: int, knows: Callable[[Words], NDArray]) -> tuple[Words, NDArray[np.int64]]:
     """The tokens with the best known reading in place of each run, and each text's first token.
 
     `knows` gives each reading WRITTEN, SOUNDED or zero.
     """
-    characters, starts, runs = readings_of(scan)
+    found, (characters, starts, runs) = with_readings(texts, rules)
     if not len(starts):
-        return scan.words, scan.offsets
+        return found.words, found.offsets
     ranks = knows(Words(characters, starts)).astype(np.int64, copy=False)
-    new_starts, offsets = np.empty_like(scan.starts), np.zeros_like(scan.offsets)
-    _replace(scan, starts + len(scan.characters), runs, ranks, new_starts, offsets)
-    return Words(np.concatenate([scan.characters, characters]), new_starts[: offsets[-1]]), offsets
+    new_starts, offsets = np.empty_like(found.starts), np.zeros_like(found.offsets)
+    _replace(found, starts + len(found.characters), runs, ranks, new_starts, offsets)
+    return Words(np.concatenate([found.characters, characters]), new_starts[: offsets[-1]]), offsets
 
 
-def readings_of(scan: Scan) -> _Readings:
+@once_a_batch
+def with_readings(texts: Sequence[str], rules: int) -> tuple[Scan, Readings]:
+    return (found := scan(texts, rules)), readings_of(found)
+
+
+def readings_of(scan: Scan) -> Readings:
     """In the order of their first tokens, and the best of each token first. Here `starts` has no closing entry."""
     room, count = len(scan.kinds) // 16 + _MOST_OF_A_TOKEN, -1
     while count < 0:
         room *= 4
         characters = np.empty((_LONGEST + 2) * room, np.uint32)
-        found = _Readings(characters, np.empty(room + 1, np.int64), np.empty((room, 2), np.int64))
+        found = Readings(characters, np.empty(room + 1, np.int64), np.empty((room, 2), np.int64))
         count = _add_all(scan, found)
-    return _Readings(characters[: found.starts[count]], found.starts[:count], found.runs[:count])
+    return Readings(characters[: found.starts[count]], found.starts[:count], found.runs[:count])
 
 
 @text_kernel
-def _add_all(scan: Scan, found: _Readings) -> int:
+def _add_all(scan: Scan, found: Readings) -> int:
     """Like the other `_add`s, it returns the new count; or -1 if there is too little room."""
     found.starts[0] = count = 0
     for text in range(len(scan.offsets) - 1):
@@ -82,7 +87,7 @@ def _add_all(scan: Scan, found: _Readings) -> int:
 
 
 @routine
-def _add_glued(scan: Scan, first: int, last: int, found: _Readings, count: int) -> int:
+def _add_glued(scan: Scan, first: int, last: int, found: Readings, count: int) -> int:
     masks = _count_masks(scan, first, last)
     for later in _VOWELS:
         for vowel in _VOWELS:
@@ -92,7 +97,7 @@ def _add_glued(scan: Scan, first: int, last: int, found: _Readings, count: int) 
 
 
 @routine
-def _add_syllables(scan: Scan, first: int, limit: int, found: _Readings, count: int) -> int:
+def _add_syllables(scan: Scan, first: int, limit: int, found: Readings, count: int) -> int:
     """An Indic word spelled out with spaces, the longest first."""
     end = first + 1
     while end < limit and _is_syllable(scan, end):
@@ -103,7 +108,7 @@ def _add_syllables(scan: Scan, first: int, limit: int, found: _Readings, count: 
 
 
 @routine
-def _add_joined(scan: Scan, first: int, last: int, vowels: tuple[int, int], found: _Readings, count: int) -> int:
+def _add_joined(scan: Scan, first: int, last: int, vowels: tuple[int, int], found: Readings, count: int) -> int:
     """These tokens as one word, if most of its letters were written as letters. `vowels`: the first mask, the rest."""
     reading, size, letters, vowel = found.characters[found.starts[count] :], 0, 0, vowels[0]
     for code in scan.characters[scan.starts[first] : scan.starts[last + 1]]:
@@ -119,7 +124,7 @@ def _add_joined(scan: Scan, first: int, last: int, vowels: tuple[int, int], foun
 
 
 @routine
-def _add_unstretched(scan: Scan, token: int, found: _Readings, count: int) -> int:
+def _add_unstretched(scan: Scan, token: int, found: Readings, count: int) -> int:
     """The word with two of its stretched letter, then with one."""
     word, place = scan.characters[scan.starts[token] : scan.starts[token + 1] - 1], scan.stretches[token] - 1
     for copies in range(2 if len(word) < _LONGEST else 0, 0, -1):
@@ -133,7 +138,7 @@ def _add_unstretched(scan: Scan, token: int, found: _Readings, count: int) -> in
 
 
 @routine
-def _add(size: int, first: int, last: int, found: _Readings, count: int) -> int:
+def _add(size: int, first: int, last: int, found: Readings, count: int) -> int:
     """Close the reading that was just written."""
     found.characters[found.starts[count] + size], found.starts[count + 1] = SPACE, found.starts[count] + size + 1
     found.runs[count, 0], found.runs[count, 1] = first, last

@@ -7,7 +7,7 @@ import numpy as np
 
 from khichdi.text import FIRST_RULES, LATEST_RULES
 from khichdi.text.readings import WRITTEN, as_meant
-from khichdi.text.scanner import Kind, Scan, scan
+from khichdi.text.scanner import Kind, scan
 from khichdi.text.sounds import sound_keys
 
 ALL_BUT_PUNCTUATION = frozenset(Kind) - {Kind.PUNCTUATION}
@@ -68,9 +68,9 @@ def sentences_of(texts: Iterable[str], rules: int = LATEST_RULES, vocabulary: Co
     if not vocabulary or rules == FIRST_RULES:
         return list(tokenize_all(texts, set(Kind), rules))
     sentences = []
-    for found in _scans(texts, rules):
+    for chunk in _chunks(texts):
         words, offsets = as_meant(
-            found, lambda readings: WRITTEN * np.array([each in vocabulary for each in readings.strings()])
+            chunk, rules, lambda readings: WRITTEN * np.array([each in vocabulary for each in readings.strings()])
         )
         strings = words.strings()
         sentences += [strings[start:end] for start, end in pairwise(offsets.tolist())]
@@ -89,14 +89,14 @@ def tokenize_all(
 ) -> Iterator[list[str]]:
     """Each text's tokens of these kinds, with no offsets. Far faster than `tokenize` in a loop."""
     is_wanted = np.array([kind in kinds for kind in Kind])
-    for found in _scans(texts, rules):
+    for found in (scan(chunk, rules) for chunk in _chunks(texts)):
         strings, wanted = found.words.strings(), is_wanted[found.kinds].tolist()
         for start, end in pairwise(found.offsets.tolist()):
             yield list(compress(strings[start:end], wanted[start:end]))
 
 
-def _scans(texts: Iterable[str], rules: int) -> Iterator[Scan]:
+def _chunks(texts: Iterable[str]) -> Iterator[list[str]]:
     """A few at a time, as the compiled code asks for far more room than its texts fill."""
     remaining = iter(texts)
     while chunk := list(islice(remaining, _TEXTS_PER_SCAN)):
-        yield scan(chunk, rules)
+        yield chunk

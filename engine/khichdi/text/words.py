@@ -38,9 +38,27 @@ class Words(NamedTuple):
 class Batch(tuple[str, ...]):
     """Texts that several steps read, and what has been worked out of them so far."""
 
+    is_needed: NDArray[np.bool_] | None = None  # by text. A scorer may give the others any finite scores
+
     @cached_property
     def known(self) -> dict[tuple, Any]:
         return {}
+
+    def skipping(self, rows: NDArray) -> "Batch":
+        """The same texts, so that all that is known of them still holds."""
+        batch = Batch(self)
+        batch.known, batch.is_needed = self.known, np.ones(len(self), np.bool_)
+        batch.is_needed[rows] = False
+        return batch
+
+
+def without_skipped(texts: Sequence[str], tokens: Words, offsets: NDArray[np.int64]) -> tuple[Words, NDArray[np.int64]]:
+    """With no token for the texts that a `Batch` skips. offsets: (texts + 1,), each text's first token."""
+    if not isinstance(texts, Batch) or texts.is_needed is None:
+        return tokens, offsets
+    counts, kept = offsets[1:] - offsets[:-1], np.zeros_like(offsets)
+    np.cumsum(counts * texts.is_needed, out=kept[1:])
+    return tokens.some(texts.is_needed.repeat(counts)), kept
 
 
 def once_a_batch(work: Callable[..., _Result]) -> Callable[..., _Result]:

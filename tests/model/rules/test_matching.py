@@ -1,8 +1,11 @@
+from itertools import product
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from khichdi.model.rules.rules import Rule, Rules
+from khichdi.text.sounds import sound_keys
 
 WORDS = [
     "kutta",
@@ -82,3 +85,12 @@ def test_cutting_leaves_the_other_words_and_their_places(words, gap):
     for word in kept:
         assert text[slice(*reading.as_written(0, start, start + len(word)))] == word
         start += len(word) + 1
+
+
+def test_remembered_words_match_as_new_ones_do_even_when_they_share_a_slot():
+    words = ["".join(each) for each in product("kptmnrlv", "aiu", "kptmnrlv", "aiu", "kptmnrlv", "aiu")]
+    rules, keys = Rules(Rule(word, 0, 0, True) for word in words[::50]), sound_keys(words)
+    wanted = set(keys[::50])
+    expected = [row for row, key in enumerate(keys) if key in wanted]
+    for _ in range(2):
+        assert sorted(set(rules.read(words).flagged.rows.tolist())) == expected

@@ -108,6 +108,39 @@ def test_surprises_are_named(model):
         model.remove_rules("nothing")
 
 
+def test_a_sound_that_would_match_everyday_words_is_named(model, comments):
+    with pytest.warns(UserWarning, match="Too short to match by sound.*'gu'$"):
+        model.ignore(["gu", "gu zorba", "🖕"], across_scripts=True)
+    assert [rule.across_scripts for rule in model.rules_] == [False, True, True]
+    with pytest.warns(UserWarning, match=r"common word.*: 'मस्त' \(\d+% of training texts\)$") as caught:
+        model.ignore(["मस्त", "zorba"], across_scripts=True)
+    share = np.mean(["mast" in text.lower().split() for text, *_ in comments])
+    assert int(str(caught[0].message).split("(")[-1].split("%")[0]) == pytest.approx(100 * share, abs=1.5)
+
+
+@pytest.mark.parametrize("name", ["fast-v1", "default-v2", "rules-v2"])
+def test_skipping_the_flagged_texts_changes_no_answer(name, fixtures):
+    model = khichdi.load(fixtures / name)
+    task, texts = model.model_.tasks[0], ["idiot b4kwas", "mast film", "", "படம் mast"] * 4
+    first, second = (model.flag(word, task.labels[at], task=task.group).model_ for at, word in enumerate(["zz", "yy"]))
+    plain = model.remove_rules(["zz", "yy"]).model_
+    mixed = [text + tail for text in texts for tail in ("", " zz", " yy zz")]
+    for at, (own, expected) in enumerate(zip(second.predict(mixed), plain.predict(mixed), strict=True)):
+        if at == 0:
+            expected.probabilities[2::3] = np.eye(len(task.labels))[expected.probabilities[2::3, :2].argmax(1)]
+            expected.probabilities[1::3] = np.eye(len(task.labels))[0]
+        assert own.probabilities == pytest.approx(expected.probabilities, abs=1e-5)
+    assert first.predict(mixed)[0].classes[2::3].tolist() == [0] * len(texts)
+
+
+def test_a_request_is_read_once_for_its_answers_and_its_marks(model, monkeypatch):
+    rules, calls = model.flag("zorba", "good").model_.rules, []
+    find = rules.phrases.find
+    monkeypatch.setattr(rules.phrases, "find", lambda texts: calls.append(texts) or find(texts))
+    Service(model.model_, None).results(["mast zorba", "idiot"], False)
+    assert len(calls) == 1
+
+
 def test_rules_are_saved_pickled_distilled_served_and_copied(model, trained, comments, tmp_path):
     model.flag("zorba", "bad", task="mood", across_scripts=True).ignore("idiot").save(tmp_path)
     student = khichdi.Classifier.of(distil(model.model_, [text for text, *_ in comments], "fast").student)

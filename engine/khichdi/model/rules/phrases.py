@@ -1,7 +1,7 @@
 """Finding many phrases in many texts: whole words in a row, through disguises, and by sound if asked.
 
-A text's words have several forms: as written, as each disguise would be read, and as they sound. Every form is looked
-up among the phrases' words. The matches then grow a word at a time, along a tree of the phrases' beginnings.
+Every form of a text's words, and its sound, is looked up among the phrases' words. The matches then grow a word at a
+time, along a tree of the phrases' beginnings.
 """
 
 from collections.abc import Sequence
@@ -12,16 +12,19 @@ from numpy.typing import NDArray
 
 from khichdi.data.batches import batches_of
 from khichdi.linear.features import term_keys
-from khichdi.linear.index import ABSENT, Index, numbered
+from khichdi.linear.index import ABSENT, AHEAD, Index, numbered
 from khichdi.model.rules import TEXT_RULES
-from khichdi.text.readings import readings_of
-from khichdi.text.scanner import Kind, Scan, scan
+from khichdi.model.rules.forms import LOOSE, Forms, forms_of, keys_and_sieve
+from khichdi.text.readings import Readings, with_readings
+from khichdi.text.scanner import Kind, Scan
 from khichdi.text.sounds import keys_of
-from khichdi.text.words import SPACE, Words
+from khichdi.text.words import Words
 from khichdi_kernels.compiling import text_kernel
+from khichdi_kernels.memory import prefetch
 
-_SKIN_TONES = 0x1F3FB, 0x1F3FF
 _ROOT = 0
+_RECENT_WORDS = 2**18
+_SLOT_MASK, _ROW_MASK = np.uint64(_RECENT_WORDS - 1), np.uint64(2**24 - 1)
 
 
 class Matches(NamedTuple):
@@ -52,10 +55,32 @@ class _Lookup:
 
     def find(self, keys: NDArray[np.uint64]) -> tuple[NDArray, NDArray]:
         """For each value found, the number of its key, and the value."""
-        rows = self._index.find(keys)
-        rows = rows[known := np.flatnonzero(rows != ABSENT)]
+        return self._values_in(self._index.find(keys))
+
+    def _values_in(self, rows: NDArray[np.int32]) -> tuple[NDArray, NDArray]:
+        rows = rows[known := (rows != ABSENT).nonzero()[0]]
+        if len(self._values) < len(self._starts):  # one for each key
+            return known, self._values[rows]
         owners, places = _ranges(self._starts[rows], self._starts[rows + 1])
         return known[owners], self._values[places]
+
+
+class _SoundLookup(_Lookup):
+    """From a word's sound. A sound key is dear and most words recur, so it remembers the answers for recent words."""
+
+    def __init__(self, words: Words, values: NDArray) -> None:
+        super().__init__(_sounds(words), values)
+        # A slot holds the upper bits of a word's hash and its row + 1. That is one write, so threads need no lock.
+        self.recent = np.zeros(_RECENT_WORDS, np.uint64)
+
+    def find_words(self, words: Words, keys: NDArray[np.uint64]) -> tuple[NDArray, NDArray]:
+        """keys: the words' hashes. A loose form has no sound."""
+        rows, new = np.empty(len(keys), np.int32), np.empty(len(keys) + 1, np.int64)
+        if len(new := new[: _recall(self.recent, keys, words.starts, rows, new)]):
+            numbers, firsts = numbered(keys := keys[new])
+            rows[new] = found = self._index.find(_sounds(words.some(new[firsts])))[numbers]
+            self.recent[(keys & _SLOT_MASK).view(np.int64)] = keys & ~_ROW_MASK | (found + 1).astype(np.uint64)
+        return self._values_in(rows)
 
 
 class Phrases:
@@ -72,50 +97,47 @@ class Phrases:
         self._ends = _Lookup(_paired(np.array(ends), _ROOT), np.arange(len(ends)))
         written, numbers = Words.of([token for token, _ in words]), np.arange(len(words))
         heard = np.flatnonzero([is_heard for _, is_heard in words])
-        self._written = _Lookup(term_keys(written), numbers)
-        self._loose = _Lookup(term_keys(_loosened(written)), numbers)
-        self._heard = _Lookup(_sounds(written.some(heard)), heard) if len(heard) else None
+        keys, self._sieve = keys_and_sieve(written)
+        self._written = _Lookup(keys.ravel(), np.tile(numbers, 2))
+        self.heard = _SoundLookup(written.some(heard), heard) if len(heard) else None
+        self._sieve |= len(heard) > 0  # letters say too little of a sound
 
     def find(self, texts: Sequence[str]) -> Matches:
         """Given a `Batch`, this shares the scan with the model, and so costs little."""
         parts, done = [], 0
         for batch in batches_of(texts):
-            parts.append(self._find(scan(batch, TEXT_RULES), done))
+            parts.append(self._find(*with_readings(batch, TEXT_RULES), done))
             done += len(batch)
         return Matches.followed_by(*parts)
 
-    def _find(self, found: Scan, first_row: int) -> Matches:
-        if not (places := self._words_in(found)).size:
+    def _find(self, found: Scan, readings: Readings, first_row: int) -> Matches:
+        forms = forms_of(found, readings, self._sieve)
+        places, words = self._look_up(forms, found, readings)
+        if not len(places):
             return _NONE
-        firsts, lasts, phrases = self._chains(found, *places)
-        rows = first_row + found.offsets.searchsorted(firsts, "right") - 1
-        matches = np.stack([rows, found.spans[firsts, 0], found.spans[lasts, 1], phrases])
-        return Matches(*_distinct(matches[:, np.lexsort((phrases, -lasts, firsts))]))
+        firsts, lasts, phrases = self._chains(found, forms.firsts[places], forms.lasts[places], words)
+        longest = (lasts - firsts).max(initial=0)
+        firsts, shorter_by, phrases = _in_order(firsts, longest - (lasts - firsts), phrases)
+        rows = first_row - 1 + found.offsets.searchsorted(firsts, "right")
+        spans = found.spans[firsts, 0], found.spans[firsts + longest - shorter_by, 1]
+        return Matches(rows, spans[0].astype(np.int64), spans[1].astype(np.int64), phrases)
 
-    def _words_in(self, found: Scan) -> NDArray:
-        """(3, places of our words), in order: the first token, the last, and the word's number."""
-        characters, starts, runs = readings_of(found)
-        # The scanner keeps one copy of a stretched letter, where the word may have two.
-        is_loose = (found.stretches > 0) | (found.kinds == Kind.EMOJI.value)
-        tokens, words = self._look_up(found.words, is_loose)
-        readings, read_words = self._look_up(Words(characters, starts), is_loose[runs[:, 0]])
-        places = np.hstack([[tokens, tokens, words], [*runs[readings].T, read_words]])
-        return _distinct(places[:, np.lexsort(places[::-1])]) if places.size else places
+    def _look_up(self, forms: Forms, found: Scan, readings: Readings) -> tuple[NDArray, NDArray]:
+        """For each hit, the form's number and our word's."""
+        places, words = self._written.find(forms.keys)
+        if not self.heard:
+            return places, words
+        spoken = Words(np.concatenate([found.characters, readings.characters]), forms.starts)
+        more_places, more_words = self.heard.find_words(spoken, forms.keys)
+        return np.append(places, more_places), np.append(words, more_words)
 
-    def _look_up(self, forms: Words, is_loose: NDArray[np.bool_]) -> NDArray:
-        """(2, hits): the form's number, and our word's."""
-        keys = term_keys(forms)
-        hits = [self._written.find(keys)]
-        if len(loose := is_loose.nonzero()[0]):
-            places, words = self._loose.find(term_keys(_loosened(forms.some(loose))))
-            hits.append((loose[places], words))
-        if self._heard:  # a sound key is dear, so each distinct form gets it once
-            numbers, firsts = numbered(keys)
-            hits.append(self._heard.find(_sounds(forms.some(firsts))[numbers]))
-        return np.hstack(hits)
-
-    def _chains(self, found: Scan, firsts: NDArray, lasts: NDArray, words: NDArray) -> NDArray:
-        """(3, matches): the first token, the last, and the phrase. Punctuation may stand between words."""
+    def _chains(self, found: Scan, firsts: NDArray, lasts: NDArray, words: NDArray) -> Sequence[NDArray]:
+        """From our words' places to each match's first token, last token and phrase. Punctuation may stand between."""
+        if self._longest == 1:
+            places, phrases = self._ends.find(_paired(words + 1, _ROOT))  # the nodes were numbered as the words were
+            return firsts[places], lasts[places], phrases
+        firsts, lengths, words = _in_order(firsts, lasts - firsts, words)
+        lasts = firsts + lengths
         places, openings, nodes, matches = np.arange(len(words)), firsts, np.full(len(words), _ROOT), []
         for length in range(1, self._longest + 1):
             kept, nodes = self._steps.find(_paired(nodes, words[places]))
@@ -126,7 +148,7 @@ class Phrases:
                 break
             kept, places = _ranges(*_next_places(found, firsts, lasts[places]))
             openings, nodes = openings[kept], nodes[kept]
-        return np.hstack(matches)
+        return list(np.hstack(matches))
 
 
 def _next_places(found: Scan, firsts: NDArray, lasts: NDArray) -> tuple[NDArray, NDArray]:
@@ -143,9 +165,11 @@ def _sounds(words: Words) -> NDArray[np.uint64]:
     return term_keys(keys_of(words, keep_others=True))
 
 
-def _distinct(columns: NDArray) -> NDArray:
-    """Of sorted columns. Several forms of a word may give the same match."""
-    return columns[:, np.diff(columns, prepend=-1).any(0)]
+def _in_order(*columns: NDArray) -> tuple[NDArray, ...]:
+    """Sorted, and each row once: several forms of a word may give the same match."""
+    shape = [int(each.max(initial=0)) + 1 for each in columns]
+    (rows := np.ravel_multi_index(columns, shape)).sort()
+    return np.unravel_index(np.concatenate([rows[:1], rows[1:][rows[1:] != rows[:-1]]]), shape)
 
 
 def _paired(firsts: NDArray, seconds: NDArray | int) -> NDArray[np.uint64]:
@@ -160,19 +184,13 @@ def _ranges(starts: NDArray, ends: NDArray) -> tuple[NDArray, NDArray]:
     return owners, np.arange(len(owners)) + (ends - (ends - starts).cumsum())[owners]
 
 
-def _loosened(words: Words) -> Words:
-    """With no letter twice in a row, and no skin tone."""
-    kept, starts = np.empty_like(words.characters), np.empty_like(words.starts)
-    return Words(kept[: _loosen(*words, kept, starts)], starts)
-
-
 @text_kernel
-def _loosen(characters: NDArray, starts: NDArray, kept: NDArray, new_starts: NDArray) -> int:
+def _recall(recent: NDArray, keys: NDArray, starts: NDArray, rows: NDArray, new: NDArray) -> int:
+    """Fill `rows`. Those that are not remembered are listed in `new`, and counted."""
     count = 0
-    for word, at in enumerate(starts):
-        new_starts[word], before = count, 0
-        while before != SPACE:
-            kept[count] = code = characters[at]
-            count += code != before and not _SKIN_TONES[0] <= code <= _SKIN_TONES[1]
-            at, before = at + 1, code
+    for at, key in enumerate(keys):
+        prefetch(recent, np.intp(keys[np.uint64(min(at + AHEAD, len(keys) - 1))] & _SLOT_MASK))
+        entry = key & ~_ROW_MASK if starts[at] == LOOSE else recent[key & _SLOT_MASK]
+        rows[at], new[np.uint64(count)] = np.int32(entry & _ROW_MASK) - 1, at
+        count += entry ^ key > _ROW_MASK
     return count

@@ -1,10 +1,10 @@
 """What rules do. Ignored phrases are cut out of a text first; the model and the flags then read what is left."""
 
 from bisect import bisect
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
@@ -20,7 +20,7 @@ from khichdi.text.words import Batch
 if TYPE_CHECKING:
     from khichdi.model.rules.phrases import Matches, Phrases
 
-_NO_TASK = -1
+_NO_TASK = _NO_CLASS = -1
 
 
 class Listed(NamedTuple):
@@ -87,24 +87,40 @@ class Rules(tuple[Rule, ...]):
         return rules
 
     def read(self, texts: Sequence[str]) -> "Reading":
-        """There must be at least one rule."""
-        matches = self._phrases.find(texts)
+        """There must be at least one rule. A `Batch` is read once, so no caller may change the result."""
+        known = texts.known if isinstance(texts, Batch) else {}
+        # By identity, as to hash 10,000 rules would cost more than to use them. The entry keeps them alive.
+        if (key := (Rules, id(self))) not in known:
+            known[key] = self, *self._read(texts)
+        _, kept, *more = known[key]
+        return Reading(self, texts if kept is None else kept, *more)
+
+    def _read(self, texts: Sequence[str]) -> tuple:
+        """The fields of a `Reading`. Unchanged texts are None, or a `Batch` would hold itself and be freed late."""
+        matches = self.phrases.find(texts)
         is_ignored = self.tasks[matches.phrases] == _NO_TASK
-        if not is_ignored.any():
-            return Reading(self, texts, matches, matches.some(is_ignored), {}, Batch())
-        ignored, kept, shifts = matches.some(is_ignored), list(texts), {}
-        spans, rows = list(zip(ignored.starts.tolist(), ignored.ends.tolist(), strict=True)), ignored.rows.tolist()
-        for first, end in pairwise([0, *(np.flatnonzero(np.diff(ignored.rows)) + 1).tolist(), len(rows)]):
-            kept[rows[first]], shifts[rows[first]] = _without(texts[rows[first]], spans[first:end])
-        changed = [kept[row] for row in shifts]
-        cut = Batch(changed) if isinstance(texts, Batch) else changed  # so that the model shares its scan too
-        flagged = matches.some(~is_ignored & ~np.isin(matches.rows, ignored.rows))
-        if (self.tasks != _NO_TASK).any():  # a cut may part a flagged phrase, or join one
-            again = self._phrases.find(cut)
-            again = again._replace(rows=np.array(list(shifts))[again.rows])
-            flagged = flagged.followed_by(again.some(self.tasks[again.phrases] != _NO_TASK))
-            flagged = flagged.some(np.argsort(flagged.rows, kind="stable"))
-        return Reading(self, kept, flagged, ignored, shifts, cut)
+        ignored = matches.some(is_ignored)
+        if not len(ignored.rows):
+            return None, matches, ignored, {}, Batch()
+        kept, spans, shifts = list(texts), defaultdict(list), {}
+        for row, start, end in zip(*(each.tolist() for each in ignored[:3]), strict=True):
+            spans[row].append((start, end))
+        for row, own in spans.items():
+            kept[row], shifts[row] = _without(texts[row], own)
+        cut, rows = Batch(kept[row] for row in spans), np.fromiter(spans, np.int64)
+        if not self._has_flags:
+            return kept, matches.some(~is_ignored), ignored, shifts, cut
+        # A cut may part a flagged phrase, or join one.
+        again = self.phrases.find(cut if isinstance(texts, Batch) else list(cut))  # a list may need several batches
+        is_whole = np.ones(len(texts), np.bool_)
+        is_whole[rows] = False
+        both = matches.followed_by(again._replace(rows=rows[again.rows]))
+        flags = np.concatenate([is_whole[matches.rows], self.tasks[again.phrases] != _NO_TASK]).nonzero()[0]
+        return kept, both.some(flags[both.rows[flags].argsort(kind="stable")]), ignored, shifts, cut
+
+    @cached_property
+    def _has_flags(self) -> bool:
+        return bool((self.tasks != _NO_TASK).any())
 
     @cached_property
     def tokens(self) -> list[list[str]]:
@@ -119,7 +135,7 @@ class Rules(tuple[Rule, ...]):
         return np.array([rule.label or 0 for rule in self])
 
     @cached_property
-    def _phrases(self) -> "Phrases":
+    def phrases(self) -> "Phrases":
         from khichdi.model.rules.phrases import Phrases  # here, so that a model with no rules pays nothing
 
         return Phrases(self.tokens, [rule.across_scripts for rule in self])
@@ -133,7 +149,7 @@ class Reading(NamedTuple):
     flagged: "Matches"  # in those
     ignored: "Matches"  # in the user's texts
     shifts: dict[int, list[tuple[int, int]]]  # by row: where each kept part starts, after the cuts and before
-    cut: Sequence[str]  # those rows of `texts`
+    cut: Batch  # those rows of `texts`
 
     def flags(self, task: int) -> "Matches":
         """The task's, without those that lie inside a longer one."""
@@ -142,13 +158,25 @@ class Reading(NamedTuple):
         reach = np.maximum.accumulate(ends)
         return own.some((ends == reach) & (starts == starts[reach.searchsorted(ends)]))
 
+    def settled(self, tasks: int) -> NDArray[np.bool_]:
+        """By row, whether its answers owe nothing to the model: for each task, it has flags of just one class."""
+        rows, _, _, phrases = self.flagged
+        places, labels = (self.rules.tasks[phrases], rows), self.rules.labels[phrases]
+        given = np.full((tasks, len(self.texts)), _NO_CLASS)
+        given[places] = labels
+        given[0, rows[given[places] != labels]] = _NO_CLASS
+        return (given != _NO_CLASS).all(0)
+
     def forced(self, task: int, probabilities: NDArray) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """The flagged rows, and their classes. Of several flagged classes, a row gets the likeliest."""
+        """Each flag's row, and that row's class. Of several flagged classes, a row gets the likeliest."""
+        rows, _, _, phrases = self.flagged
+        labels = self.rules.labels[phrases[is_own := self.rules.tasks[phrases] == task]]
+        if (labels == labels[:1]).all():  # as with most lists
+            return rows[is_own], labels
         flags = self.flags(task)
-        rows, places = np.unique(flags.rows, return_inverse=True)
-        allowed, labels = np.full((len(rows), probabilities.shape[1]), -1.0), self.rules.labels[flags.phrases]
-        allowed[places, labels] = probabilities[flags.rows, labels]
-        return rows, allowed.argmax(1)
+        allowed, labels = np.full_like(probabilities, -1), self.rules.labels[flags.phrases]
+        allowed[flags.rows, labels] = probabilities[flags.rows, labels]
+        return flags.rows, allowed[flags.rows].argmax(1)
 
     def hits(self, task: int, classes: NDArray) -> Iterator[tuple[int, Hit]]:
         """With its row, each flag that gave the task's class, and then each ignored phrase."""
@@ -177,5 +205,5 @@ def _without(text: str, spans: Sequence[tuple[int, int]]) -> tuple[str, list[tup
             shifts.append((size, start - len(part)))
             parts.append(part)
             size += len(part)
-        read = max(read, end)
-    return "".join(parts) if text[max(end for _, end in spans) :] else "".join(parts).rstrip(), shifts
+        cut_to, read = read, max(read, end)
+    return "".join(parts) if start > cut_to else "".join(parts).rstrip(), shifts
