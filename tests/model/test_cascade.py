@@ -46,6 +46,12 @@ def test_probabilities_are_calibrated_whether_or_not_the_networks_are_asked():
     assert is_right[is_asked].mean() > (LINEAR.argmax(1) == TARGETS)[is_asked].mean() + 0.1
 
 
+def test_calibration_sees_the_networks_noise_even_with_few_close_calls():
+    cascade = Cascade.fit([PLAIN], LINEAR, NETWORKS)
+    np.testing.assert_allclose(cascade.for_calibration(LINEAR, NETWORKS), blended(cascade, LINEAR, NETWORKS))
+    np.testing.assert_allclose(cascade.for_calibration(LINEAR[:40], NETWORKS[:40]), NETWORKS[:40], atol=1e-5)
+
+
 def test_no_probability_jumps_where_the_networks_come_in():
     cascade, path = Cascade.fit([PLAIN], LINEAR, NETWORKS), np.linspace([0, 0, -1], [2, 0, -1], 5000, dtype=np.float32)
     assert cascade.says(path)[[0, -1]].tolist() == [1, 0]

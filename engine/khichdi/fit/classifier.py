@@ -125,8 +125,7 @@ def _train_preset(data: TrainingData, settings: Settings, run: Run) -> tuple[_Tr
     ngrams, linear = written.result()
     outputs = _calibrated(*alone(ngrams, linear), examples, settings)[0].outputs
     cascade = Cascade.fit([(each.calibration, each.decision) for each in outputs], linear, answers)
-    asked = np.flatnonzero(~np.isnan(answers[:, 0]))
-    scores = held_out(linear, cascade.blended(linear, cascade.says(linear), asked, answers[asked]))
+    scores = held_out(linear, cascade.for_calibration(linear, answers))
     ensemble = Ensemble({"ngrams": ngrams, "networks": networks}, cascade)
     return (ensemble, scores), alone(*sounds.result()) if sounds else None
 

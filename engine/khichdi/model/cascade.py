@@ -18,6 +18,7 @@ ASKED_SHARE = 0.25
 # The networks' say fades over this part of the margins below the limit. At a sharp edge, a last bit of rounding or
 # one word left out for a reason would make the probabilities jump. Saved models answer by it, so it must never change.
 _FADE = 0.25
+_FEWEST_CLOSE_CALLS = 20
 
 Rule = tuple[Calibration, Decision]  # one task's, for the linear scores alone
 
@@ -46,6 +47,16 @@ class Cascade:
         scores = linear * self.line[0] + self.line[1]
         scores[asked] += says[asked, None] * (answers - scores[asked])
         return scores
+
+    def for_calibration(self, linear: NDArray, networks: NDArray) -> NDArray[np.float32]:
+        """The blend of held-out scores. With few close calls, all the networks' scores count in full.
+
+        From the line alone, weak networks look free of noise, and would get a weight that makes a guess look sure.
+        """
+        known, says = np.flatnonzero(~np.isnan(networks[:, 0])), self.says(linear)
+        if says[known].sum() < _FEWEST_CLOSE_CALLS:
+            says = np.ones_like(says)
+        return self.blended(linear, says, known, networks[known])
 
     def stored(self) -> Stored:
         arrays = {"line": self.line}
