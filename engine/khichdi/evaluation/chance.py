@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 _SHUFFLES = 499
 _MOST_ROWS = 10_000
+_LEAST_CLASS = 20  # rows and predictions. In a smaller class, one lucky hit would outweigh all that the rest show
 
 
 def shuffled_p_value(
@@ -22,7 +23,7 @@ def shuffled_p_value(
         true, predicted = true[:, None] == classes, predicted[:, None] == classes
     # A shuffle changes no class's rows or predictions, so its F1 moves by a fixed step with each hit.
     rows, labels = np.nonzero(predicted)
-    steps = 1 / (true.sum(0) + predicted.sum(0))[labels]
+    steps = 1 / np.maximum(true.sum(0) + predicted.sum(0), _LEAST_CLASS)[labels]
     scores = np.array([true[random.permutation(len(true))[rows], labels] @ steps for _ in range(_SHUFFLES)])
     if cross_validated:  # two like rows each train the other's model, so their luck counts twice
         scores = scores.mean() + np.sqrt(2) * (scores - scores.mean())
