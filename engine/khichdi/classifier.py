@@ -15,12 +15,12 @@ from khichdi.correcting import RulesMixin
 from khichdi.data.arrays import also_as_x_and_y, examples_of, is_keyed, texts_of
 from khichdi.data.batches import read_once
 from khichdi.data.classes import find_class
-from khichdi.data.tasks import NO_LABEL, Group, LabelTask
+from khichdi.data.tasks import NO_LABEL, Group
 from khichdi.errors import InputError
 from khichdi.model.base_rates import with_base_rate
 from khichdi.model.model import Model
 from khichdi.model.opening import open_classifier, open_tagger
-from khichdi.model.predictions import marks_of, reasons_by_label, side_by_side
+from khichdi.model.predictions import labels_of, marks_of, reasons_by_label, side_by_side
 from khichdi.model.reasons import MOST_REASONS, explain
 from khichdi.packages import naming_missing_packages
 from khichdi.settings import (
@@ -188,7 +188,7 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
         return self._by_task([np.array(group.labels) for group in self.model_.groups])
 
     def predict(self, texts: Any) -> Any:
-        return self._by_task([_answers(group, classes) for group, classes, _ in self._predictions(texts)])
+        return self._by_task([labels_of(group, classes) for group, classes, _ in self._predictions(texts)])
 
     def predict_proba(self, texts: Any) -> Any:
         """(texts, classes), calibrated. With several labels a row, each has its own, and they need not sum to 1."""
@@ -287,13 +287,6 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
     def _by_task(self, results: Sequence[Any]) -> Any:
         names = [group.name for group in self.model_.groups]
         return dict(zip(names, results, strict=True)) if self.model_.is_keyed else results[0]
-
-
-def _answers(group: Group, classes: NDArray) -> Any:
-    """In the form that `fit` was given. classes: (texts, the group's tasks)."""
-    if not isinstance(first := group.tasks[0], LabelTask):
-        return np.array(group.labels)[classes[:, 0]]
-    return classes if first.in_matrix else group.sets(classes)
 
 
 def _opened(given: Any, open_path: Callable[[Any], Any], estimator: type, parameter: str) -> Any:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.data.batches import read_once
-from khichdi.data.tasks import PRESENT, Group
+from khichdi.data.tasks import PRESENT, Group, LabelTask
 from khichdi.model.model import Model, Predictions
 from khichdi.model.reasons import Reason, explain
 
@@ -52,6 +52,13 @@ def side_by_side(group: Group, predictions: Sequence[Predictions]) -> tuple[NDAr
     classes, probabilities = zip(*predictions[group.at], strict=True)
     own = np.column_stack([each[:, PRESENT] for each in probabilities]) if group.is_multi else probabilities[0]
     return np.column_stack(classes), own.astype(np.float64)
+
+
+def labels_of(group: Group, classes: NDArray) -> Any:
+    """In the form that `fit` was given. classes: (texts, the group's tasks)."""
+    if not isinstance(first := group.tasks[0], LabelTask):
+        return np.array(group.labels)[classes[:, 0]]
+    return classes if first.in_matrix else group.sets(classes)
 
 
 def marks_of(group: Group, marks: Sequence[list[str | None]]) -> list[str | None]:
