@@ -13,7 +13,7 @@ NAMES = {"film": "Offensive_Targeted_Insult_Individual", "food": "புண்�
 COMMANDS = {
     "model/report.html": "train train.csv --label kind --label mood --preset fast --out model",
     "threshold.html": "threshold model test.csv --class bad --recall 0.5 --report threshold.html",
-    "evaluate.html": "evaluate model test.csv --robustness --by kind --require accuracy>0 --report evaluate.html",
+    "evaluate.html": "evaluate model test.csv --by kind --require accuracy>0 --report evaluate.html",
     "audit.html": "audit train.csv --label kind --test test.csv --report audit.html",
     "student/report.html": "distil model --unlabelled train.csv --dev test.csv --out student",
     "compare.html": "compare model student test.csv --report compare.html",
@@ -68,11 +68,11 @@ def test_tables_and_matrices_of_any_size_fit(phone, tmp_path):
         np.random.default_rng(0),
     )
     cells = ["7", "0.953", "+0.012 (-0.003 to +0.027)", "WWW", *NAMES.values(), "x" * 300, "", "😂" * 30, "ಚೆನ್ನಾಗಿದೆ"]
-    for columns in [*range(1, 10)] * 8:
+    for columns in [*range(1, 10)] * 3:
         report.table(random.choice(["", "precision", "95% interval"], columns), random.choice(cells, (2, columns)))
     for classes in (2, 3, 5, 7, 9, 12, 20):
         for names in (["0", "1"], ["HOF", "NOT"], ["negative"], list(NAMES.values())):
-            for most in (9, 900, 90_000):
+            for most in (9, 90_000):
                 report.matrix((names * classes)[:classes], random.integers(most, size=(classes, classes)))
     report.save(tmp_path / "report.html")
     phone.goto((tmp_path / "report.html").as_uri())

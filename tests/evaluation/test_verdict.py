@@ -31,6 +31,11 @@ def test_cross_validated_scores_need_a_clearer_gain():
     assert "no better than shuffled" in replace(card, source="cross-validated").verdict.warnings[0]
 
 
+def test_a_class_with_one_row_does_not_outweigh_the_rest():
+    card = replace(card_of([[22, 3, 1], [4, 25, 0], [1, 0, 0]]), source="cross-validated")
+    assert card.as_json()["warnings"] == []
+
+
 @pytest.mark.parametrize("shape", [(150,), (150, 3)])
 def test_guesses_seldom_pass_even_with_rare_classes(shape):
     random, shares = np.random.default_rng(0), [0.85, 0.1, 0.03, 0.02] if len(shape) == 1 else [0.9, 0.1]

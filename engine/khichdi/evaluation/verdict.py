@@ -80,7 +80,7 @@ def _like_shuffled(card: Any) -> Iterator[Verdict]:
     p_value = shuffled_p_value(card.targets, card.predictions, cross_validated=card.source == "cross-validated")
     if p_value > _RISK:
         yield Verdict(
-            f"Do not release this model: nothing on these {card.unit} shows that it has learned {card.task}.",
+            f"Do not release this model: nothing on these {card.unit} shows that it has learned its task.",
             "Check that each label belongs to its text and that the columns are the right ones. If so, label more.",
             [f"macro F1 {card.confusion.macro_f1:.3f} is no better than shuffled labels give (p = {p_value:.3f})"],
         )
@@ -144,7 +144,7 @@ def _sound(card: Any) -> Verdict:
         )
     return Verdict(
         f"The model beats shuffled labels and finds every class: {scores}. The lowest F1 is {f1.min():.3f}.",
-        "Read its most confident mistakes. If you can live with them, release it."
+        "Read its mistakes before you release it."
         if card.source == "labelled"
         else f"Score it on new {card.unit} from where it will be used, and read its mistakes.",
     )

@@ -128,6 +128,8 @@ def show_mistakes(page: Page, mistakes: Sequence[Mistake], total: int = 0, has_p
         table = [["line", "label", "predicted", "probability", "text"], *rows]
         header, *body = (row if has_probabilities else [*row[:3], row[4]] for row in table)
         page.table(header, body)
+    elif not total:
+        page.paragraph("There are none.")
     note_cut(page, len(mistakes), total)
 
 
