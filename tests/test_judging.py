@@ -98,3 +98,9 @@ def test_latex_is_escaped():
     lines = ResultTable(["95%", "n"], [[r"[a_b] & {c}\#$", "< 0.001"]]).to_latex().splitlines()
     assert lines[:3] == [r"\begin{tabular}{lr}", r"\toprule", r"95\% & n \\"]
     assert lines[4] == r"{[}a\_b{]} \& \{c\}\textbackslash{}\#\$ & \textless{} 0.001 \\"
+
+
+def test_probabilities_are_not_scored_as_labels():
+    with pytest.raises(ValueError, match=r"has probabilities, such as 0\.7"):
+        khichdi.evaluate([0.2, 1.0, 0.7, 0.0], None, [0, 1, 0, 0])
+    assert khichdi.evaluate([0.5, 1.5], None, [0.5, 1]).scores["accuracy"] == 0.5

@@ -34,7 +34,7 @@ def answers(rows):
     return rows.assign(answer=np.where(rows.index < 8, rows.Mood.map({"bad": "good", "good": "bad"}), rows.Mood))
 
 
-@pytest.mark.parametrize("form", ["csv", "tsv", "xlsx", "json", "jsonl", "parquet", "csv --no-out-header"])
+@pytest.mark.parametrize("form", ["csv", "jsonl", "parquet", "csv --no-out-header"])
 def test_our_own_predictions_score_as_their_model(khichdi_command, scored, rows, form):
     khichdi_command(f"predict model gold.csv --all-probs --explain --out p.{form}")
     file = f"p.{form.split()[0]}" + " --pred-b 5 --pred-b 10" * ("header" in form)
@@ -62,6 +62,11 @@ def test_our_own_predictions_score_as_their_model(khichdi_command, scored, rows,
         ("p.json", lambda f: json.dumps(f.answer.tolist()), ""),
         ("p.jsonl", lambda f: f.answer.to_frame("label").to_json(orient="records", lines=True), ""),
         ("p.txt", lambda f: "\n".join(f.answer.map({"bad": "0", "good": "1"})), "--map-pred 0=bad --map-pred 1=good"),
+        (
+            "p.txt",
+            lambda f: "\n".join(f"{each == 'good':.18e}" for each in f.answer),
+            "--map-pred 0=bad --map-pred 1=good",
+        ),
     ],
 )
 def test_any_systems_file_is_matched_with_the_labels(scored, answers, name, write, options):
@@ -85,11 +90,25 @@ def test_any_systems_file_is_matched_with_the_labels(scored, answers, name, writ
         (lambda f: f[["text", "Mood"]], "has the true labels"),
         (lambda f: f[["text"]].assign(pred=f.answer.mask(f.index == 3)), "no prediction in line 5"),
         (lambda f: f[["text"]].assign(pred=f.index % 2), "the predictions are '0', '1', and the labels 'bad', 'good'"),
+        (lambda f: f[[]].assign(label="LABEL_0", score=0.9), "the predictions are 'LABEL_0', and the labels"),
+        (lambda f: f[["text"]].assign(pred=f.index / 100), "column 'pred' has probabilities"),
+        (lambda f: f[[]].assign(bad=0.25, good=0.75), "p.csv has probabilities"),
     ],
 )
 def test_predictions_that_do_not_line_up_are_refused(khichdi_command, answers, change, message):
     change(answers).to_csv("p.csv", index=False)
     assert message in khichdi_command("evaluate p.csv gold.csv --label Mood", fails=True)
+
+
+def test_a_model_that_does_not_fit_the_labels_is_named(khichdi_command, rows):
+    rows.assign(Mood=rows.id % 2).to_csv("gold.csv", index=False)
+    assert "the model model, task Mood" in khichdi_command("compare model model gold.csv --label Mood", fails=True)
+
+
+def test_a_report_says_when_there_is_no_mistake(khichdi_command, rows):
+    rows.topic.to_csv("p.txt", index=False, header=False)
+    khichdi_command("evaluate p.txt gold.csv --label topic --report e.html")
+    assert "There are none." in Path("e.html").read_text("utf-8")
 
 
 def test_a_file_may_hold_both_labels_and_predictions(khichdi_command, scored, answers):

@@ -1,5 +1,6 @@
 """True or predicted labels by name, which is all that two systems with different lists of classes have in common."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ from khichdi.data.label_sets import members_of
 from khichdi.data.tables import fold_name, spell
 from khichdi.data.tasks import NO_LABEL, SetTask, Task, groups_of
 from khichdi.errors import InputError, list_some
+
+_FRACTION = re.compile(r"0?\.\d+")
 
 
 class Answers(NamedTuple):
@@ -55,6 +58,13 @@ def for_tasks_of(truth: ByTask, answers: ByTask, name: str) -> dict[str, Answers
     return paired
 
 
+def check_not_probabilities(true: Sequence[str], predicted: Sequence[str], name: str) -> None:
+    """Against labels of 0 and 1 they would get a score, as a few of them round to those."""
+    ours, theirs = ([key for key in map(key_of, each) if _FRACTION.fullmatch(key)] for each in (true, predicted))
+    if theirs and not ours:
+        raise InputError(f"{name} has probabilities, such as {theirs[-1]}: give each row's predicted label instead")
+
+
 def _check_fit(true: Answers, predicted: Answers, name: str) -> None:
     if len(true.rows) != len(predicted.rows):
         raise InputError(f"{name}: there are {len(true.rows):,} labels and {len(predicted.rows):,} predictions")
@@ -64,6 +74,7 @@ def _check_fit(true: Answers, predicted: Answers, name: str) -> None:
     if blank := [at for at, (label, answer) in pairs if label is not None and answer is None]:
         raise InputError(f"{name}: there is no prediction at position {list_some(blank)}: every labelled row needs one")
     ours, theirs = true.labels, predicted.labels
+    check_not_probabilities(ours, theirs, name)
     if len(ours) > 1 and theirs and set(map(key_of, ours)).isdisjoint(map(key_of, theirs)):
         raise InputError(
             f"{name}: the predictions are {list_some(list(map(repr, theirs)))}, and the labels "

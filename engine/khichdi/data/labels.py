@@ -19,6 +19,7 @@ _BETWEEN_LABELS = re.compile(r"[,;|]|(?<=[^\s,;|#])#(?=[^\s,;|#])")  # doccano's
 _BRACKETED = re.compile(r"\[([^\[\]]*)\]|\(([^()]*)\)|\{([^{}]*)\}|set\(()\)")
 _INDICATORS = re.compile(r"\[\s*[01](\.0?)?((,\s*|\s+)[01](\.0?)?)+\s*\]")
 _WHOLE_FLOAT = re.compile(r"(-?\d+)\.0+")
+_SCIENTIFIC = re.compile(r"-?\d\.\d+e[+-]\d\d")  # as NumPy's savetxt writes every number
 _FULL_STOP = re.compile(r"(?<=[^\d.])[.।]$")
 _MOST_STEPS = 21  # from 0 to 10 in halves
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
@@ -29,6 +30,7 @@ def label_key(label: str) -> str:
     """Equal for labels that differ in letter case, spacing, Unicode form or a full stop, or as 1 and 1.0 do."""
     key = " ".join(unicodedata.normalize("NFKC", label.translate(_INVISIBLE)).casefold().split())
     key = key.removeprefix("__label__") or key
+    key = str(float(key)) if _SCIENTIFIC.fullmatch(key) else key
     return whole[1] if (whole := _WHOLE_FLOAT.fullmatch(key)) else _FULL_STOP.sub("", key)
 
 

@@ -149,9 +149,10 @@ class Side:
     trained_share: float = 0.0
 
     @classmethod
-    def of_model(cls, name: str, model: Predictor, rows: Examples, truth: ByTask) -> Self:
+    def of_model(cls, name: str, model: Predictor, rows: Examples, truth: ByTask, called: str = "the model") -> Self:
+        """`called` is its name in an error."""
         answers = answers_of(model.tasks, np.column_stack([classes for classes, _ in model.predict(rows.texts)]))
-        return cls(name, for_tasks_of(truth, answers, "the model"), model.trained_share(rows.texts))
+        return cls(name, for_tasks_of(truth, answers, called), model.trained_share(rows.texts))
 
 
 @dataclass(frozen=True, repr=False)

@@ -113,7 +113,7 @@ def side_of(path: Path, system: "Model | PredictionFile", rows: "Examples", trut
     from khichdi.evaluation.results import Side
 
     if not isinstance(system, PredictionFile):
-        return Side.of_model(name_model(path, system), system, rows, truth)
+        return Side.of_model(name_model(path, system), system, rows, truth, f"the model {path}")
     answers = for_tasks_of(truth, system.answers(rows, truth), name_of(path))
     note(*system.notes, *(f"{name_of(path)} does not predict {task}" for task in truth if task not in answers))
     return Side(f"Predictions: {name_of(path)}.", answers)

@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from khichdi.data.answers import Answers, ByTask
+from khichdi.data.answers import Answers, ByTask, check_not_probabilities
 from khichdi.data.columns import find_column, named_column, plain_columns
 from khichdi.data.examples import Examples, key_of
 from khichdi.data.label_cells import LabelCells
@@ -118,6 +118,9 @@ class PredictionFile:
         else:
             found = {task: at for task, keys in known.items() if (at := self._likely_column(keys)) is not None}
         if not found:
+            cells = [spell(cell) for cell in table.sample[-1].cells]
+            if all(map(is_number, cells)):
+                check_not_probabilities([], cells, table.name)
             raise InputError(
                 f"{table.name}: cannot tell which column holds the predictions for {', '.join(known)}: "
                 f"give {self._flag}, from {list_some(list(map(repr, table.columns)), 30)}"
@@ -125,11 +128,12 @@ class PredictionFile:
         return found
 
     def _likely_column(self, known: Collection[str]) -> int | None:
-        """The only one named as predictions; else the only one that mostly holds the labels."""
+        """The only one named as predictions; else the only one that mostly holds the labels; else `label`."""
         table, plain = self._table, plain_columns(self._table)
         named = [at for at in plain if says_predicted(table.columns[at])]
         fitting = [at for at in named or plain if mean(_is_known(table.cell(r, at), known) for r in table.sample) > 0.5]
-        if len(likely := fitting or named or plain) != 1:
+        called_label = [at for at in plain if fold_name(table.columns[at]) == "label"]
+        if len(likely := fitting or named or called_label or plain) != 1:
             return None
         if len(plain) > 1:
             table.notes.append(f"{table.name}: taking the predictions from column {table.columns[likely[0]]!r}")
@@ -176,6 +180,7 @@ class PredictionFile:
             raise InputError(
                 f"{table.name}: column {name!r} has the true labels, so it may be no prediction: give {self._flag}"
             )
+        check_not_probabilities(true.labels, found.labels, f"{table.name}: column {name!r}")
         ours = set(map(key_of, true.labels))
         if len(new := [repr(label) for label in found.labels if key_of(label) not in ours]) > MOST_CLASSES:
             raise InputError(f"{table.name}: column {name!r} has {len(new):,} different values: see {self._flag}")
