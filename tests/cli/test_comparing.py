@@ -101,8 +101,8 @@ def test_predictions_that_do_not_line_up_are_refused(khichdi_command, answers, c
 
 
 def test_a_model_that_does_not_fit_the_labels_is_named(khichdi_command, rows):
-    rows.assign(Mood=rows.id % 2).to_csv("gold.csv", index=False)
-    assert "the model model, task Mood" in khichdi_command("compare model model gold.csv --label Mood", fails=True)
+    khichdi_command("train gold.csv --label Mood --map bad=x --map good=y --preset fast --out other")
+    assert "the model other, task Mood" in khichdi_command("compare model other gold.csv --label Mood", fails=True)
 
 
 def test_a_report_says_when_there_is_no_mistake(khichdi_command, rows):
