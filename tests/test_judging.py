@@ -55,6 +55,8 @@ def test_a_tagger_slices_by_language(tagger):
     texts = ["yaar bahut accha nahi", "please watch this", "very good please"]
     found = khichdi.evaluate([1, 1, 0], texts, [0, 1, 0], by="language", tagger=tagger).scores["slices"]["language"]
     assert [(each["slice"], each["accuracy"]) for each in found] == [("HI", 0), ("EN", 1)]
+    by_default = khichdi.evaluate([1, 1, 0], texts, [0, 1, 0], by="language").scores["slices"]["language"]
+    assert [each["slice"] for each in by_default] == ["hi", "en"]
 
 
 def test_compare_takes_any_estimator_or_its_predictions(model, frame):
