@@ -111,3 +111,12 @@ def test_a_model_that_opens_and_cannot_predict_is_refused(own, capsys, monkeypat
         wait_until(lambda: reloads(live, "refused"))
     assert live.service is old
     assert f"kept {old.fingerprint}: ZeroDivisionError" in capsys.readouterr().err
+
+
+def test_a_refused_folder_that_is_put_back_is_reported(own):
+    with Reloader(own, on_cpu, watch=True).running() as live:
+        (own / "model.json").rename(own / "away")
+        wait_until(lambda: reloads(live, "refused"))
+        (own / "away").rename(own / "model.json")
+        wait_until(lambda: reloads(live, "unchanged"))
+    assert (reloads(live, "unchanged"), reloads(live, "taken")) == (1, 0)

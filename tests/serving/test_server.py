@@ -192,3 +192,8 @@ def test_listening_beyond_loopback_with_no_token_warns(monkeypatch, capsys):
     for is_guarded in (False, True):
         run_on(unbound, FastAPI(), is_guarded=is_guarded)
         assert ("Warning" in capsys.readouterr().err) != is_guarded
+
+
+def test_a_refusal_is_written_alike_by_every_route(serve, folder):
+    url = serve(Service.of(folder, "cpu"), "secret")
+    assert requests.post(f"{url}/predict").content == requests.get(f"{url}/model").content

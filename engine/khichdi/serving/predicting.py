@@ -14,6 +14,7 @@ from khichdi.serving.reloading import Live
 from khichdi.serving.schemas import LIMITS, Query
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False)
+_REFUSAL_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))  # as FastAPI writes the other routes'
 
 
 class Predicting:
@@ -47,7 +48,7 @@ class Predicting:
         try:
             body = as_json(await self._answer(dict(scope["headers"]), receive))
         except HTTPException as refusal:
-            status, body = refusal.status_code, as_json({"detail": refusal.detail})
+            status, body = refusal.status_code, as_json({"detail": refusal.detail}, _REFUSAL_ENCODER)
             headers += [(name.lower().encode(), value.encode()) for name, value in (refusal.headers or {}).items()]
         headers.append((b"content-length", b"%d" % len(body)))
         await send({"type": "http.response.start", "status": status, "headers": headers})
@@ -73,9 +74,9 @@ def check_token(token: str, header: bytes) -> None:
         raise HTTPException(401, "send the header Authorization: Bearer TOKEN", {"WWW-Authenticate": "Bearer"})
 
 
-def as_json(content: Any) -> bytes:
+def as_json(content: Any, encoder: json.JSONEncoder = _ENCODER) -> bytes:
     # Half an emoji has no UTF-8 form, and its escape is valid JSON.
-    return _ENCODER.encode(content).encode(errors="backslashreplace")
+    return encoder.encode(content).encode(errors="backslashreplace")
 
 
 async def _body(receive: Receive, size: int) -> bytes:

@@ -64,6 +64,7 @@ class Reloader:
                 signal.signal(hang_up, before)
 
     def _run(self, live: Live) -> None:
+        outcome = None
         while True:
             try:
                 asked = [self._asked.get(timeout=WATCH_SECONDS if self._watch else None)]
@@ -73,8 +74,9 @@ class Reloader:
             if not all(asked):
                 return
             if asked or self._stamp() != self._seen:
+                was_refused = outcome == "refused"
                 outcome, message = self._reload(live)
-                if outcome == "unchanged" and not asked:  # as in the middle of a save
+                if outcome == "unchanged" and not (asked or was_refused):  # as in the middle of a save
                     continue
                 live.metrics.count_reload(outcome)
                 with suppress(OSError):  # SIGHUP also comes when the terminal has closed
