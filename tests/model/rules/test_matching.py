@@ -41,6 +41,7 @@ def found(text, rules=RULES):
         ("கொலை", "க\u0bc6\u0bbeலை"),
         ("आग", "अ\u093eग"),
         ("അവൻ", "അവന്\u200d"),
+        ("kutta", "Kutta’s"),
         ("🖕", "🖕🏽"),
         ("don't", "DON’T"),
         ("die hard", "diiie... h4rd"),

@@ -1,4 +1,4 @@
-"""The forms in which a text may hold a rule's word: as written, as each disguise would be read, and loosely.
+"""The forms in which a text may hold a rule's word: as written, without 's, as a disguise would be read, and loosely.
 
 A loose form has no letter twice in a row, and no skin tone. No model holds these hashes, so they may change.
 """
@@ -13,7 +13,8 @@ from khichdi.text.scanner import Kind, Scan
 from khichdi.text.words import SPACE, Words
 from khichdi_kernels.compiling import helper, text_kernel
 
-LOOSE = -1
+SOUNDLESS = -1
+_APOSTROPHE, _SMALL_S = map(ord, "'s")
 _SKIN_TONES = 0x1F3FB, 0x1F3FF
 _MULTIPLIER, _EXACT_SEED, _LOOSE_SEED = map(np.uint64, (0x9E3779B97F4A7C15, 1 << 32, 2 << 32))
 _SIEVE_BITS = 17
@@ -25,7 +26,7 @@ class Forms(NamedTuple):
     keys: NDArray[np.uint64]
     firsts: NDArray[np.int64]
     lasts: NDArray[np.int64]
-    starts: NDArray[np.int64]  # in the scan's characters followed by the readings', or LOOSE
+    starts: NDArray[np.int64]  # in the scan's characters followed by the readings', or SOUNDLESS
 
 
 def keys_and_sieve(words: Words) -> tuple[NDArray[np.uint64], NDArray[np.bool_]]:
@@ -45,7 +46,7 @@ def forms_of(found: Scan, readings: Readings, sieve: NDArray[np.bool_]) -> Forms
 @text_kernel
 def _hash_words(characters: NDArray, starts: NDArray, keys: NDArray, sieve: NDArray) -> None:
     for word in range(len(starts) - 1):
-        keys[0, word], keys[1, word] = _exact(characters, starts[word]), _loose(characters, starts[word])
+        keys[0, word], keys[1, word] = _exact(characters, starts[word], SPACE), _loose(characters, starts[word])
         sieve[_sketch(characters, starts[word], starts[word + 1])] = True
 
 
@@ -54,18 +55,21 @@ def _add_forms(found: Scan, characters: NDArray, starts: NDArray, runs: NDArray,
     count = reading = 0
     for token in range(len(found.kinds)):
         at = np.uint64(token)
+        start, end = found.starts[at], found.starts[np.uint64(token + 1)]
         # The scanner keeps one copy of a stretched letter, where the word may have two.
-        start, is_loose = found.starts[at], (found.stretches[at] > 0) | (found.kinds[at] == Kind.EMOJI.value)
-        passes = sieve[_sketch(found.characters, start, found.starts[np.uint64(token + 1)])]
+        is_loose = (found.stretches[at] > 0) | (found.kinds[at] == Kind.EMOJI.value)
+        passes = sieve[_sketch(found.characters, start, end)]
         if passes & (found.kinds[at] != Kind.PUNCTUATION.value):
-            count = _add(_exact(found.characters, start), token, token, start, forms, count)
+            count = _add(_exact(found.characters, start, SPACE), token, token, start, forms, count)
+        if _is_possessive(found.characters, start, end):
+            count = _add(_exact(found.characters, start, _APOSTROPHE), token, token, SOUNDLESS, forms, count)
         if is_loose:
-            count = _add(_loose(found.characters, start), token, token, LOOSE, forms, count)
+            count = _add(_loose(found.characters, start), token, token, SOUNDLESS, forms, count)
         while reading < len(runs) and runs[reading, 0] == token:
             start, last, reading = starts[reading], runs[reading, 1], reading + 1
-            count = _add(_exact(characters, start), token, last, len(found.characters) + start, forms, count)
+            count = _add(_exact(characters, start, SPACE), token, last, len(found.characters) + start, forms, count)
             if is_loose:
-                count = _add(_loose(characters, start), token, last, LOOSE, forms, count)
+                count = _add(_loose(characters, start), token, last, SOUNDLESS, forms, count)
     return count
 
 
@@ -85,9 +89,15 @@ def _sketch(characters: NDArray, start: int, next_start: int) -> np.uint64:
 
 
 @helper
-def _exact(characters: NDArray, at: int) -> np.uint64:
+def _is_possessive(characters: NDArray, start: int, next_start: int) -> bool:
+    before, last = characters[np.uint64(max(start, next_start - 3))], characters[np.uint64(next_start - 2)]
+    return (before == _APOSTROPHE) & (last == _SMALL_S)
+
+
+@helper
+def _exact(characters: NDArray, at: int, until: int) -> np.uint64:
     key = _EXACT_SEED
-    while characters[np.uint64(at)] != SPACE:
+    while characters[np.uint64(at)] != until:
         key, at = _mixed(key, characters[np.uint64(at)]), at + 1
     return key
 

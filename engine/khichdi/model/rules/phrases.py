@@ -14,7 +14,7 @@ from khichdi.data.batches import batches_of
 from khichdi.linear.features import term_keys
 from khichdi.linear.index import ABSENT, AHEAD, Index, numbered
 from khichdi.model.rules import TEXT_RULES
-from khichdi.model.rules.forms import LOOSE, Forms, forms_of, keys_and_sieve
+from khichdi.model.rules.forms import SOUNDLESS, Forms, forms_of, keys_and_sieve
 from khichdi.text.readings import Readings, with_readings
 from khichdi.text.scanner import Kind, Scan
 from khichdi.text.sounds import keys_of
@@ -74,7 +74,7 @@ class _SoundLookup(_Lookup):
         self.recent = np.zeros(_RECENT_WORDS, np.uint64)
 
     def find_words(self, words: Words, keys: NDArray[np.uint64]) -> tuple[NDArray, NDArray]:
-        """keys: the words' hashes. A loose form has no sound."""
+        """keys: the words' hashes."""
         rows, new = np.empty(len(keys), np.int32), np.empty(len(keys) + 1, np.int64)
         if len(new := new[: _recall(self.recent, keys, words.starts, rows, new)]):
             numbers, firsts = numbered(keys := keys[new])
@@ -190,7 +190,7 @@ def _recall(recent: NDArray, keys: NDArray, starts: NDArray, rows: NDArray, new:
     count = 0
     for at, key in enumerate(keys):
         prefetch(recent, np.intp(keys[np.uint64(min(at + AHEAD, len(keys) - 1))] & _SLOT_MASK))
-        entry = key & ~_ROW_MASK if starts[at] == LOOSE else recent[key & _SLOT_MASK]
+        entry = key & ~_ROW_MASK if starts[at] == SOUNDLESS else recent[key & _SLOT_MASK]
         rows[at], new[np.uint64(count)] = np.int32(entry & _ROW_MASK) - 1, at
         count += entry ^ key > _ROW_MASK
     return count
