@@ -40,7 +40,7 @@ def forms_of(found: Scan, readings: Readings, sieve: NDArray[np.bool_]) -> Forms
     most = 2 * (len(found.kinds) + len(readings.starts))
     forms = Forms(np.empty(most, np.uint64), *np.empty((3, most), np.int64))
     count = _add_forms(found, *readings, sieve, forms)
-    return Forms(*(each[:count] for each in forms))
+    return Forms._make(each[:count] for each in forms)
 
 
 @text_kernel
