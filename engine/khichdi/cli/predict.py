@@ -179,20 +179,17 @@ def _score(
         if not table.has_header and len(table.columns) == 1:
             table.columns = [classifier.text_column]
 
-        def read() -> Iterator[tuple[Sequence[Any], Batch]]:
+        def score(pairs: Sequence[tuple[Any, str]]) -> output.Batch:
             nonlocal rows_done
-            for pairs in in_batches(texts_in(table, text_at, on_broken), lambda pair: len(pair[1])):
-                rows, texts = zip(*pairs, strict=True)
-                rows_done += len(pairs)
-                evidence.gaps(batch := Batch(texts))
-                yield rows, batch
+            rows, texts = zip(*pairs, strict=True)
+            rows_done += len(rows)
+            evidence.gaps(batch := Batch(texts))
+            return zip(rows, added.cells(batch), strict=True)
 
-        def score(batch: tuple[Sequence[Any], Batch]) -> output.Batch:
-            return zip(batch[0], added.cells(batch[1]), strict=True)
-
+        batches = in_batches(texts_in(table, text_at, on_broken), lambda pair: len(pair[1]))
         is_file = isinstance(source.rows, Path) and source.rows != STANDARD_STREAM and source.rows.is_file()
         overlaps = is_file and added.is_quick and most_threads() > 1
-        with closing(map_ahead(score, read()) if overlaps else (score(batch) for batch in read())) as scored:
+        with closing(map_ahead(score, batches) if overlaps else (score(batch) for batch in batches)) as scored:
             shape.write(out, table, text_at, added.types(), scored)
     if out != STANDARD_STREAM:
         note(f"Wrote {rows_done:,} rows to {out}")
