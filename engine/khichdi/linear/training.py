@@ -19,6 +19,7 @@ from khichdi_kernels.svm import LANES, count_by_sign, fit_svms
 
 _NO_FOLD = -1
 _EPOCHS, _REGRESSION_EPOCHS = 5, 10
+_MANY_ROWS = 20_000  # from here on, one epoch fewer scores as well
 _MOST_THREADS = 4  # each holds its own copy of the weights
 
 
@@ -41,11 +42,12 @@ def train_ngrams(
     energies = csr_array((values.data**2, values.indices, values.indptr), shape=values.shape).sum(0)
     weights = np.zeros((values.shape[1], signs.shape[1]), np.float32)
     bias, held_out = np.zeros(signs.shape[1], np.float32), np.zeros_like(signs)
+    epochs = _EPOCHS - (len(signs) >= _MANY_ROWS) if wanted is None else _REGRESSION_EPOCHS
 
     def fit(problems: Sequence[tuple[int, int]]) -> None:
         lanes = np.column_stack([signs[:, column] * (folds != fold) for fold, column in problems])
         emphasis = _emphasis(count_by_sign(values, lanes, examples.weights), energies, settings)
-        own, epochs = (None, _EPOCHS) if wanted is None else (wanted[:, [at for _, at in problems]], _REGRESSION_EPOCHS)
+        own = None if wanted is None else wanted[:, [at for _, at in problems]]
         fitted = fit_svms(
             values,
             lanes,
