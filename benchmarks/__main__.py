@@ -43,6 +43,9 @@ def speed(
     data: DataOption = None,
     backbone: Backbone = None,
     gpu: Annotated[bool, Option("--gpu", help="Only the jobs that run on a GPU, and only there.")] = False,
+    against: Annotated[
+        Path | None, Option(metavar="DIR", help="An earlier checkout, whose start-up is timed too.")
+    ] = None,
     threads: Threads = 2,
     out: Annotated[Path, Option(metavar="DIR", help="For results.json and report.html.")] = Path("runs/benchmarks"),
 ) -> None:
@@ -54,7 +57,7 @@ def speed(
         from benchmarks.speed.suite import Setup, run_jobs
 
         jobs = only or [job for job in Job if not (quick and job == "scaling")]
-        setup = Setup(data=data, threads=threads, quick=quick, backbone=backbone, gpu_only=gpu)
+        setup = Setup(data=data, threads=threads, quick=quick, backbone=backbone, gpu_only=gpu, against=against)
         run_jobs([job for job in jobs if not gpu or job in GPU_JOBS], setup, out / "results.json", out / "report.html")
 
 

@@ -25,6 +25,7 @@ class Setup:
     quick: bool = False
     backbone: str | None = None  # None for random weights
     gpu_only: bool = False
+    against: Path | None = None  # a checkout of an earlier version
 
     @property
     def devices(self) -> list[str]:

@@ -33,27 +33,41 @@ class Cost(NamedTuple):
 
 
 def start_up_table(setup: Setup) -> Iterator[Table]:
-    """On so few rows that starting is nearly all of the time."""
+    """On so few rows that starting is nearly all of the time. An earlier version takes turns with this one."""
+    rows, figures = [], dict[str, dict]()
     with TemporaryDirectory() as scratch:
         files = _Files(Path(scratch), setup, [1, _FEW_ROWS])
-        train = ["train", files.table[_FEW_ROWS], *_TASKS, "--out", Path(scratch, "model")]
-        commands: dict[str, list[object]] = {
-            "--help": ["--help"],
-            "train --preset fast": [*train, "--preset", "fast"],
-            "predict, fast, one line": ["predict", train[-1], files.lines[1]],
-            "train": train,
-        }
+        commands = _starts(files, Path(scratch, "model"), setup.quick)
+        earlier = _starts(files, Path(scratch, "earlier"), False) if setup.against and not setup.quick else {}
         if setup.quick:
-            _run(*commands["train --preset fast"])
-            del commands["train --preset fast"], commands["train"]
-        rows, figures = [], {}
+            _run(*commands.pop("train --preset fast"))
         for at, (name, command) in enumerate(commands.items()):
-            run = partial(_run, *command, compiled_in=Path(scratch, f"cache-{at}"))
-            first, repeats = run().seconds, 3 if setup.quick or "train" in name else 7
-            timing = Timing.of([run().seconds for _ in range(repeats)])
-            rows.append([name, str(timing), f"{first:.1f} s"])
-            figures[name] = {"compiled": timing._asdict(), "first": first}
-    yield Table("Start-up", ["khichdi", "in a new process", "the first time, compiling"], rows, figures)
+            runs = {"ours": partial(_run, *command, compiled_in=Path(scratch, f"cache-{at}"))}
+            if name in earlier and "ready:" not in name:
+                runs["earlier"] = partial(
+                    _run, *earlier[name], compiled_in=Path(scratch, f"old-{at}"), source=setup.against
+                )
+            turns = [
+                [run().seconds for run in runs.values()] for _ in range(4 if setup.quick or "train" in name else 8)
+            ]
+            figures[name] = {}
+            rows.append([name])
+            for side, (first, *later) in zip(runs, zip(*turns, strict=True), strict=True):
+                figures[name][side] = {"compiled": Timing.of(later)._asdict(), "first": first}
+                rows[-1] += [str(Timing.of(later)), f"{first:.1f} s"]
+    header = ["khichdi", "in a new process", "the first time"] + ["earlier version", "its first time"] * bool(earlier)
+    yield Table("Start-up", header, [row + [""] * (len(header) - len(row)) for row in rows], figures)
+
+
+def _starts(files: "_Files", model: Path, quick: bool) -> dict[str, list[object]]:
+    train: list[object] = ["train", files.table[_FEW_ROWS], *_TASKS, "--out", model]
+    return {
+        "--help": ["--help"],
+        "train --preset fast": [*train, "--preset", "fast"],
+        "predict, fast, one line": ["predict", model, files.lines[1]],
+        "predict, ready:abuse, one line": ["predict", "ready:abuse", files.lines[1]],
+        "predict, fast, 100 lines": ["predict", model, files.lines[_FEW_ROWS]],
+    } | ({} if quick else {"train": train})
 
 
 def scaling_table(setup: Setup) -> Iterator[Table]:
@@ -113,12 +127,16 @@ def respelled(text: str, random: Random) -> str:
     return " ".join(shortened(word) if random.random() < 0.1 else word for word in text.split())
 
 
-def _run(*arguments: object, compiled_in: Path | None = None) -> Cost:
-    return cost_of([sys.executable, "-m", "khichdi", *arguments], compiled_in)
+def _run(*arguments: object, compiled_in: Path | None = None, source: Path | None = None) -> Cost:
+    """`source` is a checkout to run, in place of this one."""
+    settings = {"NUMBA_CACHE_DIR": str(compiled_in)} if compiled_in else {}
+    if source:
+        settings["PYTHONPATH"] = os.pathsep.join(str(source / root) for root in ("engine", "kernels"))
+    return cost_of([sys.executable, "-m", "khichdi", *arguments], **settings)
 
 
-def cost_of(arguments: Sequence[object], compiled_in: Path | None = None) -> Cost:
-    command = [sys.executable, "-c", _LAUNCHER, *map(str, arguments)]
-    environment = os.environ | ({"NUMBA_CACHE_DIR": str(compiled_in)} if compiled_in else {})
+def cost_of(arguments: Sequence[object], **settings: str) -> Cost:
+    """With these environment variables."""
+    command, environment = [sys.executable, "-c", _LAUNCHER, *map(str, arguments)], os.environ | settings
     seconds, peak = map(float, subprocess.run(command, env=environment, capture_output=True, check=True).stdout.split())
     return Cost(seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6)

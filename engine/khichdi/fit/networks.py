@@ -30,7 +30,7 @@ from khichdi.tagging.embedder import Tagging
 from khichdi.text import FIRST_RULES
 from khichdi.text.tokens import sentences_of
 
-_NETWORKS = 3  # five score hardly better
+_NETWORKS = 4  # five score hardly better, and three worse
 
 
 def train_by_folds(
