@@ -41,7 +41,7 @@ _MIXES = [(0.3, 0.8), (0.85, 0.2)]  # a share of English words, and the share of
 _STRAY_SHARE = 0.0001  # of a comment's words, in each language that it is not in
 _NAMES_SHARE = 0.01  # the same in the English tweets, which are full of Indian names
 _STICKINESS, _LEAST_TAG = 0.25, 0.1
-_PRIORS = {"en": 6, "hi": 10, "ta": 5, "te": 2.5, "bn": 2, "kn": 1.5, "ml": 1.5, "mr": 1.5, "gu": 0.7, "pa": 0.7}
+_PRIORS = {"en": 6, "hi": 10, "ta": 10, "te": 2.5, "bn": 2, "kn": 10, "ml": 6, "mr": 1.5, "gu": 0.7, "pa": 0.7}
 _TRUST = {"comments": 300.0, "wikipedia": 1e9, "lexicon": 1e9}  # the odds that a text is in its source's language
 
 
