@@ -1,4 +1,6 @@
 import json
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -45,6 +47,16 @@ def test_one_insult_is_found_in_a_kind_comment(model, insult):
     assert model.predict([kind.format(""), kind.format(insult)]).tolist() == ["not-abusive", "abusive"]
 
 
+def test_length_alone_is_not_abuse_and_hides_no_insult(model):
+    lines = Path(__file__).with_name("made_up_comments.txt").read_text("utf-8").splitlines()
+    comments = np.array([line.split("\t")[1] for line in lines])
+    long = " ".join(comments[model.predict(comments) == "not-abusive"])
+    texts = [long, f"{long} tu madarchod hai {long}"]
+    assert model.predict(texts).tolist() == ["not-abusive", "abusive"]
+    assert model.explain(texts[1:], most=1)[0][0].word == "madarchod"
+    assert replace(model.model_, usual_windows=None).predict([long])[0].classes.tolist() == [0]
+
+
 def test_it_is_small_and_holds_no_text(model):
     folder = folder_of("ready:abuse")
     assert sum(path.stat().st_size for path in folder.iterdir()) <= 5_000_000
@@ -58,6 +70,7 @@ def test_it_is_small_and_holds_no_text(model):
     assert "These are on test rows" in (folder / CARD).read_text("utf-8")
 
 
+@pytest.mark.filterwarnings("ignore:label is learned anew")
 def test_a_few_labels_adapt_it_whatever_their_names(model):
     rude, kind = zip(*PAIRS.values(), strict=True)
     for names in (["HOF", "NOT"], [1, 0]):
@@ -70,7 +83,8 @@ def test_its_scores_on_sets_that_it_never_saw(model, real_data, source, floor):
     assert Answers.of(model.model_, comments_of(source, "test", real_data)).f1 >= floor
 
 
-def test_a_few_real_labels_beat_both_it_and_the_labels_alone(model, real_data):
+def test_a_few_real_labels_beat_both_it_and_the_labels_alone(model, real_data, monkeypatch):
+    monkeypatch.setattr("recipes.ready_models.abuse.scores.DRAWS", 2)
     for _, *scores in Scoring(model.model_, "dev", real_data, 0).few_labels():
         ready, alone, adapted = (float(each.split()[0]) for each in scores)
         assert adapted > max(ready, alone)

@@ -136,7 +136,7 @@ def test_scores_on_real_dev_rows(ready, real_data):
     found = {
         each.name: scores.comment_scores(ready.model_, each).right for each in scores.comment_sets(real_data, True)
     }
-    assert np.mean([found[name] for name in scores.HEADLINE]) > 0.94
+    assert np.mean([found[name] for name in scores.HEADLINE]) > 0.95
     assert min(found.values()) > 0.9
     accuracies = [scores.word_scores(ready.model_, *text).accuracy for _, *text in scores.tagged_sets(real_data, True)]
     assert min(accuracies) > 0.88

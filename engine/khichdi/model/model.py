@@ -68,6 +68,7 @@ class Model:
     by_sound: "Model | None" = None  # of sound keys alone, for the texts in any script but `scripts`
     scripts: Sequence[str] = ()
     shares: Mapping[str, Sequence[float]] = field(default_factory=dict)  # by task, of its classes in training
+    usual_windows: int | None = None  # for a model whose score of a whole text drifts upward in texts with more
     trained_rows: TrainedRows | None = None  # older folders lack it
     rules: Rules = field(default_factory=Rules)  # they hold for `predict` and `reviews`, and not for the logits
 
@@ -190,7 +191,7 @@ class Model:
         if self.by_sound:
             description["by_sound"], own = self.by_sound.stored()
             arrays |= nested("by_sound", own)
-        description |= {name: own for name in ("scripts", "shares") if (own := getattr(self, name))}
+        description |= {name: own for name in ("scripts", "shares", "usual_windows") if (own := getattr(self, name))}
         return description, arrays
 
     @classmethod
@@ -270,7 +271,7 @@ class Model:
         return logits
 
     def _windowed_logits(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
-        windows = Windows.of(texts, self.text_rules)
+        windows = Windows.of(texts, self.text_rules, self.usual_windows)
         by_output = zip(self.outputs, self.whole_logits(texts), self.whole_logits(windows.texts), strict=True)
         return [
             windows.combined(whole, parts, own.anywhere) if own.anywhere else whole for own, whole, parts in by_output

@@ -126,7 +126,7 @@ def _deciding_windows(model: Model, texts: Sequence[str], classes: NDArray) -> I
     """The text, the task and the span, wherever a predicted class owes more to the windows than to the whole text."""
     if not any(output.anywhere for output in model.outputs):
         return
-    windows = Windows.of(texts, model.text_rules)
+    windows = Windows.of(texts, model.text_rules, model.usual_windows)
     by_output = zip(model.outputs, model.whole_logits(texts), model.whole_logits(windows.texts), strict=True)
     for task, (output, whole, parts) in enumerate(by_output):
         spans = windows.deciding(whole, parts, output.anywhere) if output.anywhere else {}

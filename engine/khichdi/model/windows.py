@@ -16,6 +16,8 @@ _SHARPNESS = 3.0  # of the soft maximum over the windows
 # The best of many harmless windows looks guilty by chance, so the log-odds fall by this times the log of their number.
 _CHANCE = 0.55
 _MORE_CHANCE, _MANY_WINDOWS = 0.7, 64  # among hundreds, some harmless windows look very guilty
+# Past a model's usual number of windows, the whole text's log-odds fall and theirs rise by these times the log excess.
+_WHOLE_LOSS, _WINDOWS_GAIN = 2.0, 1.0
 
 
 class Windows(NamedTuple):
@@ -24,9 +26,10 @@ class Windows(NamedTuple):
     texts: list[str]
     spans: NDArray[np.int32]  # (windows, 2): start and end in the window's own text
     offsets: NDArray[np.int64]  # (texts + 1,): each text's first window
+    usual: int | None  # the most windows for which the model's score of a whole text holds; None for any number
 
     @classmethod
-    def of(cls, texts: Sequence[str], rules: int) -> Self:
+    def of(cls, texts: Sequence[str], rules: int, usual: int | None = None) -> Self:
         found = scan(texts, rules)
         is_word = found.kinds != Kind.PUNCTUATION
         words, word_offsets = found.spans[is_word], np.concatenate([[0], is_word.cumsum()])[found.offsets]
@@ -37,7 +40,7 @@ class Windows(NamedTuple):
         firsts = word_offsets[rows] + np.minimum((np.arange(len(rows)) - offsets[rows]) * _STRIDE, spare[rows])
         spans = np.column_stack([words[firsts, 0], words[firsts + WINDOW_WORDS - 1, 1]])
         places = zip(rows.tolist(), spans.tolist(), strict=True)
-        return cls([texts[row][start:end] for row, (start, end) in places], spans, offsets)
+        return cls([texts[row][start:end] for row, (start, end) in places], spans, offsets, usual)
 
     def combined(self, whole: NDArray, parts: NDArray, classes: Sequence[int]) -> NDArray[np.float32]:
         """The texts' logits, with each of these classes' odds the mean of the whole text's and the windows'.
@@ -46,24 +49,30 @@ class Windows(NamedTuple):
         """
         rows, logits = np.flatnonzero(np.diff(self.offsets)), whole.copy()
         own = _log_odds(whole[rows], classes)
-        logits[rows[:, None], classes] += np.logaddexp(own, self._pooled(_log_odds(parts, classes))) - np.log(2) - own
+        logits[rows[:, None], classes] += np.logaddexp(*self._says(own, _log_odds(parts, classes))) - np.log(2) - own
         return logits
 
     def deciding(self, whole: NDArray, parts: NDArray, classes: Sequence[int]) -> dict[tuple[int, int], list[int]]:
         """By text and class, the span of the strongest window, where the windows say more than the whole text does."""
         rows, odds = np.flatnonzero(np.diff(self.offsets)), _log_odds(parts, classes)
         spans = {}
-        for at, column in np.argwhere(self._pooled(odds) > _log_odds(whole[rows], classes)):
+        for at, column in np.argwhere(np.less(*self._says(_log_odds(whole[rows], classes), odds))):
             own = slice(*self.offsets[rows[at] : rows[at] + 2])
             spans[int(rows[at]), classes[column]] = self.spans[own][odds[own, column].argmax()].tolist()
         return spans
 
-    def _pooled(self, odds: NDArray) -> NDArray[np.float64]:
-        """Log-odds, from (windows, classes) to (texts that have windows, classes)."""
+    def _says(self, whole: NDArray, parts: NDArray) -> tuple[NDArray, NDArray]:
+        """The whole texts' log-odds and their windows' pooled ones, each (texts that have windows, classes)."""
         counts = np.diff(self.offsets)
-        starts, counts = self.offsets[:-1][counts > 0], counts[counts > 0]
-        chance = _CHANCE * np.log(counts) + _MORE_CHANCE * np.log(np.maximum(counts / _MANY_WINDOWS, 1))
-        return np.logaddexp.reduceat(_SHARPNESS * odds, starts) / _SHARPNESS - chance[:, None]
+        starts, counts = self.offsets[:-1][counts > 0], counts[counts > 0, None]
+        chance = _CHANCE * np.log(counts) + _MORE_CHANCE * _log_excess(counts, _MANY_WINDOWS)
+        pooled = np.logaddexp.reduceat(_SHARPNESS * parts, starts) / _SHARPNESS - chance
+        excess = _log_excess(counts, self.usual) if self.usual else 0
+        return whole - _WHOLE_LOSS * excess, pooled + _WINDOWS_GAIN * excess
+
+
+def _log_excess(counts: NDArray, limit: int) -> NDArray[np.float64]:
+    return np.log(np.maximum(counts / limit, 1))
 
 
 def _log_odds(logits: NDArray, classes: Sequence[int]) -> NDArray[np.float64]:

@@ -116,13 +116,14 @@ class Scoring:
             yield [source.title, f"{Answers.of(self.model, scored).f1:.3f}", *means]
 
     def long_texts(self) -> Iterator[Cells]:
-        """Harmless comments, of those that the model passes, end to end."""
+        """Harmless comments end to end: of those that the model passes, then with an insult, then of any."""
         harmless, choose = [each for each in self._comments(MACD) if not each.is_abusive], random.Random(self.seed)
-        passed = list(compress(texts_of(harmless), ~Answers.of(self.model, harmless).flagged))
+        passed = list(compress(harmless, ~Answers.of(self.model, harmless).flagged))
         for length in _LENGTHS:
-            texts = [" ".join(" ".join(choose.sample(passed, length)).split()[:length]) for _ in range(_LONG_TEXTS)]
-            rude = ([with_word(text, choose.choice(words), choose) for text in texts] for words in _INSULTS)
-            answers = (Answers.of(self.model, [Comment(text, True) for text in own]) for own in (texts, *rude))
+            texts = _joined(passed, length, choose)
+            rude = [[with_word(text, choose.choice(words), choose) for text in texts] for words in _INSULTS]
+            columns = texts, *rude, _joined(harmless, length, choose)
+            answers = (Answers.of(self.model, [Comment(text, True) for text in own]) for own in columns)
             yield [str(length), *(f"{each.found:.0%}" for each in answers)]
 
     def _naming(self, title: str, name: str, model: Model, source: sets.Source) -> Cells:
@@ -137,6 +138,11 @@ class Scoring:
 
     def _training(self, source: sets.Source) -> list[Comment]:
         return comments_of(source, "train", self.data)
+
+
+def _joined(comments: Sequence[Comment], length: int, choose: random.Random) -> list[str]:
+    draws = (texts_of(choose.sample(comments, length)) for _ in range(_LONG_TEXTS))
+    return [" ".join(" ".join(texts).split()[:length]) for texts in draws]
 
 
 def _fitted(estimator: Classifier, comments: Sequence[Comment]) -> Model:

@@ -32,6 +32,7 @@ _USUAL_ROWS, _ENOUGH_OF_A_CLASS = 6000, 1000
 _COPY_WEIGHT = 0.5
 _SPOKEN_ALIKE = {"hindi": ("hindi", "urdu"), "kannada": ("kannada",), "malayalam": ("malayalam",)}
 _CALIBRATION_ROUNDS = 3
+_USUAL_WINDOWS = 20  # 63 words. Past that, its score of a whole text rises with the length alone
 
 
 def train(data: Path | None, seed: int, *, is_neutral: bool = True) -> Model:
@@ -44,7 +45,7 @@ def train(data: Path | None, seed: int, *, is_neutral: bool = True) -> Model:
     # It has met the script of every language that it serves, so a second model, of sound keys alone, would be idle.
     model = replace(model, by_sound=None, scripts=_SCRIPTS, shares={TASK: [0.5, 0.5]})
     dev = [row for source in OPEN for row in _balanced(comments_of(source, "dev", data), source.language)]
-    return _calibrated(model, dev)
+    return replace(_calibrated(model, dev), usual_windows=_USUAL_WINDOWS)
 
 
 def training_rows(data: Path | None, seed: int, *, is_neutral: bool) -> list[Row]:
