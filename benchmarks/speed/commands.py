@@ -61,13 +61,14 @@ def start_up_table(setup: Setup) -> Iterator[Table]:
 
 def _starts(files: "_Files", model: Path, quick: bool) -> dict[str, list[object]]:
     train: list[object] = ["train", files.table[_FEW_ROWS], *_TASKS, "--out", model]
-    return {
+    commands: dict[str, list[object]] = {
         "--help": ["--help"],
         "train --preset fast": [*train, "--preset", "fast"],
         "predict, fast, one line": ["predict", model, files.lines[1]],
         "predict, ready:abuse, one line": ["predict", "ready:abuse", files.lines[1]],
         "predict, fast, 100 lines": ["predict", model, files.lines[_FEW_ROWS]],
-    } | ({} if quick else {"train": train})
+    }
+    return commands if quick else commands | {"train": train}
 
 
 def scaling_table(setup: Setup) -> Iterator[Table]:
