@@ -8,6 +8,7 @@ the name under which a function is cached carries a checksum of every file of ou
 """
 
 import inspect
+import os
 import re
 import sys
 import zlib
@@ -59,6 +60,7 @@ class _Files:
     """One function's files in each of several folders."""
 
     def __init__(self, folders: list[Path], name: str) -> None:
+        self._name = name
         self._files = {folder: IndexDataCacheFile(str(folder), name, None) for folder in folders}
 
     def load(self, key: Any) -> Any:
@@ -67,6 +69,9 @@ class _Files:
                 if (code := file.load(key)) is not None:
                     return code
         return None
+
+    def exist(self) -> bool:
+        return any(os.access(folder / f"{self._name}.nbi", os.R_OK) for folder in self._files)
 
     def save(self, key: Any, code: Any) -> None:
         for folder, file in self._files.items():
@@ -88,6 +93,9 @@ class KernelCache(FunctionCache):
         function.__qualname__ += f"_{_checksum(function.__module__):08x}"
         super().__init__(function)
         self._cache_file = _Files(cache_folders(Path(inspect.getfile(function))), self._impl.filename_base)
+
+    def has_code(self) -> bool:
+        return self._cache_file.exist()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         if (code := super().load_overload(signature, context)) is None:

@@ -13,7 +13,7 @@ from typing import Any
 class _Late:
     """See `compiling_late`."""
 
-    characters = 0
+    characters = patience = 0
     announce: Callable[[], None] = lambda: None
 
 
@@ -25,7 +25,9 @@ class Kernel:
         self.function, self._options, self._may_run_plain = function, options, may_run_plain
 
     def __call__(self, *arguments: Any) -> Any:
-        if not (self._may_run_plain and _Late.characters > 0):
+        if not self._may_run_plain or _Late.characters + _Late.patience <= 0:
+            return self.dispatcher(*arguments)
+        if _Late.characters <= 0 and self._was_compiled:
             return self.dispatcher(*arguments)
         import numpy as np  # here, so that a command's help does without it
 
@@ -41,6 +43,10 @@ class Kernel:
         dispatcher = njit(no_cfunc_wrapper=True, **self._options)(self.function)
         dispatcher._cache = KernelCache(self.function, lambda: _Late.announce())  # in place of cache=True
         return dispatcher
+
+    @cached_property
+    def _was_compiled(self) -> bool:
+        return self.dispatcher._cache.has_code()
 
     @property
     def _numba_type_(self) -> Any:
@@ -88,13 +94,16 @@ def helper(function: Callable[..., Any]) -> Any:
 
 
 @contextmanager
-def compiling_late(characters: int, announce: Callable[[], None] = lambda: None) -> Iterator[None]:
-    """Within the block, text kernels run plain until so many characters are read. Compiling calls `announce`."""
-    _Late.characters, _Late.announce = characters, announce
+def compiling_late(characters: int, announce: Callable[[], None] = lambda: None, patience: int = 0) -> Iterator[None]:
+    """Within the block, text kernels run plain until so many characters are read. Compiling calls `announce`.
+
+    One that is not in the cache runs plain for `patience` characters more.
+    """
+    _Late.characters, _Late.announce, _Late.patience = characters, announce, patience
     try:
         yield
     finally:
-        _Late.characters, _Late.announce = 0, lambda: None
+        _Late.characters, _Late.announce, _Late.patience = 0, lambda: None, 0
 
 
 def count_read(characters: int) -> None:
@@ -103,4 +112,4 @@ def count_read(characters: int) -> None:
 
 def stop_running_plain() -> None:
     """For a server, which must not stop to compile when it is busy."""
-    _Late.characters = 0
+    _Late.characters = _Late.patience = 0

@@ -38,7 +38,9 @@ def test_compiling_is_announced_and_loading_is_not(tmp_path, monkeypatch):
     told = []
     for run in ("first", "second"):
         with compiling_late(0, partial(told.append, run)):
-            assert import_module("khichdi_told").lanes() == 8
+            lanes = import_module("khichdi_told").lanes
+            assert lanes._was_compiled == (run == "second")
+            assert lanes() == 8
         del sys.modules["khichdi_told"]
     assert told == ["first"]
 

@@ -69,14 +69,15 @@ def test_a_model_scores_alike_and_finds_the_same_phrases(model, texts):
     assert_same_both_ways(lambda: [model.predict_proba(texts), model.review(texts), phrases.find(texts)])
 
 
-def test_a_kernel_is_compiled_once_enough_was_read():
-    kernel = text_kernel(lambda: "plain")
-    kernel.dispatcher = lambda: "compiled"
-    with compiling_late(10):
-        end_to_end(["short"])
-        assert kernel() == "plain"
-        end_to_end(["and more"])
-        assert kernel() == "compiled"
+@pytest.mark.parametrize(("is_cached", "in_between"), [(True, "compiled"), (False, "plain")])
+def test_a_kernel_is_compiled_once_enough_was_read(is_cached, in_between):
+    kernel, ways = text_kernel(lambda: "plain"), []
+    kernel.dispatcher, kernel._was_compiled = lambda: "compiled", is_cached
+    with compiling_late(10, patience=10):
+        for _ in range(3):
+            end_to_end(["7 chars"])
+            ways.append(kernel())
+    assert ways == ["plain", in_between, "compiled"]
 
 
 @pytest.mark.parametrize(("rows", "compiles"), [(1, False), (1000, True)])

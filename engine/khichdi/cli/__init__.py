@@ -1,5 +1,6 @@
 """The `khichdi` command. Each command imports what it needs when it runs, so that help is quick."""
 
+import gc
 import sys
 from copy import copy
 from functools import cache
@@ -29,7 +30,9 @@ from khichdi.console import note
 from khichdi.version import __version__
 from khichdi_kernels.compiling import compiling_late
 
-_PLAIN_CHARACTERS = 5000  # Python reads these in about the time that compiled code takes to load
+_PLAIN_CHARACTERS = 10_000  # Python reads these in about the time that compiled code takes to load
+_PATIENCE_TO_TRAIN = 70_000  # a first try on a hundred rows, which are read several times, need not wait for compiling
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # at Python's own 700, collecting takes an eighth of importing and compiling
 
 app = new_app("A low-compute NLP engine for Indic and code-mixed comments.")
 
@@ -85,5 +88,6 @@ def _with_only(name: str) -> Typer:
 def main() -> None:
     if len(sys.argv) == 1:
         sys.argv.append("--help")
-    with compiling_late(_PLAIN_CHARACTERS, announce_compiling):
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    with compiling_late(_PLAIN_CHARACTERS, announce_compiling, _PATIENCE_TO_TRAIN * (sys.argv[1] == "train")):
         run(_with_only(sys.argv[1]), "khichdi")
