@@ -51,7 +51,7 @@ def _gpu_fault() -> str | None:
         with warnings.catch_warnings(action="ignore"):  # torch would say the same at length
             ones = torch.ones(2, 2, device="cuda")
             return None if (ones @ ones).sum().item() == 8 else "it multiplies wrongly"
-    except RuntimeError as error:
+    except (RuntimeError, torch.cuda.DeferredCudaCallError) as error:  # the second comes from starting CUDA
         return first_line(error)
 
 

@@ -1,7 +1,7 @@
 """A small job for each Triton kernel, which it must do as its reference does before it is trusted on a GPU.
 
-A trial is compiled for the same form as the job that is waiting, so it also finds a card with too little shared memory.
-It leaves torch's random numbers as they were.
+Attention is tried in the form of the job that is waiting, so its trial also finds a card with too little shared memory.
+A trial leaves torch's random numbers as they were.
 """
 
 from collections.abc import Callable, Sequence
@@ -22,12 +22,13 @@ _TOLERANCE = 0.05  # of a result's norm. Rounding in bfloat16 stays well under i
 
 def run(operation: str, device: torch.device, *form: object) -> None:
     """Raises whatever Triton does, or ArithmeticError for a wrong result."""
-    results = []
+    results = {}
     with torch.inference_mode(False), torch.enable_grad(), torch.autocast(device.type, enabled=False):
-        for backend in ("triton", "reference"):
+        # Twice, as a `Launcher` starts a kernel another way once it is compiled, and real jobs get that way.
+        for backend in ("triton", "triton", "reference"):
             with use_backend(backend):
-                results.append(_TRIALS[operation](backend, device, *form))
-    for ours, plain in zip(*results, strict=True):
+                results[backend] = _TRIALS[operation](backend, device, *form)
+    for ours, plain in zip(results["triton"], results["reference"], strict=True):
         if not (ours.float() - plain.float()).norm() <= _TOLERANCE * plain.float().norm():
             raise ArithmeticError(f"the {operation.replace('_', ' ')} kernel gave a wrong result")
 
@@ -42,9 +43,13 @@ def _attention(
 
 
 def _loss(_: str, device: torch.device, dtype: torch.dtype, name: str) -> Sequence[Tensor]:
-    shape, classes = ((1500,), 2) if name == "binary_cross_entropy" else ((300, 5), 5)  # of more than one tile
-    loss = partial(getattr(losses, name), targets=torch.arange(shape[0], device=device) % classes)
-    return _and_gradients(loss, _numbers(device, *shape).to(dtype))
+    """A batch of several tiles and a batch of one, as each has kernels of its own."""
+    shape, classes = ((1500,), 2) if name == "binary_cross_entropy" else ((300, 5), 5)
+    logits, targets = _numbers(device, *shape).to(dtype), torch.arange(shape[0], device=device) % classes
+    results: list[Tensor] = []
+    for rows in (len(logits), 20):
+        results += _and_gradients(partial(getattr(losses, name), targets=targets[:rows]), logits[:rows])
+    return results
 
 
 def _lazy_adam(_: str, device: torch.device, dtype: torch.dtype, dim: int) -> Sequence[Tensor]:

@@ -79,6 +79,21 @@ def test_a_kernel_that_gives_a_wrong_result(monkeypatch, caplog, wrong):
     assert_falls_back_with_one_note(caplog, "the attention kernel gave a wrong result")
 
 
+def test_a_kernel_that_fails_only_once_it_is_compiled(monkeypatch, caplog):
+    gpu = pytest.importorskip("khichdi_kernels.attention.gpu")
+    launches = iter([backends.implementation("attention", "reference").attend, raising(TypeError("a new launcher"))])
+    monkeypatch.setattr(gpu, "attend", lambda *arguments: next(launches)(*arguments))
+    assert_falls_back_with_one_note(caplog, "a new launcher")
+
+
+def test_a_loss_that_is_wrong_only_for_a_small_batch(monkeypatch, caplog):
+    gpu = pytest.importorskip("khichdi_kernels.losses.gpu")
+    plain = backends.implementation("losses", "reference").hinge_loss
+    monkeypatch.setattr(gpu, "hinge_loss", lambda logits, *rest: plain(logits, *rest) * (len(logits) > 32))
+    assert not backends.triton_runs(STAND_IN, "loss", torch.float32, "hinge_loss")
+    assert "the loss kernel gave a wrong result" in caplog.text
+
+
 def test_the_switch_turns_triton_off_in_silence(monkeypatch, caplog):
     monkeypatch.setenv("KHICHDI_TRITON", "0")
     assert not backends.triton_runs(STAND_IN, *ATTENTION)
@@ -96,9 +111,10 @@ def test_skip_gram_trains_on_the_cpu_where_cuda_has_no_triton(monkeypatch, caplo
     assert "import of triton" in note
 
 
-def test_a_p100_is_available_and_cannot_be_used(monkeypatch, capsys):
+@pytest.mark.parametrize("kind", [RuntimeError, torch.cuda.DeferredCudaCallError])
+def test_a_p100_is_available_and_cannot_be_used(monkeypatch, capsys, kind):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    error = RuntimeError("CUDA error: no kernel image is available for execution on the device\nFor debugging…")
+    error = kind("CUDA error: no kernel image is available for execution on the device\nFor debugging…")
     monkeypatch.setattr(torch, "ones", raising(error))
     assert [devices.choose_device("auto") for _ in range(2)] == ["cpu", "cpu"]
     (note,) = capsys.readouterr().err.splitlines()
