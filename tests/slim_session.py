@@ -15,7 +15,6 @@ from numba.core.dispatcher import Dispatcher
 import khichdi
 from khichdi.cli import main
 from khichdi.ready import ready_names
-from khichdi.serving import listening
 
 TEXTS = ["bakwas idiot movie", "mast khana"]
 
@@ -37,11 +36,14 @@ def raised(call):
 
 
 def compiled():
+    gc.unfreeze()  # the server freezes all objects, which hides them from `get_objects`
     kernels = (each for each in gc.get_objects() if issubclass(type(each), Dispatcher))
     return {f"{each.__name__}{types}" for each in kernels if "khichdi" in each.__module__ for types in each.signatures}
 
 
 def served():
+    from khichdi.serving import listening
+
     listener, labels = socket.create_server(("127.0.0.1", 0)), []
     listening.listen = lambda *_: listener
 
@@ -59,15 +61,17 @@ def served():
 
 
 works = {line: command(line) for line in ["warm"]}
-warmed = compiled()
+warmed, imported = compiled(), list(sys.modules)
 files = [f"examples/{name}" for name in ("comments.csv", "stream.jsonl", "scripts.txt", "damaged.txt")]
 lines = [f"predict model {file} --explain --review --repair --skip-bad" for file in files]
 lines += [f"predict {name} {files[0]}" for name in ready_names() if "languages" not in name]
 lines += [f"lid tag {name} {files[0]}" for name in ready_names() if "languages" in name]
+lines += [f"predict fixtures/{name} {files[0]} --explain" for name in ("fast-v1", "labels-v2", "rules-v2")]
 lines += ["rules model --ignore movie --out ruled", f"predict ruled {files[0]} --explain"]
 works |= {line: command(line) for line in lines}
 outcomes = {"works": works, "list": khichdi.load("model").predict(TEXTS).tolist(), "served": served()}
 outcomes |= {"compiled by warm": sorted(warmed), "compiled later": sorted(compiled() - warmed)}
+outcomes["imported by warm"] = imported
 
 for name in ("a.parquet", "a.xlsx", "a.csv.gz"):
     Path(name).touch()

@@ -86,3 +86,7 @@ def test_anything_more_gets_one_line_that_names_what_to_install(outcomes):
 def test_after_warming_nothing_is_left_to_compile(outcomes):
     assert outcomes["compiled by warm"]
     assert outcomes["compiled later"] == []
+
+
+def test_warming_imports_the_libraries_whose_bytecode_an_image_needs(outcomes):
+    assert {"fastapi", "prometheus_client", "uvicorn"} <= set(outcomes["imported by warm"])

@@ -6,6 +6,7 @@ from khichdi.model.model import Model
 from khichdi.model.predictions import prediction_columns
 from khichdi.model.rules.rules import Rule, Rules
 from khichdi.tagging.tagger import WordTagger
+from khichdi.text.scripts import main_scripts
 from khichdi_kernels.compiling import stop_running_plain
 
 # Some kernels run only for a text of some kind: in another script, disguised, damaged, long or empty.
@@ -28,6 +29,7 @@ def warm(model: Model | WordTagger) -> None:
         for each in (model, replace(model, rules=_RULES)):
             prediction_columns(each, FIRST_TEXTS, review=True, reasons=True)
         warm_scorers(model)
+        main_scripts(FIRST_TEXTS)  # most trained models choose a scorer by script, though a ready one may not
     if tagger := model.tagger if isinstance(model, Model) else model:
         tagger.tag_texts(FIRST_TEXTS)
         tagger.probabilities([text.split() for text in FIRST_TEXTS])
