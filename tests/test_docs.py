@@ -163,3 +163,10 @@ def test_the_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], anchor
+
+
+def test_every_environment_variable_is_listed():
+    sources = [path for part in ("engine", "kernels", "recipes", "tests") for path in (ROOT / part).rglob("*.py")]
+    used = {name for path in sources for name in re.findall(r"KHICHDI_[A-Z_]+", path.read_text(encoding="utf-8"))}
+    listed = (ROOT / "docs/reference/commands.md").read_text(encoding="utf-8")
+    assert set(re.findall(r"KHICHDI_[A-Z_]+", listed)) == used
