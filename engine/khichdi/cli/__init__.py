@@ -32,7 +32,7 @@ from khichdi_kernels.compiling import compiling_late
 
 _PLAIN_CHARACTERS = 10_000  # Python reads these in about the time that compiled code takes to load
 _PATIENCE_TO_TRAIN = 70_000  # a first try on a hundred rows, which are read several times, need not wait for compiling
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # at Python's own 700, collecting takes an eighth of importing and compiling
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # at Python's own 700, collecting takes up to a fifth of a command
 
 app = new_app("A low-compute NLP engine for Indic and code-mixed comments.")
 

@@ -1,9 +1,8 @@
 """`khichdi predict`"""
 
-import gc
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -25,7 +24,6 @@ if TYPE_CHECKING:
     from khichdi.model.model import Model
 
 _OUT = "Its ending sets the format; by default CSV on standard output. For several files or a shard, a folder."
-_OBJECTS_A_COLLECTION = 100_000  # more than the batches in hand have
 
 
 @reads_tables
@@ -145,18 +143,6 @@ class _Added:
         return zip(*columns, strict=True)
 
 
-@contextmanager
-def _collecting_seldom() -> Iterator[None]:
-    """Rows hold no cycles, and looking through each batch for them would take a fifth of the time."""
-    before = gc.get_threshold()
-    gc.set_threshold(_OBJECTS_A_COLLECTION)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*before)
-
-
-@_collecting_seldom()
 def _score(
     source: "Source", out: Path, shape: output.Output, side_file: Path | None, added: _Added, evidence: "Evidence"
 ) -> None:
