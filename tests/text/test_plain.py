@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from itertools import count
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ import khichdi
 from khichdi.model.rules.phrases import Phrases
 from khichdi.text import FIRST_RULES, LATEST_RULES
 from khichdi.text.glance import glance
+from khichdi.text.readings import readings_of
 from khichdi.text.scanner import scan
 from khichdi.text.scripts import main_scripts
 from khichdi.text.words import end_to_end
@@ -85,3 +87,26 @@ def test_a_command_imports_numba_only_for_many_rows(fixtures, rows, compiles):
     command = [sys.executable, "-X", "importtime", "-m", "khichdi", "predict", fixtures / "released/models/from-fast"]
     finished = subprocess.run(command, input="kya mast movie hai\n" * rows, capture_output=True, text=True, check=True)
     assert ("numba" in finished.stderr) == compiles
+
+
+@pytest.mark.parametrize(
+    "unit", ["a ", "i u ", "a.", "a.. ", "a_ab", "#aB", "@a", "$!", "a'", "1.", "क ", "\u0301", "👍\u200d"]
+)
+def test_the_work_grows_no_faster_than_the_text(unit):
+    def lines_run(copies):
+        events = count()
+
+        def trace(*_):
+            next(events)
+            return trace
+
+        with compiling_late(10**9):
+            scan([unit], LATEST_RULES)  # learns its characters
+            sys.settrace(trace)
+            try:
+                readings_of(scan([unit * copies], LATEST_RULES))
+            finally:
+                sys.settrace(None)
+        return next(events)
+
+    assert lines_run(200) < 2.5 * lines_run(100)

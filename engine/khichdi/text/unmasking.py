@@ -84,6 +84,10 @@ def spelled_out_end(codes: NDArray, start: int, roles: NDArray, is_first: bool) 
 @routine
 def _spaced_run_end(codes: NDArray, start: int, roles: NDArray) -> int:
     """Only of Latin letters: in Indic scripts many words have one syllable."""
+    if start >= 4 and codes[start - 1] == codes[start - 3] == SPACE:
+        first, second = codes[start - 4], codes[start - 2]
+        if min(first, second) >= SMALL_A and max(first, second) <= SMALL_Z:
+            return 0  # the lone letter before found no run here. To look again from each would take quadratic time
     at, is_chat = start, True
     while at < len(codes) and SMALL_A <= codes[at] <= SMALL_Z and _letter_end(codes, at, roles) == at + 1:
         at, is_chat = at + 2, is_chat and codes[at] in _ONE_LETTER_WORDS
