@@ -117,13 +117,13 @@ def test_options_that_do_not_fit_together(khichdi_command, options, cause):
 
 
 @pytest.mark.parametrize("options", ["--all-probs --review", "--skip-bad --out-format jsonl"])
-def test_a_second_thread_changes_no_row_and_no_message(khichdi_command, invoke, monkeypatch, tmp_path, options):
+def test_a_second_process_changes_no_row_and_no_message(khichdi_command, invoke, monkeypatch, tmp_path, options):
     rows = [f'{at},"{["mast, movie", "idiot", "плохо", "f**k"][at % 4]}"\n' for at in range(75)]
     (tmp_path / "rows.csv").write_text("".join(["id,Remark\n", *rows * 8, "1,2,3\n", *rows]), encoding="utf-8")
     monkeypatch.setattr("khichdi.data.batches._BATCH_TEXTS", 70)
     results = []
     for threads in (1, 2):
-        monkeypatch.setattr("khichdi.cli.predict.most_threads", lambda threads=threads: threads)
+        monkeypatch.setattr("khichdi.cli.common.overlapping.most_threads", lambda threads=threads: threads)
         results.append(invoke(main, "predict", "model", "rows.csv", *options.split()))
     assert results[0] == results[1]
     assert len(results[0][1].splitlines()) == (675 if "skip" in options else 1 + 8 * 70)

@@ -2,8 +2,8 @@
 
 import csv
 import io
-import sys
-import threading
+import multiprocessing
+import os
 from contextlib import closing
 from itertools import count, islice
 from unittest.mock import patch
@@ -12,8 +12,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from khichdi.cli.common.overlapping import map_ahead
 from khichdi.cores import most_threads
-from khichdi.data.batches import map_ahead
 from khichdi.data.tables import delimited, writing
 from khichdi.errors import InputError
 
@@ -69,18 +69,23 @@ def test_all_that_comes_before_a_failure_is_answered_in_order(good, breaks):
             raise InputError(str(number))
         return number
 
-    answers = []
+    answers, numbers = [], count() if breaks == "work" else map(checked, count())
     with pytest.raises(InputError, match=str(good)):
-        answers.extend(map_ahead(checked, count()) if breaks == "work" else map_ahead(int, map(checked, count())))
-    assert answers == list(range(good))
+        answers.extend(map_ahead(checked, ((each, each) for each in numbers)))
+    assert answers == list(enumerate(range(good)))
 
 
 def test_little_is_read_ahead_and_closing_leaves_nothing_behind():
-    before, batches = (threading.active_count(), sys.getswitchinterval()), count()
+    batches = enumerate(count())
     with closing(map_ahead(str, batches)) as results:
-        assert list(islice(results, 10)) == list("0123456789")
-    assert next(batches) < 15
-    assert (threading.active_count(), sys.getswitchinterval()) == pytest.approx(before)
+        assert list(islice(results, 10)) == list(enumerate("0123456789"))
+    assert next(batches)[0] < 15
+    assert not multiprocessing.active_children()
+
+
+def test_a_worker_that_is_killed_is_named():
+    with pytest.raises(ChildProcessError, match="was stopped"):
+        list(map_ahead(lambda number: number and os._exit(1), enumerate(count())))
 
 
 @pytest.mark.parametrize(("asked", "wanted"), [("1", 1), ("2,1", 2), ("64", 4), ("0", 4), ("", 4), ("many", 4)])

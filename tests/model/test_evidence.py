@@ -80,8 +80,8 @@ def test_the_note_counts_all_batches_by_cause(model):
     evidence = Evidence(model.model_.ensemble.quickest)
     assert evidence.gaps(["mast movie"]) == {}
     assert evidence.notes(repaired=False) == []
-    evidence.gaps(["плохое кино", "f**k"])
-    evidence.gaps(["очень плохо"])
+    for texts in (["mast movie"], ["плохое кино", "f**k"], ["очень плохо"]):
+        evidence.count(len(texts), evidence.gaps(texts).values())
     assert evidence.notes(repaired=False) == [
         "The answer is a guess for 3 of 4 rows: 2 with a script that the model cannot read (Cyrillic); "
         "1 with a masked word"

@@ -117,5 +117,5 @@ def _note_unread(model: "Model", texts: Sequence[str], layout: Layout) -> None:
 
     evidence = Evidence(model.ensemble.quickest)
     for batch in in_batches(texts, len):
-        evidence.gaps(batch)
+        evidence.count(len(batch), evidence.gaps(batch).values())
     note(*evidence.notes(repaired=layout.repair))

@@ -4,23 +4,24 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import starmap
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from khichdi.cli.common import output
+from khichdi.cli.common.overlapping import can_overlap, map_ahead, map_in_turn
 from khichdi.cli.common.running import BaseRateOption, DeviceOption, ModelArgument, open_on
 from khichdi.cli.common.tables import TextOption, reads_tables
 from khichdi.console import note
-from khichdi.cores import most_threads
 from khichdi.errors import InputError
 from khichdi.settings import Layout
 from khichdi.storage.files import check_output, check_output_folder
 
 if TYPE_CHECKING:
     from khichdi.data.sources import Source
-    from khichdi.model.evidence import Evidence
+    from khichdi.model.evidence import Evidence, Gap
     from khichdi.model.model import Model
 
 _OUT = "Its ending sets the format; by default CSV on standard output. For several files or a shard, a folder."
@@ -131,8 +132,7 @@ class _Added:
             types |= dict.fromkeys([f"{task.name}_review"] * self.review + [f"{task.name}_reasons"] * self.reasons)
         return types
 
-    def cells(self, texts: Sequence[str]) -> Iterator[tuple[Any, ...]]:
-        """For each text."""
+    def columns(self, texts: Sequence[str]) -> list[list[Any]]:
         from khichdi.model.predictions import prediction_columns
 
         columns: list[list[Any]] = []
@@ -140,13 +140,13 @@ class _Added:
             columns += each.labels, each.probability
             columns += each.probabilities.T.tolist() if self.all_probs else []
             columns += filter(None, [each.review, each.reasons])
-        return zip(*columns, strict=True)
+        return columns
 
 
 def _score(
     source: "Source", out: Path, shape: output.Output, side_file: Path | None, added: _Added, evidence: "Evidence"
 ) -> None:
-    from khichdi.data.batches import in_batches, map_ahead
+    from khichdi.data.batches import in_batches
     from khichdi.data.columns import text_column
     from khichdi.data.files import STANDARD_STREAM
     from khichdi.data.tables import open_table
@@ -165,17 +165,20 @@ def _score(
         if not table.has_header and len(table.columns) == 1:
             table.columns = [classifier.text_column]
 
-        def score(pairs: Sequence[tuple[Any, str]]) -> output.Batch:
-            nonlocal rows_done
-            rows, texts = zip(*pairs, strict=True)
-            rows_done += len(rows)
-            evidence.gaps(batch := Batch(texts))
-            return zip(rows, added.cells(batch), strict=True)
+        def score(texts: Sequence[str]) -> tuple[list[list[Any]], list["Gap"]]:
+            return added.columns(batch := Batch(texts)), list(evidence.gaps(batch).values())
 
-        batches = in_batches(texts_in(table, text_at, on_broken), lambda pair: len(pair[1]))
+        def counted(rows: Sequence[Any], scored: tuple[list[list[Any]], list["Gap"]]) -> output.Batch:
+            nonlocal rows_done
+            rows_done += len(rows)
+            evidence.count(len(rows), scored[1])
+            return zip(rows, zip(*scored[0], strict=True), strict=True)
+
+        pairs = in_batches(texts_in(table, text_at, on_broken), lambda pair: len(pair[1]))
+        batches: Iterator[Any] = (tuple(zip(*batch, strict=True)) for batch in pairs)
         is_file = isinstance(source.rows, Path) and source.rows != STANDARD_STREAM and source.rows.is_file()
-        overlaps = is_file and added.is_quick and most_threads() > 1
-        with closing(map_ahead(score, batches) if overlaps else (score(batch) for batch in batches)) as scored:
-            shape.write(out, table, text_at, added.types(), scored)
+        mapping = map_ahead if is_file and added.is_quick and can_overlap() else map_in_turn
+        with closing(mapping(score, batches)) as scored:
+            shape.write(out, table, text_at, added.types(), starmap(counted, scored))
     if out != STANDARD_STREAM:
         note(f"Wrote {rows_done:,} rows to {out}")

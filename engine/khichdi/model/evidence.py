@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, compress
 from typing import NamedTuple
@@ -69,9 +69,12 @@ class Evidence:
         unsure = [at for at in new[is_unknown].tolist() if at not in gaps]
         sentences, known = _read(self.scorer, [texts[at] for at in unsure])
         gaps |= {at: gap for at, words in zip(unsure, sentences, strict=True) if (gap := _unread(words, known))}
-        self.rows += len(texts)
-        self.counts.update(gaps.values())
         return gaps
+
+    def count(self, rows: int, gaps: Iterable[Gap]) -> None:
+        """For the notes."""
+        self.rows += rows
+        self.counts.update(gaps)
 
     def notes(self, *, repaired: bool) -> list[str]:
         """One line on all the texts so far, or none."""
