@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -45,7 +46,7 @@ def test_evaluate_agrees_with_scikit_learn(rows, khichdi_command):
     for mean in ("micro", "macro", "weighted"):
         assert found[f"{mean}_f1"] == pytest.approx(f1_score(true, predicted, average=mean))
     assert found["classes"]["film"]["f1"] == pytest.approx(f1_score(true.film, predicted.film))
-    assert '>rude</td><td data-title="predicted">none<' in Path("r.html").read_text("utf-8")
+    assert re.search(">rude</td><td[^>]*>none<", Path("r.html").read_text("utf-8"))
     assert "no 'spam' for tags" in khichdi_command("evaluate several noisy.csv --robustness")
 
 

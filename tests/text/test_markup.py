@@ -115,6 +115,6 @@ def test_a_hashtag_as_long_as_a_text_may_be_is_cut_in_one_pass():
 
 def test_a_vocabulary_reads_many_texts_a_few_at_a_time(monkeypatch):
     sizes = []
-    monkeypatch.setattr("khichdi.text.tokens.scan", lambda texts, rules: sizes.append(len(texts)) or scan(texts, rules))
+    monkeypatch.setattr("khichdi.text.readings.scan", lambda some, rules: sizes.append(len(some)) or scan(some, rules))
     assert sentences_of(["b4kw4s"] * 5000, LATEST_RULES, {"bakwas"}) == [["bakwas"]] * 5000
     assert max(sizes) < 5000

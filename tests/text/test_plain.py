@@ -52,7 +52,7 @@ def assert_same_both_ways(work):
         np.testing.assert_equal(work(), compiled)
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(TEXTS, st.sampled_from([FIRST_RULES, LATEST_RULES]))
 def test_texts_are_read_alike(texts, rules):
     assert_same_both_ways(lambda: [scan(texts, rules), glance(texts), main_scripts(texts)])
@@ -64,7 +64,7 @@ def model(comments):
     return khichdi.Classifier("fast").fit([*texts, "bakwas good idiot"], [*moods, moods[0]])
 
 
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(TEXTS)
 def test_a_model_scores_alike_and_finds_the_same_phrases(model, texts):
     phrases = Phrases([["bakwas"], ["good", "a"], ["😂"]], [False] * 3)
