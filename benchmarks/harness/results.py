@@ -74,7 +74,8 @@ class Results(NamedTuple):
             else "Quote a figure with its machine."
         )
         warnings = [f"{job} was not measured: {reason}" for job, reason in self.skipped.items()]
-        return Verdict(f"khichdi is faster than its peer in {faster} of {len(self.rows)} timed cases.", step, warnings)
+        tally = f"khichdi is faster than its peer in {faster} of {len(self.rows)} timed cases."
+        return Verdict(tally if self.rows else "These jobs have a table each, below.", step, warnings)
 
     def _conditions(self) -> str:
         found, setup = machine.description(), self.setup
