@@ -77,6 +77,13 @@ def test_the_networks_read_only_the_close_calls_and_neighbours_change_nothing(mo
     np.testing.assert_allclose(together, [model.predict_proba([text])["topic"][0] for text in texts], atol=1e-5)
 
 
+def test_with_several_labels_a_row_the_networks_read_every_text(comments):
+    texts, moods, topics = zip(*comments[:60], strict=True)
+    ensemble = khichdi.Classifier(epochs=1).fit(texts, list(map(list, zip(moods, topics, strict=True)))).model_.ensemble
+    assert list(ensemble) == ["ngrams", "networks"]
+    assert ensemble.cascade is None
+
+
 def test_a_stored_cascade_gives_its_stored_scores(model, texts, fixtures, tmp_path):
     model.save(tmp_path)
     for each in (model, khichdi.load(tmp_path)):

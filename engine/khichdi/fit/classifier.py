@@ -125,8 +125,11 @@ def _train_preset(data: TrainingData, settings: Settings, run: Run) -> tuple[_Tr
     ngrams, linear = written.result()
     outputs = _calibrated(*alone(ngrams, linear), examples, settings)[0].outputs
     cascade = Cascade.fit([(each.calibration, each.decision) for each in outputs], linear, answers)
+    # With several labels a row the networks gain the most, and a cascade would give up much of that.
+    asks_all = any(group.is_multi for group in groups_of(examples.tasks))
+    cascade = replace(cascade, limit=np.inf) if asks_all else cascade
     scores = held_out(linear, cascade.for_calibration(linear, answers))
-    ensemble = Ensemble({"ngrams": ngrams, "networks": networks}, cascade)
+    ensemble = Ensemble({"ngrams": ngrams, "networks": networks}, None if asks_all else cascade)
     return (ensemble, scores), alone(*sounds.result()) if sounds else None
 
 
