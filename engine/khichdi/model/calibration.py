@@ -11,6 +11,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from khichdi.cores import one_blas_thread
+
 # The standard deviations of Gaussian priors. They decide only where rows are few.
 _WEIGHT, _WEIGHT_SPREAD, _LEAST_WEIGHT = 1.0, 1.5, 0.25
 _CROSS_SPREAD, _CROSS_ROWS = 1.2, 200  # of the whole term, which has half of that with so many rows
@@ -125,4 +127,5 @@ def _most_probable(
         return value + distances @ distances / 2, gradient + distances / spreads
 
     options = {"maxiter": 100, "ftol": 1e-7}
-    return minimize(posterior, means, jac=True, method="L-BFGS-B", bounds=Bounds(floors), options=options).x
+    with one_blas_thread():
+        return minimize(posterior, means, jac=True, method="L-BFGS-B", bounds=Bounds(floors), options=options).x
