@@ -1,5 +1,9 @@
-"""Cache lines: arrays that start on one, and asking for one early. Nothing here imports Numba before it compiles."""
+"""Arrays that start on a cache line, and the few of `simd`'s operations that also run as plain Python.
 
+Nothing here imports Numba before it compiles.
+"""
+
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -7,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 CACHE_LINE = 64
+GROUP = 8  # floats in a short vector
 
 
 def aligned_zeros(rows: int, width: int) -> NDArray[np.float32]:
@@ -16,18 +21,35 @@ def aligned_zeros(rows: int, width: int) -> NDArray[np.float32]:
     return spare[skip : skip + rows * width].reshape(rows, width)
 
 
-class _Prefetch:
-    def __call__(self, array: NDArray, at: Any) -> None:
-        """Start to bring this element's cache line from memory. Plain Python has nothing to gain."""
+class _AlsoInSimd:
+    """Python runs the function, and compiled code runs `simd`'s of the same name."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._function(*arguments)
 
     @cached_property
     def _numba_type_(self) -> Any:
         from numba.core.registry import cpu_target
 
-        from khichdi_kernels.simd import prefetch
+        from khichdi_kernels import simd
 
         cpu_target.typing_context.refresh()  # which may be older than that import
-        return cpu_target.typing_context.resolve_value_type(prefetch)
+        return cpu_target.typing_context.resolve_value_type(getattr(simd, self._function.__name__))
 
 
-prefetch = _Prefetch()
+@_AlsoInSimd
+def prefetch(array: NDArray, at: Any) -> None:
+    """Start to bring this element's cache line from memory. Plain Python has nothing to gain."""
+
+
+@_AlsoInSimd
+def load_group(array: NDArray, at: int) -> NDArray:
+    return array[at : at + GROUP]
+
+
+@_AlsoInSimd
+def store(array: NDArray, at: int, vector: NDArray) -> None:
+    array[at : at + len(vector)] = vector

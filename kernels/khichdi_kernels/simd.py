@@ -16,6 +16,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from khichdi_kernels.compiling import helper
+from khichdi_kernels.memory import GROUP
 
 LANES = 32
 
@@ -28,14 +29,18 @@ _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 class _VectorType(types.Type):
     """What Numba calls a vector."""
 
+    def __init__(self, lanes: int) -> None:
+        super().__init__(f"float32x{lanes}")
+        self.floats = ir.VectorType(ir.FloatType(), lanes)
 
-_vector = _VectorType(f"float32x{LANES}")
+
+_vector = _VectorType(LANES)
 
 
 @register_model(_VectorType)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _FLOATS)
+        super().__init__(manager, numba_type, numba_type.floats)
 
 
 @helper
@@ -55,20 +60,22 @@ def _call(builder: Any, name: str, result: Any, *arguments: Any, fastmath: tuple
     return builder.call(function, arguments, fastmath=fastmath)
 
 
-@intrinsic
-def load(_: Any, array: Any, at: Any) -> _Intrinsic:
+def _loader(kind: _VectorType) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments, _FLOATS), align=4, typ=_FLOATS)
+        return builder.load(_address(context, builder, signature, arguments, kind.floats), align=4, typ=kind.floats)
 
-    return _vector(array, types.intp), emit
+    return intrinsic(lambda _, array, at: (kind(array, types.intp), emit))
+
+
+load, load_group = _loader(_vector), _loader(_VectorType(GROUP))
 
 
 @intrinsic
 def store(_: Any, array: Any, at: Any, vector: Any) -> _Intrinsic:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _address(context, builder, signature, arguments, _FLOATS), align=4)
+        builder.store(arguments[2], _address(context, builder, signature, arguments, vector.floats), align=4)
 
-    return types.void(array, types.intp, _vector), emit
+    return types.void(array, types.intp, vector), emit
 
 
 @intrinsic
@@ -136,7 +143,7 @@ def _two_to_the(_: Any, exponent: Any) -> _Intrinsic:
 def _define(operation: Callable[..., Any], instruction: str) -> None:
     @type_callable(operation)
     def result_type(context: Any) -> Callable[[Any, Any], Any]:
-        return lambda left, right: _vector if left == right == _vector else None
+        return lambda left, right: left if left == right and isinstance(left, _VectorType) else None
 
     @lower_builtin(operation, _VectorType, _VectorType)
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from khichdi.data.arrays import examples_of
-from khichdi.linear.features import PAIR, Grams, View, grams_of, terms_of
+from khichdi.linear.features import PAIR, View, terms_of
+from khichdi.linear.grams import Known, grams_of
 from khichdi.linear.index import ABSENT, Index, numbered
 from khichdi.linear.matrix import FeatureMatrix
 from khichdi.linear.training import train_ngrams
@@ -67,13 +68,18 @@ def test_prediction_reads_a_text_as_training_did(comments, most_features, by_sou
     np.testing.assert_allclose(scores, matrix.values @ weights + 1, atol=5e-3)
 
 
-def test_a_new_word_scores_as_the_sum_of_its_grams(comments):
-    matrix = FeatureMatrix([row[0] for row in comments], Settings(), classes=1)
+@pytest.mark.parametrize("longest", [3, 5, 7])
+def test_a_new_word_scores_as_the_sum_of_its_grams(comments, longest):
+    def each_gram(firsts, view, index):
+        keys, _, offsets = grams_of(firsts, view)
+        return Known(rows := index.find(keys), (rows == ABSENT).view(np.uint8), offsets)
+
+    matrix = FeatureMatrix([row[0] for row in comments], Settings(longest_gram=longest), classes=1)
     weights = np.random.default_rng(0).normal(size=(matrix.values.shape[1], 1)).astype(np.float32)
-    scorer, new = matrix.scorer(weights, np.zeros(1)), ["bakwaaser mastt", "", "zzq बुराई x", "idiotic"]
+    scorer, new = matrix.scorer(weights, np.zeros(1)), ["bakwaaser mastt", "", "zzq बुराई x", "idiotic", "bakwas" * 9]
     matrix._prefixes = []
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("khichdi.linear.features.Grams", lambda keys, depths, offsets: Grams(keys, 0 * depths, offsets))
+        patch.setattr("khichdi.linear.scorer.known_grams", each_gram)
         one_by_one = matrix.scorer(weights, np.zeros(1)).scores(new)
     np.testing.assert_allclose(scorer.scores(new), one_by_one, atol=5e-3)
 

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from khichdi import tokenize
-from khichdi.text.tokens import tokenize_all
+from khichdi.text import FIRST_RULES, LATEST_RULES
+from khichdi.text.tokens import tokenize_all, tokens_of
 
 INDIC = st.characters(min_codepoint=0x900, max_codepoint=0xDFF, exclude_categories=["Cn"])
 COMMENTS = st.text(INDIC | st.sampled_from("abcXYZé 019.,@#_'।\n😂🏽♂\u200d\ufe0f"), max_size=40)
@@ -124,3 +125,9 @@ def test_invisible_characters_change_nothing(text, invisible):
 @given(st.lists(ANY_TEXT, max_size=5))
 def test_texts_in_a_batch_do_not_touch(texts):
     assert list(tokenize_all(texts)) == [tokenize(text) for text in texts]
+
+
+@given(st.text(st.sampled_from("கஅஒஸரஶ்ொோௌெோௗ কোো ൊൌൗെ ೇೋೕ ୋୗ ේො")), st.sampled_from([FIRST_RULES, LATEST_RULES]))
+def test_the_short_way_to_fold_a_text_agrees_with_the_long_way(text, rules):
+    short, long = (tokens_of(each, rules) for each in (text, f"{text} \u200b"))  # what is invisible takes the long way
+    assert [(word, word.start, word.end) for word in short] == [(word, word.start, word.end) for word in long]

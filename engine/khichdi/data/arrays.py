@@ -47,7 +47,7 @@ def texts_of(column: Any) -> list[str]:
     texts = list(_values(column, "texts"))
     if set(map(type, texts)) - {str}:
         texts = [text if isinstance(text, str) else _as_text(text) for text in texts]
-    if (longest := max(map(len, texts), default=0)) > LONGEST_TEXT:
+    if sum(map(len, texts)) > LONGEST_TEXT and (longest := max(map(len, texts))) > LONGEST_TEXT:
         raise InputError(f"a text has {longest:,} characters; the limit is {LONGEST_TEXT:,}")
     return texts
 

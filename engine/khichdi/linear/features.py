@@ -1,4 +1,4 @@
-"""Hashing what a text is made of: its words, its pairs of words, and each word's character n-grams.
+"""Hashing what a text is made of: its words and its pairs of words. `grams` adds each word's character n-grams.
 
 Saved models hold these hashes, so they must never change.
 """
@@ -14,10 +14,9 @@ from khichdi.text.words import SPACE, Words
 from khichdi_kernels.compiling import helper, text_kernel
 
 PAIR = -1
-_LONGEST_WORD = 30
-_SHORTEST_SOUND, _LONGEST_SOUND = 3, 5  # of the n-grams of a word's second form
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
-_WORD_SEED, _GRAM_SEED, _PAIR_SEED, _EDGE, _SOUND_SEED, _WHOLE_SEED = (np.uint64(n << 32) for n in range(1, 7))
+_INVERSE = np.uint64(pow(int(_MULTIPLIER), -1, 2**64))
+_WORD_SEED, GRAM_SEED, _PAIR_SEED, _EDGE, SOUND_SEED, WHOLE_SEED = (np.uint64(n << 32) for n in range(1, 7))
 
 
 class View(NamedTuple):
@@ -48,12 +47,6 @@ class Terms(NamedTuple):
     offsets: NDArray[np.int64]  # (texts + 1,)
 
 
-class Grams(NamedTuple):
-    keys: NDArray[np.uint64]
-    depths: NDArray[np.uint8]  # how many of the n-grams just before each one are its prefixes. Zero in the first rules
-    offsets: NDArray[np.int64]  # (words + 1,)
-
-
 def terms_of(words: Words, offsets: NDArray[np.int64]) -> Terms:
     """offsets: (texts + 1,), each text's first word."""
     texts, most_words = len(offsets) - 1, int((offsets[1:] - offsets[:-1]).max(initial=0))
@@ -63,21 +56,12 @@ def terms_of(words: Words, offsets: NDArray[np.int64]) -> Terms:
     return Terms(keys[:count], starts[:count], term_offsets)
 
 
-def grams_of(firsts: Words, view: View) -> Grams:
-    """The n-grams of both forms of each word, and its whole second form. A space marks each end of a word."""
-    words, seconds = len(firsts.starts), view.second(firsts)
-    most = words * (_LONGEST_WORD + 2) * (view.longest_gram + _LONGEST_SOUND)  # only the used part takes memory
-    keys, depths, offsets = np.empty(most, np.uint64), np.empty(most, np.uint8), np.zeros(words + 1, np.int64)
-    count = _add_all_grams(*firsts, view.longest_gram, *seconds, (keys, depths), offsets)
-    return Grams(keys[:count], depths[:count] if view.text_rules > FIRST_RULES else np.zeros(count, np.uint8), offsets)
-
-
 def term_keys(firsts: Words) -> NDArray[np.uint64]:
     return _wholes(_WORD_SEED, firsts)
 
 
 def second_keys(seconds: Words) -> NDArray[np.uint64]:
-    return _wholes(_WHOLE_SEED, seconds)
+    return _wholes(WHOLE_SEED, seconds)
 
 
 def _wholes(seed: np.uint64, words: Words) -> NDArray[np.uint64]:
@@ -88,7 +72,7 @@ def _wholes(seed: np.uint64, words: Words) -> NDArray[np.uint64]:
 @text_kernel
 def _hash_wholes(seed: np.uint64, characters: NDArray, starts: NDArray, keys: NDArray) -> None:
     for word, start in enumerate(starts):
-        keys[word] = _whole(seed, characters, start)
+        keys[word] = whole(seed, characters, start)
 
 
 @text_kernel
@@ -101,7 +85,7 @@ def _add_terms(
     for text in range(texts):
         previous = _EDGE
         for token in range(token_offsets[text], token_offsets[text + 1]):
-            word = _whole(_WORD_SEED, characters, token_starts[token])
+            word = whole(_WORD_SEED, characters, token_starts[token])
             count = _add_once(word, token_starts[token], keys, starts, seen, offsets[text], count)
             count = _add_once(_pair(previous, word), PAIR, keys, starts, seen, offsets[text], count)
             previous = word
@@ -109,42 +93,10 @@ def _add_terms(
     return count
 
 
-@text_kernel
-def _add_all_grams(
-    characters: NDArray, starts: NDArray, longest: int, seconds: NDArray, second_starts: NDArray,
-    found: tuple, offsets: NDArray,
-) -> int:  # fmt: skip
-    (keys, depths), count = found, 0
-    for word, start in enumerate(starts):
-        count = _add_grams(_GRAM_SEED, characters, start, 1, longest, found, count)
-        if seconds[second_starts[word]] != SPACE:
-            count = _add_grams(_SOUND_SEED, seconds, second_starts[word], _SHORTEST_SOUND, _LONGEST_SOUND, found, count)
-            keys[count], depths[count] = _whole(_WHOLE_SEED, seconds, second_starts[word]), 0
-            count += 1
-        offsets[word + 1] = count
-    return count
-
-
 @helper
-def _add_grams(
-    seed: np.uint64, characters: NDArray, start: int, shortest: int, longest: int, found: tuple, count: int
-) -> int:
-    (keys, depths), last = found, start
-    while characters[np.uint64(last)] != SPACE and last < start + _LONGEST_WORD:
-        last += 1
-    for first in range(start - 1, last):
-        gram, opening = seed, count
-        for at in range(first, min(first + longest, last + 1)):
-            gram = _extend(gram, characters[np.uint64(at)] if at >= start else np.uint32(SPACE))
-            keys[np.uint64(count)], depths[np.uint64(count)] = gram, count - opening
-            count += (at >= start) & (at - first >= shortest - 1)  # a space alone says nothing
-    return count
-
-
-@helper
-def _whole(key: np.uint64, characters: NDArray, at: int) -> np.uint64:
+def whole(key: np.uint64, characters: NDArray, at: int) -> np.uint64:
     while characters[np.uint64(at)] != SPACE:
-        key = _extend(key, characters[np.uint64(at)])
+        key = extended(key, characters[np.uint64(at)])
         at += 1
     return key
 
@@ -163,10 +115,16 @@ def _add_once(key: np.uint64, start: int, keys: NDArray, starts: NDArray, seen: 
 
 @helper
 def _pair(first: np.uint64, second: np.uint64) -> np.uint64:
-    return _extend(_extend(_PAIR_SEED, first), second)
+    return extended(extended(_PAIR_SEED, first), second)
 
 
 @helper
-def _extend(key: np.uint64, part: np.uint64) -> np.uint64:
+def extended(key: np.uint64, part: np.uint64) -> np.uint64:
     mixed = (key ^ np.uint64(part)) * _MULTIPLIER
     return mixed ^ mixed >> np.uint64(32)
+
+
+@helper
+def shortened(key: np.uint64, last: np.uint64) -> np.uint64:
+    """The key that was `extended` by this part."""
+    return (key ^ key >> np.uint64(32)) * _INVERSE ^ np.uint64(last)

@@ -1,7 +1,5 @@
 """Hash tables of features' keys: from a key to its row, and numbering keys as they come."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,17 +7,9 @@ from khichdi_kernels.compiling import helper, text_kernel
 from khichdi_kernels.memory import prefetch
 
 ABSENT = -1
-AHEAD = 32  # lookups wait on memory, so each asks for a later one's cache line
+AHEAD = 128  # lookups wait on memory, so each asks for a later one's cache line
 _ROW_BITS = np.uint64(24)
 _ROW_MASK = np.uint64(2**24 - 1)
-
-
-class Chains(NamedTuple):
-    """A chain is keys in a row, of which each has one more depth than the one before."""
-
-    rows: NDArray[np.int32]  # of each chain's last known key, or ABSENT
-    passed: NDArray[np.uint8]  # how many keys follow that one
-    offsets: NDArray[np.int64]  # (bags + 1,)
 
 
 class Index:
@@ -31,25 +21,18 @@ class Index:
     def __init__(self, keys: NDArray[np.uint64]) -> None:
         if len(keys) >= _ROW_MASK:
             raise ValueError(f"an index holds fewer than {_ROW_MASK} keys")
-        self._mask = np.uint64((1 << (3 * len(keys)).bit_length()) - 1)
+        self.mask = np.uint64((1 << (3 * len(keys)).bit_length()) - 1)
         # With the keys in the order of their own slots, each takes its own or the one after its neighbour's.
-        ordered = np.sort((keys & self._mask) << _ROW_BITS | np.arange(len(keys), dtype=np.uint64))
+        ordered = np.sort((keys & self.mask) << _ROW_BITS | np.arange(len(keys), dtype=np.uint64))
         rows, before = ordered & _ROW_MASK, np.arange(len(keys))
         places = np.maximum.accumulate((ordered >> _ROW_BITS).view(np.int64) - before) + before
-        self._slots = np.zeros(int(places.max(initial=self._mask)) + 2, np.uint64)
-        self._slots[places] = keys[rows.view(np.int64)] & ~_ROW_MASK | rows + np.uint64(1)
+        self.slots = np.zeros(int(places.max(initial=self.mask)) + 2, np.uint64)
+        self.slots[places] = keys[rows.view(np.int64)] & ~_ROW_MASK | rows + np.uint64(1)
 
     def find(self, keys: NDArray[np.uint64]) -> NDArray[np.int32]:
         """Each key's row, or ABSENT."""
-        _find(self._slots, self._mask, keys, rows := np.empty(len(keys), np.int32))
+        _find(self.slots, self.mask, keys, rows := np.empty(len(keys), np.int32))
         return rows
-
-    def find_longest(self, keys: NDArray[np.uint64], depths: NDArray, offsets: NDArray) -> Chains:
-        """offsets: (bags + 1,), each bag's first key."""
-        most = len(keys) + 1
-        found = Chains(np.empty(most, np.int32), np.empty(most, np.uint8), np.empty_like(offsets))
-        count = _find_longest(self._slots, self._mask, keys, depths, offsets, *found, np.empty((2, most), np.uint32))
-        return Chains(found.rows[:count], found.passed[:count], found.offsets)
 
 
 def numbered(keys: NDArray[np.uint64]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
@@ -91,41 +74,15 @@ def _slot_of(key: np.uint64, slots: NDArray, distinct: NDArray) -> np.uint64:
 
 @text_kernel
 def _find(slots: NDArray, mask: np.uint64, keys: NDArray, rows: NDArray) -> None:
-    for at, key in enumerate(keys):
-        prefetch(slots, np.intp(keys[np.uint64(min(at + AHEAD, len(keys) - 1))] & mask))
-        rows[at] = _row_of(key, slots, mask)
-
-
-@text_kernel
-def _find_longest(
-    slots: NDArray, mask: np.uint64, keys: NDArray, depths: NDArray, offsets: NDArray,
-    rows: NDArray, passed: NDArray, chain_offsets: NDArray, room: NDArray,
-) -> int:  # fmt: skip
-    """Fill the fields of `Chains`, and return their number. It goes in rounds, so that lookups can overlap."""
-    places, pending, chains = room[0], room[1], 0
-    chain_offsets[0] = 0
-    for bag in range(1, len(offsets)):
-        for at in range(offsets[bag - 1], offsets[bag]):
-            chains += depths[np.uint64(at)] == 0
-            places[np.uint64(chains - 1)] = at
-        chain_offsets[bag] = chains
-    for chain in range(chains):
-        pending[chain], passed[chain] = chain, 0
-    count = chains
-    while count:
-        last, count = count - 1, 0
-        for at in range(last + 1):
-            prefetch(slots, np.intp(keys[places[np.uint64(min(at + AHEAD, last))]] & mask))
-            chain, place = pending[at], places[at]
-            rows[chain] = row = _row_of(keys[place], slots, mask)
-            goes_on = (row == ABSENT) & (depths[place] > 0)
-            passed[chain] += goes_on
-            pending[np.uint64(count)], places[np.uint64(count)], count = chain, place - goes_on, count + goes_on
-    return chains
+    later = keys[AHEAD:]
+    for at in range(len(keys)):
+        if at < len(later):
+            prefetch(slots, np.intp(later[at] & mask))
+        rows[at] = row_of(keys[at], slots, mask)
 
 
 @helper
-def _row_of(key: np.uint64, slots: NDArray, mask: np.uint64) -> np.int32:
+def row_of(key: np.uint64, slots: NDArray, mask: np.uint64) -> np.int32:
     slot = key & mask
     # Whether a key is there cannot be foreseen, so the first two slots are tried with no branch.
     slot += np.uint64(_is_another(slots[slot], key))

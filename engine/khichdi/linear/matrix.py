@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, eye_array, hstack
 
-from khichdi.linear.features import PAIR, View, grams_of, terms_of
+from khichdi.linear.features import PAIR, View, terms_of
+from khichdi.linear.grams import grams_of
 from khichdi.linear.index import numbered
 from khichdi.linear.scorer import NgramScorer
 from khichdi.settings import Settings

@@ -12,7 +12,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.linear.features import View, grams_of, second_keys, term_keys, terms_of
+from khichdi.linear.features import View, second_keys, term_keys, terms_of
+from khichdi.linear.grams import grams_of, known_grams
 from khichdi.linear.index import ABSENT, Index
 from khichdi.linear.sums import absent_words, padded, scores_of
 from khichdi.storage.restoring import Arrays, Stored, restored
@@ -28,7 +29,7 @@ class NgramScorer:
     def __init__(self, view: View, *, keys: NDArray[np.uint64], table: NDArray, absent: NDArray, bias: NDArray) -> None:
         """table: (keys, scores + 1), a feature's scores and then its squared length.
 
-        absent: (2, scores + 1), the same for an unknown term and an unknown n-gram. bias: (scores,).
+        absent: (2, scores + 1), the same for an unknown term and n-gram, which score zero. bias: (scores,).
         """
         if table.shape != (len(keys), len(bias) + 1) or absent.shape != (2, len(bias) + 1) or view.longest_gram < 1:
             raise ValueError("the parts of the n-gram model do not fit each other")
@@ -44,9 +45,9 @@ class NgramScorer:
         terms = terms_of(words := self.view.first(tokens), offsets)
         rows = self._index.find(terms.keys)
         new_words, new_offsets = absent_words(terms, rows)
-        grams = grams_of(Words(words.characters, new_words), self.view)
-        chains = self._index.find_longest(grams.keys, grams.depths, grams.offsets[new_offsets])
-        return scores_of(self._table, self.absent, self.bias, rows, terms.offsets, chains)
+        grams = known_grams(Words(words.characters, new_words), self.view, self._index)
+        by_text = grams._replace(offsets=grams.offsets[new_offsets])
+        return scores_of(self._table, self.absent[:, -1], self.bias, rows, terms.offsets, by_text)
 
     def knows(self, words: Sequence[str]) -> NDArray[np.bool_]:
         """For each token, whether training had it, its sound key, or over half of its n-grams."""
@@ -70,7 +71,7 @@ class NgramScorer:
         """It runs on a CPU, whatever is asked."""
 
     def stored(self) -> Stored:
-        table = self._table[1:, : len(self.bias) + 1].astype(np.float16)
+        table = self._table[1:-1, : len(self.bias) + 1].astype(np.float16)
         return self.view._asdict(), {"keys": self.keys, "table": table, "absent": self.absent, "bias": self.bias}
 
     @classmethod

@@ -4,17 +4,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.linear.features import PAIR, Terms
-from khichdi.linear.index import ABSENT, AHEAD, Chains
-from khichdi_kernels.compiling import routine, text_kernel
-from khichdi_kernels.memory import aligned_zeros, prefetch
-
-_GROUP = 4
+from khichdi.linear.grams import Known
+from khichdi.linear.index import ABSENT, AHEAD
+from khichdi_kernels.compiling import helper, text_kernel
+from khichdi_kernels.memory import GROUP, aligned_zeros, load_group, prefetch, store
 
 
 def padded(table: NDArray) -> NDArray[np.float32]:
-    """For `scores_of`: with a first row of zeros for ABSENT, and whole groups of columns."""
-    result = aligned_zeros(1 + len(table), table.shape[1] + -table.shape[1] % _GROUP)
-    result[1:, : table.shape[1]] = table
+    """For `scores_of`: with a first row of zeros for ABSENT, and a last one, as a group may reach past its row."""
+    result = aligned_zeros(len(table) + 2, table.shape[1] + -table.shape[1] % (GROUP // 2))
+    result[1:-1, : table.shape[1]] = table
     return result
 
 
@@ -26,11 +25,12 @@ def absent_words(terms: Terms, rows: NDArray[np.int32]) -> tuple[NDArray[np.int6
 
 
 def scores_of(
-    table: NDArray, absent: NDArray, bias: NDArray, rows: NDArray, offsets: NDArray, chains: Chains
+    table: NDArray, absent: NDArray, bias: NDArray, rows: NDArray, offsets: NDArray, grams: Known
 ) -> NDArray[np.float32]:
-    """(texts, scores). `rows` and `offsets` are the terms', and `chains` the n-grams'. See `NgramScorer`."""
-    scores, sums = np.empty((len(offsets) - 1, len(bias)), np.float32), np.empty((2, table.shape[1]), np.float32)
-    _score(table.ravel(), absent, bias, rows, offsets, *chains, sums, scores)
+    """(texts, scores). `rows` and `offsets` are the terms'. absent: an unknown term's and n-gram's squared length."""
+    texts, width = len(offsets) - 1, table.shape[1]
+    scores, sums = np.empty((texts, len(bias)), np.float32), np.zeros((texts, width + GROUP), np.float32)
+    _score(table.ravel(), width, *absent, bias, rows, offsets, *grams, sums, scores)
     return scores
 
 
@@ -48,34 +48,33 @@ def _gather_absent(
 
 @text_kernel
 def _score(
-    table: NDArray, absent: NDArray, bias: NDArray, term_rows: NDArray, term_offsets: NDArray,
-    gram_rows: NDArray, passed: NDArray, gram_offsets: NDArray, sums: NDArray, scores: NDArray,
+    table: NDArray, width: int, term_square: np.float32, gram_square: np.float32, bias: NDArray,
+    term_rows: NDArray, term_offsets: NDArray, gram_rows: NDArray, unknown: NDArray, gram_offsets: NDArray,
+    all_sums: NDArray, scores: NDArray,
 ) -> None:  # fmt: skip
-    of_terms, of_grams, square = sums[0], sums[1], len(bias)
+    square = len(bias)
     for text in range(len(scores)):
-        _sum_rows(table, term_rows, term_offsets[text], term_offsets[text + 1], absent[0], of_terms)
-        _sum_rows(table, gram_rows, gram_offsets[text], gram_offsets[text + 1], absent[1], of_grams)
-        unknown = np.int64(0)
-        for at in range(gram_offsets[text], gram_offsets[text + 1]):
-            unknown += passed[np.uint64(at)]
-        length = np.sqrt(of_terms[square] + of_grams[square] + np.float32(unknown) * absent[1, square])
+        sums = all_sums[text]
+        terms, grams = _add_rows(table, width, term_rows, term_offsets[text], term_offsets[text + 1], sums), np.int64(0)
+        if gram_offsets[text] < gram_offsets[text + 1]:
+            _add_rows(table, width, gram_rows, gram_offsets[text], gram_offsets[text + 1], sums)
+            for at in range(gram_offsets[text], gram_offsets[text + 1]):
+                grams += unknown[np.uint64(at)]
+        length = np.sqrt(sums[square] + np.float32(terms) * term_square + np.float32(grams) * gram_square)
         for column in range(square):
-            scores[text, column] = (of_terms[column] + of_grams[column]) / length + bias[column]
+            scores[text, column] = sums[column] / length + bias[column]
 
 
-@routine
-def _sum_rows(table: NDArray, rows: NDArray, start: int, end: int, absent: NDArray, sums: NDArray) -> None:
-    width, absentees = len(sums), 0
-    for column in range(0, width, _GROUP):
-        # Four sums in registers, side by side, so that none waits for another.
-        first = second = third = fourth = np.float32(0)
-        absentees = 0
+@helper
+def _add_rows(table: NDArray, width: int, rows: NDArray, start: int, end: int, sums: NDArray) -> int:
+    """Returns how many were ABSENT."""
+    absentees, later = 0, rows[AHEAD:]
+    for column in range(0, width, GROUP):
+        own, absentees = load_group(sums, column), 0
         for at in range(start, end):
-            prefetch(table, (np.int64(rows[np.uint64(min(at + AHEAD, len(rows) - 1))]) + 1) * width + column)
+            if at < len(later):
+                prefetch(table, (np.int64(later[np.uint64(at)]) + 1) * width + column)
             row = np.int64(rows[np.uint64(at)])
-            place, absentees = (row + 1) * width + column, absentees + (row == ABSENT)
-            first, second = first + table[np.uint64(place)], second + table[np.uint64(place + 1)]
-            third, fourth = third + table[np.uint64(place + 2)], fourth + table[np.uint64(place + 3)]
-        sums[column], sums[column + 1], sums[column + 2], sums[column + 3] = first, second, third, fourth
-    for column in range(len(absent)):
-        sums[column] += absentees * absent[column]
+            own, absentees = own + load_group(table, (row + 1) * width + column), absentees + int(row == ABSENT)
+        store(sums, column, own)
+    return absentees

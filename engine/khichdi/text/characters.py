@@ -132,6 +132,11 @@ def equal_spellings(version: int) -> dict[str, str]:
     return {typed: meant for typed, meant in spellings.items() if not typed[0].isascii()} | _URDU_SPELLINGS
 
 
+def _stays_in_place(character: str) -> bool:
+    """Whether it is a vowel sign that Unicode's ordering of marks never moves."""
+    return unicodedata.category(character) == "Mc" and not unicodedata.combining(character)
+
+
 def _pack(spelling: str) -> int:
     """Up to three characters in one integer, the last in the lowest bits."""
     return sum(ord(character) << CODE_POINT_BITS * at for at, character in enumerate(reversed(spelling)))
@@ -142,10 +147,10 @@ class Tables(NamedTuple):
 
     roles: NDArray[np.uint8]
     folds: NDArray[np.uint32]  # (code points, LONGEST_FOLD), padded with zeros
-    plain: NDArray[np.uint32]  # its fold, if that is one character and is never dropped; else zero
+    plain: NDArray[np.uint32]  # the one character that it becomes, if that is never dropped; else zero
     mark_order: NDArray[np.uint8]  # Unicode's combining class
-    ends_spelling: NDArray[np.bool_]
-    nearly_ends_spelling: NDArray[np.bool_]  # whether it is the last but one of any
+    ends_spelling: NDArray[np.uint32]  # one bit, by its code point, if it is the last of any
+    nearly_ends_spelling: NDArray[np.uint32]  # the bits of those that it stands before
     spellings: NDArray[np.int64]  # packed and sorted
     rewrites: NDArray[np.int64]  # packed, one for each spelling
     latin: NDArray[np.uint8]  # what each of the first code points passes for, or zero
@@ -157,7 +162,8 @@ class RuleBook:
 
     def __init__(self, version: int) -> None:
         self.version = version
-        spellings = sorted(equal_spellings(version).items(), key=lambda rule: _pack(rule[0]))
+        self._spellings = equal_spellings(version)
+        spellings = sorted(self._spellings.items(), key=lambda rule: _pack(rule[0]))
         code_points = 0x110000
         self._lock = threading.Lock()
         self._tables = Tables(
@@ -165,8 +171,8 @@ class RuleBook:
             folds=np.zeros((code_points, LONGEST_FOLD), np.uint32),
             plain=np.zeros(code_points, np.uint32),
             mark_order=np.zeros(code_points, np.uint8),
-            ends_spelling=np.zeros(code_points, np.bool_),
-            nearly_ends_spelling=np.zeros(code_points, np.bool_),
+            ends_spelling=np.zeros(code_points, np.uint32),
+            nearly_ends_spelling=np.zeros(code_points, np.uint32),
             spellings=np.array([_pack(typed) for typed, _ in spellings]),
             rewrites=np.array([_pack(meant) for _, meant in spellings]),
             latin=np.zeros(max(map(ord, _LOOK_ALIKES)) + 1, np.uint8),
@@ -174,10 +180,10 @@ class RuleBook:
         )
         for latin, *others in map(list, _LOOK_ALIKES.split()):
             self._tables.latin[list(map(ord, others))] = ord(latin)
-        self._tables.ends_spelling[[ord(typed[-1]) for typed, _ in spellings]] = True
-        self._tables.nearly_ends_spelling[[ord(typed[-2]) for typed, _ in spellings]] = True
         self._made_from: dict[str, str] = {}  # by a spelling's first character, all that it may be rewritten to
         for typed, meant in spellings:
+            self._tables.ends_spelling[ord(typed[-1])] = bit = 1 << ord(typed[-1]) % 32
+            self._tables.nearly_ends_spelling[ord(typed[-2])] |= bit
             self._made_from[typed[0]] = self._made_from.get(typed[0], "") + meant
 
     def covering(self, code_points: NDArray[np.uint32]) -> Tables:
@@ -200,6 +206,11 @@ class RuleBook:
         self._tables.folds[code_point, : len(plain)] = list(map(ord, plain))
         if len(plain) == 1 and role_of(plain, self.version) not in (Role.ACCENT, Role.JOINER):
             self._tables.plain[code_point] = ord(plain)
+        elif self._spellings.get(plain) == character and all(map(_stays_in_place, plain)):
+            # A two-part vowel sign is put together again, unless a part joins the character before.
+            self._tables.plain[code_point] = code_point
+            for part in plain:
+                self._tables.ends_spelling[code_point] |= self._tables.ends_spelling[ord(part)]
         self._tables.mark_order[code_point] = unicodedata.combining(character)
         self._tables.roles[code_point] = role_of(character, self.version)
         for made in self._made_from.get(character, ""):

@@ -31,7 +31,7 @@ def fill_plainly(codes: NDArray, text: NDArray, tables: Tables) -> bool:
     for at in range(len(text) if bits > 0x7F and is_plain else 0):
         code = codes[at]
         if text[at] > 0x7F:
-            may_be_respelled = tables.ends_spelling[code] & tables.nearly_ends_spelling[before]
+            may_be_respelled = tables.ends_spelling[code] & tables.nearly_ends_spelling[before] > 0
             may_move = (tables.mark_order[code] > 0) & (tables.mark_order[before] > 0)
             is_repeated = (code == before) & (tables.roles[code] == Role.SIGN.value)
             is_plain &= not (may_be_respelled | may_move | is_repeated)
@@ -74,9 +74,7 @@ def _respell(line: Line, size: int, tables: Tables) -> int:
         line.codes[kept], line.starts[kept], line.ends[kept] = code, line.starts[read], end
         kept += 1
         while (
-            kept > 1
-            and tables.ends_spelling[line.codes[kept - 1]]
-            and tables.nearly_ends_spelling[line.codes[kept - 2]]
+            kept > 1 and tables.ends_spelling[line.codes[kept - 1]] & tables.nearly_ends_spelling[line.codes[kept - 2]]
         ):
             rewritten = _rewrite_end(line, kept, tables)
             if rewritten < 0:

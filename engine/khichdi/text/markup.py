@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.text.words import SPACE, end_to_end, once_a_batch
+from khichdi_kernels.compiling import text_kernel
 
 OPENINGS = _TAG, _ENTITY, _ESCAPE = tuple(b"<&\\")
 _WITHIN_WORDS = "a|b|i|u|em|strong|span|font|sub|sup|small|mark|del|strike|wbr"
@@ -34,16 +35,26 @@ _IGNORED, _PART_OF_THE_LAST = "\u200b", "\ufe0f"
 def without_markup(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
     """As `end_to_end` gives them."""
     codes, lengths = end_to_end(texts)
-    # This is many times quicker than the pattern, and few texts have any.
-    openings = np.flatnonzero((codes == _TAG) | (codes == _ENTITY) | (codes == _ESCAPE))
-    openings = openings[codes.take(openings + 1, mode="clip") > SPACE]  # as in "you & me"
-    if not len(openings):
-        return codes, lengths
-    codes, ends = codes.copy(), lengths.cumsum()
-    for at in set(ends.searchsorted(openings, "right").tolist()):
+    _find_suspects(codes, lengths, ends := np.empty_like(lengths))
+    plain_codes = codes
+    for at in ends.nonzero()[0].tolist():
         if (plain := _MARKUP.sub(_overwrite, texts[at])) != texts[at]:
-            codes[ends[at] - len(plain) : ends[at]] = end_to_end([plain])[0]
-    return codes, lengths
+            plain_codes = codes.copy() if plain_codes is codes else plain_codes
+            plain_codes[ends[at] - len(plain) : ends[at]] = end_to_end([plain])[0]
+    return plain_codes, lengths
+
+
+@text_kernel
+def _find_suspects(code_points: NDArray, lengths: NDArray, ends: NDArray) -> None:
+    """A text gets its end if it has an opening, other than as in "you & me", and else zero. Few texts have any."""
+    read = 0
+    for text, length in enumerate(lengths):
+        codes, read, is_suspect = code_points[read : read + length], read + length, False
+        for at in range(len(codes) - 1):  # by index, which the compiler turns into vector code
+            is_suspect |= ((codes[at] == _TAG) | (codes[at] == _ENTITY) | (codes[at] == _ESCAPE)) & (
+                codes[at + 1] > SPACE
+            )
+        ends[text] = read if is_suspect else 0
 
 
 def _overwrite(found: re.Match[str]) -> str:

@@ -17,13 +17,13 @@ from khichdi_kernels.compiling import helper, routine, text_kernel
 
 MERGE_DOUBLES = " ".join(f"{letter * copies}>{letter}" for letter in ascii_lowercase for copies in (2, 3, 4))
 _LONGEST_WORD = 40
-_GROWTH = 16  # a letter becomes at most 4, and the passes at most double those
+_GROWTH = 16  # a letter becomes at most 4, the passes at most double those, and each half of a line has room for all
 _ASCII, _CODE_POINTS = 128, 0xD80
 _START, _END = map(ord, "^$")
 _LETTER, _SIGN = 1, 2  # a sign takes back the vowel that the letter before it carries
 _CARRIED = ord("A"), ord("V")
 # A step is the letters that it writes, the first in the lowest byte; then their number; then the next state.
-_MOST_WRITTEN, _COUNT_AT, _STATE_AT = 5, 40, 48
+_MOST_WRITTEN, _COUNT_AT, _STATE_AT, _STEP_BYTES = 5, 40, 48, 8
 
 
 class Rewriter(NamedTuple):
@@ -56,7 +56,7 @@ def rewriter(letters: Mapping[str, str], passes: Sequence[str]) -> Rewriter:
 def rewritten(words: Words, rules: Rewriter, *, keep_others: bool = False) -> Words:
     """A word with a letter that the rules lack becomes empty, or else is kept as it is."""
     # Only the used part takes memory, but the system refuses to promise more than it has.
-    room = _GROWTH * min(_LONGEST_WORD * len(words.starts), len(words.characters)) + _MOST_WRITTEN
+    room = _GROWTH * min(_LONGEST_WORD * len(words.starts), len(words.characters)) + 2 * _STEP_BYTES
     lines = np.empty(room, np.uint8), np.empty(room, np.uint8)
     size, line = int(_run_passes(*words, *rules, *lines)), lines[len(rules.roots) % 2]
     characters, starts = np.empty(size + keep_others * len(words.characters), np.uint32), np.empty_like(words.starts)
@@ -140,15 +140,26 @@ def _to_ascii(characters: NDArray, start: int, letters: NDArray, line: NDArray, 
 
 @routine
 def _transduce(line: NDArray, steps: NDArray, state: np.uint64, result: NDArray) -> np.uint64:
-    written = np.uint64(0)
-    for at in range(len(line)):
-        step = steps[state + line[at]]
-        state, written = step >> np.uint64(_STATE_AT), _write(step, result, written)
-    return written
+    """Each lookup must wait for the one before, so the line's two halves go side by side."""
+    middle = len(line) // 2
+    while middle and line[middle] != _START:
+        middle -= 1
+    later, later_result, later_state = line[middle:], result[len(result) // 2 :], state
+    written = later_written = np.uint64(0)
+    for at in range(len(later)):
+        if at < middle:
+            step = steps[state + line[at]]
+            state, written = step >> np.uint64(_STATE_AT), _write(step, result, written)
+        step = steps[later_state + later[at]]
+        later_state, later_written = step >> np.uint64(_STATE_AT), _write(step, later_result, later_written)
+    rest = result[written:]
+    for at in range(int(later_written)):
+        rest[at] = later_result[at]
+    return written + later_written
 
 
 @helper
 def _write(step: np.uint64, line: NDArray, size: np.uint64) -> np.uint64:
-    for at in range(_MOST_WRITTEN):  # all of them, which is quicker than to decide how many
+    for at in range(_STEP_BYTES):  # the compiler makes one store of these, and the next overwrites the spare ones
         line[size + np.uint64(at)] = np.uint8(step >> np.uint64(8 * at))
     return size + np.uint8(step >> np.uint64(_COUNT_AT))

@@ -1,6 +1,7 @@
 """Which of the scripts that have a sound key a text is mainly in. It must cost far less than cutting it into tokens."""
 
 from collections.abc import Collection, Sequence
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,23 +24,30 @@ _NO_WORD = tuple(b"@#/")  # what follows is a name, a hashtag or a link, which a
 
 def is_outside(texts: Sequence[str], scripts: Collection[str]) -> NDArray[np.bool_]:
     """For each text, whether it is mainly in one of the other scripts."""
-    return np.array([*(script not in scripts for script in SCRIPTS), False])[_main_scripts(texts, "Latin" in scripts)]
+    is_other = _all_but(tuple(scripts))
+    return is_other[_main_scripts(texts, is_other)]
 
 
 def main_scripts(texts: Sequence[str]) -> NDArray[np.int64]:
     """For each text, the number in SCRIPTS of the one with the most letters, or NO_SCRIPT."""
-    return _main_scripts(texts, False)
+    return _main_scripts(texts, np.ones(NO_SCRIPT + 1, np.bool_))
 
 
-def _main_scripts(texts: Sequence[str], skips_ascii: bool) -> NDArray[np.int64]:
+@cache
+def _all_but(scripts: tuple[str, ...]) -> NDArray[np.bool_]:
+    return np.array([*(script not in scripts for script in SCRIPTS), False])
+
+
+def _main_scripts(texts: Sequence[str], is_sought: NDArray[np.bool_]) -> NDArray[np.int64]:
+    """A text with no letter of a sought script may get NO_SCRIPT."""
     scripts, counts = np.empty(len(texts), np.int64), np.empty(NO_SCRIPT + 1, np.int64)
-    _count_letters(*without_markup(texts), _BY_BLOCK, skips_ascii, counts, scripts)
+    _count_letters(*without_markup(texts), _BY_BLOCK, is_sought, counts, scripts)
     return scripts
 
 
 @text_kernel
 def _count_letters(
-    code_points: NDArray, lengths: NDArray, by_block: NDArray, skips_ascii: bool, counts: NDArray, scripts: NDArray
+    code_points: NDArray, lengths: NDArray, by_block: NDArray, is_sought: NDArray, counts: NDArray, scripts: NDArray
 ) -> None:
     read = 0
     for text, length in enumerate(lengths):
@@ -47,7 +55,10 @@ def _count_letters(
         scripts[text], read = NO_SCRIPT, read + length
         for at in range(len(codes)):  # by index, which the compiler turns into vector code
             bits = np.uint32(bits | codes[at])
-        if skips_ascii and bits <= 0x7F:
+        has_any = is_sought[0]
+        for at in range(len(codes) if bits > 0x7F and not has_any else 0):
+            has_any |= is_sought[by_block[codes[at] >> _BLOCK_BITS]]
+        if not has_any:
             continue
         for script in range(NO_SCRIPT):
             counts[script] = 0
