@@ -120,7 +120,7 @@ def test_options_that_do_not_fit_together(khichdi_command, options, cause):
 def test_a_second_process_changes_no_row_and_no_message(khichdi_command, invoke, monkeypatch, tmp_path, options):
     rows = [f'{at},"{["mast, movie", "idiot", "плохо", "f**k"][at % 4]}"\n' for at in range(75)]
     (tmp_path / "rows.csv").write_text("".join(["id,Remark\n", *rows * 8, "1,2,3\n", *rows]), encoding="utf-8")
-    monkeypatch.setattr("khichdi.data.batches._BATCH_TEXTS", 70)
+    monkeypatch.setattr("khichdi.data.texts.BATCH_TEXTS", 70)
     results = []
     for threads in (1, 2):
         monkeypatch.setattr("khichdi.cli.common.overlapping.most_threads", lambda threads=threads: threads)

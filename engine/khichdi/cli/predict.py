@@ -1,7 +1,7 @@
 """`khichdi predict`"""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import starmap
@@ -146,11 +146,10 @@ class _Added:
 def _score(
     source: "Source", out: Path, shape: output.Output, side_file: Path | None, added: _Added, evidence: "Evidence"
 ) -> None:
-    from khichdi.data.batches import in_batches
     from khichdi.data.columns import text_column
     from khichdi.data.files import STANDARD_STREAM
     from khichdi.data.tables import open_table
-    from khichdi.data.texts import texts_in
+    from khichdi.data.texts import text_batches
     from khichdi.text.words import Batch
 
     classifier, rows_done = added.classifier, 0
@@ -172,13 +171,11 @@ def _score(
             nonlocal rows_done
             rows_done += len(rows)
             evidence.count(len(rows), scored[1])
-            return zip(rows, zip(*scored[0], strict=True), strict=True)
+            return output.Batch(rows, scored[0])
 
-        pairs = in_batches(texts_in(table, text_at, on_broken), lambda pair: len(pair[1]))
-        batches: Iterator[Any] = (tuple(zip(*batch, strict=True)) for batch in pairs)
         is_file = isinstance(source.rows, Path) and source.rows != STANDARD_STREAM and source.rows.is_file()
         mapping = map_ahead if is_file and added.is_quick and can_overlap() else map_in_turn
-        with closing(mapping(score, batches)) as scored:
+        with closing(mapping(score, text_batches(table, text_at, on_broken))) as scored:
             shape.write(out, table, text_at, added.types(), starmap(counted, scored))
     if out != STANDARD_STREAM:
         note(f"Wrote {rows_done:,} rows to {out}")

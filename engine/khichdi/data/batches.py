@@ -7,7 +7,7 @@ from typing import TypeVar
 from khichdi.text.words import Batch
 
 Item = TypeVar("Item")
-_BATCH_TEXTS, _BATCH_CHARACTERS = 2000, 250_000
+BATCH_TEXTS, BATCH_CHARACTERS = 2000, 250_000
 
 
 def in_batches(items: Iterable[Item], characters_of: Callable[[Item], int]) -> Iterator[list[Item]]:
@@ -16,7 +16,7 @@ def in_batches(items: Iterable[Item], characters_of: Callable[[Item], int]) -> I
     for item in items:
         batch.append(item)
         characters += characters_of(item)
-        if len(batch) == _BATCH_TEXTS or characters > _BATCH_CHARACTERS:
+        if len(batch) == BATCH_TEXTS or characters > BATCH_CHARACTERS:
             yield batch
             batch, characters = [], 0
     if batch:
@@ -28,8 +28,8 @@ def batches_of(texts: Sequence[str]) -> Iterator[Batch]:
     if isinstance(texts, Batch):
         yield texts
         return
-    for at in range(0, len(texts) or 1, _BATCH_TEXTS):
-        if sum(map(len, batch := Batch(texts[at : at + _BATCH_TEXTS]))) <= _BATCH_CHARACTERS:
+    for at in range(0, len(texts) or 1, BATCH_TEXTS):
+        if sum(map(len, batch := Batch(texts[at : at + BATCH_TEXTS]))) <= BATCH_CHARACTERS:
             yield batch
         else:
             yield from map(Batch, in_batches(batch, len))

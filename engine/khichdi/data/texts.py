@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from khichdi.data.batches import BATCH_CHARACTERS, BATCH_TEXTS
 from khichdi.data.tables import Row, Table, spell
 from khichdi.data.tables.broken import BrokenLine, OnBroken, stop
 from khichdi.data.tables.nested import holds_object, items_of
@@ -20,14 +21,26 @@ def text_of(table: Table, row: Row, column: int) -> str:
     return repaired(text) if table.repair else text
 
 
-def texts_in(table: Table, column: int, on_broken: OnBroken = stop) -> Iterator[tuple[Row, str]]:
+def texts_in(table: Table, column: int) -> Iterator[tuple[Row, str]]:
     """Each row with its text."""
-    is_plain = column < table.width and not table.repair
+    return ((row, text_of(table, row, column)) for row in table.rows)
+
+
+def text_batches(table: Table, column: int, on_broken: OnBroken = stop) -> Iterator[tuple[list[Row], list[str]]]:
+    """Rows and their texts, as `in_batches` would part them. A million rows are too many for a call each."""
+    is_plain, rows, texts, characters = column < table.width and not table.repair, [], [], 0
     for row in table.rows:
-        if is_plain and type(text := row.cells[column]) is str and len(text) <= LONGEST_TEXT:
-            yield row, text  # the usual row, without the cost of a call
-            continue
-        try:
-            yield row, text_of(table, row, column)
-        except BrokenLine as error:
-            on_broken(error)
+        if not is_plain or type(text := row.cells[column]) is not str or len(text) > LONGEST_TEXT:
+            try:
+                text = text_of(table, row, column)
+            except BrokenLine as error:
+                on_broken(error)
+                continue
+        rows.append(row)
+        texts.append(text)
+        characters += len(text)
+        if len(rows) == BATCH_TEXTS or characters > BATCH_CHARACTERS:
+            yield rows, texts
+            rows, texts, characters = [], [], 0
+    if rows:
+        yield rows, texts

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import starmap
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -28,8 +27,11 @@ SkipBadOption = Annotated[bool, _option("--skip-bad", help="Skip broken lines, c
 SkippedOption = Annotated[
     Path | None, _option(metavar="FILE", help="That file. By default the output's or the input's name, plus .skipped.")
 ]
-Batch = Iterable[tuple[Row, Sequence[Any]]]  # rows, each with its new cells
-Scored = Iterable[Batch]
+
+
+class Batch(NamedTuple):
+    rows: Sequence[Row]
+    new: Sequence[Sequence[Any]]  # by column
 
 
 class _Shape(NamedTuple):
@@ -50,7 +52,7 @@ class Output:
         if (form := output_format(path, self.form)) in KEYED and not self.header:
             raise InputError(f"{form} has no header row to drop: leave out --no-out-header")
 
-    def write(self, path: Path, table: Table, text_at: int, new: Mapping[str, Any], scored: Scored) -> None:
+    def write(self, path: Path, table: Table, text_at: int, new: Mapping[str, Any], scored: Iterable[Batch]) -> None:
         """`new` has the names of the added columns, and their Parquet types."""
         if clashes := [name for name in new if name in table.columns]:
             raise InputError(f"{table.name} already has a column {clashes[0]!r}: rename or remove it")
@@ -102,16 +104,8 @@ def _types(table: Table) -> list[Any]:
 
 def _whole_rows(table: Table, text_at: int, new: Mapping[str, Any]) -> _Shape:
     """A nested text is hard to find in its cell's JSON, so it gets a column too."""
-    columns, types = table.columns[: table.width], _types(table)[: table.width]
-    if text_at < table.width:
-        return _Shape(
-            [*columns, *new], [*types, *new.values()], lambda batch: [[*row.cells, *cells] for row, cells in batch]
-        )
-    return _Shape(
-        [*columns, table.columns[text_at], *new],
-        [*types, None, *new.values()],
-        lambda batch: [[*row.cells, table.cell(row, text_at), *cells] for row, cells in batch],
-    )
+    places = list(dict.fromkeys([*range(table.width), text_at]))
+    return _selected(table, new, places + list(range(len(table.columns), len(table.columns) + len(new))))
 
 
 def _records(table: Table, new: Mapping[str, Any], *, fills_keys: bool) -> _Shape:
@@ -132,7 +126,7 @@ def _records(table: Table, new: Mapping[str, Any], *, fills_keys: bool) -> _Shap
             raise InputError(f"{table.where(row)} already has a key {min(clashes)!r}: rename or remove it")
         return own | dict(zip(new, cells, strict=True))
 
-    return _Shape([*columns, *new], [], lambda batch: list(starmap(record_of, batch)))
+    return _Shape([*columns, *new], [], lambda batch: list(map(record_of, batch.rows, zip(*batch.new, strict=True))))
 
 
 def _chosen(table: Table, new: Mapping[str, Any], names: Sequence[str]) -> _Shape:
@@ -148,11 +142,20 @@ def _chosen(table: Table, new: Mapping[str, Any], names: Sequence[str]) -> _Shap
             places.append(named_column(table, name, "--columns"))
         except InputError as error:
             raise InputError(f"{error}. The new columns are {', '.join(new)}") from None
+    return _selected(table, new, places)
+
+
+def _selected(table: Table, new: Mapping[str, Any], places: Sequence[int]) -> _Shape:
+    """The places count on from the table's columns through the new ones."""
     columns, types = [*table.columns, *new], [*_types(table), *new.values()]
+
+    def column(batch: Batch, at: int) -> Iterable[Any]:
+        if at < table.width:
+            return [row.cells[at] for row in batch.rows]
+        return [table.cell(row, at) for row in batch.rows] if at in table.fields else batch.new[at - len(table.columns)]
+
     return _Shape(
         [columns[at] for at in places],
         [types[at] for at in places],
-        lambda batch: [
-            [table.cell(row, at) if at < first_new else cells[at - first_new] for at in places] for row, cells in batch
-        ],
+        lambda batch: list(zip(*(column(batch, at) for at in places), strict=True)),
     )

@@ -144,9 +144,13 @@ class _Splitter:
     def rows(self, lines: Iterator[str]) -> Iterator[Row]:
         unread: deque[str] = deque()
         number, new_row, read_alone = 1, tuple.__new__, self._line_reader()
+        separator, width, is_padded = self.separator, self.width, self.is_padded
         while line := unread.popleft() if unread else next(lines, ""):
-            cells = self._split(line) if '"' not in line or self.quotes == "literal" else read_alone(line)
-            if len(cells) == self.width and cells[0].strip():
+            if '"' in line and self.quotes != "literal":
+                cells = read_alone(line)
+            else:
+                cells = self._split(line) if is_padded else line.rstrip("\r\n").split(separator)
+            if len(cells) == width and cells[0].strip():
                 yield new_row(Row, (number, cells, line, None))  # the usual row, without the cost of `Row`'s call
                 number += 1
                 continue

@@ -20,7 +20,7 @@ from khichdi.errors import InputError
 from khichdi.settings import Format
 from khichdi.storage.files import naming, replacing
 
-Batches = Iterable[list[Any]]  # a row is a list of cells or, for JSON, may be a finished record
+Batches = Iterable[list[Any]]  # a row is a sequence of cells or, for JSON, may be a finished record
 KEYED = ("json", "jsonl", "parquet")  # the formats that name their columns without a header row
 _SHEET_ROWS, _SHEET_CELL = 1_048_576, 32_767  # Excel's limits
 _SHORT_CELL = 20
