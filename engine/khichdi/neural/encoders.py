@@ -1,7 +1,6 @@
 """Encoders let the tokens of a sequence see each other: (tokens, dim) in, (tokens, dim) out."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Literal
 
 import torch
@@ -11,8 +10,7 @@ from torch.nn.utils.rnn import PackedSequence
 from khichdi.neural.heads import pool
 from khichdi.neural.layers import AttentionBlock, Dropout, FeedForwardBlock, instance_norm, sine_cosine_positions
 from khichdi.neural.packed import PackedBatch
-from khichdi_kernels import packed_attention
-from khichdi_kernels.dense import dense
+from khichdi_kernels.layer import is_tuned, transformer_layer
 
 EncoderKind = Literal["transformer", "attention", "lstm", "bilstm"]
 _REACH = 2  # of one convolution, to each side
@@ -65,8 +63,8 @@ class TransformerEncoder(Encoder):
         if self.spec.has_positions:
             states = states + sine_cosine_positions(batch, self.spec.dim)
         for attention, feed_forward in zip(self.attention, self.feed_forward, strict=True):
-            if not self.training and self.spec.norm == "layer":
-                states = _layer_for_prediction(attention, feed_forward, states, batch)
+            if self.spec.norm == "layer" and is_tuned(states, self.spec.hidden):
+                states = _as_one_operation(attention, feed_forward, states, batch)
                 continue
             states = self._normed(feed_forward(self._normed(attention(states, batch), batch)), batch)
         return states
@@ -75,15 +73,13 @@ class TransformerEncoder(Encoder):
         return instance_norm(states, batch) if self.spec.norm == "instance" else states
 
 
-def _layer_for_prediction(first: Any, second: Any, states: Tensor, batch: PackedBatch) -> Tensor:
-    """What an attention block and a feed-forward block give with dropout off, in fewer passes over the tokens."""
-    project, output = first.attention.project, first.attention.output
-    parts = map(partial(dense, states), project.weight.chunk(3), project.bias.chunk(3))
-    query, key, value = (part.unflatten(1, (first.attention.heads, -1)) for part in parts)
-    mixed = packed_attention(query, key, value, batch.offsets, longest=batch.longest).flatten(1)
-    states = dense(mixed, output.weight, output.bias, then=(states, first.norm))
-    hidden = dense(states, second.widen.weight, second.widen.bias, relu=True)
-    return dense(hidden, second.narrow.weight, second.narrow.bias, then=(states, second.norm))
+def _as_one_operation(first: Any, second: Any, states: Tensor, batch: PackedBatch) -> Tensor:
+    """What an attention block and then a feed-forward block give."""
+    parts = first.attention.project, first.attention.output, first.norm, second.widen, second.narrow, second.norm
+    weights, dropout = [each for part in parts for each in (part.weight, part.bias)], first.dropout.p * first.training
+    return transformer_layer(
+        states, weights, batch.offsets, heads=first.attention.heads, dropout=dropout, epsilon=first.norm.eps
+    )
 
 
 class LSTMEncoder(Encoder):

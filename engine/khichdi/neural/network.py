@@ -45,7 +45,7 @@ class Network(nn.Module):
 
     @property
     def device(self) -> torch.device:
-        return next(self.head.parameters()).device
+        return self.head.each()[0].output.weight.device
 
     def forward(self, batch: PackedBatch) -> Tensor:
         """(sequences, logits)"""

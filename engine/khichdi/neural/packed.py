@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -59,6 +59,9 @@ class Encoded(NamedTuple):
         return self.part(0, self.cuts[0] if self.cuts else size)
 
 
+_NO_TEXT = Encoded.of_bags([])
+
+
 def fill_windows(sizes: Sequence[int], window: int) -> Iterator[slice]:
     """Runs of items, each as long as their sizes fit a window. No item may be larger than one."""
     start = filled = 0
@@ -90,13 +93,13 @@ class PackedBatch:
 
     @classmethod
     def of(cls, texts: Sequence[Encoded], device: torch.device | str = "cpu") -> Self:
-        lengths = [len(text.bag_sizes) for text in texts]
-        pieces = torch.from_numpy(np.concatenate([np.empty(0, np.int64), *(text.pieces for text in texts)]))
-        bag_offsets = torch.from_numpy(np.concatenate([[0], *(text.bag_sizes for text in texts)]).cumsum())
-        offsets = np.cumsum([0, *lengths])
-        cuts = [first + cut for first, text in zip(offsets.tolist(), texts, strict=False) for cut in text.cuts]
+        all_pieces, bag_sizes, all_cuts = zip(_NO_TEXT, *texts, strict=True)
+        lengths = list(map(len, bag_sizes))
+        pieces, offsets = torch.from_numpy(np.concatenate(all_pieces)), np.array([*accumulate(lengths)])
+        bag_offsets = torch.from_numpy(np.concatenate([[0], *bag_sizes]).cumsum())
+        cuts = [first + cut for first, own in zip(accumulate(lengths), all_cuts[1:], strict=False) for cut in own]
         window_offsets = torch.from_numpy(np.union1d(offsets, cuts)) if cuts else None
-        return cls(pieces, bag_offsets, torch.from_numpy(offsets), max(lengths, default=0), window_offsets).to(device)
+        return cls(pieces, bag_offsets, torch.from_numpy(offsets), max(lengths), window_offsets).to(device)
 
     @property
     def device(self) -> torch.device:
@@ -143,4 +146,5 @@ class PackedBatch:
     @cached_property
     def positions(self) -> Tensor:
         """(tokens,): each token's place in its own sequence."""
-        return torch.arange(len(self.owners), device=self.device) - self.offsets[self.owners]
+        offsets = self.on_host.offsets.numpy()
+        return sent_to(self.device, np.arange(offsets[-1]) - offsets[:-1].repeat(offsets[1:] - offsets[:-1]))

@@ -33,7 +33,7 @@ class _Attention(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, query: Tensor, key: Tensor, value: Tensor, layout: tuple) -> Tensor:
         out = torch.empty_like(query)
-        run_parallel(_forward, *_arrays(query, key, value, out), *layout)
+        run_parallel(attend_forward, *_arrays(query, key, value, out), *layout)
         ctx.save_for_backward(query, key, value)
         ctx.layout = layout
         return out
@@ -43,7 +43,7 @@ class _Attention(torch.autograd.Function):
     def backward(ctx: Any, d_out: Tensor) -> tuple[Tensor | None, ...]:
         inputs = ctx.saved_tensors
         gradients = [torch.empty_like(tensor) for tensor in inputs]
-        run_parallel(_backward, *_arrays(*inputs, d_out.contiguous(), *gradients), *ctx.layout)
+        run_parallel(attend_backward, *_arrays(*inputs, d_out.contiguous(), *gradients), *ctx.layout)
         return *gradients, None
 
 
@@ -52,7 +52,7 @@ def _arrays(*tensors: Tensor) -> list[NDArray]:
 
 
 @compiled(nogil=True, parallel=True)
-def _forward(
+def attend_forward(
     query: NDArray, key: NDArray, value: NDArray, out: NDArray,
     offsets: NDArray, longest: int, dropout: Draws, workers: int,
 ) -> None:  # fmt: skip
@@ -62,7 +62,7 @@ def _forward(
 
 
 @compiled(nogil=True, parallel=True)
-def _backward(
+def attend_backward(
     query: NDArray, key: NDArray, value: NDArray, d_out: NDArray,
     d_query: NDArray, d_key: NDArray, d_value: NDArray,
     offsets: NDArray, longest: int, dropout: Draws, workers: int,
@@ -80,8 +80,8 @@ def _forward_share(
     query: NDArray, key: NDArray, value: NDArray, out: NDArray,
     offsets: NDArray, longest: int, dropout: Draws, worker: int, workers: int,
 ) -> None:  # fmt: skip
-    """One worker's share of the (sequence, head) pairs."""
-    _, heads, size = query.shape
+    """One worker's share of the (sequence, head) pairs. Query, key and value may have spare heads."""
+    _, heads, size = out.shape
     keys_across, values = _tile(size, longest), _tile(longest, size)
     weights, mask, mixed = _tile(_QUERY_BLOCK, longest), _tile(1, longest), _tile(_QUERY_BLOCK, size)
     for pair in range(worker, (len(offsets) - 1) * heads, workers):
@@ -108,7 +108,7 @@ def _backward_share(
     d_query: NDArray, d_key: NDArray, d_value: NDArray,
     offsets: NDArray, longest: int, dropout: Draws, worker: int, workers: int,
 ) -> None:  # fmt: skip
-    _, heads, size = query.shape
+    _, heads, size = d_out.shape
     keys_across, values_across = _tile(size, longest), _tile(size, longest)
     keys, d_keys, d_values = _tile(longest, size), _tile(longest, size), _tile(longest, size)
     weights, d_scores = _tile(_QUERY_BLOCK, longest), _tile(_QUERY_BLOCK, longest)

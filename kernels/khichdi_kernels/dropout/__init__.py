@@ -13,4 +13,4 @@ def dropout(values: Tensor, share: float) -> Tensor:
     """
     if not 0 < share < 1 or not values.is_cpu or backend_for(values, "dropout") != "numba":
         return torch.nn.functional.dropout(values, share)
-    return values * implementation("dropout", "numba").new_mask(values.shape, share, int(torch.randint(2**31, ())))
+    return values * implementation("dropout", "numba").new_mask(values.shape, share)

@@ -17,9 +17,10 @@ def draws_of(share: float, seed: int) -> Draws:
     return seed, threshold(share), 1 / (1 - share)
 
 
-def new_mask(shape: torch.Size, share: float, seed: int) -> Tensor:
+def new_mask(shape: tuple[int, ...], share: float) -> Tensor:
+    """It follows torch's seed."""
     mask = torch.empty(shape, dtype=torch.float32)
-    _fill(mask.numpy().reshape(-1), draws_of(share, seed))
+    _fill(mask.numpy().reshape(-1), draws_of(share, int(torch.randint(2**31, ()))))
     return mask
 
 
