@@ -40,7 +40,7 @@ def focal_loss(
 ) -> Tensor:
     """-(1 - p)^gamma log p, where p is the target's probability. weight: (classes,)."""
     targets = _class_numbers(logits, targets)
-    if weight is not None and weight.shape != logits.shape[1:]:
+    if weight is not None and weight.shape != (logits.shape[1],):
         raise ValueError(f"weight must hold one number for each of the {logits.shape[1]} classes")
     if not gamma >= 0:
         raise ValueError(f"gamma must be at least 0, not {gamma}")
@@ -87,7 +87,7 @@ def binary_cross_entropy(
 
 def _class_numbers(logits: Tensor, targets: Tensor) -> Tensor:
     shape = logits.shape
-    if len(shape) != 2 or not shape[1] or targets.shape != shape[:1] or targets.is_floating_point():
+    if len(shape) != 2 or not shape[1] or targets.shape != (shape[0],) or targets.is_floating_point():
         raise ValueError("logits must be (rows, classes), and targets (rows,) of class numbers")
     return targets.long()
 

@@ -51,7 +51,7 @@ def _run(kernel: Callable[..., _Rows], logits: Tensor, reduction: Reduction, *ar
 def _floats(tensor: Tensor) -> NDArray:
     if tensor.dtype != torch.float32:
         tensor = tensor.float()
-    return np.ascontiguousarray(tensor.numpy(force=True))
+    return np.ascontiguousarray((tensor.detach() if tensor.requires_grad else tensor).numpy())
 
 
 @_kernel
