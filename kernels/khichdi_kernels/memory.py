@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 CACHE_LINE = 64
-GROUP = 8  # floats in a short vector
 
 
 def aligned_zeros(rows: int, width: int) -> NDArray[np.float32]:
@@ -46,8 +45,8 @@ def prefetch(array: NDArray, at: Any) -> None:
 
 
 @_AlsoInSimd
-def load_group(array: NDArray, at: int) -> NDArray:
-    return array[at : at + GROUP]
+def load_eight(array: NDArray, at: int) -> NDArray:
+    return array[at : at + 8]
 
 
 @_AlsoInSimd

@@ -16,7 +16,6 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from khichdi_kernels.compiling import helper
-from khichdi_kernels.memory import GROUP
 
 LANES = 32
 
@@ -67,7 +66,7 @@ def _loader(kind: _VectorType) -> Any:
     return intrinsic(lambda _, array, at: (kind(array, types.intp), emit))
 
 
-load, load_group = _loader(_vector), _loader(_VectorType(GROUP))
+load, load_eight = _loader(_vector), _loader(_VectorType(8))
 
 
 @intrinsic

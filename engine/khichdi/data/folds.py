@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from khichdi.settings import Settings
 from khichdi.text import LATEST_RULES
-from khichdi.text.tokens import tokenize_all
+from khichdi.text.tokens import joined_words
 
 FOLDS = 5
 
@@ -15,7 +15,7 @@ FOLDS = 5
 def same_text_groups(texts: Sequence[str], rules: int = LATEST_RULES) -> NDArray[np.int64]:
     """For each text, the first row that has the same words."""
     first: dict[str, int] = {}
-    keys = (" ".join(words) or text for words, text in zip(tokenize_all(texts, rules=rules), texts, strict=True))
+    keys = (words or text for words, text in zip(joined_words(texts, rules), texts, strict=True))
     return np.array([first.setdefault(key, row) for row, key in enumerate(keys)], np.int64)
 
 

@@ -17,6 +17,7 @@ from khichdi.text.words import Words
 
 _MOST_WEIGHTS = 64_000_000  # features × classes
 _MANY_GRAMS = 100_000
+_ROWS_AT_ONCE = 256
 
 
 class FeatureMatrix:
@@ -59,8 +60,7 @@ class FeatureMatrix:
 
         self._scales = np.sqrt(squares[is_kept])
         self.values = counts if keeps_all else counts[:, is_kept[is_counted]]
-        self.values.data *= self._scales[self.values.indices]
-        self.values.data /= np.repeat(np.sqrt(texts_by_term @ term_squares), np.diff(self.values.indptr))
+        _scale(self.values, self._scales, np.sqrt(texts_by_term @ term_squares))
 
         self._texts_by_term, self._is_kept_term = texts_by_term, is_kept[: len(term_keys)]
         # A known word's row holds all its n-grams. Among many, one that a single text had seldom helps a new word.
@@ -93,6 +93,15 @@ class FeatureMatrix:
         sizes = np.maximum(self._terms_by_feature.sum(1), 1)[:, None]
         by_term = self._terms_by_feature @ weights / np.sqrt(sizes)
         return np.maximum.reduceat(by_term[self._texts_by_term.indices], self._texts_by_term.indptr[:-1])
+
+
+def _scale(values: csr_array, by_column: NDArray, lengths: NDArray) -> None:
+    """In place, and a few rows at a time: NumPy's working arrays for all would be twice the matrix's size."""
+    for first in range(0, len(lengths), _ROWS_AT_ONCE):
+        offsets = values.indptr[first : first + _ROWS_AT_ONCE + 1]
+        own = slice(offsets[0], offsets[-1])
+        values.data[own] *= by_column.take(values.indices[own])
+        values.data[own] /= lengths[first : first + _ROWS_AT_ONCE].repeat(np.diff(offsets))
 
 
 def _ones(columns: NDArray, offsets: NDArray, width: int) -> csr_array:

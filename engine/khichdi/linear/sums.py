@@ -7,12 +7,14 @@ from khichdi.linear.features import PAIR, Terms
 from khichdi.linear.grams import Known
 from khichdi.linear.index import ABSENT, AHEAD
 from khichdi_kernels.compiling import helper, text_kernel
-from khichdi_kernels.memory import GROUP, aligned_zeros, load_group, prefetch, store
+from khichdi_kernels.memory import aligned_zeros, load_eight, prefetch, store
+
+_GROUP = 8  # columns that are summed at once
 
 
 def padded(table: NDArray) -> NDArray[np.float32]:
     """For `scores_of`: with a first row of zeros for ABSENT, and a last one, as a group may reach past its row."""
-    result = aligned_zeros(len(table) + 2, table.shape[1] + -table.shape[1] % (GROUP // 2))
+    result = aligned_zeros(len(table) + 2, table.shape[1] + -table.shape[1] % (_GROUP // 2))
     result[1:-1, : table.shape[1]] = table
     return result
 
@@ -29,7 +31,7 @@ def scores_of(
 ) -> NDArray[np.float32]:
     """(texts, scores). `rows` and `offsets` are the terms'. absent: an unknown term's and n-gram's squared length."""
     texts, width = len(offsets) - 1, table.shape[1]
-    scores, sums = np.empty((texts, len(bias)), np.float32), np.zeros((texts, width + GROUP), np.float32)
+    scores, sums = np.empty((texts, len(bias)), np.float32), np.zeros((texts, width + _GROUP), np.float32)
     _score(table.ravel(), width, *absent, bias, rows, offsets, *grams, sums, scores)
     return scores
 
@@ -69,12 +71,12 @@ def _score(
 def _add_rows(table: NDArray, width: int, rows: NDArray, start: int, end: int, sums: NDArray) -> int:
     """Returns how many were ABSENT."""
     absentees, later = 0, rows[AHEAD:]
-    for column in range(0, width, GROUP):
-        own, absentees = load_group(sums, column), 0
+    for column in range(0, width, _GROUP):
+        own, absentees = load_eight(sums, column), 0
         for at in range(start, end):
             if at < len(later):
                 prefetch(table, (np.int64(later[np.uint64(at)]) + 1) * width + column)
             row = np.int64(rows[np.uint64(at)])
-            own, absentees = own + load_group(table, (row + 1) * width + column), absentees + int(row == ABSENT)
+            own, absentees = own + load_eight(table, (row + 1) * width + column), absentees + int(row == ABSENT)
         store(sums, column, own)
     return absentees

@@ -95,6 +95,15 @@ def tokenize_all(
             yield list(compress(strings[start:end], wanted[start:end]))
 
 
+def joined_words(texts: Iterable[str], rules: int) -> Iterator[str]:
+    """The same as `tokenize_all` gives by default, as one string with a space after each token."""
+    for found in (scan(chunk, rules) for chunk in _chunks(texts)):
+        sizes, is_wanted = np.diff(found.starts), found.kinds != Kind.PUNCTUATION
+        whole = found.characters[is_wanted.repeat(sizes)].tobytes().decode("utf-32-le")
+        ends = np.append(0, (sizes * is_wanted).cumsum())[found.offsets]
+        yield from (whole[start:end] for start, end in pairwise(ends.tolist()))
+
+
 def _chunks(texts: Iterable[str]) -> Iterator[list[str]]:
     """A few at a time, as the compiled code asks for far more room than its texts fill."""
     remaining = iter(texts)
