@@ -35,7 +35,7 @@ def texts(comments):
 
 
 def test_probabilities_are_calibrated_whether_or_not_the_networks_are_asked():
-    cascade = Cascade.fit([PLAIN], LINEAR, np.where(np.arange(len(LINEAR))[:, None] % 5 < 3, NETWORKS, np.nan))
+    cascade = Cascade.fit([PLAIN], LINEAR, NETWORKS)
     scores, is_asked = np.stack([LINEAR, blended(cascade, LINEAR, NETWORKS)], 1), cascade.says(LINEAR) > 0
     assert is_asked.mean() == pytest.approx(ASKED_SHARE, abs=0.001)
     np.testing.assert_allclose(cascade.line, [[2] * 3, [0] * 3], atol=0.05)
@@ -102,8 +102,8 @@ def test_a_damaged_or_newer_cascade_is_named(fixtures, tmp_path, cascade, cause)
 @pytest.mark.parametrize(
     ("rows", "given", "batch_size", "rate", "epochs"),
     [
-        (6399, {}, 32, 0.002, 4),
-        (12_800, {}, 128, 0.004, 4),
+        (1279, {}, 32, 0.002, 4),
+        (3200, {}, 128, 0.004, 4),
         (10**6, {"rate": 0.001}, 256, 0.001, 3),
         (30_000, {"batch_size": 16}, 16, 0.002, 4),
         (30_000, {"backbone": "compact"}, 32, 0.002, 4),

@@ -31,7 +31,7 @@ from khichdi.vectors.skipgram import SkipGram
 
 WINDOW = 128
 _LEAST_STEPS, _MOST_EPOCHS = 100, 20
-_LEAST_EPOCH_STEPS, _MOST_TIMES_LARGER = 100, 8
+_LEAST_EPOCH_STEPS, _MOST_TIMES_LARGER = 20, 8
 _MANY_ROWS, _MANY_ROWS_EPOCHS = 20_000, 3  # with so many, a fourth gains little
 _SPREAD_SAMPLE = 20
 _GRAM_SIZES, _GRAM_GAIN = (2, 3, 4), 10.0
@@ -120,7 +120,7 @@ def open_backbone(settings: Settings, sentences: _Sentences, verbose: bool = Fal
 
 
 def _for_preset(plan: Plan, rows: int) -> Plan:
-    """Half of a small step's time is overhead. Adam's rates grow with the root of the batch size."""
+    """Most of a small step's time is overhead. Adam's rates grow with the root of the batch size."""
     times = min(2 ** int(math.log2(max(rows / plan.batch_size / _LEAST_EPOCH_STEPS, 1))), _MOST_TIMES_LARGER)
     rate, embedding_rate = plan.rate * math.sqrt(times), plan.embedding_rate * math.sqrt(times)
     epochs = _MANY_ROWS_EPOCHS if rows >= _MANY_ROWS else plan.epochs

@@ -1,4 +1,4 @@
-"""Training a classifier's networks: one for each of some folds in the default preset, or one alone from a backbone."""
+"""Training a classifier's networks: one for each fold in the default preset, or one alone from a backbone."""
 
 import zlib
 from collections.abc import Sequence
@@ -30,18 +30,14 @@ from khichdi.tagging.embedder import Tagging
 from khichdi.text import FIRST_RULES
 from khichdi.text.tokens import sentences_of
 
-_NETWORKS = 4  # five score hardly better, and three worse
-
 
 def train_by_folds(
     data: TrainingData, folds: NDArray[np.int64], settings: Settings, run: Run
 ) -> tuple[NetworkScorer, NDArray[np.float32]]:
-    """The scorer, and (rows, classes of all tasks): each row's scores with its fold left out, or else NaN."""
+    """The scorer, and (rows, classes of all tasks): each row's scores with its fold left out."""
     backbone, sequences, checkpoints = _prepare(data, settings, run)
-    held_out = np.full((len(sequences), sum(len(task.labels) for task in data.examples.tasks)), np.nan, np.float32)
+    held_out = np.empty((len(sequences), sum(len(task.labels) for task in data.examples.tasks)), np.float32)
     groups, count = [], folds.max() + 1
-    if settings.text_rules > FIRST_RULES:  # a run that the first release began has checkpoints for every fold
-        count = min(count, _NETWORKS)
     for fold in range(count):
         kept, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
         seed, own = int(np.random.default_rng([settings.seed, fold]).integers(2**32)), [sequences[row] for row in kept]

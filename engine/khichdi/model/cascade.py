@@ -31,11 +31,9 @@ class Cascade:
 
     @classmethod
     def fit(cls, rules: Sequence[Rule], linear: NDArray, networks: NDArray) -> Self:
-        """From held-out scores, (rows, classes of all tasks). The networks' are NaN where none was held out."""
-        known = ~np.isnan(networks[:, 0])
-        ours, theirs = linear[known], networks[known]
-        slopes = ((ours - ours.mean(0)) * theirs).mean(0) / np.maximum(ours.var(0), 1e-6)
-        line = np.array([slopes, theirs.mean(0) - slopes * ours.mean(0)], np.float32)
+        """From held-out scores, (rows, classes of all tasks)."""
+        slopes = ((linear - linear.mean(0)) * networks).mean(0) / np.maximum(linear.var(0), 1e-6)
+        line = np.array([slopes, networks.mean(0) - slopes * linear.mean(0)], np.float32)
         return cls(rules, line, max(float(np.quantile(_margins(rules, linear), ASKED_SHARE)), 1e-3))
 
     def says(self, linear: NDArray) -> NDArray[np.float32]:
@@ -53,10 +51,10 @@ class Cascade:
 
         From the line alone, weak networks look free of noise, and would get a weight that makes a guess look sure.
         """
-        known, says = np.flatnonzero(~np.isnan(networks[:, 0])), self.says(linear)
-        if says[known].sum() < _FEWEST_CLOSE_CALLS:
-            says = np.ones_like(says)
-        return self.blended(linear, says, known, networks[known])
+        says = self.says(linear)
+        return (
+            networks if says.sum() < _FEWEST_CLOSE_CALLS else self.blended(linear, says, np.arange(len(says)), networks)
+        )
 
     def stored(self) -> Stored:
         arrays = {"line": self.line}

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from khichdi_kernels.attention.cpu import attend_backward, attend_forward
 from khichdi_kernels.dropout.cpu import draws_of, new_mask
-from khichdi_kernels.layer.dense import NOTHING, Dense, Norm
+from khichdi_kernels.layer.dense import NOTHING, Dense, Norm, aligned
 from khichdi_kernels.threads import run_parallel
 
 
@@ -21,7 +21,7 @@ class Layer(torch.autograd.Function):
         tokens, dim = states.shape
         layout = offsets, int((offsets[1:] - offsets[:-1]).max()), draws_of(0.0, 0)
         mask = new_mask(states.shape, dropout).numpy() if dropout else NOTHING
-        projected, mixed = np.empty((tokens + 1, 3 * dim), np.float32), np.empty_like(states)
+        projected, mixed = aligned(tokens + 1, 3 * dim), aligned(tokens, dim)
 
         steps = [Dense(states, *project, outputs=projected[:-1])]
         run_parallel(attend_forward, *_thirds(projected, heads), mixed.reshape(tokens, heads, -1), *layout)

@@ -17,6 +17,11 @@ NOTHING = np.empty((0, 0), np.float32)
 _BLOCK, _ROWS = 48, 4  # rows that stay in the cache, and rows whose sums stay in registers
 
 
+def aligned(*shape: int) -> NDArray:
+    """Empty. Unlike NumPy's arrays it starts on a cache line, so that no vector straddles two."""
+    return torch.empty(shape, dtype=torch.float32).numpy()
+
+
 class Norm(NamedTuple):
     """Dropout, a shortcut and layer norm."""
 
@@ -35,11 +40,12 @@ class Dense:
         *, relu: bool = False, norm: Norm | None = None, outputs: NDArray | None = None,
     ) -> None:  # fmt: skip
         """inputs: (rows, width). weight: (outputs, width). Both sizes are whole numbers of vectors."""
-        self.outputs = np.empty((len(inputs), len(weight)), np.float32) if outputs is None else outputs
+        self.outputs = aligned(len(inputs), len(weight)) if outputs is None else outputs
         self._inputs, self._weight, self._floor = inputs, weight, 0.0 if relu else -np.inf
         self._norm = norm = norm or Norm(NOTHING, NOTHING, bias, bias, 0.0)
         self._kept = np.empty_like(norm.shortcut), np.empty(len(norm.shortcut), np.float32)
-        panels = weight.reshape(-1, LANES, weight.shape[1]).transpose(0, 2, 1).copy()
+        panels = aligned(len(weight) // LANES, weight.shape[1], LANES)
+        panels.transpose(0, 2, 1)[:] = weight.reshape(-1, LANES, weight.shape[1])
         run_parallel(_forward, inputs, panels, bias, self._floor, *norm, *self._kept, self.outputs)
 
     def backward(self, d_outputs: NDArray, d_inputs: NDArray | None = None) -> tuple[NDArray, NDArray, list[NDArray]]:
