@@ -1,10 +1,9 @@
 """`khichdi predict`"""
 
 import re
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from itertools import starmap
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -149,7 +148,8 @@ def _score(
     from khichdi.data.columns import text_column
     from khichdi.data.files import STANDARD_STREAM
     from khichdi.data.tables import open_table
-    from khichdi.data.texts import text_batches
+    from khichdi.data.tables.writing import spelled
+    from khichdi.data.texts import Keep, text_batches
     from khichdi.text.words import Batch
 
     classifier, rows_done = added.classifier, 0
@@ -158,24 +158,28 @@ def _score(
     with (
         output.broken_lines(side_file) as on_broken,
         open_table(source.rows, source.layout, names=names, on_broken=on_broken) as table,
+        ExitStack() as closer,
     ):
         text_at = text_column(table, source.text, [classifier.text_column], tasks=tasks)
         note(*source.notes, *table.notes)
         if not table.has_header and len(table.columns) == 1:
             table.columns = [classifier.text_column]
 
-        def score(texts: Sequence[str]) -> tuple[list[list[Any]], list["Gap"]]:
-            return added.columns(batch := Batch(texts)), list(evidence.gaps(batch).values())
+        def score(texts: Sequence[str]) -> tuple[list[Sequence[Any]], list["Gap"]]:
+            columns, gaps = added.columns(batch := Batch(texts)), list(evidence.gaps(batch).values())
+            # Spelling the numbers is the writer's work, but a second process has time to spare.
+            return list(map(spelled, columns) if shape.is_delimited(out) else columns), gaps
 
-        def counted(rows: Sequence[Any], scored: tuple[list[list[Any]], list["Gap"]]) -> output.Batch:
+        def scored(keep: Keep) -> Iterator[output.Batch]:
             nonlocal rows_done
-            rows_done += len(rows)
-            evidence.count(len(rows), scored[1])
-            return output.Batch(rows, scored[0])
+            is_file = isinstance(source.rows, Path) and source.rows != STANDARD_STREAM and source.rows.is_file()
+            mapping = map_ahead if is_file and added.is_quick and can_overlap() else map_in_turn
+            batches = closer.enter_context(closing(mapping(score, text_batches(table, text_at, keep, on_broken))))
+            for kept, (columns, gaps) in batches:
+                rows_done += len(columns[0])
+                evidence.count(len(columns[0]), gaps)
+                yield output.Batch(kept, columns)
 
-        is_file = isinstance(source.rows, Path) and source.rows != STANDARD_STREAM and source.rows.is_file()
-        mapping = map_ahead if is_file and added.is_quick and can_overlap() else map_in_turn
-        with closing(mapping(score, text_batches(table, text_at, on_broken))) as scored:
-            shape.write(out, table, text_at, added.types(), starmap(counted, scored))
+        shape.write(out, table, text_at, added.types(), scored)
     if out != STANDARD_STREAM:
         note(f"Wrote {rows_done:,} rows to {out}")

@@ -1,13 +1,16 @@
 """The texts in a table's column."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 from khichdi.data.batches import BATCH_CHARACTERS, BATCH_TEXTS
 from khichdi.data.tables import Row, Table, spell
-from khichdi.data.tables.broken import BrokenLine, OnBroken, stop
+from khichdi.data.tables.broken import BrokenLine, OnBroken
 from khichdi.data.tables.nested import holds_object, items_of
 from khichdi.data.tables.table import LONGEST_TEXT
 from khichdi.text.damage import repaired
+
+Keep = Callable[[Row], Iterable[Any]]  # what is needed of a row later
 
 
 def text_of(table: Table, row: Row, column: int) -> str:
@@ -26,9 +29,13 @@ def texts_in(table: Table, column: int) -> Iterator[tuple[Row, str]]:
     return ((row, text_of(table, row, column)) for row in table.rows)
 
 
-def text_batches(table: Table, column: int, on_broken: OnBroken = stop) -> Iterator[tuple[list[Row], list[str]]]:
-    """Rows and their texts, as `in_batches` would part them. A million rows are too many for a call each."""
-    is_plain, rows, texts, characters = column < table.width and not table.repair, [], [], 0
+def text_batches(table: Table, column: int, keep: Keep, on_broken: OnBroken) -> Iterator[tuple[list[Any], list[str]]]:
+    """What is kept of some rows, end to end, and their texts. The batches are those of `in_batches`.
+
+    Whole rows would not stay in the processor's cache, and a million are too many for a call each.
+    """
+    is_plain, characters = column < table.width and not table.repair, 0
+    kept, texts = list[Any](), []
     for row in table.rows:
         if not is_plain or type(text := row.cells[column]) is not str or len(text) > LONGEST_TEXT:
             try:
@@ -36,11 +43,11 @@ def text_batches(table: Table, column: int, on_broken: OnBroken = stop) -> Itera
             except BrokenLine as error:
                 on_broken(error)
                 continue
-        rows.append(row)
+        kept += keep(row)
         texts.append(text)
         characters += len(text)
-        if len(rows) == BATCH_TEXTS or characters > BATCH_CHARACTERS:
-            yield rows, texts
-            rows, texts, characters = [], [], 0
-    if rows:
-        yield rows, texts
+        if len(texts) == BATCH_TEXTS or characters > BATCH_CHARACTERS:
+            yield kept, texts
+            kept, texts, characters = [], [], 0
+    if texts:
+        yield kept, texts

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -16,6 +17,7 @@ from khichdi.data.files import STANDARD_STREAM, UndecodableText
 from khichdi.data.tables import Row, Table, fold_name
 from khichdi.data.tables.broken import BrokenLine, OnBroken, SideFile, stop
 from khichdi.data.tables.writing import KEYED, output_format, write_table
+from khichdi.data.texts import Keep
 from khichdi.errors import InputError
 from khichdi.settings import OutFormat
 
@@ -30,13 +32,14 @@ SkippedOption = Annotated[
 
 
 class Batch(NamedTuple):
-    rows: Sequence[Row]
+    kept: list[Any]  # what `Keep` gave for each row, end to end
     new: Sequence[Sequence[Any]]  # by column
 
 
 class _Shape(NamedTuple):
     columns: list[str]
     types: list[Any]  # for Parquet
+    keep: Keep
     rows_of: Callable[[Batch], list[Any]]
 
 
@@ -52,20 +55,28 @@ class Output:
         if (form := output_format(path, self.form)) in KEYED and not self.header:
             raise InputError(f"{form} has no header row to drop: leave out --no-out-header")
 
-    def write(self, path: Path, table: Table, text_at: int, new: Mapping[str, Any], scored: Iterable[Batch]) -> None:
+    def is_delimited(self, path: Path) -> bool:
+        return output_format(path, self.form) in ("csv", "tsv")
+
+    def write(
+        self, path: Path, table: Table, text_at: int, new: Mapping[str, Any], score: Callable[[Keep], Iterable[Batch]]
+    ) -> None:
         """`new` has the names of the added columns, and their Parquet types."""
         if clashes := [name for name in new if name in table.columns]:
             raise InputError(f"{table.name} already has a column {clashes[0]!r}: rename or remove it")
         is_json = output_format(path, self.form) in ("json", "jsonl")
         if self.columns is not None:
-            columns, types, rows_of = _chosen(table, new, next(csv.reader([self.columns], skipinitialspace=True), []))
+            columns, types, keep, rows_of = _chosen(
+                table, new, next(csv.reader([self.columns], skipinitialspace=True), [])
+            )
         elif is_json:
-            columns, types, rows_of = _records(table, new, fills_keys=self.form is None)
+            columns, types, keep, rows_of = _records(table, new, fills_keys=self.form is None)
         else:
-            columns, types, rows_of = _whole_rows(table, text_at, new)
+            columns, types, keep, rows_of = _whole_rows(table, text_at, new)
         # The tools of a pipeline take a carriage return for part of the last cell.
         line_end = "\r\n" if self == Output() else "\n"
-        write_table(path, columns, map(rows_of, scored), types, form=self.form, header=self.header, line_end=line_end)
+        batches = map(rows_of, score(keep))
+        write_table(path, columns, batches, types, form=self.form, header=self.header, line_end=line_end)
         if table.late_key and not is_json and self.columns is None:
             note(
                 f"{table.name}: keys that appear after the header is written, such as {table.late_key!r}, "
@@ -126,12 +137,15 @@ def _records(table: Table, new: Mapping[str, Any], *, fills_keys: bool) -> _Shap
             raise InputError(f"{table.where(row)} already has a key {min(clashes)!r}: rename or remove it")
         return own | dict(zip(new, cells, strict=True))
 
-    return _Shape([*columns, *new], [], lambda batch: list(map(record_of, batch.rows, zip(*batch.new, strict=True))))
+    def rows_of(batch: Batch) -> list[Any]:
+        return list(map(record_of, batch.kept, zip(*batch.new, strict=True)))
+
+    return _Shape([*columns, *new], [], lambda row: [row], rows_of)
 
 
 def _chosen(table: Table, new: Mapping[str, Any], names: Sequence[str]) -> _Shape:
     if not table.has_header and not table.sample:  # an empty stream has no columns to check the names against
-        return _Shape(list(names), [None] * len(names), lambda _: [])
+        return _Shape(list(names), [None] * len(names), lambda _: [], lambda _: [])
     added = Table(table.name, list(new), iter([]))
     places, first_new = [], len(table.columns)
     for name in names or [""]:
@@ -148,14 +162,16 @@ def _chosen(table: Table, new: Mapping[str, Any], names: Sequence[str]) -> _Shap
 def _selected(table: Table, new: Mapping[str, Any], places: Sequence[int]) -> _Shape:
     """The places count on from the table's columns through the new ones."""
     columns, types = [*table.columns, *new], [*_types(table), *new.values()]
+    nested = [at for at in places if at in table.fields]
+    kept = [*range(table.width), *nested]
 
-    def column(batch: Batch, at: int) -> Iterable[Any]:
-        if at < table.width:
-            return [row.cells[at] for row in batch.rows]
-        return [table.cell(row, at) for row in batch.rows] if at in table.fields else batch.new[at - len(table.columns)]
+    def with_nested(row: Row) -> list[Any]:
+        return [table.cell(row, at) for at in kept]
 
-    return _Shape(
-        [columns[at] for at in places],
-        [types[at] for at in places],
-        lambda batch: list(zip(*(column(batch, at) for at in places), strict=True)),
-    )
+    def rows_of(batch: Batch) -> list[Any]:
+        cells: dict[int, Sequence[Any]] = {at: batch.kept[first :: len(kept)] for first, at in enumerate(kept)}
+        cells |= enumerate(batch.new, len(table.columns))
+        return list(zip(*(cells[at] for at in places), strict=True))
+
+    keep: Keep = with_nested if nested else attrgetter("cells")
+    return _Shape([columns[at] for at in places], [types[at] for at in places], keep, rows_of)

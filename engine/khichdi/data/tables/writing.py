@@ -74,13 +74,14 @@ def write_table(
 
 def _delimited(rows: list[list[Any]], separator: str, line_end: str) -> str:
     """What `csv` would write. That looks at each character in turn, which takes longer than to score the rows."""
-    columns = [_quoted(_spelled(cells), separator) for cells in zip(*rows, strict=True)]
+    columns = [_quoted(spelled(cells), separator) for cells in zip(*rows, strict=True)]
     if len(columns) == 1:  # a blank line would be no row
         columns = [[cell or '""' for cell in columns[0]]]
     return line_end.join([*map(separator.join, zip(*columns, strict=True)), ""])
 
 
-def _spelled(cells: Sequence[Any]) -> Sequence[str]:
+def spelled(cells: Sequence[Any]) -> Sequence[str]:
+    """A column as a delimited file has it, before any quotes."""
     kinds = set(map(type, cells))
     if kinds == {float} and not isnan(sum(cells)):
         return list(map(repr, cells))
