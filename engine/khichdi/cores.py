@@ -23,7 +23,8 @@ def one_blas_thread() -> Iterator[None]:
 
     A loop of small products that goes to and fro between them is up to ten times quicker with neither.
     """
-    with _limiting, _pools().limit(limits=1, user_api="blas"):
+    pools = _pools()
+    with _limiting, pools.limit(limits=1, user_api="blas"):
         yield
 
 
@@ -33,4 +34,8 @@ def _pools() -> Any:
     import scipy.linalg  # noqa: F401  (it loads SciPy's)
     from threadpoolctl import ThreadpoolController
 
+    if hasattr(os, "register_at_fork"):  # a fork waits, or the child would keep the lock and the limit for ever
+        os.register_at_fork(
+            before=_limiting.acquire, after_in_parent=_limiting.release, after_in_child=_limiting.release
+        )
     return ThreadpoolController()

@@ -76,7 +76,7 @@ def train(
     loss: Annotated[Loss, for_networks(help="ce is cross-entropy.")] = "ce",
     task_weights: training.TaskWeightsOption = None,
     epochs: training.EpochsOption = None,
-    batch_size: Annotated[int | None, for_networks(metavar="N", help="32 by default.")] = None,
+    batch_size: Annotated[int | None, for_networks(metavar="N", help="32; more for a preset with many rows.")] = None,
     rate: training.RateOption = None,
     penalty: training.PenaltyOption = Settings.penalty,
     focal_gamma: Annotated[float, for_networks(metavar="X", help="For --loss focal.")] = Settings.focal_gamma,

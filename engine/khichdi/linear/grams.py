@@ -26,7 +26,7 @@ class Chains(NamedTuple):
 
     line: NDArray[np.uint32]  # the code points
     keys: NDArray[np.uint64]  # of the longest n-gram
-    sizes: NDArray[np.uint8]  # its characters
+    sizes: NDArray[np.uint8]  # its characters; zero where the key needs none from the line
     counts: NDArray[np.uint8]  # the chain's n-grams, which may be none
     offsets: NDArray[np.int64]  # (words + 1,)
 
@@ -85,6 +85,7 @@ def _chain(
         sizes[first] *= chains.counts[first] > 0
         if seconds[second] != SPACE:
             end = _lay_out(seconds, second, SOUND_SEED, _SHORTEST_SOUND, _LONGEST_SOUND, chains, end)
+            # No n-gram starts at the closing space, so the whole form takes that place.
             keys[end - 1], chains.counts[end - 1] = whole(WHOLE_SEED, seconds, second), 1
         chains.offsets[word + 1] = end
     for step in range(min(max(longest, _LONGEST_SOUND), _MOST_PLACES)):

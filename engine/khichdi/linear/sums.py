@@ -57,12 +57,13 @@ def _score(
     square = len(bias)
     for text in range(len(scores)):
         sums = all_sums[text]
-        terms, grams = _add_rows(table, width, term_rows, term_offsets[text], term_offsets[text + 1], sums), np.int64(0)
-        if gram_offsets[text] < gram_offsets[text + 1]:
-            _add_rows(table, width, gram_rows, gram_offsets[text], gram_offsets[text + 1], sums)
-            for at in range(gram_offsets[text], gram_offsets[text + 1]):
-                grams += unknown[np.uint64(at)]
-        length = np.sqrt(sums[square] + np.float32(terms) * term_square + np.float32(grams) * gram_square)
+        unknown_terms = _add_rows(table, width, term_rows, term_offsets[text], term_offsets[text + 1], sums)
+        _add_rows(table, width, gram_rows, gram_offsets[text], gram_offsets[text + 1], sums)
+        unknown_grams = np.int64(0)
+        for at in range(gram_offsets[text], gram_offsets[text + 1]):
+            unknown_grams += unknown[np.uint64(at)]
+        unknown_square = np.float32(unknown_terms) * term_square + np.float32(unknown_grams) * gram_square
+        length = np.sqrt(sums[square] + unknown_square)
         for column in range(square):
             scores[text, column] = sums[column] / length + bias[column]
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from khichdi.cores import most_threads, one_blas_thread
+from khichdi.cores import most_threads
 from khichdi.data.examples import NO_LABEL, Examples
 from khichdi.linear.matrix import FeatureMatrix
 from khichdi.linear.scorer import NgramScorer
@@ -90,8 +90,6 @@ def _emphasis(counts: NDArray, energies: NDArray, settings: Settings) -> NDArray
     ratios *= (others / members).astype(np.float32)
     np.log(ratios, out=ratios)
     ratios **= 2
-    with one_blas_thread():
-        energy = energies @ ratios
-    ratios *= settings.bayes_share * energies.sum() / np.maximum(energy, 1e-9)
+    ratios *= settings.bayes_share * energies.sum() / np.maximum(energies @ ratios, 1e-9)
     ratios += 1 - settings.bayes_share
     return ratios

@@ -63,7 +63,7 @@ class TransformerEncoder(Encoder):
         if self.spec.has_positions:
             states = states + sine_cosine_positions(batch, self.spec.dim)
         for attention, feed_forward in zip(self.attention, self.feed_forward, strict=True):
-            if self.spec.norm == "layer" and is_tuned(states, self.spec.hidden):
+            if self.spec.norm == "layer" and self.spec.dropout < 1 and is_tuned(states, self.spec.hidden):
                 states = _as_one_operation(attention, feed_forward, states, batch)
                 continue
             states = self._normed(feed_forward(self._normed(attention(states, batch), batch)), batch)
@@ -74,9 +74,10 @@ class TransformerEncoder(Encoder):
 
 
 def _as_one_operation(first: Any, second: Any, states: Tensor, batch: PackedBatch) -> Tensor:
-    """What an attention block and then a feed-forward block give."""
+    """What an attention block and then a feed-forward block give, as `TransformerEncoder` builds them."""
     parts = first.attention.project, first.attention.output, first.norm, second.widen, second.narrow, second.norm
-    weights, dropout = [each for part in parts for each in (part.weight, part.bias)], first.dropout.p * first.training
+    weights = [each for part in parts for each in (part.weight, part.bias)]
+    dropout = first.dropout.p if first.training else 0.0
     return transformer_layer(
         states, weights, batch.offsets, heads=first.attention.heads, dropout=dropout, epsilon=first.norm.eps
     )

@@ -149,7 +149,7 @@ class Tables(NamedTuple):
     folds: NDArray[np.uint32]  # (code points, LONGEST_FOLD), padded with zeros
     plain: NDArray[np.uint32]  # the one character that it becomes, if that is never dropped; else zero
     mark_order: NDArray[np.uint8]  # Unicode's combining class
-    ends_spelling: NDArray[np.uint32]  # one bit, by its code point, if it is the last of any
+    ends_spelling: NDArray[np.uint32]  # a bit, by its code point, if it is the last of any; or its parts' bits
     nearly_ends_spelling: NDArray[np.uint32]  # the bits of those that it stands before
     spellings: NDArray[np.int64]  # packed and sorted
     rewrites: NDArray[np.int64]  # packed, one for each spelling

@@ -13,10 +13,11 @@ from khichdi_kernels.compiling import text_kernel
 INDIC_SCRIPTS = ("Devanagari", "Bengali", "Gurmukhi", "Gujarati", "Oriya", "Tamil", "Telugu", "Kannada", "Malayalam")
 SCRIPTS = ("Latin", "Arabic", *INDIC_SCRIPTS)
 NO_SCRIPT = len(SCRIPTS)
+_LATIN = SCRIPTS.index("Latin")
 _BLOCK_BITS = 7
 _BY_BLOCK = np.full(0x110000 >> _BLOCK_BITS, NO_SCRIPT, np.uint8)
 _DECORATIVE_LETTERS = 0x1D00, 0x2480, 0xFF00, *range(0x1D400, 0x1D700, 0x80), 0x1F100
-_BY_BLOCK[np.array(_DECORATIVE_LETTERS) >> _BLOCK_BITS] = 0
+_BY_BLOCK[np.array(_DECORATIVE_LETTERS) >> _BLOCK_BITS] = _LATIN
 _BY_BLOCK[np.array([0x600, 0x680]) >> _BLOCK_BITS] = 1
 _BY_BLOCK[0x900 >> _BLOCK_BITS :][: len(INDIC_SCRIPTS)] = range(2, len(SCRIPTS))
 _NO_WORD = tuple(b"@#/")  # what follows is a name, a hashtag or a link, which are Latin in any language
@@ -55,7 +56,7 @@ def _count_letters(
         scripts[text], read = NO_SCRIPT, read + length
         for at in range(len(codes)):  # by index, which the compiler turns into vector code
             bits = np.uint32(bits | codes[at])
-        has_any = is_sought[0]
+        has_any = is_sought[_LATIN]
         for at in range(len(codes) if bits > 0x7F and not has_any else 0):
             has_any |= is_sought[by_block[codes[at] >> _BLOCK_BITS]]
         if not has_any:
@@ -68,7 +69,7 @@ def _count_letters(
                 counts[by_block[code >> _BLOCK_BITS]] += 1
             is_word = (is_word | (code <= SPACE) | (code > 0x7F)) & (code not in _NO_WORD)
             latin += is_word & (np.uint32((code | 0x20) - SMALL_A) < 26)
-        counts[0] += latin
+        counts[_LATIN] += latin
         for script in range(NO_SCRIPT):
             if counts[script] > most:
                 scripts[text], most = script, counts[script]
