@@ -14,6 +14,7 @@ from khichdi.cli.common.overlapping import can_overlap, map_ahead, map_in_turn
 from khichdi.cli.common.running import BaseRateOption, DeviceOption, ModelArgument, open_on
 from khichdi.cli.common.tables import TextOption, reads_tables
 from khichdi.console import note
+from khichdi.data.tables.table import Keep
 from khichdi.errors import InputError
 from khichdi.settings import Layout
 from khichdi.storage.files import check_output, check_output_folder
@@ -149,7 +150,7 @@ def _score(
     from khichdi.data.files import STANDARD_STREAM
     from khichdi.data.tables import open_table
     from khichdi.data.tables.writing import spelled
-    from khichdi.data.texts import Keep, text_batches
+    from khichdi.data.texts import text_batches
     from khichdi.text.words import Batch
 
     classifier, rows_done = added.classifier, 0

@@ -1,16 +1,14 @@
 """The texts in a table's column."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from khichdi.data.batches import BATCH_CHARACTERS, BATCH_TEXTS
 from khichdi.data.tables import Row, Table, spell
 from khichdi.data.tables.broken import BrokenLine, OnBroken
 from khichdi.data.tables.nested import holds_object, items_of
-from khichdi.data.tables.table import LONGEST_TEXT
+from khichdi.data.tables.table import LONGEST_TEXT, Keep
 from khichdi.text.damage import repaired
-
-Keep = Callable[[Row], Iterable[Any]]  # what is needed of a row later
 
 
 def text_of(table: Table, row: Row, column: int) -> str:

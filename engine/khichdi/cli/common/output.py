@@ -16,8 +16,8 @@ from khichdi.data.columns import named_column
 from khichdi.data.files import STANDARD_STREAM, UndecodableText
 from khichdi.data.tables import Row, Table, fold_name
 from khichdi.data.tables.broken import BrokenLine, OnBroken, SideFile, stop
+from khichdi.data.tables.table import Keep
 from khichdi.data.tables.writing import KEYED, output_format, write_table
-from khichdi.data.texts import Keep
 from khichdi.errors import InputError
 from khichdi.settings import OutFormat
 

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, islice
@@ -42,6 +42,9 @@ class Row(NamedTuple):
     cells: list[Any]  # strings, or the values of a format that has types
     source: str = ""  # the line as it was written, in a format that has lines
     record: dict[str, Any] | None = None  # the object as it came, in JSON
+
+
+Keep = Callable[[Row], Iterable[Any]]  # gives what is needed of a row later
 
 
 @dataclass
