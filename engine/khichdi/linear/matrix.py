@@ -1,6 +1,6 @@
 """The training texts as a sparse matrix, scaled as `NgramScorer` will read them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,7 @@ from khichdi.text.words import Words
 
 _MOST_WEIGHTS = 64_000_000  # features × classes
 _MANY_GRAMS = 100_000
-_ROWS_AT_ONCE = 256
+_ROWS_AT_ONCE, _ENTRIES_AT_ONCE = 256, 2**16
 
 
 class FeatureMatrix:
@@ -25,26 +25,17 @@ class FeatureMatrix:
 
     def __init__(self, texts: Sequence[str], settings: Settings, classes: int, by_sound: bool = False) -> None:
         self._view = View(settings.longest_gram, settings.text_rules, by_sound)
-        found, word_weight = scan(texts, settings.text_rules), settings.word_weight
-        words = self._view.first(found.words)
-        terms = terms_of(words, found.offsets)
-        term_numbers, firsts = numbered(terms.keys)
-        term_keys, starts = terms.keys[firsts], terms.starts[firsts]
-        grams = grams_of(Words(words.characters, starts[starts != PAIR]), self._view)
-        gram_numbers, firsts = numbered(grams.keys)
-        gram_keys, depths, prefixes = grams.keys[firsts], grams.depths[firsts], gram_numbers[firsts - 1]
-        gram_offsets = grams.offsets[np.concatenate([[0], np.cumsum(starts != PAIR)])]
-
-        texts_by_term = _ones(term_numbers, terms.offsets, len(term_keys))
-        terms_by_gram = _ones(gram_numbers, gram_offsets, len(gram_keys))
+        term_keys, texts_by_term, words, is_word = _terms(texts, self._view)
+        gram_keys, terms_by_gram, depths, prefixes = _grams(words, is_word, self._view)
         terms_by_feature = hstack([eye_array(len(term_keys), dtype=np.float32, format="csr"), terms_by_gram], "csr")
+        del words, terms_by_gram  # the largest arrays are still to come
         # Most pairs occur once. They would be a third of the model, and add nothing to its score.
         is_counted = np.ones(terms_by_feature.shape[1], np.bool_)
-        is_counted[: len(term_keys)] = (starts != PAIR) | (np.bincount(term_numbers) > 1)
+        is_counted[: len(term_keys)] = is_word | (np.bincount(texts_by_term.indices) > 1)
         counts = texts_by_term @ (terms_by_counted := terms_by_feature[:, is_counted])
 
         frequencies = np.zeros(len(is_counted), np.int64)
-        frequencies[is_counted] = _ones(counts.indices, counts.indptr, counts.shape[1]).sum(0)
+        frequencies[is_counted] = column_sums(counts, np.ones_like)
         is_kept = frequencies > 0
         most = min(settings.most_features, _MOST_WEIGHTS // classes)
         if not (keeps_all := counts.shape[1] <= most):
@@ -55,7 +46,7 @@ class FeatureMatrix:
 
         # A feature that is left out still takes its share of the text's length, as an unknown one will.
         squares = idf(np.where(is_kept, frequencies, 1))
-        squares[: len(term_keys)] *= word_weight**2
+        squares[: len(term_keys)] *= settings.word_weight**2
         term_squares = terms_by_feature @ squares
 
         self._scales = np.sqrt(squares[is_kept])
@@ -68,7 +59,7 @@ class FeatureMatrix:
         self._is_stored = ((frequencies > is_large) | (np.arange(len(frequencies)) < len(term_keys)))[is_kept]
         self._keys = np.concatenate([term_keys, gram_keys])[is_kept]
         self._squares = np.concatenate([term_squares, squares[len(term_keys) :]])[is_kept]
-        self._absent_squares = idf(np.ones(2)) * [word_weight**2, 1]
+        self._absent_squares = idf(np.ones(2)) * [settings.word_weight**2, 1]
         self._terms_by_feature = terms_by_counted if keeps_all else terms_by_feature[:, is_kept]
         # A prefix is at least as frequent as its n-gram, and was met first, so it is kept whenever that is.
         rows, is_kept_gram = is_kept.cumsum()[len(term_keys) :] - 1, is_kept[len(term_keys) :]
@@ -93,6 +84,33 @@ class FeatureMatrix:
         sizes = np.maximum(self._terms_by_feature.sum(1), 1)[:, None]
         by_term = self._terms_by_feature @ weights / np.sqrt(sizes)
         return np.maximum.reduceat(by_term[self._texts_by_term.indices], self._texts_by_term.indptr[:-1])
+
+
+def _terms(texts: Sequence[str], view: View) -> tuple[NDArray[np.uint64], csr_array, Words, NDArray[np.bool_]]:
+    """The distinct terms' keys; (texts, terms); the distinct words; and for each term whether it is a word."""
+    found = scan(texts, view.text_rules)
+    terms = terms_of(words := view.first(found.words), found.offsets)
+    numbers, firsts = numbered(terms.keys)
+    starts = terms.starts[firsts]
+    distinct = Words(words.characters, starts[starts != PAIR])
+    return terms.keys[firsts], _ones(numbers, terms.offsets, len(firsts)), distinct, starts != PAIR
+
+
+def _grams(words: Words, is_word: NDArray[np.bool_], view: View) -> tuple[NDArray, csr_array, NDArray, NDArray]:
+    """The distinct n-grams' keys; (terms, n-grams); and each n-gram's depth, and the number of its longest prefix."""
+    grams = grams_of(words, view)
+    numbers, firsts = numbered(grams.keys)
+    offsets = grams.offsets[np.concatenate([[0], is_word.cumsum()])]
+    return grams.keys[firsts], _ones(numbers, offsets, len(firsts)), grams.depths[firsts], numbers[firsts - 1]
+
+
+def column_sums(matrix: csr_array, of_entries: Callable[[NDArray], NDArray]) -> NDArray[np.float32]:
+    """Of a function of the entries, of which no whole copy is made."""
+    sums = np.zeros(matrix.shape[1], np.float32)
+    for first in range(0, matrix.nnz, _ENTRIES_AT_ONCE):
+        own = slice(first, first + _ENTRIES_AT_ONCE)
+        np.add.at(sums, matrix.indices[own], of_entries(matrix.data[own]))
+    return sums
 
 
 def _scale(values: csr_array, by_column: NDArray, lengths: NDArray) -> None:

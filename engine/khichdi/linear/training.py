@@ -8,18 +8,18 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from khichdi.cores import most_threads
 from khichdi.data.examples import NO_LABEL, Examples
-from khichdi.linear.matrix import FeatureMatrix
+from khichdi.linear.matrix import FeatureMatrix, column_sums
 from khichdi.linear.scorer import NgramScorer
 from khichdi.settings import Settings
-from khichdi_kernels.svm import LANES, count_by_sign, fit_svms
+from khichdi_kernels.svm import LANES, count_by_sign, fit_svms, new_room
 
 _NO_FOLD = -1
 _EPOCHS, _REGRESSION_EPOCHS = 5, 10
 _MANY_ROWS = 20_000  # from here on, one epoch fewer scores as well
+_FEATURES_AT_ONCE = 256  # their working arrays stay in the cache, and BLAS starts no threads
 _MOST_THREADS = 4  # each holds its own copy of the weights
 
 
@@ -39,14 +39,15 @@ def train_ngrams(
     signs = _signs(examples)
     matrix = FeatureMatrix(examples.texts, settings, signs.shape[1], by_sound)
     values = matrix.values
-    energies = csr_array((values.data**2, values.indices, values.indptr), shape=values.shape).sum(0)
+    energies = column_sums(values, np.square)
     weights = np.zeros((values.shape[1], signs.shape[1]), np.float32)
     bias, held_out = np.zeros(signs.shape[1], np.float32), np.zeros_like(signs)
     epochs = _EPOCHS - (len(signs) >= _MANY_ROWS) if wanted is None else _REGRESSION_EPOCHS
 
     def fit(problems: Sequence[tuple[int, int]]) -> None:
         lanes = np.column_stack([signs[:, column] * (folds != fold) for fold, column in problems])
-        emphasis = _emphasis(count_by_sign(values, lanes, examples.weights), energies, settings)
+        room = new_room(values.shape[1])
+        emphasis = _emphasis(count_by_sign(values, lanes, examples.weights, room), energies, settings)
         own = None if wanted is None else wanted[:, [at for _, at in problems]]
         fitted = fit_svms(
             values,
@@ -57,6 +58,7 @@ def train_ngrams(
             seed=settings.seed,
             wanted=own,
             row_weights=examples.weights,
+            room=room,
         )
         for lane, (fold, column) in enumerate(problems):
             if fold == _NO_FOLD:
@@ -82,14 +84,16 @@ def _signs(examples: Examples) -> NDArray[np.float32]:
 def _emphasis(counts: NDArray, energies: NDArray, settings: Settings) -> NDArray[np.float32]:
     """(features, lanes): squared log-count ratios, scaled so that the texts keep their mean length.
 
-    counts: (features, 2, lanes), as `count_by_sign` gives them. They are overwritten.
+    counts: (features, 2, lanes), as `count_by_sign` gives them. The result takes their place.
     """
-    counts += settings.smoothing
-    members, others = counts.sum(0, dtype=np.float64)
-    ratios = counts[:, 0] / counts[:, 1]
-    ratios *= (others / members).astype(np.float32)
-    np.log(ratios, out=ratios)
-    ratios **= 2
-    ratios *= settings.bayes_share * energies.sum() / np.maximum(energies @ ratios, 1e-9)
-    ratios += 1 - settings.bayes_share
+    smoothing, ratios, energy = np.float32(settings.smoothing), counts[:, 1], np.zeros(counts.shape[2])
+    members, others = counts.sum(0, dtype=np.float64) + len(counts) * settings.smoothing
+    blocks = [slice(first, first + _FEATURES_AT_ONCE) for first in range(0, len(counts), _FEATURES_AT_ONCE)]
+    for block in blocks:
+        odds = (counts[block, 0] + smoothing) / (counts[block, 1] + smoothing) * (others / members).astype(np.float32)
+        ratios[block] = squares = np.log(odds) ** 2
+        energy += energies[block] @ squares
+    scales = (settings.bayes_share * energies.sum() / np.maximum(energy, 1e-9)).astype(np.float32)
+    for block in blocks:
+        ratios[block] = ratios[block] * scales + (1 - settings.bayes_share)
     return ratios

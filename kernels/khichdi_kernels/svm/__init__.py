@@ -12,7 +12,7 @@ from khichdi_kernels.memory import aligned_zeros
 from khichdi_kernels.simd import LANES
 from khichdi_kernels.svm.cpu import BIAS_FEATURE, add_rows, descend
 
-__all__ = ["BIAS_FEATURE", "LANES", "Fitted", "count_by_sign", "fit_svms"]
+__all__ = ["BIAS_FEATURE", "LANES", "Fitted", "count_by_sign", "fit_svms", "new_room"]
 
 
 class Fitted(NamedTuple):
@@ -21,12 +21,19 @@ class Fitted(NamedTuple):
     scores: NDArray[np.float32]  # (rows, lanes): values @ weights + bias
 
 
-def count_by_sign(values: Any, signs: NDArray, row_weights: NDArray | None = None) -> NDArray[np.float32]:
+def new_room(features: int) -> NDArray[np.float32]:
+    """The largest array that `count_by_sign` and `fit_svms` need. Given the same one, the second reuses its memory."""
+    return aligned_zeros(features, 2 * LANES)
+
+
+def count_by_sign(
+    values: Any, signs: NDArray, row_weights: NDArray | None = None, room: NDArray | None = None
+) -> NDArray[np.float32]:
     """(features, 2, lanes): how many rows of sign 1 have each feature, and how many of sign -1. See `fit_svms`."""
     (rows, features), lanes = values.shape, signs.shape[1]
     if len(signs) != rows or lanes > LANES:
         raise ValueError(f"signs must be (rows, lanes), with at most {LANES} lanes")
-    amounts, sums = aligned_zeros(rows, 2 * LANES), aligned_zeros(features, 2 * LANES)
+    amounts, sums = aligned_zeros(rows, 2 * LANES), new_room(features) if room is None else room
     amounts[:, :lanes], amounts[:, LANES : LANES + lanes] = signs > 0, signs < 0
     amounts *= 1 if row_weights is None else row_weights[:, None]
     add_rows(values.indptr, values.indices, amounts, sums)
@@ -43,6 +50,7 @@ def fit_svms(
     seed: int,
     wanted: NDArray | None = None,
     row_weights: NDArray | None = None,
+    room: NDArray | None = None,
 ) -> Fitted:
     """Minimise, in each lane, sum(weights² / emphasis) / 2 + cost × sum(squared hinge losses).
 
@@ -56,8 +64,9 @@ def fit_svms(
         raise ValueError(f"signs must be (rows, lanes) and emphasis (features, lanes), with at most {LANES} lanes")
     wide_signs, margins, scores, duals, curvatures = (aligned_zeros(rows, LANES) for _ in range(5))
     bias = aligned_zeros(1, LANES)
-    state = aligned_zeros(features, 2 * LANES)  # a feature's weights and emphasis are used together
+    state = new_room(features) if room is None else room  # a feature's weights and emphasis are used together
     wide_signs[:, :lanes], state[:, LANES : LANES + lanes] = signs, emphasis
+    state[:, :LANES] = 0
     margins[:, :lanes] = 1 if wanted is None else wanted * signs
     ridges = (0.5 / cost / np.broadcast_to(1 if row_weights is None else row_weights, rows)).astype(np.float32)
     least_dual = np.float32(0 if wanted is None else -np.inf)
