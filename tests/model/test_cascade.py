@@ -102,8 +102,8 @@ def test_a_damaged_or_newer_cascade_is_named(fixtures, tmp_path, cascade, cause)
 @pytest.mark.parametrize(
     ("rows", "given", "batch_size", "rate", "epochs"),
     [
-        (1279, {}, 32, 0.002, 4),
-        (3200, {}, 128, 0.004, 4),
+        (2559, {}, 32, 0.002, 4),
+        (5120, {}, 128, 0.004, 4),
         (10**6, {"rate": 0.001}, 256, 0.001, 3),
         (30_000, {"batch_size": 16}, 16, 0.002, 4),
         (30_000, {"backbone": "compact"}, 32, 0.002, 4),

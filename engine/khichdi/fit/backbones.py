@@ -31,7 +31,7 @@ from khichdi.vectors.skipgram import SkipGram
 
 WINDOW = 128
 _LEAST_STEPS, _MOST_EPOCHS = 100, 20
-_LEAST_EPOCH_STEPS, _MOST_TIMES_LARGER = 20, 8
+_LEAST_EPOCH_STEPS, _MOST_TIMES_LARGER = 40, 8
 _MANY_ROWS, _MANY_ROWS_EPOCHS = 20_000, 3  # with so many, a fourth gains little
 _SPREAD_SAMPLE = 20
 _GRAM_SIZES, _GRAM_GAIN = (2, 3, 4), 10.0
