@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from khichdi import tokenize
 from khichdi.text import FIRST_RULES, LATEST_RULES
-from khichdi.text.tokens import tokenize_all, tokens_of
+from khichdi.text.tokens import joined_words, tokenize_all, tokens_of
 
 INDIC = st.characters(min_codepoint=0x900, max_codepoint=0xDFF, exclude_categories=["Cn"])
 COMMENTS = st.text(INDIC | st.sampled_from("abcXYZé 019.,@#_'।\n😂🏽♂\u200d\ufe0f"), max_size=40)
@@ -131,3 +131,9 @@ def test_texts_in_a_batch_do_not_touch(texts):
 def test_the_short_way_to_fold_a_text_agrees_with_the_long_way(text, rules):
     short, long = (tokens_of(each, rules) for each in (text, f"{text} \u200b"))  # what is invisible takes the long way
     assert [(word, word.start, word.end) for word in short] == [(word, word.start, word.end) for word in long]
+
+
+@given(st.lists(ANY_TEXT, max_size=4))
+def test_joined_words_are_the_tokens_with_a_space_after_each(texts):
+    expected = ["".join(f"{word} " for word in words) for words in tokenize_all(texts)]
+    assert list(joined_words(texts, LATEST_RULES)) == expected

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from khichdi.text.words import SPACE, end_to_end, once_a_batch
 from khichdi_kernels.compiling import text_kernel
 
-OPENINGS = _TAG, _ENTITY, _ESCAPE = tuple(b"<&\\")
+_TAG, _ENTITY, _ESCAPE = b"<&\\"
 _WITHIN_WORDS = "a|b|i|u|em|strong|span|font|sub|sup|small|mark|del|strike|wbr"
 _BETWEEN_WORDS = "br|p|div|li|ul|ol|hr|img|h[1-6]|blockquote|pre|code|table|tr|td|th|html|body"
 _OPEN, _CLOSE = "(?:<|&lt;)", "(?:>|&gt;)"
