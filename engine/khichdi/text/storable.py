@@ -1,0 +1,31 @@
+"""Which words of a user's rows a model folder may spell out. Any other may be stored only as a hash."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import chain
+
+LEAST_ROWS = 5
+MOST_DIGITS = 3  # more could be a piece of a phone, card or account number
+
+
+def storable_words(rows: Iterable[Iterable[str]]) -> list[str]:
+    """The words that at least five different rows have, bar long numbers, with the most frequent first.
+
+    `rows` are tokenised texts. Rows with the same words count once.
+    Ties are in alphabetical order, as the order of reading would spell out sentences.
+    """
+    words_by_letters: dict[frozenset[str], set[str]] = {}
+    for row in map(set, rows):
+        # A copy that differs only in its punctuation, emoji or numbers is still a copy.
+        words_by_letters.setdefault(frozenset(filter(_has_letters, row)), set()).update(row)
+    counts = Counter(chain.from_iterable(words_by_letters.values()))
+    words = [word for word, count in counts.items() if count >= LEAST_ROWS and not _is_long_number(word)]
+    return sorted(words, key=lambda word: (-counts[word], word))
+
+
+def _has_letters(word: str) -> bool:
+    return any(map(str.isalpha, word))
+
+
+def _is_long_number(word: str) -> bool:
+    return sum(map(str.isdigit, word)) > MOST_DIGITS
