@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 ANNOTATIONS = ("annotations", "completions")  # keys whose list has an object for each annotator
 ANSWER_KEYS = ("choices", "rating", "label", "labels")  # keys under which an annotator's labels stand
+_NOT_THE_TRUTH = frozenset(["predictions", "prediction", "drafts"])  # a model's answers, and unfinished ones
+_SPAN_STARTS = ("start", "start_offset")
 _QUESTION = "from_name"  # the key by which Label Studio tells its questions apart
 # An object whose keys are ids or dates would otherwise give columns without end.
 _MOST_FIELDS, _DEEPEST = 1000, 16
@@ -19,8 +21,18 @@ class Field(NamedTuple):
         return self.question or ".".join(self.keys)
 
     @property
+    def is_tentative(self) -> bool:
+        """At any depth, as an annotation holds a copy of the pre-label that its annotator was shown."""
+        return not _NOT_THE_TRUTH.isdisjoint(self.keys)
+
+    @property
     def is_answer(self) -> bool:
-        return self.keys[0] in ANNOTATIONS and self.keys[-1] in ANSWER_KEYS
+        return self.keys[0] in ANNOTATIONS and self.keys[-1] in ANSWER_KEYS and not self.is_tentative
+
+    def labels_spans(self, columns: Sequence[str]) -> bool:
+        """Whether it labels some words of the text, such as a name, and not the whole."""
+        *path, key = self.keys
+        return key in ("label", "labels") and any(".".join([*path, start]) in columns for start in _SPAN_STARTS)
 
     def value_in(self, value: Any, depth: int = 1) -> Any:
         """The field's value within a cell. A path that passes through a list gives a list."""

@@ -1,6 +1,5 @@
 """Opening a table in whatever format it has."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -8,8 +7,10 @@ from itertools import chain, islice
 from pathlib import Path
 
 from khichdi.data.files import STANDARD_STREAM, name_of, read_lines_of, suffix_of
-from khichdi.data.tables import binary, delimited, fasttext, records
+from khichdi.data.tables import binary, delimited, records
 from khichdi.data.tables.broken import OnBroken, stop
+from khichdi.data.tables.exports import fasttext
+from khichdi.data.tables.formats import export_by_content, format_by_content
 from khichdi.data.tables.table import LABEL_NAMES, LONGEST_TEXT, TEXT_NAMES, Row, Table, Wanted, fold_name
 from khichdi.errors import InputError
 from khichdi.settings import Format, Layout
@@ -100,7 +101,9 @@ def _read_text_table(
         raise InputError(f"{name} is empty")
     lines = chain(head, lines)
     if not layout.format and not layout.separator:
-        form = _format_by_content([line.strip() for line in head if line.strip()], form)
+        form = format_by_content(head, form)
+        if export := export_by_content(head, form):
+            return export.read_lines(name, lines)
     match form:
         case "json":
             return records.read_json(name, _whole(path, lines), layout, wanted, on_broken)
@@ -140,27 +143,3 @@ def _decoded(table: Table, rows: Iterable[Row], on_broken: OnBroken) -> Iterator
             on_broken(table.broken(row, f"some bytes are not text: {cause}"))
     if counts[False] and not counts[True]:
         raise InputError(f"{table.name}: no line is text in this encoding: {cause}")
-
-
-def _format_by_content(head: Sequence[str], by_name: Format | None) -> Format | None:
-    if not head:
-        return by_name
-    if by_name in (None, "json", "jsonl"):
-        if _is_object(head[0]) and (len(head) > 1 or by_name != "json"):
-            return "jsonl"
-        if head[0] in ("[", "{") or head[0].startswith(("[{", "[ {")) or (len(head) == 1 and head[0].startswith('["')):
-            return "json"
-        if len(head) > 1 and sum(map(_is_object, head)) >= len(head) / 2:  # the first line is cut
-            return "jsonl"
-    if by_name is None and sum(bool(fasttext.LABEL.search(line)) for line in head) > len(head) / 2:
-        return "fasttext"
-    # In a file named as a table, a comma or tab after every label is that table's separator.
-    starts = [re.match(r"__label__[^\s,;]+(?: |([,;\t]))", line) for line in head]
-    return "fasttext" if all(starts) and not all(start and start[1] for start in starts) else by_name
-
-
-def _is_object(line: str) -> bool:
-    try:
-        return line.startswith("{") and bool(json.loads(line, strict=False))
-    except (ValueError, RecursionError):
-        return False

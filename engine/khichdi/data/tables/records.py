@@ -6,6 +6,7 @@ from itertools import chain, islice
 from typing import Any
 
 from khichdi.data.tables.broken import BrokenLine, OnBroken, stop
+from khichdi.data.tables.exports import EXPORTS
 from khichdi.data.tables.grid import table_of
 from khichdi.data.tables.nested import ANNOTATIONS, Fields
 from khichdi.data.tables.table import SAMPLE_ROWS, Row, Table, Wanted, fold_name
@@ -13,17 +14,22 @@ from khichdi.errors import InputError
 from khichdi.settings import Layout
 
 _MOST_LIKELY_COLUMNS = 50
+MOST_SCATTERED_KEYS = 1000  # beyond those of the widest record: every row gets a cell for each
 _ROWS_KEYS = ("items", "data", "results", "records", "rows", "comments", "children")  # where APIs put their rows
 _Records = Iterable[tuple[int, Any, str]]  # each with its number, and its line if it has one
 
 
 def read_json(name: str, text: str, layout: Layout, wanted: Wanted, on_broken: OnBroken) -> Table:
     """A list of objects, texts or lists, perhaps inside an object; or an object of columns, as pandas writes."""
+    for export in EXPORTS:
+        text = export.json_in(text)
     try:
         content = _parse(name, text, 1)
     except BrokenLine as error:  # here one bad line spoils the whole file, so it cannot be skipped
         raise InputError(str(error)) from None
-    if isinstance(content, dict):
+    if (exported := _exported(content)) is not None:
+        content = exported
+    elif isinstance(content, dict):
         content = _unwrap(content, wanted)
     if not isinstance(content, list):
         raise InputError(f"{name} must hold a list of rows")
@@ -69,12 +75,21 @@ def _parse(name: str, text: str, first_line: int) -> Any:
         raise BrokenLine(f"{name}, line {first_line}: JSON nested too deeply, or a number too long", text) from None
 
 
+def _exported(document: Any) -> list[Any] | None:
+    """The rows of a known tool's document."""
+    return next((rows for export in EXPORTS if (rows := export.records_in(document)) is not None), None)
+
+
 def _rows_of_page(page: Any, wanted: Wanted, depth: int = 2) -> list[Any] | None:
     """The rows of an API's reply: a list of objects under a usual key, with nothing beside it that a row would have."""
     if not isinstance(page, dict) or not depth or any(key in page for key in ANNOTATIONS):
         return None
     names = {name.partition(".")[0] for name in wanted.names | wanted.usual_names}.difference(_ROWS_KEYS)
-    if any(fold_name(key) in names or _has_prose(value) for key, value in page.items()):
+    if not names.isdisjoint(map(fold_name, page)):
+        return None
+    if (exported := _exported(page)) is not None:
+        return exported
+    if _has_prose(page):
         return None
     for rows in (page.get(key) for key in _ROWS_KEYS):
         if isinstance(rows, list) and all(isinstance(each, dict) for each in rows):
@@ -93,8 +108,6 @@ def _unwrap(content: dict[str, Any], wanted: Wanted) -> list[Any]:
     values = list(content.values())
     if isinstance(content.get("columns"), list) and isinstance(content.get("data"), list):
         return [content["columns"], *content["data"]]
-    if isinstance(content.get("data"), dict) and any(key in content for key in ANNOTATIONS):
-        return [content]  # one task from a labelling tool
     lists_of_objects = [each for each in values if isinstance(each, list) and each and isinstance(each[0], dict)]
     if len(lists_of_objects) == 1:
         return lists_of_objects[0]
@@ -119,8 +132,9 @@ def _table_of(
 ) -> Table:
     places: dict[str, int] = {}
     columns: list[str] = []
-    fields = Fields()
-    for count, (_, record, _) in enumerate(for_keys):
+    folded: dict[str, int] = {}
+    fields, widest = Fields(), 0
+    for count, (number, record, _) in enumerate(for_keys):
         if isinstance(record, list) and not columns:
             grid = (Row(number, each if isinstance(each, list) else [each], line) for number, each, line in records)
             return table_of(name, grid, wanted, layout.header, unit, on_broken)
@@ -128,14 +142,21 @@ def _table_of(
         for key in keys:
             if key not in places:
                 # "Text" in one record is the "text" of the others, unless it stands beside it.
-                twins = [places[old] for old in places if fold_name(old) == fold_name(key) and old not in keys]
-                places[key] = twins[0] if twins else len(columns)
-                columns += [] if twins else [key]
+                at = folded.setdefault(fold_name(key), len(columns))
+                if at == len(columns) or columns[at] in keys:
+                    at = len(columns)
+                    columns.append(key)
+                places[key] = at
+        widest = max(widest, len(keys))
+        if len(columns) > widest + MOST_SCATTERED_KEYS:
+            raise InputError(
+                f"{name}, {unit} {number}: over {MOST_SCATTERED_KEYS:,} different keys, and each would be a column: "
+                'give the records the same keys, as in {"id": ..., "text": ...}'
+            )
         if wanted.labelled or count < SAMPLE_ROWS:  # an export may start with many rows that have no label yet
             fields.add((columns[places[key]], value) for key, value in keys.items())
     if not columns:
         raise InputError(f"{name} has no rows: a row must be an object or a text")
-    folded = {fold_name(column): at for at, column in enumerate(columns)}
 
     def rows() -> Iterator[Row]:
         for number, given, line in records:

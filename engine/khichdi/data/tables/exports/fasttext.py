@@ -1,15 +1,29 @@
 """fastText's lines, which have `__label__pos` before or after the text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
+from khichdi.data.tables.exports.export import Export
 from khichdi.data.tables.table import SAMPLE_ROWS, Row, Table
+from khichdi.settings import Format
 
 # A comma, semicolon or colon after a label separates it from the text, and is part of neither.
 _LABEL = r"(?<![^\s,;])__label__({}+?)(?:[,;](?=__label__)|(?:[,;:]|[ \t][,;])?(?:[ \t]|(?=\s|$)){})"
 LABEL = re.compile(_LABEL.format(r"\S", ""))
 _LABEL_UP_TO_A_COMMA = re.compile(_LABEL.format(r"[^\s,]", "|,"))
+
+
+class FastText(Export):
+    def writes_lines(self, head: Sequence[str], by_name: Format | None) -> bool:
+        if by_name is None and sum(bool(LABEL.search(line)) for line in head) > len(head) / 2:
+            return True
+        # In a file named as a table, a comma or tab after every label is that table's separator.
+        starts = [re.match(r"__label__[^\s,;]+(?: |([,;\t]))", line) for line in head]
+        return all(starts) and not all(start and start[1] for start in starts)
+
+    def read_lines(self, name: str, lines: Iterator[str]) -> Table:
+        return read_fasttext(name, lines)
 
 
 def read_fasttext(name: str, lines: Iterator[str]) -> Table:
