@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from khichdi.compat.text_rules import FIRST_RULES
 from khichdi.data.arrays import examples_of
 from khichdi.linear.features import PAIR, View, terms_of
 from khichdi.linear.grams import Known, grams_of
@@ -10,7 +11,6 @@ from khichdi.linear.index import ABSENT, Index, numbered
 from khichdi.linear.matrix import FeatureMatrix
 from khichdi.linear.training import train_ngrams
 from khichdi.settings import Settings
-from khichdi.text import FIRST_RULES
 from khichdi.text.scanner import scan
 from khichdi.text.words import Words
 

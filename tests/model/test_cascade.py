@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 import khichdi
+from khichdi.compat.text_rules import FIRST_RULES
 from khichdi.fit.backbones import plan_for
 from khichdi.model.calibration import Calibration, softmax
 from khichdi.model.cascade import ASKED_SHARE, Cascade
 from khichdi.model.decisions import Decision
 from khichdi.settings import Settings
-from khichdi.text import FIRST_RULES
 
 RANDOM = np.random.default_rng(0)
 LINEAR, UNSEEN = RANDOM.normal(size=(2, 20_000, 3)).astype(np.float32)  # only the networks see the second

@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from khichdi import tokenize
-from khichdi.text import FIRST_RULES, LATEST_RULES
+from khichdi.compat.text_rules import FIRST_RULES
+from khichdi.text import LATEST_RULES
 from khichdi.text.scanner import scan
 from khichdi.text.tokens import sentences_of
 

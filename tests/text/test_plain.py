@@ -10,8 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import khichdi
+from khichdi.compat.text_rules import FIRST_RULES
 from khichdi.model.rules.phrases import Phrases
-from khichdi.text import FIRST_RULES, LATEST_RULES
+from khichdi.text import LATEST_RULES
 from khichdi.text.glance import glance
 from khichdi.text.readings import readings_of
 from khichdi.text.scanner import scan

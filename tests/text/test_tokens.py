@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from khichdi import tokenize
-from khichdi.text import FIRST_RULES, LATEST_RULES
+from khichdi.compat.text_rules import FIRST_RULES
+from khichdi.text import LATEST_RULES
 from khichdi.text.tokens import joined_words, tokenize_all, tokens_of
 
 INDIC = st.characters(min_codepoint=0x900, max_codepoint=0xDFF, exclude_categories=["Cn"])

@@ -25,7 +25,7 @@ from khichdi.neural.pretrained.importing import load_pretrained
 from khichdi.neural.training.loop import Plan, seeded
 from khichdi.settings import HEAD_SIZE, Settings
 from khichdi.tagging.embedder import TaggedEmbedder, Tagging
-from khichdi.text import FIRST_RULES
+from khichdi.text import rules_of
 from khichdi.text.subwords import shared_grams, shared_sounds
 from khichdi.vectors.skipgram import SkipGram
 
@@ -107,7 +107,7 @@ class Pretrained(Backbone):
 def plan_for(rows: int, settings: Settings) -> Plan:
     """By default few rows get more epochs, and the embedding's rate follows the rate."""
     usual = _FINE_TUNING if settings.is_pretrained else _FROM_SCRATCH
-    if not settings.backbone and not settings.batch_size and settings.text_rules > FIRST_RULES:
+    if not settings.backbone and not settings.batch_size and rules_of(settings.text_rules).scales_batches:
         usual = _for_preset(usual, rows)
     batch_size, rate = settings.batch_size or usual.batch_size, settings.rate or usual.rate
     epochs = settings.epochs or max(usual.epochs, min(_LEAST_STEPS // math.ceil(rows / batch_size), _MOST_EPOCHS))

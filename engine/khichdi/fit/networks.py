@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
 
+from khichdi.compat.text_rules import FIRST_RULES
 from khichdi.data.examples import NO_LABEL, Examples
 from khichdi.data.folds import assign_folds
 from khichdi.data.tasks import PRESENT, LabelTask
@@ -27,7 +28,7 @@ from khichdi.neural.training.loop import History, Plan, seeded, train
 from khichdi.neural.training.sharing import MultiTask
 from khichdi.settings import Settings
 from khichdi.tagging.embedder import Tagging
-from khichdi.text import FIRST_RULES
+from khichdi.text import rules_of
 from khichdi.text.tokens import sentences_of
 
 
@@ -144,6 +145,7 @@ def _prepare(data: TrainingData, settings: Settings, run: Run) -> tuple[Backbone
     if data.examples.weights is not None:
         identity.append(data.examples.weights.tolist())
     identity += filter(None, [data.examples.groups])  # they decide the folds
-    identity += [settings.text_rules] * (settings.text_rules > FIRST_RULES)
+    if rules_of(settings.text_rules).is_named_in_checkpoints:
+        identity.append(settings.text_rules)
     options = settings.summary() | {"text rules": settings.text_rules}
     return backbone, sequences, Checkpoints(run.checkpoints, identity, options, run.warn)

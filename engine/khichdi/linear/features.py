@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.text import FIRST_RULES
+from khichdi.text import TextRules, rules_of
 from khichdi.text.sounds import keys_of, skeletons_of
 from khichdi.text.words import SPACE, Words
 from khichdi_kernels.compiling import helper, text_kernel
@@ -29,12 +29,16 @@ class View(NamedTuple):
     text_rules: int
     by_sound: bool = False
 
+    @property
+    def rules(self) -> TextRules:
+        return rules_of(self.text_rules)
+
     def first(self, tokens: Words) -> Words:
         return keys_of(tokens, keep_others=True) if self.by_sound else tokens
 
     def second(self, firsts: Words) -> Words:
         """An empty word stands for none."""
-        if self.text_rules == FIRST_RULES:
+        if not self.rules.has_sound_keys:
             return Words(np.array([SPACE], np.uint32), np.zeros_like(firsts.starts))
         return skeletons_of(firsts) if self.by_sound else keys_of(firsts)
 

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from khichdi.linear.features import GRAM_SEED, SOUND_SEED, WHOLE_SEED, View, extended, shortened, whole
 from khichdi.linear.index import ABSENT, AHEAD, Index, row_of
-from khichdi.text import FIRST_RULES
 from khichdi.text.words import SPACE, Words
 from khichdi_kernels.compiling import helper, text_kernel
 from khichdi_kernels.memory import prefetch
@@ -33,7 +32,7 @@ class Chains(NamedTuple):
 
 class Grams(NamedTuple):
     keys: NDArray[np.uint64]
-    depths: NDArray[np.uint8]  # how many of the n-grams just before each one are its prefixes. Zero in the first rules
+    depths: NDArray[np.uint8]  # how many of the n-grams just before each one are prefixes that its row holds
     offsets: NDArray[np.int64]  # (words + 1,)
 
 
@@ -51,11 +50,11 @@ def grams_of(firsts: Words, view: View) -> Grams:
     count = int(chains.counts.sum())
     grams = Grams(np.empty(count, np.uint64), np.empty(count, np.uint8), np.zeros_like(chains.offsets))
     _unchain(chains, grams)
-    return grams if view.text_rules > FIRST_RULES else grams._replace(depths=np.zeros(count, np.uint8))
+    return grams if view.rules.rows_hold_prefixes else grams._replace(depths=np.zeros(count, np.uint8))
 
 
 def known_grams(firsts: Words, view: View, index: Index) -> Known:
-    if view.text_rules == FIRST_RULES:  # whose rows hold no prefixes
+    if not view.rules.rows_hold_prefixes:
         keys, _, offsets = grams_of(firsts, view)
         return Known(rows := index.find(keys), (rows == ABSENT).view(np.uint8), offsets)
     chains = _chains_of(firsts, view)

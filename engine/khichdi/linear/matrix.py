@@ -11,7 +11,6 @@ from khichdi.linear.grams import grams_of
 from khichdi.linear.index import numbered
 from khichdi.linear.scorer import NgramScorer
 from khichdi.settings import Settings
-from khichdi.text import FIRST_RULES
 from khichdi.text.scanner import scan
 from khichdi.text.words import Words
 
@@ -55,7 +54,7 @@ class FeatureMatrix:
 
         self._texts_by_term, self._is_kept_term = texts_by_term, is_kept[: len(term_keys)]
         # A known word's row holds all its n-grams. Among many, one that a single text had seldom helps a new word.
-        is_large = len(gram_keys) > _MANY_GRAMS and settings.text_rules > FIRST_RULES
+        is_large = len(gram_keys) > _MANY_GRAMS and self._view.rules.prunes_rare_grams
         self._is_stored = ((frequencies > is_large) | (np.arange(len(frequencies)) < len(term_keys)))[is_kept]
         self._keys = np.concatenate([term_keys, gram_keys])[is_kept]
         self._squares = np.concatenate([term_squares, squares[len(term_keys) :]])[is_kept]

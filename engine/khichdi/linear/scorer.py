@@ -17,7 +17,6 @@ from khichdi.linear.grams import grams_of, known_grams
 from khichdi.linear.index import ABSENT, Index
 from khichdi.linear.sums import absent_words, padded, scores_of
 from khichdi.storage.restoring import Arrays, Stored, restored
-from khichdi.text import FIRST_RULES
 from khichdi.text.readings import SOUNDED, WRITTEN, as_meant
 from khichdi.text.scanner import scan
 from khichdi.text.words import Words, without_skipped
@@ -80,8 +79,8 @@ class NgramScorer:
 
     def _read(self, texts: Sequence[str]) -> tuple[Words, NDArray[np.int64]]:
         """The tokens with their disguises undone, and each text's first token."""
-        if self.text_rules == FIRST_RULES:
-            return (found := scan(texts, FIRST_RULES)).words, found.offsets
+        if not self.view.rules.has_readings:
+            return (found := scan(texts, self.text_rules)).words, found.offsets
         return as_meant(texts, self.text_rules, self._familiarity)
 
     def _familiarity(self, tokens: Words) -> NDArray[np.int64]:

@@ -1,7 +1,44 @@
 """The text rules: from raw text to normalised tokens with offsets.
 
 A model stores the version of the rules that trained it, and reads by that version for ever. So a change to what any
-text becomes is a new version, and the old ones stay. Version 2 undoes markup and more disguises, and adds sound keys.
+text becomes is a new switch in a new version. Code asks `rules_of` a version for a switch, and never compares versions.
 """
 
-FIRST_RULES, LATEST_RULES = 1, 2
+from functools import cache
+from typing import NamedTuple
+
+from khichdi.compat.text_rules import FIRST_RULES as FIRST_RULES
+from khichdi.compat.text_rules import OLDER_RULES
+
+LATEST_RULES = 2
+
+
+class TextRules(NamedTuple):
+    """One version's switches. The defaults are today's rules. Compiled code reads the same record."""
+
+    # Characters
+    drops_accents: bool = True  # of Latin letters, and their strokes
+    unifies_urdu: bool = True  # Arabic letters become Urdu's, and optional vowel marks go
+
+    # Tokens
+    undoes_markup: bool = True
+    splits_hashtags: bool = True
+    spares_other_alphabets: bool = True  # honest Russian or Greek is not read as Latin look-alikes
+    joins_spaced_letters: bool = True  # i d i o t
+    reads_bar_as_danda: bool = True  # so that it joins no two syllables
+    notes_stretches: bool = True  # goood may be good
+
+    # What a model makes of tokens
+    has_readings: bool = True  # of the disguises that need a vocabulary
+    has_sound_keys: bool = True
+    rows_hold_prefixes: bool = True  # an n-gram's row in the linear model is summed with its prefixes' rows
+
+    # Training, which must repeat for a recipe's scores and for a run that is resumed
+    prunes_rare_grams: bool = True
+    scales_batches: bool = True  # with the number of rows
+    is_named_in_checkpoints: bool = True
+
+
+@cache
+def rules_of(version: int) -> TextRules:
+    return TextRules() if version == LATEST_RULES else TextRules(**OLDER_RULES[version])

@@ -13,7 +13,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from khichdi.text import FIRST_RULES
+from khichdi.text import TextRules
 from khichdi_kernels.compiling import text_kernel
 
 
@@ -89,20 +89,20 @@ _LOOK_ALIKES = """
 """
 
 
-def role_of(character: str, version: int) -> Role:
-    if version > FIRST_RULES and _OPTIONAL_VOWEL.match(character):
+def role_of(character: str, rules: TextRules) -> Role:
+    if rules.unifies_urdu and _OPTIONAL_VOWEL.match(character):
         return Role.ACCENT
     return next((role for role, pattern in _ROLES.items() if pattern.match(character)), Role.PUNCTUATION)
 
 
-def fold(character: str, version: int) -> str:
+def fold(character: str, rules: TextRules) -> str:
     """The character's plain form: decomposed, lower-case, ASCII for a digit, empty if invisible."""
-    role, name = role_of(character, version), unicodedata.name(character, "")
+    role, name = role_of(character, rules), unicodedata.name(character, "")
     if _INVISIBLE.match(character):
         return character if role in (Role.JOINER, Role.ACCENT) else ""
     if decorated := _DECORATED_LETTER.fullmatch(name):
         return decorated[1].lower()
-    if version > FIRST_RULES and (stroked := _STROKED_LETTER.fullmatch(name)):
+    if rules.drops_accents and (stroked := _STROKED_LETTER.fullmatch(name)):
         return stroked[1].lower()
     if character in _APOSTROPHES:
         return "'"
@@ -113,10 +113,10 @@ def fold(character: str, version: int) -> str:
     spelled_out_symbol = role == Role.PICTOGRAPH and len(plain) > 1
     if spelled_out_symbol or len(plain) > LONGEST_FOLD or _HANGUL_SYLLABLE.match(character):
         return character
-    return plain.translate(_URDU_LETTERS) if version > FIRST_RULES else plain
+    return plain.translate(_URDU_LETTERS) if rules.unifies_urdu else plain
 
 
-def equal_spellings(version: int) -> dict[str, str]:
+def equal_spellings(rules: TextRules) -> dict[str, str]:
     """Each run of folded characters that is rewritten, and what it becomes."""
     spellings = dict(rule.split(">") for rule in _LOOK_THE_SAME.split())
     # Unicode composes nothing of interest here past the kana.
@@ -126,10 +126,9 @@ def equal_spellings(version: int) -> dict[str, str]:
             pair = "".join(chr(int(part, 16)) for part in parts)
             if unicodedata.normalize("NFC", pair) == character:
                 spellings.setdefault(pair, character)
-    if version == FIRST_RULES:
-        return spellings
-    # With no rule to join it to its letter, an accent is dropped.
-    return {typed: meant for typed, meant in spellings.items() if not typed[0].isascii()} | _URDU_SPELLINGS
+    if rules.drops_accents:  # as any accent is that no rule joins to its letter
+        spellings = {typed: meant for typed, meant in spellings.items() if not typed[0].isascii()}
+    return spellings | _URDU_SPELLINGS if rules.unifies_urdu else spellings
 
 
 def _stays_in_place(character: str) -> bool:
@@ -154,15 +153,14 @@ class Tables(NamedTuple):
     spellings: NDArray[np.int64]  # packed and sorted
     rewrites: NDArray[np.int64]  # packed, one for each spelling
     latin: NDArray[np.uint8]  # what each of the first code points passes for, or zero
-    is_first: bool  # whether these are the first version
 
 
 class RuleBook:
     """Owns the arrays, and fills in characters as they are met."""
 
-    def __init__(self, version: int) -> None:
-        self.version = version
-        self._spellings = equal_spellings(version)
+    def __init__(self, rules: TextRules) -> None:
+        self.rules = rules
+        self._spellings = equal_spellings(rules)
         spellings = sorted(self._spellings.items(), key=lambda rule: _pack(rule[0]))
         code_points = 0x110000
         self._lock = threading.Lock()
@@ -176,7 +174,6 @@ class RuleBook:
             spellings=np.array([_pack(typed) for typed, _ in spellings]),
             rewrites=np.array([_pack(meant) for _, meant in spellings]),
             latin=np.zeros(max(map(ord, _LOOK_ALIKES)) + 1, np.uint8),
-            is_first=version == FIRST_RULES,
         )
         for latin, *others in map(list, _LOOK_ALIKES.split()):
             self._tables.latin[list(map(ord, others))] = ord(latin)
@@ -200,11 +197,11 @@ class RuleBook:
         if self._tables.roles[code_point] != Role.UNMET:
             return
         # Zero pads the table, so a NUL is stored as the space that it counts as.
-        plain = fold(character, self.version).replace("\0", " ")
+        plain = fold(character, self.rules).replace("\0", " ")
         for part in set(plain) - {character}:
             self._learn(part)
         self._tables.folds[code_point, : len(plain)] = list(map(ord, plain))
-        if len(plain) == 1 and role_of(plain, self.version) not in (Role.ACCENT, Role.JOINER):
+        if len(plain) == 1 and role_of(plain, self.rules) not in (Role.ACCENT, Role.JOINER):
             self._tables.plain[code_point] = ord(plain)
         elif self._spellings.get(plain) == character and all(map(_stays_in_place, plain)):
             # A two-part vowel sign is put together again, unless a part joins the character before.
@@ -212,7 +209,7 @@ class RuleBook:
             for part in plain:
                 self._tables.ends_spelling[code_point] |= self._tables.ends_spelling[ord(part)]
         self._tables.mark_order[code_point] = unicodedata.combining(character)
-        self._tables.roles[code_point] = role_of(character, self.version)
+        self._tables.roles[code_point] = role_of(character, self.rules)
         for made in self._made_from.get(character, ""):
             self._learn(made)
 

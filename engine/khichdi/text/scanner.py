@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.text import FIRST_RULES
+from khichdi.text import TextRules, rules_of
 from khichdi.text.characters import LONGEST_FOLD, Role, RuleBook, Tables
 from khichdi.text.folding import Line, fill, fill_plainly, is_emoji
 from khichdi.text.markup import without_markup
@@ -69,9 +69,10 @@ _rule_book = cache(RuleBook)
 
 
 @once_a_batch
-def scan(texts: Sequence[str], rules: int) -> Scan:
+def scan(texts: Sequence[str], version: int) -> Scan:
     """By this version of the text rules."""
-    code_points, lengths = end_to_end(texts) if rules == FIRST_RULES else without_markup(texts)
+    rules = rules_of(version)
+    code_points, lengths = without_markup(texts) if rules.undoes_markup else end_to_end(texts)
     room = LONGEST_FOLD * int(lengths.max(initial=0))
     line = Line(np.empty(room, np.uint32), np.empty(room, np.int32), np.empty(room, np.int32))
     places = np.arange(room + 1, dtype=np.int32)
@@ -80,29 +81,31 @@ def scan(texts: Sequence[str], rules: int) -> Scan:
     kinds, spans, stretches = np.empty(most, np.uint8), np.empty((most, 2), np.int32), np.empty(most, np.uint8)
     is_plain, offsets = np.empty(most, np.bool_), np.zeros(len(lengths) + 1, np.int64)
     found = Scan(characters, starts, kinds, spans, stretches, is_plain, offsets)
-    end = _cut_all(code_points, lengths, _rule_book(rules).covering(code_points), line, places, found)
+    end = _cut_all(code_points, lengths, _rule_book(rules).covering(code_points), rules, line, places, found)
     characters, starts = characters[: starts[end]], starts[: end + 1]
     return Scan(characters, starts, kinds[:end], spans[:end], stretches[:end], is_plain[:end], offsets)
 
 
 @text_kernel
-def _cut_all(code_points: NDArray, lengths: NDArray, tables: Tables, line: Line, places: NDArray, found: Scan) -> int:
+def _cut_all(
+    code_points: NDArray, lengths: NDArray, tables: Tables, rules: TextRules, line: Line, places: NDArray, found: Scan
+) -> int:
     """Fill `found`, and return the number of tokens. `places` counts from zero, as a plain text's characters do."""
-    roles, is_first = tables.roles, tables.is_first
+    roles = tables.roles
     read = found.starts[0] = tokens = 0
     for text, length in enumerate(lengths):
         original = code_points[read : read + length]
         codes, starts, ends = line.codes[:length], places, places[1:]
         if not fill_plainly(codes, original, tables):
             codes, starts, ends = line.codes[: fill(line, original, tables)], line.starts, line.ends
-        is_suspect = has_look_alikes(codes, starts, original, tables)
+        is_suspect = has_look_alikes(codes, starts, original, tables, rules)
         start = hashtag_end = 0
         while start < len(codes):
             role = roles[codes[np.uint64(start)]]
             if role in (Role.SPACE.value, Role.JOINER.value):
                 start += 1
                 continue
-            is_hashtag = start > 0 and codes[np.uint64(start - 1)] == _HASH and not is_first
+            is_hashtag = start > 0 and codes[np.uint64(start - 1)] == _HASH and rules.splits_hashtags
             kind = Kind.PUNCTUATION.value if role == Role.PUNCTUATION.value else Kind.WORD.value
             end, stretch, written = start, 0, found.starts[np.uint64(tokens)]
             if not (is_suspect or is_hashtag) and start >= hashtag_end:
@@ -111,13 +114,13 @@ def _cut_all(code_points: NDArray, lengths: NDArray, tables: Tables, line: Line,
             if end == start:
                 # To seek a hashtag's end again for each of its words would take quadratic time.
                 if start >= hashtag_end or _opens_link(codes, start):
-                    kind, end = _token_at(codes, start, roles, is_first)
+                    kind, end = _token_at(codes, start, roles, rules)
                     hashtag_end = end if is_hashtag and kind == Kind.WORD.value else 0
                 if start < hashtag_end:
                     end = start + _first_part(original, starts[start:hashtag_end])
                 if kind == Kind.WORD.value and is_suspect:
                     to_latin(codes[start:end], starts[start:end], original, tables)
-                size, stretch = _write(codes[start:end], kind, roles, is_first, found.characters[written:])
+                size, stretch = _write(codes[start:end], kind, roles, rules, found.characters[written:])
             at, tokens = np.uint64(tokens), tokens + 1
             found.kinds[at], found.stretches[at], found.starts[np.uint64(tokens)] = kind, stretch, written + size
             found.spans[at, 0], found.spans[at, 1] = starts[np.uint64(start)], ends[np.uint64(end - 1)]
@@ -156,7 +159,7 @@ def _copy_plain(codes: NDArray, start: int, roles: NDArray, characters: NDArray,
 
 
 @routine
-def _token_at(codes: NDArray, start: int, roles: NDArray, is_first: bool) -> tuple[int, int]:
+def _token_at(codes: NDArray, start: int, roles: NDArray, rules: TextRules) -> tuple[int, int]:
     """The kind and the end of the token that starts here."""
     role, end = roles[codes[start]], start + 1
     if _opens_link(codes, start):
@@ -164,7 +167,7 @@ def _token_at(codes: NDArray, start: int, roles: NDArray, is_first: bool) -> tup
         while end < len(codes) and SPACE < codes[end] < _PAST_ASCII:
             end += 1
         return Kind.LINK.value, end
-    spelled = spelled_out_end(codes, start, roles, is_first)
+    spelled = spelled_out_end(codes, start, roles, rules)
     if spelled > 0:
         return Kind.WORD.value, spelled
     if is_wordlike(role):
@@ -241,14 +244,14 @@ def _first_part(original: NDArray, places: NDArray) -> int:
 
 
 @routine
-def _write(token: NDArray, kind: int, roles: NDArray, is_first: bool, characters: NDArray) -> tuple[int, int]:
+def _write(token: NDArray, kind: int, roles: NDArray, rules: TextRules, characters: NDArray) -> tuple[int, int]:
     """Write the token and a space. Returns their length, and the token's entry in `Scan.stretches`.
 
     A word's stretched letter is written once; digits all count.
     """
     run = written = stretch = 0
     is_word = kind == Kind.WORD.value
-    is_spelled_out = is_word and spelled_out_end(token, 0, roles, is_first) > 0
+    is_spelled_out = is_word and spelled_out_end(token, 0, roles, rules) > 0
     for code in token:
         if is_spelled_out and roles[code] in (Role.PUNCTUATION.value, Role.SPACE.value):
             continue
@@ -258,7 +261,7 @@ def _write(token: NDArray, kind: int, roles: NDArray, is_first: bool, characters
             written += 1
         elif run == _SHORTEST_STRETCH:
             written -= _SHORTEST_STRETCH - 2
-            if not is_first and _is_small(code) and written < 0x100:
+            if rules.notes_stretches and _is_small(code) and written < 0x100:
                 stretch = written
                 written += _is_double_vowel(token, code)
     characters[written] = SPACE

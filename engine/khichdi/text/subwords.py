@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import chain
 
-from khichdi.text import FIRST_RULES
+from khichdi.text import rules_of
 from khichdi.text.sounds import sound_keys
 
 LONGEST_WORD = 30
@@ -34,8 +34,8 @@ def shared_grams(words: Iterable[str], sizes: Sequence[int]) -> list[str]:
 
 
 def shared_sounds(words: Sequence[str], rules: int) -> list[str]:
-    """The same for their sound keys, which the first text rules lack."""
-    return [] if rules == FIRST_RULES else _repeated(map(sound_grams, sound_keys(words)))
+    """The same for their sound keys, if these text rules have any."""
+    return _repeated(map(sound_grams, sound_keys(words))) if rules_of(rules).has_sound_keys else []
 
 
 def _repeated(by_word: Iterable[list[str]]) -> list[str]:

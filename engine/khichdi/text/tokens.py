@@ -5,7 +5,7 @@ from itertools import compress, islice, pairwise
 
 import numpy as np
 
-from khichdi.text import FIRST_RULES, LATEST_RULES
+from khichdi.text import LATEST_RULES, rules_of
 from khichdi.text.readings import WRITTEN, as_meant
 from khichdi.text.scanner import Kind, scan
 from khichdi.text.sounds import sound_keys
@@ -65,7 +65,7 @@ def sentences_of(texts: Iterable[str], rules: int = LATEST_RULES, vocabulary: Co
 
     With a vocabulary, the disguised forms of its words are undone too.
     """
-    if not vocabulary or rules == FIRST_RULES:
+    if not vocabulary or not rules_of(rules).has_readings:
         return list(tokenize_all(texts, set(Kind), rules))
     sentences = []
     for chunk in _chunks(texts):

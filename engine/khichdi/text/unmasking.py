@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from khichdi.text import TextRules
 from khichdi.text.characters import Role, Tables
 from khichdi.text.words import SMALL_A, SMALL_Z, SPACE
 from khichdi_kernels.compiling import helper, routine
@@ -17,12 +18,14 @@ _ONLY_AS_CAPITALS = tuple(map(ord, "вкмнтьβεζηκμτ"))
 
 
 @helper
-def has_look_alikes(codes: NDArray, places: NDArray, text: NDArray, tables: Tables) -> bool:
-    """`places` are the characters' in the original text. The first rules took any letter of those alphabets for one."""
+def has_look_alikes(codes: NDArray, places: NDArray, text: NDArray, tables: Tables, rules: TextRules) -> bool:
+    """`places` are the characters' in the original text."""
     found = False
     for at in range(len(codes)):  # by index, which the compiler turns into vector code
         found |= (codes[at] > 0xFF) & (codes[at] < len(tables.latin))
-    return found and (tables.is_first or _mixes_alphabets(codes, tables) or _all_deceive(codes, places, text, tables))
+    if found and rules.spares_other_alphabets:
+        return _mixes_alphabets(codes, tables) or _all_deceive(codes, places, text, tables)
+    return found
 
 
 @routine
@@ -69,14 +72,14 @@ def _latin(code: int, original: int, tables: Tables) -> np.uint8:
 
 
 @routine
-def spelled_out_end(codes: NDArray, start: int, roles: NDArray, is_first: bool) -> int:
+def spelled_out_end(codes: NDArray, start: int, roles: NDArray, rules: TextRules) -> int:
     """The end of lone letters with symbols or spaces between them, as in i.d.i.o.t; or zero."""
     end = _letter_end(codes, start, roles)
     if not end or end == len(codes):
         return 0
     if codes[end] not in _JOINING_SYMBOLS:
-        return 0 if is_first else _spaced_run_end(codes, start, roles)
-    parts_words = not is_first and codes[start] > _PAST_ASCII and codes[end] in _SEPARATORS
+        return _spaced_run_end(codes, start, roles) if rules.joins_spaced_letters else 0
+    parts_words = rules.reads_bar_as_danda and codes[start] > _PAST_ASCII and codes[end] in _SEPARATORS
     long_end = _long_run_end(codes, end, roles)
     return long_end if long_end or parts_words else _short_run_end(codes, start, end, roles)
 

@@ -1,0 +1,1 @@
+"""All that only older stored files need."""
