@@ -1,5 +1,6 @@
 """What commands print: results on standard output, progress and notes on standard error."""
 
+import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
@@ -14,8 +15,12 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
 def note(*messages: str) -> None:
-    if messages and is_leader():
+    if not (messages and is_leader()):
+        return
+    try:
         print(*map(printable, "\n".join(messages).split("\n")), sep="\n", file=sys.stderr, flush=True)
+    except BrokenPipeError:  # as after `2>&1 | head`. The work goes on, or its files would never be written
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 
 
 def progress(items: Sequence[Item], description: str, *, shown: bool = True) -> Iterable[Item]:

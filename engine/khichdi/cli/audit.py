@@ -9,6 +9,7 @@ from typing import Annotated
 
 from typer import Option
 
+from khichdi.cli.common.destinations import check_report
 from khichdi.cli.common.scoring import AsJson, File, Most, ReportOption
 from khichdi.cli.common.tables import (
     LabelOption,
@@ -22,7 +23,6 @@ from khichdi.cli.common.tables import (
 from khichdi.console import note
 from khichdi.errors import InputError
 from khichdi.settings import Layout, Settings
-from khichdi.storage.files import check_report
 
 
 @reads_tables

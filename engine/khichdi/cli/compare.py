@@ -6,11 +6,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from khichdi.cli.common import systems
+from khichdi.cli.common.destinations import check_report
 from khichdi.cli.common.running import DeviceOption
 from khichdi.cli.common.scoring import AsJson, File, Most, ReportOption, TablesOption, publish
 from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, TextOption, reads_tables
 from khichdi.settings import Layout, Metric
-from khichdi.storage.files import check_report
 
 _PRED = "The column of {}, once for each task. By default <task>_pred, or the only likely one."
 

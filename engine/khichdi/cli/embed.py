@@ -8,11 +8,11 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Option
 
+from khichdi.cli.common.destinations import check_outputs
 from khichdi.cli.common.tables import EncodingOption, RepairOption
 from khichdi.console import note
 from khichdi.errors import InputError
 from khichdi.settings import DeviceName
-from khichdi.storage.files import check_output
 
 
 def embed(
@@ -47,7 +47,7 @@ def embed(
     from khichdi.vectors.word2vec import check_name
 
     check_name(out)
-    check_output(out, source=file)
+    check_outputs([out], [file])
     if method == "glove" and device == "cuda":
         raise InputError("GloVe trains on a CPU only: leave out --device")
     words_read = 0

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from khichdi.cli.common import systems
+from khichdi.cli.common.destinations import check_report
 from khichdi.cli.common.naming import name_model
 from khichdi.cli.common.running import BaseRateOption, DeviceOption
 from khichdi.cli.common.scoring import AsJson, File, Most, ReportOption, TablesOption, publish
@@ -16,7 +17,6 @@ from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, TextOpt
 from khichdi.console import note
 from khichdi.errors import InputError
 from khichdi.settings import Layout
-from khichdi.storage.files import check_report
 
 if TYPE_CHECKING:
     from khichdi.data.examples import Examples

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from khichdi.cli.common import output
+from khichdi.cli.common.destinations import check_outputs
 from khichdi.cli.common.overlapping import can_overlap, map_ahead, map_in_turn
 from khichdi.cli.common.running import BaseRateOption, DeviceOption, ModelArgument, open_on
 from khichdi.cli.common.tables import TextOption, reads_tables
@@ -17,7 +18,7 @@ from khichdi.console import note
 from khichdi.data.tables.table import Keep
 from khichdi.errors import InputError
 from khichdi.settings import Layout
-from khichdi.storage.files import check_output, check_output_folder
+from khichdi.storage.files import check_output_folder
 
 if TYPE_CHECKING:
     from khichdi.data.sources import Source
@@ -59,21 +60,22 @@ def predict(
     files = files or [STANDARD_STREAM]
     is_folder, shape = shard or len(files) > 1, output.Output(out_format, columns, not no_out_header)
     jobs = _share(_into_folder(files, out, out_format), shard or "0/1") if is_folder else [(files[0], out)]
-    if skipped and (is_folder or not skip_bad or skipped.resolve() == out.resolve()):
-        raise InputError("--skipped needs --skip-bad, one input file, and a name other than the output's")
+    if skipped and (is_folder or not skip_bad):
+        raise InputError("--skipped needs --skip-bad, and one input file")
     sources = {file: one_source(file, "test", layout, text) for file, _ in jobs}
     side_files = {file: skipped or output.side_file_of(file, target) for file, target in jobs if skip_bad}
     for file, target in jobs:
         if isinstance(path := sources[file].rows, Path) and path != STANDARD_STREAM:
             path.stat()  # a missing file must not wait for the others to be scored
         shape.check(target)
-        for written in {target, side_files.get(file, target)} - {STANDARD_STREAM}:
-            check_output(written, source=file, model=model)
+    check_outputs([*(target for _, target in jobs), *side_files.values()], files)
     classifier = open_on(device, model, base_rate)
     review |= any(each.threshold for each in classifier.outputs)
     added, evidence = _Added(classifier, all_probs, review, explain), Evidence(classifier.ensemble.quickest)
     for file, target in jobs:
         _score(sources[file], target, shape, side_files.get(file), added, evidence)
+        if not skip_bad:
+            output.remove_old_side_file(target, files)
     note(*evidence.notes(repaired=layout.repair))
     if not jobs:
         note(f"Shard {shard} has no file: there are only {len(files)}")

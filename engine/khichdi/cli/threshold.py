@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option
 
+from khichdi.cli.common.destinations import check_report
 from khichdi.cli.common.naming import name_model
 from khichdi.cli.common.running import ChangedModelOption, DeviceOption, ModelArgument, open_on, place_for_change
 from khichdi.cli.common.scoring import read_labelled
@@ -12,7 +13,6 @@ from khichdi.cli.common.tables import LabelOption, MapOption, TextOption, reads_
 from khichdi.console import note
 from khichdi.errors import InputError
 from khichdi.settings import REVIEW_SHARE, Layout
-from khichdi.storage.files import check_report
 
 if TYPE_CHECKING:
     from khichdi.evaluation.reports.sections import Page

@@ -91,6 +91,12 @@ def one_source(argument: Path, part: Part, layout: Layout, text: str | None) -> 
     return first
 
 
+def files_listed_in(toml: Path) -> list[Path]:
+    """Every file that it names, for training or for scoring."""
+    names = [entry.get(key) for entry in _entries(toml) for key in ("path", "dev", "test")]
+    return [toml.parent / Path(name).expanduser() for name in names if isinstance(name, str)]
+
+
 @contextmanager
 def raw_lines(argument: Path, encoding: str | None) -> Iterator[Iterator[str]]:
     """The lines of a text file, or the training texts of a public set."""

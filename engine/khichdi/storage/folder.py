@@ -10,6 +10,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ import safetensors.numpy
 from khichdi.errors import InputError
 from khichdi.ready import check_not_ready
 from khichdi.storage import migrations
-from khichdi.storage.files import replacing
+from khichdi.storage.files import replacing_entry
 from khichdi.storage.locking import LOCK, locked
 from khichdi.storage.restoring import Arrays, Part, UnknownPartError, check_known, of_kind, restored
 from khichdi.workers import by_leader
@@ -42,6 +43,8 @@ def write_folder(folder: Path, description: dict[str, Any], weights: Arrays, *, 
     name = _weights_name(content)
     stamped = {"format": FORMAT, "version": VERSION, "weights": name, **description}
     text = json.dumps(stamped, ensure_ascii=False, indent=1) + "\n"
+    # A link in the folder is not followed: it may lead into another model.
+    replacing = partial(replacing_entry, access_like=folder / _DESCRIPTION)
     with locked(folder):
         with replacing(folder / _DESCRIPTION) as described:  # its draft comes first, so a failure leaves no weights
             described.write_text(text, encoding="utf-8", errors="backslashreplace")
@@ -75,6 +78,23 @@ def check_can_write(folder: Path) -> None:
             _read_description(folder)
         except InputError:
             raise InputError(f"{folder} holds files and no khichdi model: give a new or empty folder") from None
+
+
+def check_not_in_a_model(path: Path) -> None:
+    """Refuse, as an output, any file that a model folder keeps, or a link to one."""
+    for file in (path, path.resolve()):
+        name = file.name.casefold()
+        is_reserved = name in (_DESCRIPTION, REPORT, SEARCH, LOCK) or _OWN_FILE.fullmatch(name)
+        if is_reserved and saved_description(file.parent):
+            raise InputError(f"{path} is part of the model in {file.parent}: give another name for the output")
+
+
+def saved_description(folder: Path) -> dict[str, Any]:
+    """Empty if the folder has no model. The weights need not be whole."""
+    try:
+        return _read_description(folder)
+    except InputError:
+        return {}
 
 
 def is_model_folder(folder: Path) -> bool:

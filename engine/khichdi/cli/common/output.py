@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter
@@ -11,6 +11,7 @@ from typing import Annotated, Any, NamedTuple
 
 from typer import Option
 
+from khichdi.cli.common.destinations import check_outputs
 from khichdi.console import note
 from khichdi.data.columns import named_column
 from khichdi.data.files import STANDARD_STREAM, UndecodableText
@@ -20,6 +21,7 @@ from khichdi.data.tables.table import Keep
 from khichdi.data.tables.writing import KEYED, output_format, write_table
 from khichdi.errors import InputError
 from khichdi.settings import OutFormat
+from khichdi.storage.files import is_special
 
 _option = partial(Option, rich_help_panel="In a pipeline")
 OutFormatOption = Annotated[OutFormat | None, _option(help="The output's format, on standard output too.")]
@@ -85,10 +87,23 @@ class Output:
 
 
 def side_file_of(file: Path, out: Path) -> Path:
-    """Beside the output or, if that is standard output, in the current folder."""
-    if out != STANDARD_STREAM:
+    """Beside the output or, if that is no plain file, in the current folder."""
+    if _is_plain_file(out):
         return out.with_name(f"{out.name}.skipped")
     return Path(f"{'stdin' if file == STANDARD_STREAM else file.name}.skipped")
+
+
+def remove_old_side_file(out: Path, inputs: Sequence[Path]) -> None:
+    """After a run without --skip-bad. It would pass for lines that are missing from the new output."""
+    if not _is_plain_file(out) or not (side_file := side_file_of(STANDARD_STREAM, out)).is_file():
+        return
+    with suppress(InputError):  # it stays if this run has read it
+        check_outputs([side_file], inputs)
+        side_file.unlink()
+
+
+def _is_plain_file(out: Path) -> bool:
+    return out != STANDARD_STREAM and not is_special(out)
 
 
 @contextmanager

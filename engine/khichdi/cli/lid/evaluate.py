@@ -1,11 +1,13 @@
 """`khichdi lid evaluate`"""
 
+from pathlib import Path
+
+from khichdi.cli.common.destinations import check_report
 from khichdi.cli.common.running import DeviceOption
 from khichdi.cli.common.scoring import AsJson, Most, ReportOption, publish
 from khichdi.cli.common.tables import MapOption, reads_tables
 from khichdi.cli.common.tagging import File, Model, SentenceOption, TagOption, WordOption, open_on, read_words
 from khichdi.settings import Layout
-from khichdi.storage.files import check_report
 
 
 @reads_tables
@@ -29,7 +31,7 @@ def evaluate(
     from khichdi.evaluation.scorecard import score_tagger
 
     if report:
-        check_report(report, file)
+        check_report(report, file, Path(model))
     tagger = open_on(device, model)
     text = read_words(file, "test", layout, Columns(word, tag, sentence), renames, tagger.tags)
     cards = [score_tagger(tagger, text, "labelled")]

@@ -9,12 +9,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from khichdi.cli.common.destinations import check_outputs
 from khichdi.cli.common.running import DeviceOption
 from khichdi.cli.common.tables import TextOption, reads_tables
 from khichdi.cli.common.tagging import Model, open_on, tagged_texts
 from khichdi.console import note, print_coloured
+from khichdi.data.files import STANDARD_STREAM
 from khichdi.settings import Layout
-from khichdi.storage.files import check_output, replacing
+from khichdi.storage.files import replacing
 
 
 @reads_tables
@@ -31,12 +33,12 @@ def tag(
     """Give raw texts their tags and main language: in colour on a terminal, else as JSON Lines with offsets."""
     from khichdi.tagging.tagger import fields_of
 
-    if out:
-        check_output(out, source=file, model=Path(model))
+    out = out or STANDARD_STREAM
+    check_outputs([out], [file, Path(model)])
     tagger = open_on(device, model)
     with tagged_texts(tagger, file, layout, text) as tagged:
         lines = (_as_json(raw, read, fields_of(own)) for raw, read, own in tagged)
-        if out:
+        if out != STANDARD_STREAM:
             with replacing(out) as draft, draft.open("w", encoding="utf-8", errors="backslashreplace") as stream:
                 stream.writelines(lines)
             note(f"Wrote {out}")

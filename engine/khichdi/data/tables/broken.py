@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import BinaryIO, Self
 
 from khichdi.errors import InputError
-from khichdi.storage.files import naming
+from khichdi.storage.files import copy_access, is_special, naming
 
 
 class BrokenLine(InputError):
@@ -22,7 +22,10 @@ def stop(error: BrokenLine) -> None:
 
 
 class SideFile:
-    """Collects the skipped lines. The file is made at the first one, and is written as they come, like a log."""
+    """Collects the skipped lines. The file is made at the first one, and is written as they come, like a log.
+
+    If the block ends well with none, an earlier run's file is removed.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path, self.count, self.first_cause = path, 0, ""
@@ -30,9 +33,7 @@ class SideFile:
 
     def add(self, error: BrokenLine) -> None:
         if not self._file:
-            if self.path.is_file() and not self.path.is_symlink():
-                self.path.unlink()  # an earlier side file may be this run's standard input, so it is not truncated
-            self._file, self.first_cause = self.path.open("wb"), str(error)
+            self._file, self.first_cause = self._open(), str(error)
         line = error.source if error.source.endswith(("\n", "\r")) else f"{error.source}\n"
         with naming(self.path):
             self._file.write(line.encode(errors="surrogateescape"))
@@ -42,7 +43,19 @@ class SideFile:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, error_type: type | None, *_: object) -> None:
         if self._file:
             with naming(self.path):
                 self._file.close()
+        elif not error_type and not is_special(self.path):
+            self.path.resolve().unlink(missing_ok=True)
+
+    def _open(self) -> BinaryIO:
+        if is_special(self.path) or not self.path.exists():
+            return self.path.open("ab")
+        target = self.path.resolve()
+        access = target.stat()
+        target.unlink()  # an earlier side file may be piped into this run, so it is not truncated
+        file = target.open("wb")
+        copy_access(access, target)
+        return file

@@ -18,7 +18,7 @@ from khichdi.data.tables.reading import FORMATS
 from khichdi.data.tables.table import spell
 from khichdi.errors import InputError
 from khichdi.settings import Format
-from khichdi.storage.files import naming, replacing
+from khichdi.storage.files import is_special, naming, replacing
 
 Batches = Iterable[list[Any]]  # a row is a sequence of cells or, for JSON, may be a finished record
 KEYED = ("json", "jsonl", "parquet")  # the formats that name their columns without a header row
@@ -33,7 +33,7 @@ def output_format(path: Path, given: Format | None = None) -> Format:
     by_name = FORMATS.get(path.suffix.lower())
     if given and by_name not in (None, given):
         raise InputError(f"the name {path} says {by_name}, and --out-format says {given}: change one")
-    if not (given or by_name or path == STANDARD_STREAM):
+    if not (given or by_name or path == STANDARD_STREAM or is_special(path)):
         raise InputError(f"the name {path} must end in .csv, .tsv, .xlsx, .json, .jsonl or .parquet")
     return given or by_name or "csv"
 
@@ -165,7 +165,8 @@ def _write_workbook(draft: Path, batches: Batches, path: Path) -> None:
             with suppress(Exception):
                 sheet.close()
         raise
-    with ZipFile(draft, "w", ZIP_DEFLATED) as archive:  # `book.save` leaves it open after a failure
+    # `book.save` leaves the archive open after a failure. Given a name, ZipFile would open a pipe twice.
+    with draft.open("wb") as file, ZipFile(file, "w", ZIP_DEFLATED) as archive:
         ExcelWriter(book, archive).save()
 
 
