@@ -12,9 +12,18 @@ def test_text_is_read_in_any_unicode_encoding(tmp_path, encoding, text):
     assert read_text(tmp_path / "file") == text
 
 
-def test_utf8_with_a_broken_byte_is_not_read_as_something_else(tmp_path):
-    (tmp_path / "file").write_bytes("तू बुरा है\n".encode() * 50 + b"\xe0\xa4\n")
-    with pytest.raises(InputError, match="UTF-8"):
+@pytest.mark.parametrize("stray", [b"\x92", "😂".encode()[:3]])
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n", b"\r"])
+def test_a_stray_byte_stops_at_its_line_and_garbles_no_later_one(tmp_path, stray, line_end):
+    lines = [b"mast", b"ok", b"it" + stray + b"s", *[b"a" * 1000] * 1100, "तू बुरा है".encode()]
+    (tmp_path / "file").write_bytes(line_end.join(lines))
+    with pytest.raises(InputError, match=r"line 3: not UTF-8 text: save it as UTF-8.*--encoding"):
+        read_text(tmp_path / "file")
+
+
+def test_the_line_is_right_in_utf16_where_gurmukhi_has_the_byte_of_a_line_feed(tmp_path):
+    (tmp_path / "file").write_bytes("ਗੰਦਾ\nਗੰਦਾ \ud83d ok\n".encode("utf-16", "surrogatepass"))
+    with pytest.raises(InputError, match="line 2: not UTF-16"):
         read_text(tmp_path / "file")
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from khichdi import InputError
@@ -36,6 +36,10 @@ def as_csv(rows, **dialect):
     return text.getvalue()
 
 
+def is_kept_whole(text):
+    return text.strip() and "\ufeff" not in text
+
+
 CLEAN = as_csv([["text", "label"], *ROWS])
 
 
@@ -52,8 +56,13 @@ CLEAN = as_csv([["text", "label"], *ROWS])
         "sep=;\n" + as_csv([["text", "label"], *ROWS], delimiter=";"),
         *(as_csv([["text", "label"], *ROWS], delimiter=each) for each in "\t;|"),
         as_csv([["text", "label"], *ROWS], quoting=csv.QUOTE_ALL).replace('","', '", "'),
+        f"```csv\n{CLEAN}```\n",
+        f"{CLEAN}```",
+        CLEAN.replace("NA,", "text,label\nNA,"),
+        CLEAN.replace("NA,", '\ufeff"Text","Label"\nNA,'),
+        "| text | label |\n|:--|--:|\n" + "".join(f"| {text} | {label} |\n" for text, label in ROWS) + "```\n",
     ],
-    ids=range(14),
+    ids=range(19),
 )
 def test_a_file_as_people_save_it_gives_the_clean_rows(read, content):
     assert read(content) == [["text", "label"], *ROWS]
@@ -85,8 +94,11 @@ def test_an_old_macs_file_may_quote_many_line_feeds(read):
     assert read('text,label\r"' + "la\n" * 9 + '",a\rok,b\r')[1:] == [["la\n" * 9, "a"], ["ok", "b"]]
 
 
-def test_a_windows_file_in_latin_letters(read):
-    assert read("text,label\ncafé “ok” yaar,good\n".encode("cp1252"))[1] == ["café “ok” yaar", "good"]
+def test_a_windows_file_in_latin_letters_needs_its_encoding_named(read):
+    content = "text,label\ncafé “ok” yaar,good\n".encode("cp1252")
+    with pytest.raises(InputError, match=r"line 2: .*save it as UTF-8.*--encoding"):
+        read(content)
+    assert read(content, encoding="cp1252")[1] == ["café “ok” yaar", "good"]
 
 
 def test_any_other_encoding_can_be_named(read):
@@ -101,7 +113,7 @@ def test_a_file_longer_than_the_sample_that_finds_its_encoding(read):
 @pytest.mark.parametrize("form", FORMATS)
 @given(
     st.lists(
-        st.tuples(st.text(min_size=1, max_size=8).filter(str.strip), st.sampled_from("ab")), min_size=1, max_size=4
+        st.tuples(st.text(min_size=1, max_size=8).filter(is_kept_whole), st.sampled_from("ab")), min_size=1, max_size=4
     )
 )
 def test_what_is_written_is_read_back(read, tmp_path, form, rows):
@@ -152,7 +164,7 @@ def test_a_header_is_told_from_data_by_its_labels(read):
     assert read("टिप्पणी,वर्ग\n" + body, header=False)[1] == ["टिप्पणी", "वर्ग"]
 
 
-@pytest.mark.parametrize(("name", "mark"), [("file.tsv", "\t"), ("file.csv", ",")])
+@pytest.mark.parametrize(("name", "mark"), [("file.tsv", "\t"), ("file.csv", "\t"), ("file.csv", "|")])
 def test_stray_quotes_never_merge_rows_in_silence(read, name, mark):
     rows = [["text", "label"], ["one", "a"], ["two", "a"], ['"opens', "a"], ["between", "b"], ['closes"', "a"]]
     content = "\n".join(map(mark.join, rows))
@@ -174,6 +186,7 @@ def test_quotes_that_can_mean_only_one_thing(read):
         ("file.csv", "", "is empty"),
         ("file.csv", "text,label\nok,a\nhello, world,b\n", "line 3: 3 cells"),
         ("file.csv", 'text,label\nok,a\n"cut off', "line 3: a quoted cell"),
+        ("file.csv", "text,label\nok,a\nlabel,text\nb,fine\n", "line 3: the header comes again in another order"),
         ("file.jsonl", '{"text": "a"}\n{"text": \n', "line 2: not valid JSON"),
         ("file.xlsx", "text,label\n", "not an xlsx"),
         ("file.parquet", "text,label\n", "not a Parquet"),
@@ -226,7 +239,7 @@ def test_a_label_with_a_usual_name_is_no_header(read):
 
 
 @pytest.mark.parametrize("table", ["id,text\n1,good one\n2,bad one\n", "text\ngood one\nbad one\n"])
-@pytest.mark.parametrize("title", ["Comments\n", "My export\n\n"])
+@pytest.mark.parametrize("title", ["Comments\n\n", "My export\n\n"])
 def test_a_title_over_an_unlabelled_table(read, title, table):
     assert read(title + table, labelled=False) == read(table, labelled=False)
 
@@ -235,14 +248,55 @@ def test_a_title_over_an_unlabelled_table(read, title, table):
     ("name", "content"),
     [
         ("file.tsv", 'text\tlabel\n"wow\ta\nno label yet\nnice"\ta\n'),
-        ("file.csv", 'text,label\nx,a\ny,a\n"wow,a\none, two,a\nnice",a\n'),
-        ("file.csv", 'id,text\nUg1,ok\nUg2,"wow\nUg3,nice"\n'),
+        ("file.csv", 'id,text,label\n1,x,a\n2,y,a\n3,"wow,a\n4,nice,b"\n'),
         ("file.txt", 'text\n"one\ntwo"\n'),
     ],
 )
-def test_stray_quotes_round_ragged_rows_or_ids_are_named(read, name, content):
+def test_stray_quotes_round_ragged_rows_are_named(read, name, content):
     with pytest.raises(InputError, match="--quotes"):
         read(content, name, labelled=False)
+
+
+PIECES = ["tu", "#Match2025", "none", "7", ",", ", ", ";", "\t", '"', "\n", "\n" * 9, "\r\n", "```", "|"]
+COMMENTS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map("".join).filter(str.strip)
+
+
+@settings(max_examples=100)
+@given(st.lists(COMMENTS, min_size=1, max_size=5), st.permutations(["id", "text", "label"]), st.sampled_from(",;"))
+def test_valid_csv_with_rows_of_one_width_needs_no_option(read, texts, columns, separator):
+    records = [{"id": str(number), "text": text, "label": "none"} for number, text in enumerate(texts)]
+    rows = [columns, *([record[column] for column in columns] for record in records)]
+    assert read(as_csv(rows, delimiter=separator)) == rows
+
+
+def test_a_two_line_comment_beside_a_list_of_labels(read):
+    content = 'id,text,labels\n1,mast,none\n2,"tu harami hai\n#Match2025","rude,personal"\n3,badhiya,none'
+    assert [row[1] for row in read(content)[1:]] == ["mast", "tu harami hai\n#Match2025", "badhiya"]
+
+
+def test_a_quote_that_never_closes_in_a_whole_row_is_a_plain_character(read):
+    assert read('text,label\n"open,a\nok,b\n')[1:] == [['"open', "a"], ["ok", "b"]]
+    with pytest.raises(InputError, match="line 3: a quoted cell"):
+        read('text,label\nok,a\n"one, two\nthree, fo')
+
+
+@pytest.mark.parametrize("header", ["text", "id,text", "संख्या,टिप्पणी"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_joined_files_have_one_header(read, header, encoding):
+    rows = [[str(number), f"comment {number}"][-len(header.split(",")) :] for number in range(6)]
+    files = [as_csv([header.split(","), *rows[at : at + 2]]).encode(encoding) for at in (0, 2, 4)]
+    assert read(b"".join(files), labelled=False) == [header.split(","), *rows]
+
+
+@pytest.mark.parametrize("name", ["file.csv", "file.txt", "file.md"])
+def test_the_fences_round_one_column_are_no_rows(read, name):
+    assert read("```\ntext\nmast\nbura\n```\n", name, labelled=False) == [["text"], ["mast"], ["bura"]]
+
+
+@pytest.mark.parametrize("name", ["file.csv", "file.tsv", "file.txt"])
+@pytest.mark.parametrize("texts", [["mast", "text", "ok"], ["mast", "bura", "text", "ok"], ["mast", *["ok"] * 5]])
+def test_one_column_with_no_header_keeps_every_row(read, name, texts):
+    assert read("\n".join(texts), name, labelled=False)[1:] == [[text] for text in texts]
 
 
 def test_json_columns_with_named_rows(read):

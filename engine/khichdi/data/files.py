@@ -1,4 +1,4 @@
-"""Reading a user's file as text, whatever its encoding, and unpacking it on the way if it is compressed."""
+"""Reading a user's file as text, and unpacking it on the way if it is compressed."""
 
 import io
 import json
@@ -13,6 +13,7 @@ from khichdi.errors import InputError
 STANDARD_STREAM = Path("-")
 LONGEST_LINE = 2**29  # characters; a JSON file may be one line
 _SAMPLE_BYTES = 2**20
+_BYTE_ORDER_MARK = "\ufeff"
 _CODECS = {".gz": "gzip", ".zst": "zstd", ".bz2": "bz2"}
 _COMPRESSED_STARTS = (b"\x1f\x8b\x08", b"\x28\xb5\x2f\xfd", b"BZh91AY")
 
@@ -57,20 +58,13 @@ def read_lines_of(path: Path, encoding: str | None = None, errors: str = "strict
         start = file.read(_SAMPLE_BYTES)
         if start.startswith(_COMPRESSED_STARTS):
             raise InputError(f"{name_of(path)} is compressed: unpack it, or give a file named .gz, .zst or .bz2")
-        encoding = encoding or _encoding_of(start)
+        encoding = encoding or json.detect_encoding(start)  # UTF-8, 16 or 32, by the first four bytes
         try:
             newline = "" if _returns_end_lines(start, encoding) else "\n"
             text = io.TextIOWrapper(io.BufferedReader(_Rewound(start, file)), encoding, errors, newline=newline)
         except LookupError:
             raise InputError(f"there is no encoding named {encoding!r}: try utf-8, utf-16 or cp1252") from None
         yield _lines(text, name_of(path))
-
-
-def _encoding_of(start: bytes) -> str:
-    # No statistical detector: on messy comments, one often takes valid UTF-8 for another encoding.
-    encoding = json.detect_encoding(start)
-    is_from_excel = encoding == "utf-8" and not start.isascii() and start.decode(errors="ignore").isascii()
-    return "cp1252" if is_from_excel else encoding
 
 
 def _returns_end_lines(start: bytes, encoding: str) -> bool:
@@ -86,13 +80,21 @@ def _lines(text: io.TextIOWrapper, name: str) -> Iterator[str]:
         while line := text.readline(LONGEST_LINE):
             if len(line) == LONGEST_LINE:
                 raise InputError(f"{name}, line {number + 1}: over {LONGEST_LINE:,} characters long")
-            yield line if number else line.removeprefix("\ufeff") or "\n"
+            yield line.removeprefix(_BYTE_ORDER_MARK) or "\n"  # files joined by `cat` have one each
             number += 1
     except UnicodeError as error:
-        number += error.object.count(b"\n", 0, error.start) if isinstance(error, UnicodeDecodeError) else 0
+        if isinstance(error, UnicodeDecodeError):
+            number += _whole_lines_before(error)
+        encoding = text.encoding.upper().removesuffix("-SIG")
         raise UndecodableText(
-            f"{name}, line {number + 1}: not {text.encoding} text: save it as UTF-8, or see --encoding"
+            f"{name}, line {number + 1}: not {encoding} text: save it as UTF-8, or name its encoding with --encoding"
         ) from None
+
+
+def _whole_lines_before(error: UnicodeDecodeError) -> int:
+    """In the block that was being decoded."""
+    before = error.object[: error.start].decode(error.encoding, "ignore")
+    return before.count("\n") or before.count("\r")
 
 
 class _Unpacked(io.RawIOBase):

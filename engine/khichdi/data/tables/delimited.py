@@ -5,10 +5,11 @@ import re
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain, islice
 
 from khichdi.data.files import LONGEST_LINE
+from khichdi.data.tables import markdown
 from khichdi.data.tables.broken import BrokenLine, OnBroken
 from khichdi.data.tables.grid import named_header, table_of, usual_width
 from khichdi.data.tables.table import LONGEST_TEXT, SAMPLE_ROWS, Row, Table, Wanted
@@ -20,7 +21,6 @@ _NO_SEPARATOR = "\udfff"  # half a character, which no decoded file holds
 # `csv` refuses a carriage return in an unquoted cell, so it is given another half of a character in its place.
 _INNER_RETURN, _HIDDEN_RETURN = re.compile(r"\r(?=[^\r\n])"), "\udffe"
 _MOST, _NEARLY_ALL = 0.7, 0.9
-_ID = re.compile(r"\S*\d\S*")
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
 
 
@@ -30,19 +30,25 @@ def read_delimited(
     """`usual` is the separator that the file's name suggests, if it suggests one."""
     head = list(islice(lines, SAMPLE_ROWS))
     separator = layout.separator
+    if separator in (None, "|") and markdown.is_drawn_with_bars(head):
+        rows = markdown.rows_between_bars(chain(head, lines))
+        return table_of(name, rows, wanted, layout.header, on_broken=on_broken)
+    is_fenced = bool(head) and markdown.is_fence(head[0])
     if head and (hint := _EXCEL_HINT.fullmatch(head[0])):
         head[0], separator = "\n", separator or hint[1]
     separator = separator or _choose_separator(head, wanted, usual, layout.header)
     is_one_column = separator == _NO_SEPARATOR
     # Quotes are CSV's only where the file's name, or a header, says that this is CSV.
-    if is_one_column and not usual and not _opens_with_header(head, layout, wanted):
+    if is_one_column and not usual and not _opens_with_header(head[is_fenced:], layout, wanted):
         table = read_lines(name, chain(head, lines))
     else:
-        splitter = _Splitter(
-            name, separator, layout.quotes, on_broken, quotes_are_usual=usual == "," or separator in ",;"
-        )
+        quotes_are_usual = separator in ",;" or (is_one_column and usual == ",")
+        splitter = _Splitter(name, separator, layout.quotes, on_broken, quotes_are_usual)
         splitter.study(head, wanted)
-        table = table_of(name, splitter.rows(chain(head, lines)), wanted, layout.header, on_broken=on_broken)
+        rows = splitter.rows(chain(head, lines))
+        if is_fenced:
+            rows = (row for row in rows if not markdown.is_fence(row.source))
+        table = table_of(name, rows, wanted, layout.header, on_broken=on_broken)
     if is_one_column and len(head) > 1 and (regular := _regular_separator(head, _SEPARATORS, _NEARLY_ALL)):
         table.notes.append(f"{name}: read as one column, though its lines hold {regular!r} alike (see --separator)")
     return table
@@ -101,13 +107,19 @@ def _regular_separator(head: Sequence[str], candidates: Iterable[str], share: fl
 def _rough_rows(lines: Sequence[str], separator: str) -> list[Row]:
     """Rows that are good enough to choose a separator. A stray quote loses a few of them, and raises nothing."""
     rows = []
+    lines = ["\n" if markdown.is_fence(line) else line for line in lines]
     for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_NONE):
         reader = csv.reader(map(_hide_returns, lines), delimiter=separator, quoting=quoting, skipinitialspace=True)
         with suppress(csv.Error), cells_of_up_to(LONGEST_LINE):  # a long cell is refused later, by its line
             rows = [Row(reader.line_num, cells) for cells in reader if "".join(cells).strip()]
-        if len(rows) > len(lines) / 4:
+        if len(rows) > len(lines) / 4 or _are_of_one_width(rows):
             break
     return rows
+
+
+def _are_of_one_width(rows: Sequence[Row]) -> bool:
+    whole = rows[:-1] if len(rows) > 2 else rows  # the sample may end within the last
+    return len(whole) > 1 and len({len(row.cells) for row in whole}) == 1
 
 
 def _hide_returns(line: str) -> str:
@@ -124,19 +136,11 @@ class _Splitter:
     on_broken: OnBroken
     quotes_are_usual: bool
     width: int = 1
-    id_columns: set[int] = field(default_factory=set)  # whose cells are numbers, dates or codes
     is_padded: bool = False  # a space follows every separator
-    familiar: set[tuple[int, str]] = field(default_factory=set)  # (column, cell), seen more than once
 
     def study(self, head: Sequence[str], wanted: Wanted) -> None:
         if rows := _rough_rows(head, self.separator):
             self.width = usual_width(rows)
-            seen = Counter(pair for row in rows for pair in enumerate(row.cells))
-            distinct = Counter(at for at, _ in seen)
-            label_columns = {at for at, count in distinct.items() if count <= max(len(rows) / 2, 3)}
-            self.familiar = {pair for pair, count in seen.items() if count > 1 and pair[1] and pair[0] in label_columns}
-            ids = Counter(at for row in rows for at, cell in enumerate(row.cells) if _ID.fullmatch(cell))
-            self.id_columns = {at for at, count in ids.items() if count >= len(rows) / 2}
             header = named_header(rows, wanted)
             first = self._split(head[rows[header.at if header else 0].line - 1])
             self.is_padded = self.separator != "\t" and len(first) > 1 and all(cell[:1] == " " for cell in first[1:])
@@ -167,10 +171,14 @@ class _Splitter:
             if len(cells) > self.width and (parts := self._rows_between_returns(line)):
                 unread.extendleft(reversed(parts))
                 continue
-            # pandas writes an empty text in a one-column file as "", and that is a row.
-            if cells[0].strip() or "".join(cells).strip() or (self.width == 1 and line.startswith('""')):
+            if self._has_content(cells, line):
                 yield Row(number, cells, line)
             number += len(taken)
+
+    def _has_content(self, cells: Sequence[str], line: str) -> bool:
+        if self.width == 1:  # pandas writes an empty text in a one-column file as "", and that is a row
+            return bool("".join(cells).strip()) or line.startswith('""')
+        return bool("".join(cells).strip()) and not markdown.is_fence(line)
 
     def _line_reader(self) -> Callable[[str], list[str]]:
         """It gives the cells of a line whose quotes are standard and all close, and else none, for `_read_quoted`."""
@@ -214,7 +222,7 @@ class _Splitter:
                 cells = next(reader)
         except csv.Error as error:
             # A comma file that opens a quote and never closes it has more likely been cut off.
-            is_plain = not self.quotes_are_usual or len(taken) == 1 or self._hides_rows(taken[:2])
+            is_plain = not self.quotes_are_usual or len(taken) == 1 or self._are_rows(taken[0], taken[1])
             if self.quotes is None and is_plain and self._fits(taken[0]):
                 unread.extendleft(reversed(taken[1:]))
                 del taken[1:]
@@ -237,16 +245,14 @@ class _Splitter:
         cells = self._split(line)
         return not line.strip() or (len(cells) >= self.width and not "".join(cells[self.width :]).strip())
 
-    def _hides_rows(self, lines: Sequence[str], cells: Sequence[str] = ()) -> bool:
+    def _hides_rows(self, lines: Sequence[str], cells: Sequence[str]) -> bool:
         """Whether these lines, which standard quoting reads as one row of `cells`, could be rows themselves."""
-        if not self.quotes_are_usual:
-            return self.width == 1 or any(self.separator in cell and ("\n" in cell or "\r" in cell) for cell in cells)
-        # A comma is also prose. Look inside the quotes for labels or ids, in the columns where other rows have them.
-        inside = [(self.width - 1, self._split(line)[self.width - 1]) for line in lines[:-1] if self._is_row(line)]
-        inside += [(0, self._split(line)[0]) for line in lines[1:] if self._is_row(line)]
-        return any(
-            (at, cell) in self.familiar or (at in self.id_columns and _ID.fullmatch(cell)) for at, cell in inside
-        )
+        if self.quotes_are_usual:  # valid CSV is taken at its word
+            return len(cells) < self.width and all(map(self._fits, lines))
+        return self.width == 1 or any(self.separator in cell and ("\n" in cell or "\r" in cell) for cell in cells)
 
-    def _is_row(self, line: str) -> bool:
-        return self.width > 1 and bool(line.strip()) and self._fits(line)
+    def _are_rows(self, opening: str, following: str) -> bool:
+        """Whether a line that opens a quote is a whole row, as is the next. A comma with a space after it is prose."""
+        rows = [self._split(opening), *(row.cells for row in _rough_rows([following], self.separator))]
+        is_prose = any(cell.startswith(" ") for cell in rows[0][1:])
+        return self.width > 1 and not is_prose and all(len(cells) >= self.width for cells in rows)

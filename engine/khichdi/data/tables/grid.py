@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from khichdi.data.tables.broken import BrokenLine, OnBroken, stop
-from khichdi.data.tables.table import SAMPLE_ROWS, Row, Table, Wanted, fold_name, source_of, spell
+from khichdi.data.tables.broken import OnBroken, stop
+from khichdi.data.tables.table import SAMPLE_ROWS, Row, Table, Wanted, fold_name, spell
 from khichdi.errors import InputError
 
-_MOST_TITLE_ROWS = 20
+MOST_TITLE_ROWS = 20
 _MOST_TITLE_ROWS_OVER_ONE_COLUMN = 3
 _MOST_WORDS_IN_A_NAME = 3
+_REPEATED = "the header comes again, as in joined files, and is left out wherever it does"
 
 
 class Header(NamedTuple):
@@ -36,8 +37,8 @@ def table_of(
     columns = (
         [spell(cell) for cell in _fitted(first.cells, width)] if has_header else [str(n + 1) for n in range(width)]
     )
-    body = _aligned(name, chain(sample[start + has_header :], rows), width, unit, on_broken)
-    table = Table(name, columns, body, has_header, unit)
+    table = Table(name, columns, iter(()), has_header, unit)
+    table.rows = _body(table, chain(sample[start + has_header :], rows), on_broken)
     if start:
         table.notes.append(f"{name}: the table starts at {unit} {first.line}; what stands above is taken as a title")
     if header is None and not has_header:
@@ -50,7 +51,7 @@ def table_of(
 def named_header(sample: Sequence[Row], wanted: Wanted) -> Header | None:
     """The row that best names the wanted columns, among those that can head the rows below them."""
     found = []
-    for at, row in enumerate(sample[:_MOST_TITLE_ROWS]):
+    for at, row in enumerate(sample[:MOST_TITLE_ROWS]):
         names = list(map(fold_name, _filled(row.cells)))
         hits = (wanted.names | wanted.usual_names).intersection(names)
         if not hits or (wanted.labelled and len(names) == 1):
@@ -63,13 +64,19 @@ def named_header(sample: Sequence[Row], wanted: Wanted) -> Header | None:
 def _one_name_heads(sample: Sequence[Row], at: int, wanted: Wanted, name: str) -> bool:
     """Whether a row with one usual name is the header. That word could also be a comment or a label."""
     above, width, below = sample[:at], len(_filled(sample[at].cells)), sample[at + 1 :]
-    if width == 1:
-        is_titled = name in wanted.names and at <= _MOST_TITLE_ROWS_OVER_ONE_COLUMN
-        return at == 0 or (is_titled and usual_width(sample) == 1)
-    recurs = sum(name in map(fold_name, _filled(row.cells)) for row in below) > 1
-    is_wider_than_above = all(len(_filled(row.cells)) < width for row in above)
     follows_gap = at > 0 and sample[at].line > above[-1].line + 1 and name in wanted.names
+    if width == 1:  # only an empty line tells a title from the first comments
+        return at == 0 or (follows_gap and at <= _MOST_TITLE_ROWS_OVER_ONE_COLUMN and usual_width(sample) == 1)
+    recurs = sum(name in map(fold_name, _filled(row.cells)) for row in _without_copies(sample[at].cells, below)) > 1
+    is_wider_than_above = all(len(_filled(row.cells)) < width for row in above)
     return not recurs and (is_wider_than_above or follows_gap)
+
+
+def _without_copies(cells: Sequence[Any], below: Sequence[Row]) -> Sequence[Row]:
+    """A header comes again where files were joined. Among rows that mostly recur, a copy is one more row."""
+    others = [row for row in below if row.cells != cells]
+    distinct = {tuple(map(spell, row.cells)) for row in others}
+    return others if len(distinct) > len(others) / 2 else below
 
 
 def usual_width(sample: Sequence[Row]) -> int:
@@ -87,10 +94,10 @@ def _start(sample: Sequence[Row], wanted: Wanted, header: bool | None) -> tuple[
         return 0, False
     if named := named_header(sample, wanted):
         return named.at, True
-    at = 0
-    if usual_width(sample) > 1:
-        at = next((at for at, row in enumerate(sample[:_MOST_TITLE_ROWS]) if len(_filled(row.cells)) > 1), 0)
-    if header or _is_header(sample[at].cells, sample[at + 1 :]):
+    if usual_width(sample) == 1:  # any first comment could pass for a name
+        return 0, bool(header)
+    at = next((at for at, row in enumerate(sample[:MOST_TITLE_ROWS]) if len(_filled(row.cells)) > 1), 0)
+    if header or _is_header(sample[at].cells, _without_copies(sample[at].cells, sample[at + 1 :])):
         return at, True
     return 0, False  # with no header to mark a title's end, no row is dropped
 
@@ -110,18 +117,37 @@ def _is_header(cells: Sequence[Any], below: Sequence[Row]) -> bool:
     return bool(stands_out) and all(stands_out)
 
 
-def _aligned(name: str, rows: Iterator[Row], width: int, unit: str, on_broken: OnBroken) -> Iterator[Row]:
+def _body(table: Table, rows: Iterator[Row], on_broken: OnBroken) -> Iterator[Row]:
+    """Each row with a cell for every column, and without the headers of files that were joined to the first."""
+    header = list(table.columns) if table.has_header else []
+    width = table.width
+    # To fold every row would be slow, so its first cell is looked up first.
+    openings = tuple({form(name) for name in header for form in (str, str.lower, str.title)})
     for row in rows:
+        if row.cells and row.cells[0] in openings and _repeats(header, row, table):
+            continue
         if len(row.cells) == width:
             yield row
         elif _width(row.cells) <= width:
             yield row._replace(cells=_fitted(row.cells, width))
         else:
-            mend = (
-                "quote a text that holds the separator, or see --separator" if unit == "line" else "name every column"
-            )
-            cause = f"{_width(row.cells)} cells under {width} columns: {mend}"
-            on_broken(BrokenLine(f"{name}, {unit} {row.line}: {cause}", source_of(row)))
+            is_delimited = table.unit == "line"
+            mend = "quote a text that holds the separator, or see --separator" if is_delimited else "name every column"
+            on_broken(table.broken(row, f"{_width(row.cells)} cells under {width} columns: {mend}"))
+
+
+def _repeats(header: Sequence[str], row: Row, table: Table) -> bool:
+    """Whether the row is the header again. The table's notes name the first that is."""
+    names, cells = _filled(header), _filled(row.cells)
+    if len(names) > 1:
+        names, cells = list(map(fold_name, names)), list(map(fold_name, cells))
+    if sorted(cells) != sorted(names):
+        return False
+    if cells != names:
+        raise InputError(f"{table.where(row)}: the header comes again in another order: give each file by itself")
+    if not any(_REPEATED in note for note in table.notes):
+        table.notes.append(f"{table.where(row)}: {_REPEATED}")
+    return True
 
 
 def _fitted(cells: list[Any], width: int) -> list[Any]:
