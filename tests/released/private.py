@@ -1,17 +1,24 @@
 """All that these tests take from private modules. When one moves, only this file changes."""
 
 
-def tokenize_by_version_1(text):
+def tokenize_by_version(text, rules):
     from khichdi.text.tokens import tokens_of
 
-    return tokens_of(text, rules=1)
+    return tokens_of(text, rules=rules)
 
 
-def tokens_with_punctuation(texts):
-    """What the classifiers read, by version 1 of the text rules."""
+def tokens_with_punctuation(texts, rules):
+    """What the classifiers read, by this version of the text rules."""
     from khichdi.text.tokens import sentences_of
 
-    return sentences_of(texts, rules=1)
+    return sentences_of(texts, rules=rules)
+
+
+def sound_keys_by_version_2(tokens):
+    """Empty for a token that has no sound."""
+    from khichdi.text.sounds import sound_keys
+
+    return sound_keys(tokens)
 
 
 def served_app(folder):
