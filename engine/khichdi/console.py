@@ -4,14 +4,30 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from typing import TextIO, TypeVar
+from typing import Any, TextIO, TypeVar
 
 from khichdi.workers import is_leader
 
 Item = TypeVar("Item")
 _HUES = ("cyan", "yellow", "magenta", "green", "red", "blue")
 _COLOURS = (*_HUES, *(f"reverse {hue}" for hue in _HUES))
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+# What a terminal obeys, but for tabs and line ends: control codes, and the marks that reorder a line.
+_OBEYED = r"\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069"
+_CONTROL = re.compile(rf"[\t\n\r{_OBEYED}\ud800-\udfff]")
+_CONTROL_IN_LINES = re.compile(rf"[{_OBEYED}]|\r(?!\n)")
+
+
+class Terminal:
+    """Shows as an escape whatever a terminal would obey, so that no command need think of it. JSON stays valid."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self.unguarded = stream  # for our own colours
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.unguarded, name)
+
+    def write(self, text: str) -> int:
+        return self.unguarded.write(_CONTROL_IN_LINES.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
 
 
 def note(*messages: str) -> None:
@@ -44,7 +60,8 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], file: Text
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
     # A pipe has no width, and a row that stays on one line can be searched.
-    Console(file=file, force_jupyter=False, width=None if (file or sys.stdout).isatty() else 1000).print(table)
+    file = file or _unguarded_output()
+    Console(file=file, force_jupyter=False, width=None if file.isatty() else 1000).print(table)
 
 
 def print_coloured(lines: Iterable[tuple[str, Iterable[tuple[int, int, int]]]]) -> None:
@@ -52,10 +69,14 @@ def print_coloured(lines: Iterable[tuple[str, Iterable[tuple[int, int, int]]]]) 
     from rich.console import Console
     from rich.text import Span, Text
 
-    console = Console(soft_wrap=True)
+    console = Console(file=_unguarded_output(), soft_wrap=True)
     for text, spans in lines:
         coloured = [Span(start, end, _COLOURS[colour % len(_COLOURS)]) for start, end, colour in spans]
         console.print(Text(printable(text), spans=coloured))
+
+
+def _unguarded_output() -> TextIO:
+    return getattr(sys.stdout, "unguarded", sys.stdout)
 
 
 def printable(text: str) -> str:

@@ -178,6 +178,9 @@ class Layout:
     encoding: str | None = None
     sheet: str | None = None
     repair: bool = False  # whether to undo mojibake in the texts
+    raw_cells: bool = (
+        False  # whether to neither write nor take off the apostrophe that keeps a cell from being a formula
+    )
     label_names: bool | None = None  # whether a Parquet file's class numbers give way to their names
     data: Path | None = None  # the folder of the public sets
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -58,7 +58,8 @@ def predict(
     from khichdi.model.evidence import Evidence
 
     files = files or [STANDARD_STREAM]
-    is_folder, shape = shard or len(files) > 1, output.Output(out_format, columns, not no_out_header)
+    is_folder = shard or len(files) > 1
+    shape = output.Output(out_format, columns, header=not no_out_header, raw_cells=layout.raw_cells)
     jobs = _share(_into_folder(files, out, out_format), shard or "0/1") if is_folder else [(files[0], out)]
     if skipped and (is_folder or not skip_bad):
         raise InputError("--skipped needs --skip-bad, and one input file")
@@ -158,13 +159,15 @@ def _score(
     classifier, rows_done = added.classifier, 0
     tasks = [task.name for task in classifier.groups]
     names = ["text", source.text, classifier.text_column, *tasks]
+    as_written = replace(source.layout, raw_cells=True)  # as the rows are given back
     with (
-        output.broken_lines(side_file) as on_broken,
-        open_table(source.rows, source.layout, names=names, on_broken=on_broken) as table,
+        output.broken_lines(side_file, raw_cells=shape.raw_cells) as on_broken,
+        open_table(source.rows, as_written, names=names, on_broken=on_broken) as table,
         ExitStack() as closer,
     ):
         text_at = text_column(table, source.text, [classifier.text_column], tasks=tasks)
         note(*source.notes, *table.notes)
+        table.notes.clear()
         if not table.has_header and len(table.columns) == 1:
             table.columns = [classifier.text_column]
 
@@ -184,5 +187,6 @@ def _score(
                 yield output.Batch(kept, columns)
 
         shape.write(out, table, text_at, added.types(), scored)
+        note(*table.notes)  # on what came up in later rows
     if out != STANDARD_STREAM:
         note(f"Wrote {rows_done:,} rows to {out}")

@@ -3,7 +3,7 @@
 import csv
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
@@ -52,6 +52,7 @@ class Output:
     form: OutFormat | None = None
     columns: str | None = None
     header: bool = True
+    raw_cells: bool = field(default=False, compare=False)  # it alone makes no pipeline of a run
 
     def check(self, path: Path) -> None:
         if (form := output_format(path, self.form)) in KEYED and not self.header:
@@ -78,7 +79,16 @@ class Output:
         # The tools of a pipeline take a carriage return for part of the last cell.
         line_end = "\r\n" if self == Output() else "\n"
         batches = map(rows_of, score(keep))
-        write_table(path, columns, batches, types, form=self.form, header=self.header, line_end=line_end)
+        write_table(
+            path,
+            columns,
+            batches,
+            types,
+            form=self.form,
+            header=self.header,
+            line_end=line_end,
+            raw_cells=self.raw_cells,
+        )
         if table.late_key and not is_json and self.columns is None:
             note(
                 f"{table.name}: keys that appear after the header is written, such as {table.late_key!r}, "
@@ -107,7 +117,7 @@ def _is_plain_file(out: Path) -> bool:
 
 
 @contextmanager
-def broken_lines(side_file: Path | None) -> Iterator[OnBroken]:
+def broken_lines(side_file: Path | None, *, raw_cells: bool) -> Iterator[OnBroken]:
     """With a side file, they go there and are counted. Without one, the first stops the command."""
     if not side_file:
         try:
@@ -115,7 +125,7 @@ def broken_lines(side_file: Path | None) -> Iterator[OnBroken]:
         except (BrokenLine, UndecodableText) as error:
             raise InputError(f"{error}. --skip-bad skips such lines") from None
         return
-    with SideFile(side_file) as skipped:
+    with SideFile(side_file, raw_cells=raw_cells) as skipped:
         try:
             yield skipped.add
         finally:

@@ -25,7 +25,7 @@ MultiLabelOption = Annotated[
 MoreFiles = Annotated[list[Path] | None, Argument(help="More files or sets, each with its own columns.")]
 
 _option = partial(Option, rich_help_panel="If the file is read wrongly")
-EncodingOption = Annotated[str | None, _option(metavar="NAME", help="For a file that is not Unicode or cp1252.")]
+EncodingOption = Annotated[str | None, _option(metavar="NAME", help="For a file that is not Unicode, such as cp1252.")]
 RepairOption = Annotated[bool, _option("--repair", help="Undo mojibake, such as à¤¤à¥‚ for तू, before reading a text.")]
 _LAYOUT_OPTIONS = {
     "format": Annotated[Format | None, _option(help="By default from the file's name and content.")],
@@ -35,6 +35,9 @@ _LAYOUT_OPTIONS = {
     "encoding": EncodingOption,
     "sheet": Annotated[str | None, _option(metavar="NAME", help="The workbook's sheet.")],
     "repair": RepairOption,
+    "raw_cells": Annotated[
+        bool, _option("--raw-cells", help="In CSV and TSV, put no ' before a text like a formula, and take none off.")
+    ],
     "label_names": Annotated[bool | None, _option("--label-names", help="Use a Parquet file's names for its classes.")],
     "data": DataOption,
 }

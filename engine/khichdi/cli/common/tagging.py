@@ -58,7 +58,8 @@ def tagged_texts(
     from khichdi.data.texts import text_of
 
     source = one_source(file, "test", layout, column)
-    with open_table(source.rows, source.layout, names=["text", source.text]) as table:
+    layout = replace(source.layout, raw_cells=True)  # the offsets index the text as it was written
+    with open_table(source.rows, layout, names=["text", source.text]) as table:
         text_at = text_column(table, source.text)
         note(*table.notes)
         as_written = replace(table, repair=False)

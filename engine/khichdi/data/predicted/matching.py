@@ -11,7 +11,7 @@ from typing import Any
 
 from khichdi.console import printable
 from khichdi.data.examples import Examples
-from khichdi.data.tables import Table
+from khichdi.data.tables import Table, formulas
 from khichdi.errors import InputError, list_some
 
 _SHOWN = 40  # characters of a text in a message
@@ -77,4 +77,5 @@ class Matching:
 
 
 def _loosely(text: str) -> str:
-    return "".join(unicodedata.normalize("NFC", printable(text)).casefold().split())
+    # Only CSV and TSV lose the mark before a formula when they are read, and the other file may be neither.
+    return "".join(unicodedata.normalize("NFC", printable(text.lstrip(formulas.MARK))).casefold().split())

@@ -1,11 +1,15 @@
 """Lines that cannot be read as a row. One stops the reading, unless the caller has asked to skip them."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO, Self
 
+from khichdi.data.tables import formulas
 from khichdi.errors import InputError
 from khichdi.storage.files import copy_access, is_special, naming
+
+_OPENS_JSON = re.compile(r'\s*[{\[]\s*["{]')
 
 
 class BrokenLine(InputError):
@@ -27,14 +31,18 @@ class SideFile:
     If the block ends well with none, an earlier run's file is removed.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, raw_cells: bool = False) -> None:
         self.path, self.count, self.first_cause = path, 0, ""
+        self._raw_cells = raw_cells
         self._file: BinaryIO | None = None
 
     def add(self, error: BrokenLine) -> None:
         if not self._file:
             self._file, self.first_cause = self._open(), str(error)
         line = error.source if error.source.endswith(("\n", "\r")) else f"{error.source}\n"
+        is_json = _OPENS_JSON.match(line) and self.path.suffix.lower() not in (".csv", ".tsv")
+        if not self._raw_cells and not is_json and formulas.is_saved(self._file):
+            line = formulas.marked_line(line)
         with naming(self.path):
             self._file.write(line.encode(errors="surrogateescape"))
             self._file.flush()

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 from khichdi.data.files import LONGEST_LINE
-from khichdi.data.tables import markdown
+from khichdi.data.tables import formulas, markdown
 from khichdi.data.tables.broken import BrokenLine, OnBroken
 from khichdi.data.tables.grid import named_header, table_of, usual_width
 from khichdi.data.tables.table import LONGEST_TEXT, SAMPLE_ROWS, Row, Table, Wanted
@@ -44,6 +44,7 @@ def read_delimited(
     else:
         quotes_are_usual = separator in ",;" or (is_one_column and usual == ",")
         splitter = _Splitter(name, separator, layout.quotes, on_broken, quotes_are_usual)
+        splitter.takes_marks_off = not layout.raw_cells and layout.quotes != "literal"
         splitter.study(head, wanted)
         rows = splitter.rows(chain(head, lines))
         if is_fenced:
@@ -137,6 +138,7 @@ class _Splitter:
     quotes_are_usual: bool
     width: int = 1
     is_padded: bool = False  # a space follows every separator
+    takes_marks_off: bool = False  # those that keep a cell from being a formula
 
     def study(self, head: Sequence[str], wanted: Wanted) -> None:
         if rows := _rough_rows(head, self.separator):
@@ -149,12 +151,15 @@ class _Splitter:
         unread: deque[str] = deque()
         number, new_row, read_alone = 1, tuple.__new__, self._line_reader()
         separator, width, is_padded = self.separator, self.width, self.is_padded
+        mark, takes_marks_off = formulas.MARK, self.takes_marks_off
         while line := unread.popleft() if unread else next(lines, ""):
             if '"' in line and self.quotes != "literal":
                 cells = read_alone(line)
             else:
                 cells = self._split(line) if is_padded else line.rstrip("\r\n").split(separator)
             if len(cells) == width and cells[0].strip():
+                if takes_marks_off and mark in line:
+                    cells = formulas.unmarked(cells)
                 yield new_row(Row, (number, cells, line, None))  # the usual row, without the cost of `Row`'s call
                 number += 1
                 continue
@@ -172,7 +177,7 @@ class _Splitter:
                 unread.extendleft(reversed(parts))
                 continue
             if self._has_content(cells, line):
-                yield Row(number, cells, line)
+                yield Row(number, formulas.unmarked(cells) if takes_marks_off else cells, line)
             number += len(taken)
 
     def _has_content(self, cells: Sequence[str], line: str) -> bool:

@@ -78,8 +78,8 @@ def open_table(
 
 
 def read_columns(path: Path, names: Sequence[str]) -> list[Row]:
-    """These columns, which the file must have."""
-    with open_table(path, names=names) as table:
+    """These columns, which the file must have, with their cells as written."""
+    with open_table(path, Layout(raw_cells=True), names=names) as table:
         places = [at for name in names if (at := table.find(name)) is not None]
         if len(places) < len(names):
             raise InputError(f"{path} has no header line with the columns {', '.join(names)}")

@@ -14,6 +14,7 @@ from typing import Any, TextIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from khichdi.data.files import STANDARD_STREAM, unpacked_name
+from khichdi.data.tables import formulas
 from khichdi.data.tables.reading import FORMATS
 from khichdi.data.tables.table import spell
 from khichdi.errors import InputError
@@ -47,10 +48,12 @@ def write_table(
     form: Format | None = None,
     header: bool = True,
     line_end: str = "\r\n",
+    raw_cells: bool = False,
 ) -> None:
     """To a file, whole or not at all; or to standard output if the path is "-", as CSV unless `form` is given.
 
-    `types` are for Parquet: an Arrow type or its name for each column, or None for text. `line_end` is for CSV and TSV.
+    `types` are for Parquet: an Arrow type or its name for each column, or None for text. `line_end` is for CSV and TSV,
+    as is `raw_cells`, which leaves a text that a spreadsheet would run as it is.
     """
     form = output_format(path, form)
     if form in KEYED and len(set(columns)) < len(columns):
@@ -67,14 +70,19 @@ def write_table(
         if form in KEYED:
             _write_json(file, columns, rows, as_list=form == "json")
         else:
+            separator = "\t" if form == "tsv" else ","
+            marks_formulas = not raw_cells and formulas.is_saved(file)
             for batch in filter(None, rows):
-                file.write(_delimited(batch, "\t" if form == "tsv" else ",", line_end))
+                file.write(_delimited(batch, separator, line_end, marks_formulas=marks_formulas))
                 file.flush()
 
 
-def _delimited(rows: list[list[Any]], separator: str, line_end: str) -> str:
+def _delimited(rows: list[list[Any]], separator: str, line_end: str, *, marks_formulas: bool = False) -> str:
     """What `csv` would write. That looks at each character in turn, which takes longer than to score the rows."""
-    columns = [_quoted(spelled(cells), separator) for cells in zip(*rows, strict=True)]
+    columns = [spelled(cells) for cells in zip(*rows, strict=True)]
+    if marks_formulas:
+        columns = [formulas.marked(cells) for cells in columns]
+    columns = [_quoted(cells, separator) for cells in columns]
     if len(columns) == 1:  # a blank line would be no row
         columns = [[cell or '""' for cell in columns[0]]]
     return line_end.join([*map(separator.join, zip(*columns, strict=True)), ""])
