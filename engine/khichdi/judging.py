@@ -10,10 +10,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from khichdi.classifier import Classifier
 from khichdi.data.answers import ByTask, for_tasks_of
-from khichdi.data.arrays import answers_in, cells_of, examples_of, texts_of
+from khichdi.data.arrays import answers_in, cells_of, check_labels_are_known, examples_of, texts_of
 from khichdi.data.examples import Examples
 from khichdi.data.tables import spell
-from khichdi.errors import InputError, list_some
+from khichdi.errors import InputError
 from khichdi.evaluation.requirements import Requirement
 from khichdi.evaluation.results import Comparison, Evaluation, Questions, Side
 from khichdi.evaluation.systems import cards_of_answers, scorecards
@@ -106,12 +106,7 @@ def _labelled(texts: Any, labels: Any, models: Sequence[Model | None]) -> tuple[
 
 def _for_model(model: Model, rows: Examples, labels: Any) -> Examples:
     found = examples_of(rows.texts, labels, model.tasks)
-    for at, task in enumerate(model.tasks):
-        if found.counts(at).any() and not found.counts(at)[: len(task.labels)].any():
-            raise InputError(
-                f"no label of {task.name} is among the model's {list_some(list(map(repr, task.labels)))}: "
-                "are they spelled alike, and of one type?"
-            )
+    check_labels_are_known(found, model.tasks)
     return replace(rows, tasks=found.tasks, targets=found.targets)
 
 

@@ -1,6 +1,6 @@
-"""Texts and labels from lists, arrays and pandas columns. Labels are taken as given."""
+"""Texts and labels from lists, arrays and pandas columns. Training takes labels as given."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import wraps
 from itertools import compress
@@ -10,10 +10,10 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from khichdi.data.answers import Answers
-from khichdi.data.examples import MOST_CHARACTERS, MOST_CLASSES, MOST_ROWS, NO_LABEL, Examples, Task
+from khichdi.data.examples import MOST_CHARACTERS, MOST_CLASSES, MOST_ROWS, NO_LABEL, Examples, Task, key_of
 from khichdi.data.label_sets import Part, indicators, joined, label_tasks
 from khichdi.data.labels import NONE, check_not_continuous
-from khichdi.data.tables.table import LONGEST_TEXT, spell
+from khichdi.data.tables.table import LONGEST_TEXT, fold_name, spell
 from khichdi.data.tasks import Group, groups_of
 from khichdi.data.weights import weights_of
 from khichdi.errors import InputError, list_some
@@ -63,12 +63,15 @@ def cells_of(column: Any, what: str, texts: int) -> list[str]:
 def examples_of(
     texts: Any, labels: Any, like: Sequence[Task] = (), sample_weight: Any = None, groups: Any = None
 ) -> Examples:
-    """With `like`, for those tasks: a class that they lack is added after their own. Rows of weight 0 are dropped."""
+    """With `like`, for those tasks: labels match theirs as a file's do, and any other is added after their own.
+
+    Rows of weight 0 are dropped.
+    """
     strings, known = texts_of(texts), {group.name: group for group in groups_of(like)}
     if len(strings) > MOST_ROWS or sum(map(len, strings)) > MOST_CHARACTERS:
         raise InputError(f"the texts are over the limit of {MOST_ROWS:,} rows or {MOST_CHARACTERS:,} characters")
     if is_keyed(labels):
-        columns = {str(name): labels[name] for name in getattr(labels, "columns", labels)}
+        columns = {_task_named(str(name), known): labels[name] for name in getattr(labels, "columns", labels)}
     else:
         columns = {next(iter(known)) if len(known) == 1 else _name(labels, "label"): labels}
     if not columns or (like and not set(columns) <= set(known)):
@@ -89,6 +92,17 @@ def examples_of(
     return replace(joined(rows, parts), weights=None if weights is None else weights[kept])
 
 
+def check_labels_are_known(rows: Examples, tasks: Sequence[Task]) -> None:
+    """A score on rows that have none of a model's labels would be zero, and say nothing of the model."""
+    if not rows.has_labels:
+        raise InputError("no row has a label")
+    for at, task in enumerate(tasks):
+        counts = rows.counts(at)
+        if counts.any() and not counts[: len(task.labels)].any():
+            known = list_some(list(map(repr, task.labels)))
+            raise InputError(f"no label of {task.name} is among the model's {known}: are they spelled alike?")
+
+
 def answers_in(labels: Any, like: Sequence[Group] = ()) -> dict[str, Answers]:
     """By task. An indicator matrix has the labels of a task in `like` that is as wide, or else its columns' numbers."""
     columns = {name: labels[name] for name in getattr(labels, "columns", labels)} if is_keyed(labels) else {}
@@ -103,6 +117,17 @@ def answers_in(labels: Any, like: Sequence[Group] = ()) -> dict[str, Answers]:
         found[str(name)] = Answers([None if own is None else sorted(map(spell, own)) for own in sets], is_multi)
         _in_order(set(found[str(name)].labels), name)
     return found
+
+
+def _task_named(name: str, tasks: Collection[str]) -> str:
+    """As written if there is such a task, or else in any letter case."""
+    return name if name in tasks else next((task for task in tasks if fold_name(task) == fold_name(name)), name)
+
+
+def _matches(labels: Collection[Any], known: Sequence[Any]) -> dict[Any, Any]:
+    """The known label that each stands for, as 1 does for "1" and "Good " for "good". A blank one stands for None."""
+    by_key = {"": None} | {key_of(label): label for label in known}
+    return {label: label if label in known else by_key.get(key_of(label), label) for label in labels}
 
 
 def _cells(column: Any) -> list[Any]:
@@ -128,6 +153,8 @@ def _is_matrix(cells: Sequence[Any]) -> bool:
 
 def _classes(cells: Sequence[Any], name: str, known: Group | None) -> Part:
     values, own = list(map(_as_label, cells)), known.labels if known else []
+    if own:
+        values = list(map(_matches(set(values) - {None}, own).get, values))
     if not known and not any(isinstance(value, str) for value in values):  # "1.1" is a code, as for scikit-learn
         check_not_continuous(name, set(values) - {None}, len(values))
     labels = own + _in_order(set(values) - {None, *own}, name)
@@ -145,6 +172,9 @@ def _matrix(cells: Sequence[Any], name: str, known: Group | None) -> Part:
 
 def _sets(cells: Sequence[Any], name: str, known: Group | None) -> Part:
     sets = [None if _is_missing(cell) else _as_set(cell, name) for cell in cells]
+    if known:
+        matches = _matches(set().union(*filter(None, sets)), known.labels)
+        sets = [labels and {matches[label] for label in labels} - {None} for labels in sets]
     found = _in_order(set().union(*filter(None, sets)), name)
     if known and found and set(found).isdisjoint(known.labels):
         raise InputError(f"no row has a label of {name} that the model knows: it has {list_some(known.labels)}")
