@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from khichdi.correcting import RulesMixin
-from khichdi.data.arrays import also_as_x_and_y, examples_of, is_keyed, texts_of
+from khichdi.data.arrays import also_as_x_and_y, check_labels_are_known, examples_of, is_keyed, texts_of
 from khichdi.data.batches import read_once
 from khichdi.data.classes import find_class
 from khichdi.data.tasks import NO_LABEL, Group
@@ -37,6 +37,7 @@ from khichdi.settings import (
     TagMode,
     TaskWeights,
 )
+from khichdi.storage.folder import check_can_write
 from khichdi.tagger import Tagger, seed_of
 
 if TYPE_CHECKING:
@@ -246,7 +247,9 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
     def with_base_rate(self, rate: float, label: Any = None, *, task: str | None = None) -> Self:
         """A copy for rows of which this share have `label`, which is by default the class that holds anywhere."""
         check_is_fitted(self)
-        return self.of(with_base_rate(self.model_, rate, label, task))
+        adjusted = self.of(with_base_rate(self.model_, rate, label, task))
+        adjusted._removed_rules = self._removed_rules
+        return adjusted
 
     def score(self, texts: Any, labels: Any, sample_weight: Any = None) -> float:
         """Accuracy on the labelled rows, as for any scikit-learn classifier; with several tasks, its mean.
@@ -255,6 +258,7 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
         """
         check_is_fitted(self)
         examples = examples_of(texts, labels, like=self.model_.tasks)
+        check_labels_are_known(examples, self.model_.tasks)
         weights = np.ones(len(examples.texts)) if sample_weight is None else np.asarray(sample_weight)
         accuracies = [
             np.average((classes == examples.targets[:, group.at]).all(1), weights=weights * has_label)
@@ -263,10 +267,20 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
         ]
         return float(np.mean(accuracies))
 
-    def save(self, folder: str | PathLike[str]) -> None:
-        """Write a model folder, which every later version opens. A pickle is only for passing between processes."""
+    def save(self, folder: str | PathLike[str], *, drop_outdated: bool = False, replace: bool = False) -> None:
+        """Write a model folder, which every later version opens. A pickle is only for passing between processes.
+
+        The folder keeps its rules, but for those removed from this model. If it has a threshold that this model lacks,
+        or a rule whose class is gone, the model is saved in a new folder, which an `InputError` names.
+        `drop_outdated` drops those instead. `replace` keeps nothing of the folder's model.
+        """
+        from khichdi.fit.succession import Succession
+
         check_is_fitted(self)
-        self.model_.save(Path(folder))
+        check_can_write(Path(folder))
+        saved = Succession(Path(folder), replace, drop_outdated, self._removed_rules).save(self.model_)
+        for message in saved.warnings:
+            warnings.warn(message, stacklevel=2)
 
     def __sklearn_clone__(self) -> Self:
         """The tagger and the starting model stay fitted: they are inputs, and no part of what `fit` learns."""

@@ -18,6 +18,7 @@ class RulesMixin:
     """
 
     model_: Model
+    _removed_rules: frozenset[Listed] = frozenset()  # so that `save` does not take them back from the folder
 
     @property
     def rules_(self) -> list[Listed]:
@@ -47,7 +48,10 @@ class RulesMixin:
         from khichdi.fit import rules
 
         check_is_fitted(self)
-        self.model_, messages = getattr(rules, how)(self.model_, *arguments, **options)
+        before = self.model_
+        self.model_, messages = getattr(rules, how)(before, *arguments, **options)
+        gone = set(before.rules) - set(self.model_.rules)
+        self._removed_rules |= {rule.listed(before.tasks) for rule in gone}
         for message in messages:
             warnings.warn(message, stacklevel=3)
         return self

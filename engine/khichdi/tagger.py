@@ -17,6 +17,8 @@ from khichdi.devices import share_cores
 from khichdi.model.opening import open_tagger
 from khichdi.packages import naming_missing_packages
 from khichdi.settings import DeviceName, Settings
+from khichdi.storage.folder import check_can_write
+from khichdi.storage.replacing_models import check_same_kind, locked_or_set_aside
 from khichdi.tagging.tagger import TaggedWord, WordTagger
 
 
@@ -103,10 +105,15 @@ class Tagger(BaseEstimator):
         _, probabilities = self.model_.answers(text.sentences, text.tag_set[len(self.model_.tags) :])
         return float(np.mean((probabilities.argmax(1) == targets)[targets != NO_LABEL]))
 
-    def save(self, folder: str | PathLike[str]) -> None:
-        """Write a model folder, which `khichdi.load` and the commands open."""
+    def save(self, folder: str | PathLike[str], *, replace: bool = False) -> None:
+        """Write a model folder, which `khichdi.load` and the commands open. Only `replace` overwrites a classifier."""
         check_is_fitted(self)
-        self.model_.save(Path(folder))
+        folder = Path(folder)
+        check_can_write(folder)
+        with locked_or_set_aside(folder, self.model_.save):
+            if not replace:
+                check_same_kind(folder, "tagger")
+            self.model_.save(folder)
 
 
 def seed_of(random_state: Any) -> int:

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pytest
@@ -61,6 +62,18 @@ def test_mistakes_are_named(khichdi_command):
         assert cause in khichdi_command(f"rules model {options}", fails=True)
 
 
-def test_training_over_rules_names_them(khichdi_command):
-    khichdi_command("rules model --ignore zorba")
-    assert "and its rules (zorba)" in khichdi_command("train train.csv --label Mood --preset fast --out model")
+@pytest.mark.parametrize("option", ["--flag-file", "--as good --flag-file", "--ignore-file"])
+def test_the_listing_reads_back_as_the_same_rules(khichdi_command, option):
+    shutil.copytree("model", "new")
+    model = khichdi.load("model").flag(["go die", "NA", "007"], "bad").flag("go die", "film")
+    with pytest.warns(UserWarning, match="Punctuation"):
+        model.ignore(['a, "b"; c', "-ve vibes"]).ignore("बकवासपुर", across_scripts=True).save("model")
+    Path("saved.csv").write_text(khichdi_command("rules model"), "utf-8")
+    khichdi_command(f"rules new {option} saved.csv")
+    assert khichdi.load("new").rules_ == model.rules_
+    assert "Rules in new: 0" in khichdi_command("rules new --remove-file saved.csv")
+
+
+def test_a_listing_with_an_unknown_action_names_its_line(khichdi_command):
+    Path("saved.csv").write_text("action,phrase,task,label,across_scripts\nignore,a,,,FALSE\nblock,b,Mood,bad,\n")
+    assert "line 3: the action is flag or ignore" in khichdi_command("rules model --flag-file saved.csv", fails=True)

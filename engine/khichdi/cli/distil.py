@@ -1,23 +1,32 @@
 """`khichdi distil`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Context, Option
+from typer import Argument, Option
 
-from khichdi.cli.common.running import DeviceOption, OutModelOption, SeedOption, check_place_for_new, open_on
+from khichdi.cli.common.running import (
+    DeviceOption,
+    DropOutdatedOption,
+    OutModelOption,
+    ReplaceOption,
+    SeedOption,
+    open_on,
+)
+from khichdi.cli.common.saving import saved_with_report
 from khichdi.cli.common.scoring import read_labelled
 from khichdi.cli.common.tables import LabelOption, MapOption, TextOption, by_number, reads_tables
 from khichdi.console import note
 from khichdi.errors import InputError
 from khichdi.packages import require
 from khichdi.settings import Layout, Student
-from khichdi.storage.locking import locked
+
+if TYPE_CHECKING:
+    from khichdi.evaluation.reports.sections import Page
 
 
 @reads_tables
 def distil(
-    context: Context,
     teacher: Annotated[Path, Argument(help="Any classifier's model folder.")],
     *,
     unlabelled: Annotated[list[Path], Option(metavar="FILE", help="Raw text: the more the better. May be repeated.")],
@@ -29,6 +38,8 @@ def distil(
     renames: MapOption = None,
     seed: SeedOption = 0,
     device: DeviceOption = "auto",
+    drop_outdated: DropOutdatedOption = False,
+    replace: ReplaceOption = False,
     layout: Layout,
 ) -> None:
     """Train a small, quick model to predict what a large one does."""
@@ -39,13 +50,15 @@ def distil(
     from khichdi.evaluation.systems import scorecards
     from khichdi.evaluation.verdict import judge_student
     from khichdi.fit.distillation import distil
+    from khichdi.fit.succession import Succession
     from khichdi.storage.folder import REPORT
 
     if teacher.resolve() == out.resolve():
         raise InputError("--out would replace the teacher: give another folder")
     require("matplotlib")
-    check_place_for_new(out)
     classifier, first, texts, scored = open_on(device, teacher), unlabelled[0], [], None
+    succession = Succession(out, replace, drop_outdated)
+    succession.check(classifier.tasks)
     for file in unlabelled:
         rows = raw_rows(sources_of([file], "train", layout_for(layout, first, file), text), classifier.text_column)
         texts += rows.texts
@@ -57,13 +70,10 @@ def distil(
     barred = set(scored.texts if scored else [])
     texts = [each for each in texts if each not in barred]
     taught, agreement, count = distil(classifier, texts, student, seed=seed, device=device)
-    context.with_resource(locked(out))  # until its report is beside it
-    taught.save(out)
 
     plain = classifier.without_thresholds(range(len(classifier.tasks)))  # as the student is
-    report = Report("Distillation report", f"Model: {out}, as it was distilled from {teacher}.")
-    cards = [scorecards(model, scored, "dev") if scored else [] for model in (plain, taught)]
-    for page in (report, Terminal()):
+
+    def show(page: "Page") -> None:
         page.verdict(judge_student(min(agreement), *cards), "the student")
         page.paragraph(f"The student ({student}) learned the teacher's answers on {count:,} texts, with seed {seed}.")
         if any(output.threshold for output in classifier.outputs):
@@ -77,7 +87,13 @@ def distil(
                 for name in ("macro_f1", "weighted_f1")
             )
             page.table(["task", "on the dev rows", "teacher", "student"], scores)
-    for card in cards[1]:
-        report_card(report, card)
-    report.save(out / REPORT)
+
+    with saved_with_report(taught, succession):
+        cards = [scorecards(model, scored, "dev") if scored else [] for model in (plain, taught)]
+        report = Report("Distillation report", f"Model: {out}, as it was distilled from {teacher}.")
+        show(report)
+        for card in cards[1]:
+            report_card(report, card)
+        report.save(out / REPORT)
+    show(Terminal())
     print(f"\nThe student and {REPORT} are in {out}")

@@ -1,15 +1,17 @@
 """`khichdi rules`"""
 
+import dataclasses
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from khichdi.cli.common.changing import ChangedModelOption, changing
 from khichdi.cli.common.naming import report_rules
-from khichdi.cli.common.running import ChangedModelOption, DeviceOption, ModelArgument, open_on, place_for_change
+from khichdi.cli.common.rule_lists import RuleList, read_rule_list
+from khichdi.cli.common.running import DeviceOption, ModelArgument, ReplaceOption, open_on
 from khichdi.cli.common.scoring import Most
 from khichdi.cli.common.tables import TextOption, reads_tables
 from khichdi.console import note, print_table
@@ -20,7 +22,6 @@ if TYPE_CHECKING:
     from khichdi.data.examples import Examples
     from khichdi.model.model import Model
 
-_LIST_COLUMNS = ["word", "words", "phrase", "phrases", "term", "terms"]
 _LONGEST_SHOWN = 100
 _Phrases = list[str] | None
 _Files = list[Path] | None
@@ -41,8 +42,9 @@ def rules(
     on: Annotated[Path | None, Option(metavar="FILE", help="Show which rows would change, and save nothing.")] = None,
     most: Most = 20,
     out: ChangedModelOption = None,
+    replace: ReplaceOption = False,
     copy_from: Annotated[Path | None, Option(metavar="DIR", help="Add the rules of another model.")] = None,
-    flag_file: Annotated[_Files, _file(help="Flag these.")] = None,
+    flag_file: Annotated[_Files, _file(help="Flag these; or add the rules of a saved listing.")] = None,
     ignore_file: Annotated[_Files, _file(help="Ignore these.")] = None,
     remove_file: Annotated[_Files, _file(help="Take away the rules for these.")] = None,
     text: TextOption = None,
@@ -55,11 +57,8 @@ def rules(
     from khichdi.fit import rules as change
     from khichdi.model.opening import open_classifier
     from khichdi.model.rules.rules import Rules
-    from khichdi.storage.folder import updating
 
     lists = [*(flag_file or []), *(ignore_file or []), *(remove_file or [])]
-    if bool(flag or flag_file) != (label is not None):
-        raise InputError("--flag and --as go together: --flag WORD --as CLASS")
     if task and not (flag or flag_file or remove or remove_file):
         raise InputError("--task goes with --flag or --remove: an ignored word is absent for every task")
     if across_scripts and not (flag or flag_file or ignore or ignore_file):
@@ -68,21 +67,34 @@ def rules(
     if out and (on or not has_change):
         raise InputError("--on saves nothing: leave out --out" if on else "--out needs a change to the rules")
 
-    def phrases(given: _Phrases, files: _Files) -> list[str]:
+    def gathered(given: _Phrases, files: _Files) -> RuleList:
         """The options that describe a file are for --on, or else for the lists."""
-        own = (_read_list(file, layout_for(layout, on or lists[0], file), None if on else text) for file in files or [])
-        return [*(given or []), *(phrase for listed in own for phrase in listed)]
+        found = RuleList(list(given or []), [])
+        for file in files or []:
+            listed = read_rule_list(file, layout_for(layout, on or lists[0], file), None if on else text)
+            found.phrases.extend(listed.phrases)
+            found.rules.extend(listed.rules)
+        return found
+
+    removed, flagged, ignored = gathered(remove, remove_file), gathered(flag, flag_file), gathered(ignore, ignore_file)
+    if (flagged.phrases and label is None) or (label is not None and not (flag or flag_file)):
+        raise InputError("--flag and --as go together: --flag WORD --as CLASS")
+    listing = [*flagged.rules, *ignored.rules]
+    if listing and (label is not None or across_scripts):
+        note("A listing's rows keep their own action, class and way of matching")
 
     def changed(classifier: "Model") -> "Model":
         steps = [change.Changed(classifier, [])]
         if copy_from:
             steps.append(change.copy(steps[-1].model, open_classifier(copy_from)))
-        if gone := phrases(remove, remove_file):
+        if gone := [*removed.phrases, *(rule.phrase for rule in removed.rules)]:
             steps.append(change.remove(steps[-1].model, gone, task))
-        if flagged := phrases(flag, flag_file):
-            steps.append(change.flag(steps[-1].model, flagged, label, task, across_scripts=across_scripts))
-        if ignored := phrases(ignore, ignore_file):
-            steps.append(change.ignore(steps[-1].model, ignored, across_scripts=across_scripts))
+        if listing:
+            steps.append(change.add_listed(steps[-1].model, listing))
+        if flagged.phrases:
+            steps.append(change.flag(steps[-1].model, flagged.phrases, label, task, across_scripts=across_scripts))
+        if ignored.phrases:
+            steps.append(change.ignore(steps[-1].model, ignored.phrases, across_scripts=across_scripts))
         note(*dict.fromkeys(warning for step in steps for warning in step.warnings))
         return steps[-1].model
 
@@ -90,36 +102,19 @@ def rules(
         saved = open_on(device, model)
         rows = raw_rows(sources_of([on], "dev", layout, text), saved.text_column)
         note(*rows.notes)
-        _preview(*((saved, changed(saved)) if has_change else (replace(saved, rules=Rules()), saved)), rows, most)
+        _preview(
+            *((saved, changed(saved)) if has_change else (dataclasses.replace(saved, rules=Rules()), saved)), rows, most
+        )
         note("Nothing was saved: leave out --on to save" if has_change else "That is what the saved rules do")
     elif has_change:
-        place = place_for_change(model, out)
-        with updating(place):
-            after = changed(before := open_classifier(model))
-            after.save(place, keep_report=place == model)
-            report_rules(place, after)
-        old, new = set(before.rules), set(after.rules)
-        print(f"Added {len(new - old):,} and removed {len(old - new):,}. Rules in {place}: {len(new):,}")
+        with changing(model, out, replace=replace) as place:
+            after = changed(place.model)
+            place.save(after)
+            report_rules(place.folder, after)
+        old, new = set(place.model.rules), set(after.rules)
+        print(f"Added {len(new - old):,} and removed {len(old - new):,}. Rules in {place.folder}: {len(new):,}")
     else:
         _list(open_classifier(model))
-
-
-def _read_list(file: Path, layout: Layout, text: str | None) -> list[str]:
-    from khichdi.data.columns import text_column
-    from khichdi.data.examples import texts_in
-    from khichdi.data.tables import open_table
-    from khichdi.data.tables.table import TEXT_NAMES
-
-    names = [*_LIST_COLUMNS, "text", *filter(None, [text])]
-    with open_table(file, layout, names=names) as table:
-        phrases = [phrase for _, phrase in texts_in(table, text_column(table, text, _LIST_COLUMNS)) if phrase.strip()]
-    is_named = any(table.find(name) is not None for name in [*names, *TEXT_NAMES])
-    if table.has_header and len(table.columns) == 1 and not is_named and layout.header is None:
-        return _read_list(file, replace(layout, header=False), text)  # any word may look like a column's name
-    note(*table.notes)
-    if not phrases:
-        raise InputError(f"{file} has no word: write one word or phrase a line")
-    return phrases
 
 
 def _list(classifier: "Model") -> None:

@@ -1,13 +1,15 @@
 """`khichdi threshold`"""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option
 
+from khichdi.cli.common.changing import Change, ChangedModelOption, changing
 from khichdi.cli.common.destinations import check_report
 from khichdi.cli.common.naming import name_model
-from khichdi.cli.common.running import ChangedModelOption, DeviceOption, ModelArgument, open_on, place_for_change
+from khichdi.cli.common.running import DeviceOption, ModelArgument, ReplaceOption, moved_to
 from khichdi.cli.common.scoring import read_labelled
 from khichdi.cli.common.tables import LabelOption, MapOption, TextOption, reads_tables
 from khichdi.console import note
@@ -18,7 +20,6 @@ if TYPE_CHECKING:
     from khichdi.evaluation.reports.sections import Page
     from khichdi.evaluation.reports.threshold import ThresholdChange
     from khichdi.fit.thresholds import ThresholdResult
-    from khichdi.model.model import Model
 
 
 @reads_tables
@@ -38,6 +39,7 @@ def threshold(
     renames: MapOption = None,
     report: Annotated[Path | None, Option(metavar="FILE", help="Also write an HTML report.")] = None,
     out: ChangedModelOption = None,
+    replace: ReplaceOption = False,
     device: DeviceOption = "auto",
     layout: Layout,
 ) -> None:
@@ -49,19 +51,19 @@ def threshold(
     from khichdi.evaluation.reports.threshold import ThresholdChange
     from khichdi.evaluation.systems import scorecards
     from khichdi.fit.thresholds import Target, set_threshold
-    from khichdi.storage.folder import updating
 
     if out and not report and out.suffix.lower() in (".html", ".htm"):  # --out is also a name for --report
         report, out = out, None
-    place = place_for_change(model, out)
     if report:
         check_report(report, file)
-    context.with_resource(updating(place))
-    classifier = open_on(device, model)
+        if out and out.resolve() == report.resolve():
+            raise InputError(f"two outputs would both be written to {out}: give one of them another name")
+    place = context.with_resource(changing(model, out, replace=replace))
+    classifier = moved_to(device, place.model)
     if remove:
         if any(each is not None for each in (file, wanted_class, precision, recall, report)):
             raise InputError("--remove takes only the model, and perhaps --task")
-        _remove(classifier, find_tasks(classifier.tasks, task), model, place)
+        _remove(place, find_tasks(classifier.tasks, task))
         return
     if not file or wanted_class is None:
         raise InputError("give --class, and a file of labelled rows that the model was not trained on")
@@ -78,32 +80,37 @@ def threshold(
         title: next(card for card in scorecards(each, examples, source) if card.task == own.group)
         for title, each in models.items()
     }
-    classifier.save(place, keep_report=place == model)
+    place.save(classifier)
     if earlier and earlier.label != number:
         note(f"A task has one threshold, so this replaces that for {own.labels[earlier.label]}")
 
     promise = f"{target.measure} is at least {target.wanted:g}"
     change = ThresholdChange(spell(own.labels[number]), promise, choice.warning, cards)
     title = f"{own.group}: the threshold for {change.label}, from {file.name}"
-    terminal, amendment, page = Terminal(), Report(title), Report(title, name_model(place, classifier))
-    terminal.heading(title)
-    for each in (terminal, amendment, page):
-        _show(each, change, choice, is_checked=bool(classifier.trained_rows))
-    amend_report(place, f"threshold {own.name}", amendment)
+    show = partial(_show, change=change, choice=choice, is_checked=bool(classifier.trained_rows))
+    amendment = Report(title)
+    show(amendment)
+    amend_report(place.folder, f"threshold {own.name}", amendment)
     if report:
+        page = Report(title, name_model(place.folder, classifier))
+        show(page)
         report_card(page, cards["after"])
         page.save(report)
-    note(f"\nSaved in {place}" + (f". Wrote {report}" if report else ". For a plot, add --report FILE.html"))
+    terminal = Terminal()  # last, as `| head` may end the command here
+    terminal.heading(title)
+    show(terminal)
+    note(f"\nSaved in {place.folder}" + (f". Wrote {report}" if report else ". For a plot, add --report FILE.html"))
 
 
-def _remove(classifier: "Model", tasks: list[int], model: Path, place: Path) -> None:
+def _remove(place: Change, tasks: list[int]) -> None:
     from khichdi.evaluation.reports.report import amend_report
 
-    names = [classifier.tasks[at].name for at in tasks if classifier.outputs[at].threshold]
-    if names or place != model:
-        classifier.without_thresholds(tasks).save(place, keep_report=place == model)
+    outputs = [place.model.outputs[at] for at in tasks]
+    names = [output.task.name for output in outputs if output.threshold]
+    if names or not place.is_in_place:
+        place.save(place.model.without_thresholds(tasks))
     for name in names:
-        amend_report(place, f"threshold {name}", None)
+        amend_report(place.folder, f"threshold {name}", None)
     print(f"Removed the threshold of {' and '.join(names)}" if names else "There is no threshold to remove")
 
 

@@ -1,6 +1,6 @@
 """`khichdi train`"""
 
-from dataclasses import replace
+import dataclasses
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, get_args
@@ -8,10 +8,11 @@ from typing import Annotated, Any, get_args
 from typer import Argument, Context, Option
 
 from khichdi.cli.common import training
-from khichdi.cli.common.running import DeviceOption, OutModelOption, SeedOption, check_place_for_new
+from khichdi.cli.common.running import DeviceOption, DropOutdatedOption, OutModelOption, ReplaceOption, SeedOption
 from khichdi.cli.common.scoring import TablesOption
 from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, MultiLabelOption, TextOption, reads_tables
 from khichdi.cli.common.training import for_networks
+from khichdi.console import note
 from khichdi.errors import InputError
 from khichdi.packages import require
 from khichdi.settings import (
@@ -61,6 +62,8 @@ def train(
     seed: SeedOption = 0,
     device: DeviceOption = "auto",
     tables: TablesOption = "text",
+    drop_outdated: DropOutdatedOption = False,
+    replace: ReplaceOption = False,
     folds: Annotated[int | None, _spread(min=2, max=100, metavar="K", help=_FOLDS)] = None,
     seeds: Annotated[int, _spread(min=1, max=100, metavar="N", help=_SEEDS)] = 1,
     start_from: Annotated[
@@ -93,7 +96,9 @@ def train(
     from khichdi.fit.classifier import fit_classifier
     from khichdi.fit.repeats import Repeats
     from khichdi.fit.run import Run
+    from khichdi.fit.succession import Succession
     from khichdi.model.opening import open_classifier, open_tagger
+    from khichdi.storage.folder import check_can_write
 
     if not file and not (start_from and unlabelled):
         raise InputError("give a file of texts and labels, or both --from and --unlabelled")
@@ -104,7 +109,7 @@ def train(
     settings = Settings(**options, overrides={name: value for each in overrides or [] for name, value in _values(each)})
     join(device)
     require("matplotlib")
-    check_place_for_new(out)
+    check_can_write(out)
     source = open_classifier(start_from) if start_from else None
     files = [file, *(more or [])] if file else []
     data, notes = training.read_training_data(
@@ -120,15 +125,17 @@ def train(
         multi_label=multi_label,
         group=group,
     )
-    data = replace(data, tagger=open_tagger(tagger) if tagger else None)
+    data = dataclasses.replace(data, tagger=open_tagger(tagger) if tagger else None)
+    succession = Succession(out, replace, drop_outdated)
+    succession.check(data.examples.tasks)
     repeats = Repeats(data, settings, folds, seeds)
     repeats.check()
     fitted = fit_classifier(data, settings, Run(verbose=True, checkpoints=out, warn=notes.add))
     sections = []
     if folds or seeds > 1:
-        fitted.model.save(out)  # the other runs may take hours, and be stopped
+        note(*succession.save(fitted.model).warnings)  # the other runs may take hours, and be stopped
         sections.append(partial(show_spread, runs=repeats.scores(fitted), title=repeats.title))
-    training.save_with_report(fitted, settings, notes, out, tables, *sections)
+    training.save_with_report(fitted, settings, notes, succession, tables, *sections)
 
 
 def _values(given: str) -> list[tuple[str, Any]]:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from khichdi.cli.common.running import DeviceOption, SeedOption, check_place_for_new
+from khichdi.cli.common.running import DeviceOption, DropOutdatedOption, ReplaceOption, SeedOption
 from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, MultiLabelOption, TextOption, reads_tables
 from khichdi.cli.common.training import (
     TRAINING_FILE,
@@ -20,8 +20,12 @@ from khichdi.cli.common.training import (
     save_with_report,
 )
 from khichdi.console import note
+from khichdi.errors import InputError
 from khichdi.packages import require
 from khichdi.settings import Layout, Settings
+
+_USUAL_FOLDER = Path("model")
+_OUT = f"The model folder, by default ./{_USUAL_FOLDER}. Give it again to resume."
 
 
 @reads_tables
@@ -30,7 +34,7 @@ def tune(
     more: MoreFiles = None,
     *,
     minutes: Annotated[float, Option(min=0, metavar="N", help="How long to search.")],
-    out: Annotated[Path, Option(metavar="DIR", help="The model folder. Give it again to resume.")] = Path("model"),
+    out: Annotated[Path | None, Option(metavar="DIR", help=_OUT)] = None,
     text: TextOption = None,
     label: LabelOption = None,
     renames: MapOption = None,
@@ -43,22 +47,29 @@ def tune(
     metric: MetricOption = "macro-f1",
     seed: SeedOption = 0,
     device: DeviceOption = "auto",
+    drop_outdated: DropOutdatedOption = False,
+    replace: ReplaceOption = False,
     layout: Layout,
 ) -> None:
     """Search settings for some minutes, and save the best model."""
     deadline = monotonic() + 60 * minutes
+    from khichdi.fit.succession import Succession
     from khichdi.fit.tuning import Search
-    from khichdi.storage.folder import SEARCH
+    from khichdi.storage.folder import SEARCH, check_can_write
 
+    check_earlier = None if out or replace else _check_is_from_search
+    out = out or _USUAL_FOLDER
+    succession = Succession(out, replace, drop_outdated, check_earlier=check_earlier)
     require("matplotlib")
-    check_place_for_new(out)
+    check_can_write(out)
     files = [file, *(more or [])]
     data, notes = read_training_data(
         files, layout, text, label, renames, dev, unlabelled, weight=weight, multi_label=multi_label, group=group
     )
+    succession.check(data.examples.tasks)
     settings = Settings(preset=preset, metric=metric, seed=seed, device=device)
     search = Search(data, settings, out / SEARCH, notes.add)
-    best = search.run(deadline, on_better=lambda fitted: fitted.model.save(out))
+    best = search.run(deadline, on_better=lambda fitted: note(*succession.save(fitted.model).warnings))
     found = ", ".join(f"{name} {value:.3g}" for name, value in best.model.training["settings"].items())
     notes.add(
         f"The best of {sum(map(len, search.trials.values()))} trials has {found}. "
@@ -66,6 +77,19 @@ def tune(
     )
     if monotonic() > deadline + 5:
         notes.add("The search ran over its time, as a trial cannot be cut short; --preset fast has quicker ones")
-    save_with_report(best, settings, notes, out)
+    save_with_report(best, settings, notes, succession)
     options = f"--preset {preset} --metric {metric} --settings {out}" + " --multi-label" * multi_label
     note(f"To train on other rows with these settings: khichdi train FILE {options} --out DIR")
+
+
+def _check_is_from_search(folder: Path) -> None:
+    """The user did not name this folder, so only a model that the search itself left there may be replaced."""
+    from khichdi.storage.folder import SEARCH, saved_description
+    from khichdi.storage.progress import read_progress
+
+    description = saved_description(folder)
+    saved_settings = description.get("training", {}).get("settings") or {}
+    stages = read_progress(folder / SEARCH).get("trials", {}).values()
+    is_from_search = any(trial["settings"].items() <= saved_settings.items() for trials in stages for trial in trials)
+    if description and not is_from_search:
+        raise InputError(f"./{folder} holds a model that `tune` did not make: give --out the folder to save in")

@@ -11,7 +11,7 @@ from khichdi.data.tables import spell
 from khichdi.errors import InputError, list_some
 from khichdi.model.model import Model
 from khichdi.model.rules import TEXT_RULES
-from khichdi.model.rules.rules import Rule, Rules
+from khichdi.model.rules.rules import Listed, Rule, Rules
 from khichdi.text.scanner import Kind
 from khichdi.text.sounds import sound_keys
 from khichdi.text.tokens import tokenize_all
@@ -55,9 +55,14 @@ def remove(model: Model, phrases: Sequence[str], task: str | None) -> Changed:
 
 
 def copy(model: Model, other: Model) -> Changed:
-    """Take over another model's rules. Classes are matched by name, within the task of the same name if it has one."""
+    """Take over another model's rules."""
     if not other.rules:
         raise InputError("the model to copy from has no rules")
+    return add_listed(model, [rule.listed(other.tasks) for rule in other.rules])
+
+
+def add_listed(model: Model, listing: Iterable[Listed]) -> Changed:
+    """Classes are matched by name, within the task of the same name if the model has one."""
     groups = [group.name for group in model.groups]
 
     @cache
@@ -65,10 +70,19 @@ def copy(model: Model, other: Model) -> Changed:
         return find_class(model.tasks, task if task in groups else None, label, "add those flags anew")
 
     rules = []
-    for _, phrase, task, label, across_scripts in (rule.listed(other.tasks) for rule in other.rules):
+    for _, phrase, task, label, across_scripts in listing:
         at, number = (None, None) if task is None else place_of(task, label)
         rules.append(Rule(phrase, at, number, across_scripts))
     return _added(model, rules)
+
+
+def inherit(model: Model, older: Iterable[Rule]) -> Changed:
+    """Add older rules, except where the model's own contradict them."""
+    older = Rules(older)
+    if set(older) <= set(model.rules):
+        return Changed(model, [])
+    merged = _added(replace(model, rules=Rules()), [*older, *model.rules]).model
+    return _changed(model, merged.rules, [])
 
 
 def _made(model: Model, new: Sequence[Rule]) -> Changed:

@@ -81,11 +81,11 @@ class Search:
             start = monotonic()
             fitted = fit_classifier(data, replace(settings, overrides=fixed | values), self._run)
             score = mean(card.confusion.score(settings.metric) for card in fitted.scorecards)
-            if score > best_score:
-                best, best_score = fitted, score
-                on_better(fitted)
             trials[:] = [*(each for each in trials if each["settings"] != values), {"settings": values, "score": score}]
             self._progress.save(trials=self.trials)
+            if score > best_score:  # after its trial is kept, by which a saved model is known to be of this search
+                best, best_score = fitted, score
+                on_better(fitted)
             shown = ", ".join(f"{name} {value:.3g}" for name, value in values.items())
             note(f"{stage} trial {len(trials)}: {score:.4f} (best {best_score:.4f}) with {shown}")
             seconds_per_work = max((monotonic() - start) / _work(values), seconds_per_work / 2)

@@ -101,14 +101,6 @@ def is_model_folder(folder: Path) -> bool:
     return (folder / _DESCRIPTION).is_file()
 
 
-def saved_phrases(folder: Path) -> list[str]:
-    """Those of the rules in this folder, which need not hold a model, or a whole one."""
-    try:
-        return [str(rule["phrase"]) for rule in _read_description(folder).get("rules", [])]
-    except (InputError, KeyError, TypeError):
-        return []
-
-
 def model_files(folder: Path) -> list[Path]:
     return [folder / _DESCRIPTION, *sorted(folder.glob("weights-*"))]
 

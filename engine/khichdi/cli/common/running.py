@@ -14,9 +14,8 @@ import typer
 from typer.core import TyperCommand
 
 from khichdi.devices import reuse_memory, share_cores
-from khichdi.errors import InputError, list_some
+from khichdi.errors import InputError
 from khichdi.packages import naming_missing_packages
-from khichdi.ready import is_ready
 from khichdi.settings import DeviceName
 
 if TYPE_CHECKING:
@@ -28,8 +27,11 @@ DataOption = Annotated[
 ]
 ModelArgument = Annotated[Path, typer.Argument(help="A model folder, or ready:abuse.")]
 OutModelOption = Annotated[Path, typer.Option(metavar="DIR", help="The model folder: new, empty, or an earlier model.")]
-ChangedModelOption = Annotated[
-    Path | None, typer.Option("--out", metavar="DIR", help="Save the changed model here, and not in its place.")
+ReplaceOption = Annotated[
+    bool, typer.Option("--replace", help="Replace whatever model is in --out, with its rules and thresholds.")
+]
+DropOutdatedOption = Annotated[
+    bool, typer.Option("--drop-outdated", help="Drop the thresholds in --out, and its rules whose class is gone.")
 ]
 BaseRateOption = Annotated[
     str | None,
@@ -64,37 +66,17 @@ def new_app(help: str | None = None) -> typer.Typer:
 
 
 def open_on(device: DeviceName, folder: Path, base_rate: str | None = None) -> "Model":
-    """Open a classifier. A command has the process to itself, so it may tune how memory is allocated."""
     from khichdi.model.base_rates import with_written_base_rate
     from khichdi.model.opening import open_classifier
 
-    if "networks" in (model := open_classifier(folder)).ensemble:
+    return moved_to(device, with_written_base_rate(open_classifier(folder), base_rate))
+
+
+def moved_to(device: DeviceName, model: "Model") -> "Model":
+    """A command has the process to itself, so it may tune how memory is allocated."""
+    if "networks" in model.ensemble:
         reuse_memory()
-    return with_written_base_rate(model, base_rate).to(device)
-
-
-def check_place_for_new(out: Path) -> None:
-    """Before a new model is trained, while there is time to stop."""
-    from khichdi.console import note
-    from khichdi.storage.folder import check_can_write, saved_phrases
-
-    check_can_write(out)
-    if phrases := saved_phrases(out):
-        note(
-            f"Warning: the new model replaces the one in {out}, and its rules ({list_some(phrases)}). To keep rules, "
-            "train into a new folder, and then run `khichdi rules NEW --copy-from OLD`"
-        )
-
-
-def place_for_change(model: Path, out: Path | None) -> Path:
-    """Where a command that changes a model saves it. Checked before the work starts."""
-    from khichdi.storage.folder import check_can_write
-
-    if not out and is_ready(model):
-        raise InputError(f"{model} is a ready model, which never changes: add --out DIR for your own copy")
-    if out:
-        check_can_write(out)
-    return out or model
+    return model.to(device)
 
 
 def run(app: typer.Typer, name: str) -> None:

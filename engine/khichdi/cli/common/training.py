@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from khichdi.cli.common.saving import saved_with_report
 from khichdi.cli.common.tables import by_number
 from khichdi.console import note
 from khichdi.errors import InputError
 from khichdi.settings import Layout, Metric, Preset, Settings, TableStyle
-from khichdi.storage.locking import locked
 
 if TYPE_CHECKING:
     from khichdi.evaluation.reports.document import Section
     from khichdi.fit.classifier import Fitted
     from khichdi.fit.data import TrainingData
+    from khichdi.fit.succession import Succession
     from khichdi.model.model import Model
 
 TRAINING_FILE = (
@@ -99,20 +100,32 @@ def read_training_data(
 
 
 def save_with_report(
-    fitted: "Fitted", settings: Settings, notes: Notes, out: Path, tables: TableStyle = "text", *more: "Section"
+    fitted: "Fitted",
+    settings: Settings,
+    notes: Notes,
+    succession: "Succession",
+    tables: TableStyle = "text",
+    *more: "Section",
 ) -> None:
-    with locked(out):  # or the report could end up beside another run's model
-        fitted.model.save(out)
-        _write_report(fitted, settings, notes, out, tables, more)
-
-
-def _write_report(
-    fitted: "Fitted", settings: Settings, notes: Notes, out: Path, tables: TableStyle, more: Sequence["Section"]
-) -> None:
-    from khichdi.evaluation.metrics import METRIC_TITLES
+    """The scores are printed last, as `| head` may end the command there."""
     from khichdi.evaluation.reports.document import print_as
+    from khichdi.evaluation.reports.sections import Terminal, show_summary, show_unscored
+    from khichdi.storage.folder import REPORT
+
+    out = succession.folder
+    with saved_with_report(fitted.model, succession):
+        _write_report(fitted, settings, notes, out, more)
+    for section in [*(partial(show_summary, card=card) for card in fitted.scorecards), *more]:
+        print_as(tables, section)
+    if not fitted.scorecards:
+        show_unscored([Terminal()])
+    print(f"\nThe model and {REPORT} are in {out}")
+
+
+def _write_report(fitted: "Fitted", settings: Settings, notes: Notes, out: Path, more: Sequence["Section"]) -> None:
+    from khichdi.evaluation.metrics import METRIC_TITLES
     from khichdi.evaluation.reports.report import Report
-    from khichdi.evaluation.reports.sections import Terminal, report_card, show_summary, show_unscored
+    from khichdi.evaluation.reports.sections import report_card, show_unscored
     from khichdi.evaluation.reports.slices import show_slices
     from khichdi.evaluation.slices import Slices
     from khichdi.storage.folder import REPORT
@@ -143,11 +156,8 @@ def _write_report(
     for card in cards:
         report_card(report, card)
         show_slices(report, Slices.of(card).with_usual())
-        print_as(tables, partial(show_summary, card=card))
     for section in more:
         section(report)
-        print_as(tables, section)
     if not cards:
-        show_unscored([report, Terminal()])
+        show_unscored([report])
     report.save(out / REPORT)
-    print(f"\nThe model and {REPORT} are in {out}")

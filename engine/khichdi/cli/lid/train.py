@@ -3,20 +3,19 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Context, Option
+from typer import Option
 
-from khichdi.cli.common.running import DeviceOption, OutModelOption, SeedOption
+from khichdi.cli.common.running import DeviceOption, OutModelOption, ReplaceOption, SeedOption
+from khichdi.cli.common.saving import keeping_report_access
 from khichdi.cli.common.tables import MapOption, reads_tables
 from khichdi.cli.common.tagging import File, SentenceOption, TagOption, WordOption, read_words
 from khichdi.packages import require
 from khichdi.settings import Layout, Settings
-from khichdi.storage.locking import locked
 from khichdi.workers import join
 
 
 @reads_tables
 def train(
-    context: Context,
     file: File,
     *,
     out: OutModelOption,
@@ -28,16 +27,20 @@ def train(
     epochs: Annotated[int | None, Option(min=1, max=1000, metavar="N", help="By default from the size.")] = None,
     seed: SeedOption = 0,
     device: DeviceOption = "auto",
+    replace: ReplaceOption = False,
     layout: Layout,
 ) -> None:
     """Train a tagger for any set of tags."""
     from khichdi.data.sources import layout_for
     from khichdi.data.tagged_files import Columns
     from khichdi.storage.folder import REPORT, check_can_write
+    from khichdi.storage.replacing_models import check_same_kind, locked_or_set_aside
 
     join(device)
     require("matplotlib")
     check_can_write(out)
+    if not replace:
+        check_same_kind(out, "tagger")
     columns = Columns(word, tag, sentence)
     text = read_words(file, "train", layout, columns, renames)
     scored = read_words(dev, "dev", layout_for(layout, file, dev), columns, renames, text.tag_set) if dev else None
@@ -49,18 +52,23 @@ def train(
 
     settings = Settings(epochs=epochs, seed=seed, device=device)
     tagger = fit_tagger(text, settings, "Training,")
-    context.with_resource(locked(out))  # until its report is beside it
-    tagger.save(out)
-    report = Report("Training report", f"Tagger: {out}.")
-    report.paragraph(f"A tagger, trained on {len(text.words.texts):,} words with seed {seed}.")
-    card = score_tagger(tagger, scored, "dev") if scored else None
-    if not card and (parts := hold_out(text, seed)):
-        report.paragraph("The scores are of a second tagger, trained without a tenth of the sentences.")
-        card = score_tagger(fit_tagger(parts[0], settings, "Without the held-out tenth,"), parts[1], "held-out")
+    with locked_or_set_aside(out, tagger.save), keeping_report_access(out):  # until its report is beside it
+        if not replace:
+            check_same_kind(out, "tagger")
+        tagger.save(out)
+        report = Report("Training report", f"Tagger: {out}.")
+        report.paragraph(f"A tagger, trained on {len(text.words.texts):,} words with seed {seed}.")
+        card = score_tagger(tagger, scored, "dev") if scored else None
+        if not card and (parts := hold_out(text, seed)):
+            report.paragraph("The scores are of a second tagger, trained without a tenth of the sentences.")
+            card = score_tagger(fit_tagger(parts[0], settings, "Without the held-out tenth,"), parts[1], "held-out")
+        if card:
+            report_card(report, card)
+        else:
+            show_unscored([report])
+        report.save(out / REPORT)
     if card:
-        report_card(report, card)
         show_summary(Terminal(), card)
     else:
-        show_unscored([report, Terminal()])
-    report.save(out / REPORT)
+        show_unscored([Terminal()])
     print(f"\nThe tagger and {REPORT} are in {out}")
