@@ -12,9 +12,12 @@ from hypothesis import strategies as st
 from khichdi import InputError
 from khichdi.data.examples import NO_LABEL, Task, read_examples, read_like, read_texts
 from khichdi.data.labels import LabelMap
+from khichdi.data.merging import scoring_rows, training_rows
+from khichdi.data.sources import sources_of
 from khichdi.data.tables import open_table
 from khichdi.data.tables.writing import write_table
 from khichdi.data.tagged_files import Columns, read_tagged
+from khichdi.data.tasks import groups_of
 from khichdi.settings import Layout
 
 
@@ -35,6 +38,19 @@ def labels_of(examples, task=0):
 
 def train(path, *labels, **layout):
     return read_examples(path, Layout(**layout), None, labels)
+
+
+def training(*paths, **options):
+    return training_rows(sources_of(paths, "train", Layout()), **options)
+
+
+def answers_of(examples):
+    return groups_of(examples.tasks)[0].answers(examples.targets)
+
+
+def cells_of(path):
+    with open_table(path, labelled=True) as table:
+        return [row.cells for row in table.rows]
 
 
 def studio(text, *annotations, **more):
@@ -165,18 +181,31 @@ def test_any_json_gives_rows_or_a_message(save, content):
         assert not any("{" in each for each in [*rows.texts, *rows.tasks[0].labels])
 
 
-def test_hugging_face_class_names(tmp_path):
-    features = {"label": {"names": ["neg", "pos"], "_type": "ClassLabel"}, "text": {"dtype": "string"}}
+def hugging_face(path, names, numbers):
+    features = {"label": {"names": names, "_type": "ClassLabel"}, "text": {"dtype": "string"}}
     metadata = {"huggingface": json.dumps({"info": {"features": features}})}
-    table = pyarrow.table({"text": ["a", "b", "c"], "label": [1, -1, 0]}, metadata=metadata)
-    pyarrow.parquet.write_table(table, path := tmp_path / "file.parquet")
-    numbers, names = train(path), train(path, label_names=True)
+    pyarrow.parquet.write_table(pyarrow.table({"text": ["a", "b", "c"], "label": numbers}, metadata=metadata), path)
+    return path
+
+
+def test_hugging_face_class_names(tmp_path):
+    path = hugging_face(tmp_path / "file.parquet", ["neg", "pos"], [1, -1, 0])
+    numbers, names = train(path, label_names=False), train(path)
     assert (labels_of(numbers), labels_of(names)) == (["1", None, "0"], ["pos", None, "neg"])
-    assert "(0 is neg, 1 is pos): --label-names" in numbers.notes[0]
     for rows in (numbers, names):
         for task in ("label", "mood"):
             tasks = [Task(task, rows.tasks[0].labels)]
             assert labels_of(read_like(path, Layout(), None, [], tasks=tasks, text_column="text")) == labels_of(rows)
+    for renames in (["0=bad", "1=good"], ["neg=bad", "pos=good"]):
+        assert labels_of(read_examples(path, Layout(), None, [], [LabelMap.parse(renames)])) == ["good", None, "bad"]
+
+
+def test_files_that_number_their_classes_differently_are_matched_by_name(tmp_path):
+    one = hugging_face(tmp_path / "one.parquet", ["neg", "pos"], [1, -1, 0])
+    other = hugging_face(tmp_path / "other.parquet", ["pos", "neg"], [0, -1, 1])
+    assert labels_of(training(one, other)) == ["pos", None, "neg"] * 2
+    scored = scoring_rows(sources_of([other], "test", Layout()), training(one).tasks, "text")
+    assert labels_of(scored) == ["pos", None, "neg"]
 
 
 @pytest.mark.parametrize("name", ["file.txt", "file.csv"])
@@ -288,3 +317,164 @@ def test_spans_and_a_models_answers_are_not_the_labels(save, beside):
 def test_a_fasttext_label_with_more_kinds_after_its_comma_than_before(save):
     labels = ["hate,caste", "hate,faith", "hate,gender", "none"] * 12
     assert labels_of(train(save("".join(f"__label__{each} some words\n" for each in labels), "file.txt"))) == labels
+
+
+def lists(*labels):
+    return [{"text": "mast", "label": list(each)} for each in labels]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("doccano.jsonl", lists("a", "", "ba")),
+        ("doccano.csv", "id,text,Comments,label\n1,mast,[],a\n2,mast,[],\n3,mast,[],b#a\n"),
+        ("prodigy.jsonl", [{"text": "mast", "accept": list(each), "answer": "accept"} for each in ("a", "", "ba")]),
+        ("studio.json", [studio("mast", each) for each in (chose("a"), {"result": []}, chose("b", "a"))]),
+        (
+            "studio.csv",
+            'annotation_id,annotator,text,kind\n1,1,mast,a\n2,1,mast,\n3,1,mast,"{""choices"": [""b"", ""a""]}"\n',
+        ),
+    ],
+)
+def test_lists_with_several_labels_need_no_flag(save, name, content):
+    rows = training(path := save(content, name))
+    assert answers_of(rows) == ["a", "none", "a,b"]
+    assert answers_of(scoring_rows(sources_of([path], "test", Layout()), rows.tasks, "text")) == ["a", "none", "a,b"]
+    assert labels_of(training(path, multi_label=False)) == ["a", None, "a,b"]
+
+
+def test_what_makes_lists_sets(save):
+    assert labels_of(training(save(lists("a", "", "b", "aA")))) == ["a", None, "b", "a"]
+    assert answers_of(training(save(lists("a", "")))) == ["a", "none"]
+    assert answers_of(training(save(lists(*"a" * 600, "", "ab"))))[-2:] == ["none", "a,b"]
+    assert answers_of(training(save(lists("a", "b", ""), "one.jsonl"), save(lists("ab")))) == ["a", "b", "none", "a,b"]
+    assert labels_of(training(save('text,label\nx,"a,b"\ny,a\n', "file.csv"))) == ["a,b", "a"]
+
+
+@pytest.mark.parametrize("question", ["mood", None])
+def test_label_studios_pre_labels_are_never_read(save, question):
+    def task(chosen, suggested):
+        guess = chose(suggested, question=question)
+        annotation = chose(chosen, question=question) if chosen else {"result": []}
+        return studio("mast", annotation | {"prediction": guess}, predictions=[guess], drafts=[guess])
+
+    rows = training(path := save([task("pos", "neg"), task("neg", "pos"), task(None, "pos")], "file.json"))
+    assert labels_of(rows) == ["pos", "neg", None]
+    assert labels_of(scoring_rows(sources_of([path], "test", Layout()), rows.tasks, "text")) == ["pos", "neg", None]
+    with pytest.raises(InputError, match="no annotator's label"):
+        training(save([task(None, "neg"), task(None, "pos")], "file.json"))
+
+
+def test_label_studios_csv_with_an_imported_label_asks_which_to_read(save):
+    path = save("annotation_id,annotator,label,sentiment,text\n1,1,neg,pos,mast\n2,1,pos,neg,bura\n", "file.csv")
+    with pytest.raises(InputError, match=r"--label one of 'label', 'sentiment'$"):
+        train(path)
+    with pytest.raises(InputError, match=r"--label one of 'label', 'sentiment'$"):
+        read_like(path, Layout(), None, [], tasks=[Task("label", ["neg", "pos"])], text_column="text")
+    assert labels_of(train(path, "sentiment")) == ["pos", "neg"]
+
+
+def test_youtubes_comments_are_read_as_they_were_typed(save):
+    item = thread(textDisplay="a &amp; b", textOriginal="a & b") | {"kind": "youtube#commentThread"}
+    assert read_texts(save({"items": [item]}, "file.json"), Layout(), "text").texts == ["a & b"]
+
+
+CHAT = {
+    "name": "Match day",
+    "id": 7,
+    "messages": [
+        {"id": 0, "type": "service", "action": "create_group", "text": ""},
+        {"id": 1, "text": "kal milte hain"},
+        {"id": 2, "text": [{"type": "mention", "text": "@a"}, " tu ha", {"type": "bold", "text": "rami"}]},
+    ],
+}
+ACCOUNT = {
+    "about": "Here is the data you requested.",
+    "contacts": {"list": [{"first_name": "A"}]},
+    "chats": {"about": "All chats.", "list": [{"id": 8, "messages": []}, CHAT]},
+}
+
+
+@pytest.mark.parametrize("name", ["result.json", "result.txt"])
+@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize("document", [CHAT, ACCOUNT])
+def test_telegram_has_a_row_for_each_message(save, document, indent, name):
+    path = save(json.dumps(document, indent=indent), name)
+    assert read_texts(path, Layout(), "text").texts == ["kal milte hain", "@a tu harami"]
+
+
+@pytest.mark.parametrize(
+    ("start", "record"),
+    [
+        ("window.YTD.tweets.part0", {"tweet": {"source": "Twitter for Android", "full_text": "tu harami hai"}}),
+        ("window.YTD.like.part1", {"like": {"fullText": "tu harami hai"}}),
+        ("Grailbird.data.tweets_2017_01", {"text": "tu harami hai"}),
+        (
+            "window.YTD.direct_messages.part0",
+            {"dmConversation": {"messages": [{"messageCreate": {"text": "tu harami hai"}}, {"joinConversation": {}}]}},
+        ),
+    ],
+)
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_twitter_archive_has_a_row_for_each_tweet(save, start, record, indent):
+    path = save(f"{start} = {json.dumps([record] * 2, indent=indent)}", "tweets.js")
+    assert read_texts(path, Layout(), "text").texts == ["tu harami hai"] * 2
+
+
+STAMPS = [
+    "03/02/24, 9:14 pm",
+    "2/3/24, 9:14\u202fPM",
+    "03/02/2024, 21:14",
+    "03.02.24, 21:14:05",
+    "2024-02-03 21:14",
+    "03/02/24 21.14",
+    "3/2/24, 9:14\xa0p.\xa0m.",
+    "03/02/2024 à 21:14",
+    "3.2.2024 klo 21.14",
+    "2024. 2. 3. 오후 9:14",
+    "2024/2/3 下午9:14",
+    "3/2/24, रात 9:14",
+    "३/२/२४, ९:१४ म.उ.",
+    "৩/২/২৪, ৯:১৪ PM",
+    "3/2/24, 9:14 பிற்பகல்",
+    "03/02/24, 9:14 in the evening",
+    "03-Feb-24, 9:14 pm",
+    "9:14 pm, 03/02/2024",
+    "٣\u200f/٢\u200f/٢٠٢٤، ٩:١٤ م",
+]
+
+
+@pytest.mark.parametrize("layout", ["{} - ", "[{}] ", "\u200e[{}] "])
+def test_whatsapp_in_any_layout(save, layout):
+    for stamp in STAMPS:
+        start = layout.format(stamp)
+        notice = "Messages are end-to-end encrypted." if layout[0] == "{" else "Match: \u200eMessages are encrypted."
+        lines = [
+            start + notice,
+            start + "Asha: kal milte hain\r\n\r\nstation: 9:15 - gate 2",
+            start + 'Asha changed the subject to "Match: day 2"',
+            start + "\u202a+91 00000 00000\u202c: note: bewakoof",
+        ]
+        time = stamp.replace("\u200f", "")
+        assert cells_of(save("\r\n".join(lines), "chat.txt")) == [
+            [time, "Asha", "kal milte hain\n\nstation: 9:15 - gate 2"],
+            [time, "+91 00000 00000", "note: bewakoof"],
+        ]
+
+
+@given(st.lists(st.lists(st.text('aक :-["', min_size=1).map(str.strip).filter(bool), min_size=1), min_size=1))
+def test_whatsapp_gives_back_every_message(save, messages):
+    texts = list(map("\n".join, messages))
+    path = save("".join(f'03/02/24, 21:14 - Vik "V" Rao: {text}\n' for text in texts), "chat.txt")
+    assert read_texts(path, Layout(), "text").texts == texts
+
+
+def test_a_table_with_times_is_no_chat(save):
+    assert cells_of(save("03/02/24,21:14,mast - film: ok,pos\n" * 3, "file.txt"))[0][2] == "mast - film: ok"
+
+
+def test_records_whose_keys_all_differ_are_refused(save):
+    with pytest.raises(InputError, match="line 1002: over 1,000 different keys"):
+        train(save([{"text": "mast", "label": "a", f"key{at}": 1} for at in range(20_000)]))
+    wide = {"text": "mast", "label": "a"} | {f"key{at}": 1 for at in range(3000)}
+    assert labels_of(train(save([wide] * 2))) == ["a", "a"]

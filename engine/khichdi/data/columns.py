@@ -5,19 +5,16 @@ from collections.abc import Collection, Sequence
 from statistics import mean
 from typing import Any
 
-from khichdi.data.label_cells import verdict_column
+from khichdi.data.groups import names_a_group
 from khichdi.data.labels import LabelMap, class_of, label_key, labels_in, parted, renamed
 from khichdi.data.tables import Table, fold_name, spell
+from khichdi.data.tables.exports import export_of
 from khichdi.data.tables.grid import is_number
 from khichdi.data.tables.nested import holds_object
 from khichdi.data.tables.table import LABEL_NAMES, TEXT_NAMES
 from khichdi.errors import InputError
 
 _TEXT_IN_A_NAME = re.compile(r"(?<![A-Za-z])text(?![a-z])|Text(?![a-z])")  # textOriginal, full_text; not context
-_NOT_THE_TRUTH = ("predictions", "prediction", "drafts")  # where tools keep a model's answers, and unfinished ones
-_SPAN_STARTS = ("start", "start_offset")
-# What Label Studio's flat exports have beside the text and the answers.
-_BOOKKEEPING = ("annotation_id", "annotator", "id", "created_at", "updated_at", "lead_time", "agreement")
 
 
 def find_column(table: Table, name: str) -> int | None:
@@ -53,7 +50,7 @@ def text_column(
     """
     if given is not None:
         return _refusing_objects(table, named_column(table, given, "--text"), "--text")
-    for name in [*usual, "text"]:
+    for name in [*usual, "text", *export_of(table).text_columns]:
         at = table.find(name) if table.has_header else None
         if at is not None and at not in taken and not _holds_objects(table, at):
             return at
@@ -86,17 +83,22 @@ def label_columns(table: Table, given: Sequence[str], text: int, taken: Collecti
         if text in columns:
             raise InputError(f"{table.name}: column {table.columns[text]!r} cannot be both the text and a label")
         return [_refusing_objects(table, at, "--label") for at in columns]
-    answers, others = answer_columns(table), _possible_labels(table, {text, *taken})
+    export = export_of(table)
+    answers, others = export.answer_columns(table), _possible_labels(table, {text, *taken})
     if not answers and (at := table.find("label")) is not None and at in others:
+        _refuse_rivals(table, at, [other for other in others if _are_labels(_classes(table, other))])
         return [at]
-    if not others:
+    if not others and not answers:
+        if len(table.columns) > 1 and export.bookkeeping_columns(table):
+            raise InputError(f"{table.name} has no annotator's label: export it once some rows are labelled")
         raise InputError(
             f"{table.name} has one column, and training needs a text and a label: see --separator, "
             "or give raw text as --unlabelled"
         )
     named = [at for at in others if fold_name(last_key(table, at)) in LABEL_NAMES]
     likely = [at for at in others if len(others) == 1 or at in named or _are_labels(_classes(table, at))]
-    own = [at for at in likely if at < table.width and (at != verdict_column(table) or len(likely) == 1)]
+    likely = [at for at in likely if not names_a_group(table.columns[at])] or likely
+    own = [at for at in likely if at < table.width and (at != export.verdict_column(table) or len(likely) == 1)]
     likely = answers or _distinct(table, (named if set(named).isdisjoint(own) else []) or own or likely)
     if len(likely) != 1:
         raise InputError(
@@ -109,14 +111,7 @@ def label_columns(table: Table, given: Sequence[str], text: int, taken: Collecti
 
 def answer_columns(table: Table) -> list[int]:
     """Where a labelling tool has put the annotators' choices: a column for each question."""
-    # Beside a label of the record's own, annotations are about something else, such as spans.
-    has_own = any(fold_name(name) in LABEL_NAMES for name in table.columns[: table.width])
-    answers = [
-        at for at, field in table.fields.items() if field.is_answer and not has_own and not _labels_spans(table, at)
-    ]
-    if verdict_column(table) is not None and (at := table.find("accept")) is not None:  # Prodigy's chosen options
-        answers.append(at)
-    return [at for at in answers if at in table.fields and table.fields[at].question] or answers
+    return export_of(table).answer_columns(table)
 
 
 def column_of_task(
@@ -126,8 +121,6 @@ def column_of_task(
     answers = answer_columns(table)
     if task == "label" and len(answers) == 1:
         return answers[0]
-    if (at := table.find(task)) is not None and not _holds_objects(table, at):
-        return at
     known = set(map(label_key, labels))
 
     def is_known(key: str) -> bool:
@@ -139,6 +132,10 @@ def column_of_task(
         found = [[label_key(class_of(renamed([each], maps, count=False))) for each in form] for form in forms]
         return any(any(keys) and mean(map(is_known, filter(None, keys))) > 0.8 for keys in found)
 
+    if (at := table.find(task)) is not None and not _holds_objects(table, at):
+        if task == "label" and export_of(table).mixes_imports_with_answers:
+            _refuse_rivals(table, at, list(filter(fits, _possible_labels(table, taken))))
+        return at
     likely = _distinct(table, [at for at in answers or _possible_labels(table, taken) if fits(at)])
     # A file that was scored before holds the model's own answers, which are not the truth.
     likely = [at for at in likely if not table.columns[at].endswith("_pred")]
@@ -148,6 +145,26 @@ def column_of_task(
         f"{table.name}: taking the labels for the task {task!r} from column {table.columns[likely[0]]!r}"
     )
     return likely[0]
+
+
+def group_columns(table: Table, taken: Collection[int]) -> list[str]:
+    """Those that name each row's thread or author. A path through a list leads to other people, such as repliers."""
+    named = [at for at, name in enumerate(table.columns) if at not in taken and names_a_group(name)]
+    plain = [at for at in named if not _holds_objects(table, at) and not _longest_list(table, at)]
+    names = [fold_name(name) for name in table.columns]
+    return [table.columns[at] for at in plain if names.count(names[at]) == 1]
+
+
+def _refuse_rivals(table: Table, label_at: int, candidates: Sequence[int]) -> None:
+    """Where a column named `label` may have come in with the texts, another may be the annotators'."""
+    if not export_of(table).mixes_imports_with_answers:
+        return
+    rivals = [at for at in candidates if at != label_at and at < table.width and not names_a_group(table.columns[at])]
+    if rivals:
+        raise InputError(
+            f"{table.name}: cannot tell which column holds the annotators' labels, and which was imported: "
+            f"give --label one of {_listing(table, [label_at, *rivals])}"
+        )
 
 
 def _cells(table: Table, column: int) -> list[Any]:
@@ -181,16 +198,8 @@ def _refusing_objects(table: Table, column: int, flag: str) -> int:
 
 
 def _possible_labels(table: Table, taken: Collection[int]) -> list[int]:
-    barred = [at for at, field in table.fields.items() if field.keys[0] in _NOT_THE_TRUTH or _labels_spans(table, at)]
-    if {"annotation_id", "annotator"} <= set(names := list(map(fold_name, table.columns))):
-        barred += [at for at, name in enumerate(names) if name in _BOOKKEEPING]
-    return plain_columns(table, {*taken, *barred})
-
-
-def _labels_spans(table: Table, column: int) -> bool:
-    """Whether this nested field labels some words of the text, such as a name, and not the whole."""
-    *path, key = table.fields[column].keys
-    return key in ("label", "labels") and any(".".join([*path, start]) in table.columns for start in _SPAN_STARTS)
+    barred = [at for at, field in table.fields.items() if field.is_tentative or field.labels_spans(table.columns)]
+    return plain_columns(table, {*taken, *barred, *export_of(table).bookkeeping_columns(table)})
 
 
 def _is_named_as_text(key: str, usual: Sequence[str]) -> bool:

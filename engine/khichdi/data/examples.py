@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.data import columns
-from khichdi.data.label_cells import LabelCells
+from khichdi.data.label_cells import Answers, LabelCells
 from khichdi.data.labels import (
     LabelMap,
     check_not_continuous,
@@ -41,6 +41,7 @@ class Examples:
     sources: Sequence[str] = ()  # each text's file or public set, if there are several
     weights: NDArray | None = None  # (texts,): how much each counts in training, above 0
     groups: Sequence[str] = ()  # each text's thread or author, which no split may part; "" for none
+    grouped_by: Sequence[str] = ()  # the columns that gave the groups, if nobody asked for them
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the file's other cells that were asked for
     header: Sequence[str] = ()  # all the file's columns, for messages
 
@@ -77,9 +78,13 @@ def read_examples(
     weight: str | None = None,
     group: str | None = None,
     kept: Sequence[str] = (),
-    kind: type[Task] = Task,
+    multi_label: bool | None = False,
+    find_groups: bool = False,
 ) -> Examples:
-    """A training file. Its label columns become the tasks, of this `kind`."""
+    """A training file. Its label columns become the tasks. If `multi_label` is None, a column's lists decide.
+
+    With `find_groups`, the cells of any column that names a thread or an author are kept too.
+    """
     wanted = _columns_in(labels)
     names = [text or "text", *(wanted or ["label"])]
     with open_table(path, layout, names=[*names, weight, group], labelled=True) as table:
@@ -96,9 +101,21 @@ def read_examples(
         names, places = (list(labels), given) if labels and isinstance(labels, Mapping) else (names, places)
         if len(set(names)) < len(names):
             raise InputError(f"{table.name}: two label columns have one name: rename one")
+        kind = SetTask if multi_label else Task
         tasks = [(kind(name, []), at) for name, at in zip(names, places, strict=True)]
         kept = [*kept, *filter(None, [group])]
-        rows = gather(table, text_at, tasks, maps, role_at.get("weight"), kept, label_names=bool(layout.label_names))
+        if find_groups and not group:
+            kept += columns.group_columns(table, {text_at, *places, *taken})
+        rows = gather(
+            table,
+            text_at,
+            tasks,
+            maps,
+            role_at.get("weight"),
+            kept,
+            label_names=layout.label_names,
+            find_sets=multi_label is None,
+        )
         return replace(rows, groups=rows.columns[group]) if group else rows
 
 
@@ -143,7 +160,7 @@ def read_like(
                 f"{list_some(list(map(repr, table.columns)), 10)}: see --label, --map, --separator and --header"
             )
         found = list(zip(tasks, places, strict=True))
-        return gather(table, text_at, found, maps, kept=kept, label_names=bool(layout.label_names))
+        return gather(table, text_at, found, maps, kept=kept, label_names=layout.label_names)
 
 
 def read_texts(path: Path | Table, layout: Layout, text_column: str, text: str | None = None) -> Examples:
@@ -186,29 +203,39 @@ def gather(
     weight_at: int | None = None,
     kept: Sequence[str] = (),
     *,
-    label_names: bool = False,
+    label_names: bool | None = None,
+    find_sets: bool = False,
 ) -> Examples:
     """`places` has each task, with the labels that it is known to have, and its column. A row of weight 0 is absent.
 
-    The cells of the `kept` columns come along, as far as the table has them.
+    The cells of the `kept` columns come along, as far as the table has them. With `find_sets`, a task whose
+    column lists sets of labels becomes a `SetTask`.
     """
     kept_at = {name: at for name in kept if (at := columns.find_column(table, name)) is not None}
     others: dict[str, list[str]] = {name: [] for name in kept_at}
     readers = [None if at is None else LabelCells(table, at, task, maps, label_names) for task, at in places]
-    texts, lines, cells, weights = [], [], [], []
+    answers: dict[LabelCells, list[Answers]] = {reader: [] for reader in readers if reader}
+    texts, lines, weights = [], [], []
     for row, text in _within_limits(table, text_at):
-        own = [class_of(reader.labels(row)) if reader else "" for reader in readers]
-        if weight := 1.0 if weight_at is None else weight_of(table, row, weight_at, has_label=any(own)):
-            texts.append(text)
-            lines.append(row.line)
-            cells.append(own)
+        given = [(reader, reader.answers(row)) for reader in answers]
+        if weight_at is not None:
+            has_label = any(reader.has_label(row.line, cells) for reader, cells in given)
+            if not (weight := weight_of(table, row, weight_at, has_label=has_label)):
+                continue
             weights.append(weight)
-            for name, column in kept_at.items():
-                others[name].append(spell(table.cell(row, column)).strip())
+        texts.append(text)
+        lines.append(row.line)
+        for reader, cells in given:
+            answers[reader].append(cells)
+        for name, column in kept_at.items():
+            others[name].append(spell(table.cell(row, column)).strip())
     if not texts:
         raise InputError(f"{table.name} has no rows {'under its header' if weight_at is None else 'of weight over 0'}")
     tasks, targets = [], []
-    for (known, _), reader, written in zip(places, readers, zip(*cells, strict=True), strict=True):
+    for (wanted, _), reader in zip(places, readers, strict=True):
+        has_sets = find_sets and reader and reader.expect_sets(lines, answers[reader])
+        known = SetTask(wanted.name, wanted.labels) if has_sets else wanted
+        written = list(map(class_of, map(reader.agreed, lines, answers[reader]))) if reader else [""] * len(texts)
         task, numbers = _number_labels(table, known, written)
         tasks.append(task)
         targets.append([numbers.get(label_key(label), NO_LABEL) for label in written])

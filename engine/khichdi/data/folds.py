@@ -40,15 +40,22 @@ def _bundles(groups: Sequence[str], copies: NDArray[np.int64], folds: int) -> ND
 
     A text such as "nice" can chain most groups into one. Then the groups alone count.
     """
+    first: dict[str | int, int] = {}
+    alone = np.array([first.setdefault(name or int(copies[row]), row) for row, name in enumerate(groups)])
+    chained = connected(alone, copies)
+    return chained if np.bincount(chained).max() <= max(np.bincount(alone).max(), len(alone) / folds) else alone
+
+
+def connected(one: NDArray[np.int64], other: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Two groupings as one. In all three, each row has the number of its group's first row."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    first: dict[str | int, int] = {}
-    alone = np.array([first.setdefault(name or int(copies[row]), row) for row, name in enumerate(groups)])
-    rows = np.arange(len(alone))
-    links = coo_array((np.ones(2 * len(rows)), (np.tile(rows, 2), np.append(alone, copies))), (len(rows), len(rows)))
-    chained = connected_components(links, directed=False)[1]
-    return chained if np.bincount(chained).max() <= max(np.bincount(alone).max(), len(rows) / folds) else alone
+    rows = np.arange(len(one))
+    links = coo_array((np.ones(2 * len(rows)), (np.tile(rows, 2), np.append(one, other))), (len(rows), len(rows)))
+    components = connected_components(links, directed=False)[1]
+    _, firsts = np.unique(components, return_index=True)
+    return firsts[components]
 
 
 def _packed(bundles: NDArray, targets: NDArray[np.int64], folds: int, random: np.random.Generator) -> NDArray[np.int64]:

@@ -21,7 +21,10 @@ def label_tasks(name: str, labels: Sequence[Any], in_matrix: bool = False) -> li
     if not labels:
         raise InputError(f"no row of {name} has a label other than {NONE}, so there is nothing to learn")
     if len(labels) > MOST_LABELS:
-        raise InputError(f"{name} has {len(labels):,} different labels; with several a row the limit is {MOST_LABELS}")
+        raise InputError(
+            f"{name} has {len(labels):,} different labels; with several a row the limit is {MOST_LABELS}: "
+            "merge some with --map, or see --no-multi-label"
+        )
     return [LabelTask.of(name, label, in_matrix) for label in labels]
 
 
@@ -42,15 +45,28 @@ def columns_for(tasks: Sequence[Task]) -> list[Task]:
     return [SetTask(each.name, [*each.labels, NONE]) if each.is_multi else each.tasks[0] for each in groups_of(tasks)]
 
 
-def split_sets(examples: Examples) -> Examples:
-    """For `--multi-label`. If some columns have a row with several labels, the others stay plain tasks."""
-    if len(examples.tasks) > 1 and all(_YES_OR_NO.issuperset(map(key_of, task.labels)) for task in examples.tasks):
+def split_sets(examples: Examples, *, was_asked: bool = True) -> Examples:
+    """Part each `SetTask` into its labels.
+
+    `--multi-label` asks it of all columns. If some of those have a row with several labels, the others stay plain.
+    """
+    if (
+        was_asked
+        and len(examples.tasks) > 1
+        and all(_YES_OR_NO.issuperset(map(key_of, task.labels)) for task in examples.tasks)
+    ):
         raise InputError(
             f"{list_some([task.name for task in examples.tasks])} each say yes or no, and --multi-label is for a cell "
             "that lists labels: leave it out, and one model learns each column as a task"
         )
-    names = [task.name for task in examples.tasks if _has_several(task)] or [task.name for task in examples.tasks]
     parts, notes = [], list(examples.notes)
+    names = [task.name for task in examples.tasks if isinstance(task, SetTask)]
+    if was_asked:
+        names = [task.name for task in examples.tasks if _has_several(task)] or names
+    else:
+        notes += [
+            f"{name} holds lists, so a row may have any number of labels (see --no-multi-label)" for name in names
+        ]
     for at, task in enumerate(examples.tasks):
         if task.name in names and task.labels:
             counts = zip(task.labels, examples.counts(at).tolist(), strict=True)
@@ -60,7 +76,8 @@ def split_sets(examples: Examples) -> Examples:
             notes += _labels_that_a_source_lacks(examples.sources, *parts[-1])
         else:
             parts.append(_plain(task, examples.targets[:, at]))
-            notes += [f"No row has several labels for {task.name}, so it stays a task with one"] * bool(task.labels)
+            if was_asked and task.labels:
+                notes.append(f"No row has several labels for {task.name}, so it stays a task with one")
     return replace(joined(examples, parts), notes=notes)
 
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from pathlib import Path
 
 import numpy as np
 
+from khichdi.data import groups
 from khichdi.data.examples import (
     MOST_CHARACTERS,
     MOST_CLASSES,
@@ -27,21 +28,67 @@ from khichdi.errors import InputError, list_some
 
 
 def training_rows(
-    sources: Sequence[Source], *, several_tasks: bool = False, multi_label: bool = False, kept: Sequence[str] = ()
+    sources: Sequence[Source],
+    *,
+    several_tasks: bool = False,
+    multi_label: bool | None = None,
+    kept: Sequence[str] = (),
+    find_groups: bool = False,
 ) -> Examples:
-    """If every source has one label column, these are one task whatever their names. Else tasks go by name."""
-    kind = SetTask if multi_label else Task
-    read = partial(read_examples, kept=kept, kind=kind)
-    parts = [
-        read(s.rows, s.layout, s.text, s.labels or s.usual_labels, s.maps, weight=s.weight, group=s.group)
-        for s in sources
-    ]
+    """If every source has one label column, these are one task whatever their names. Else tasks go by name.
+
+    If `multi_label` is None, the files decide. With `find_groups`, columns that name a thread or an author give groups.
+    """
+
+    def read(source: Source, multi_label: bool | None) -> Examples:
+        return read_examples(
+            source.rows,
+            source.layout,
+            source.text,
+            source.labels or source.usual_labels,
+            source.maps,
+            weight=source.weight,
+            group=source.group,
+            kept=kept,
+            multi_label=multi_label,
+            find_groups=find_groups,
+        )
+
+    parts = [read(source, multi_label) for source in sources]
     several_tasks |= any(isinstance(source.labels, Mapping) for source in sources)
     if not several_tasks and all(len(part.tasks) == 1 for part in parts) and len(_tasks_of(parts)) > 1:
-        parts = [replace(part, tasks=[kind("label", part.tasks[0].labels)]) for part in parts]
-    rows = _merged(sources, parts, _tasks_of(parts))
+        parts = [replace(part, tasks=[replace(part.tasks[0], name="label")]) for part in parts]
+    known = _tasks_of(parts)
+    with_sets = {fold_name(task.name) for task in known if isinstance(task, SetTask)}
+    for at, (source, part) in enumerate(zip(sources, parts, strict=True)):
+        # Another file has shown that these are sets too, so its empty lists were no gaps.
+        is_misread = any(fold_name(task.name) in with_sets and not isinstance(task, SetTask) for task in part.tasks)
+        if is_misread and isinstance(source.rows, Path) and source.rows.is_file():
+            again = read(source, True)
+            tasks = [replace(task, name=old.name) for task, old in zip(again.tasks, part.tasks, strict=True)]
+            parts[at] = replace(again, tasks=tasks)
+    rows = _merged(sources, parts, known)
     rows = replace(rows, notes=[*rows.notes, *_doubts(sources, parts)])
-    return split_sets(rows) if multi_label else replace(rows, notes=[*rows.notes, *signs_of_sets(rows)])
+    if with_sets:
+        rows = split_sets(rows, was_asked=bool(multi_label))
+    elif multi_label is None:
+        rows = replace(rows, notes=[*rows.notes, *signs_of_sets(rows)])
+    return _with_found_groups(rows) if find_groups else rows
+
+
+def _with_found_groups(rows: Examples) -> Examples:
+    """A group that was asked for stays as it is."""
+    named = {name: cells for name, cells in rows.columns.items() if cells and groups.names_a_group(name)}
+    given = rows.groups or [""] * len(rows.texts)
+    candidates = {
+        name: ["" if group else cell for cell, group in zip(cells, given, strict=True)] for name, cells in named.items()
+    }
+    found = groups.find_groups(candidates, rows.texts, rows.tasks, rows.targets)
+    rows = replace(rows, notes=[*rows.notes, *found.notes])
+    if not found.groups:
+        return rows
+    together = [asked or guessed for asked, guessed in zip(given, found.groups, strict=True)]
+    return replace(rows, groups=together, grouped_by=found.columns)
 
 
 def scoring_rows(
@@ -64,7 +111,9 @@ def raw_rows(sources: Sequence[Source], text_column: str) -> Examples:
 def _tasks_of(parts: Sequence[Examples]) -> list[Task]:
     tasks: dict[str, Task] = {}
     for task in (task for part in parts for task in part.tasks):
-        tasks.setdefault(fold_name(task.name), replace(task, labels=[]))
+        first = tasks.setdefault(fold_name(task.name), replace(task, labels=[]))
+        if isinstance(task, SetTask):
+            tasks[fold_name(task.name)] = SetTask(first.name, [])
     return list(tasks.values())
 
 
@@ -94,8 +143,8 @@ def _merged(sources: Sequence[Source], parts: Sequence[Examples], known: Sequenc
         [source.name for source, part in zip(sources, parts, strict=True) for _ in part.texts],
         np.concatenate(weights) if any(part.weights is not None for part in parts) else None,
         _end_to_end(parts, [part.groups for part in parts]),
-        {name: _end_to_end(parts, [part.columns.get(name, ()) for part in parts]) for name in kept},
-        list(dict.fromkeys(name for part in parts for name in part.header)),
+        columns={name: _end_to_end(parts, [part.columns.get(name, ()) for part in parts]) for name in kept},
+        header=list(dict.fromkeys(name for part in parts for name in part.header)),
     )
 
 

@@ -60,7 +60,7 @@ def read_tagged(
         columns = [table.columns[word_at], table.columns[tag_at]]
         pairs = Table(table.name, columns, words(), table.has_header, table.unit, notes=table.notes, class_names=names)
         pairs.repair = layout.repair
-        found = gather(pairs, 0, [(Task(TASK, list(like)), 1)], maps, label_names=bool(layout.label_names))
+        found = gather(pairs, 0, [(Task(TASK, list(like)), 1)], maps, label_names=layout.label_names)
     if NO_LABEL in (tags := found.targets[:, 0].tolist()):
         at = tags.index(NO_LABEL)
         raise InputError(f"{table.name}, {table.unit} {found.lines[at]}: {found.texts[at][:40]!r} has no tag")

@@ -48,6 +48,7 @@ class PredictionFile:
         """
         self._has_labels = has_labels
         self._given, self._flag, self._id, self._maps = columns, flag, id_column, [renames] if renames else []
+        self._label_names = layout.label_names
         with open_table(path, layout, names=[*columns, id_column, *_USUAL_NAMES]) as self._table:
             self._body = list(islice(self._table.rows, MOST_ROWS + 1))
         if not 0 < len(self._body) <= MOST_ROWS:
@@ -141,7 +142,7 @@ class PredictionFile:
 
     def _cells(self, column: int, is_multi: bool) -> list[list[str]]:
         """Each row's class, or its set of labels."""
-        reader = LabelCells(self._table, column, (SetTask if is_multi else Task)("", []), self._maps, False)
+        reader = LabelCells(self._table, column, (SetTask if is_multi else Task)("", []), self._maps, self._label_names)
         written = (class_of(reader.labels(row)).strip() for row in self._body)
         return [members_of(each) if is_multi else [each] * bool(each) for each in written]
 

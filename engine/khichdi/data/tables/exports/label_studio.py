@@ -32,6 +32,12 @@ class LabelStudio(Export):
         ]
         return [at for at in answers if table.fields[at].question] or answers
 
+    def bookkeeping_columns(self, table: Table) -> list[int]:
+        if "data.text" not in table.columns:
+            return []
+        roots = [name.partition(".")[0] for name in table.columns]
+        return [at for at, root in enumerate(roots) if root != "data" and fold_name(root) not in LABEL_NAMES]
+
     def answers(self, table: Table, row: Row, column: int) -> tuple[list[Any], int]:
         field = table.fields.get(column)
         if not field or field.keys[0] not in ANNOTATIONS:
