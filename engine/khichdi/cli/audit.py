@@ -34,7 +34,7 @@ def audit(
     text: TextOption = None,
     label: LabelOption = None,
     renames: MapOption = None,
-    multi_label: MultiLabelOption = False,
+    multi_label: MultiLabelOption = None,
     tagger: Annotated[
         str | None, Option(metavar="MODEL", help="Count the rows of each main language: ready:languages.")
     ] = None,

@@ -35,7 +35,7 @@ def compare(
     pred_b: Annotated[list[str] | None, systems.for_predictions(metavar="COL", help=_PRED.format("B"))] = None,
     id_column: systems.IdOption = None,
     predicted_renames: systems.MapPredOption = None,
-    multi_label: systems.SetsOption = False,
+    multi_label: systems.SetsOption = None,
     layout: Layout,
 ) -> None:
     """Test whether B beats A on the same labelled rows, and list the rows that it mends and breaks."""

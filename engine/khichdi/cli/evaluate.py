@@ -60,7 +60,7 @@ def evaluate(
     pred: Annotated[list[str] | None, systems.for_predictions(metavar="COL", help=_PRED)] = None,
     id_column: systems.IdOption = None,
     predicted_renames: systems.MapPredOption = None,
-    multi_label: systems.SetsOption = False,
+    multi_label: systems.SetsOption = None,
     layout: Layout,
 ) -> None:
     """Score a model or a file of predictions on labelled rows. The report adds slices and mistakes."""

@@ -29,7 +29,9 @@ IdOption = Annotated[
 MapPredOption = Annotated[
     list[str] | None, for_predictions("--map-pred", metavar="OLD=NEW", help="Rename a predicted label, as --map does.")
 ]
-SetsOption = Annotated[bool, for_predictions("--multi-label", help="A row may have several labels.")]
+SetsOption = Annotated[
+    bool | None, for_predictions("--multi-label/--no-multi-label", help="Whether a row may have several labels.")
+]
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Reading:
     text: str | None
     labels: Sequence[str]
     renames: Sequence[str] | None
-    multi_label: bool
+    multi_label: bool | None
     id_column: str | None
     predicted_renames: Sequence[str] | None
 
