@@ -5,8 +5,9 @@ from contextlib import ExitStack, contextmanager
 import pytest
 
 import khichdi
+from khichdi.serving.access import Access
 from khichdi.serving.app import new_app
-from khichdi.serving.listening import listen, new_server
+from khichdi.serving.listening import Server, listen
 from khichdi.serving.reloading import Live
 
 
@@ -19,8 +20,10 @@ def folder(comments, tmp_path_factory):
 
 
 @contextmanager
-def _serving(service, token):
-    server = new_server(new_app(service if isinstance(service, Live) else Live(service), token))
+def _serving(service, token=None, allowed_hosts=()):
+    live = service if isinstance(service, Live) else Live(service)
+    access = Access.of("127.0.0.1", token=token, no_token=False, allowed_hosts=allowed_hosts)
+    server = Server(new_app(live, access), give_up=lambda: None)
     with listen("127.0.0.1", 0) as listener:
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()
@@ -35,4 +38,4 @@ def _serving(service, token):
 def serve():
     """Starts a server in this process, on loopback, and gives its address."""
     with ExitStack() as servers:
-        yield lambda service, token=None: servers.enter_context(_serving(service, token))
+        yield lambda *arguments, **options: servers.enter_context(_serving(*arguments, **options))

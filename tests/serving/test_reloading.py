@@ -35,6 +35,11 @@ def wait_until(holds):
         time.sleep(0.005)
 
 
+def relabelled(comments, first_task):
+    texts, moods, topics = zip(*comments, strict=True)
+    return texts, {first_task: moods, "<b>topic": topics}
+
+
 def reloads(live, outcome):
     return live.metrics.registry.get_sample_value("khichdi_reloads_total", {"outcome": outcome})
 
@@ -87,10 +92,12 @@ def test_no_request_is_dropped_or_mixed_while_models_change(own, serve, watch):
     assert reloads(live, "taken") == 3
 
 
-def test_a_damaged_model_is_refused_until_it_is_whole(own, fixtures, capsys, monkeypatch):
+def test_a_damaged_model_is_refused_until_it_is_whole(own, comments, tmp_path, capsys, monkeypatch):
+    other = tmp_path / "other"
+    khichdi.Classifier("fast").fit(*relabelled(comments[::2], "mood")).save(other)
     monkeypatch.delattr(signal, "SIGHUP")  # as on Windows
     with Reloader(own, on_cpu, watch=True).running() as live:
-        old, other = live.service, fixtures / "rules-v2"
+        old = live.service
         (own / "model.json").write_text("{")
         wait_until(lambda: reloads(live, "refused"))
         shutil.copy(other / "model.json", own)
@@ -99,7 +106,16 @@ def test_a_damaged_model_is_refused_until_it_is_whole(own, fixtures, capsys, mon
         shutil.copy(next(other.glob("weights-*")), own)
         wait_until(lambda: reloads(live, "taken"))
     assert live.service.fingerprint == fingerprint(other)
-    assert "tasks or labels differ" in capsys.readouterr().err
+
+
+def test_a_model_whose_task_has_another_name_is_refused(own, comments, capsys):
+    renamed = khichdi.Classifier("fast").fit(*relabelled(comments, "label"))
+    with Reloader(own, on_cpu, watch=True).running() as live:
+        old = live.service
+        renamed.save(own)
+        wait_until(lambda: reloads(live, "refused"))
+    assert live.service is old
+    assert f"kept {old.fingerprint}: it has no task 'mood'" in capsys.readouterr().err
 
 
 def test_a_model_that_opens_and_cannot_predict_is_refused(own, capsys, monkeypatch):

@@ -1,26 +1,19 @@
-import asyncio
 import io
 import json
 import signal
 import socket
 import subprocess
 import sys
-import threading
-import time
-from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 import requests
-from fastapi import FastAPI, HTTPException
 from prometheus_client.parser import text_string_to_metric_families
 
-from khichdi import InputError
 from khichdi.cli import main
 from khichdi.serving import schemas
-from khichdi.serving.batching import Batcher
-from khichdi.serving.listening import listen, run_on
-from khichdi.serving.schemas import LIMITS, Query
+from khichdi.serving.listening import listen
+from khichdi.serving.schemas import LIMITS
 from khichdi.serving.service import Service
 
 
@@ -66,7 +59,7 @@ def test_bad_requests_are_refused_with_the_cause(url, monkeypatch):
         assert (response.status_code, cause in response.json()["detail"]) == (status, True)
     monkeypatch.setitem(LIMITS, "body_seconds", 0.05)
     with socket.create_connection(("127.0.0.1", int(url.rpartition(":")[2]))) as stalled:
-        stalled.sendall(b"POST /predict HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\n\r\n{")
+        stalled.sendall(b"POST /predict HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{")
         assert b" 408 " in stalled.recv(100)
 
 
@@ -85,30 +78,6 @@ def test_a_token_guards_a_served_tagger(serve, fixtures):
     assert (body["words"][-1]["word"], body["words"][-1]["start"]) == ("kya", 2)
 
 
-def test_waiting_requests_share_a_batch_and_a_full_queue_refuses(monkeypatch):
-    monkeypatch.setitem(LIMITS, "queued_texts", 4)
-    batches, release = [], threading.Event()
-
-    def results_of(texts, explain):
-        batches.append("".join(texts))
-        release.wait()
-        if "!" in texts:
-            raise InputError("too long")
-        return [text.upper() for text in texts]
-
-    async def ask_all():
-        batcher, asked = Batcher(results_of, lambda *_: False), []
-        for text in "ab!cd":
-            asked.append(asyncio.create_task(batcher.ask(Query([text], True, False))))
-            await asyncio.sleep(0.01)
-        release.set()
-        return await asyncio.gather(*asked, return_exceptions=True)
-
-    answers = [each.status_code if isinstance(each, HTTPException) else each for each in asyncio.run(ask_all())]
-    assert answers == [["A"], ["B"], 422, ["C"], 503]
-    assert batches[:2] == ["a", "b!c"]
-
-
 def test_the_command_outlives_sighup_finishes_a_request_on_sigterm_and_logs_no_comment(folder):
     command = [sys.executable, "-m", "khichdi", "serve", folder, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as server:
@@ -118,9 +87,8 @@ def test_the_command_outlives_sighup_finishes_a_request_on_sigterm_and_logs_no_c
             server.send_signal(signal.SIGHUP)
             assert "unchanged" in server.stdout.readline()
             with socket.create_connection(("127.0.0.1", int(port))) as client, client.makefile("rb") as reply:
-                client.sendall(
-                    b"POST /predict?mast HTTP/1.1\r\nHost: a\r\nContent-Length: 15\r\nExpect: 100-continue\r\n\r\n"
-                )
+                client.sendall(b"POST /predict?mast HTTP/1.1\r\nHost: localhost\r\n")
+                client.sendall(b"Content-Length: 15\r\nExpect: 100-continue\r\n\r\n")
                 assert b" 100 " in reply.readline()
                 server.send_signal(signal.SIGTERM)
                 with pytest.raises(subprocess.TimeoutExpired):
@@ -135,24 +103,6 @@ def test_the_command_outlives_sighup_finishes_a_request_on_sigterm_and_logs_no_c
 def test_a_taken_port_is_named(invoke, folder):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "cannot listen" in invoke(main, "serve", folder, "--port", taken.getsockname()[1])[0]
-
-
-@pytest.mark.parametrize("sent", [b"", b"POST /predict HTTP/1.1\r\nHo", b"GET /health HTTP/1.1\r\nHost: a\r\n\r\n"])
-def test_a_client_that_never_ends_its_headers_is_dropped(url, monkeypatch, sent):
-    monkeypatch.setitem(LIMITS, "body_seconds", 0.2)
-    with socket.create_connection(("127.0.0.1", int(url.rpartition(":")[2])), timeout=30) as client:
-        client.sendall(sent)
-        if b"health" in sent:
-            assert b" 200 " in client.recv(1000)
-            client.sendall(b"GET")
-        assert client.makefile("rb").read() in (b"", b'{"status":"ok"}')
-
-
-def test_a_slow_answer_is_not_taken_for_a_stall(serve, folder, monkeypatch):
-    url, results = serve(Service.of(folder, "cpu")), Service.results
-    monkeypatch.setitem(LIMITS, "body_seconds", 0.1)
-    monkeypatch.setattr(Service, "results", lambda *arguments: time.sleep(0.35) or results(*arguments))
-    assert requests.post(f"{url}/predict", json={"text": "mast", "explain": True}).ok
 
 
 def test_connections_send_without_delay_whatever_the_event_loop():
@@ -182,16 +132,6 @@ def test_metrics_count_requests_labels_and_unknown_rows_and_hold_no_text(url):
     assert found["labels_total", "good", "mood"] >= 2
     assert found["labels_total", "good", "mood"] + found["labels_total", "bad", "mood"] == 4
     assert "secret" not in text
-
-
-def test_listening_beyond_loopback_with_no_token_warns(monkeypatch, capsys):
-    monkeypatch.setattr("uvicorn.Server.run", lambda *arguments: None)
-    monkeypatch.setattr("gc.freeze", lambda: None)
-    monkeypatch.setattr("signal.signal", lambda *arguments: None)
-    unbound = SimpleNamespace(getsockname=lambda: ("0.0.0.0", 8000))
-    for is_guarded in (False, True):
-        run_on(unbound, FastAPI(), is_guarded=is_guarded)
-        assert ("Warning" in capsys.readouterr().err) != is_guarded
 
 
 def test_a_refusal_is_written_alike_by_every_route(serve, folder):

@@ -1,5 +1,6 @@
 """`khichdi serve`"""
 
+import os
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,11 +14,18 @@ from khichdi.errors import InputError
 
 def serve(
     model: Annotated[Path, Argument(help="A classifier's or a tagger's model folder, or ready:NAME.")],
-    host: Annotated[str, Option(metavar="ADDRESS", help="0.0.0.0 lets other machines in.")] = "127.0.0.1",
+    host: Annotated[str, Option(metavar="ADDRESS", help="0.0.0.0 lets other machines in, with a token.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes a free one.")] = 8000,
     token: Annotated[
         str | None,
         Option(envvar="KHICHDI_TOKEN", metavar="SECRET", help="Requests must carry Authorization: Bearer SECRET."),
+    ] = None,
+    no_token: Annotated[
+        bool, Option("--no-token", help="Let anyone who can reach --host use the model, with no token.")
+    ] = False,
+    allowed_hosts: Annotated[
+        list[str] | None,
+        Option("--allow-host", metavar="NAME", help="Also answer to this name, such as a proxy's. May be repeated."),
     ] = None,
     tagger: Annotated[
         str | None, Option(metavar="MODEL", help="Show each word's language beside a classifier: ready:languages.")
@@ -31,14 +39,17 @@ def serve(
     """Answer over HTTP, with a page for trying comments."""
     if not all(map(find_spec, ["fastapi", "prometheus_client", "uvicorn"])):
         raise InputError("serving needs FastAPI, uvicorn and prometheus-client: install khichdi with its `serve` extra")
-    if token is not None and not (token and token.isascii() and token.isprintable() and " " not in token):
-        raise InputError("a token is one or more ASCII letters, digits or signs, with no space")
 
+    from khichdi.serving.access import Access
     from khichdi.serving.app import new_app
     from khichdi.serving.listening import listen, run_on
     from khichdi.serving.reloading import Reloader
     from khichdi.serving.service import Service
 
-    reloader = Reloader(model, partial(Service.of, device=device, base_rate=base_rate, tagger=tagger), watch=watch)
+    if token is None:
+        token = os.environ.get("KHICHDI_TOKEN")  # typer takes an empty variable for an unset one
+    access = Access.of(host, token=token, no_token=no_token, allowed_hosts=allowed_hosts or [])
+    open_service = partial(Service.of, device=device, base_rate=base_rate, tagger=tagger)
+    reloader = Reloader(model, open_service, watch=watch)
     with listen(host, port) as listener, reloader.running() as live:
-        run_on(listener, new_app(live, token), is_guarded=bool(token))
+        run_on(listener, new_app(live, access))

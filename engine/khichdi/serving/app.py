@@ -12,36 +12,40 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.types import ASGIApp
 
 from khichdi.serving import schemas
+from khichdi.serving.access import Access
+from khichdi.serving.front import Front
 from khichdi.serving.page import whole_page
-from khichdi.serving.predicting import Predicting, as_json, check_token
 from khichdi.serving.reloading import Live
+from khichdi.serving.replies import as_json
 from khichdi.serving.schemas import LIMITS, REQUEST_SCHEMA
 from khichdi.version import __version__
 
-_REFUSALS: dict[Any, Any] = {status: {"model": schemas.Refusal} for status in (400, 401, 408, 413, 422, 503)}
+_REFUSALS: dict[Any, Any] = {status: {"model": schemas.Refusal} for status in (400, 401, 403, 408, 413, 422, 503)}
+_LOOPBACK_ONLY = Access()
 
 
-def new_app(live: Live, token: str | None = None) -> ASGIApp:
+def new_app(live: Live, access: Access = _LOOPBACK_ONLY) -> ASGIApp:
     # FastAPI's own documentation pages load scripts from elsewhere.
     app = FastAPI(title="khichdi", version=__version__, docs_url=None, redoc_url=None)
-    guard, page = [_guard(token)] if token else [], whole_page()
+    needs_token = [_token_check(access)] if access.token else []
+    page = whole_page()
 
     @app.post(
         "/predict",
-        dependencies=guard,
+        dependencies=needs_token,
         responses={200: {"model": schemas.Result | schemas.Results}, **_REFUSALS},
         openapi_extra={"requestBody": {"required": True, "content": {"application/json": {"schema": REQUEST_SCHEMA}}}},
     )
     async def predict() -> Response:
         """For `text`, its result. For `texts`, a list of them under `results`."""
-        raise AssertionError("`Predicting` answers this route, which stands here for the schema")
+        raise AssertionError("`Front` answers this route, which stands here for the schema")
 
-    @app.get("/model", dependencies=guard, responses={200: {"model": schemas.Model}})
+    @app.get("/model", dependencies=needs_token, responses={200: {"model": schemas.Model}})
     async def model() -> Response:
         """The tasks and their labels, the model's fingerprint, and the server's limits."""
         return Response(as_json(live.service.description() | {"limits": LIMITS}), media_type="application/json")
 
-    @app.get("/metrics", dependencies=guard, response_class=PlainTextResponse)
+    @app.get("/metrics", dependencies=needs_token, response_class=PlainTextResponse)
     async def metrics() -> Response:
         """Counts and latencies, for Prometheus."""
         return Response(generate_latest(live.metrics.registry), media_type=CONTENT_TYPE_LATEST)
@@ -53,24 +57,24 @@ def new_app(live: Live, token: str | None = None) -> ASGIApp:
 
     @app.get("/", include_in_schema=False)
     async def home() -> Response:
-        return HTMLResponse(page, headers={"Content-Security-Policy": _policy(page)})
+        return HTMLResponse(page, headers={"Content-Security-Policy": _security_policy(page)})
 
-    return Predicting(app, live, token)
+    return Front(app, live, access)
 
 
-def _guard(token: str) -> Any:
+def _token_check(access: Access) -> Any:
     bearer = Depends(HTTPBearer(scheme_name="token", auto_error=False))  # for the schema
 
     async def check(request: Request, _: Annotated[Any, bearer]) -> None:
-        check_token(token, dict(request.headers.raw).get(b"authorization", b""))
+        access.check_token(dict(request.headers.raw))
 
     return Depends(check)
 
 
-def _policy(page: str) -> str:
+def _security_policy(page: str) -> str:
     """The browser runs the page's own script and style, and nothing else."""
-    own = (
-        f"{tag}-src 'sha256-{base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()}'"
-        for tag, code in re.findall(r"<(script|style)>(.*?)</\1>", page, re.DOTALL)
-    )
-    return "; ".join(["default-src 'none'", "connect-src 'self'", "img-src data:", "frame-ancestors 'none'", *own])
+    directives = ["default-src 'none'", "connect-src 'self'", "img-src data:", "frame-ancestors 'none'"]
+    for tag, code in re.findall(r"<(script|style)>(.*?)</\1>", page, re.DOTALL):
+        digest = hashlib.sha256(code.encode()).digest()
+        directives.append(f"{tag}-src 'sha256-{base64.b64encode(digest).decode()}'")
+    return "; ".join(directives)

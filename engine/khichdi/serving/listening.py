@@ -1,9 +1,13 @@
 """The socket, and uvicorn on it."""
 
+import asyncio
 import gc
+import os
 import signal
 import socket
-from ipaddress import ip_address
+import sys
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import uvicorn
@@ -11,14 +15,18 @@ from starlette.types import ASGIApp
 
 from khichdi.console import note
 from khichdi.errors import InputError
+from khichdi.serving.deadlines import Deadlines
 from khichdi.serving.schemas import LIMITS
-from khichdi.serving.stalling import StallGuard
+
+# A small request lets go of the interpreter in every kernel. Beside a large one it would wait 5 ms to get it back.
+_SWITCH_SECONDS = 0.0001
 
 
 def listen(host: str, port: int) -> socket.socket:
     """Before the model loads, so that a taken port costs no time."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=family)
     except OSError as error:
         raise InputError(f"cannot listen on {host}, port {port}: {error.strerror}: see --host and --port") from None
     # Connections inherit this. Without it or uvloop, an answer's body waits 40 ms for its headers to be acknowledged.
@@ -26,28 +34,45 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def new_server(app: ASGIApp) -> uvicorn.Server:
-    guard: Any = StallGuard(app)
-    config = uvicorn.Config(
-        guard,
-        http=guard.protocol,
-        ws="none",
-        access_log=False,  # a URL may hold a user's comment
-        proxy_headers=False,  # the guard needs the client's true address
-        log_level="error",
-        limit_concurrency=LIMITS["connections"],
-    )
-    return uvicorn.Server(config)
+class Server(uvicorn.Server):
+    def __init__(self, app: ASGIApp, *, give_up: Callable[[], None]) -> None:
+        """`give_up` is called if stopping takes too long."""
+        deadlines: Any = Deadlines(app)
+        config = uvicorn.Config(
+            deadlines,
+            http=deadlines.protocol,
+            ws="none",
+            access_log=False,  # a URL may hold a user's comment
+            proxy_headers=False,  # the deadlines need the client's true address
+            log_level="error",
+            limit_concurrency=LIMITS["connections"],
+        )
+        super().__init__(config)
+        self._give_up = give_up
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        asyncio.get_running_loop().call_later(LIMITS["shutdown_seconds"], self._give_up)
+        await super().shutdown(sockets)
 
 
-def run_on(listener: socket.socket, app: ASGIApp, *, is_guarded: bool) -> None:
-    """Until SIGTERM or Ctrl-C, and then until the requests in hand are answered."""
-    address, port, *_ = listener.getsockname()
-    if not is_guarded and not ip_address(address).is_loopback:
-        note("Warning: anyone who can reach this machine can use the model: set KHICHDI_TOKEN")
-    server = new_server(app)
+def run_on(listener: socket.socket, app: ASGIApp) -> None:
+    """Until SIGTERM or Ctrl-C, and then until the requests in hand are answered or their time is up."""
+    server = Server(app, give_up=_exit_at_once)
     # uvicorn raises the signal again when it has finished, and a clean stop should exit with 0.
     signal.signal(signal.SIGTERM, server.handle_exit)
-    note(f"Listening on http://{f'[{address}]' if ':' in address else address}:{port}")
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    note(f"Listening on {_url_of(listener)}")
     gc.freeze()  # a full collection over the libraries' objects would stall every request in hand
     server.run([listener])
+
+
+def _url_of(listener: socket.socket) -> str:
+    address, port, *_ = listener.getsockname()
+    return f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
+
+
+def _exit_at_once() -> None:
+    """A thread that is scoring cannot be stopped, and a usual exit would wait for it. There is nothing to save."""
+    with suppress(OSError):  # the terminal may have closed
+        note(f"Stopped after {LIMITS['shutdown_seconds']} seconds, and dropped the requests that were unfinished")
+    os._exit(0)

@@ -2,7 +2,7 @@
 
 from collections import Counter as Tally
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -19,18 +19,20 @@ _OF_WORDS = "words"  # the task under which a tagger's tags are counted
 class Metrics:
     def __init__(self) -> None:
         self.registry = CollectorRegistry()
-        own: dict[str, Any] = {"namespace": "khichdi", "registry": self.registry}
         ProcessCollector(registry=self.registry)
-        # `labels` checks its arguments and takes a lock, which costs more than the counting does.
-        self._requests = cache(Counter("requests", "Requests answered.", ["route", "status"], **own).labels)
-        self._seconds = Histogram("predict_seconds", "The time to answer /predict.", buckets=_SECONDS, **own)
-        self._rows = Counter("rows", "Texts scored.", **own)
-        self._unknown = Counter("rows_without_evidence", "Texts marked unknown.", **own)
-        self._labels = cache(Counter("labels", "Labels given.", ["task", "label"], **own).labels)
-        self._reloads = Counter("reloads", "Attempts to take up a new model.", ["outcome"], **own)
-        self._model = Info("model", "The model that answers now.", **own)
+        common: dict[str, Any] = {"namespace": "khichdi", "registry": self.registry}
+        requests = Counter("requests", "Requests answered.", ["route", "status"], **common)
+        self._seconds = Histogram("predict_seconds", "The time to answer /predict.", buckets=_SECONDS, **common)
+        self._rows = Counter("rows", "Texts scored.", **common)
+        self._unknown = Counter("rows_without_evidence", "Texts marked unknown.", **common)
+        labels = Counter("labels", "Labels given.", ["task", "label"], **common)
+        self._reloads = Counter("reloads", "Attempts to take up a new model.", ["outcome"], **common)
+        self._model = Info("model", "The model that answers now.", **common)
+        # Finding a series checks its names and takes a lock, which costs more than the counting does.
+        self._requests = cache(requests.labels)
+        self._labels = cache(labels.labels)
         self._recent: deque[bool] = deque(maxlen=_RECENT_ROWS)
-        share = Gauge("share_without_evidence", f"Of the last {_RECENT_ROWS:,} texts, those marked unknown.", **own)
+        share = Gauge("share_without_evidence", f"Of the last {_RECENT_ROWS:,} texts, those marked unknown.", **common)
         share.set_function(lambda: self._recent.count(True) / max(len(self._recent), 1))
         for outcome in ("taken", "unchanged", "refused"):  # so that an alert sees the first one as a rise
             self._reloads.labels(outcome)
@@ -41,17 +43,9 @@ class Metrics:
             self._seconds.observe(seconds)
 
     def count_results(self, results: Sequence[dict[str, Any]]) -> None:
-        given, unknown = list[tuple[str, str]](), []
-        for result in results:
-            is_unknown = False
-            for task, own in result.get("tasks", {}).items():
-                given += [(task, spell(label)) for label in own.get("labels") or [own["label"]]]
-                is_unknown |= own["review"] == "unknown"
-            if "tasks" not in result:
-                given += [(_OF_WORDS, spell(word["tag"])) for word in result["words"]]
-            unknown.append(is_unknown)
-        for names, count in Tally(given).items():
-            self._labels(*names).inc(count)
+        for (task, label), count in Tally(_labels_given(results)).items():
+            self._labels(task, label).inc(count)
+        unknown = list(map(_is_unknown, results))
         self._rows.inc(len(results))
         self._unknown.inc(sum(unknown))
         self._recent.extend(unknown)
@@ -61,3 +55,19 @@ class Metrics:
 
     def name_model(self, fingerprint: str) -> None:
         self._model.info({"fingerprint": fingerprint})
+
+
+def _labels_given(results: Sequence[dict[str, Any]]) -> Iterator[tuple[str, str]]:
+    """Each with its task."""
+    for result in results:
+        if "tasks" not in result:
+            for word in result["words"]:
+                yield _OF_WORDS, spell(word["tag"])
+            continue
+        for task, prediction in result["tasks"].items():
+            for label in prediction.get("labels") or [prediction["label"]]:
+                yield task, spell(label)
+
+
+def _is_unknown(result: dict[str, Any]) -> bool:
+    return any(prediction["review"] == "unknown" for prediction in result.get("tasks", {}).values())

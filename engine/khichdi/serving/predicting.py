@@ -1,94 +1,57 @@
 """`POST /predict`, in plain ASGI. FastAPI's middleware and routing would cost more than a `fast` model does."""
 
 import asyncio
-import json
-from secrets import compare_digest
-from time import perf_counter
-from typing import Any
 
 from fastapi import HTTPException
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import Receive
 
-from khichdi.serving.batching import Batcher
+from khichdi.serving.access import Headers
+from khichdi.serving.batching import Lanes
 from khichdi.serving.reloading import Live
+from khichdi.serving.replies import as_json, as_json_in_steps
 from khichdi.serving.schemas import LIMITS, Query
+from khichdi.serving.service import Json
 
-_ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False)
-_REFUSAL_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))  # as FastAPI writes the other routes'
-
-
-class Predicting:
-    """It stands around the FastAPI app: it answers that one route, passes on the others, and counts them all."""
-
-    def __init__(self, app: ASGIApp, live: Live, token: str | None) -> None:
-        self._app, self._live, self._token = app, live, token
-        self._batcher = Batcher(live.results, live.is_brief)
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            await self._app(scope, receive, send)
-            return
-        start, status = perf_counter(), 500
-
-        async def noting(message: Message) -> None:
-            nonlocal status
-            status = message.get("status", status)
-            await send(message)
-
-        try:
-            if scope["path"] == "/predict" and scope["method"] == "POST":
-                status = await self._respond(scope, receive, send)
-            else:
-                await self._app(scope, receive, noting)
-        finally:
-            self._live.metrics.count_request(scope["path"], status, perf_counter() - start)
-
-    async def _respond(self, scope: Scope, receive: Receive, send: Send) -> int:
-        status, headers = 200, [(b"content-type", b"application/json")]
-        try:
-            body = as_json(await self._answer(dict(scope["headers"]), receive))
-        except HTTPException as refusal:
-            status, body = refusal.status_code, as_json({"detail": refusal.detail}, _REFUSAL_ENCODER)
-            headers += [(name.lower().encode(), value.encode()) for name, value in (refusal.headers or {}).items()]
-        headers.append((b"content-length", b"%d" % len(body)))
-        await send({"type": "http.response.start", "status": status, "headers": headers})
-        await send({"type": "http.response.body", "body": body})
-        return status
-
-    async def _answer(self, headers: dict[bytes, bytes], receive: Receive) -> Any:
-        if self._token:
-            check_token(self._token, headers.get(b"authorization", b""))
-        query = Query.read(await _body(receive, int(headers.get(b"content-length", 0))))
-        results = await self._batcher.ask(query)
-        if query.is_single:
-            return results[0]
-        return {
-            "results": results,
-            "fingerprint": results[0]["fingerprint"] if results else self._live.service.fingerprint,
-        }
+_MANY_WORDS = 10_000  # to encode them takes about 10 ms
 
 
-def check_token(token: str, header: bytes) -> None:
-    scheme, _, given = header.partition(b" ")
-    if scheme.lower() != b"bearer" or not compare_digest(given.strip(), token.encode()):
-        raise HTTPException(401, "send the header Authorization: Bearer TOKEN", {"WWW-Authenticate": "Bearer"})
+class PredictRoute:
+    def __init__(self, live: Live) -> None:
+        self._live = live
+        self._lanes = Lanes(live.results, live.is_brief)
+
+    async def reply(self, headers: Headers, receive: Receive) -> bytes:
+        """Raises HTTPException to refuse."""
+        query = Query.read(await _read_body(headers, receive))
+        results = await self._lanes.ask(query)
+        content = results[0] if query.is_single else self._as_list(results)
+        if not query.is_small and _count_words(results) > _MANY_WORDS:
+            return await asyncio.to_thread(as_json_in_steps, content)
+        return as_json(content)
+
+    def _as_list(self, results: list[Json]) -> Json:
+        fingerprint = results[0]["fingerprint"] if results else self._live.service.fingerprint
+        return {"results": results, "fingerprint": fingerprint}
 
 
-def as_json(content: Any, encoder: json.JSONEncoder = _ENCODER) -> bytes:
-    # Half an emoji has no UTF-8 form, and its escape is valid JSON.
-    return encoder.encode(content).encode(errors="backslashreplace")
+def _count_words(results: list[Json]) -> int:
+    return sum(len(result.get("words", ())) for result in results)
 
 
-async def _body(receive: Receive, size: int) -> bytes:
-    most, seconds, body = LIMITS["body_bytes"], LIMITS["body_seconds"], bytearray()
+async def _read_body(headers: Headers, receive: Receive) -> bytes:
+    most_bytes = LIMITS["body_bytes"]
+    announced_bytes = int(headers.get(b"content-length", 0))
+    body = bytearray()
     try:
-        async with asyncio.timeout(seconds):
+        async with asyncio.timeout(LIMITS["body_seconds"]):
             while (message := await receive())["type"] == "http.request":  # or else the client has gone
                 body += message.get("body", b"")
-                if max(size, len(body)) > most:
-                    raise HTTPException(413, f"the body is over the limit of {most:,} bytes")
+                if max(announced_bytes, len(body)) > most_bytes:
+                    raise HTTPException(413, f"the body is over the limit of {most_bytes:,} bytes")
                 if not message.get("more_body"):
                     return bytes(body)
     except TimeoutError:
         pass
-    raise HTTPException(408, f"the body did not arrive within {seconds} seconds", {"Connection": "close"})
+    raise HTTPException(
+        408, f"the body did not arrive within {LIMITS['body_seconds']} seconds", {"Connection": "close"}
+    )

@@ -17,7 +17,10 @@ LIMITS = {
     "queued_texts": 5000,
     "queued_characters": 5_000_000,
     "connections": 1000,
+    "shutdown_seconds": 8,  # Docker kills after 10
 }
+_SMALL_CHARACTERS = 20_000
+_SMALL_CHARACTERS_WITH_REASONS = 2_000
 Label = str | bool | int | float
 REQUEST_SCHEMA = {
     "type": "object",
@@ -41,21 +44,39 @@ class Query(NamedTuple):
     def read(cls, body: bytes) -> "Query":
         """Not by pydantic, which refuses half an emoji and quotes the comment in its errors."""
         try:
-            given = json.loads(body)
+            fields = json.loads(body)
         except (ValueError, RecursionError):
             raise HTTPException(400, 'the body is not JSON: send {"text": "..."}') from None
-        if not isinstance(given, dict) or given.keys() - {"explain"} not in ({"text"}, {"texts"}):
+        if not isinstance(fields, dict) or fields.keys() - {"explain"} not in ({"text"}, {"texts"}):
             raise HTTPException(422, 'send an object with "text" or "texts", and no other field but "explain"')
-        texts: Any = given["texts"] if "texts" in given else [given["text"]]
+        is_single = "text" in fields
+        texts: Any = [fields["text"]] if is_single else fields["texts"]
         if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
             raise HTTPException(422, '"text" must be a string, and "texts" a list of strings')
-        if not isinstance(explain := given.get("explain", False), bool):
+        explain = fields.get("explain", False)
+        if not isinstance(explain, bool):
             raise HTTPException(422, '"explain" must be true or false')
-        if len(texts) > (most := LIMITS["texts_with_reasons" if explain else "texts"]):
-            raise HTTPException(413, f"{len(texts):,} texts, and the limit is {most:,}{' with reasons' * explain}")
-        if max(map(len, texts), default=0) > LIMITS["text_characters"]:
-            raise HTTPException(413, f"a text is over the limit of {LIMITS['text_characters']:,} characters")
-        return cls(texts, "text" in given, explain)
+        _check_size(texts, explain=explain)
+        return cls(texts, is_single, explain)
+
+    @property
+    def characters(self) -> int:
+        return sum(map(len, self.texts))
+
+    @property
+    def is_small(self) -> bool:
+        return self.characters <= (_SMALL_CHARACTERS_WITH_REASONS if self.explain else _SMALL_CHARACTERS)
+
+
+def _check_size(texts: list[str], *, explain: bool) -> None:
+    if explain and len(texts) > LIMITS["texts_with_reasons"]:
+        raise HTTPException(
+            413, f"{len(texts):,} texts, and the limit is {LIMITS['texts_with_reasons']:,} with reasons"
+        )
+    if len(texts) > LIMITS["texts"]:
+        raise HTTPException(413, f"{len(texts):,} texts, and the limit is {LIMITS['texts']:,}")
+    if max(map(len, texts), default=0) > LIMITS["text_characters"]:
+        raise HTTPException(413, f"a text is over the limit of {LIMITS['text_characters']:,} characters")
 
 
 class Span(BaseModel):

@@ -10,13 +10,14 @@ from typing import Any, Self, cast
 
 from khichdi.data.batches import in_batches
 from khichdi.data.tables import spell
+from khichdi.data.tasks import Group
 from khichdi.devices import reuse_memory
 from khichdi.errors import InputError
 from khichdi.model.base_rates import with_written_base_rate
 from khichdi.model.cut_offs import cut_offs
 from khichdi.model.model import Model
 from khichdi.model.opening import open_folder, open_tagger
-from khichdi.model.predictions import prediction_columns
+from khichdi.model.predictions import Columns, prediction_columns
 from khichdi.model.warming import FIRST_TEXTS, warm_scorers
 from khichdi.settings import DeviceName
 from khichdi.tagging.tagger import WordTagger, fields_of
@@ -34,7 +35,8 @@ class Service:
     @classmethod
     def of(cls, folder: Path, device: DeviceName, base_rate: str | None = None, tagger: str | None = None) -> Self:
         """A classifier with the tagger that is named or that it may have, or a tagger alone."""
-        if not isinstance(model := open_folder(folder), Model):
+        model = open_folder(folder)
+        if not isinstance(model, Model):
             if base_rate or tagger:
                 option = "--base-rate" if base_rate else "--tagger"
                 raise InputError(f"{folder} holds a tagger, and {option} is for a classifier: leave it out")
@@ -53,11 +55,6 @@ class Service:
             digest.update(name.encode() + arrays[name].tobytes())
         return digest.hexdigest()[:16]
 
-    @property
-    def labels(self) -> Any:
-        """By task; of a tagger alone, its tags."""
-        return {each.name: each.labels for each in self.model.groups} if self.model else self.description()["tags"]
-
     def warm(self) -> None:
         """So that no request waits for a kernel to compile, or for the rules' tables to be built."""
         stop_running_plain()
@@ -71,42 +68,65 @@ class Service:
         return is_linear and not explain and sum(map(len, texts)) <= _BRIEF_CHARACTERS
 
     def description(self) -> Json:
-        tasks = {}
-        outputs = self.model.outputs if self.model else []
-        for group in self.model.groups if self.model else []:
-            own = [
-                asdict(threshold) | {"label": each.task.labels[threshold.label]}
-                for each in outputs[group.at]
-                if (threshold := each.threshold)
-            ]
-            more = {"threshold": None, "multi_label": True, "thresholds": own} if group.is_multi else {}
-            tasks[group.name] = {"labels": group.labels, "threshold": next(iter(own), None)} | more
-        kind = "classifier" if self.model else "tagger"
-        tags, rules = self.tagger.tags if self.tagger else [], len(self.model.rules) if self.model else 0
-        return {"kind": kind, "tasks": tasks, "tags": tags, "rules": rules, "fingerprint": self.fingerprint}
+        model = self.model
+        return {
+            "kind": "classifier" if model else "tagger",
+            "tasks": {task.name: _describe_task(model, task) for task in model.groups} if model else {},
+            "tags": self.tagger.tags if self.tagger else [],
+            "rules": len(model.rules) if model else 0,
+            "fingerprint": self.fingerprint,
+        }
 
     def results(self, texts: Sequence[str], explain: bool) -> list[Json]:
-        return [result for batch in in_batches(texts, len) for result in self._results(batch, explain)]
+        return [result for batch in in_batches(texts, len) for result in self._batch_results(batch, explain)]
 
-    def _results(self, texts: Sequence[str], explain: bool) -> list[Json]:
-        results: list[Json] = [{"tasks": {}} if self.model else {} for _ in texts]
-        if self.model:
-            columns = prediction_columns(self.model, texts, review=True, reasons=explain)
-            for task, own in zip(self.model.groups, columns, strict=True):
-                names = list(map(spell, task.labels))
-                cuts = cut_offs(self.model, task, texts, own.probabilities) if explain else []
-                for at, probabilities in enumerate(own.probabilities.tolist()):
-                    results[at]["tasks"][task.name] = {
-                        "label": own.labels[at],
-                        "probability": own.probability[at],
-                        "probabilities": dict(zip(names, probabilities, strict=True)),
-                        "review": own.review[at],
-                        **({"labels": own.sets[at]} if task.is_multi else {}),
-                        **({"reasons": own.reasons[at], "cut_offs": cuts[at]} if explain else {}),
-                    }
+    def _batch_results(self, texts: Sequence[str], explain: bool) -> list[Json]:
+        results: list[Json] = _classify(self.model, texts, explain=explain) if self.model else [{} for _ in texts]
         if self.tagger and (explain or not self.model):
             for result, words in zip(results, self.tagger.tag_texts(texts), strict=True):
                 result.update(fields_of(words))
         for result in results:
             result["fingerprint"] = self.fingerprint
         return results
+
+
+def _describe_task(model: Model, task: Group) -> Json:
+    thresholds = [
+        asdict(output.threshold) | {"label": output.task.labels[output.threshold.label]}
+        for output in model.outputs[task.at]
+        if output.threshold
+    ]
+    if task.is_multi:
+        return {"labels": task.labels, "threshold": None, "multi_label": True, "thresholds": thresholds}
+    return {"labels": task.labels, "threshold": thresholds[0] if thresholds else None}
+
+
+def _classify(model: Model, texts: Sequence[str], *, explain: bool) -> list[Json]:
+    results: list[Json] = [{"tasks": {}} for _ in texts]
+    columns_by_task = prediction_columns(model, texts, review=True, reasons=explain)
+    for task, columns in zip(model.groups, columns_by_task, strict=True):
+        predictions = _predictions(task, columns)
+        if explain:
+            cuts = cut_offs(model, task, texts, columns.probabilities)
+            for row, prediction in enumerate(predictions):
+                prediction.update(reasons=columns.reasons[row], cut_offs=cuts[row])
+        for result, prediction in zip(results, predictions, strict=True):
+            result["tasks"][task.name] = prediction
+    return results
+
+
+def _predictions(task: Group, columns: Columns) -> list[Json]:
+    """One for each text."""
+    label_names = list(map(spell, task.labels))
+    predictions = []
+    for row, probabilities in enumerate(columns.probabilities.tolist()):
+        prediction = {
+            "label": columns.labels[row],
+            "probability": columns.probability[row],
+            "probabilities": dict(zip(label_names, probabilities, strict=True)),
+            "review": columns.review[row],
+        }
+        if task.is_multi:
+            prediction["labels"] = columns.sets[row]
+        predictions.append(prediction)
+    return predictions
