@@ -12,6 +12,8 @@ from khichdi.errors import InputError
 
 STANDARD_STREAM = Path("-")
 LONGEST_LINE = 2**29  # characters; a JSON file may be one line
+MOST_PACKING = 100  # real comments unpack to some ten times their packed size, and a run of one letter to 30,000 times
+_SMALL = 2**22  # characters; so few fit in memory whatever they hold
 _SAMPLE_BYTES = 2**20
 _BYTE_ORDER_MARK = "\ufeff"
 _CODECS = {".gz": "gzip", ".zst": "zstd", ".bz2": "bz2"}
@@ -34,6 +36,13 @@ def unpacked_name(path: Path) -> Path:
 def suffix_of(path: Path) -> str:
     """The ending that names the format: .csv for both a.CSV and a.csv.gz."""
     return unpacked_name(path).suffix.lower()
+
+
+def most_at_once(path: Path) -> int:
+    """How many characters of the file may be in memory as one line, or as one JSON document."""
+    if unpacked_name(path) == path:
+        return LONGEST_LINE
+    return min(max(_SMALL, MOST_PACKING * path.stat().st_size), LONGEST_LINE)
 
 
 @contextmanager
@@ -64,7 +73,7 @@ def read_lines_of(path: Path, encoding: str | None = None, errors: str = "strict
             text = io.TextIOWrapper(io.BufferedReader(_Rewound(start, file)), encoding, errors, newline=newline)
         except LookupError:
             raise InputError(f"there is no encoding named {encoding!r}: try utf-8, utf-16 or cp1252") from None
-        yield _lines(text, name_of(path))
+        yield _lines(text, name_of(path), most_at_once(path))
 
 
 def _returns_end_lines(start: bytes, encoding: str) -> bool:
@@ -74,12 +83,13 @@ def _returns_end_lines(start: bytes, encoding: str) -> bool:
     return 2 * lone_returns >= sample.count("\n") or sample.find("\r", 0, max(sample.find("\n") - 1, 0)) >= 0
 
 
-def _lines(text: io.TextIOWrapper, name: str) -> Iterator[str]:
+def _lines(text: io.TextIOWrapper, name: str, longest: int) -> Iterator[str]:
     number = 0
     try:
-        while line := text.readline(LONGEST_LINE):
-            if len(line) == LONGEST_LINE:
-                raise InputError(f"{name}, line {number + 1}: over {LONGEST_LINE:,} characters long")
+        while line := text.readline(longest):
+            if len(line) == longest:
+                mend = "break it into lines" if longest == LONGEST_LINE else "unpack the file first"
+                raise InputError(f"{name}, line {number + 1}: over {longest:,} characters long: {mend}")
             yield line.removeprefix(_BYTE_ORDER_MARK) or "\n"  # files joined by `cat` have one each
             number += 1
     except UnicodeError as error:
@@ -111,7 +121,11 @@ class _Unpacked(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         try:
             return self._stream.readinto(buffer)
-        except OSError:
+        except OSError as error:
+            if "requires too much memory" in str(error):  # pyarrow cannot raise zstd's limit of 128 MB
+                raise InputError(
+                    f"{self._path} was packed with a long window, which is not read: unpack it with zstd -d --long=31"
+                ) from None
             raise InputError(
                 f"{self._path} is cut off, damaged or not {self._codec}: copy it again, or rename it"
             ) from None

@@ -6,13 +6,13 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 
 from khichdi.data.files import LONGEST_LINE
 from khichdi.data.tables import formulas, markdown
 from khichdi.data.tables.broken import BrokenLine, OnBroken
-from khichdi.data.tables.grid import named_header, table_of, usual_width
-from khichdi.data.tables.table import LONGEST_TEXT, SAMPLE_ROWS, Row, Table, Wanted
+from khichdi.data.tables.grid import MOST_COLUMNS, named_header, table_of, usual_width
+from khichdi.data.tables.table import LONGEST_TEXT, Row, Table, Wanted, first_of
 from khichdi.errors import InputError
 from khichdi.settings import Layout, Quotes
 
@@ -28,7 +28,7 @@ def read_delimited(
     name: str, lines: Iterator[str], layout: Layout, wanted: Wanted, usual: str | None, on_broken: OnBroken
 ) -> Table:
     """`usual` is the separator that the file's name suggests, if it suggests one."""
-    head = list(islice(lines, SAMPLE_ROWS))
+    head = first_of(lines, len)
     separator = layout.separator
     if separator in (None, "|") and markdown.is_drawn_with_bars(head):
         rows = markdown.rows_between_bars(chain(head, lines))
@@ -112,7 +112,7 @@ def _rough_rows(lines: Sequence[str], separator: str) -> list[Row]:
     for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_NONE):
         reader = csv.reader(map(_hide_returns, lines), delimiter=separator, quoting=quoting, skipinitialspace=True)
         with suppress(csv.Error), cells_of_up_to(LONGEST_LINE):  # a long cell is refused later, by its line
-            rows = [Row(reader.line_num, cells) for cells in reader if "".join(cells).strip()]
+            rows = [Row(reader.line_num, cells[:MOST_COLUMNS]) for cells in reader if "".join(cells).strip()]
         if len(rows) > len(lines) / 4 or _are_of_one_width(rows):
             break
     return rows

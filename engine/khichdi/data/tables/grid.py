@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain
 from typing import Any, NamedTuple
 
 from khichdi.data.tables.broken import OnBroken, stop
-from khichdi.data.tables.table import SAMPLE_ROWS, Row, Table, Wanted, fold_name, spell
+from khichdi.data.tables.table import Row, Table, Wanted, first_rows, fold_name, spell
 from khichdi.errors import InputError
 
-MOST_TITLE_ROWS = 20
+MOST_TITLE_ROWS, MOST_COLUMNS = 20, 100_000
 _MOST_TITLE_ROWS_OVER_ONE_COLUMN = 3
 _MOST_WORDS_IN_A_NAME = 3
 _REPEATED = "the header comes again, as in joined files, and is left out wherever it does"
@@ -25,9 +25,11 @@ class Header(NamedTuple):
 def table_of(
     name: str, rows: Iterator[Row], wanted: Wanted, header: bool | None, unit: str = "line", on_broken: OnBroken = stop
 ) -> Table:
-    sample = list(islice(rows, SAMPLE_ROWS))
+    sample = first_rows(rows)
     if not sample:
         raise InputError(f"{name} is empty")
+    if wide := next((row for row in sample if len(row.cells) > MOST_COLUMNS), None):
+        raise InputError(f"{name}, {unit} {wide.line}: over {MOST_COLUMNS:,} cells in one row: see --separator")
     start, has_header = _start(sample, wanted, header)
     first = sample[start]
     width = _width(first.cells) if has_header else usual_width(sample)

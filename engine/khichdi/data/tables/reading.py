@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 
-from khichdi.data.files import STANDARD_STREAM, name_of, read_lines_of, suffix_of
-from khichdi.data.tables import binary, delimited, records
+from khichdi.data.files import MOST_PACKING, STANDARD_STREAM, most_at_once, name_of, read_lines_of, suffix_of
+from khichdi.data.tables import delimited, parquet, records, workbook
 from khichdi.data.tables.broken import OnBroken, stop
 from khichdi.data.tables.exports import fasttext
 from khichdi.data.tables.formats import export_by_content, format_by_content
-from khichdi.data.tables.table import LABEL_NAMES, LONGEST_TEXT, TEXT_NAMES, Row, Table, Wanted, fold_name
+from khichdi.data.tables.table import LABEL_NAMES, LONGEST_TEXT, TEXT_NAMES, Row, Table, Wanted, first_of, fold_name
 from khichdi.errors import InputError
 from khichdi.settings import Format, Layout
 
@@ -66,9 +66,9 @@ def open_table(
             if path == STANDARD_STREAM:
                 raise InputError(f"{form} cannot be read from standard input: give a file")
             if form == "xlsx":
-                table = binary.read_workbook(path, layout, wanted, closer, on_broken)
+                table = workbook.read_workbook(path, layout, wanted, closer, on_broken)
             else:
-                table = binary.read_parquet(path, closer)
+                table = parquet.read_parquet(path, closer)
         else:
             table = _read_text_table(path, form, layout, wanted, closer, on_broken)
             if on_broken is not stop:
@@ -94,7 +94,7 @@ def _read_text_table(
         return closer.enter_context(read_lines_of(path, layout.encoding, errors))
 
     name, lines = name_of(path), opened()
-    head = list(islice(lines, 20))
+    head = first_of(lines, len, most=20)
     if head and head[0].startswith(("PAR1\x15", "PK\x03\x04")):
         raise InputError(f"{name} is a workbook or Parquet, not text: give a file whose name ends in .xlsx or .parquet")
     if not head and path != STANDARD_STREAM and (wanted.labelled or form in ("json", "jsonl")):
@@ -120,6 +120,7 @@ def _read_text_table(
 def _whole(path: Path, lines: Iterable[str]) -> str:
     """A JSON file's text. The size of a compressed file or of a pipe shows only as it is read."""
     kept, size, size_on_disk = [], 0, path.stat().st_size if path.is_file() else 0
+    most = most_at_once(path)
     for line in lines:
         kept.append(line)
         size += len(line)
@@ -127,6 +128,8 @@ def _whole(path: Path, lines: Iterable[str]) -> str:
             raise InputError(
                 f"{name_of(path)} is over {LARGEST_JSON >> 20} MB, the limit for JSON: save it as JSON Lines"
             )
+        if size > most:
+            raise InputError(f"{path} unpacks to over {MOST_PACKING} times its size: unpack it first")
     if _UNDECODED.search(text := "".join(kept)):
         raise InputError(f"{name_of(path)} has bytes that are not text: save it as UTF-8, or see --encoding")
     return text

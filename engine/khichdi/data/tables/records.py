@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 from khichdi.data.tables.broken import BrokenLine, OnBroken, stop
 from khichdi.data.tables.exports import EXPORTS
 from khichdi.data.tables.grid import table_of
 from khichdi.data.tables.nested import ANNOTATIONS, Fields
-from khichdi.data.tables.table import SAMPLE_ROWS, Row, Table, Wanted, fold_name
+from khichdi.data.tables.table import SAMPLE_ROWS, Row, Table, Wanted, first_of, fold_name
 from khichdi.errors import InputError
 from khichdi.settings import Layout
 
@@ -60,7 +60,7 @@ def read_json_lines(
                 yield number, record, line
 
     records = parsed(lines, on_broken)
-    first = list(islice(records, SAMPLE_ROWS))
+    first = first_of(records, lambda record: len(record[2]))
     for_keys = first if again is None else parsed(again, stop if on_broken is stop else lambda _: None)
     return _table_of(name, chain(first, records), for_keys, layout, wanted, "line", on_broken)
 

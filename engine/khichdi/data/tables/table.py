@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, islice
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 from khichdi.data.tables.broken import BrokenLine
 from khichdi.data.tables.nested import Field
@@ -14,6 +14,7 @@ from khichdi.errors import InputError
 
 LONGEST_TEXT = 1_000_000  # characters
 SAMPLE_ROWS = 500
+_SAMPLE_CHARACTERS = 2**22
 TEXT_NAMES = [
     "text",
     "comment",
@@ -44,6 +45,7 @@ class Row(NamedTuple):
     record: dict[str, Any] | None = None  # the object as it came, in JSON
 
 
+Item = TypeVar("Item")
 Keep = Callable[[Row], Iterable[Any]]  # gives what is needed of a row later
 
 
@@ -79,7 +81,7 @@ class Table:
     @cached_property
     def sample(self) -> list[Row]:
         """The first rows. They stay in `rows`."""
-        first = list(islice(self.rows, SAMPLE_ROWS))
+        first = first_rows(self.rows)
         self.rows = chain(first, self.rows)
         return first
 
@@ -99,6 +101,26 @@ class Table:
 
     def broken(self, row: Row, cause: str) -> BrokenLine:
         return BrokenLine(f"{self.where(row)}: {cause}", source_of(row))
+
+
+def first_of(items: Iterable[Item], size_of: Callable[[Item], int], most: int = SAMPLE_ROWS) -> list[Item]:
+    """A sample that fits in memory: it has fewer items if they are large."""
+    sample, characters = [], 0
+    for item in islice(items, most):
+        sample.append(item)
+        characters += size_of(item)
+        if characters > _SAMPLE_CHARACTERS and len(sample) > 2:
+            break
+    return sample
+
+
+def first_rows(rows: Iterable[Row]) -> list[Row]:
+    return first_of(rows, characters_in)
+
+
+def characters_in(row: Row) -> int:
+    """Roughly, in all its cells."""
+    return len(row.source) or sum(len(spell(cell)) + 1 for cell in row.cells)
 
 
 def source_of(row: Row) -> str:

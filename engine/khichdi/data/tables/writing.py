@@ -17,13 +17,14 @@ from khichdi.data.files import STANDARD_STREAM, unpacked_name
 from khichdi.data.tables import formulas
 from khichdi.data.tables.reading import FORMATS
 from khichdi.data.tables.table import spell
+from khichdi.data.tables.workbook import SHEET_ROWS
 from khichdi.errors import InputError
 from khichdi.settings import Format
 from khichdi.storage.files import is_special, naming, replacing
 
 Batches = Iterable[list[Any]]  # a row is a sequence of cells or, for JSON, may be a finished record
 KEYED = ("json", "jsonl", "parquet")  # the formats that name their columns without a header row
-_SHEET_ROWS, _SHEET_CELL = 1_048_576, 32_767  # Excel's limits
+_SHEET_CELL = 32_767  # Excel's limit
 _SHORT_CELL = 20
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
@@ -163,8 +164,8 @@ def _write_workbook(draft: Path, batches: Batches, path: Path) -> None:
     try:
         with naming(f"{path} (its draft in {gettempdir()})"):
             for number, row in enumerate(chain.from_iterable(batches), start=1):
-                if number > _SHEET_ROWS:
-                    raise InputError(f"a sheet holds {_SHEET_ROWS:,} rows: write CSV or Parquet")
+                if number > SHEET_ROWS:
+                    raise InputError(f"a sheet holds {SHEET_ROWS:,} rows: write CSV or Parquet")
                 sheet.append([cell_of(value, number) for value in row])
             sheet.close()
     except BaseException:

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain
 
 from khichdi.data.tables.exports.export import Export
-from khichdi.data.tables.table import SAMPLE_ROWS, Row, Table
+from khichdi.data.tables.table import Row, Table, first_of
 from khichdi.settings import Format
 
 # A comma, semicolon or colon after a label separates it from the text, and is part of neither.
@@ -28,7 +28,7 @@ class FastText(Export):
 
 def read_fasttext(name: str, lines: Iterator[str]) -> Table:
     """A line with several labels has a list in its label cell."""
-    head = list(islice(lines, SAMPLE_ROWS))
+    head = first_of(lines, len)
     pattern = _LABEL_UP_TO_A_COMMA if _text_follows_commas(head) else LABEL
 
     def rows() -> Iterator[Row]:
