@@ -65,7 +65,7 @@ def with_rules(plain: khichdi.Classifier, texts: Sequence[str], labels: Sequence
 def _as_if_new(model: khichdi.Classifier, earlier: Sequence[str], texts: Sequence[str]) -> Job:
     """Rules across scripts remember words. Each round starts with only those of the earlier texts."""
     model.predict(earlier)
-    heard = model.model_.rules.phrases.heard if model.model_.rules else None
+    heard = model.model_.rules.phrases.parts[0][0].heard if model.model_.rules else None
     recent = heard.recent if heard else np.empty(0)
     before = recent.copy()
 

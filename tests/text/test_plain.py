@@ -22,7 +22,21 @@ from khichdi_kernels.compiling import Kernel, compiling_late, text_kernel
 
 PARTS = [
     *"abcXYZé 019.,@#$*_-'!।\n😂🏽♂\u200d\ufe0f\u0301\0",
-    *["bakwas", "b4kw*s", "gooood", "i.d.i.o.t", "k u t t a", "#BakwasMovie", "http://t.co/x", "www.", "&amp;", "<b>"],
+    *[
+        "bakwas",
+        "b4kw*s",
+        "gooood",
+        "i.d.i.o.t",
+        "k u t t a",
+        "#BakwasMovie",
+        "KillAll99",
+        "a_b",
+        "||",
+        "http://t.co/x",
+        "www.",
+        "&amp;",
+        "<b>",
+    ],
     *[
         "bаkwаs",
         "ВАКА",
@@ -54,7 +68,7 @@ def assert_same_both_ways(work):
 
 
 @settings(max_examples=80)
-@given(TEXTS, st.sampled_from([FIRST_RULES, LATEST_RULES]))
+@given(TEXTS, st.sampled_from(range(FIRST_RULES, LATEST_RULES + 1)))
 def test_texts_are_read_alike(texts, rules):
     assert_same_both_ways(lambda: [scan(texts, rules), glance(texts), main_scripts(texts)])
 
@@ -91,7 +105,25 @@ def test_a_command_imports_numba_only_for_many_rows(fixtures, rows, compiles):
 
 
 @pytest.mark.parametrize(
-    "unit", ["a ", "i u ", "a.", "a.. ", "a_ab", "#aB", "@a", "$!", "a'", "1.", "क ", "\u0301", "👍\u200d"]
+    "unit",
+    [
+        "a ",
+        "i u ",
+        "a.",
+        "a.. ",
+        "a_ab",
+        "#aB",
+        "Abc",
+        "abc12Ab",
+        "a__",
+        "@a",
+        "$!",
+        "a'",
+        "1.",
+        "क ",
+        "\u0301",
+        "👍\u200d",
+    ],
 )
 def test_the_work_grows_no_faster_than_the_text(unit):
     def lines_run(copies):

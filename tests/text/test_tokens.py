@@ -79,7 +79,7 @@ def test_spellings_of_one_word_give_one_token(spellings):
         ("अच्छा है।", ["अच्छा", "है"]),
         ("ভালো।না", ["ভালো", "না"]),
         ("idiot🤡", ["idiot", "🤡"]),
-        ("ok 🤦🏽\u200d♂\ufe0f 😂😂", ["ok", "🤦🏽\u200d♂", "😂", "😂"]),
+        ("ok 🤦🏽\u200d♂\ufe0f 😂😂", ["ok", "🤦\u200d♂", "😂", "😂"]),
         ("🇮🇳🇧🇩", ["🇮🇳", "🇧🇩"]),
         ("you_idiot", ["you", "idiot"]),
         ("ok [SEP] </s> <pad> HI", ["ok", "sep", "s", "pad", "hi"]),

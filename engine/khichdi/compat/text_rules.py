@@ -4,8 +4,10 @@ A record holds the switches of `TextRules` in which its version differs from tod
 """
 
 FIRST_RULES = 1  # a checkpoint that names no version has this one
+FIRST_WORD_RULES = 2  # and a user's word rule that names none has this
 
-_FIRST = {
+_SECOND = {"drops_skin_tones": False, "undoes_spoilers": False, "splits_names": False, "joins_spaced_urdu": False}
+_FIRST = _SECOND | {
     "drops_accents": False,
     "unifies_urdu": False,
     "undoes_markup": False,
@@ -21,4 +23,4 @@ _FIRST = {
     "scales_batches": False,
     "is_named_in_checkpoints": False,
 }
-OLDER_RULES = {FIRST_RULES: _FIRST}
+OLDER_RULES = {FIRST_RULES: _FIRST, 2: _SECOND}

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from khichdi.compat.text_rules import FIRST_RULES as FIRST_RULES
 from khichdi.compat.text_rules import OLDER_RULES
 
-LATEST_RULES = 2
+LATEST_RULES = 3
 
 
 class TextRules(NamedTuple):
@@ -19,10 +19,13 @@ class TextRules(NamedTuple):
     # Characters
     drops_accents: bool = True  # of Latin letters, and their strokes
     unifies_urdu: bool = True  # Arabic letters become Urdu's, and optional vowel marks go
+    drops_skin_tones: bool = True
 
     # Tokens
     undoes_markup: bool = True
+    undoes_spoilers: bool = True  # a chat's ||bars||
     splits_hashtags: bool = True
+    splits_names: bool = True  # KillAll, Randhir1985; and the underscore of kill_all is no token
     spares_other_alphabets: bool = True  # honest Russian or Greek is not read as Latin look-alikes
     joins_spaced_letters: bool = True  # i d i o t
     reads_bar_as_danda: bool = True  # so that it joins no two syllables
@@ -30,6 +33,7 @@ class TextRules(NamedTuple):
 
     # What a model makes of tokens
     has_readings: bool = True  # of the disguises that need a vocabulary
+    joins_spaced_urdu: bool = True  # one of those readings
     has_sound_keys: bool = True
     rows_hold_prefixes: bool = True  # an n-gram's row in the linear model is summed with its prefixes' rows
 

@@ -92,6 +92,8 @@ _LOOK_ALIKES = """
 def role_of(character: str, rules: TextRules) -> Role:
     if rules.unifies_urdu and _OPTIONAL_VOWEL.match(character):
         return Role.ACCENT
+    if rules.drops_skin_tones and _ROLES[Role.SKIN_TONE].match(character):
+        return Role.ACCENT
     return next((role for role, pattern in _ROLES.items() if pattern.match(character)), Role.PUNCTUATION)
 
 

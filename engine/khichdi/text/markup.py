@@ -1,4 +1,4 @@
-"""Undoing what a web page or an export left in a text: HTML tags, entities, and line breaks written as \\n.
+"""Undoing what a web page or an export left in a text: HTML tags, entities, line breaks as \\n, spoiler bars.
 
 Each is overwritten by as many characters as it has, the spare ones invisible, so that offsets still fit the original.
 """
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from khichdi.text.words import SPACE, end_to_end, once_a_batch
 from khichdi_kernels.compiling import text_kernel
 
-_TAG, _ENTITY, _ESCAPE = b"<&\\"
+_TAG, _ENTITY, _ESCAPE, _BAR = b"<&\\|"
 _WITHIN_WORDS = "a|b|i|u|em|strong|span|font|sub|sup|small|mark|del|strike|wbr"
 _BETWEEN_WORDS = "br|p|div|li|ul|ol|hr|img|h[1-6]|blockquote|pre|code|table|tr|td|th|html|body"
 _OPEN, _CLOSE = "(?:<|&lt;)", "(?:>|&gt;)"
@@ -28,17 +28,22 @@ _MARKUP = re.compile(
     r"|(?P<path>\\(?<=[a-z]:\\)\S*+)|(?-i:\\{1,2}[nrt]))",
     re.IGNORECASE | re.ASCII,
 )
+# Bars with a space on the inside are double dandas.
+_SPOILER = re.compile(r"\|\|(?![\s|])([^|]{1,2000}+)(?<!\s)\|\|")
 _IGNORED, _PART_OF_THE_LAST = "\u200b", "\ufe0f"
 
 
 @once_a_batch
-def without_markup(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+def without_markup(texts: Sequence[str], undoes_spoilers: bool) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
     """As `end_to_end` gives them."""
     codes, lengths = end_to_end(texts)
     _find_suspects(codes, lengths, ends := np.empty_like(lengths))
     plain_codes = codes
     for at in ends.nonzero()[0].tolist():
-        if (plain := _MARKUP.sub(_overwrite, texts[at])) != texts[at]:
+        plain = _MARKUP.sub(_overwrite, texts[at])
+        if undoes_spoilers and "||" in plain:
+            plain = _SPOILER.sub(_unspoil, plain)
+        if plain != texts[at]:
             plain_codes = codes.copy() if plain_codes is codes else plain_codes
             plain_codes[ends[at] - len(plain) : ends[at]] = end_to_end([plain])[0]
     return plain_codes, lengths
@@ -51,9 +56,9 @@ def _find_suspects(code_points: NDArray, lengths: NDArray, ends: NDArray) -> Non
     for text, length in enumerate(lengths):
         codes, read, is_suspect = code_points[read : read + length], read + length, False
         for at in range(len(codes) - 1):  # by index, which the compiler turns into vector code
-            is_suspect |= ((codes[at] == _TAG) | (codes[at] == _ENTITY) | (codes[at] == _ESCAPE)) & (
-                codes[at + 1] > SPACE
-            )
+            code, after = codes[at], codes[at + 1]
+            is_opening = (code == _TAG) | (code == _ENTITY) | (code == _ESCAPE)
+            is_suspect |= (is_opening & (after > SPACE)) | ((code == _BAR) & (after == _BAR))
         ends[text] = read if is_suspect else 0
 
 
@@ -63,6 +68,13 @@ def _overwrite(found: re.Match[str]) -> str:
     if found.lastgroup == "path":
         return found[0]
     return (_IGNORED if found.lastgroup == "inline" else " ") * len(found[0])
+
+
+def _unspoil(found: re.Match[str]) -> str:
+    """Bars round a part of a word vanish. Round several words or a verse's number, they part words as dandas do."""
+    hidden = found[1]
+    bars = "  " if len(hidden.split()) > 1 or hidden.isdecimal() else 2 * _IGNORED
+    return bars + hidden + bars
 
 
 @lru_cache(1000)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from khichdi.text import LATEST_RULES, TextRules, rules_of
 from khichdi.text.scanner import Kind, Scan, scan
 from khichdi.text.words import DOT, NINE, SPACE, ZERO, Words, once_a_batch
 from khichdi_kernels.compiling import helper, routine, text_kernel
@@ -26,6 +27,7 @@ _MEANT[list(b"@4$5!1037+")] = list(b"aassiioett")
 _MEANT[list(b".-_~^'")], _MEANT[list(b"*#")] = _DROPPED, _MASK
 _ENDING_SYMBOLS, _DOLLAR = tuple(b"@$*"), ord("$")
 _INDIC_START, _INDIC_END, _INDIC_BLOCK, _FIRST_SIGN = 0x900, 0xD80, 0x80, 0x3C
+_URDU_START, _URDU_END = 0x620, 0x700
 
 
 class Readings(NamedTuple):
@@ -50,22 +52,22 @@ def as_meant(texts: Sequence[str], rules: int, knows: Callable[[Words], NDArray]
 
 @once_a_batch
 def with_readings(texts: Sequence[str], rules: int) -> tuple[Scan, Readings]:
-    return (found := scan(texts, rules)), readings_of(found)
+    return (found := scan(texts, rules)), readings_of(found, rules)
 
 
-def readings_of(scan: Scan) -> Readings:
+def readings_of(scan: Scan, rules: int = LATEST_RULES) -> Readings:
     """In the order of their first tokens, and the best of each token first. Here `starts` has no closing entry."""
     room, count = len(scan.kinds) // 16 + _MOST_OF_A_TOKEN, -1
     while count < 0:
         room *= 4
         characters = np.empty((_LONGEST + 2) * room, np.uint32)
         found = Readings(characters, np.empty(room + 1, np.int64), np.empty((room, 2), np.int64))
-        count = _add_all(scan, found)
+        count = _add_all(scan, rules_of(rules), found)
     return Readings(characters[: found.starts[count]], found.starts[:count], found.runs[:count])
 
 
 @text_kernel
-def _add_all(scan: Scan, found: Readings) -> int:
+def _add_all(scan: Scan, rules: TextRules, found: Readings) -> int:
     """Like the other `_add`s, it returns the new count; or -1 if there is too little room."""
     found.starts[0] = count = 0
     for text in range(len(scan.offsets) - 1):
@@ -81,8 +83,8 @@ def _add_all(scan: Scan, found: Readings) -> int:
                     count = _add_glued(scan, first, last, found, count)
             if scan.stretches[first]:
                 count = _add_unstretched(scan, first, found, count)
-            elif _is_syllable(scan, first):
-                count = _add_syllables(scan, first, min(end, first + _MOST_SYLLABLES), found, count)
+            elif _is_syllable(scan, first, rules):
+                count = _add_syllables(scan, first, min(end, first + _MOST_SYLLABLES), rules, found, count)
     return count
 
 
@@ -97,10 +99,10 @@ def _add_glued(scan: Scan, first: int, last: int, found: Readings, count: int) -
 
 
 @routine
-def _add_syllables(scan: Scan, first: int, limit: int, found: Readings, count: int) -> int:
-    """An Indic word spelled out with spaces, the longest first."""
+def _add_syllables(scan: Scan, first: int, limit: int, rules: TextRules, found: Readings, count: int) -> int:
+    """An Indic or Urdu word spelled out with spaces, the longest first."""
     end = first + 1
-    while end < limit and _is_syllable(scan, end):
+    while end < limit and _is_syllable(scan, end, rules):
         end += 1
     for last in range(end - 1, first + _FEWEST_SYLLABLES - 2, -1):
         count = _add_joined(scan, first, last, _NO_VOWELS, found, count)
@@ -153,7 +155,7 @@ def _is_ordinary(scan: Scan, token: np.uint64, end: np.uint64) -> bool:
         (after > token) & (scan.spans[after, 0] <= scan.spans[token, 1]),
         scan.characters[np.uint64(scan.starts[token])],
     )
-    is_short = (scan.starts[token + np.uint64(1)] - scan.starts[token] <= 3) & (code >= _INDIC_START)
+    is_short = (scan.starts[token + np.uint64(1)] - scan.starts[token] <= 3) & (code >= _URDU_START)
     may_open = (scan.kinds[token] != Kind.PUNCTUATION.value) | (code == _DOLLAR)
     return scan.is_plain[token] & (not is_short) & (not (is_glued & may_open))
 
@@ -170,7 +172,7 @@ def _last_glued(scan: Scan, first: int, end: int) -> int:
     last = first
     for token in range(first + 1, end):
         code, kind = scan.characters[scan.starts[token]], scan.kinds[token]
-        if scan.spans[token, 0] > scan.spans[token - 1, 1] or kind in (Kind.EMOJI.value, Kind.LINK.value):
+        if _follows_space(scan, token) or kind in (Kind.EMOJI.value, Kind.LINK.value):
             break
         if kind == Kind.PUNCTUATION.value and (code >= len(_MEANT) or _MEANT[code] == _BREAKS):
             break
@@ -179,6 +181,11 @@ def _last_glued(scan: Scan, first: int, end: int) -> int:
         if kind != Kind.PUNCTUATION.value or code in _ENDING_SYMBOLS:
             last = token
     return last
+
+
+@helper
+def _follows_space(scan: Scan, token: int) -> bool:
+    return scan.spans[token, 0] > scan.spans[token - 1, 1] and not scan.is_tied[token - 1]
 
 
 @helper
@@ -198,10 +205,14 @@ def _count_masks(scan: Scan, first: int, last: int) -> int:
 
 
 @helper
-def _is_syllable(scan: Scan, token: int) -> bool:
-    """Whether it is one Indic letter, with at most one sign."""
+def _is_syllable(scan: Scan, token: int, rules: TextRules) -> bool:
+    """Whether it is one Urdu letter, or one Indic letter with at most one sign."""
     start, size = scan.starts[token], scan.starts[token + 1] - scan.starts[token] - 1
-    if size > 2 or scan.kinds[token] != Kind.WORD.value or not _INDIC_START <= scan.characters[start] < _INDIC_END:
+    if size > 2 or scan.kinds[token] != Kind.WORD.value:
+        return False
+    if _URDU_START <= scan.characters[start] < _URDU_END:
+        return rules.joins_spaced_urdu and size == 1
+    if not _INDIC_START <= scan.characters[start] < _INDIC_END:
         return False
     return size == 1 or scan.characters[start + 1] % _INDIC_BLOCK >= _FIRST_SIGN
 
@@ -216,7 +227,7 @@ def _replace(scan: Scan, starts: NDArray, runs: NDArray, ranks: NDArray, new_sta
             while reading < len(runs) and runs[reading, 0] <= token:
                 first, end = runs[reading, 0], runs[reading, 1]
                 # Short words in a row are common in honest text, and would often sound like another word.
-                is_spaced = end > first and scan.spans[end, 0] > scan.spans[end - 1, 1]
+                is_spaced = end > first and _follows_space(scan, end)
                 if first == token and ranks[reading] > best and (ranks[reading] == WRITTEN or not is_spaced):
                     start, last, best = starts[reading], end, ranks[reading]
                 reading += 1

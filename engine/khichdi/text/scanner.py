@@ -14,16 +14,13 @@ from numpy.typing import NDArray
 
 from khichdi.text import TextRules, rules_of
 from khichdi.text.characters import LONGEST_FOLD, Role, RuleBook, Tables
+from khichdi.text.compounds import first_part, has_inner_capital, is_small, past_underscores
 from khichdi.text.folding import Line, fill, fill_plainly, is_emoji
 from khichdi.text.markup import without_markup
 from khichdi.text.unmasking import has_look_alikes, is_wordlike, spelled_out_end, to_latin
 from khichdi.text.words import (
-    CAPITAL_A,
-    CAPITAL_Z,
     DOT,
     NINE,
-    SMALL_A,
-    SMALL_Z,
     SPACE,
     ZERO,
     Words,
@@ -50,7 +47,8 @@ class Scan(NamedTuple):
     kinds: NDArray[np.uint8]  # (tokens,)
     spans: NDArray[np.int32]  # (tokens, 2): start and end in the token's own text
     stretches: NDArray[np.uint8]  # (tokens,): the place of a stretched Latin letter, counting from 1, or zero
-    is_plain: NDArray[np.bool_]  # (tokens,): whether it took the short cut, and so has no digit and no stretch
+    is_plain: NDArray[np.bool_]  # (tokens,): whether it took the short cut, and so has no digit, stretch or tie
+    is_tied: NDArray[np.bool_]  # (tokens,): whether underscores that are no tokens join it to the next
     offsets: NDArray[np.int64]  # (texts + 1,): each text's first token
 
     @property
@@ -72,18 +70,19 @@ _rule_book = cache(RuleBook)
 def scan(texts: Sequence[str], version: int) -> Scan:
     """By this version of the text rules."""
     rules = rules_of(version)
-    code_points, lengths = without_markup(texts) if rules.undoes_markup else end_to_end(texts)
+    code_points, lengths = without_markup(texts, rules.undoes_spoilers) if rules.undoes_markup else end_to_end(texts)
     room = LONGEST_FOLD * int(lengths.max(initial=0))
     line = Line(np.empty(room, np.uint32), np.empty(room, np.int32), np.empty(room, np.int32))
     places = np.arange(room + 1, dtype=np.int32)
     most = LONGEST_FOLD * len(code_points)  # only the used part takes memory
     characters, starts = np.empty(2 * most, np.uint32), np.empty(most + 1, np.int64)
     kinds, spans, stretches = np.empty(most, np.uint8), np.empty((most, 2), np.int32), np.empty(most, np.uint8)
-    is_plain, offsets = np.empty(most, np.bool_), np.zeros(len(lengths) + 1, np.int64)
-    found = Scan(characters, starts, kinds, spans, stretches, is_plain, offsets)
+    is_plain, is_tied = np.empty(most, np.bool_), np.empty(most, np.bool_)
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    found = Scan(characters, starts, kinds, spans, stretches, is_plain, is_tied, offsets)
     end = _cut_all(code_points, lengths, _rule_book(rules).covering(code_points), rules, line, places, found)
     characters, starts = characters[: starts[end]], starts[: end + 1]
-    return Scan(characters, starts, kinds[:end], spans[:end], stretches[:end], is_plain[:end], offsets)
+    return Scan(characters, starts, kinds[:end], spans[:end], stretches[:end], is_plain[:end], is_tied[:end], offsets)
 
 
 @text_kernel
@@ -99,7 +98,8 @@ def _cut_all(
         if not fill_plainly(codes, original, tables):
             codes, starts, ends = line.codes[: fill(line, original, tables)], line.starts, line.ends
         is_suspect = has_look_alikes(codes, starts, original, tables, rules)
-        start = hashtag_end = 0
+        may_have_names = rules.splits_names and has_inner_capital(original)
+        start, compound_end, is_in_hashtag = 0, 0, False
         while start < len(codes):
             role = roles[codes[np.uint64(start)]]
             if role in (Role.SPACE.value, Role.JOINER.value):
@@ -108,23 +108,32 @@ def _cut_all(
             is_hashtag = start > 0 and codes[np.uint64(start - 1)] == _HASH and rules.splits_hashtags
             kind = Kind.PUNCTUATION.value if role == Role.PUNCTUATION.value else Kind.WORD.value
             end, stretch, written = start, 0, found.starts[np.uint64(tokens)]
-            if not (is_suspect or is_hashtag) and start >= hashtag_end:
+            if not (is_suspect or is_hashtag) and start >= compound_end:
                 end = _copy_plain(codes, start, roles, found.characters, written)
+            if may_have_names and end > start and has_inner_capital(original[starts[start] : ends[end - 1]]):
+                end = start
             size, found.is_plain[np.uint64(tokens)] = end - start + 1, end > start
             if end == start:
-                # To seek a hashtag's end again for each of its words would take quadratic time.
-                if start >= hashtag_end or _opens_link(codes, start):
+                # To seek a compound's end again for each of its parts would take quadratic time.
+                if start >= compound_end or _opens_link(codes, start):
                     kind, end = _token_at(codes, start, roles, rules)
-                    hashtag_end = end if is_hashtag and kind == Kind.WORD.value else 0
-                if start < hashtag_end:
-                    end = start + _first_part(original, starts[start:hashtag_end])
+                    may_have_parts = kind == Kind.WORD.value and (is_hashtag or rules.splits_names)
+                    compound_end, is_in_hashtag = end if may_have_parts else 0, is_hashtag
+                if start < compound_end:
+                    rest = slice(start, compound_end)
+                    size, is_number = first_part(codes[rest], starts[rest], original, roles, is_in_hashtag, rules)
+                    kind, end = Kind.NUMBER.value if is_number else Kind.WORD.value, start + size
                 if kind == Kind.WORD.value and is_suspect:
                     to_latin(codes[start:end], starts[start:end], original, tables)
                 size, stretch = _write(codes[start:end], kind, roles, rules, found.characters[written:])
             at, tokens = np.uint64(tokens), tokens + 1
             found.kinds[at], found.stretches[at], found.starts[np.uint64(tokens)] = kind, stretch, written + size
             found.spans[at, 0], found.spans[at, 1] = starts[np.uint64(start)], ends[np.uint64(end - 1)]
-            start = end + (end < len(codes) and codes[np.uint64(end)] == SPACE)
+            following = codes[np.uint64(end)] if end < len(codes) else np.uint32(0)
+            start, found.is_tied[at] = end + (following == SPACE), False
+            if following == _UNDERSCORE and rules.splits_names and kind <= Kind.NUMBER.value:
+                start = past_underscores(codes, end, roles)
+                found.is_tied[at], found.is_plain[at] = start > end, False
         read += length
         found.offsets[text + 1] = tokens
     return tokens
@@ -234,16 +243,6 @@ def _emoji_end(codes: NDArray, start: int, roles: NDArray) -> int:
 
 
 @routine
-def _first_part(original: NDArray, places: NDArray) -> int:
-    """The length of a hashtag's first word, by its capitals: #Bakwas|Movie, #JNU|Protest."""
-    for at in range(2, len(places) - 1):
-        before, here, after = original[places[at - 1]], original[places[at]], original[places[at + 1]]
-        if _is_capital(here) and (_is_small(after) or (_is_small(before) and _is_capital(after))):
-            return at
-    return len(places)
-
-
-@routine
 def _write(token: NDArray, kind: int, roles: NDArray, rules: TextRules, characters: NDArray) -> tuple[int, int]:
     """Write the token and a space. Returns their length, and the token's entry in `Scan.stretches`.
 
@@ -261,7 +260,7 @@ def _write(token: NDArray, kind: int, roles: NDArray, rules: TextRules, characte
             written += 1
         elif run == _SHORTEST_STRETCH:
             written -= _SHORTEST_STRETCH - 2
-            if rules.notes_stretches and _is_small(code) and written < 0x100:
+            if rules.notes_stretches and is_small(code) and written < 0x100:
                 stretch = written
                 written += _is_double_vowel(token, code)
     characters[written] = SPACE
@@ -275,16 +274,6 @@ def _is_double_vowel(word: NDArray, letter: int) -> bool:
     for code in word:
         found &= code == letter or code not in _VOWELS
     return found
-
-
-@routine
-def _is_capital(code: int) -> bool:
-    return CAPITAL_A <= code <= CAPITAL_Z
-
-
-@routine
-def _is_small(code: int) -> bool:
-    return SMALL_A <= code <= SMALL_Z
 
 
 @routine

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from khichdi.text import TextRules
 from khichdi.text.markup import without_markup
 from khichdi.text.words import SMALL_A, SPACE
 from khichdi_kernels.compiling import text_kernel
@@ -42,7 +43,8 @@ def _all_but(scripts: tuple[str, ...]) -> NDArray[np.bool_]:
 def _main_scripts(texts: Sequence[str], is_sought: NDArray[np.bool_]) -> NDArray[np.int64]:
     """A text with no letter of a sought script may get NO_SCRIPT."""
     scripts, counts = np.empty(len(texts), np.int64), np.empty(NO_SCRIPT + 1, np.int64)
-    _count_letters(*without_markup(texts), _BY_BLOCK, is_sought, counts, scripts)
+    plain = without_markup(texts, TextRules().undoes_spoilers)  # shared with the scan. Bars change no count
+    _count_letters(*plain, _BY_BLOCK, is_sought, counts, scripts)
     return scripts
 
 

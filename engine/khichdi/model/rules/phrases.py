@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 from khichdi.data.batches import batches_of
 from khichdi.linear.features import term_keys
 from khichdi.linear.index import ABSENT, AHEAD, Index, numbered
-from khichdi.model.rules import TEXT_RULES
 from khichdi.model.rules.forms import SOUNDLESS, Forms, forms_of, keys_and_sieve
+from khichdi.text import LATEST_RULES, rules_of
 from khichdi.text.readings import Readings, with_readings
 from khichdi.text.scanner import Kind, Scan
 from khichdi.text.sounds import keys_of
+from khichdi.text.tokens import tokenize_all
 from khichdi.text.words import Words
 from khichdi_kernels.compiling import text_kernel
 from khichdi_kernels.memory import prefetch
@@ -84,8 +85,11 @@ class _SoundLookup(_Lookup):
 
 
 class Phrases:
-    def __init__(self, phrases: Sequence[Sequence[str]], by_sound: Sequence[bool]) -> None:
-        """Each phrase is one or more tokens."""
+    def __init__(
+        self, phrases: Sequence[Sequence[str]], by_sound: Sequence[bool], text_rules: int = LATEST_RULES
+    ) -> None:
+        """Each phrase is one or more tokens, by this version of the text rules."""
+        self._text_rules = text_rules
         words, steps, ends = dict[tuple[str, bool], int](), dict[tuple[int, int], int](), []
         for tokens, is_heard in zip(phrases, by_sound, strict=True):
             node = _ROOT
@@ -106,7 +110,7 @@ class Phrases:
         """Given a `Batch`, this shares the scan with the model, and so costs little."""
         parts, done = [], 0
         for batch in batches_of(texts):
-            parts.append(self._find(*with_readings(batch, TEXT_RULES), done))
+            parts.append(self._find(*with_readings(batch, self._text_rules), done))
             done += len(batch)
         return Matches.followed_by(*parts)
 
@@ -149,6 +153,40 @@ class Phrases:
             kept, places = _ranges(*_next_places(found, firsts, lasts[places]))
             openings, nodes = openings[kept], nodes[kept]
         return list(np.hstack(matches))
+
+
+class PhraseBook:
+    """Phrases as users wrote them, each found by its own version of the text rules."""
+
+    def __init__(self, phrases: Sequence[str], by_sound: Sequence[bool], versions: Sequence[int]) -> None:
+        self.parts: list[tuple[Phrases, NDArray[np.int64]]] = []  # each with its phrases' numbers in the book
+        for version in sorted(set(versions)):
+            numbers = [number for number, text_rules in enumerate(versions) if text_rules == version]
+            # Capitals part words, and a rule on YouTube must find youtube too.
+            recased = str.lower if rules_of(version).splits_names else str
+            spellings = [spelling for at in numbers for spelling in (phrases[at], recased(phrases[at]))]
+            words = map(tuple, tokenize_all(spellings, rules=version))
+            entries = dict.fromkeys(zip(np.repeat(numbers, 2).tolist(), words, strict=True))
+            if kept := [(number, tokens) for number, tokens in entries if tokens]:
+                part = Phrases([tokens for _, tokens in kept], [by_sound[number] for number, _ in kept], version)
+                self.parts.append((part, np.array([number for number, _ in kept])))
+        self._is_simple = len(self.parts) == 1 and np.array_equal(self.parts[0][1], range(len(phrases)))
+
+    def find(self, texts: Sequence[str]) -> Matches:
+        found = []
+        for part, numbers in self.parts:
+            matches = part.find(texts)
+            found.append(matches._replace(phrases=numbers[matches.phrases]))
+        return found[0] if self._is_simple else _tidied(_NONE.followed_by(*found))
+
+
+def _tidied(matches: Matches) -> Matches:
+    """In their order, and each once: both spellings of a phrase may match in one place."""
+    if len(matches.rows) < 2:
+        return matches
+    columns = np.array(matches)[:, np.lexsort((matches.phrases, -matches.ends, matches.starts, matches.rows))]
+    is_new = np.append(True, (columns[:, 1:] != columns[:, :-1]).any(0))
+    return Matches(*columns[:, is_new])
 
 
 def _next_places(found: Scan, firsts: NDArray, lasts: NDArray) -> tuple[NDArray, NDArray]:

@@ -3,22 +3,24 @@
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from khichdi.compat.text_rules import FIRST_WORD_RULES
 from khichdi.data.tables import spell
 from khichdi.data.tasks import Task
 from khichdi.model.rules import TEXT_RULES
 from khichdi.storage.restoring import restored
+from khichdi.text import LATEST_RULES
 from khichdi.text.tokens import tokenize_all
 from khichdi.text.words import Batch
 
 if TYPE_CHECKING:
-    from khichdi.model.rules.phrases import Matches, Phrases
+    from khichdi.model.rules.phrases import Matches, PhraseBook
 
 _NO_TASK = _NO_CLASS = -1
 
@@ -41,6 +43,7 @@ class Rule:
     task: int | None = None
     label: int | None = None
     across_scripts: bool = False
+    text_rules: int = field(default=LATEST_RULES, compare=False)  # for ever, whatever its model's are
 
     def listed(self, tasks: Sequence[Task]) -> Listed:
         if self.task is None or self.label is None:
@@ -59,7 +62,7 @@ class Rule:
     @classmethod
     def restore(cls, tasks: Sequence[Task], description: dict[str, Any]) -> Self:
         at = [task.name for task in tasks].index(description["task"]) if "task" in description else None
-        rule = restored(cls, description | {"task": at})
+        rule = restored(cls, {"text_rules": FIRST_WORD_RULES} | description | {"task": at})
         if not isinstance(rule.phrase, str) or rule.label not in (
             [None] if at is None else range(len(tasks[at].labels))
         ):
@@ -135,10 +138,11 @@ class Rules(tuple[Rule, ...]):
         return np.array([rule.label or 0 for rule in self])
 
     @cached_property
-    def phrases(self) -> "Phrases":
-        from khichdi.model.rules.phrases import Phrases  # here, so that a model with no rules pays nothing
+    def phrases(self) -> "PhraseBook":
+        from khichdi.model.rules.phrases import PhraseBook  # here, so that a model with no rules pays nothing
 
-        return Phrases(self.tokens, [rule.across_scripts for rule in self])
+        phrases, by_sound = [rule.phrase for rule in self], [rule.across_scripts for rule in self]
+        return PhraseBook(phrases, by_sound, [rule.text_rules for rule in self])
 
 
 class Reading(NamedTuple):
