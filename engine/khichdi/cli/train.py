@@ -49,9 +49,10 @@ def train(
     text: TextOption = None,
     label: LabelOption = None,
     renames: MapOption = None,
-    multi_label: MultiLabelOption = False,
+    multi_label: MultiLabelOption = None,
     weight: training.WeightOption = None,
     group: training.GroupOption = None,
+    no_group: training.NoGroupOption = False,
     preset: training.PresetOption = "default",
     metric: training.MetricOption = "macro-f1",
     anywhere: Annotated[list[str] | None, Option(metavar="CLASS", help=_ANYWHERE)] = None,
@@ -124,6 +125,7 @@ def train(
         weight=weight,
         multi_label=multi_label,
         group=group,
+        find_groups=not no_group,
     )
     data = dataclasses.replace(data, tagger=open_tagger(tagger) if tagger else None)
     succession = Succession(out, replace, drop_outdated)

@@ -13,6 +13,7 @@ from khichdi.cli.common.training import (
     Dev,
     GroupOption,
     MetricOption,
+    NoGroupOption,
     PresetOption,
     Unlabelled,
     WeightOption,
@@ -38,9 +39,10 @@ def tune(
     text: TextOption = None,
     label: LabelOption = None,
     renames: MapOption = None,
-    multi_label: MultiLabelOption = False,
+    multi_label: MultiLabelOption = None,
     weight: WeightOption = None,
     group: GroupOption = None,
+    no_group: NoGroupOption = False,
     dev: Dev = None,
     unlabelled: Unlabelled = None,
     preset: PresetOption = "default",
@@ -64,7 +66,17 @@ def tune(
     check_can_write(out)
     files = [file, *(more or [])]
     data, notes = read_training_data(
-        files, layout, text, label, renames, dev, unlabelled, weight=weight, multi_label=multi_label, group=group
+        files,
+        layout,
+        text,
+        label,
+        renames,
+        dev,
+        unlabelled,
+        weight=weight,
+        multi_label=multi_label,
+        group=group,
+        find_groups=not no_group,
     )
     succession.check(data.examples.tasks)
     settings = Settings(preset=preset, metric=metric, seed=seed, device=device)
@@ -78,7 +90,9 @@ def tune(
     if monotonic() > deadline + 5:
         notes.add("The search ran over its time, as a trial cannot be cut short; --preset fast has quicker ones")
     save_with_report(best, settings, notes, succession)
-    options = f"--preset {preset} --metric {metric} --settings {out}" + " --multi-label" * multi_label
+    options = f"--preset {preset} --metric {metric} --settings {out}"
+    if multi_label is not None:
+        options += " --multi-label" if multi_label else " --no-multi-label"
     note(f"To train on other rows with these settings: khichdi train FILE {options} --out DIR")
 
 

@@ -71,7 +71,7 @@ def training_rows(
     rows = replace(rows, notes=[*rows.notes, *_doubts(sources, parts)])
     if with_sets:
         rows = split_sets(rows, was_asked=bool(multi_label))
-    else:
+    elif multi_label is None:
         rows = replace(rows, notes=[*rows.notes, *signs_of_sets(rows)])
     return _with_found_groups(rows) if find_groups else rows
 

@@ -20,7 +20,11 @@ MapOption = Annotated[
     Option("--map", metavar="OLD=NEW", help="Rename or merge a label; OLD= removes it. May be repeated."),
 ]
 MultiLabelOption = Annotated[
-    bool, Option("--multi-label", help="A row may have several labels: a,b or a list. none is the empty set.")
+    bool | None,
+    Option(
+        "--multi-label/--no-multi-label",
+        help="Whether a row may have several labels, as a,b or a list. By default it may if some list has several.",
+    ),
 ]
 MoreFiles = Annotated[list[Path] | None, Argument(help="More files or sets, each with its own columns.")]
 
@@ -38,7 +42,9 @@ _LAYOUT_OPTIONS = {
     "raw_cells": Annotated[
         bool, _option("--raw-cells", help="In CSV and TSV, put no ' before a text like a formula, and take none off.")
     ],
-    "label_names": Annotated[bool | None, _option("--label-names", help="Use a Parquet file's names for its classes.")],
+    "label_names": Annotated[
+        bool | None, _option("--label-names/--no-label-names", help="Whether a Parquet file's classes go by name.")
+    ],
     "data": DataOption,
 }
 

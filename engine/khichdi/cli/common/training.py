@@ -31,8 +31,9 @@ Unlabelled = Annotated[
 ]
 WeightOption = Annotated[str | None, Option(metavar="COL", help="A column that says how much each row counts.")]
 GroupOption = Annotated[
-    str | None, Option(metavar="COL", help="A column, such as the thread or author, whose rows no split may part.")
+    str | None, Option(metavar="COL", help="A column whose rows no split may part. By default a thread or author.")
 ]
+NoGroupOption = Annotated[bool, Option("--no-group", help="Let splits part the rows of a thread or an author.")]
 PresetOption = Annotated[Preset, Option(help="fast is linear and takes seconds; default adds networks.")]
 MetricOption = Annotated[Metric, Option(help="What the predictions are tuned for.")]
 
@@ -68,19 +69,25 @@ def read_training_data(
     source: "Model | None" = None,
     *,
     weight: str | None,
-    multi_label: bool,
+    multi_label: bool | None,
     group: str | None = None,
+    find_groups: bool = True,
 ) -> tuple["TrainingData", Notes]:
     from khichdi.data.labels import LabelMap
     from khichdi.data.merging import raw_rows, scoring_rows, training_rows
     from khichdi.data.sources import layout_for, sources_of
     from khichdi.fit.data import TrainingData, with_source_tasks
 
+    if group and not find_groups:
+        raise InputError("--group and --no-group contradict each other: give one")
     labels, label_map, dev_rows = label or [], LabelMap.parse(renames), None
     if files:
         first = files[0]
         sources = sources_of(files, "train", layout, text, labels, label_map, weight, group)
-        examples = training_rows(sources, several_tasks=len(labels) > 1, multi_label=multi_label)
+        examples = training_rows(
+            sources, several_tasks=len(labels) > 1, multi_label=multi_label, find_groups=find_groups
+        )
+        group = group or next(iter(examples.grouped_by), None)
     elif weight or multi_label or group:
         flag = "--weight" if weight else "--group" if group else "--multi-label"
         raise InputError(f"{flag} is for a file of texts and labels: give one")

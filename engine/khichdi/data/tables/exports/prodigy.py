@@ -8,7 +8,7 @@ TURNED_DOWN = ("reject", "ignore")
 
 class Prodigy(Export):
     def wrote(self, table: Table) -> bool:
-        if (at := table.find("answer")) is None:
+        if (at := self.verdict_column(table)) is None:
             return False
         answers = [fold_name(spell(table.cell(row, at))) for row in table.sample]
         verdicts = [answer for answer in answers if answer in ("accept", *TURNED_DOWN)]
@@ -22,4 +22,4 @@ class Prodigy(Export):
         return [at for at, name in enumerate(table.columns) if name.startswith(("_", "options.", "config."))]
 
     def verdict_column(self, table: Table) -> int | None:
-        return table.find("answer")
+        return next((at for at, name in enumerate(table.columns) if fold_name(name) == "answer"), None)
