@@ -8,11 +8,12 @@ from collections.abc import Iterable
 from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TextIO
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn, TextIO
 
 import typer
 from typer.core import TyperCommand
 
+from khichdi.console import Terminal, printable
 from khichdi.devices import reuse_memory, share_cores
 from khichdi.errors import InputError
 from khichdi.packages import naming_missing_packages
@@ -85,8 +86,9 @@ def run(app: typer.Typer, name: str) -> None:
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     atexit.register(_skip_last_collection)
     share_cores()
+    output: Any = Terminal(sys.stdout) if sys.stdout.isatty() else sys.stdout
     try:
-        with redirect_stdout(_StandardOutput(sys.stdout)), naming_missing_packages():
+        with redirect_stdout(_StandardOutput(output)), naming_missing_packages():
             code = app(prog_name=name, standalone_mode=False)
             sys.stdout.flush()
         sys.exit(code)
@@ -94,13 +96,20 @@ def run(app: typer.Typer, name: str) -> None:
         sys.exit(1)
     except typer.TyperException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", name)
-        sys.exit(f"error: {error.format_message()} See `{command} --help`.")
+        _fail(f"{error.format_message()} See `{command} --help`.")
     except InputError as error:
-        sys.exit(f"error: {error}")
+        _fail(str(error))
+    except MemoryError:
+        _fail("out of memory: split the file, or save a JSON file as JSON Lines, which is read a line at a time")
     except KeyboardInterrupt:
         sys.exit(130)
     except OSError as error:
-        sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+
+
+def _fail(message: str) -> NoReturn:
+    """A message may quote a user's text."""
+    sys.exit(f"error: {printable(message)}")
 
 
 class _StandardOutput:
