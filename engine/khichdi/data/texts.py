@@ -7,8 +7,11 @@ from khichdi.data.batches import BATCH_CHARACTERS, BATCH_TEXTS
 from khichdi.data.tables import Row, Table, spell
 from khichdi.data.tables.broken import BrokenLine, OnBroken
 from khichdi.data.tables.nested import holds_object, items_of
-from khichdi.data.tables.table import LONGEST_TEXT, Keep
+from khichdi.data.tables.table import LONGEST_TEXT, Keep, characters_in
 from khichdi.text.damage import repaired
+
+_MOST_KEPT = 2**23  # characters in all the cells of a batch
+_WEIGHED_EVERY = 16  # rows; to weigh each would be slow
 
 
 def text_of(table: Table, row: Row, column: int) -> str:
@@ -33,7 +36,7 @@ def text_batches(table: Table, column: int, keep: Keep, on_broken: OnBroken) -> 
     Whole rows would not stay in the processor's cache, and a million are too many for a call each.
     """
     is_plain, characters = column < table.width and not table.repair, 0
-    kept, texts = list[Any](), []
+    kept, texts, kept_characters = list[Any](), [], 0
     for row in table.rows:
         if not is_plain or type(text := row.cells[column]) is not str or len(text) > LONGEST_TEXT:
             try:
@@ -44,8 +47,10 @@ def text_batches(table: Table, column: int, keep: Keep, on_broken: OnBroken) -> 
         kept += keep(row)
         texts.append(text)
         characters += len(text)
-        if len(texts) == BATCH_TEXTS or characters > BATCH_CHARACTERS:
+        if len(texts) % _WEIGHED_EVERY == 1:  # the other cells may be far larger than the text
+            kept_characters += _WEIGHED_EVERY * characters_in(row)
+        if len(texts) == BATCH_TEXTS or characters > BATCH_CHARACTERS or kept_characters > _MOST_KEPT:
             yield kept, texts
-            kept, texts, characters = [], [], 0
+            kept, texts, characters, kept_characters = [], [], 0, 0
     if texts:
         yield kept, texts
