@@ -1,4 +1,6 @@
 import csv
+import json
+import warnings
 from collections import Counter
 
 import numpy as np
@@ -60,6 +62,7 @@ def test_an_unclear_or_partial_match_of_tasks_is_named():
     hate = [int(label == "bad") for label in labels]
     tasks = {"hate": hate, "nice": [1 - each for each in hate], "mood": ["meh"] * 5 + labels[5:]}
     model = Classifier(start_from=Classifier("fast").fit(texts, tasks))
+    texts = [f"{text} नया" for text in texts]
     with pytest.warns(UserWarning, match="learned anew") as notes:
         assert model.fit(texts[:20], tasks["nice"][:20]).score(texts, tasks["nice"]) > 0.9
     assert "label is learned anew" in str(notes[-1].message)
@@ -127,3 +130,92 @@ def test_a_model_of_hashes_is_trusted_only_in_its_own_scripts():
     source = open_classifier("ready:abuse")
     for text, is_trusted in [("ये बहुत अच्छा है", True), ("આ બહુ સારું છે", False)]:
         assert (_trust(source, [text], Counter(text.split())) > 0.7) == is_trusted
+
+
+@pytest.fixture(scope="module")
+def traffic():
+    """A filter, and other rows of which 3% are abusive, with the filter's probability for each."""
+    random = np.random.default_rng(0)
+    plain = ["".join(random.choice(list("bdgklmnprst"), 5)) for _ in range(400)]
+
+    def drawn(count, share):
+        is_abusive = random.random(count) < share
+        is_obvious = is_abusive & (random.random(count) < 0.7)
+        texts = [" ".join(random.choice(plain, 5)) for _ in range(count)]
+        return np.where(is_obvious, np.char.add(texts, " harami"), texts), is_abusive
+
+    texts, is_abusive = drawn(600, 0.5)
+    source = Classifier("fast").fit(texts, np.where(is_abusive, "abusive", "not-abusive"))
+    texts, is_abusive = drawn(3000, 0.03)
+    return source, texts, is_abusive, source.predict_proba(texts)[:, 0]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("names", [("abusive", "not-abusive"), ("HOF", "NOT"), (1, 0), (0, 1)])
+@pytest.mark.parametrize("picked", ["at random", "from the top", "alike"])
+def test_few_or_narrow_labels_never_reverse_the_starting_model(traffic, picked, names):
+    source, texts, is_abusive, scores = traffic
+    orders = {"at random": np.arange(len(texts)), "from the top": -scores, "alike": abs(scores - np.median(scores))}
+    chosen = orders[picked].argsort()[:800]
+    model = Classifier(start_from=source).fit(texts[chosen], np.where(is_abusive[chosen], *names))
+    assert model.predict([f"{texts[scores.argmin()]} harami", texts[scores.argmin()]]).tolist() == list(names)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_real_rows_near_the_cut_off_leave_the_ready_filter_the_right_way_round(real_data):
+    with (real_data / "macd_hi/hindi_train.csv").open(encoding="utf-8", newline="") as file:
+        comments = list(csv.DictReader(file))
+    harmless, abusive = ([row for row in comments if row["label"] == label] for label in "10")
+    pool = harmless[:9700] + abusive[:300]
+    scores = khichdi.load("ready:abuse").predict_proba([row["text"] for row in pool])[:, 0]
+    nearest = [pool[at] for at in abs(scores - 0.5).argsort()[:1000]]
+    labels = ["abusive" if row["label"] == "0" else "not-abusive" for row in nearest]
+    model = Classifier(start_from="ready:abuse").fit([row["text"] for row in nearest], labels)
+    assert model.predict(["tu chutiya hai madarchod", "good morning bhai"]).tolist() == ["abusive", "not-abusive"]
+
+
+@pytest.fixture(scope="module")
+def noise():
+    """Rows whose labels can be remembered and not predicted, and a model of the first 200."""
+    random = np.random.default_rng(0)
+    texts = ["".join(random.choice(list("abdeiklmnorstu"), 12)) for _ in range(300)]
+    labels = random.choice(["bad", "good"], 300).tolist()
+    with warnings.catch_warnings(action="ignore"):
+        return texts, labels, Classifier("fast").fit(texts[:200], labels[:200])
+
+
+def test_rows_that_the_starting_model_saw_are_not_scored(noise):
+    texts, labels, source = noise
+    with pytest.warns(UserWarning, match="trained on 200 of the 200 rows"):
+        assert np.isnan(Classifier(start_from=source).fit(texts[:200], labels[:200]).held_out_score_)
+    with pytest.warns(UserWarning) as notes:  # noqa: PT030
+        assert Classifier(start_from=source).fit(texts, labels).held_out_score_ < 0.62
+    assert "trained on 200 of the 300 rows" in str(notes[0].message)
+
+
+def test_nor_are_they_as_dev_rows_or_in_folds(noise, invoke, tmp_path):
+    texts, labels, source = noise
+    source.save(tmp_path / "source")
+    for name, part in {"seen": slice(200), "new": slice(200, 260), "dev": slice(100, 300)}.items():
+        with (tmp_path / f"{name}.csv").open("w", newline="") as file:
+            csv.writer(file).writerows([("text", "label"), *zip(texts[part], labels[part], strict=True)])
+    command = main, "train", "--from", tmp_path / "source", "--out", tmp_path / "model"
+    assert "trained on all these" in invoke(*command, tmp_path / "seen.csv", "--folds", 2)[0]
+    assert "100 dev rows" in invoke(*command, tmp_path / "new.csv", "--dev", tmp_path / "dev.csv")[1]
+
+
+def test_the_task_keeps_the_starting_models_name(invoke, tmp_path):
+    lines = [f"tu harami hai {n},abusive\nkal milte hain {n},not-abusive" for n in "abcde"]
+    (file := tmp_path / "rows.csv").write_text("\n".join(["text,verdict", *lines]))
+    assert invoke(main, "train", file, "--dev", file, "--from", "ready:abuse", "--out", tmp_path / "mine")[0] == 0
+    assert invoke(main, "predict", tmp_path / "mine", file)[1].startswith("text,verdict,abuse_pred,")
+
+
+def test_the_folder_spells_no_rare_word_of_the_new_rows(hindi, tmp_path):
+    texts, labels = rows(20, 2, bengali=True)
+    texts[0] += " হারামিরা 9876543210"
+    Classifier(start_from=hindi).fit(texts, labels).save(tmp_path)
+    description = json.dumps(json.loads((tmp_path / "model.json").read_bytes()), ensure_ascii=False)
+    assert "খারাপ" in description
+    assert "হারামিরা" not in description
+    assert "9876543210" not in description

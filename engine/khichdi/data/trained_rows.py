@@ -1,4 +1,4 @@
-"""Which texts a model was trained on, remembered in a bounded space and without the texts."""
+"""Which texts a model was trained on, remembered without the texts."""
 
 import zlib
 from collections.abc import Sequence
@@ -9,20 +9,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 USUAL_OVERLAP = 0.1  # new rows repeat short comments, such as "super", up to about this often
-_MOST = 16_384
 _TOP = 2**32 - 1
 _LEAST_COPIES = 3
 
 
 @dataclass(frozen=True)
 class TrainedRows:
-    """The lowest hashes of the texts. Other texts whose hashes are as low are a fair sample, which can be looked up."""
+    """The texts' hashes. An older folder may have only the lowest, which tell of a fair sample of any other texts."""
 
     hashes: NDArray[np.uint32]  # sorted; the last is the limit, under which every training text's hash is kept
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> Self:
-        return cls(np.unique(np.append(_hashes(texts), np.uint32(_TOP)))[:_MOST])
+        return cls(np.unique(np.append(_hashes(texts), np.uint32(_TOP))))
+
+    def may_hold(self, texts: Sequence[str]) -> NDArray[np.bool_]:
+        """For each text. Where only a sample was kept, and many of it are here, the rest are suspect too."""
+        hashes = _hashes(texts)
+        is_held = np.isin(hashes, self.hashes)
+        is_beyond_sample = hashes > self.hashes[-1]
+        return is_held | is_beyond_sample if self.share_of(texts) else is_held
 
     def share_of(self, texts: Sequence[str]) -> float:
         """The share of these that were trained on, or 0 if it is no more than new rows would have."""

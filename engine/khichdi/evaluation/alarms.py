@@ -1,6 +1,5 @@
 """False alarms and misses: which classes count as an alarm, and how often one is wrongly given or withheld."""
 
-import re
 from collections.abc import Sequence
 from itertools import compress
 from typing import NamedTuple, Self
@@ -10,14 +9,11 @@ from numpy.typing import NDArray
 from scipy.special import betaincinv
 
 from khichdi.data.examples import key_of
+from khichdi.data.harmless import says_harmless, says_no
 from khichdi.data.tasks import PRESENT
 from khichdi.errors import InputError, list_some
 from khichdi.evaluation.outcomes import Interval
 from khichdi.evaluation.set_scorecard import Card
-
-_HARMLESS = re.compile(
-    r"not|no|none|false|ok|normal|clean|safe|benign|ham|(not|non|no)[ _-]?(hat|offens|abus|toxic|spam|hostil|misog).*"
-)
 
 
 class Share(NamedTuple):
@@ -50,7 +46,7 @@ class Alarm(NamedTuple):
         keys, is_multi = list(map(key_of, card.labels)), card.targets.ndim == 2
         is_positive, is_guess = np.isin(keys, list(map(key_of, wanted))), False
         if not is_positive.any():
-            is_harmless = np.array([not is_multi and bool(_HARMLESS.fullmatch(key)) for key in keys])
+            is_harmless = np.array([not is_multi and (says_harmless(key) or says_no(key)) for key in keys])
             is_guess = not (is_multi or is_harmless.any())
             is_positive = np.arange(len(keys)) != card.confusion.support.argmax() if is_guess else ~is_harmless
         due, given = (

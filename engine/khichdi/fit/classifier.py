@@ -28,7 +28,7 @@ from khichdi.model.ensemble import Ensemble
 from khichdi.model.model import Model
 from khichdi.model.scorers import Scorer
 from khichdi.settings import Settings
-from khichdi.text import FIRST_RULES
+from khichdi.text import rules_of
 from khichdi.text.scripts import NO_SCRIPT, SCRIPTS, main_scripts
 
 _Trained = tuple[Ensemble, HeldOut]
@@ -116,7 +116,7 @@ def _train_preset(data: TrainingData, settings: Settings, run: Run) -> tuple[_Tr
     train = partial(train_ngrams, examples, folds, settings, threads=most_threads() // side_by_side)
     with ThreadPoolExecutor(side_by_side) as pool:  # word vectors train on one thread, and leave the rest to these
         written = pool.submit(train)
-        sounds = pool.submit(train, by_sound=True) if settings.text_rules > FIRST_RULES else None
+        sounds = pool.submit(train, by_sound=True) if rules_of(settings.text_rules).has_sound_keys else None
         if settings.preset == "fast":
             return alone(*written.result()), alone(*sounds.result()) if sounds else None
         from khichdi.fit.networks import train_by_folds

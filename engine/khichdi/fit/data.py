@@ -1,11 +1,12 @@
 """What a classifier is trained from, checked and cut into folds."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from khichdi.data.examples import NO_LABEL, Examples, key_of, list_some
 from khichdi.data.folds import FOLDS, assign_folds
@@ -13,6 +14,7 @@ from khichdi.data.tasks import groups_of
 from khichdi.data.trained_rows import USUAL_OVERLAP
 from khichdi.data.weights import relative
 from khichdi.errors import InputError
+from khichdi.fit.continued_tasks import with_continued_names
 from khichdi.fit.identities import shuffle_identities
 from khichdi.model.model import Model
 from khichdi.settings import Settings
@@ -31,6 +33,14 @@ class TrainingData:
     tagger: "Tags | None" = None
     source: Model | None = None  # the model to start from
     dev_name: str = "dev"
+    # Of the examples, once they are checked. The starting model's scores of such rows are too good to learn from.
+    is_seen_by_source: NDArray[np.bool_] = field(default_factory=lambda: np.empty(0, np.bool_))
+    seen_dev_rows: int = 0  # how many were left out for that
+
+    @property
+    def seen_share(self) -> float:
+        """With no labels, all that is learned comes from the starting model."""
+        return float(self.is_seen_by_source.mean()) if self.examples.texts else 1.0
 
     def checked(self, settings: Settings) -> Self:
         """With the rows that have no label among the unlabelled texts, and with dev rows if a backbone needs them."""
@@ -45,7 +55,18 @@ class TrainingData:
         labelled, rest = (self.examples.subset(np.flatnonzero(rows)) for rows in (has_label, ~has_label))
         labelled = replace(labelled, weights=relative(labelled.weights))
         data = replace(self, examples=labelled, unlabelled=[*self.unlabelled, *rest.texts])
-        return data._with_dev(settings) if settings.backbone else data
+        return data._with_dev(settings) if settings.backbone else data._with_seen_rows_marked()
+
+    def with_continued_names(self) -> Self:
+        """A task with the classes of one of the starting model's takes its name."""
+        if not self.source:
+            return self
+        tasks = with_continued_names(self.examples.tasks, self.source.tasks)
+        dev = self.dev
+        if dev:  # it may have classes that training lacks
+            pairs = zip(tasks, dev.tasks, strict=True)
+            dev = replace(dev, tasks=[replace(task, labels=dev_task.labels) for task, dev_task in pairs])
+        return replace(self, examples=replace(self.examples, tasks=tasks), dev=dev)
 
     def with_identities_shuffled(self, seed: int) -> Self:
         """The dev rows stay as they are."""
@@ -64,6 +85,11 @@ class TrainingData:
             if group.is_multi and 0 < len(lost) < len(group.labels):
                 yield f"No row has {list_some(lost)} of the starting model, so the new model never predicts that"
         yield from self._group_warnings()
+        if seen := int(self.is_seen_by_source.sum()):
+            rows = len(self.examples.texts)
+            yield f"The starting model was trained on {seen:,} of the {rows:,} rows: they are learned from, not scored"
+        if self.seen_dev_rows:
+            yield f"The starting model was trained on {self.seen_dev_rows:,} of the dev rows: they are left out"
         if self.dev:
             copies = sum(map(set(self.examples.texts).__contains__, self.dev.texts))
             if copies > USUAL_OVERLAP * len(self.dev.texts):
@@ -77,6 +103,14 @@ class TrainingData:
             yield f"Only {len(groups)} groups can be held out in turn, so the scores and the calibration are rough"
         if self.dev and (shared := sorted(groups.intersection(self.dev.groups))):
             yield f"The dev rows share groups with training, which inflates the scores: {list_some(shared)}"
+
+    def _with_seen_rows_marked(self) -> Self:
+        data = replace(self, is_seen_by_source=seen_by(self.source, self.examples.texts))
+        if not self.dev:
+            return data
+        is_seen = seen_by(self.source, self.dev.texts)
+        dev = None if is_seen.all() else self.dev.subset(np.flatnonzero(~is_seen))
+        return replace(data, dev=dev, seen_dev_rows=int(is_seen.sum()))
 
     def _with_dev(self, settings: Settings) -> Self:
         data, rows = self, self.examples
@@ -103,6 +137,16 @@ def folds_of(examples: Examples, settings: Settings, count: int = FOLDS) -> np.n
             raise InputError(f"every row is in the group {examples.groups[0]!r}, so no row can be held out")
         raise InputError("every row has the same text, so there is nothing to learn: is it the right column?")
     return folds
+
+
+def seen_by(model: Model | None, texts: Sequence[str]) -> NDArray[np.bool_]:
+    """For each text, whether the model, or one that it started from, may have been trained on it."""
+    is_seen = np.zeros(len(texts), np.bool_)
+    while model:
+        if model.trained_rows:
+            is_seen |= model.trained_rows.may_hold(texts)
+        model = model.source
+    return is_seen
 
 
 def with_source_tasks(examples: Examples, source: Model | None) -> Examples:

@@ -39,22 +39,23 @@ class OutputFit:
         self._training, self._at, self._held_out, self._settings = training, at, held_out, settings
         self._task, self._own = training.tasks[at], training.columns_of(at)
         self._labelled = np.random.default_rng(settings.seed).permutation(held_out.known(at, len(self._task.labels)))
+        self._has_labels = len(self._labelled) > 0
         self._plain = Calibration.plain(held_out.scores.shape[2], self._own)
-        self.output = self._output_of(self._calibration(self._labelled) if training.texts else self._plain)
+        self.output = self._output_of(self._calibration(self._labelled) if self._has_labels else self._plain)
 
     def adjusted(self, dev: HeldOut) -> Output:
         """With its calibration moved toward these rows."""
         if not len(known := dev.known(self._at, len(self._task.labels))):
             return self.output
         calibration = self.output.calibration.adjusted(dev.scores[known], dev.examples.targets[known, self._at])
-        return self._output_of(calibration) if self._training.texts else replace(self.output, calibration=calibration)
+        return self._output_of(calibration) if self._has_labels else replace(self.output, calibration=calibration)
 
     def scorecard(self, dev: Examples | None, on_dev: Predictions | None, trained_share: float) -> Scorecard | None:
         """On rows that neither the scorers nor the calibration had seen: the dev rows, or else each fold in turn."""
         majority = int(self._training.counts(self._at).argmax()) if self._training.texts else None
         if dev and on_dev and (dev.targets[:, self._at] != NO_LABEL).any():
             return Scorecard.of(dev, self._at, *on_dev, majority=majority, source="dev", trained_share=trained_share)
-        if not self._training.texts:
+        if not self._has_labels:
             return None
         examples, scores, name, folds = self._held_out
         probabilities = np.empty((len(scores), len(self._task.labels)), np.float32)
@@ -81,11 +82,12 @@ class OutputFit:
 
     def _output_of(self, calibration: Calibration) -> Output:
         scores = self._held_out.scores
-        probabilities = calibration.probabilities(scores[self._labelled] if self._training.texts else scores)
+        probabilities = calibration.probabilities(scores[self._labelled] if self._has_labels else scores)
         metric, only = self._settings.metric, PRESENT if isinstance(self._task, LabelTask) else None
         if only and self._training.texts and self._training.counts(self._at)[only] < FOLDS:
             metric = "accuracy"  # the best F1 of a label that was not learned is to give it to every row
-        return Output(self._task, calibration, Decision.fit(probabilities, metric, self._weights(self._labelled), only))
+        weights = self._weights(self._labelled) if self._has_labels else None
+        return Output(self._task, calibration, Decision.fit(probabilities, metric, weights, only))
 
     def _weights(self, rows: NDArray[np.int64]) -> NDArray | None:
         weights = self._held_out.examples.weights

@@ -11,7 +11,7 @@ from khichdi.errors import InputError
 from khichdi.evaluation.set_scorecard import Card
 from khichdi.evaluation.systems import scorecards
 from khichdi.fit.classifier import Fitted, fit_classifier
-from khichdi.fit.data import TrainingData, folds_of
+from khichdi.fit.data import TrainingData, folds_of, seen_by
 from khichdi.fit.run import Run
 from khichdi.settings import Settings
 
@@ -31,6 +31,10 @@ class Repeats:
             raise InputError("--folds needs labelled rows to hold out")
         if self.seeds > 1 and not (self.data.examples.has_labels or self.data.dev):
             raise InputError("--seeds needs labelled rows to score on: give --dev")
+        if self.folds and not self._is_new().any():
+            raise InputError("--folds needs labelled rows to hold out, and the starting model was trained on all these")
+        if self.seeds > 1 and not self._is_new().any() and not self.data.dev:
+            raise InputError("--seeds needs rows that the starting model was not trained on: give --dev")
         if self.folds and (found := int(self._folds(self.settings).max()) + 1) < self.folds:
             units = "groups" if self.data.examples.groups else "different labelled texts"
             raise InputError(f"{self.folds} folds need as many {units}, and there are {found}: give fewer --folds")
@@ -54,10 +58,15 @@ class Repeats:
                 runs.append(fit_classifier(self.data, settings, _QUIET).scorecards)
         return runs if self.folds else [fitted.scorecards, *runs]
 
-    def _folds(self, settings: Settings) -> np.ndarray:
-        """A row with no label is in no fold."""
+    def _is_new(self) -> np.ndarray:
+        """For each row, whether it has a label, and is new to the starting model."""
         rows = self.data.examples
-        labelled, folds = np.flatnonzero((rows.targets != NO_LABEL).any(1)), np.full(len(rows.texts), -1)
+        return (rows.targets != NO_LABEL).any(1) & ~seen_by(self.data.source, rows.texts)
+
+    def _folds(self, settings: Settings) -> np.ndarray:
+        """A row that cannot be scored is in no fold."""
+        rows = self.data.examples
+        labelled, folds = np.flatnonzero(self._is_new()), np.full(len(rows.texts), -1)
         folds[labelled] = folds_of(rows.subset(labelled), settings, self.folds or 1)
         return folds
 

@@ -1,17 +1,18 @@
-"""Training from few labels or none: raw text, and a model of a related language, stand in for the rest."""
+"""Transfer and self-training: a linear model that learns from a few labels, raw texts, and perhaps a starting model."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, compress
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.console import note
-from khichdi.data.examples import NO_LABEL, Examples, Task, key_of, list_some
+from khichdi.data.examples import NO_LABEL, Examples
 from khichdi.errors import InputError
+from khichdi.fit.blending import Blend
+from khichdi.fit.continued_tasks import continued_by, notes_on
 from khichdi.fit.data import TrainingData, folds_of
 from khichdi.fit.outputs import HeldOut
 from khichdi.fit.run import Run
@@ -22,68 +23,96 @@ from khichdi.model.model import Model
 from khichdi.model.transfer_scorer import Bridge, TransferScorer
 from khichdi.settings import Settings
 from khichdi.text.scripts import is_outside
+from khichdi.text.storable import storable_words
 from khichdi.text.tokens import tokenize_all
 
 MOST_RAW_TEXTS, LEAST_RAW_TEXTS = 20_000, 200
 _MOST_WORDS = 20_000
+_LEAST_TRUST = 0.25
 
 
 def train_transfer(data: TrainingData, settings: Settings, run: Run) -> tuple[TrainingData, Ensemble, HeldOut]:
-    """With no source model, this is self-training alone. Also gives the data back, with the raw texts that count."""
-    examples, labelled, folds = data.examples, len(data.examples.texts), folds_of(data.examples, settings)
-    # A raw copy of a held-out row would inflate its score.
-    held = set(chain(examples.texts, data.dev.texts if data.dev else []))
-    data = replace(
-        data, unlabelled=[text for text in dict.fromkeys(data.unlabelled) if text.strip() and text not in held]
-    )
-    if len(data.unlabelled) < LEAST_RAW_TEXTS and not (data.source and labelled):
-        raise InputError(
-            f"self-training needs at least {LEAST_RAW_TEXTS} distinct unlabelled texts, not {len(data.unlabelled)}"
-        )
+    """With no starting model, this is self-training alone. Also gives the data back, with the raw texts that count."""
+    data = _with_distinct_raw_texts(data)
     for warning in _warnings(data):
         run.warn(warning)
-    raw = np.random.default_rng(settings.seed).permutation(len(data.unlabelled))[:MOST_RAW_TEXTS]
-    texts = examples.texts + [data.unlabelled[row] for row in raw if len(raw) >= LEAST_RAW_TEXTS]
+    examples, folds = data.examples, folds_of(data.examples, settings)
+    raw_texts = _sample(data, settings)
     if run.verbose:
-        note(f"Training on {labelled:,} labelled and {len(texts) - labelled:,} unlabelled texts")
+        note(f"Training on {len(examples.texts):,} labelled and {len(raw_texts):,} unlabelled texts")
 
-    fit = _self_training(texts, examples, data.source, settings)
-    scorer, logits = fit(np.ones(labelled, bool))
-    for fold in np.unique(folds):
-        logits[:labelled][folds == fold] = fit(folds != fold)[1][:labelled][folds == fold]
-    # With no labels, the raw texts' scores are all that the decision rule can be fitted on.
-    return (
-        data,
-        Ensemble({"transfer": scorer}),
-        HeldOut(examples, logits[: labelled or None, None], "cross-validated", folds),
-    )
-
-
-def _self_training(
-    texts: list[str], examples: Examples, model: Model | None, settings: Settings
-) -> Callable[[NDArray[np.bool_]], tuple[TransferScorer, NDArray]]:
-    """A function from a choice of the labelled rows, which are the first texts, to a scorer and every text's logits."""
-    counts = Counter(chain.from_iterable(tokenize_all(texts, rules=settings.text_rules)))
-    words = [word for word, _ in counts.most_common(_MOST_WORDS)]
-    source = Bridge.for_words(model, words) if model else None
-    logits = source.logits(texts) if source else np.empty((len(texts), 0), np.float32)
-    trust = _trust(model, texts, counts) if model else 0
-    matches = (_match(task, model) for task in examples.tasks)
-    by_task = [SourceScores(logits, match.columns if match else None, trust) for match in matches]
+    texts = examples.texts + raw_texts
+    tokens = list(tokenize_all(texts, rules=settings.text_rules))
+    counts = Counter(chain.from_iterable(tokens))
+    commonest = [word for word, _ in counts.most_common(_MOST_WORDS)]
+    bridge = Bridge.for_words(data.source, commonest) if data.source else None
+    source_logits = bridge.logits(texts) if bridge else np.empty((len(texts), 0), np.float32)
+    trust = _trust(data.source, texts, counts) if data.source else 0.0
     matrix = FeatureMatrix(texts, settings, sum(len(task.labels) for task in examples.tasks))
-    trainer, features = SelfTrainer(matrix, settings.seed, examples.weights), matrix.values.shape[1]
-    is_raw = np.arange(len(texts)) >= len(examples.texts)
+    trainer = SelfTrainer(matrix, settings.seed, examples.weights)
+    held_out = _without_labels(examples, data.is_seen_by_source)
 
-    def fit(rows: NDArray[np.bool_]) -> tuple[TransferScorer, NDArray]:
-        targets = np.full((len(texts), len(examples.tasks)), NO_LABEL)
-        targets[: len(rows)][rows] = examples.targets[rows]
-        tasks = zip(targets.T, examples.tasks, by_task, strict=True)
-        fitted = (trainer.fit(own, is_raw, len(task.labels), scores) for own, task, scores in tasks)
-        weights, bias = (np.hstack(part, dtype=np.float32) for part in zip(*fitted, strict=True))
-        scorer = TransferScorer(matrix.scorer(weights[:features], bias), source, weights[features:], words)
-        return scorer, matrix.values @ weights[:features] + logits @ scorer.head + bias
+    weights, biases, heads, logits = [], [], [], []
+    for at, task in enumerate(examples.tasks):
+        labelled_logits, continued = source_logits[: len(examples.texts)], None
+        if data.source:
+            continued = continued_by(task, examples.targets[:, at], data.source.tasks, labelled_logits)
+            for message in notes_on(task, continued, data.source.tasks):
+                run.warn(message)
+        source = SourceScores(source_logits, continued.columns if continued else None, trust)
+        linear = trainer.fit_with_folds(examples.targets[:, at], len(task.labels), source, folds)
+        blend = _blend(held_out, at, source, linear.logits, data.seen_share)
+        weights.append(blend.ngram_weight * linear.weights)
+        biases.append(blend.ngram_weight * linear.bias + blend.bias)
+        heads.append(blend.head)
+        logits.append(blend.logits(source_logits, linear.logits))
 
-    return fit
+    ngrams = matrix.scorer(np.hstack(weights, dtype=np.float32), np.hstack(biases, dtype=np.float32))
+    scorer = TransferScorer(ngrams, bridge, np.hstack(heads, dtype=np.float32), storable_words(tokens)[:_MOST_WORDS])
+    # With no labels, the raw texts' scores are all that the decision rule can be fitted on.
+    scores = np.hstack(logits, dtype=np.float32)[: len(examples.texts) or None, None]
+    return data, Ensemble({"transfer": scorer}), HeldOut(held_out, scores, "cross-validated", folds)
+
+
+def _with_distinct_raw_texts(data: TrainingData) -> TrainingData:
+    """A raw copy of a held-out row would inflate its score."""
+    labelled = set(chain(data.examples.texts, data.dev.texts if data.dev else []))
+    raw_texts = [text for text in dict.fromkeys(data.unlabelled) if text.strip() and text not in labelled]
+    if len(raw_texts) < LEAST_RAW_TEXTS and not (data.source and data.examples.texts):
+        raise InputError(
+            f"self-training needs at least {LEAST_RAW_TEXTS} distinct unlabelled texts, not {len(raw_texts)}"
+        )
+    return replace(data, unlabelled=raw_texts)
+
+
+def _sample(data: TrainingData, settings: Settings) -> list[str]:
+    if len(data.unlabelled) < LEAST_RAW_TEXTS:
+        return []
+    rows = np.random.default_rng(settings.seed).permutation(len(data.unlabelled))
+    return [data.unlabelled[row] for row in rows[:MOST_RAW_TEXTS]]
+
+
+def _without_labels(examples: Examples, rows: NDArray[np.bool_]) -> Examples:
+    return replace(examples, targets=np.where(rows[:, None], NO_LABEL, examples.targets))
+
+
+def _blend(held_out: Examples, task: int, source: SourceScores, ngram_logits: NDArray, seen_share: float) -> Blend:
+    if not source.logits.size:
+        return Blend.of_ngrams_alone(classes=ngram_logits.shape[1])
+    rows = np.flatnonzero(held_out.targets[:, task] != NO_LABEL)
+    usual_weight = 1 - seen_share / 2  # what both models learned must not count twice
+    # Through raw texts, the n-grams take over what a starting model of another language has to give.
+    has_raw_texts = len(ngram_logits) > len(held_out.texts)
+    trust = max(source.trust, _LEAST_TRUST) if has_raw_texts else 1.0
+    return Blend.fit(
+        source.logits[rows],
+        ngram_logits[rows],
+        held_out.targets[rows, task],
+        row_weights=None if held_out.weights is None else held_out.weights[rows],
+        continued=source.columns,
+        usual_source_weight=usual_weight * trust,
+        usual_ngram_weight=usual_weight,
+    )
 
 
 def _trust(source: Model, texts: list[str], counts: Counter[str]) -> float:
@@ -101,34 +130,9 @@ def _warnings(data: TrainingData) -> Iterator[str]:
         yield f"Self-training takes a sample of {MOST_RAW_TEXTS:,} of the {len(data.unlabelled):,} unlabelled texts"
     elif 0 < len(data.unlabelled) < LEAST_RAW_TEXTS:
         yield f"The unlabelled texts are not used, as self-training needs {LEAST_RAW_TEXTS}"
-    if not (source := data.source):
+    if not data.source:
         return
-    if source.rules:
+    if data.source.rules:
         yield "The starting model's rules do not carry over: `khichdi rules NEW --copy-from OLD` copies them"
-    if not source.words and "ngrams" not in source.ensemble:
+    if not data.source.words and "ngrams" not in data.source.ensemble:
         yield "The starting model keeps no list of words, so it gets every text in the text's own script"
-    for task in data.examples.tasks:
-        if not (match := _match(task, source)):
-            theirs = "; ".join(f"{each.name}: {list_some(list(map(repr, each.labels)))}" for each in source.tasks)
-            yield f"{task.name} is learned anew: no one task of the starting model has its labels ({theirs})"
-            continue
-        if match.task.name != task.name:
-            yield f"{task.name} starts from the starting model's {match.task.name}, which has the same labels"
-        if lost := [repr(label) for label in match.task.labels if key_of(label) not in map(key_of, task.labels)]:
-            yield f"{task.name} has no row of {list_some(lost)}, so the new model never predicts that"
-
-
-class _Match(NamedTuple):
-    task: Task
-    columns: list[int]  # where the source scores our classes
-
-
-def _match(task: Task, source: Model | None) -> _Match | None:
-    """The source's task that has all these labels. Of several, only one of the same name counts."""
-    wanted, start, found = list(map(key_of, task.labels)), 0, {}
-    for other in source.tasks if source else []:
-        keys = list(map(key_of, other.labels))
-        if set(wanted) <= set(keys):
-            found[other.name] = _Match(other, [start + keys.index(key) for key in wanted])
-        start += len(keys)
-    return found.popitem()[1] if len(found) == 1 else found.get(task.name)

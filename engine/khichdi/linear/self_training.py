@@ -7,6 +7,7 @@ An SVM on the true labels then weighs these scores.
 
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +24,7 @@ _LEAST_TEXTS = 3  # a rarer n-gram would only repeat its own text's pseudo-label
 _PRIOR_ROWS = 25  # how many labels the source model's scores are worth
 _DENSE_SCALE = 0.2  # of a dense feature, beside a text's n-grams of length 1
 _COST, _EPOCHS = 1.0, 20
-_STUDENT_COST, _STUDENT_DENSE_SCALE = 0.5, 1.0
+_STUDENT_COST = 0.5
 _LOGITS_PER_MARGIN = 2.0
 
 
@@ -36,6 +37,12 @@ class SourceScores:
     trust: float = 0.0  # from 0 to 1: the share of these texts' words that it knows
 
 
+class LinearModel(NamedTuple):
+    weights: NDArray[np.float32]  # (the matrix's features, classes)
+    bias: NDArray[np.float32]  # (classes,)
+    logits: NDArray[np.float32]  # (texts, classes); a labelled text's are from a model that lacked its fold
+
+
 class SelfTrainer:
     def __init__(self, matrix: FeatureMatrix, seed: int, weights: NDArray | None = None) -> None:
         """`weights` are those of the labelled texts, which come first. A raw text counts as 1."""
@@ -46,23 +53,35 @@ class SelfTrainer:
         self._is_common = self._presence.sum(0) >= _LEAST_TEXTS
         self._unit_rows = csr_array(diags_array(np.maximum(self._presence.sum(1), 1) ** -0.5) @ self._presence)
 
-    def fit(
+    def fit_with_folds(
+        self, targets: NDArray[np.int64], classes: int, source: SourceScores, folds: NDArray[np.int64]
+    ) -> LinearModel:
+        """`targets` and `folds` are those of the labelled texts."""
+        values = self._matrix.values
+        is_raw = np.arange(values.shape[0]) >= len(targets)
+        all_targets = np.append(targets, np.full(is_raw.sum(), NO_LABEL))
+        weights, bias = self._fit(all_targets, is_raw, classes, source)
+        logits = values @ weights + bias
+        for fold in np.unique(folds):
+            held = np.flatnonzero(folds == fold)
+            known_targets = all_targets.copy()
+            known_targets[held] = NO_LABEL
+            fold_weights, fold_bias = self._fit(known_targets, is_raw, classes, source)
+            logits[held] = values[held] @ fold_weights + fold_bias
+        return LinearModel(weights, bias, logits)
+
+    def _fit(
         self, targets: NDArray[np.int64], is_raw: NDArray[np.bool_], classes: int, source: SourceScores
     ) -> tuple[NDArray, NDArray]:
         """A linear model of the true labels and the pseudo-labels. Only the raw texts get pseudo-labels.
 
-        Gives logits' weights, (the matrix's features + the source's columns, classes), and their bias.
+        Gives logits' weights, (the matrix's features, classes), and their bias.
         """
         targets = self.pseudo_labels(targets, is_raw, classes, source) if is_raw.any() else targets
-        centre, spread = source.logits.mean(0), np.maximum(source.logits.std(0), 1e-3) / _STUDENT_DENSE_SCALE
         emphasis = 0.1 + 0.9 * _emphasis(self._ratios(targets, classes, everywhere=True), self._matrix.values)
-        dense = (source.logits - centre) / spread
-        weights, bias, _ = self._svms(
-            self._matrix.values, emphasis, dense, _mask(source, classes), targets, _STUDENT_COST
-        )
-        of_dense = weights[len(emphasis) :]
-        of_dense /= spread[:, None]
-        return _LOGITS_PER_MARGIN * weights, _LOGITS_PER_MARGIN * (bias - centre @ of_dense)
+        no_dense, no_mask = np.empty((len(targets), 0)), np.empty((0, classes))
+        weights, bias, _ = self._svms(self._matrix.values, emphasis, no_dense, no_mask, targets, _STUDENT_COST)
+        return _LOGITS_PER_MARGIN * weights, _LOGITS_PER_MARGIN * bias
 
     def pseudo_labels(
         self, targets: NDArray[np.int64], is_raw: NDArray[np.bool_], classes: int, source: SourceScores

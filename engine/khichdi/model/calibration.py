@@ -50,7 +50,7 @@ class Calibration:
 
         def loss(parameters: NDArray) -> tuple[float, NDArray]:
             weights, bias = unpack(parameters)
-            value, errors = _cross_entropy(weights.T @ inputs + bias[:, None], targets, row_weights)
+            value, errors = cross_entropy(weights.T @ inputs + bias[:, None], targets, row_weights)
             cross = inputs @ errors.T
             weight = (cross.reshape(scorers, columns, classes) * direct).sum((1, 2))
             return value, np.concatenate([weight, errors.sum(1), cross.ravel()])
@@ -61,7 +61,7 @@ class Calibration:
         priors = np.repeat([_WEIGHT_SPREAD, _BIAS_SPREAD, cross_spread], sizes)
         # On a handful of rows, held-out scores can point the wrong way by chance.
         floors = np.repeat([_LEAST_WEIGHT, -np.inf, -np.inf], sizes)
-        weights, bias = unpack(_most_probable(loss, means, priors, floors))
+        weights, bias = unpack(most_probable(loss, means, priors, floors))
         weights = (weights.reshape(scorers, columns, classes) / spreads[:, :, None]).reshape(-1, classes)
         return cls(weights.astype(np.float32), (bias - centre.ravel() @ weights).astype(np.float32))
 
@@ -77,12 +77,12 @@ class Calibration:
         logits = self.logits(scores).T.copy()
 
         def loss(parameters: NDArray) -> tuple[float, NDArray]:
-            value, errors = _cross_entropy(logits * parameters[0] + parameters[1:, None], targets, row_weights)
+            value, errors = cross_entropy(logits * parameters[0] + parameters[1:, None], targets, row_weights)
             return value, np.concatenate([[(errors * logits).sum()], errors.sum(1)])
 
         means = np.concatenate([[1], np.zeros_like(self.bias)])
         floors = np.where(means, _LEAST_WEIGHT, -np.inf)
-        best = _most_probable(loss, means, np.full(len(means), spread), floors).astype(np.float32)
+        best = most_probable(loss, means, np.full(len(means), spread), floors).astype(np.float32)
         return replace(self, weights=self.weights * best[0], bias=self.bias * best[0] + best[1:])
 
 
@@ -93,7 +93,7 @@ def softmax(logits: NDArray) -> NDArray:
     return (powers / powers.sum(0)).T
 
 
-def _cross_entropy(logits: NDArray, targets: NDArray, row_weights: NDArray | None) -> tuple[float, NDArray]:
+def cross_entropy(logits: NDArray, targets: NDArray, row_weights: NDArray | None) -> tuple[float, NDArray]:
     """The sum over rows, and its gradient, which overwrites the logits. A target is a class, or a row of probabilities.
 
     logits: (classes, rows), as NumPy is slow with rows of a few numbers.
@@ -115,7 +115,7 @@ def _cross_entropy(logits: NDArray, targets: NDArray, row_weights: NDArray | Non
     return losses.sum(dtype=np.float64), errors
 
 
-def _most_probable(
+def most_probable(
     loss: Callable[[NDArray], tuple[float, NDArray]], means: NDArray, spreads: NDArray, floors: NDArray
 ) -> NDArray:
     """The parameters that minimise the loss under Gaussian priors."""

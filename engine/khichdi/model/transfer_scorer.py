@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from hashlib import blake2b
 from itertools import compress
 from typing import Any, Self
 
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from khichdi.linear.scorer import NgramScorer
 from khichdi.model.model import Model
 from khichdi.settings import DeviceName
-from khichdi.storage.restoring import Arrays, Stored, nested, restored, under
+from khichdi.storage.restoring import Arrays, Stored, check_known, nested, restored, under
 from khichdi.text.bridge import SYLLABLES, main_script, script_of, to_script
 from khichdi.text.scripts import INDIC_SCRIPTS
 from khichdi.text.spelling import spelling_similarities
@@ -32,13 +33,23 @@ def script_of_model(model: Model) -> int | None:
     return main_script(compress(SYLLABLES, model.ensemble["ngrams"].knows(SYLLABLES)))
 
 
+def by_digest(glossary: dict[str, str]) -> dict[str, str]:
+    """Sorted, as the order of reading would spell out sentences."""
+    return dict(sorted((_digest(word), meaning) for word, meaning in glossary.items()))
+
+
+def _digest(word: str) -> str:
+    """Saved models hold these, so they must never change."""
+    return blake2b(word.encode(errors="surrogatepass"), digest_size=8).hexdigest()
+
+
 @dataclass(frozen=True)
 class Bridge:
     """A model that reads other Indic scripts: each word as the nearest that it knows, or else in its own script."""
 
     model: Model
     script: int | None
-    glossary: dict[str, str]
+    glossary: dict[str, str]  # from a foreign word's digest, as the word may be a rare one, to a word of the model's
 
     @classmethod
     def for_words(cls, model: Model, words: Sequence[str]) -> Self:
@@ -51,7 +62,7 @@ class Bridge:
             some = foreign[at : at + _WORDS_AT_ONCE]
             pairs = zip(some, spelling_similarities(some, known), strict=True)
             glossary |= {word: known[row.argmax()] for word, row in pairs if row.max() >= _LEAST_SIMILARITY}
-        return cls(model, script, glossary)
+        return cls(model, script, by_digest(glossary))
 
     def logits(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """(texts, the model's classes of all tasks). Each task's sum to zero."""
@@ -67,7 +78,7 @@ class Bridge:
     def _bridged(self, word: str, written: str) -> str:
         if self.script is None or script_of(word) in (None, self.script):
             return written
-        return self.glossary.get(word) or to_script(word, self.script)
+        return self.glossary.get(_digest(word)) or to_script(word, self.script)
 
 
 @dataclass(frozen=True)
@@ -76,6 +87,7 @@ class TransferScorer:
     source: Bridge | None
     head: NDArray[np.float32]  # (the source's classes of all tasks, ours)
     words: list[str]  # so that another model can start from this one
+    spells_rare_words: bool = False  # as those of older folders do
 
     @property
     def text_rules(self) -> int:
@@ -95,16 +107,23 @@ class TransferScorer:
     def stored(self) -> Stored:
         ngrams, own = self.ngrams.stored()
         description, arrays = {"ngrams": ngrams, "words": self.words, "source": None}, nested("ngrams", own)
+        description["spells_rare_words"] = self.spells_rare_words
         if source := self.source:
             model, own = source.model.stored()
-            description["source"] = {"model": model, "script": source.script, "glossary": source.glossary}
+            description["source"] = {"model": model, "script": source.script, "by_digest": source.glossary}
             arrays |= nested("source", own)
         return description, arrays | {"head": self.head}
 
     @classmethod
-    def restore(cls, arrays: Arrays, *, ngrams: dict[str, Any], words: list[str], source: Any) -> Self:
-        if source:
-            source = restored(
-                Bridge, source | {"model": restored(Model.restore, source["model"], under("source", arrays))}
-            )
-        return cls(restored(NgramScorer.restore, ngrams, under("ngrams", arrays)), source, arrays["head"], words)
+    def restore(
+        cls, arrays: Arrays, *, ngrams: dict[str, Any], words: list[str], source: Any, spells_rare_words: bool = True
+    ) -> Self:
+        bridge = source and restored(_restore_bridge, source, under("source", arrays))
+        linear = restored(NgramScorer.restore, ngrams, under("ngrams", arrays))
+        return cls(linear, bridge, arrays["head"], words, spells_rare_words)
+
+
+def _restore_bridge(arrays: Arrays, *, model: dict[str, Any], script: int | None, **glossaries: Any) -> Bridge:
+    check_known("key", glossaries, ["by_digest", "glossary"])
+    glossary = by_digest(glossaries["glossary"]) if "glossary" in glossaries else glossaries["by_digest"]
+    return Bridge(restored(Model.restore, model, arrays), script, glossary)
