@@ -24,8 +24,10 @@ _SENDER = re.compile(r'(?P<sender>(?:[^"“”„«»\n]|["“„«][^"“”„
 
 class WhatsApp(Export):
     def writes_lines(self, head: Sequence[str], by_name: Format | None) -> bool:
+        if by_name:
+            return False
         stamped = [bool(_layout_of(line)) for line in head]
-        return by_name is None and (stamped[0] or sum(stamped) > len(head) / 2)
+        return stamped[0] or sum(stamped) > len(head) / 2
 
     def read_lines(self, name: str, lines: Iterator[str]) -> Table:
         rows = (_row_of(number, source) for number, source in _entries(lines))
