@@ -62,9 +62,12 @@ def audit(
     opened = open_tagger(tagger) if tagger else None
     sources = sources_of(files, "train", layout, text, labels, LabelMap.parse(renames))
     examples = training_rows(sources, several_tasks=len(labels) > 1, multi_label=multi_label)
+    test_files = []
     if test:
         describe = partial(sources_of, [test], "test", layout_for(layout, file, test), by_number(text))
-        test_rows = raw_rows(describe(), examples.text_column)
+        test_sources = describe()
+        test_files = [source.name for source in test_sources]
+        test_rows = raw_rows(test_sources, examples.text_column)
         with suppress(InputError):  # a test file needs no labels, and the report says when it found none
             own = describe(list(filter(by_number, labels)), LabelMap.parse(renames))
             if (labelled := scoring_rows(own, examples.tasks, examples.text_column)).texts == test_rows.texts:
@@ -77,7 +80,8 @@ def audit(
     except InputError as error:
         note(f"Not looking for wrong labels, as {error}")
         scorecards = []
-    findings = audit(examples, test_rows, scorecards, most)
+    training_files = [source.name for source in sources]
+    findings = audit(examples, test_rows, scorecards, training_files=training_files, test_files=test_files, most=most)
     if opened:
         findings["languages"] = dict(Counter(map(spell, opened.main_languages(examples.texts))).most_common())
     if report:

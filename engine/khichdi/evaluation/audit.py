@@ -14,6 +14,8 @@ from khichdi.data.folds import same_text_groups
 from khichdi.data.labels import NONE
 from khichdi.data.tasks import Group, groups_of
 from khichdi.evaluation.audit_advice import judge_audit
+from khichdi.evaluation.audit_overlap import Match, Overlap, count_labels, describe_rows
+from khichdi.evaluation.scorecard import Mistake
 from khichdi.evaluation.set_scorecard import Card
 from khichdi.text.scanner import Kind
 from khichdi.text.tokens import tokenize_all
@@ -21,75 +23,84 @@ from khichdi.text.tokens import tokenize_all
 _MIXED_SHARE = 0.2  # of a text's words, for a second script to count
 
 
-def audit(examples: Examples, test: Examples | None, scorecards: Sequence[Card], most: int) -> dict[str, Any]:
+def audit(
+    examples: Examples,
+    test: Examples | None,
+    scorecards: Sequence[Card],
+    *,
+    training_files: Sequence[str],
+    test_files: Sequence[str],
+    most: int,
+) -> dict[str, Any]:
     """The findings, ready for JSON. Lists of rows stop at `most`. Scorecards are cross-validated ones."""
-    lengths = np.array([len(words) for words in tokenize_all(examples.texts)])
-    groups = same_text_groups(examples.texts + (test.texts if test else [])).tolist()
+    row_count = len(examples.texts)
+    text_ids = same_text_groups(examples.texts + (test.texts if test else [])).tolist()
     rows_by_text = defaultdict(list)
-    for row, group in enumerate(groups[: len(lengths)]):
-        rows_by_text[group].append(row)
+    for row, text_id in enumerate(text_ids[:row_count]):
+        rows_by_text[text_id].append(row)
     repeated = sorted((rows for rows in rows_by_text.values() if len(rows) > 1), key=len, reverse=True)
-    mistakes = {card.task: card.mistakes(len(lengths)) for card in scorecards}
-    shared = [(row, rows_by_text[group]) for row, group in enumerate(groups[len(lengths) :]) if group in rows_by_text]
-
-    def describe(rows: list[int], of: Examples = examples) -> dict[str, Any]:
-        sources = [of.sources[row] for row in rows] if of.sources else None
-        return _without_none({"text": of.texts[rows[0]], "lines": [of.lines[row] for row in rows], "sources": sources})
-
-    def against_test(task: Group, test: Examples) -> dict[str, Any]:
-        """The test rows with a label that no training row of the same text has."""
-        (own,) = (each for each in groups_of(test.tasks) if each.name == task.name)  # it may have more labels
-        found = [
-            describe([row], test) | {"label": label, "training_labels": Counter(learned)}
-            for row, rows in shared
-            for label in own.answers(_labelled(test.targets[[row], own.at]))
-            if (learned := task.answers(_labelled(examples.targets[rows, task.at]))) and label not in learned
-        ]
-        return {"test_conflicts": {"rows": len(found), "examples": found[:most]}}
-
-    def task_findings(task: Group) -> dict[str, Any]:
-        votes = [Counter(task.answers(_labelled(examples.targets[rows, task.at]))) for rows in repeated]
-        conflicts = [
-            describe(rows) | {"labels": each} for rows, each in zip(repeated, votes, strict=True) if len(each) > 1
-        ]
-        return {
-            "classes": _classes(examples, task),
-            "unlabelled": int((examples.targets[:, task.at.start] == NO_LABEL).sum()),
-            "conflicts": {"texts": len(conflicts), "examples": conflicts[:most]},
-            "suspects": [_without_none(each._asdict()) for each in mistakes.get(task.name, [])[:most]],
-            "disputed_rows": len(mistakes.get(task.name, [])),
-        } | (against_test(task, test) if test and test.has_labels else {})
-
-    findings = {
-        "rows": len(lengths),
+    mistakes = {card.task: card.mistakes(row_count) for card in scorecards}
+    tasks = groups_of(examples.tasks)
+    findings: dict[str, Any] = {
+        "rows": row_count,
         "scripts": dict(Counter(map(_scripts, tokenize_all(examples.texts, {Kind.WORD}))).most_common()),
-        "words": {
-            "median": float(np.median(lengths)),
-            "95th_percentile": float(np.quantile(lengths, 0.95, method="higher")),
-            "longest": int(lengths.max()),
-            "rows_with_none": int((lengths == 0).sum()),
-        },
+        "words": _lengths(examples.texts),
         "duplicates": {
-            "rows": len(lengths) - len(rows_by_text),
+            "rows": row_count - len(rows_by_text),
             "texts": len(repeated),
-            "examples": list(map(describe, repeated[:most])),
+            "examples": [describe_rows(examples, rows) for rows in repeated[:most]],
         },
-        "tasks": {task.name: task_findings(task) for task in groups_of(examples.tasks)},
+        "tasks": {task.name: _labels(examples, task, repeated, mistakes.get(task.name, []), most) for task in tasks},
     }
     if examples.sources:
-        sources = np.array(examples.sources, object)
-        parts = {name: examples.subset(np.flatnonzero(sources == name)) for name in dict.fromkeys(examples.sources)}
-        findings["sources"] = {
-            name: {
-                "rows": len(part.texts),
-                "classes": {task.name: _classes(part, task) for task in groups_of(part.tasks)},
-            }
-            for name, part in parts.items()
-        }
+        findings["sources"] = _sources(examples)
     if test:
-        listed = [describe([row], test) for row, _ in shared[:most]]
-        findings["overlap"] = {"test_rows": len(test.texts), "rows": len(shared), "examples": listed}
+        test_ids = enumerate(text_ids[row_count:])
+        matches = [Match(row, rows_by_text[text_id]) for row, text_id in test_ids if text_id in rows_by_text]
+        overlap = Overlap(training=examples, test=test, matches=matches)
+        findings["overlap"] = overlap.findings(training_files=training_files, test_files=test_files, most=most)
+        if test.has_labels:
+            for task in tasks:
+                findings["tasks"][task.name]["test_conflicts"] = overlap.conflicts(task, most)
     return findings | judge_audit(findings, scorecards).as_json()
+
+
+def _lengths(texts: Sequence[str]) -> dict[str, float]:
+    lengths = np.array([len(words) for words in tokenize_all(texts)])
+    return {
+        "median": float(np.median(lengths)),
+        "95th_percentile": float(np.quantile(lengths, 0.95, method="higher")),
+        "longest": int(lengths.max()),
+        "rows_with_none": int((lengths == 0).sum()),
+    }
+
+
+def _labels(
+    examples: Examples, task: Group, repeated: Sequence[list[int]], mistakes: Sequence[Mistake], most: int
+) -> dict[str, Any]:
+    """`repeated` has the rows of each text that occurs more than once."""
+    conflicts = []
+    for rows in repeated:
+        labels = count_labels(examples, task, rows)
+        if len(labels) > 1:
+            conflicts.append(describe_rows(examples, rows) | {"labels": labels})
+    return {
+        "classes": _classes(examples, task),
+        "unlabelled": int((examples.targets[:, task.at.start] == NO_LABEL).sum()),
+        "conflicts": {"texts": len(conflicts), "examples": conflicts[:most]},
+        "suspects": [_without_none(mistake._asdict()) for mistake in mistakes[:most]],
+        "disputed_rows": len(mistakes),
+    }
+
+
+def _sources(examples: Examples) -> dict[str, Any]:
+    source_of_row = np.array(examples.sources, object)
+    findings = {}
+    for name in dict.fromkeys(examples.sources):
+        part = examples.subset(np.flatnonzero(source_of_row == name))
+        classes = {task.name: _classes(part, task) for task in groups_of(part.tasks)}
+        findings[name] = {"rows": len(part.texts), "classes": classes}
+    return findings
 
 
 def _classes(examples: Examples, task: Group) -> dict[str, int]:

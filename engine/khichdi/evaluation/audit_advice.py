@@ -11,7 +11,6 @@ from khichdi.evaluation.verdict import Verdict, shuffled_warnings
 
 _FEW_ROWS = 20  # of a class
 ADVICE = {
-    "overlap": "Take those rows out of the training file, as they raise a test score.",
     "test_conflicts": "Decide which label is right: a model that learned these rows gets them wrong in the test.",
     "conflicts": "Give each of those texts one label, or drop it.",
     "duplicates": "Keep one copy of each, unless new comments repeat as often.",
@@ -25,27 +24,34 @@ ADVICE = {
 
 def judge_audit(findings: Mapping[str, Any], cards: Sequence[Card]) -> Verdict:
     """The cards are cross-validated ones."""
-    unlearnable = [(each, "unlearnable") for card in cards for each in shuffled_warnings(card)]
+    unlearnable = [(fault, ADVICE["unlearnable"]) for card in cards for fault in shuffled_warnings(card)]
     if not (faults := [*unlearnable, *_faults(findings)]):
         return Verdict("Nothing was found that must be mended.", "Read any rows listed below, then train.")
     count = "one thing" if len(faults) == 1 else f"{len(faults)} things"
-    warnings = [f"{fault}. {ADVICE[kind]}" for fault, kind in faults]
+    warnings = [f"{fault}. {advice}" for fault, advice in faults]
     return Verdict(f"Look at {count} before you train on these rows.", "Work down the warnings, in order.", warnings)
 
 
+def overlap_advice(overlap: Mapping[str, Any]) -> str:
+    count = overlap["training_rows"]
+    rows = "the matching row" if count == 1 else f"the {count:,} matching rows"
+    return f"Take {rows} out of {list_some(overlap['training_files'])}, or the test score will mislead."
+
+
 def _faults(findings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    """Each with the name of its advice, the gravest first."""
+    """Each with its advice, the gravest first."""
     if (overlap := findings.get("overlap")) and overlap["rows"]:
-        yield f"Test rows that are also in training: {overlap['rows']:,} of {overlap['test_rows']:,}", "overlap"
+        fault = f"Test rows that are also in training: {overlap['rows']:,} of {overlap['test_rows']:,}"
+        yield fault, overlap_advice(overlap)
     for name, task in findings["tasks"].items():
         if rows := task.get("test_conflicts", {}).get("rows"):
-            yield f"{name}: test rows whose text has another label in training: {rows:,}", "test_conflicts"
+            yield f"{name}: test rows whose text has another label in training: {rows:,}", ADVICE["test_conflicts"]
         if texts := task["conflicts"]["texts"]:
-            yield f"{name}: texts with more than one label: {texts:,}", "conflicts"
+            yield f"{name}: texts with more than one label: {texts:,}", ADVICE["conflicts"]
         counts = task["classes"].items()
         if rare := [f"{label!r} ({rows})" for label, rows in counts if rows < _FEW_ROWS and (rows or label != NONE)]:
-            yield f"{name}: under {_FEW_ROWS} rows have {list_some(rare)}", "rare"
+            yield f"{name}: under {_FEW_ROWS} rows have {list_some(rare)}", ADVICE["rare"]
     if (rows := findings["duplicates"]["rows"]) > USUAL_OVERLAP * findings["rows"]:
-        yield f"Rows that repeat an earlier one: {rows:,} of {findings['rows']:,}", "duplicates"
+        yield f"Rows that repeat an earlier one: {rows:,} of {findings['rows']:,}", ADVICE["duplicates"]
     if rows := findings["words"]["rows_with_none"]:
-        yield f"Rows with no words: {rows:,}", "no_words"
+        yield f"Rows with no words: {rows:,}", ADVICE["no_words"]
