@@ -5,10 +5,16 @@ other. An image whose kernels were compiled as it was built, and which runs read
 
 Numba also checks only a function's own file, though the compiled code holds the functions and constants of others. So
 the name under which a function is cached carries a checksum of every file of ours that its module imports.
+
+And it trusts its files: a cut one raises, and a garbled one may be run as machine code. So ours carry a checksum too.
+
+Numba has no public way to do any of this. Its version has a ceiling, as we use its private parts here and
+in `compiling`.
 """
 
 import inspect
 import os
+import pickle  # Numba's own form for compiled code
 import re
 import sys
 import zlib
@@ -17,19 +23,22 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
+from uuid import uuid4
 
-from numba.core import config
-from numba.core.caching import CompileResultCacheImpl, FunctionCache, IndexDataCacheFile
+import numba
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.serialize import dumps
 from numba.misc.appdirs import AppDirs
 
 _IMPORT = re.compile(r"^from (khichdi[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_SEAL_BYTES = 4
 
 
 def cache_folders(source: Path) -> list[Path]:
     """For the kernels of a file, best first. Each is read, and the first that can be written to gets new code."""
-    own_name = f"{source.parent.name}_{zlib.crc32(bytes(source.parent)):08x}"
-    first = Path(config.CACHE_DIR, own_name) if config.CACHE_DIR else source.parent / "__pycache__"
-    users = Path(AppDirs("numba", appauthor=False).user_cache_dir, own_name)
+    name = f"{source.parent.name}_{zlib.crc32(bytes(source.parent)):08x}"
+    first = Path(numba.config.CACHE_DIR, name) if numba.config.CACHE_DIR else source.parent / "__pycache__"
+    users = Path(AppDirs("numba", appauthor=False).user_cache_dir, name)
     return [first, users] if users.is_absolute() else [first]  # with no home, it would be a folder named ~
 
 
@@ -56,28 +65,55 @@ class _Source:
         """Left until there is something to write."""
 
 
+class _CodeFile:
+    """A function's compiled code, by signature and CPU. A damaged file counts as empty, so a save replaces it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def read(self) -> dict[Any, bytes]:
+        try:
+            content = self.path.read_bytes()
+            seal, payload = content[:_SEAL_BYTES], content[_SEAL_BYTES:]
+            return pickle.loads(payload) if seal == _seal_of(payload) else {}
+        except (OSError, ImportError, AttributeError):  # a signature may name a class that has since moved
+            return {}
+
+    def write(self, code_by_key: dict[Any, bytes]) -> None:
+        payload = dumps(code_by_key)
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        draft = self.path.with_suffix(f".{uuid4().hex}")
+        try:
+            draft.write_bytes(_seal_of(payload) + payload)
+            draft.replace(self.path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def _seal_of(payload: bytes) -> bytes:
+    """It also fails for the code of another version of Numba."""
+    return zlib.crc32(payload, zlib.crc32(numba.__version__.encode())).to_bytes(_SEAL_BYTES)
+
+
 class _Files:
-    """One function's files in each of several folders."""
+    """What Numba asks of a cache's files. A function has one in each of several folders."""
 
     def __init__(self, folders: list[Path], name: str) -> None:
-        self._name = name
-        self._files = {folder: IndexDataCacheFile(str(folder), name, None) for folder in folders}
+        self._files = [_CodeFile(folder / f"{name}.nbc") for folder in folders]
 
     def load(self, key: Any) -> Any:
-        for file in self._files.values():
-            with suppress(OSError):
-                if (code := file.load(key)) is not None:
-                    return code
+        for file in self._files:
+            if code := file.read().get(key):
+                return pickle.loads(code)
         return None
 
     def exist(self) -> bool:
-        return any(os.access(folder / f"{self._name}.nbi", os.R_OK) for folder in self._files)
+        return any(os.access(file.path, os.R_OK) for file in self._files)
 
     def save(self, key: Any, code: Any) -> None:
-        for folder, file in self._files.items():
+        for file in self._files:
             with suppress(OSError):
-                folder.mkdir(parents=True, exist_ok=True)
-                file.save(key, code)
+                file.write(file.read() | {key: dumps(code)})
                 return
 
 
@@ -113,5 +149,5 @@ def _checksum(module: str) -> int:
             # What is imported from a package is a module of its own, or else a name in that package.
             parts = (f"{package}.{part}" for part in re.findall(r"\w+", names))
             found = dict.fromkeys(part if part in sys.modules else package for part in parts)
-            modules += [each for each in found if each not in modules]
+            modules += [imported for imported in found if imported not in modules]
     return checksum

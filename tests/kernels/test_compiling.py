@@ -5,6 +5,8 @@ import sys
 from functools import partial
 from importlib import import_module
 
+import pytest
+
 from khichdi_kernels.compiling import compiling_late
 from tests.limits import files_of_at_most
 
@@ -50,7 +52,7 @@ def test_a_cache_that_cannot_be_written_to_is_read_and_stops_nothing(tmp_path, m
         KERNEL.replace("from khichdi_probe.middle import", "LANES = 8 #")
     )
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr("numba.core.config.CACHE_DIR", "")
+    monkeypatch.setattr("numba.config.CACHE_DIR", "")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "home"))
 
     def cache_hits():
@@ -71,4 +73,31 @@ def test_a_cache_that_cannot_be_written_to_is_read_and_stops_nothing(tmp_path, m
         assert cache_hits() == 1
     shutil.rmtree(tmp_path / "__pycache__")
     (tmp_path / "__pycache__").touch()  # now only the user's own folder can be written to
+    assert [cache_hits(), cache_hits()] == [0, 1]
+
+
+def with_a_bit_flipped(content):
+    at = len(content) // 4
+    return content[:at] + bytes([content[at] ^ 1]) + content[at + 1 :]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [lambda _: b"", lambda content: content[:-100], lambda content: bytes(len(content)), with_a_bit_flipped],
+    ids=["empty", "cut", "zeroed", "garbled"],
+)
+def test_a_damaged_cache_file_stops_nothing_and_is_replaced(tmp_path, monkeypatch, damage):
+    (tmp_path / "khichdi_hurt.py").write_text(KERNEL.replace("from khichdi_probe.middle import", "LANES = 8 #"))
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path / "cache"))
+
+    def cache_hits():
+        lanes = import_module("khichdi_hurt").lanes
+        assert lanes() == 8
+        del sys.modules["khichdi_hurt"]
+        return len(lanes.dispatcher.stats.cache_hits)
+
+    cache_hits()
+    (file,) = (tmp_path / "cache").glob("*/*")
+    file.write_bytes(damage(file.read_bytes()))
     assert [cache_hits(), cache_hits()] == [0, 1]
