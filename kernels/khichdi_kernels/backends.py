@@ -6,15 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
-from importlib import import_module
-from types import ModuleType
-from typing import Literal
 
 import torch
 from torch import Tensor
 
-Backend = Literal["reference", "numba", "triton"]
-_MODULES = {"reference": "reference", "numba": "cpu", "triton": "gpu"}
+from khichdi_kernels import trials
+from khichdi_kernels.implementations import MODULE_OF_BACKEND, Backend
+
 _LEAST_CAPABILITY = (8, 0)
 _without_triton: set[torch.device] = set()
 _forced: ContextVar[Backend | None] = ContextVar("backend", default=None)
@@ -23,8 +21,8 @@ _forced: ContextVar[Backend | None] = ContextVar("backend", default=None)
 @contextmanager
 def use_backend(backend: Backend) -> Iterator[None]:
     """Within the block, every entry point uses this implementation. For tests and benchmarks."""
-    if backend not in _MODULES:
-        raise ValueError(f"the backend must be one of {', '.join(_MODULES)}, not {backend!r}")
+    if backend not in MODULE_OF_BACKEND:
+        raise ValueError(f"the backend must be one of {', '.join(MODULE_OF_BACKEND)}, not {backend!r}")
     token = _forced.set(backend)
     try:
         yield
@@ -51,7 +49,7 @@ def triton_runs(device: torch.device, operation: str, *form: object) -> bool:
     try:
         if (capability := torch.cuda.get_device_capability(device)) < _LEAST_CAPABILITY:
             raise RuntimeError("Triton needs compute capability 8.0, and this card has {}.{}".format(*capability))
-        import_module("khichdi_kernels.trials").run(operation, device, *form)
+        trials.run(operation, device, *form)
     except Exception as error:  # compilers, drivers and imports each raise their own kinds
         _without_triton.add(device)
         note = (
@@ -64,9 +62,3 @@ def triton_runs(device: torch.device, operation: str, *form: object) -> bool:
 
 def first_line(error: Exception) -> str:
     return str(error).strip().partition("\n")[0] or type(error).__name__
-
-
-@cache
-def implementation(operation: str, backend: Backend) -> ModuleType:
-    """Imported on first use, as Triton may be absent."""
-    return import_module(f"khichdi_kernels.{operation}.{_MODULES[backend]}")

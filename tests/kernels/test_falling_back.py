@@ -8,6 +8,7 @@ import torch
 from khichdi import SkipGram, devices
 from khichdi.errors import InputError
 from khichdi_kernels import backends
+from khichdi_kernels.implementations import implementation
 
 STAND_IN = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 ATTENTION = "attention", torch.float32, 2, 8, 48, True
@@ -19,7 +20,7 @@ TRIALS += [("loss", torch.float32, name) for name in LOSSES]
 @pytest.fixture(autouse=True)
 def a_new_card(monkeypatch):
     def forget():
-        for remembered in (backends.triton_runs, backends.implementation, devices._best_device):
+        for remembered in (backends.triton_runs, implementation, devices._best_device):
             remembered.cache_clear()
 
     monkeypatch.setattr(backends, "_without_triton", set())
@@ -81,14 +82,14 @@ def test_a_kernel_that_gives_a_wrong_result(monkeypatch, caplog, wrong):
 
 def test_a_kernel_that_fails_only_once_it_is_compiled(monkeypatch, caplog):
     gpu = pytest.importorskip("khichdi_kernels.attention.gpu")
-    launches = iter([backends.implementation("attention", "reference").attend, raising(TypeError("a new launcher"))])
+    launches = iter([implementation("attention", "reference").attend, raising(TypeError("a new launcher"))])
     monkeypatch.setattr(gpu, "attend", lambda *arguments: next(launches)(*arguments))
     assert_falls_back_with_one_note(caplog, "a new launcher")
 
 
 def test_a_loss_that_is_wrong_only_for_a_small_batch(monkeypatch, caplog):
     gpu = pytest.importorskip("khichdi_kernels.losses.gpu")
-    plain = backends.implementation("losses", "reference").hinge_loss
+    plain = implementation("losses", "reference").hinge_loss
     monkeypatch.setattr(gpu, "hinge_loss", lambda logits, *rest: plain(logits, *rest) * (len(logits) > 32))
     assert not backends.triton_runs(STAND_IN, "loss", torch.float32, "hinge_loss")
     assert "the loss kernel gave a wrong result" in caplog.text

@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor
 
-from khichdi_kernels.backends import backend_for, implementation
+from khichdi_kernels.backends import backend_for
+from khichdi_kernels.implementations import implementation
 
 
 def packed_attention(

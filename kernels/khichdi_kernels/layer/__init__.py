@@ -9,7 +9,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from khichdi_kernels.backends import backend_for, implementation
+from khichdi_kernels.backends import backend_for
+from khichdi_kernels.implementations import implementation
 from khichdi_kernels.simd import LANES
 
 _MOST_WEIGHTS = 2**16  # a larger matrix no longer stays in the cache

@@ -11,7 +11,8 @@ from collections.abc import Callable
 
 from torch import Tensor
 
-from khichdi_kernels.backends import backend_for, implementation
+from khichdi_kernels.backends import backend_for
+from khichdi_kernels.implementations import implementation
 from khichdi_kernels.losses.reduction import Reduction
 
 IGNORED = -100
