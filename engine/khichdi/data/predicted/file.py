@@ -15,7 +15,7 @@ from khichdi.data.label_sets import members_of
 from khichdi.data.labels import NONE, LabelMap, class_of, label_key, labels_in, parted
 from khichdi.data.predicted.matching import Matching
 from khichdi.data.tables import Row, fold_name, open_table, spell
-from khichdi.data.tables.grid import is_number
+from khichdi.data.tables.grid import is_number, stands_out
 from khichdi.data.tables.table import SAMPLE_ROWS, TEXT_NAMES
 from khichdi.data.tasks import MOST_CLASSES, MOST_ROWS, SetTask, Task
 from khichdi.data.texts import text_of
@@ -47,6 +47,7 @@ class PredictionFile:
         With `has_labels`, the labelled rows are this file's own.
         """
         self._has_labels = has_labels
+        self._may_have_header = layout.header is not False
         self._given, self._flag, self._id, self._maps = columns, flag, id_column, [renames] if renames else []
         self._label_names = layout.label_names
         with open_table(path, layout, names=[*columns, id_column, *_USUAL_NAMES]) as self._table:
@@ -95,10 +96,12 @@ class PredictionFile:
         first = table.columns if table.has_header else list(map(spell, body[0].cells))
         is_named = any(name in self._given or says_predicted(name) for name in first)
         is_header = first == ["", "0"] or not is_data(first) or (is_named and not texts.intersection(first))
+        has_spare_row = len(body) > len(rows.texts)
+        is_unlike_answers = self._may_have_header and stands_out(first, body[1:SAMPLE_ROWS])
         if table.has_header and not is_header and body[0].source and not body[0].record:
             body.insert(0, Row(1, first))
             table.columns = [str(number + 1) for number in range(table.width)]
-        elif not table.has_header and is_header and len(body) > 1 and (len(body) > len(rows.texts) or first[1:]):
+        elif not table.has_header and is_header and len(body) > 1 and (has_spare_row or first[1:] or is_unlike_answers):
             table.columns, body[:] = first, body[1:]
         else:
             return

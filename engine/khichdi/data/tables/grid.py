@@ -99,24 +99,24 @@ def _start(sample: Sequence[Row], wanted: Wanted, header: bool | None) -> tuple[
     if usual_width(sample) == 1:  # any first comment could pass for a name
         return 0, bool(header)
     at = next((at for at, row in enumerate(sample[:MOST_TITLE_ROWS]) if len(_filled(row.cells)) > 1), 0)
-    if header or _is_header(sample[at].cells, _without_copies(sample[at].cells, sample[at + 1 :])):
+    if header or stands_out(sample[at].cells, _without_copies(sample[at].cells, sample[at + 1 :])):
         return at, True
     return 0, False  # with no header to mark a title's end, no row is dropped
 
 
-def _is_header(cells: Sequence[Any], below: Sequence[Row]) -> bool:
+def stands_out(cells: Sequence[Any], below: Sequence[Row]) -> bool:
     """Whether each cell differs in kind from the numbers or labels below it. Free text gives no evidence."""
-    stands_out = []
+    differs = []
     for at, name in enumerate(map(fold_name, map(spell, cells))):
         values = [fold_name(spell(row.cells[at])) for row in below if at < len(row.cells)]
         values = [value for value in values if value]
         if len(name.split()) > _MOST_WORDS_IN_A_NAME:
             return False
         if name and values and all(map(is_number, values)):
-            stands_out.append(not is_number(name))
+            differs.append(not is_number(name))
         elif name and values and len(set(values)) <= len(values) / 2:
-            stands_out.append(name not in values)
-    return bool(stands_out) and all(stands_out)
+            differs.append(name not in values)
+    return bool(differs) and all(differs)
 
 
 def _body(table: Table, rows: Iterator[Row], on_broken: OnBroken) -> Iterator[Row]:
