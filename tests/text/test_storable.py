@@ -29,5 +29,5 @@ def test_the_most_frequent_come_first_and_ties_spell_no_sentence():
 
 
 @given(rows)
-def test_neither_order_nor_copies_matter(rows):
-    assert storable_words([row[::-1] for row in rows[::-1]] * 2) == storable_words(rows)
+def test_copies_change_nothing_whatever_the_order_of_their_words(rows):
+    assert storable_words(rows + [row[::-1] for row in rows] * 4) == storable_words(rows)

@@ -18,6 +18,7 @@ from khichdi.model.ensemble import Ensemble
 from khichdi.model.model import Model
 from khichdi.settings import DeviceName, Settings, Student
 from khichdi.text.scripts import SCRIPTS, main_scripts
+from khichdi.text.storable import storable_words
 from khichdi.text.tokens import sentences_of
 
 LEAST_TEXTS = 50
@@ -91,13 +92,15 @@ def _network(examples: Examples, logits: list[NDArray], held: NDArray, settings:
 
     from khichdi.fit.backbones import FromScratch, plan_for
     from khichdi.model.network_scorer import NetworkScorer
+    from khichdi.neural.concealing import conceal
     from khichdi.neural.network import scores_of
     from khichdi.neural.packed import sent_to
     from khichdi.neural.saving import round_to_half
     from khichdi.neural.training.loop import seeded, train
     from khichdi_kernels import kl_divergence
 
-    backbone = FromScratch(settings, sentences_of(examples.texts, settings.text_rules), verbose=True)
+    sentences = sentences_of(examples.texts, settings.text_rules)
+    backbone = FromScratch(settings, sentences, verbose=True)
     sequences, wanted = backbone.embedder.read(examples.texts), list(map(softmax, logits))
     kept = np.setdiff1d(np.arange(len(sequences)), held)
     with seeded(settings.seed):
@@ -122,4 +125,6 @@ def _network(examples: Examples, logits: list[NDArray], held: NDArray, settings:
         title="Training,",
     )
     round_to_half(network)
-    return Ensemble({"networks": NetworkScorer([[network]])}), scores_of([network], [sequences[row] for row in held])
+    scores = scores_of([network], [sequences[row] for row in held])
+    conceal([network], storable_words(sentences))
+    return Ensemble({"networks": NetworkScorer([[network]])}), scores

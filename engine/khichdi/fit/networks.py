@@ -3,6 +3,8 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +22,7 @@ from khichdi.fit.outputs import HeldOut
 from khichdi.fit.run import Run
 from khichdi.model.ensemble import Ensemble
 from khichdi.model.network_scorer import NetworkScorer
+from khichdi.neural.concealing import conceal
 from khichdi.neural.network import Network, scores_of
 from khichdi.neural.packed import Encoded
 from khichdi.neural.saving import round_to_half
@@ -27,16 +30,25 @@ from khichdi.neural.training.checkpoints import Checkpoints, latest_options
 from khichdi.neural.training.loop import History, Plan, seeded, train
 from khichdi.neural.training.sharing import MultiTask
 from khichdi.settings import Settings
+from khichdi.tagging.concealing import with_old_tagger_hashed
 from khichdi.tagging.embedder import Tagging
 from khichdi.text import rules_of
+from khichdi.text.storable import storable_words
 from khichdi.text.tokens import sentences_of
+
+
+class _Prepared(NamedTuple):
+    backbone: Backbone
+    sequences: list[Encoded]  # the training texts, as the backbone reads them
+    storable: list[str]  # the words that the model may spell out
+    checkpoints: Checkpoints | None
 
 
 def train_by_folds(
     data: TrainingData, folds: NDArray[np.int64], settings: Settings, run: Run
 ) -> tuple[NetworkScorer, NDArray[np.float32]]:
     """The scorer, and (rows, classes of all tasks): each row's scores with its fold left out."""
-    backbone, sequences, checkpoints = _prepare(data, settings, run)
+    backbone, sequences, storable, checkpoints = _prepare(data, settings, run)
     held_out = np.empty((len(sequences), sum(len(task.labels) for task in data.examples.tasks)), np.float32)
     groups, count = [], folds.max() + 1
     for fold in range(count):
@@ -50,13 +62,14 @@ def train_by_folds(
         )
         round_to_half(*networks)
         held_out[held] = scores_of(networks, [sequences[row] for row in held])
+    conceal(chain.from_iterable(groups), storable)
     return NetworkScorer(groups), held_out
 
 
 def train_backbone(data: TrainingData, settings: Settings, run: Run) -> tuple[Ensemble, HeldOut, History]:
     """Five folds would cost too much, so the dev rows calibrate it."""
     assert data.dev
-    backbone, sequences, checkpoints = _prepare(data, settings, run)
+    backbone, sequences, storable, checkpoints = _prepare(data, settings, run)
     with seeded(settings.seed):
         networks = backbone.networks(data.examples.tasks, sequences)
     plan, title = plan_for(len(sequences), settings), run.title("Training,")
@@ -64,6 +77,7 @@ def train_backbone(data: TrainingData, settings: Settings, run: Run) -> tuple[En
         networks, data.examples, sequences, settings, plan, title=title, checkpoints=checkpoints, watched=data.dev
     )
     round_to_half(*networks)
+    conceal(networks, storable)
     ensemble = Ensemble({"networks": NetworkScorer([networks])})
     folds = assign_folds(data.dev.texts, data.dev.targets, settings, groups=data.dev.groups)
     return ensemble, HeldOut(data.dev, ensemble.scores(data.dev.texts), data.dev_name, folds), history
@@ -126,17 +140,17 @@ def with_saved_rules(settings: Settings, run: Run) -> Settings:
     return replace(settings, text_rules=rules)
 
 
-def _prepare(data: TrainingData, settings: Settings, run: Run) -> tuple[Backbone, list[Encoded], Checkpoints | None]:
-    """The backbone, the training texts as it reads them, and where to save progress."""
+def _prepare(data: TrainingData, settings: Settings, run: Run) -> _Prepared:
     sentences, more = (sentences_of(texts, settings.text_rules) for texts in (data.examples.texts, data.unlabelled))
+    storable = storable_words(sentences + more)
     backbone = open_backbone(settings, sentences + more, run.verbose)
     if data.tagger and settings.tags:
-        backbone.add_tags(Tagging(data.tagger, settings.tags), sentences)
+        backbone.add_tags(Tagging(with_old_tagger_hashed(data.tagger), settings.tags), sentences)
     sequences = backbone.embedder.read(data.examples.texts)
     for warning in backbone.warnings(sentences, sequences):
         run.warn(warning)
     if not run.checkpoints:
-        return backbone, sequences, None
+        return _Prepared(backbone, sequences, storable, None)
     # Saved checkpoints are found by this identity, so its form must stay as it is.
     rows = [[each.texts, each.targets.tolist()] for each in (data.examples, data.dev) if each]
     identity = [rows, settings.options(), settings.metric, settings.dropout]
@@ -148,4 +162,4 @@ def _prepare(data: TrainingData, settings: Settings, run: Run) -> tuple[Backbone
     if rules_of(settings.text_rules).is_named_in_checkpoints:
         identity.append(settings.text_rules)
     options = settings.summary() | {"text rules": settings.text_rules}
-    return backbone, sequences, Checkpoints(run.checkpoints, identity, options, run.warn)
+    return _Prepared(backbone, sequences, storable, Checkpoints(run.checkpoints, identity, options, run.warn))

@@ -12,6 +12,7 @@ from torch import Tensor
 from khichdi.data.tagged import TaggedText
 from khichdi.devices import choose_device
 from khichdi.errors import InputError
+from khichdi.neural.concealing import conceal
 from khichdi.neural.encoders import EncoderSpec
 from khichdi.neural.heads import HeadSpec
 from khichdi.neural.network import build_networks
@@ -24,6 +25,7 @@ from khichdi.settings import Settings
 from khichdi.tagging.network import NetworkTagger, TokenNetwork, Window
 from khichdi.tagging.unseen import scripts_learned
 from khichdi.text.scanner import Kind
+from khichdi.text.storable import storable_words
 from khichdi.text.tokens import kinds_of
 
 # Chosen on the dev rows of HingLID, MeLID and SentiMix.
@@ -49,6 +51,7 @@ def fit_tagger(text: TaggedText, settings: Settings, title: str | None = None) -
     network = cast(TokenNetwork, built[0]).to(choose_device(settings.device))
     _train(network, text, settings, title)
     round_to_half(network)
+    conceal([network], storable_words(embedder.plain_sentences(text.sentences)))
     kinds = Counter(kinds_of(words, embedder.text_rules))
     learned = [kind for kind in Kind if kinds[kind] > _LEAST_KIND_SHARE * len(words)]
     return NetworkTagger(network, learned, scripts_learned(words, embedder.text_rules))

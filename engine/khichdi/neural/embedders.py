@@ -13,8 +13,8 @@ from torch import Tensor, nn
 
 from khichdi.errors import InputError
 from khichdi.neural.packed import Encoded, PackedBatch
-from khichdi.neural.vocabulary import Vocabulary
-from khichdi.storage.restoring import Arrays, Stored, check_known, restored
+from khichdi.neural.vocabulary import Hashes, Vocabulary
+from khichdi.storage.restoring import Arrays, Stored, check_known, nested, restored, under
 from khichdi.text import LATEST_RULES
 from khichdi.text.cleaners import Cleaner
 from khichdi.text.subwords import character_grams
@@ -84,6 +84,7 @@ class WordEmbedder(Embedder):
         dim: int,
         grams: Sequence[str] = (),
         sounds: Sequence[str] = (),
+        hashes: Hashes | None = None,
         gram_gain: float = 1.0,
         spread: float = 1.0,
     ) -> None:
@@ -92,12 +93,13 @@ class WordEmbedder(Embedder):
         N-gram rows start at zero and are multiplied by `gram_gain`, which lets them catch up.
         """
         super().__init__()
-        self.vocabulary, self.gram_gain = Vocabulary(words, grams, sounds), gram_gain
+        self.vocabulary, self.gram_gain = Vocabulary(words, grams, sounds, hashes), gram_gain
         self.weight = nn.Parameter(torch.zeros(len(self.vocabulary), dim))
         nn.init.normal_(self.weight[: len(self.words)], std=spread)
 
     @property
     def words(self) -> list[str]:
+        """Those that are spelled out, which have the first rows."""
         return self.vocabulary.words
 
     def start_from(self, vectors: NDArray[np.float32], spread: float = 1.0) -> None:
@@ -130,14 +132,22 @@ class WordEmbedder(Embedder):
 
     def forward(self, batch: PackedBatch) -> Tensor:
         """(tokens, dim). The gradient is sparse, so a step costs only the rows that it used."""
-        return sum_bags(self.weight, batch.pieces, batch.bag_offsets, words=len(self.words), gain=self.gram_gain)
+        words = len(self.vocabulary.word_rows)
+        return sum_bags(self.weight, batch.pieces, batch.bag_offsets, words=words, gain=self.gram_gain)
 
     def weights_for(self, batch: PackedBatch) -> list[Tensor]:
         return [nn.functional.embedding(batch.distinct_pieces, self.weight, sparse=True)]
 
     def stored(self) -> Stored:
-        rows = {"words": self.words, "grams": self.vocabulary.grams, "sounds": self.vocabulary.sounds}
-        return {"kind": self.KIND, "gram_gain": self.gram_gain, **rows}, {}
+        description = {"kind": self.KIND, "gram_gain": self.gram_gain, "words": self.words}
+        if self.vocabulary.is_concealed:
+            return description | {"has_hashes": True}, nested("hashes", self.vocabulary.hashes._asdict())
+        return description | {"grams": self.vocabulary.grams, "sounds": self.vocabulary.sounds}, {}
+
+    @classmethod
+    def restore(cls, arrays: Arrays, dim: int, /, *, has_hashes: bool = False, **description: Any) -> Self:
+        hashes = restored(Hashes, under("hashes", arrays)) if has_hashes else None
+        return restored(cls, description, dim=dim, hashes=hashes)
 
     def _bags(self, words: Sequence[str]) -> Encoded:
         """A token for each of these distinct words."""
@@ -161,14 +171,12 @@ class CleanedWordEmbedder(WordEmbedder):
 
     def stored(self) -> Stored:
         cleaner = {"style": self.cleaner.style, "stop_words": sorted(self.cleaner.stop_words)}
-        return super().stored()[0] | {"cleaner": cleaner}, {}
+        description, arrays = super().stored()
+        return description | {"cleaner": cleaner}, arrays
 
     @classmethod
     def restore(cls, arrays: Arrays, dim: int, /, **description: Any) -> Self:
         cleaner = description.pop("cleaner")
-        check_known("key", description, ["gram_gain", "words", "grams", "sounds"])
-        return cls(
-            cleaner=restored(Cleaner, cleaner | {"stop_words": frozenset(cleaner["stop_words"])}),
-            dim=dim,
-            **description,
-        )
+        check_known("key", description, ["gram_gain", "words", "grams", "sounds", "has_hashes"])
+        cleaner = restored(Cleaner, cleaner | {"stop_words": frozenset(cleaner["stop_words"])})
+        return super().restore(arrays, dim, cleaner=cleaner, **description)

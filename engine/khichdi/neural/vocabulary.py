@@ -1,6 +1,7 @@
 """Finding the rows of a word table that words read. In Python, their n-grams would cost more than the network."""
 
 from collections.abc import Sequence
+from hashlib import blake2b
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -24,38 +25,108 @@ class _Table(NamedTuple):
     sizes: NDArray[np.int64]  # of the n-grams to look for
 
     @classmethod
-    def of(cls, grams: Sequence[str], first_row: int, sizes: Sequence[int]) -> Self:
-        table = cls(np.zeros((2 << len(grams).bit_length(), 2), np.uint64), np.array(sizes, np.int64))
-        _fill(table, *_spelled(grams), first_row)
+    def of(cls, hashes: NDArray[np.uint64], first_row: int, sizes: Sequence[int]) -> Self:
+        table = cls(np.zeros((2 << len(hashes).bit_length(), 2), np.uint64), np.array(sizes, np.int64))
+        _fill(table, hashes.copy(), first_row)  # a folder's array may be read-only, which Numba compiles anew for
         return table
 
 
-class Vocabulary:
-    """The rows are numbered through the words, their n-grams, and then those of their sound keys."""
+class Hashes(NamedTuple):
+    """What stands for the entries of a vocabulary that are not spelled out."""
 
-    def __init__(self, words: Sequence[str], grams: Sequence[str], sounds: Sequence[str]) -> None:
-        self.words, self.grams, self.sounds = list(words), list(grams), list(sounds)
-        self.word_rows = {word: row for row, word in enumerate(self.words)}
-        self.gram_sizes = sorted(set(map(len, self.grams)))
-        self._grams = _Table.of(self.grams, len(words), self.gram_sizes)
-        self._sounds = _Table.of(self.sounds, len(words) + len(grams), SOUND_SIZES)
+    words: NDArray[np.uint64]
+    grams: NDArray[np.uint64]
+    sounds: NDArray[np.uint64]
+    gram_sizes: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, grams: Sequence[str], sounds: Sequence[str]) -> Self:
+        sizes = np.array(sorted(set(map(len, grams))), np.int64)
+        return cls(np.empty(0, np.uint64), _gram_hashes(grams), _gram_hashes(sounds), sizes)
+
+
+class WordRows:
+    """The row of each word: first those that are spelled out, then those that are known only by their hash."""
+
+    def __init__(self, words: Sequence[str], hashes: NDArray[np.uint64]) -> None:
+        self._by_word = {word: row for row, word in enumerate(words)}
+        self._by_hash = {code: row for row, code in enumerate(hashes.tolist(), start=len(words))}
+        self._count = len(words) + len(hashes)
 
     def __len__(self) -> int:
-        return len(self.words) + len(self.grams) + len(self.sounds)
+        return self._count
+
+    def __contains__(self, word: object) -> bool:
+        return isinstance(word, str) and self.row_of(word) != _NO_ROW
+
+    def row_of(self, word: str) -> int:
+        if word in self._by_word:
+            return self._by_word[word]
+        return self._by_hash.get(_word_hash(word), _NO_ROW)
+
+
+class Vocabulary:
+    """The rows are numbered through the words, their n-grams, and then those of their sound keys.
+
+    A concealed one has `hashes` in place of its rare words, and of all `grams` and `sounds`.
+    """
+
+    def __init__(
+        self, words: Sequence[str], grams: Sequence[str] = (), sounds: Sequence[str] = (), hashes: Hashes | None = None
+    ) -> None:
+        self.words, self.grams, self.sounds = list(words), list(grams), list(sounds)
+        self.is_concealed = hashes is not None
+        self.hashes = hashes or Hashes.of(grams, sounds)
+        self.word_rows = WordRows(words, self.hashes.words)
+        self.gram_sizes = self.hashes.gram_sizes.tolist()
+        self._first_sound = len(self.word_rows) + len(self.hashes.grams)
+        self._grams = _Table.of(self.hashes.grams, len(self.word_rows), self.gram_sizes)
+        self._sounds = _Table.of(self.hashes.sounds, self._first_sound, SOUND_SIZES)
+
+    def __len__(self) -> int:
+        return self._first_sound + len(self.hashes.sounds)
 
     def __deepcopy__(self, _: dict) -> Self:
         """It never changes, so the networks of all folds share one."""
         return self
 
+    def concealed(self, storable: Sequence[str]) -> tuple["Vocabulary", NDArray[np.int64]]:
+        """The same entries with only these words spelled out, and (rows,): the row that each had before.
+
+        The hashes are sorted. In the order of reading, a dictionary would turn them back into sentences.
+        """
+        words = [word for word in storable if word in self.word_rows]
+        spelled_rows = np.array(list(map(self.word_rows.row_of, words)), np.int64)
+        word_hashes = np.append(np.array(list(map(_word_hash, self.words)), np.uint64), self.hashes.words)
+        hashed_rows = np.argsort(word_hashes)
+        hashed_rows = hashed_rows[~np.isin(hashed_rows, spelled_rows)]
+        gram_order, sound_order = np.argsort(self.hashes.grams), np.argsort(self.hashes.sounds)
+        hashes = self.hashes._replace(
+            words=word_hashes[hashed_rows], grams=self.hashes.grams[gram_order], sounds=self.hashes.sounds[sound_order]
+        )
+        rows = [spelled_rows, hashed_rows, len(self.word_rows) + gram_order, self._first_sound + sound_order]
+        return Vocabulary(words, hashes=hashes), np.concatenate(rows)
+
     def bags(self, words: Sequence[str], *, by_sound: bool = True) -> Encoded:
         """A token for each word: its own row, and the known ones of its `character_grams` and its `sound_grams`."""
-        own = np.array([self.word_rows.get(word, _NO_ROW) for word in words], np.int64)
-        keys = sound_keys(words) if by_sound and self.sounds else [""] * len(words)
+        own = np.array(list(map(self.word_rows.row_of, words)), np.int64)
+        keys = sound_keys(words) if by_sound and len(self.hashes.sounds) else [""] * len(words)
         spellings, sounds = _spelled([f" {word} " for word in words]), _spelled([f" {key} " for key in keys])
         room = 2 * len(words) + len(self.gram_sizes) * len(spellings[0]) + len(SOUND_SIZES) * len(sounds[0])
         pieces, sizes = np.empty(room, np.int64), np.empty(len(words), np.int64)
         count = _find(own, self._grams, spellings, self._sounds, sounds, pieces, sizes)
         return Encoded(pieces[:count], sizes)
+
+
+def _word_hash(word: str) -> int:
+    """Model folders hold these, so it must stay as it is."""
+    return int.from_bytes(blake2b(word.encode(errors="surrogatepass"), digest_size=8).digest(), "little")
+
+
+def _gram_hashes(grams: Sequence[str]) -> NDArray[np.uint64]:
+    hashes = np.empty(len(grams), np.uint64)
+    _hash_all(*_spelled(grams), hashes)
+    return hashes
 
 
 def _spelled(strings: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
@@ -65,9 +136,15 @@ def _spelled(strings: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.int
 
 
 @compiled(nogil=True, _nrt=False)
-def _fill(table: _Table, characters: NDArray, starts: NDArray, first_row: int) -> None:
-    for at in range(len(starts) - 1):
-        code = _hash(characters[starts[at] : starts[at + 1]])
+def _hash_all(characters: NDArray, starts: NDArray, hashes: NDArray) -> None:
+    for at in range(len(hashes)):
+        hashes[at] = _hash(characters[starts[at] : starts[at + 1]])
+
+
+@compiled(nogil=True, _nrt=False)
+def _fill(table: _Table, hashes: NDArray, first_row: int) -> None:
+    for at in range(len(hashes)):
+        code = hashes[at]
         slot = _slot(table, code)
         table.slots[slot, 0], table.slots[slot, 1] = code, first_row + at + 1
 
@@ -129,6 +206,7 @@ def _home(table: _Table, code: np.uint64) -> np.int64:
 
 @helper
 def _hash(characters: NDArray) -> np.uint64:
+    """Model folders hold these, so it must stay as it is."""
     code = np.uint64(len(characters)) * _MULTIPLIER
     for character in characters:
         code = (code ^ code >> np.uint64(29) ^ np.uint64(character)) * _MULTIPLIER

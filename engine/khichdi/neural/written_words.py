@@ -1,7 +1,8 @@
 """An embedder of words as they were written, for tagging."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import ClassVar, Self
 
 import numpy as np
@@ -37,10 +38,16 @@ class WrittenWordEmbedder(WordEmbedder):
         embedder.text_rules = text_rules
         return embedder
 
+    def plain_sentences(self, sentences: Sequence[Sequence[str]]) -> Iterator[list[str]]:
+        """With each word as the vocabulary has it."""
+        distinct = list(set(chain.from_iterable(sentences)))
+        plain = dict(zip(distinct, _plain_forms(distinct, self.text_rules), strict=True))
+        return ([plain[word] for word in sentence] for sentence in sentences)
+
     def _bags(self, words: Sequence[str]) -> Encoded:
         plain_forms = _plain_forms(words, self.text_rules)
         plain, rows = self.vocabulary.bags(plain_forms), self.vocabulary.word_rows
-        shapes = Encoded.of_bags([[rows[shape] for shape in own] for own in map(_shapes, words, plain_forms)])
+        shapes = Encoded.of_bags([list(map(rows.row_of, own)) for own in map(_shapes, words, plain_forms)])
         pieces = np.insert(plain.pieces, plain.bag_sizes.cumsum().repeat(shapes.bag_sizes), shapes.pieces)
         return Encoded(pieces, plain.bag_sizes + shapes.bag_sizes)
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from itertools import chain
+from functools import cache
 
 LEAST_ROWS = 5
 MOST_DIGITS = 3  # more could be a piece of a phone, card or account number
@@ -14,11 +14,15 @@ def storable_words(rows: Iterable[Iterable[str]]) -> list[str]:
     `rows` are tokenised texts. Rows with the same words count once.
     Ties are in alphabetical order, as the order of reading would spell out sentences.
     """
-    words_by_letters: dict[frozenset[str], set[str]] = {}
+    has_letters = cache(_has_letters)
+    seen: set[int] = set()
+    counts: Counter[str] = Counter()
     for row in map(set, rows):
         # A copy that differs only in its punctuation, emoji or numbers is still a copy.
-        words_by_letters.setdefault(frozenset(filter(_has_letters, row)), set()).update(row)
-    counts = Counter(chain.from_iterable(words_by_letters.values()))
+        key = hash(frozenset(filter(has_letters, row)))
+        if key not in seen:
+            seen.add(key)
+            counts.update(row)
     words = [word for word, count in counts.items() if count >= LEAST_ROWS and not _is_long_number(word)]
     return sorted(words, key=lambda word: (-counts[word], word))
 

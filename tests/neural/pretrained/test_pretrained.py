@@ -105,9 +105,16 @@ def test_windows_cover_a_text_once_in_order(bags, size):
 )
 def test_what_a_tokenizer_loses_is_reported(words, strip_accents, warning):
     pieces = Pieces(tokenizer_for(["कुल कल"], strip_accents=strip_accents))
-    found = "".join(coverage_warnings([words], pieces, pieces.unknown))
+    rows = [[*words, "@" + name] for name in "abcde"]
+    found = "".join(coverage_warnings(rows, pieces, pieces.unknown))
     assert warning in found
     assert bool(found) == bool(warning)
+
+
+def test_a_warning_quotes_no_rare_word():
+    pieces = Pieces(tokenizer_for(["कुल कल"], strip_accents=True))
+    unknown, merged = coverage_warnings([["कुल", "படம்"]], pieces, pieces.unknown)
+    assert (unknown + merged).isascii()
 
 
 class Trap:

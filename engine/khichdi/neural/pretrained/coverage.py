@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 
+from khichdi.text.storable import storable_words
+
 _MOST_UNKNOWN = 0.1
 _WORDS_TRIED = 5000
 
@@ -12,14 +14,17 @@ _WORDS_TRIED = 5000
 def coverage_warnings(
     sentences: Iterable[Sequence[str]], split: Callable[[list[str]], list[list[int]]], unknown: int | None
 ) -> Iterator[str]:
-    """`split` gives each text's pieces."""
+    """`split` gives each text's pieces. Warnings go into the model's folder, so they quote no rare word."""
+    sentences = list(sentences)
+    quotable = set(storable_words(sentences))
     counts = Counter(word for word in chain.from_iterable(sentences) if word[0].isalpha())
     pieces = dict(zip(counts, split(list(counts)), strict=True))
     lost = Counter({word: count for word, count in counts.items() if unknown in pieces[word] or not pieces[word]})
     if lost.total() > _MOST_UNKNOWN * counts.total():
+        example = next((f", such as {word!r}" for word, _ in lost.most_common() if word in quotable), "")
         yield (
-            f"The backbone's tokenizer turns {lost.total() / counts.total():.0%} of the words into unknown pieces, "
-            f"such as {lost.most_common(1)[0][0]!r}: a multilingual backbone would read more"
+            f"The backbone's tokenizer turns {lost.total() / counts.total():.0%} of the words into unknown pieces"
+            f"{example}: a multilingual backbone would read more"
         )
     pairs = [
         (word, word.replace(sign, ""))
@@ -27,10 +32,8 @@ def coverage_warnings(
         for sign in dict.fromkeys(word)
         if "VOWEL SIGN" in unicodedata.name(sign, "")
     ]
-    for (word, bare), bare_pieces in zip(pairs, split([bare for _, bare in pairs]), strict=True):
-        if bare_pieces == pieces[word]:
-            yield (
-                f"The backbone's tokenizer drops vowel signs, so {word!r} reads as {bare!r}: "
-                "a cased multilingual backbone keeps them"
-            )
-            return
+    bare_pieces = split([bare for _, bare in pairs])
+    merged = [(word, bare) for (word, bare), found in zip(pairs, bare_pieces, strict=True) if found == pieces[word]]
+    if merged:
+        example = next((f", so {word!r} reads as {bare!r}" for word, bare in merged if word in quotable), "")
+        yield f"The backbone's tokenizer drops vowel signs{example}: a cased multilingual backbone keeps them"
