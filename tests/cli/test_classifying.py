@@ -83,7 +83,7 @@ def test_audit_finds_what_was_planted(khichdi_command, comments, tmp_path):
     (tmp_path / "test.txt").write_text(f"something new\n{text}\n", encoding="utf-8")
     findings = json.loads(khichdi_command("audit train.csv --label Mood --test test.txt --json"))
     assert findings["duplicates"]["rows"] == 2
-    assert findings["overlap"]["examples"] == [{"text": text, "lines": [2]}]
+    assert findings["overlap"]["examples"] == [{"text": text, "lines": [2], "training_lines": [2, 242]}]
     assert findings["scripts"]["Bengali + Devanagari + Latin"] == 1
     assert [each["lines"] for each in findings["tasks"]["Mood"]["conflicts"]["examples"]] == [[244, 245]]
     assert findings["tasks"]["Mood"]["suspects"][0]["line"] == 243
