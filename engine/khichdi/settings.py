@@ -177,7 +177,7 @@ class Layout:
     quotes: Quotes | None = None
     encoding: str | None = None
     sheet: str | None = None
-    repair: bool = False  # whether to undo mojibake in the texts
+    repair: bool = True  # whether to undo mojibake in the texts
     raw_cells: bool = (
         False  # whether to neither write nor take off the apostrophe that keeps a cell from being a formula
     )

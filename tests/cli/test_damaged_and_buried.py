@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from khichdi import load
 from khichdi.cli import main
 
 
@@ -10,17 +11,17 @@ def garbled(text):
     return text.encode().decode("latin-1")
 
 
-def test_one_note_ends_predict_and_evaluate_and_repair_keeps_the_text(khichdi_command, invoke):
+def test_mojibake_is_repaired_and_kept_as_written_unless_one_says_no(khichdi_command, invoke):
     texts = [garbled("अच्छा अच्छा"), garbled("बुरा बुरा"), "mast movie"]
     pd.DataFrame({"Remark": texts, "Mood": ["good", "bad", "good"]}).to_csv("new.csv", index=False)
     for command in ("predict", "evaluate"):
-        last = invoke(main, command, "model", "new.csv")[2].splitlines()[-1]
+        last = invoke(main, command, "model", "new.csv", "--no-repair")[2].splitlines()[-1]
         assert last.startswith("The answer is a guess for 2 of 3 rows: 2 with mojibake")
-        assert "--repair" in last
-        assert "guess" not in invoke(main, command, "model", "new.csv", "--repair")[2]
-    marked = pd.read_csv(io.StringIO(khichdi_command("predict model new.csv --review")))
+        assert "--no-repair" in last
+        assert "guess" not in invoke(main, command, "model", "new.csv")[2]
+    marked = pd.read_csv(io.StringIO(khichdi_command("predict model new.csv --review --no-repair")))
     assert marked.Mood_review.fillna("").tolist() == ["unknown", "unknown", ""]
-    mended = pd.read_csv(io.StringIO(khichdi_command("predict model new.csv --review --repair")))
+    mended = pd.read_csv(io.StringIO(khichdi_command("predict model new.csv --review")))
     assert (mended.Remark.tolist(), mended.Mood_pred.tolist()) == (texts, ["good", "bad", "good"])
     assert mended.Mood_review.isna().all()
 
@@ -28,10 +29,14 @@ def test_one_note_ends_predict_and_evaluate_and_repair_keeps_the_text(khichdi_co
 def test_train_and_embed_repair_too(khichdi_command):
     frame = pd.read_csv("train.csv")
     frame.assign(Remark=frame.Remark.map(garbled)).to_csv("garbled.csv", index=False)
-    khichdi_command("train garbled.csv --label mood --label topic --preset fast --repair --out mended")
+    khichdi_command("train garbled.csv --label mood --label topic --preset fast --out mended")
     assert khichdi_command("predict mended train.csv") == khichdi_command("predict model train.csv")
-    khichdi_command("embed garbled.csv --repair --dim 4 --epochs 1 --out words.vec")
+    khichdi_command("embed garbled.csv --dim 4 --epochs 1 --out words.vec")
     assert "बुरा" in Path("words.vec").read_text("utf-8")
+    khichdi_command("embed garbled.csv --no-repair --dim 4 --epochs 1 --out raw.vec")
+    assert "बुरा" not in Path("raw.vec").read_text("utf-8")
+    khichdi_command("train garbled.csv --label mood --preset fast --no-repair --out raw")
+    assert not load("raw").model_.ensemble.quickest.knows(["बुरा"])[0]
 
 
 def test_train_anywhere(khichdi_command):

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from khichdi import Classifier
 from khichdi.model.evidence import Evidence
-from khichdi.text.damage import Damage, damage_of, repaired
+from khichdi.text.damage import Damage, damage_of
 from khichdi.text.glance import glance
+from khichdi.text.mojibake import repaired, unrepaired
 
 TEXTS = ["तू कमीना है", "তুই খুব খারাপ", "நீ ஒரு முட்டாள்", "നീ ഒരു മണ്ടൻ", "تم بہت برے ہو"]
 HARMS = [
@@ -43,7 +44,7 @@ def model(comments):
 @pytest.mark.parametrize("around", ["{}", "@fan {} https://example.org/a", "mast movie {}"])
 @pytest.mark.parametrize(("damage", "harm"), HARMS)
 def test_damage_is_marked_and_named(model, damage, harm, around):
-    texts = [around.format(harm(text)) for text in TEXTS]
+    texts = [unrepaired(around.format(harm(text))) for text in TEXTS]
     assert model.review(texts) == ["unknown"] * len(texts)
     assert set(map(damage_of, texts)) == {damage}
 

@@ -44,8 +44,11 @@ def test_the_commands_and_the_server_agree(folder, invoke, tmp_path, monkeypatch
 def test_lid_tag_keeps_the_text_that_it_repairs(folder, invoke, tmp_path):
     garbled = "तू बुरा".encode().decode("latin-1")
     (raw := tmp_path / "raw.jsonl").write_text(json.dumps({"text": garbled}), "utf-8")
-    line = json.loads(invoke(main, "lid", "tag", folder, raw, "--repair")[1])
-    assert (line["text"], line["repaired"], line["words"][0]["word"]) == (garbled, "तू बुरा", "तू")
+    line = json.loads(invoke(main, "lid", "tag", folder, raw)[1])
+    assert line["text"] == garbled
+    assert [(word["word"], word["start"]) for word in line["words"]] == list(
+        zip(garbled.split(" "), [0, 7], strict=True)
+    )
 
 
 @pytest.mark.parametrize(

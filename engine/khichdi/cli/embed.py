@@ -32,7 +32,7 @@ def embed(
     seed: int = 0,
     device: Annotated[DeviceName, Option(help="For skip-gram. auto takes an NVIDIA GPU if there is one.")] = "cpu",
     encoding: EncodingOption = None,
-    repair: RepairOption = False,
+    repair: RepairOption = True,
     nearest: Annotated[
         list[str] | None, Option(metavar="WORD", help="Print this word's neighbours. May be repeated.")
     ] = None,
@@ -40,7 +40,7 @@ def embed(
     """Train word vectors on a text file."""
     from khichdi.data.files import name_of
     from khichdi.data.sources import raw_lines
-    from khichdi.text.damage import repaired
+    from khichdi.text.mojibake import repaired
     from khichdi.text.tokens import tokenize, tokenize_all
     from khichdi.vectors.glove import GloVe
     from khichdi.vectors.skipgram import SkipGram

@@ -17,6 +17,7 @@ from khichdi.data.tables.table import LONGEST_TEXT, fold_name, spell
 from khichdi.data.tasks import Group, groups_of
 from khichdi.data.weights import weights_of
 from khichdi.errors import InputError, list_some
+from khichdi.text.mojibake import repaired_all
 
 _Fit = TypeVar("_Fit", bound=Callable[..., Any])
 _SEVERAL = list | tuple | set | frozenset | np.ndarray  # what holds one row's labels
@@ -67,7 +68,7 @@ def examples_of(
 
     Rows of weight 0 are dropped.
     """
-    strings, known = texts_of(texts), {group.name: group for group in groups_of(like)}
+    strings, known = repaired_all(texts_of(texts)), {group.name: group for group in groups_of(like)}
     if len(strings) > MOST_ROWS or sum(map(len, strings)) > MOST_CHARACTERS:
         raise InputError(f"the texts are over the limit of {MOST_ROWS:,} rows or {MOST_CHARACTERS:,} characters")
     if is_keyed(labels):

@@ -11,6 +11,7 @@ import numpy as np
 from khichdi.data.arrays import examples_of, texts_of
 from khichdi.data.examples import Examples, Task
 from khichdi.errors import InputError
+from khichdi.text.mojibake import repaired
 
 TASK = "tag"
 
@@ -48,7 +49,7 @@ class TaggedText:
 
 
 def word_lists_of(sentences: Any) -> list[list[str]]:
-    return [texts_of(words) for words in _lists(sentences, "words")]
+    return [list(map(repaired, texts_of(words))) for words in _lists(sentences, "words")]
 
 
 def tagged_text_of(sentences: Any, tags: Any, like: Sequence[Any] = ()) -> TaggedText:

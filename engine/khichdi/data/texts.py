@@ -8,7 +8,7 @@ from khichdi.data.tables import Row, Table, spell
 from khichdi.data.tables.broken import BrokenLine, OnBroken
 from khichdi.data.tables.nested import holds_object, items_of
 from khichdi.data.tables.table import LONGEST_TEXT, Keep, characters_in
-from khichdi.text.damage import repaired
+from khichdi.text.mojibake import repaired, unrepaired
 
 _MOST_KEPT = 2**23  # characters in all the cells of a batch
 _WEIGHED_EVERY = 16  # rows; to weigh each would be slow
@@ -22,7 +22,7 @@ def text_of(table: Table, row: Row, column: int) -> str:
         text = " ".join(map(spell, items_of(text)))
     if len(text) > LONGEST_TEXT:
         raise table.broken(row, f"a text of {len(text):,} characters; the limit is {LONGEST_TEXT:,}")
-    return repaired(text) if table.repair else text
+    return repaired(text) if table.repair else unrepaired(text)
 
 
 def texts_in(table: Table, column: int) -> Iterator[tuple[Row, str]]:
@@ -33,9 +33,10 @@ def texts_in(table: Table, column: int) -> Iterator[tuple[Row, str]]:
 def text_batches(table: Table, column: int, keep: Keep, on_broken: OnBroken) -> Iterator[tuple[list[Any], list[str]]]:
     """What is kept of some rows, end to end, and their texts. The batches are those of `in_batches`.
 
-    Whole rows would not stay in the processor's cache, and a million are too many for a call each.
+    Whole rows would not stay in the processor's cache, and a million are too many for a call each. So mojibake is
+    left to the model, which repairs a whole batch at once.
     """
-    is_plain, characters = column < table.width and not table.repair, 0
+    is_plain, characters = column < table.width and table.repair, 0
     kept, texts, kept_characters = list[Any](), [], 0
     for row in table.rows:
         if not is_plain or type(text := row.cells[column]) is not str or len(text) > LONGEST_TEXT:

@@ -14,6 +14,7 @@ from khichdi.data.tables import spell
 from khichdi.data.tagged import TaggedText
 from khichdi.evaluation.metrics import Confusion, Reliability
 from khichdi.evaluation.verdict import Verdict, grave_warnings, judge
+from khichdi.text.mojibake import as_written
 
 if TYPE_CHECKING:
     from khichdi.tagging.tagger import WordTagger
@@ -132,7 +133,7 @@ def most_confident(
     """Of the rows whose answer is not the true one."""
     wrong = np.flatnonzero(list(map(operator.ne, true, answers)))
     rows = wrong[np.argsort(-confidence[wrong], kind="stable")[:most]].tolist()
-    lines, texts, sources = examples.lines, examples.texts, examples.sources
+    lines, texts, sources = examples.lines, list(map(as_written, examples.texts)), examples.sources
     return [
         Mistake(lines[at], texts[at], true[at], answers[at], float(confidence[at]), sources[at] if sources else None)
         for at in rows

@@ -18,6 +18,7 @@ from khichdi.fit.continued_tasks import with_continued_names
 from khichdi.fit.identities import shuffle_identities
 from khichdi.model.model import Model
 from khichdi.settings import Settings
+from khichdi.text.mojibake import as_written, repaired_all
 
 if TYPE_CHECKING:
     from khichdi.tagging.tagger import Tags
@@ -54,7 +55,7 @@ class TrainingData:
         has_label = (self.examples.targets != NO_LABEL).any(1)
         labelled, rest = (self.examples.subset(np.flatnonzero(rows)) for rows in (has_label, ~has_label))
         labelled = replace(labelled, weights=relative(labelled.weights))
-        data = replace(self, examples=labelled, unlabelled=[*self.unlabelled, *rest.texts])
+        data = replace(self, examples=labelled, unlabelled=[*repaired_all(self.unlabelled), *rest.texts])
         return data._with_dev(settings) if settings.backbone else data._with_seen_rows_marked()
 
     def with_continued_names(self) -> Self:
@@ -75,6 +76,9 @@ class TrainingData:
         return replace(self, examples=replace(self.examples, texts=texts[:rows]), unlabelled=texts[rows:])
 
     def warnings(self) -> Iterator[str]:
+        texts = [*self.examples.texts, *self.unlabelled]
+        if garbled := sum(text != as_written(text) for text in texts):
+            yield f"Repaired mojibake, which is UTF-8 read in another encoding, in {garbled:,} of {len(texts):,} rows"
         for at, task in enumerate(self.examples.tasks if self.examples.texts else []):
             counts = zip(task.labels, self.examples.counts(at), strict=True)
             if rare := [f"{label!r} ({count})" for label, count in counts if count < FOLDS]:

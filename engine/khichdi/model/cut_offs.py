@@ -10,6 +10,7 @@ from khichdi.data.tables import spell
 from khichdi.data.tasks import PRESENT, Group, LabelTask
 from khichdi.model.decisions import Decision
 from khichdi.model.model import Model, Output
+from khichdi.text.mojibake import repaired_all
 
 
 class CutOff(TypedDict):
@@ -23,7 +24,7 @@ def cut_offs(model: Model, group: Group, texts: Sequence[str], probabilities: ND
 
     probabilities: (texts, the group's classes or labels).
     """
-    heard, found = set(model.rows_by_sound(texts).tolist()), []
+    heard, found = set(model.rows_by_sound(repaired_all(texts)).tolist()), []
     for row, own in enumerate(probabilities):
         deciding = model.by_sound if model.by_sound and row in heard else model
         by_task = np.column_stack([1 - own, own]) if group.is_multi else [own]

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from khichdi.model.scorers import Scorer
 from khichdi.text.damage import Damage, damage_of
 from khichdi.text.glance import PAST_LATIN, glance
+from khichdi.text.mojibake import repaired_all
 from khichdi.text.scanner import Kind
 from khichdi.text.tokens import tokenize_all
 from khichdi.text.writing_systems import LATIN, scripts_of
@@ -31,6 +32,7 @@ Gap = Damage | Unread
 _CAUSES: dict[Gap, str] = {
     Damage.MOJIBAKE: "mojibake, which is UTF-8 read in another encoding",
     Damage.ESCAPES: r"escaped bytes such as \xe0, \u0924 or %E0 (export them as plain text)",
+    Damage.BYTES: "mojibake that has lost bytes (export them again as UTF-8)",
     Damage.LOST: "letters lost to ? or \ufffd (export them again as UTF-8)",
     Damage.MASK: "a masked word",
     Unread(None): "no word that the model knows",
@@ -58,6 +60,7 @@ class Evidence:
 
     def gaps(self, texts: Sequence[str]) -> dict[int, Gap]:
         """By number, the texts that lack evidence."""
+        texts = repaired_all(texts)
         suspects, spans, hashes = glance(texts)
         gaps: dict[int, Gap] = {at: damage for at in suspects if (damage := damage_of(texts[at]))}
         # One known word clears a text, so few need to be cut into tokens, which would cost more than scoring them.
@@ -80,7 +83,8 @@ class Evidence:
         """One line on all the texts so far, or none."""
         if not self.counts:
             return []
-        causes = _CAUSES | {Damage.MOJIBAKE: _CAUSES[Damage.MOJIBAKE] + " (try --repair)" * (not repaired)}
+        mend = "export them again as UTF-8" if repaired else "leave out --no-repair"
+        causes = _CAUSES | {Damage.MOJIBAKE: f"{_CAUSES[Damage.MOJIBAKE]} ({mend})"}
         scripts = [gap.script for gap, _ in self.counts.most_common() if isinstance(gap, Unread) and gap.script]
         unreadable = f"a script that the model cannot read ({', '.join(scripts[:_MOST_SCRIPTS])})"
         found: Counter[str] = Counter()

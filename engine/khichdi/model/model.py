@@ -23,6 +23,7 @@ from khichdi.model.windows import Windows
 from khichdi.settings import NETWORK_OPTIONS, RARE_OPTIONS, DeviceName, Settings
 from khichdi.storage.folder import write_folder
 from khichdi.storage.restoring import Arrays, Stored, check_known, nested, restored, under
+from khichdi.text.mojibake import repaired_all
 from khichdi.text.scripts import is_outside
 from khichdi.text.words import Batch
 
@@ -108,8 +109,9 @@ class Model:
         return max((getattr(scorer, "words", []) for scorer in self.ensemble.values()), key=len)
 
     def predict(self, texts: Sequence[str]) -> list[Predictions]:
-        """A flagged text has its class with probability 1, whatever the threshold."""
-        by_batch = list(map(self._ruled if self.rules else self._predict, batches_of(texts)))
+        """A flagged text has its class with probability 1, whatever the threshold. Mojibake is repaired first."""
+        batches = map(repaired_all, batches_of(texts))
+        by_batch = list(map(self._ruled if self.rules else self._predict, batches))
         if len(by_batch) == 1:
             return by_batch[0]
         return [Predictions(*map(np.concatenate, zip(*own, strict=True))) for own in zip(*by_batch, strict=True)]
@@ -130,6 +132,7 @@ class Model:
 
     def reviews(self, texts: Sequence[str], predictions: Sequence[Predictions]) -> list[list[str | None]]:
         """By task and text, why a person should look: "unknown", "doubtful" or None. A flagged text needs no look."""
+        texts = repaired_all(texts)
         reading = self.rules.read(texts) if self.rules else None
         texts = reading.texts if reading else texts
         unknown = (

@@ -13,6 +13,7 @@ from khichdi.data.batches import in_batches
 from khichdi.errors import InputError
 from khichdi.model.model import Model
 from khichdi.model.windows import Windows
+from khichdi.text.mojibake import Settled, repaired_all, written_span
 from khichdi.text.tokens import Token, tokens_of
 from khichdi.text.words import Batch
 
@@ -74,14 +75,30 @@ def explain(model: Model, texts: Sequence[str], most: int = MOST_REASONS) -> lis
         reasons
         for batch in in_batches(texts, len)
         for at in range(0, len(batch), _TEXTS_AT_ONCE)
-        for reasons in _with_rules(model, batch[at : at + _TEXTS_AT_ONCE], most)
+        for reasons in _as_written(model, batch[at : at + _TEXTS_AT_ONCE], most)
     ]
     return [[reasons[task] for reasons in by_text] for task in range(len(model.tasks))]
 
 
+def _as_written(model: Model, texts: Sequence[str], most: int) -> list[list[list[Reason]]]:
+    """Each text's reasons, by task. They are found in the repaired text, and index the one that the user gave."""
+    texts = repaired_all(Batch(texts))
+    by_text = _with_rules(model, texts, most)
+    for text, by_task in zip(texts, by_text, strict=True):
+        if isinstance(text, Settled):
+            by_task[:] = [[_moved(reason, text) for reason in reasons] for reasons in by_task]
+    return by_text
+
+
+def _moved(reason: Reason, text: Settled) -> Reason:
+    moved = type(reason)(*written_span(text, reason.start, reason.end), reason.weight)
+    if isinstance(moved, RuleReason):
+        moved.rule = reason.rule or ""
+    return moved
+
+
 def _with_rules(model: Model, texts: Sequence[str], most: int) -> list[list[list[Reason]]]:
     """Each text's reasons, by task. Where a flag decided, the model's own words drove nothing, and are left out."""
-    texts = Batch(texts)
     classes = np.transpose([each.classes for each in model.predict(texts)])
     if not model.rules:
         return list(_explain(model, texts, classes, most))

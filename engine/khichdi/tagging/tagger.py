@@ -14,6 +14,7 @@ from khichdi.settings import DeviceName
 from khichdi.storage.folder import write_folder
 from khichdi.storage.restoring import Stored
 from khichdi.tagging.languages import main_language
+from khichdi.text.mojibake import Settled, repaired_all, written_span
 from khichdi.text.scanner import Kind, scan
 from khichdi.text.tokens import kinds_of
 
@@ -42,6 +43,13 @@ class TaggedWord(NamedTuple):
 def fields_of(words: Sequence[TaggedWord]) -> dict[str, Any]:
     """A tagged text, as the commands and the server give it."""
     return {"language": main_language(word.tag for word in words), "words": [word.as_json() for word in words]}
+
+
+def _as_written(words: list[TaggedWord], text: str) -> list[TaggedWord]:
+    """The words of a repaired text index the one that the user gave."""
+    if not isinstance(text, Settled):
+        return words
+    return [TaggedWord(*written_span(text, word.start, word.end), word.tag, word.confidence) for word in words]
 
 
 class WordTagger(ABC):
@@ -82,14 +90,16 @@ class WordTagger(ABC):
 
     def tag_texts(self, texts: Sequence[str]) -> list[list[TaggedWord]]:
         """Raw texts, cut by the text rules. A token of a kind that it has not learned is left out."""
+        texts = repaired_all(texts)
         words, spans = self._cut(texts)
         every, probabilities = self.answers(words)
         tags = (every[at] for at in probabilities.argmax(1).tolist())
         columns = chain.from_iterable(words), *spans.T.tolist(), tags, probabilities.max(1).tolist()
-        return regroup(map(TaggedWord, *columns), map(len, words))
+        return list(map(_as_written, regroup(map(TaggedWord, *columns), map(len, words)), texts))
 
     def main_languages(self, texts: Sequence[str]) -> list[Any]:
-        by_text = (tags for batch in in_batches(texts, len) for tags in self.tag_words(self._cut(batch)[0]))
+        batches = map(repaired_all, in_batches(texts, len))
+        by_text = (tags for batch in batches for tags in self.tag_words(self._cut(batch)[0]))
         return list(map(main_language, by_text))
 
     def save(self, folder: Path) -> None:

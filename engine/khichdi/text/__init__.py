@@ -7,7 +7,6 @@ text becomes is a new switch in a new version. Code asks `rules_of` a version fo
 from functools import cache
 from typing import NamedTuple
 
-from khichdi.compat.text_rules import FIRST_RULES as FIRST_RULES
 from khichdi.compat.text_rules import OLDER_RULES
 
 LATEST_RULES = 3

@@ -5,10 +5,13 @@ from enum import Enum
 
 import regex
 
+from khichdi.text.mojibake import GUESSED
+
 
 class Damage(Enum):
     MOJIBAKE = "mojibake"
     ESCAPES = "escapes"
+    BYTES = "bytes"
     LOST = "lost"
     MASK = "mask"
 
@@ -44,13 +47,6 @@ _CURSE = re.compile(r"[@$&]%|%[@$&]|[@$]&|&[@$]")  # as in a comic strip; @ and 
 _MOST_BESIDE_A_HASH = 2  # letters, on its shorter side
 
 
-def repaired(text: str) -> str:
-    """With its mojibake undone, and nothing else changed."""
-    import ftfy
-
-    return ftfy.fix_encoding(text)
-
-
 def damage_of(text: str) -> Damage | None:
     """How a word in it is hidden, if one is. `glance` must find every text that has any."""
     text = _LINK.sub(" ", text) if "@" in text or "://" in text or "www." in text else text
@@ -58,6 +54,8 @@ def damage_of(text: str) -> Damage | None:
         return Damage.MOJIBAKE
     if any(map(text.__contains__, "\\%=<")) and _ESCAPES.search(_BACKSLASHES.sub(r"\\", text)):
         return Damage.ESCAPES
+    if GUESSED in text:
+        return Damage.BYTES
     if "\ufffd" in text and 2 * text.count("\ufffd") > sum(map(len, _WORD.findall(text))):
         return Damage.LOST
     if "??" in text and (lost := _LOST_WORDS.findall(text)):

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.text.damage import OTHER_STARS
+from khichdi.text.mojibake import GUESSED
 from khichdi.text.words import end_to_end
 from khichdi_kernels.compiling import text_kernel
 
@@ -19,7 +20,7 @@ _CLASSES = {
     _ASCII: ["A-Z", "a-z"],
     _INDIC: ["\u0621-\u064a", "\u0671-\u06d3", "\u0900-\u0963", "\u0981-\u0dff"],
     _FOREIGN: PAST_LATIN,
-    _DEBRIS: ["\\", "\ufffd", "‡", "Ã", "Î-Û", "à-í"],
+    _DEBRIS: ["\\", "\ufffd", GUESSED, "‡", "Ã", "Î-Û", "à-í"],
     _MASK: ["*", "#", *OTHER_STARS],
     _ESCAPE: ["%", "=", "<"],
     _AFTER_ESCAPE: ["C-E", "c-e", "U", "u", "2"],

@@ -6,6 +6,7 @@ from itertools import compress, islice, pairwise
 import numpy as np
 
 from khichdi.text import LATEST_RULES, rules_of
+from khichdi.text.mojibake import repaired, written_span
 from khichdi.text.readings import WRITTEN, as_meant
 from khichdi.text.scanner import Kind, scan
 from khichdi.text.sounds import sound_keys
@@ -22,12 +23,16 @@ class Token(str):
 
 
 def tokenize(text: str) -> list[Token]:
-    """The text's words, numbers, emoji, @names and links, normalised. Punctuation is left out.
+    """The text's words, numbers, emoji, @names and links, normalised. Punctuation is left out, and mojibake repaired.
 
     >>> [(word, word.start, word.end) for word in tokenize("Sooo बुरा।")]
     [('so', 0, 4), ('बुरा', 5, 9)]
     """
-    return tokens_of(text, LATEST_RULES)
+    text = repaired(text)
+    tokens = tokens_of(text, LATEST_RULES)
+    for token in tokens:
+        _, token.start, token.end = written_span(text, token.start, token.end)
+    return tokens
 
 
 def sound_key(word: str) -> str:

@@ -30,7 +30,9 @@ MoreFiles = Annotated[list[Path] | None, Argument(help="More files or sets, each
 
 _option = partial(Option, rich_help_panel="If the file is read wrongly")
 EncodingOption = Annotated[str | None, _option(metavar="NAME", help="For a file that is not Unicode, such as cp1252.")]
-RepairOption = Annotated[bool, _option("--repair", help="Undo mojibake, such as à¤¤à¥‚ for तू, before reading a text.")]
+RepairOption = Annotated[
+    bool, _option("--repair/--no-repair", help="Read mojibake, such as à¤¤à¥‚, as what it stands for: तू.")
+]
 _LAYOUT_OPTIONS = {
     "format": Annotated[Format | None, _option(help="By default from the file's name and content.")],
     "separator": Annotated[str | None, _option(metavar="CHAR", help="What separates the cells, such as ';' or tab.")],

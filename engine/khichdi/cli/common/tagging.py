@@ -49,20 +49,19 @@ def read_words(
 @contextmanager
 def tagged_texts(
     tagger: "WordTagger", file: Path, layout: Layout, column: str | None
-) -> Iterator[Iterator[tuple[str, str, list["TaggedWord"]]]]:
-    """Each text as it was written, as it was read (the same, unless it was repaired), and its words."""
+) -> Iterator[Iterator[tuple[str, list["TaggedWord"]]]]:
+    """Each text as it was written, and its words."""
     from khichdi.data.batches import in_batches
     from khichdi.data.columns import text_column
     from khichdi.data.sources import one_source
     from khichdi.data.tables import open_table
     from khichdi.data.texts import text_of
+    from khichdi.text.mojibake import as_written
 
     source = one_source(file, "test", layout, column)
     layout = replace(source.layout, raw_cells=True)  # the offsets index the text as it was written
     with open_table(source.rows, layout, names=["text", source.text]) as table:
         text_at = text_column(table, source.text)
         note(*table.notes)
-        as_written = replace(table, repair=False)
-        pairs = ((text_of(as_written, row, text_at), text_of(table, row, text_at)) for row in table.rows)
-        batches = (zip(*batch, strict=True) for batch in in_batches(pairs, lambda pair: len(pair[0])))
-        yield (each for raw, texts in batches for each in zip(raw, texts, tagger.tag_texts(texts), strict=True))
+        batches = in_batches((text_of(table, row, text_at) for row in table.rows), len)
+        yield (pair for texts in batches for pair in zip(map(as_written, texts), tagger.tag_texts(texts), strict=True))

@@ -37,7 +37,7 @@ def tag(
     check_outputs([out], [file, Path(model)])
     tagger = open_on(device, model)
     with tagged_texts(tagger, file, layout, text) as tagged:
-        lines = (_as_json(raw, read, fields_of(own)) for raw, read, own in tagged)
+        lines = (_as_json(written, fields_of(words)) for written, words in tagged)
         if out != STANDARD_STREAM:
             with replacing(out) as draft, draft.open("w", encoding="utf-8", errors="backslashreplace") as stream:
                 stream.writelines(lines)
@@ -48,7 +48,7 @@ def tag(
             _print_in_colour(tagger.tags, tagged)
 
 
-def _print_in_colour(tags: list, tagged: Iterable[tuple[str, str, list]]) -> None:
+def _print_in_colour(tags: list, tagged: Iterable[tuple[str, list]]) -> None:
     from khichdi.tagging.languages import main_language
 
     # The tags of unseen scripts share one more colour.
@@ -56,13 +56,12 @@ def _print_in_colour(tags: list, tagged: Iterable[tuple[str, str, list]]) -> Non
     print_coloured((f"■ {tag}", [(0, 2 + len(str(tag)), colour[tag])]) for tag in tags)
     print_coloured(
         (
-            f"{read}  [{main_language(each.tag for each in own)}]",
+            f"{text}  [{main_language(each.tag for each in own)}]",
             [(each.start, each.end, colour[each.tag]) for each in own],
         )
-        for _, read, own in tagged
+        for text, own in tagged
     )
 
 
-def _as_json(text: str, read: str, tagged: dict) -> str:
-    repaired = {} if read == text else {"repaired": read}  # which the offsets then index
-    return json.dumps({"text": text, **repaired, **tagged}, ensure_ascii=False) + "\n"
+def _as_json(text: str, tagged: dict) -> str:
+    return json.dumps({"text": text, **tagged}, ensure_ascii=False) + "\n"

@@ -61,7 +61,7 @@ class Table:
     fields: Mapping[int, Field] = field(default_factory=dict)  # by column. They are looked up only when asked for
     class_names: Mapping[int, Sequence[str]] = field(default_factory=dict)  # by column, if its numbers have names
     late_key: str | None = None  # the first key that a stream gained after its columns were fixed
-    repair: bool = False  # whether its texts are read with mojibake undone. The cells stay as written
+    repair: bool = True  # whether its texts are read with mojibake undone. The cells stay as written
 
     @property
     def width(self) -> int:
