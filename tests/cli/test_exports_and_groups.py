@@ -50,3 +50,8 @@ def test_a_chats_senders_are_not_scored(khichdi_command):
     Path("chat.txt").write_text("".join(f"03/02/24, 9:14 pm - {name}: khana\n" for name in ("idiot", "mast")))
     one, other = (line.split(",khana,")[1] for line in khichdi_command("predict model chat.txt").splitlines()[1:])
     assert one == other
+
+
+def test_more_folds_than_threads_give_a_fold_for_each(khichdi_command, comments):
+    write_threads(comments[:60], size=10)
+    assert "6-fold cross-validation" in khichdi_command(f"train threads.csv {FAST} --folds 10")

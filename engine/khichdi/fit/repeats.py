@@ -35,15 +35,18 @@ class Repeats:
             raise InputError("--folds needs labelled rows to hold out, and the starting model was trained on all these")
         if self.seeds > 1 and not self._is_new().any() and not self.data.dev:
             raise InputError("--seeds needs rows that the starting model was not trained on: give --dev")
-        if self.folds and (found := int(self._folds(self.settings).max()) + 1) < self.folds:
+        if not self.folds or (found := self._count_folds()) == self.folds:
+            return
+        if not self.data.examples.grouped_by:
             units = "groups" if self.data.examples.groups else "different labelled texts"
             raise InputError(f"{self.folds} folds need as many {units}, and there are {found}: give fewer --folds")
+        note(f"There are only {found} groups, and so {found} folds. With --no-group there are {self.folds}")
 
     @property
     def title(self) -> str:
         seeds = f"{self.seeds} seeds" * (self.seeds > 1)
         if self.folds:
-            return f"{self.folds}-fold cross-validation" + f", with each of {seeds}" * bool(seeds)
+            return f"{self._count_folds()}-fold cross-validation" + f", with each of {seeds}" * bool(seeds)
         return f"{seeds}, scored as above"
 
     def scores(self, fitted: Fitted) -> list[list[Card]]:
@@ -63,6 +66,9 @@ class Repeats:
         rows = self.data.examples
         return (rows.targets != NO_LABEL).any(1) & ~seen_by(self.data.source, rows.texts)
 
+    def _count_folds(self) -> int:
+        return int(self._folds(self.settings).max()) + 1
+
     def _folds(self, settings: Settings) -> np.ndarray:
         """A row that cannot be scored is in no fold."""
         rows = self.data.examples
@@ -74,7 +80,9 @@ class Repeats:
         """Each fold is new to the whole model: to its calibration and its word vectors too."""
         rows, folds = self.data.examples, self._folds(settings)
         for fold in range(folds.max() + 1):
-            note(f"Training without fold {fold + 1} of {self.folds}" + f", seed {settings.seed}" * (self.seeds > 1))
+            note(
+                f"Training without fold {fold + 1} of {folds.max() + 1}" + f", seed {settings.seed}" * (self.seeds > 1)
+            )
             held = rows.subset(np.flatnonzero(folds == fold))
             texts, groups = set(held.texts), set(held.groups) - {""}
             is_akin = np.isin(rows.groups, list(groups)) if groups else [text in texts for text in rows.texts]
