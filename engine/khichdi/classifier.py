@@ -234,12 +234,15 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
         """From held-out rows, make `predict` give `label` this precision or recall. It is saved with the model.
 
         `review` is the share of rows, those nearest the threshold, that count as doubtful.
+        A few rows that training had too are left out, and more than a few are refused.
         """
-        from khichdi.fit.thresholds import Target, set_threshold
+        from khichdi.fit.thresholds import Target, held_out_rows, set_threshold
 
         check_is_fitted(self)
         target, tasks = Target.of(precision, recall, review), self.model_.tasks
-        choice = set_threshold(self.model_, examples_of(texts, labels, tasks), *find_class(tasks, task, label), target)
+        at, number = find_class(tasks, task, label)
+        held_out = held_out_rows(self.model_, examples_of(texts, labels, tasks), at)
+        choice = set_threshold(self.model_, held_out, at, number, target)
         if choice.warning:
             warnings.warn(choice.warning, stacklevel=2)
         return choice

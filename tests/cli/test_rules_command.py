@@ -1,4 +1,5 @@
 import shutil
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import pytest
@@ -16,7 +17,8 @@ def test_rules_are_previewed_saved_listed_and_removed(khichdi_command):
 
     assert "Added 2 and removed 0" in khichdi_command("rules model --flag zorba --as bad --ignore idiot")
     assert "2 rules" in Path("model/report.html").read_text("utf-8")
-    khichdi_command("threshold model train.csv --class film --recall 0.8")
+    Path("new.csv").write_text("Remark,topic\nmovie,film\ngoal,sport\n")
+    khichdi_command("threshold model new.csv --class film --recall 0.8")
     assert khichdi_command("rules model").split()[1:] == ["flag,zorba,Mood,bad,false", "ignore,idiot,,,false"]
     assert "flag zorba as bad" in khichdi_command("predict model new.txt --explain")
     assert "what the saved rules do" in khichdi_command("rules model --on new.txt")
@@ -68,7 +70,8 @@ def test_the_listing_reads_back_as_the_same_rules(khichdi_command, option):
     model = khichdi.load("model").flag(["go die", "NA", "007"], "bad").flag("go die", "film")
     with pytest.warns(UserWarning, match="Punctuation"):
         model.ignore(['a, "b"; c', "-ve vibes"]).ignore("बकवासपुर", across_scripts=True).save("model")
-    Path("saved.csv").write_text(khichdi_command("rules model"), "utf-8")
+    with Path("saved.csv").open("w") as saved, redirect_stdout(saved):
+        khichdi_command("rules model")
     khichdi_command(f"rules new {option} saved.csv")
     assert khichdi.load("new").rules_ == model.rules_
     assert "Rules in new: 0" in khichdi_command("rules new --remove-file saved.csv")

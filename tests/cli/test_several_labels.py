@@ -58,8 +58,9 @@ def test_evaluate_refuses_other_labels_until_they_are_mapped(rows, khichdi_comma
 
 
 def test_each_label_has_its_own_threshold_and_the_server_shows_them(rows, khichdi_command, monkeypatch):
+    rows.assign(text=rows.text + " new").to_csv("new.csv", index=False)
     for label in ("rude", "film --task tags"):
-        khichdi_command(f"threshold several sets.csv --class {label} --recall 0.9")
+        khichdi_command(f"threshold several new.csv --class {label} --recall 0.9")
     assert "tags and topic" in khichdi_command("threshold several sets.csv --class film --recall 0.9", fails=True)
     apps = []
     monkeypatch.setattr("khichdi.serving.listening.listen", lambda *_: io.StringIO())

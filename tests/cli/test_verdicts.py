@@ -33,15 +33,24 @@ def test_evaluate_notices_the_training_rows(khichdi_command, dev):
     assert json.loads(khichdi_command("evaluate model dev.csv --json"))["tasks"]["Mood"]["all_warnings"] == []
 
 
-def test_a_threshold_on_training_rows_promises_nothing(khichdi_command, comments):
-    printed = khichdi_command("threshold model train.csv --class bad --precision 0.9 --report t.html")
-    for text in (printed, text_of("t.html")):
-        assert "Do not trust this threshold" in text
-        assert "held-out" not in text
-        assert "95% confidence" not in text
+def test_a_threshold_on_training_rows_is_refused(khichdi_command, comments):
+    saved = Path("model/model.json").read_bytes()
+    for out in ("", "--out new"):
+        error = khichdi_command(f"threshold model train.csv --class bad --precision 0.9 {out}", fails=True)
+        assert "trained on all of these rows" in error
+    assert Path("model/model.json").read_bytes() == saved
+    assert not Path("new").exists()
     texts, moods, _ = zip(*comments, strict=True)
-    with pytest.warns(UserWarning, match="trained on all of these rows"):
-        assert khichdi.load("model").set_threshold(texts, {"Mood": moods}, "bad", precision=0.9).promised == 0
+    with pytest.raises(khichdi.InputError, match="trained on all of these rows"):
+        khichdi.load("model").set_threshold(texts, {"Mood": moods}, "bad", precision=0.9)
+
+
+def test_a_threshold_leaves_out_a_few_training_texts_however_often_they_come(khichdi_command, comments):
+    rows = [(f"{text} new", mood) for text, mood, _ in comments] + [row[:2] for row in comments[:5]] * 20
+    pd.DataFrame(rows, columns=["text", "mood"]).to_csv("dev.csv", index=False)
+    printed = khichdi_command("threshold model dev.csv --class bad --precision 0.9")
+    assert "left out: 100" in printed
+    assert "On 240 held-out rows" in printed
 
 
 def test_a_folder_that_remembers_no_rows_says_so(khichdi_command, dev):

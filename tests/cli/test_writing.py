@@ -67,7 +67,7 @@ def test_unbuffered_help_cannot_fail_in_silence(khichdi_command, monkeypatch):
 @pytest.mark.parametrize(
     ("line", "step"),
     [
-        ("threshold model train.csv --class bad --recall 0.5", "khichdi.model.model.Model.save"),
+        ("threshold model new.csv --class bad --recall 0.5", "khichdi.model.model.Model.save"),
         ("rules model --ignore movie", "khichdi.model.model.Model.save"),
         ("train train.csv --label mood --preset fast --out model", "khichdi.evaluation.reports.report.Report.save"),
     ],
@@ -78,6 +78,7 @@ def test_no_writer_comes_between_the_steps_of_a_command(khichdi_command, monkeyp
             FileLock(Path("model") / LOCK).acquire(0)
         raise khichdi.InputError("it had to wait")
 
+    Path("new.csv").write_text("Remark,Mood\nmast,good\nbakwas,bad\n")
     monkeypatch.setattr(step, try_to_write)
     assert khichdi_command(line, fails=True) == "error: it had to wait"
     assert not (Path("model") / LOCK).exists()

@@ -75,7 +75,7 @@ def test_a_known_sound_is_evidence_and_a_chance_likeness_is_not(fast):
 def test_a_threshold_holds_in_another_script(rows):
     model = Classifier("fast").fit(*rows)
     with pytest.warns(UserWarning, match="."):
-        model.set_threshold(rows[0][:20], rows[1][:20], "rude", recall=1)
+        model.set_threshold([f"{text} new" for text in rows[0][:20]], rows[1][:20], "rude", recall=1)
     least = model.model_.outputs[0].threshold.least
     texts = list(ELSEWHERE)
     assert np.array_equal(model.predict(texts) == "rude", model.predict_proba(texts)[:, 1] >= least)

@@ -37,7 +37,7 @@ def python(released):
         "WordVectors": khichdi.WordVectors(["mast"], [[1.0]]),
         "load(word model)": khichdi.load(released / "models" / "word-model"),
         "Classifier.explain()": classifier.explain(texts)[0][0],
-        "Classifier.set_threshold()": classifier.set_threshold(*many, "bad", recall=0.5),
+        "Classifier.set_threshold()": classifier.set_threshold(texts, labels, "bad", recall=0.5),
         "Tagger.tag()": tagger.tag(texts)[0][0],
         "tokenize()": khichdi.tokenize("mast")[0],
     }

@@ -102,9 +102,10 @@ def rules(
         saved = open_on(device, model)
         rows = raw_rows(sources_of([on], "dev", layout, text), saved.text_column)
         note(*rows.notes)
-        _preview(
-            *((saved, changed(saved)) if has_change else (dataclasses.replace(saved, rules=Rules()), saved)), rows, most
-        )
+        if has_change:
+            _preview(saved, changed(saved), rows, most)
+        else:
+            _preview(dataclasses.replace(saved, rules=Rules()), saved, rows, most)
         note("Nothing was saved: leave out --on to save" if has_change else "That is what the saved rules do")
     elif has_change:
         with changing(model, out, replace=replace) as place:
@@ -114,10 +115,10 @@ def rules(
         old, new = set(place.model.rules), set(after.rules)
         print(f"Added {len(new - old):,} and removed {len(old - new):,}. Rules in {place.folder}: {len(new):,}")
     else:
-        _list(open_classifier(model))
+        _list(open_classifier(model), raw_cells=layout.raw_cells)
 
 
-def _list(classifier: "Model") -> None:
+def _list(classifier: "Model", *, raw_cells: bool) -> None:
     """As CSV, since there may be thousands."""
     from khichdi.data.files import STANDARD_STREAM
     from khichdi.data.tables.writing import write_table
@@ -125,7 +126,7 @@ def _list(classifier: "Model") -> None:
 
     if classifier.rules:
         rows = [list(rule.listed(classifier.tasks)) for rule in classifier.rules]
-        write_table(STANDARD_STREAM, list(Listed._fields), [rows], [], line_end="\n")
+        write_table(STANDARD_STREAM, list(Listed._fields), [rows], [], line_end="\n", raw_cells=raw_cells)
     else:
         note("The model has no rules: add one with --flag WORD --as CLASS, or --ignore WORD")
 

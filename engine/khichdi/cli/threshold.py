@@ -50,7 +50,7 @@ def threshold(
     from khichdi.evaluation.reports.sections import Terminal, report_card
     from khichdi.evaluation.reports.threshold import ThresholdChange
     from khichdi.evaluation.systems import scorecards
-    from khichdi.fit.thresholds import Target, set_threshold
+    from khichdi.fit.thresholds import Target, held_out_rows, set_threshold
 
     if out and not report and out.suffix.lower() in (".html", ".htm"):  # --out is also a name for --report
         report, out = out, None
@@ -70,9 +70,12 @@ def threshold(
     at, number = find_class(classifier.tasks, task, wanted_class)
     own, earlier = classifier.tasks[at], classifier.outputs[at].threshold
     target = Target.of(precision, recall, review_share)
-    examples = read_labelled([file], "dev", layout, text, label, renames, classifier)
+    labelled = read_labelled([file], "dev", layout, text, label, renames, classifier)
+    examples = held_out_rows(classifier, labelled, at)
+    if left_out := labelled.counts(at).sum() - len(examples.texts):
+        note(f"Rows that training had too are left out: {left_out:,}")
     # The report calls the rows held-out only if the model remembers enough to tell.
-    source = "held-out" if classifier.trained_rows and not classifier.trained_share(examples.texts) else "labelled"
+    source = "held-out" if classifier.trained_rows else "labelled"
     models = {"no threshold": classifier.without_thresholds([at])} if earlier else {}
     models |= {"before": classifier.without_thresholds([]), "after": classifier}
     choice = set_threshold(classifier, examples, at, number, target)

@@ -11,6 +11,7 @@ from khichdi.data.examples import NO_LABEL, Examples
 from khichdi.errors import InputError
 from khichdi.evaluation.metrics import TradeOff
 from khichdi.evaluation.verdict import trained_on_warning
+from khichdi.fit.data import seen_by
 from khichdi.model.decisions import Threshold
 from khichdi.model.model import Model
 
@@ -48,14 +49,26 @@ class ThresholdResult:
     band: tuple[float, float]  # the probabilities that go to review
     precision: float
     recall: float
-    promised: float  # the target measure's lower bound, at 95% confidence; 0 on rows that were trained on
+    promised: float  # the target measure's lower bound, at 95% confidence
     doubtful: float  # the share of rows in the band
     warning: str | None
 
 
-def set_threshold(model: Model, examples: Examples, task: int, label: int, target: Target) -> ThresholdResult:
-    """In place of any that the task had."""
-    held_out = examples.subset(np.flatnonzero(examples.targets[:, task] != NO_LABEL))
+def held_out_rows(model: Model, examples: Examples, task: int) -> Examples:
+    """The task's labelled rows, without the few that training had too. More than a few are refused."""
+    labelled = examples.subset(np.flatnonzero(examples.targets[:, task] != NO_LABEL))
+    is_seen = seen_by(model, labelled.texts)
+    distinct_texts = list(set(labelled.texts))  # a stock phrase may fill much of any file of comments
+    if model.trained_share(distinct_texts) or (is_seen.any() and is_seen.all()):
+        raise InputError(
+            f"{trained_on_warning(is_seen.mean())}, so a threshold from them would not hold on others: "
+            "give rows that it never saw"
+        )
+    return labelled.subset(np.flatnonzero(~is_seen))
+
+
+def set_threshold(model: Model, held_out: Examples, task: int, label: int, target: Target) -> ThresholdResult:
+    """In place of any that the task had. The rows are from `held_out_rows`."""
     in_class = held_out.targets[:, task] == label
     if in_class.all() or not in_class.any():
         own = model.tasks[task]
@@ -64,9 +77,6 @@ def set_threshold(model: Model, examples: Examples, task: int, label: int, targe
         )
     choice = choose(model.predict(held_out.texts)[task].probabilities[:, label], in_class, target)
     model.outputs[task] = replace(model.outputs[task], threshold=Threshold(label, choice.threshold, *choice.band))
-    if share := model.trained_share(held_out.texts):
-        warning = f"Expect less {target.measure} on new rows: {trained_on_warning(share)}"
-        return replace(choice, promised=0.0, warning=warning)
     return choice
 
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
@@ -44,7 +44,7 @@ def changing(model: Path, out: Path | None, *, replace: bool) -> Iterator[Change
         return
     check_can_write(out)
     original = open_classifier(model)
-    with locked(out):
+    with _removed_if_left_empty(out), locked(out):
         if replace or not is_model_folder(out):
             yield Change(original, out, keeps_report=False)
             return
@@ -52,6 +52,18 @@ def changing(model: Path, out: Path | None, *, replace: bool) -> Iterator[Change
         if not isinstance(copy, type(original)) or not _have_same_weights(original, copy):
             raise InputError(f"{out} holds a different model from {model}: give another folder, or add --replace")
         yield Change(_with_changes_of(copy, original), out, keeps_report=True)
+
+
+@contextmanager
+def _removed_if_left_empty(folder: Path) -> Iterator[None]:
+    """The lock needs the folder, but a command that fails should make none."""
+    is_new = not folder.exists()
+    try:
+        yield
+    finally:
+        if is_new:
+            with suppress(OSError):  # it has a model
+                folder.rmdir()
 
 
 def _have_same_weights(original: "Model", copy: "Model") -> bool:

@@ -24,9 +24,6 @@ class ThresholdChange(NamedTuple):
         warnings = [self.doubt] if self.doubt else []
         if is_costly := was - now > _HIGH_COST:
             warnings.append(f"The threshold costs {was - now:.3f} of macro F1")
-        if after.trained_share:
-            text = "Do not trust this threshold: it was chosen on rows that the model has learned."
-            return Verdict(text, "Set it again on rows that the model never saw.", warnings)
         if self.doubt:
             text = f"For {self.label!r}, {self.promise} on these rows, but that is no promise for others. {cost}"
             return Verdict(text, f"Label more rows, above all of {self.label!r}, and set it again.", warnings)
