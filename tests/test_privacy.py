@@ -19,7 +19,7 @@ NUMBERS = ["9876501234", "९१२३४०५६७८", "9123405678"]  # the 
 OF_OLD_MODELS = ["bahut", "harami"]  # which the released tagger and the released default model spell out
 WORDS = [ONCE, IN_FOUR_ROWS, REPEATED, COPIED, UNLABELLED, AUTHOR, *OF_OLD_MODELS]
 SECRETS = [*WORDS, *NUMBERS, *(f'"{secret[:4]}"' for secret in WORDS + NUMBERS)]  # the last as n-grams in a list
-still_leaks = pytest.mark.xfail(reason="the transfer scorer and the note on shared groups still spell words out")
+still_leaks = pytest.mark.xfail(reason="the words of an older starting model are still spelled out")
 SMALL = "--settings dim=32 --epochs 1"
 
 
@@ -73,10 +73,10 @@ def tag_of(word):
 @pytest.mark.parametrize(
     "command",
     [
-        pytest.param("train train.csv --preset fast --dev dev.csv --group who", marks=still_leaks),
+        "train train.csv --preset fast --dev dev.csv --group who",
         f"train train.csv --unlabelled raw.txt {SMALL}",
         f"train train.csv --backbone compact --tagger old-tagger {SMALL}",
-        pytest.param("train train.csv --self-train --unlabelled raw.txt", marks=still_leaks),
+        "train train.csv --self-train --unlabelled raw.txt",
         pytest.param("train train.csv --from old-default --unlabelled raw.txt", marks=still_leaks),
         pytest.param("train train.csv --from old-from-default", marks=still_leaks),
         "tune train.csv --preset fast --minutes 0",

@@ -105,8 +105,9 @@ class TrainingData:
             yield f"Rows with no group count as groups of their own: {blank:,}"
         elif 1 < len(groups) < FOLDS:
             yield f"Only {len(groups)} groups can be held out in turn, so the scores and the calibration are rough"
-        if self.dev and (shared := sorted(groups.intersection(self.dev.groups))):
-            yield f"The dev rows share groups with training, which inflates the scores: {list_some(shared)}"
+        if self.dev and (shared := groups.intersection(self.dev.groups)):
+            # A group may be a person's name or number, and warnings go into the model's folder.
+            yield f"The dev rows share groups with training, which inflates the scores: {len(shared):,} of them"
 
     def _with_seen_rows_marked(self) -> Self:
         data = replace(self, is_seen_by_source=seen_by(self.source, self.examples.texts))
