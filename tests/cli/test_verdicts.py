@@ -93,6 +93,6 @@ def test_audit_advises_counts_changed_labels_and_names_most(khichdi_command, com
     assert len(found["warnings"]) == 2
     printed = khichdi_command("audit train.csv --label Mood --test test.csv --most 2")
     assert printed.lstrip().startswith("Verdict: Look at 2 things")
-    assert "40 of 41. Take those rows out" in printed
+    assert "40 of 41. Take the 40 matching rows out of train.csv" in printed
     assert f"That is 2 of {changed}: --most {changed} lists them all" in printed
     assert "Nothing was found" in khichdi_command("audit train.csv --label Mood")
