@@ -83,3 +83,8 @@ def test_groups_never_leave_nothing_to_hold_out(read, cells):
     rows = read({"thread": threads, "author": authors, "label": labels})
     assert folds_of(rows, Settings()).max() == 4
     assert TrainingData(rows).checked(Settings(backbone="compact")).dev.texts
+
+
+def test_found_groups_give_way_in_a_part_that_has_only_one(read):
+    rows = read({"thread_id": ROWS // 40, "label": ROWS % 2})
+    assert folds_of(rows.subset(ROWS[:40]), Settings()).max() == 4

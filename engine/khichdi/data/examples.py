@@ -225,8 +225,8 @@ def gather(
             weights.append(weight)
         texts.append(text)
         lines.append(row.line)
-        for reader, cells in given:
-            answers[reader].append(cells)
+        for earlier, (_, cells) in zip(answers.values(), given, strict=True):
+            earlier.append(cells)
         for name, column in kept_at.items():
             others[name].append(spell(table.cell(row, column)).strip())
     if not texts:

@@ -137,6 +137,8 @@ class TrainingData:
 
 def folds_of(examples: Examples, settings: Settings, count: int = FOLDS) -> np.ndarray:
     folds = assign_folds(examples.texts, examples.targets, settings, count, examples.groups)
+    if examples.grouped_by and not folds.any():  # nobody asked for these groups
+        return folds_of(replace(examples, groups=(), grouped_by=()), settings, count)
     if examples.texts and not folds.any():
         if any(examples.groups) and len(set(examples.groups)) == 1:
             raise InputError(f"every row is in the group {examples.groups[0]!r}, so no row can be held out")
