@@ -13,7 +13,6 @@ from typer import Option
 
 from khichdi.cli.common.destinations import check_outputs
 from khichdi.console import note
-from khichdi.data.columns import named_column
 from khichdi.data.files import STANDARD_STREAM, UndecodableText
 from khichdi.data.tables import Row, Table, fold_name
 from khichdi.data.tables.broken import BrokenLine, OnBroken, SideFile, stop
@@ -169,6 +168,8 @@ def _records(table: Table, new: Mapping[str, Any], *, fills_keys: bool) -> _Shap
 
 
 def _chosen(table: Table, new: Mapping[str, Any], names: Sequence[str]) -> _Shape:
+    from khichdi.data.columns import named_column
+
     if not table.has_header and not table.sample:  # an empty stream has no columns to check the names against
         return _Shape(list(names), [None] * len(names), lambda _: [], lambda _: [])
     added = Table(table.name, list(new), iter([]))

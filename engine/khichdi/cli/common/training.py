@@ -122,7 +122,9 @@ def save_with_report(
     out = succession.folder
     with saved_with_report(fitted.model, succession):
         _write_report(fitted, settings, notes, out, more)
-    for section in [*(partial(show_summary, card=card) for card in fitted.scorecards), *more]:
+    for card in fitted.scorecards:
+        print_as(tables, partial(show_summary, card=card))
+    for section in more:
         print_as(tables, section)
     if not fitted.scorecards:
         show_unscored([Terminal()])
