@@ -239,7 +239,7 @@ def test_a_label_with_a_usual_name_is_no_header(read):
 
 
 @pytest.mark.parametrize("table", ["id,text\n1,good one\n2,bad one\n", "text\ngood one\nbad one\n"])
-@pytest.mark.parametrize("title", ["Comments\n\n", "My export\n\n"])
+@pytest.mark.parametrize("title", ["Comments\n\n", 'My export\n""\n', "# Made: today\n# By: us\n"])
 def test_a_title_over_an_unlabelled_table(read, title, table):
     assert read(title + table, labelled=False) == read(table, labelled=False)
 

@@ -70,10 +70,17 @@ def read_lines_of(path: Path, encoding: str | None = None, errors: str = "strict
         encoding = encoding or json.detect_encoding(start)  # UTF-8, 16 or 32, by the first four bytes
         try:
             newline = "" if _returns_end_lines(start, encoding) else "\n"
-            text = io.TextIOWrapper(io.BufferedReader(_Rewound(start, file)), encoding, errors, newline=newline)
+            text = io.TextIOWrapper(_from_the_start(path, start, file), encoding, errors, newline=newline)
         except LookupError:
             raise InputError(f"there is no encoding named {encoding!r}: try utf-8, utf-16 or cp1252") from None
         yield _lines(text, name_of(path), most_at_once(path))
+
+
+def _from_the_start(path: Path, start: bytes, rest: BinaryIO) -> BinaryIO:
+    if path == STANDARD_STREAM or not rest.seekable():
+        return io.BufferedReader(_Rewound(start, rest))
+    rest.seek(0)
+    return rest
 
 
 def _returns_end_lines(start: bytes, encoding: str) -> bool:
@@ -84,13 +91,13 @@ def _returns_end_lines(start: bytes, encoding: str) -> bool:
 
 
 def _lines(text: io.TextIOWrapper, name: str, longest: int) -> Iterator[str]:
-    number = 0
+    number, read_line = 0, text.readline
     try:
-        while line := text.readline(longest):
+        while line := read_line(longest):
             if len(line) == longest:
                 mend = "break it into lines" if longest == LONGEST_LINE else "unpack the file first"
                 raise InputError(f"{name}, line {number + 1}: over {longest:,} characters long: {mend}")
-            yield line.removeprefix(_BYTE_ORDER_MARK) or "\n"  # files joined by `cat` have one each
+            yield (line[1:] or "\n") if line[0] == _BYTE_ORDER_MARK else line  # files joined by `cat` have one each
             number += 1
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
@@ -134,6 +141,8 @@ class _Unpacked(io.RawIOBase):
 class _Rewound(io.RawIOBase):
     """A stream with its first bytes put back, as a pipe cannot seek."""
 
+    closed = False  # it is asked for each line, and the inherited property takes as long as reading one
+
     def __init__(self, start: bytes, rest: BinaryIO) -> None:
         self._start, self._rest = io.BytesIO(start), rest
 
@@ -141,4 +150,4 @@ class _Rewound(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        return self._start.readinto(buffer) or io.BytesIO(self._rest.read(len(buffer))).readinto(buffer)
+        return self._start.readinto(buffer) or self._rest.readinto(buffer)  # type: ignore[attr-defined]

@@ -11,7 +11,7 @@ from khichdi.data.tables.table import LONGEST_TEXT, Keep, characters_in
 from khichdi.text.mojibake import repaired, unrepaired
 
 _MOST_KEPT = 2**23  # characters in all the cells of a batch
-_WEIGHED_EVERY = 16  # rows; to weigh each would be slow
+_WEIGHED_EVERY = 32  # rows; to weigh each would be slow
 
 
 def text_of(table: Table, row: Row, column: int) -> str:
@@ -36,8 +36,9 @@ def text_batches(table: Table, column: int, keep: Keep, on_broken: OnBroken) -> 
     Whole rows would not stay in the processor's cache, and a million are too many for a call each. So mojibake is
     left to the model, which repairs a whole batch at once.
     """
-    is_plain, characters = column < table.width and table.repair, 0
-    kept, texts, kept_characters = list[Any](), [], 0
+    is_plain = column < table.width and table.repair
+    kept, texts = list[Any](), []
+    characters, kept_characters, next_weighed = 0, 0, 1
     for row in table.rows:
         if not is_plain or type(text := row.cells[column]) is not str or len(text) > LONGEST_TEXT:
             try:
@@ -48,10 +49,13 @@ def text_batches(table: Table, column: int, keep: Keep, on_broken: OnBroken) -> 
         kept += keep(row)
         texts.append(text)
         characters += len(text)
-        if len(texts) % _WEIGHED_EVERY == 1:  # the other cells may be far larger than the text
-            kept_characters += _WEIGHED_EVERY * characters_in(row)
+        if len(texts) < next_weighed and characters <= BATCH_CHARACTERS:
+            continue
+        kept_characters += _WEIGHED_EVERY * characters_in(row)  # the other cells may be far larger than the text
+        next_weighed = min(next_weighed + _WEIGHED_EVERY, BATCH_TEXTS)
         if len(texts) == BATCH_TEXTS or characters > BATCH_CHARACTERS or kept_characters > _MOST_KEPT:
             yield kept, texts
-            kept, texts, characters, kept_characters = [], [], 0, 0
+            kept, texts = [], []
+            characters, kept_characters, next_weighed = 0, 0, 1
     if texts:
         yield kept, texts

@@ -158,7 +158,7 @@ class _Splitter:
             else:
                 cells = self._split(line) if is_padded else line.rstrip("\r\n").split(separator)
             if len(cells) == width and cells[0].strip():
-                if takes_marks_off and mark in line:
+                if mark in line and takes_marks_off:
                     cells = formulas.unmarked(cells)
                 yield new_row(Row, (number, cells, line, None))  # the usual row, without the cost of `Row`'s call
                 number += 1

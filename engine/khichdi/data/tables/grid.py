@@ -66,12 +66,18 @@ def named_header(sample: Sequence[Row], wanted: Wanted) -> Header | None:
 def _one_name_heads(sample: Sequence[Row], at: int, wanted: Wanted, name: str) -> bool:
     """Whether a row with one usual name is the header. That word could also be a comment or a label."""
     above, width, below = sample[:at], len(_filled(sample[at].cells)), sample[at + 1 :]
-    follows_gap = at > 0 and sample[at].line > above[-1].line + 1 and name in wanted.names
-    if width == 1:  # only an empty line tells a title from the first comments
-        return at == 0 or (follows_gap and at <= _MOST_TITLE_ROWS_OVER_ONE_COLUMN and usual_width(sample) == 1)
+    follows_title = at > 0 and name in wanted.names and _is_set_apart(above, sample[at])
+    if width == 1:
+        return at == 0 or (follows_title and at <= _MOST_TITLE_ROWS_OVER_ONE_COLUMN and usual_width(sample) == 1)
     recurs = sum(name in map(fold_name, _filled(row.cells)) for row in _without_copies(sample[at].cells, below)) > 1
     is_wider_than_above = all(len(_filled(row.cells)) < width for row in above)
-    return not recurs and (is_wider_than_above or follows_gap)
+    return not recurs and (is_wider_than_above or follows_title)
+
+
+def _is_set_apart(title: Sequence[Row], header: Row) -> bool:
+    """By an empty row, or by "# " before each of its lines. Nothing else tells a title from the first comments."""
+    follows_gap = header.line > title[-1].line + 1 or not _filled(title[-1].cells)
+    return follows_gap or all(spell(row.cells[0]).startswith("# ") for row in title if row.cells)
 
 
 def _without_copies(cells: Sequence[Any], below: Sequence[Row]) -> Sequence[Row]:
@@ -124,18 +130,21 @@ def _body(table: Table, rows: Iterator[Row], on_broken: OnBroken) -> Iterator[Ro
     header = list(table.columns) if table.has_header else []
     width = table.width
     # To fold every row would be slow, so its first cell is looked up first.
-    openings = tuple({form(name) for name in header for form in (str, str.lower, str.title)})
+    openings = {form(name) for name in header for form in (str, str.lower, str.title)}
+    longest_name = max(map(len, header), default=0)
     for row in rows:
-        if row.cells and row.cells[0] in openings and _repeats(header, row, table):
+        cells = row.cells
+        first = cells[0] if cells else None
+        if type(first) is str and len(first) <= longest_name and first in openings and _repeats(header, row, table):
             continue
-        if len(row.cells) == width:
+        if len(cells) == width:
             yield row
-        elif _width(row.cells) <= width:
-            yield row._replace(cells=_fitted(row.cells, width))
+        elif _width(cells) <= width:
+            yield row._replace(cells=_fitted(cells, width))
         else:
             is_delimited = table.unit == "line"
             mend = "quote a text that holds the separator, or see --separator" if is_delimited else "name every column"
-            on_broken(table.broken(row, f"{_width(row.cells)} cells under {width} columns: {mend}"))
+            on_broken(table.broken(row, f"{_width(cells)} cells under {width} columns: {mend}"))
 
 
 def _repeats(header: Sequence[str], row: Row, table: Table) -> bool:

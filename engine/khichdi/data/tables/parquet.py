@@ -38,14 +38,14 @@ def _rows(path: Path, file: Any) -> Iterator[Row]:
     """Batches grow from one row while they stay small. A cell that recurs is stored once, so the file cannot say."""
     from khichdi.data.tables.times import cells_of
 
-    number = 0
+    number, new_row = 0, tuple.__new__
     with readable(path, _KIND):
         for batch in file.iter_batches(1, use_threads=False):
             rows_that_fit = _BATCH_BYTES * len(batch) // max(batch.get_total_buffer_size(), 1)
             file.reader.set_batch_size(max(1, min(rows_that_fit, 2 * len(batch), _BATCH_ROWS)))
             for cells in zip(*map(cells_of, batch.columns), strict=True):
                 number += 1
-                yield Row(number, list(cells))
+                yield new_row(Row, (number, list(cells), "", None))  # without the cost of `Row`'s call
 
 
 def _check_pages(path: Path, metadata: Any) -> None:
