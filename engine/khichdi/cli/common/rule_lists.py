@@ -1,6 +1,5 @@
 """The files that `rules` reads: plain lists of words, and the listing that it prints itself."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -24,7 +23,6 @@ def read_rule_list(file: Path, layout: Layout, text: str | None) -> RuleList:
     from khichdi.data.columns import text_column
     from khichdi.data.examples import texts_in
     from khichdi.data.tables import open_table
-    from khichdi.data.tables.table import TEXT_NAMES
     from khichdi.model.rules.rules import Listed
 
     names = [*_LIST_COLUMNS, "text", *filter(None, [text])]
@@ -32,9 +30,6 @@ def read_rule_list(file: Path, layout: Layout, text: str | None) -> RuleList:
         if all(table.find(name) is not None for name in Listed._fields):
             return RuleList([], [_rule_in(table, row) for row in table.rows])
         phrases = [phrase for _, phrase in texts_in(table, text_column(table, text, _LIST_COLUMNS)) if phrase.strip()]
-    is_named = any(table.find(name) is not None for name in [*names, *TEXT_NAMES])
-    if table.has_header and len(table.columns) == 1 and not is_named and layout.header is None:
-        return read_rule_list(file, replace(layout, header=False), text)  # any word may look like a column's name
     note(*table.notes)
     if not phrases:
         raise InputError(f"{file} has no word: write one word or phrase a line")
