@@ -36,3 +36,9 @@ def joshi(data):
 
     rows = splits.joshi(data)
     return [tuple(zip(*part, strict=True)) for part in (rows.train, rows.dev, rows.test)]
+
+
+def unrepaired(text):
+    from khichdi.text.mojibake import unrepaired
+
+    return unrepaired(text)

@@ -5,10 +5,12 @@ Commit 248b2cc wrote the folders and their answers, from made-up rows. They are 
 
 import json
 
+import numpy as np
 import pytest
 
 import khichdi
 from khichdi.cli import main
+from tests.released import private
 
 CLASSIFIERS = [
     "fast",
@@ -33,7 +35,8 @@ LEAST_WEIGHT = 2e-3  # a lighter reason may come or go with rounding
 
 @pytest.fixture
 def texts(records):
-    return [row["text"] for row in records("texts.jsonl")]
+    """One is mojibake, which the release read as it stood."""
+    return [private.unrepaired(row["text"]) for row in records("texts.jsonl")]
 
 
 @pytest.fixture(params=["as released", "saved again"])
@@ -78,13 +81,19 @@ def test_a_classifier_answers_as_released(load, records, texts, name):
 @pytest.mark.parametrize("name", CLASSIFIERS)
 def test_predict_answers_as_released(invoke, released, records, tmp_path, name):
     files = released / "models" / name, released / "texts.jsonl", "--out", tmp_path / "scored.jsonl"
-    assert invoke(main, "predict", *files, "--review", "--device", "cpu")[0] == 0
+    assert invoke(main, "predict", *files, "--review", "--no-repair", "--device", "cpu")[0] == 0
     scored = {row["text"]: row for row in map(json.loads, (tmp_path / "scored.jsonl").read_bytes().splitlines())}
     for row in records(f"answers/{name}.jsonl"):
         task, found = row["task"], scored[row["text"]]
         assert found[f"{task}_pred"] == row["label"], row["text"]
         assert found[f"{task}_prob"] == pytest.approx(row["probabilities"][row["label"]], abs=ROUNDING), row["text"]
         assert "review" not in row or found[f"{task}_review"] == row["review"], row["text"]
+
+
+@pytest.mark.parametrize("name", ["fast", "default"])
+def test_mojibake_now_gets_the_answer_of_the_plain_text(released, name):
+    model, plain = khichdi.load(released / "models" / name), "तू कमीना है"
+    np.testing.assert_equal(model.predict_proba([plain.encode().decode("cp1252")]), model.predict_proba([plain]))
 
 
 @pytest.fixture
@@ -100,7 +109,8 @@ def test_a_tagger_answers_as_released(load, texts, tagged):
 
 @pytest.mark.parametrize("name", ["tagger", "tags", "interleaved-tags"])
 def test_lid_tag_answers_as_released(invoke, released, tagged, name):
-    code, printed, _ = invoke(main, "lid", "tag", released / "models" / name, released / "texts.jsonl", "--json")
+    files = released / "models" / name, released / "texts.jsonl"
+    code, printed, _ = invoke(main, "lid", "tag", *files, "--json", "--no-repair")
     assert code == 0
     for line, stored in zip(printed.splitlines(), tagged, strict=True):
         found = [[each["word"], each["start"], each["end"], each["tag"]] for each in json.loads(line)["words"]]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from khichdi import sound_key, tokenize
 from khichdi.text.rewriting import rewriter, rewritten
-from khichdi.text.scripts import is_outside
+from khichdi.text.scripts import is_outside, main_scripts
 from khichdi.text.sounds import keys_of, skeletons_of
 from khichdi.text.words import Words
 
@@ -96,3 +96,8 @@ def test_the_keys_of_a_large_file_ask_for_no_more_room_than_a_machine_has():
     tracemalloc.stop()
     assert keys.strings() == ["ap"] * count
     assert peak < 200 * count
+
+
+@given(st.lists(st.text("कखা்بa Z#,😂𝐢", max_size=12), max_size=6))
+def test_a_texts_script_does_not_depend_on_the_texts_before(texts):
+    assert main_scripts(texts).tolist() == [main_scripts([text])[0] for text in texts]

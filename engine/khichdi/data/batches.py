@@ -29,7 +29,8 @@ def batches_of(texts: Sequence[str]) -> Iterator[Batch]:
         yield texts
         return
     for at in range(0, len(texts) or 1, BATCH_TEXTS):
-        if sum(map(len, batch := Batch(texts[at : at + BATCH_TEXTS]))) <= BATCH_CHARACTERS:
+        batch = Batch(texts[at : at + BATCH_TEXTS])
+        if batch.lengths.sum() <= BATCH_CHARACTERS:
             yield batch
         else:
             yield from map(Batch, in_batches(batch, len))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from khichdi.data.examples import NO_LABEL, Examples
 from khichdi.data.tasks import Group, groups_of
+from khichdi.text.mojibake import as_written
 
 
 class Match(NamedTuple):
@@ -50,7 +51,7 @@ class Overlap:
 
 def describe_rows(examples: Examples, rows: Sequence[int]) -> dict[str, Any]:
     """Of rows with the same text: that text, their lines and, if there are several sources, each one's source."""
-    description = {"text": examples.texts[rows[0]], "lines": [examples.lines[row] for row in rows]}
+    description = {"text": as_written(examples.texts[rows[0]]), "lines": [examples.lines[row] for row in rows]}
     if examples.sources:
         description["sources"] = [examples.sources[row] for row in rows]
     return description

@@ -10,8 +10,10 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 
-_DEVANAGARI, _BLOCK = 0x900, 0x80
-_BLOCKS = 9  # Devanagari, Bengali, Gurmukhi, Gujarati, Odia, Tamil, Telugu, Kannada, Malayalam
+from khichdi.text.writing_systems import BLOCK_BITS, INDIC
+
+_STARTS = {script.name: script.blocks[0] for script in INDIC}
+_DEVANAGARI, _BLOCK, _BLOCKS = _STARTS["Devanagari"], 1 << BLOCK_BITS, len(INDIC)
 _PARALLEL = range(0x01, 0x4E)  # past this, each script keeps letters of its own
 _VIRAMA = "\u094d"
 
@@ -36,7 +38,7 @@ _MERGERS = """
 _STAND_INS = ["कखगघ", "चछजझ", "टठडढ", "तथदध", "पफबभ", "इऋ", "\u093f\u0943"]
 # Letters that stand at a twin's place, but mean something else or are not in everyday use.
 _UNUSED = "ऎऒ\u0946\u094aऩऱऴஃ\u0d3b\u0d3cഺഩ\u0c3c"
-_TAMIL, _TAMIL_NASALS = 0xB80, {0x901: "ம்", 0x902: "ம்"}
+_TAMIL, _TAMIL_NASALS = _STARTS["Tamil"], {0x901: "ம்", 0x902: "ம்"}
 _NASAL_BEFORE_STOP = re.compile(f"[ङञनम]{_VIRAMA}(?=[क-घच-झट-ढत-धप-भस])")
 _DOUBLED = re.compile(rf"(\w){_VIRAMA}\1")
 

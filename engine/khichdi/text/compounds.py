@@ -3,6 +3,7 @@
 A disguise such as ChuTiya or chutiy4 is split too. Its parts stay glued, so `readings` can join them again.
 """
 
+import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.text import TextRules
@@ -17,29 +18,42 @@ _SHORTEST_NAME = 4  # beside a shorter word a digit is more often a letter or a 
 
 @helper
 def has_inner_capital(text: NDArray) -> bool:
-    """A quick test that clears most texts and words: whether a capital follows a small letter, or as in JNUProtest."""
+    """A quick test that clears most texts: whether a capital follows a small letter, or stands as in JNUProtest."""
     found = False
     for at in range(len(text) - 2):  # by index, which the compiler turns into vector code
-        first, second, third = text[at], text[at + 1], text[at + 2]
-        found |= is_capital(second) & (is_small(first) | (is_capital(first) & is_small(third)))
+        before, here, after = text[at], text[at + 1], text[at + 2]
+        found |= is_capital(here) & (is_small(before) | (is_capital(before) & is_small(after)))
     return found
 
 
-@routine
+@helper
+def has_later_capital(text: NDArray, start: int, end: int) -> bool:
+    """Whether there is one in this span, past its first character."""
+    at = start + 1
+    while at < end and not is_capital(text[np.uint64(at)]):
+        at += 1
+    return at < end
+
+
+@helper
 def first_part(
     codes: NDArray, places: NDArray, text: NDArray, roles: NDArray, is_hashtag: bool, rules: TextRules
 ) -> tuple[int, bool]:
     """The length of a word's first part, and whether that is a number. `places` are the codes' in the original text."""
-    letters = 0
-    for at in range(1, len(codes)):
-        letters += roles[codes[at - 1]] <= Role.SIGN.value
-        ends_here = is_hashtag and _opens_hashtag_part(text, places, at)
-        if rules.splits_names and not ends_here:
-            ends_here = _opens_name_part(text, places, at) or _borders_number(codes, places, text, roles, at, letters)
-        if ends_here:
-            return at, rules.splits_names and letters == 0
-    letters += roles[codes[-1]] <= Role.SIGN.value
-    return len(codes), rules.splits_names and letters == 0
+    was_digit = roles[codes[0]] == Role.DIGIT.value
+    at, letters = 1, int(roles[codes[0]] <= Role.SIGN.value)
+    while at < len(codes):
+        role = roles[codes[np.uint64(at)]]
+        is_digit = role == Role.DIGIT.value
+        if is_capital(text[np.uint64(places[np.uint64(at)])]):
+            if is_hashtag and _opens_hashtag_part(text, places, at):
+                break
+            if rules.splits_names and _opens_name_part(text, places, at):
+                break
+        if is_digit != was_digit and rules.splits_names and _borders_number(codes, places, text, roles, at, letters):
+            break
+        at, letters, was_digit = at + 1, letters + (role <= Role.SIGN.value), is_digit
+    return at, rules.splits_names and letters == 0
 
 
 @helper
@@ -51,19 +65,17 @@ def past_underscores(codes: NDArray, end: int, roles: NDArray) -> int:
     return at if at < len(codes) and is_wordlike(roles[codes[at]]) else end
 
 
-@routine
+@helper
 def _opens_hashtag_part(text: NDArray, places: NDArray, at: int) -> bool:
-    """#Bakwas|Movie, #JNU|Protest"""
-    if at < 2 or not is_capital(_written(text, places, at)):
-        return False
+    """For a capital: #Bakwas|Movie, #JNU|Protest."""
     before, after = _written(text, places, at - 1), _written(text, places, at + 1)
-    return is_small(after) or (is_small(before) and is_capital(after))
+    return at > 1 and (is_small(after) or (is_small(before) and is_capital(after)))
 
 
-@routine
+@helper
 def _opens_name_part(text: NDArray, places: NDArray, at: int) -> bool:
-    """Kill|All, Modi|JI, JNU|Protest, I|Hate. With no # it takes more: bAkWaS, iPhone, MLAs and McDonald stay whole."""
-    if not is_capital(_written(text, places, at)) or at + 1 == len(places):
+    """For a capital: Kill|All, Modi|JI, JNU|Protest, I|Hate. But bAkWaS, iPhone, MLAs and McDonald stay whole."""
+    if at + 1 == len(places):
         return False
     before = _written(text, places, at - 1)
     opens_word = is_small(_written(text, places, at + 1)) and is_small(_written(text, places, at + 2))
@@ -84,7 +96,7 @@ def _borders_number(codes: NDArray, places: NDArray, text: NDArray, roles: NDArr
     end = at
     while end < len(codes) and roles[codes[end]] == Role.DIGIT.value:
         end += 1
-    if end == at or not (end == len(codes) or _is_title(text, places, end)):
+    if not (end == len(codes) or _is_title(text, places, end)):
         return False
     return letters >= (_SHORTEST_NAME if end == at + 1 else _SHORTEST_NAME - 1)
 

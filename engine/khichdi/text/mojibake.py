@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.text.words import Batch, end_to_end, once_a_batch
-from khichdi_kernels.compiling import text_kernel
+from khichdi_kernels.compiling import helper, text_kernel
 
 GUESSED = "\u2065"  # stands after a letter that lost a byte. All text rules drop it, and `damage_of` finds it
 _MOST_ROUNDS = 3
@@ -112,24 +112,34 @@ def written_span(text: str, start: int, end: int) -> tuple[str, int, int]:
 @once_a_batch
 def _repaired_batch(texts: Sequence[str]) -> Batch | None:
     """None if they are clean, as a batch that held itself would be freed late."""
-    is_suspect = np.empty(len(texts), np.bool_)
+    is_suspect = np.zeros(len(texts), np.bool_)
     _find_suspects(*end_to_end(texts), is_suspect)
-    mended = {row: repaired(texts[row]) for row in np.flatnonzero(is_suspect).tolist()}
-    if all(text is texts[row] for row, text in mended.items()):
+    if not (suspects := is_suspect.nonzero()[0].tolist()):
         return None
-    return Batch(mended.get(row, text) for row, text in enumerate(texts))
+    mended = list(texts)
+    for row in suspects:
+        mended[row] = repaired(texts[row])
+    return None if all(mended[row] is texts[row] for row in suspects) else Batch(mended)
 
 
 @text_kernel
 def _find_suspects(code_points: NDArray, lengths: NDArray, is_suspect: NDArray) -> None:
-    """As `_SUSPECT` does."""
+    if not _has_lead(code_points):  # one long pass is quicker than many short ones
+        return
     read = 0
     for text, length in enumerate(lengths):
-        codes, found = code_points[read : read + length], False
-        for at in range(len(codes) - 1):  # by index, which the compiler turns into vector code
-            is_lead = ((codes[at] >= _FIRST_LEAD) & (codes[at] <= _LAST_LEAD)) | (codes[at] == _MAC_LEAD)
-            found |= is_lead & (codes[at + 1] > 0x7F)
-        is_suspect[text], read = found, read + length
+        is_suspect[text] = _has_lead(code_points[read : read + length])
+        read += length
+
+
+@helper
+def _has_lead(codes: NDArray) -> bool:
+    """As `_SUSPECT` does."""
+    found = False
+    for at in range(len(codes) - 1):  # by index, which the compiler turns into vector code
+        is_lead = ((codes[at] >= _FIRST_LEAD) & (codes[at] <= _LAST_LEAD)) | (codes[at] == _MAC_LEAD)
+        found |= is_lead & (codes[at + 1] > 0x7F)
+    return found
 
 
 def _edits(text: str) -> Iterator[_Edit]:

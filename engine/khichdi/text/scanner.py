@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from khichdi.text import TextRules, rules_of
 from khichdi.text.characters import LONGEST_FOLD, Role, RuleBook, Tables
-from khichdi.text.compounds import first_part, has_inner_capital, is_small, past_underscores
+from khichdi.text.compounds import first_part, has_inner_capital, has_later_capital, is_small, past_underscores
 from khichdi.text.folding import Line, fill, fill_plainly, is_emoji
 from khichdi.text.markup import without_markup
 from khichdi.text.unmasking import has_look_alikes, is_wordlike, spelled_out_end, to_latin
@@ -110,8 +110,9 @@ def _cut_all(
             end, stretch, written = start, 0, found.starts[np.uint64(tokens)]
             if not (is_suspect or is_hashtag) and start >= compound_end:
                 end = _copy_plain(codes, start, roles, found.characters, written)
-            if may_have_names and end > start and has_inner_capital(original[starts[start] : ends[end - 1]]):
-                end = start
+            if may_have_names and end > start and codes[np.uint64(end - 1)] < _PAST_ASCII:
+                may_be_name = has_later_capital(original, starts[np.uint64(start)], ends[np.uint64(end - 1)])
+                end = start if may_be_name else end
             size, found.is_plain[np.uint64(tokens)] = end - start + 1, end > start
             if end == start:
                 # To seek a compound's end again for each of its parts would take quadratic time.

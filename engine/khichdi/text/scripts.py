@@ -8,19 +8,17 @@ from numpy.typing import NDArray
 
 from khichdi.text import TextRules
 from khichdi.text.markup import without_markup
-from khichdi.text.words import SMALL_A, SPACE
-from khichdi_kernels.compiling import text_kernel
+from khichdi.text.words import CAPITAL_A, SMALL_A, SPACE
+from khichdi.text.writing_systems import BLOCK_BITS, INDIC, LATIN, SOUNDED
+from khichdi_kernels.compiling import helper, text_kernel
 
-INDIC_SCRIPTS = ("Devanagari", "Bengali", "Gurmukhi", "Gujarati", "Oriya", "Tamil", "Telugu", "Kannada", "Malayalam")
-SCRIPTS = ("Latin", "Arabic", *INDIC_SCRIPTS)
+INDIC_SCRIPTS = tuple(script.name for script in INDIC)
+SCRIPTS = tuple(script.name for script in SOUNDED)
 NO_SCRIPT = len(SCRIPTS)
-_LATIN = SCRIPTS.index("Latin")
-_BLOCK_BITS = 7
-_BY_BLOCK = np.full(0x110000 >> _BLOCK_BITS, NO_SCRIPT, np.uint8)
-_DECORATIVE_LETTERS = 0x1D00, 0x2480, 0xFF00, *range(0x1D400, 0x1D700, 0x80), 0x1F100
-_BY_BLOCK[np.array(_DECORATIVE_LETTERS) >> _BLOCK_BITS] = _LATIN
-_BY_BLOCK[np.array([0x600, 0x680]) >> _BLOCK_BITS] = 1
-_BY_BLOCK[0x900 >> _BLOCK_BITS :][: len(INDIC_SCRIPTS)] = range(2, len(SCRIPTS))
+_LATIN = SCRIPTS.index(LATIN)
+_BY_BLOCK = np.full(0x110000 >> BLOCK_BITS, NO_SCRIPT, np.uint8)
+for _number, _script in enumerate(SOUNDED):
+    _BY_BLOCK[np.array(_script.blocks) >> BLOCK_BITS] = _number
 _NO_WORD = tuple(b"@#/")  # what follows is a name, a hashtag or a link, which are Latin in any language
 
 
@@ -52,15 +50,18 @@ def _main_scripts(texts: Sequence[str], is_sought: NDArray[np.bool_]) -> NDArray
 def _count_letters(
     code_points: NDArray, lengths: NDArray, by_block: NDArray, is_sought: NDArray, counts: NDArray, scripts: NDArray
 ) -> None:
-    read = 0
+    read, likely_block = 0, np.uint32(0)
     for text, length in enumerate(lengths):
         codes, bits = code_points[read : read + length], np.uint32(0)
         scripts[text], read = NO_SCRIPT, read + length
         for at in range(len(codes)):  # by index, which the compiler turns into vector code
             bits = np.uint32(bits | codes[at])
+        if bits > 0x7F and by_block[likely_block] != NO_SCRIPT and _is_mostly_in(codes, likely_block):
+            scripts[text] = by_block[likely_block]
+            continue
         has_any = is_sought[_LATIN]
         for at in range(len(codes) if bits > 0x7F and not has_any else 0):
-            has_any |= is_sought[by_block[codes[at] >> _BLOCK_BITS]]
+            has_any |= is_sought[by_block[codes[at] >> BLOCK_BITS]]
         if not has_any:
             continue
         for script in range(NO_SCRIPT):
@@ -68,10 +69,22 @@ def _count_letters(
         is_word, latin, most = True, 0, 0
         for code in codes:
             if code > 0x7F:
-                counts[by_block[code >> _BLOCK_BITS]] += 1
+                counts[by_block[code >> BLOCK_BITS]] += 1
             is_word = (is_word | (code <= SPACE) | (code > 0x7F)) & (code not in _NO_WORD)
             latin += is_word & (np.uint32((code | 0x20) - SMALL_A) < 26)
         counts[_LATIN] += latin
         for script in range(NO_SCRIPT):
             if counts[script] > most:
                 scripts[text], most = script, counts[script]
+        if bits > 0x7F and by_block[codes[len(codes) // 2] >> BLOCK_BITS] != NO_SCRIPT:
+            likely_block = np.uint32(codes[len(codes) // 2] >> BLOCK_BITS)
+
+
+@helper
+def _is_mostly_in(codes: NDArray, block: np.uint32) -> bool:
+    """Whether this block outnumbers all else that may be a letter. Most texts are in the script of the one before."""
+    lead = np.int32(0)
+    for at in range(len(codes)):  # by index, which the compiler turns into vector code
+        is_inside = np.uint32(codes[at] >> BLOCK_BITS) == block
+        lead = np.int32(lead + 2 * is_inside - (codes[at] >= CAPITAL_A))
+    return lead > 0

@@ -44,6 +44,10 @@ class Batch(tuple[str, ...]):
     def known(self) -> dict[tuple, Any]:
         return {}
 
+    @cached_property
+    def lengths(self) -> NDArray[np.int64]:
+        return _lengths(self)
+
     def skipping(self, rows: NDArray) -> "Batch":
         """The same texts, so that all that is known of them still holds."""
         batch = Batch(self)
@@ -78,4 +82,9 @@ def once_a_batch(work: Callable[..., _Result]) -> Callable[..., _Result]:
 def end_to_end(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
     """The code points of all, and each text's length."""
     count_read(len(whole := "".join(texts)))
-    return np.array([whole]).view(np.uint32)[: len(whole)], np.fromiter(map(len, texts), np.int64, len(texts))
+    lengths = texts.lengths if isinstance(texts, Batch) else _lengths(texts)
+    return np.array([whole]).view(np.uint32)[: len(whole)], lengths
+
+
+def _lengths(texts: Sequence[str]) -> NDArray[np.int64]:
+    return np.fromiter(map(len, texts), np.int64, len(texts))

@@ -1,33 +1,48 @@
-"""Which script a word is written in, and which languages that suggests."""
+"""The table of scripts, with their languages and Unicode blocks; and which script a word is written in."""
 
 from functools import cache
+from typing import NamedTuple
 
 import regex
 
 LATIN, UNLISTED = "Latin", "another script"
-# Each script's languages, the likeliest first; and for each, how tag sets spell it, its code first.
-# Nepali lacks "ne", which as a tag is far more often a named entity.
-LANGUAGES = {
-    script: [language.split() for language in languages.split(",") if language]
-    for script, languages in {
-        LATIN: "en eng english",
-        "Devanagari": "hi hin hindi, mr mar marathi, nep nepali, kok konkani, bho bhojpuri, mai maithili",
-        "Bengali": "bn ben bengali bangla, as asm assamese",
-        "Gurmukhi": "pa pan pun punjabi",
-        "Gujarati": "gu guj gujarati",
-        "Oriya": "or ori ory odia oriya",
-        "Tamil": "ta tam tamil",
-        "Telugu": "te tel telugu",
-        "Kannada": "kn kan kannada, tcy tulu",
-        "Malayalam": "ml mal malayalam",
-        "Sinhala": "si sin sinhala",
-        "Arabic": "ur urd urdu, ar ara arabic, sd snd sindhi, ks kas kashmiri",
-        "Ol_Chiki": "sat santali",
-        "Meetei_Mayek": "mni manipuri meitei",
-        **dict.fromkeys(["Cyrillic", "Greek", "Hebrew", "Han", "Hiragana", "Katakana", "Hangul", "Thai"], ""),
-        **dict.fromkeys(["Tibetan", "Myanmar", "Khmer", "Lao", "Ethiopic", "Armenian", "Georgian", "Thaana"], ""),
-    }.items()
-}
+BLOCK_BITS = 7  # an Indic script takes one block of 128 code points
+
+
+class Script(NamedTuple):
+    name: str  # Unicode's
+    # The likeliest first; and for each, how tag sets spell it, its code first.
+    languages: str = ""
+    blocks: tuple[int, ...] = ()  # where they start, for a script that has a sound key. ASCII is counted apart
+
+
+_DECORATIVE_LETTERS = 0x1D00, 0x2480, 0xFF00, *range(0x1D400, 0x1D700, 0x80), 0x1F100
+INDIC = (  # their blocks run parallel, so each letter has twins in the others
+    # Nepali lacks "ne", which as a tag is far more often a named entity.
+    Script("Devanagari", "hi hin hindi, mr mar marathi, nep nepali, kok konkani, bho bhojpuri, mai maithili", (0x900,)),
+    Script("Bengali", "bn ben bengali bangla, as asm assamese", (0x980,)),
+    Script("Gurmukhi", "pa pan pun punjabi", (0xA00,)),
+    Script("Gujarati", "gu guj gujarati", (0xA80,)),
+    Script("Oriya", "or ori ory odia oriya", (0xB00,)),
+    Script("Tamil", "ta tam tamil", (0xB80,)),
+    Script("Telugu", "te tel telugu", (0xC00,)),
+    Script("Kannada", "kn kan kannada, tcy tulu", (0xC80,)),
+    Script("Malayalam", "ml mal malayalam", (0xD00,)),
+)
+SOUNDED = (
+    Script(LATIN, "en eng english", _DECORATIVE_LETTERS),
+    Script("Arabic", "ur urd urdu, ar ara arabic, sd snd sindhi, ks kas kashmiri", (0x600, 0x680)),
+    *INDIC,
+)
+_ALL = (
+    *SOUNDED,
+    Script("Sinhala", "si sin sinhala"),
+    Script("Ol_Chiki", "sat santali"),
+    Script("Meetei_Mayek", "mni manipuri meitei"),
+    *map(Script, ["Cyrillic", "Greek", "Hebrew", "Han", "Hiragana", "Katakana", "Hangul", "Thai"]),
+    *map(Script, ["Tibetan", "Myanmar", "Khmer", "Lao", "Ethiopic", "Armenian", "Georgian", "Thaana"]),
+)
+LANGUAGES = {script.name: [language.split() for language in script.languages.split(",") if language] for script in _ALL}
 _LISTED = regex.compile("|".join(rf"(?P<{script}>\p{{Script={script}}})" for script in LANGUAGES))
 _LETTER = regex.compile(r"[\p{L}--\p{Script=Common}]", regex.V1)
 
