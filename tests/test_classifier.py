@@ -49,7 +49,7 @@ def test_any_text_gets_one_finite_result_whatever_stands_beside_it(model):
 
 
 def test_every_scorer_reads_the_end_of_a_long_text(model):
-    for scorer in model.model_.ensemble.values():
+    for scorer in model.model_.ensemble.scorers:
         insult, praise = scorer.scores(["kal yam nar " * 1000 + word for word in ("idiot", "mast")])
         assert insult[0] > praise[0]
 
@@ -103,7 +103,7 @@ def test_dev_rows_reach_no_scorer(model, frame):
     with_dev = clone(model).fit(
         frame.remark, frame.mood, dev=(["zzz mast", "qqq idiot", "new"], ["bad", "good", "other"])
     )
-    for one, other in zip(model.model_.ensemble.values(), with_dev.model_.ensemble.values(), strict=True):
+    for one, other in zip(model.model_.ensemble.scorers, with_dev.model_.ensemble.scorers, strict=True):
         assert np.array_equal(one.scores(["zzz", "mast"]), other.scores(["zzz", "mast"]))
     assert with_dev.classes_.tolist() == ["bad", "good"]
     assert with_dev.held_out_score_ < 0.5

@@ -9,7 +9,7 @@ import pytest
 
 import khichdi
 from khichdi.cli import main
-from khichdi.fit.concealing import with_old_words_hashed
+from khichdi.model.bridge import Bridge
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -19,7 +19,7 @@ NUMBERS = ["9876501234", "९१२३४०५६७८", "9123405678"]  # the 
 OF_OLD_MODELS = ["bahut", "harami"]  # which the released tagger and the released default model spell out
 WORDS = [ONCE, IN_FOUR_ROWS, REPEATED, COPIED, UNLABELLED, AUTHOR, *OF_OLD_MODELS]
 SECRETS = [*WORDS, *NUMBERS, *(f'"{secret[:4]}"' for secret in WORDS + NUMBERS)]  # the last as n-grams in a list
-still_leaks = pytest.mark.xfail(reason="the words of an older starting model are still spelled out")
+
 SMALL = "--settings dim=32 --epochs 1"
 
 
@@ -77,8 +77,8 @@ def tag_of(word):
         f"train train.csv --unlabelled raw.txt {SMALL}",
         f"train train.csv --backbone compact --tagger old-tagger {SMALL}",
         "train train.csv --self-train --unlabelled raw.txt",
-        pytest.param("train train.csv --from old-default --unlabelled raw.txt", marks=still_leaks),
-        pytest.param("train train.csv --from old-from-default", marks=still_leaks),
+        "train train.csv --from old-default --unlabelled raw.txt",
+        "train train.csv --from old-from-default",
         "tune train.csv --preset fast --minutes 0",
         "distil old-default --unlabelled raw.txt --student fast",
         "distil old-default --unlabelled raw.txt --student compact",
@@ -113,8 +113,8 @@ def test_hashing_changes_no_probability_and_leaves_the_frequent_words(rows, tmp_
     texts, moods = zip(*rows, strict=True)
     classifier = khichdi.Classifier(backbone="attention", epochs=2, settings={"dim": 32}, device="cpu")
     classifier.fit(texts, moods).save(tmp_path)
-    assert {"bakwas", "बुरा"} <= set(classifier.model_.words)
-    monkeypatch.setattr("khichdi.fit.networks.conceal", lambda *_: None)
+    assert {"bakwas", "बुरा"} <= set(classifier.model_.ensemble.words)
+    monkeypatch.setattr("khichdi.fit.trainers.networks.conceal", lambda *_: None)
     texts_and_disguises = [*texts, "quib.fex movie", "w u m p l o t z"]
     spelled = classifier.fit(texts, moods).predict_proba(texts_and_disguises)
     assert np.array_equal(khichdi.load(tmp_path).predict_proba(texts_and_disguises), spelled)
@@ -123,7 +123,7 @@ def test_hashing_changes_no_probability_and_leaves_the_frequent_words(rows, tmp_
 @pytest.mark.parametrize("name", ["default", "tags"])
 def test_an_old_model_answers_alike_with_its_words_hashed(fixtures, rows, tmp_path, name):
     old, texts = khichdi.load(fixtures / "released-2" / "models" / name), [text for text, _ in rows] + OF_OLD_MODELS
-    with_old_words_hashed(old.model_).save(tmp_path)
+    Bridge.for_words(old.model_, []).model.save(tmp_path)
     assert leaks(tmp_path) == []
     assert np.array_equal(khichdi.load(tmp_path).predict_proba(texts), old.predict_proba(texts))
-    assert "harami" in old.model_.words
+    assert "harami" in old.model_.ensemble.words

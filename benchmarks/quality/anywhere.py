@@ -12,6 +12,8 @@ import khichdi
 from benchmarks.harness.results import Table, publish
 from benchmarks.harness.sets import Rows, load_set
 from khichdi.console import note
+from khichdi.model.stages.chain import without
+from khichdi.model.stages.windowed import Windowed
 from khichdi.settings import Preset
 
 _ABUSE = "HOF"
@@ -26,8 +28,7 @@ def benchmark_anywhere(data: Path | None, preset: Preset, *, on_dev: bool, out: 
         rows = load_set(name, data)
         windowed = khichdi.Classifier(preset, anywhere=_ABUSE).fit(*rows.train, dev=None if on_dev else rows.dev)
         # Windows change nothing in training, so this is the model that leaving the option out would give.
-        outputs = [replace(output, anywhere=()) for output in windowed.model_.outputs]
-        whole = khichdi.Classifier.of(replace(windowed.model_, outputs=outputs))
+        whole = khichdi.Classifier.of(replace(windowed.model_, chain=without(windowed.model_.chain, Windowed)))
         scored = rows.dev if on_dev and rows.dev else rows.test
         before, after = (_figures(model, scored, has_insult=name == "hindi") for model in (whole, windowed))
         figures = {

@@ -20,7 +20,7 @@ from khichdi.data.arrays import examples_of
 from khichdi.data.examples import Examples
 from khichdi.devices import has_bfloat16, mixed_precision
 from khichdi.fit.backbones import WINDOW, Pretrained
-from khichdi.model.network_scorer import NetworkScorer
+from khichdi.model.scorers.networks import NetworkScorer
 from khichdi.neural.pretrained.hub import read_pretrained
 from khichdi.neural.training.optimiser import Optimiser
 from khichdi.neural.training.sharing import MultiTask

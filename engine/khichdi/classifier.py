@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -22,6 +23,7 @@ from khichdi.model.model import Model
 from khichdi.model.opening import open_classifier, open_tagger
 from khichdi.model.predictions import labels_of, marks_of, reasons_by_label, side_by_side
 from khichdi.model.reasons import MOST_REASONS, explain
+from khichdi.model.reviews import reviews
 from khichdi.packages import naming_missing_packages
 from khichdi.settings import (
     NETWORK_OPTIONS,
@@ -127,10 +129,11 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
 
     @classmethod
     def of(cls, model: Model) -> Self:
-        classifier = cls(**model.training)
+        classifier = cls(**model.origin.parameters)
         classifier.model_ = model
-        classifier.start_from = cls.of(model.source) if model.source else None
-        classifier.tagger = Tagger.of(model.tagger) if model.tagger else None
+        source, tagger = model.ensemble.source, model.ensemble.tagger
+        classifier.start_from = cls.of(source) if source else None
+        classifier.tagger = Tagger.of(tagger) if tagger else None
         return classifier
 
     @also_as_x_and_y
@@ -168,14 +171,19 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
         data = TrainingData(
             examples, dev_rows, texts_of(unlabelled), _opened(self.tagger, open_tagger, Tagger, "tagger"), source
         )
+        if source and not is_keyed(labels):  # a dict of labels names its tasks itself
+            from khichdi.fit.transfer.continued_tasks import with_continued_names
+
+            data = with_continued_names(data, source)
         names = "preset", "metric", "device", "self_train", *RARE_OPTIONS, *NETWORK_OPTIONS
         options = {name: getattr(self, name) for name in names}
         settings = Settings(**options, seed=seed_of(self.random_state), overrides=dict(self.settings or {}))
         run = Run(
             verbose=self.verbose, checkpoints=None if checkpoints is None else Path(checkpoints), warn=warnings.warn
         )
-        self.model_, scorecards, *_ = fit_classifier(data, settings, run)
-        self.model_.is_keyed = source.is_keyed if source and not examples.has_labels else is_keyed(labels)
+        model, scorecards, *_ = fit_classifier(data, settings, run)
+        keyed = source.origin.is_keyed if source and not examples.has_labels else is_keyed(labels)
+        self.model_ = replace(model, origin=replace(model.origin, is_keyed=keyed))
         scores = {card.task: card.confusion.score(self.metric) for card in scorecards}
         self.held_out_score_ = self._by_task([scores.get(task.name, np.nan) for task in self.model_.groups])
         for message in (each for card in scorecards for each in grave_warnings(card)):
@@ -217,7 +225,7 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
         """
         check_is_fitted(self)
         texts = read_once(texts_of(texts))
-        marks = self.model_.reviews(texts, self.model_.predict(texts))
+        marks = reviews(self.model_, texts, self.model_.predict(texts))
         return self._by_task([marks_of(group, marks) for group in self.model_.groups])
 
     def set_threshold(
@@ -242,7 +250,7 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
         target, tasks = Target.of(precision, recall, review), self.model_.tasks
         at, number = find_class(tasks, task, label)
         held_out = held_out_rows(self.model_, examples_of(texts, labels, tasks), at)
-        choice = set_threshold(self.model_, held_out, at, number, target)
+        self.model_, choice = set_threshold(self.model_, held_out, at, number, target)
         if choice.warning:
             warnings.warn(choice.warning, stacklevel=2)
         return choice
@@ -303,7 +311,7 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
 
     def _by_task(self, results: Sequence[Any]) -> Any:
         names = [group.name for group in self.model_.groups]
-        return dict(zip(names, results, strict=True)) if self.model_.is_keyed else results[0]
+        return dict(zip(names, results, strict=True)) if self.model_.origin.is_keyed else results[0]
 
 
 def _opened(given: Any, open_path: Callable[[Any], Any], estimator: type, parameter: str) -> Any:

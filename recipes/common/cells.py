@@ -19,6 +19,7 @@ from khichdi.data.examples import Examples
 from khichdi.fit.classifier import fit_classifier
 from khichdi.fit.data import TrainingData
 from khichdi.fit.run import Run
+from khichdi.model.stages.chain import innermost
 from khichdi.settings import DeviceName, Metric, Settings, TagMode
 from khichdi.storage.progress import Progress, read_progress
 from khichdi.tagging.tagger import Tags
@@ -91,7 +92,7 @@ class Study:
             seconds=perf_counter() - start,
             epochs=history,
             likeliest=[scores[:, 0, train.columns_of(at)].argmax(1).tolist() for at in range(len(train.tasks))],
-            tuned=[output.predict(scores).classes.tolist() for output in model.outputs],
+            tuned=[readout.classes(scores).tolist() for readout in innermost(model.chain).readouts],
         )
         by_leader(shutil.rmtree)(path.with_suffix(""))
 

@@ -15,10 +15,9 @@ from khichdi.data.examples import Examples, Task
 from khichdi.data.public.splits import HATE_LABELS, Comment
 from khichdi.evaluation.metrics import Confusion
 from khichdi.fit.networks import train_networks
-from khichdi.model.ensemble import Ensemble
 from khichdi.model.model import Model
-from khichdi.model.network_scorer import NetworkScorer
 from khichdi.model.opening import open_classifier
+from khichdi.model.scorers.networks import NetworkScorer
 from khichdi.neural.embedders import CleanedWordEmbedder
 from khichdi.neural.encoders import build_encoder
 from khichdi.neural.heads import HeadSpec
@@ -144,8 +143,10 @@ def rows_of(comments: Sequence[Comment], like: Sequence[Task] = ()) -> Examples:
 
 
 def as_model(network: Network) -> Model:
-    return Model.uncalibrated(Ensemble({"networks": NetworkScorer([[network]])}), TASK)
+    return Model.uncalibrated(NetworkScorer([[network]]), TASK)
 
 
 def network_in(folder: Path) -> Network:
-    return open_classifier(folder).ensemble["networks"].groups[0][0]
+    scorer = open_classifier(folder).ensemble.quickest
+    assert isinstance(scorer, NetworkScorer)
+    return scorer.groups[0][0]

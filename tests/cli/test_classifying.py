@@ -24,7 +24,7 @@ def test_the_default_preset_with_dev_and_unlabelled_files(khichdi_command, tmp_p
     assert "2 dev rows" in khichdi_command(
         "train train.csv --label Mood --dev dev.jsonl --unlabelled raw.txt --out model"
     )
-    assert "unheard" in khichdi.load("model").model_.ensemble["networks"].groups[0][0].embedder.vocabulary.word_rows
+    assert "unheard" in khichdi.load("model").model_.ensemble.scorers[-1].groups[0][0].embedder.vocabulary.word_rows
     assert len(list((tmp_path / "model").iterdir())) == 3
 
 

@@ -24,7 +24,7 @@ def phrases_in(folder):
 
 
 def has_threshold(folder):
-    return any(output.threshold for output in khichdi.load(folder).model_.outputs)
+    return bool(khichdi.load(folder).model_.thresholds)
 
 
 @pytest.mark.parametrize(

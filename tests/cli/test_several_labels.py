@@ -74,7 +74,7 @@ def test_each_label_has_its_own_threshold_and_the_server_shows_them(rows, khichd
     assert (tags["label"], tags["labels"], list(tags["probabilities"])) == ("film,rude", task["labels"], task["labels"])
     assert "labels" not in answer["tasks"]["topic"]
     khichdi_command("threshold several --remove --task tags:film")
-    assert [each.task.name for each in khichdi.load("several").model_.outputs if each.threshold] == ["tags:rude"]
+    assert list(json.loads(Path("several/model.json").read_bytes())["thresholds"]) == ["tags:rude"]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -55,7 +56,7 @@ def test_a_threshold_leaves_out_a_few_training_texts_however_often_they_come(khi
 
 def test_a_folder_that_remembers_no_rows_says_so(khichdi_command, dev):
     model = khichdi.load("model")
-    model.model_.trained_rows = None
+    model.model_ = replace(model.model_, origin=replace(model.model_.origin, rows=None))
     model.save("older")
     printed = khichdi_command("threshold older train.csv --class bad --precision 0.9")
     assert "does not remember its training rows" in printed

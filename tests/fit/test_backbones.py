@@ -61,7 +61,7 @@ def test_bfloat16_learns_too_and_float32_turns_it_off(rows, tiny_checkpoint, mon
         return Classifier(backbone=tiny_checkpoint("bert"), **options).fit(*rows)
 
     def scores(model):
-        return model.model_.ensemble["networks"].scores(ODD_TEXTS)
+        return model.model_.ensemble.scorers[-1].scores(ODD_TEXTS)
 
     plain = fit("auto")
     monkeypatch.setattr("khichdi.neural.training.sharing._LEAST_BFLOAT16_DIM", 0)
@@ -91,7 +91,7 @@ def test_pieces_unseen_in_training_keep_their_pretrained_vectors(bert):
     from safetensors.torch import load_file
 
     table = load_file(f"{bert.backbone}/model.safetensors")["embeddings.word_embeddings.weight"]
-    network = bert.model_.ensemble["networks"].groups[0][0]
+    network = bert.model_.ensemble.scorers[-1].groups[0][0]
     batch = network.pack(network.embedder.encode([["z", "idiot"]]))
     moved = (network.embedder(batch) - table[batch.pieces]).abs().amax(1) > 1e-3
     assert moved.tolist() == [True, False, True, True]
@@ -106,7 +106,7 @@ def test_disguises_and_the_end_of_a_long_text_are_read(bert):
 
 def test_dev_rows_are_not_trained_on(bert, rows):
     other = clone(bert).fit(rows[0], rows[1]["mood"], dev=(["zebra", "idiot"], ["good", "good"]))
-    assert np.array_equal(*(each.model_.ensemble["networks"].scores(["zebra idiot"]) for each in (bert, other)))
+    assert np.array_equal(*(each.model_.ensemble.scorers[-1].scores(["zebra idiot"]) for each in (bert, other)))
 
 
 def test_a_cut_text_and_unknown_words_are_reported(rows, tiny_checkpoint):

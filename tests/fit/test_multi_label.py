@@ -32,7 +32,7 @@ def test_lists_give_lists_and_survive_saving(rows, tmp_path):
     refitted = clone(khichdi.load(tmp_path / "model")).fit(texts, sets)
     for each in (model, khichdi.load(tmp_path / "model"), pickle.loads(pickle.dumps(model)), refitted):
         assert (each.classes_.tolist(), each.predict(texts), each.predict([])) == (["film", "rude"], sets, [])
-        assert [output.anywhere for output in each.model_.outputs] in ([[], [1]], [(), [1]])
+        assert each.model_.anywhere == [[], [1]]
     assert model.predict_proba(["bakwas movie"]).min() > 0.8
     (reasons,) = model.explain(["kal bakwas movie"], most=1)
     assert {label: own[0].word for label, own in reasons.items()} == {"film": "movie", "rude": "bakwas"}
@@ -59,7 +59,7 @@ def test_cross_validation(rows):
 def test_the_labels_share_a_network_beside_another_task(rows, comments):
     labels = {"tags": rows[1], "topic": [topic for *_, topic in comments]}
     model = Classifier(backbone="compact", sharing="single", task_weights=[2, 1], epochs=8).fit(rows[0], labels)
-    assert [len(network.head) for network in model.model_.ensemble["networks"].groups[0]] == [2, 1]
+    assert [len(network.head) for network in model.model_.ensemble.scorers[-1].groups[0]] == [2, 1]
     assert list(model.held_out_score_) == list(model.predict(["mast"])) == ["tags", "topic"]
     assert model.score(rows[0], labels) > 0.9
 

@@ -10,7 +10,7 @@ from sklearn.base import clone
 import khichdi
 from khichdi import Classifier, InputError
 from khichdi.cli import main
-from khichdi.fit.transfer import _trust
+from khichdi.fit.trainers.transfer import _trust
 from khichdi.model.opening import open_classifier
 from khichdi.text.bridge import script_of, to_script
 

@@ -1,9 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 
 from khichdi import Classifier, InputError
 from khichdi.data.arrays import examples_of
+from khichdi.model.stages.by_script import ByScript
+from khichdi.model.stages.chain import find
 from khichdi.neural.heads import Head, HeadSpec
 from khichdi.neural.training.losses import TaskLosses
 from khichdi.settings import Settings
@@ -26,8 +30,9 @@ def test_of_two_annotators_who_disagree_the_heavier_wins(options, rows):
     raw = [f"{text} {at}" for at, text in enumerate(rows[0])] if "self_train" in options else ()
     for weights, winner in [([9, 1], moods), ([1, 9], opposite)]:
         fitted = Classifier(**options).fit(texts * 2, moods + opposite, np.repeat(weights, 100), unlabelled=raw)
-        for model in filter(None, [fitted.model_, fitted.model_.by_sound]):
-            assert Classifier.of(model).score(texts, winner) > 0.9
+        assert fitted.score(texts, winner) > 0.9
+        if by_script := find(fitted.model_.chain, ByScript):
+            assert Classifier.of(replace(fitted.model_, chain=by_script.spoken)).score(texts, winner) > 0.9
 
 
 def test_calibration_follows_the_weights():

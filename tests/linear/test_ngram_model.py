@@ -64,7 +64,7 @@ def test_prediction_reads_a_text_as_training_did(comments, most_features, by_sou
     texts = [row[0] for row in comments] + ["", "again again !"]
     matrix = FeatureMatrix(texts, Settings(longest_gram=4, most_features=most_features), classes=3, by_sound=by_sound)
     weights = np.random.default_rng(0).normal(size=(matrix.values.shape[1], 3)).astype(np.float32)
-    scores = matrix.scorer(weights, np.ones(3)).scores(texts)
+    scores = matrix.model(weights, np.ones(3)).scores(texts)
     np.testing.assert_allclose(scores, matrix.values @ weights + 1, atol=5e-3)
 
 
@@ -76,11 +76,11 @@ def test_a_new_word_scores_as_the_sum_of_its_grams(comments, longest):
 
     matrix = FeatureMatrix([row[0] for row in comments], Settings(longest_gram=longest), classes=1)
     weights = np.random.default_rng(0).normal(size=(matrix.values.shape[1], 1)).astype(np.float32)
-    scorer, new = matrix.scorer(weights, np.zeros(1)), ["bakwaaser mastt", "", "zzq बुराई x", "idiotic", "bakwas" * 9]
+    scorer, new = matrix.model(weights, np.zeros(1)), ["bakwaaser mastt", "", "zzq बुराई x", "idiotic", "bakwas" * 9]
     matrix._prefixes = []
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("khichdi.linear.scorer.known_grams", each_gram)
-        one_by_one = matrix.scorer(weights, np.zeros(1)).scores(new)
+        one_by_one = matrix.model(weights, np.zeros(1)).scores(new)
     np.testing.assert_allclose(scorer.scores(new), one_by_one, atol=5e-3)
 
 

@@ -24,7 +24,7 @@ def log_odds(model):
 @settings(max_examples=15)
 @given(st.floats(0.001, 0.999), st.floats(0.001, 0.999))
 def test_the_odds_change_by_bayes_rule_whatever_came_before(model, earlier, rate):
-    share = model.model_.shares["label"][0]
+    share = model.model_.origin.shares["label"][0]
     wanted = log_odds(model) + np.log(rate / (1 - rate) * (1 - share) / share)
     assert log_odds(model.with_base_rate(earlier).with_base_rate(rate)) == pytest.approx(wanted, abs=1e-3)
     assert log_odds(model.with_base_rate(1 - rate, "good")) == pytest.approx(wanted, abs=1e-3)
@@ -34,12 +34,12 @@ def test_the_shares_are_of_the_weights_and_are_saved(comments, tmp_path):
     texts, moods, _ = zip(*comments, strict=True)
     weights = [(3 if mood == "bad" else 1) / moods.count(mood) for mood in moods]
     Classifier("fast").fit(texts, moods, weights).save(tmp_path)
-    assert khichdi.load(tmp_path).model_.shares["label"] == pytest.approx([0.75, 0.25], abs=0.01)
+    assert khichdi.load(tmp_path).model_.origin.shares["label"] == pytest.approx([0.75, 0.25], abs=0.01)
 
 
 @pytest.mark.parametrize("written", ["0.05", "5%", "bad=0.05", "label = BAD = 5 %", "good=.95"])
 def test_each_way_to_write_it(model, written):
-    assert with_written_base_rate(model.model_, written).shares["label"] == pytest.approx([0.05, 0.95])
+    assert with_written_base_rate(model.model_, written).origin.shares["label"] == pytest.approx([0.05, 0.95])
 
 
 @pytest.mark.parametrize("written", ["5", "0", "1", "nan", "-0.1", "", "few", "ugly=0.1", "mood=bad=0.1"])
@@ -53,7 +53,7 @@ def test_a_model_that_cannot_be_adjusted_says_why(fixtures):
     label = old.tasks[0].labels[0]
     with pytest.raises(InputError, match="name the class"):
         with_written_base_rate(old, "0.1")
-    at = next(at for at, output in enumerate(old.outputs) if output.threshold)
+    (at,) = old.thresholds
     with pytest.raises(InputError, match="threshold"):
         with_written_base_rate(old, f"{old.tasks[at].labels[0]}=0.1")
     with pytest.raises(InputError, match="does not know"):

@@ -10,6 +10,7 @@ from khichdi.fit.backbones import plan_for
 from khichdi.model.calibration import Calibration, softmax
 from khichdi.model.cascade import ASKED_SHARE, Cascade
 from khichdi.model.decisions import Decision
+from khichdi.model.ensemble import CascadedEnsemble
 from khichdi.settings import Settings
 
 RANDOM = np.random.default_rng(0)
@@ -70,7 +71,7 @@ def test_a_rare_label_does_not_make_every_text_a_close_call():
 
 
 def test_the_networks_read_only_the_close_calls_and_neighbours_change_nothing(model, texts, monkeypatch):
-    networks, read = model.model_.ensemble["networks"], []
+    networks, read = model.model_.ensemble.scorers[-1], []
     monkeypatch.setattr(networks, "scores", lambda texts, scores=networks.scores: read.extend(texts) or scores(texts))
     together = model.predict_proba(texts)["topic"]
     assert 0 < len(read) < len(texts)
@@ -80,8 +81,8 @@ def test_the_networks_read_only_the_close_calls_and_neighbours_change_nothing(mo
 def test_with_several_labels_a_row_the_networks_read_every_text(comments):
     texts, moods, topics = zip(*comments[:60], strict=True)
     ensemble = khichdi.Classifier(epochs=1).fit(texts, list(map(list, zip(moods, topics, strict=True)))).model_.ensemble
-    assert list(ensemble) == ["ngrams", "networks"]
-    assert ensemble.cascade is None
+    assert ensemble.kinds == ["ngrams", "networks"]
+    assert not isinstance(ensemble, CascadedEnsemble)
 
 
 def test_a_stored_cascade_gives_its_stored_scores(model, texts, fixtures, tmp_path):

@@ -76,7 +76,7 @@ def test_a_threshold_holds_in_another_script(rows):
     model = Classifier("fast").fit(*rows)
     with pytest.warns(UserWarning, match="."):
         model.set_threshold([f"{text} new" for text in rows[0][:20]], rows[1][:20], "rude", recall=1)
-    least = model.model_.outputs[0].threshold.least
+    least = model.model_.thresholds[0].least
     texts = list(ELSEWHERE)
     assert np.array_equal(model.predict(texts) == "rude", model.predict_proba(texts)[:, 1] >= least)
 
@@ -85,7 +85,7 @@ def test_a_student_reads_by_sound_a_script_that_only_its_teacher_was_trained_in(
     romanised = [f"{text} {number}" for text in ELSEWHERE if text.isascii() for number in range(20)]
     student = Classifier.of(distil(fast.model_, romanised, "fast").student)
     assert student.score(*rows) == 1
-    assert distil(fast.model_, rows[0], "fast").student.scripts == ["Devanagari"]
+    assert distil(fast.model_, rows[0], "fast").student.origin.scripts == ["Devanagari"]
 
 
 def test_dev_rows_in_another_script_are_scored_and_calibrate_by_sound(fast, rows):
@@ -118,5 +118,5 @@ def test_a_rare_script_that_is_itself_the_cue_is_read_as_written(fast, rows):
     gujarati = {code: code + 0x180 for code in range(0x900, 0x980)}
     texts = [text.translate(gujarati) for text in rows[0][:20]]
     model = Classifier("fast").fit(rows[0] + texts[:15], rows[1] + ["not Hindi"] * 15)
-    assert (fast.model_.scripts, model.model_.scripts) == (["Devanagari"], ["Devanagari", "Gujarati"])
+    assert (fast.model_.origin.scripts, model.model_.origin.scripts) == (["Devanagari"], ["Devanagari", "Gujarati"])
     assert model.predict([*texts[15:], "tu kutta hai"]).tolist() == ["not Hindi"] * 5 + ["rude"]

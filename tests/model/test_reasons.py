@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 import khichdi
 from khichdi.model.opening import open_classifier
+from khichdi.model.reviews import reviews
 
 KINDS = ["word-model-v1", "fast-v1", "default-v1", "backbone-v1", "characters-v1", "adapter-tags-v1", "adapted-v1"]
 
@@ -42,7 +43,7 @@ def test_every_kind_of_model_explains_and_marks_an_empty_text(fixtures, name):
         with_it, without = model.predict_proba([text, text.replace(reason.word, "")])[:, label]
         assert without < with_it
     model = open_classifier(fixtures / name).to("cpu")
-    assert model.reviews([text, "?!"], model.predict([text, "?!"]))[0][1] == "unknown"
+    assert reviews(model, [text, "?!"], model.predict([text, "?!"]))[0][1] == "unknown"
 
 
 def test_a_misspelling_is_known_and_another_script_is_not(model):

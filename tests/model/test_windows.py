@@ -10,6 +10,7 @@ from sklearn.base import clone
 import khichdi
 from khichdi import Classifier, InputError
 from khichdi.fit.distillation import distil
+from khichdi.model.stages.stage import logits_of
 from khichdi.model.windows import WINDOW_WORDS, Windows
 from khichdi.serving.service import Service
 from khichdi.text import LATEST_RULES
@@ -47,8 +48,8 @@ def test_every_kind_of_model_has_windows(kind, model, rows, monkeypatch):
         fitted = Classifier(anywhere="bad", device="cpu", **options).fit(*rows[:2])
     buried, harmless = fitted.predict_proba([BURIED, HARMLESS])[:, 0]
     assert harmless < buried
-    assert fitted.model_.logits([BURIED])[0][0, 0] > fitted.model_.whole_logits([BURIED])[0][0, 0]
-    assert fitted.model_.training["anywhere"] == {"label": ["bad"]}
+    assert logits_of(fitted.model_.chain, [BURIED])[0][0, 0] > logits_of(fitted.model_.chain.inner, [BURIED])[0][0, 0]
+    assert fitted.model_.origin.parameters["anywhere"] == {"label": ["bad"]}
 
 
 def test_reasons_point_at_the_window(model):
@@ -100,7 +101,7 @@ def test_windows_are_full_and_hold_every_word_a_few_times(lengths):
 )
 def test_a_class_is_named_alone_or_with_its_task(rows, anywhere, classes):
     fitted = Classifier("fast", anywhere=anywhere).fit(rows[0], {"mood": rows[1], "topic": rows[2]})
-    assert [output.anywhere for output in fitted.model_.outputs] == classes
+    assert fitted.model_.anywhere == classes
     assert fitted.predict_proba([BURIED])["topic"].sum() == pytest.approx(1)
 
 

@@ -54,7 +54,8 @@ def test_length_alone_is_not_abuse_and_hides_no_insult(model):
     texts = [long, f"{long} tu madarchod hai {long}"]
     assert model.predict(texts).tolist() == ["not-abusive", "abusive"]
     assert model.explain(texts[1:], most=1)[0][0].word == "madarchod"
-    assert replace(model.model_, usual_windows=None).predict([long])[0].classes.tolist() == [0]
+    drifting = replace(model.model_, chain=replace(model.model_.chain, usual_windows=None))
+    assert drifting.predict([long])[0].classes.tolist() == [0]
 
 
 def test_it_is_small_and_holds_no_text(model):

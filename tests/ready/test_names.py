@@ -43,8 +43,8 @@ def test_a_mistake_gets_its_mend(invoke, line, message):
 def test_a_threshold_is_saved_in_a_copy(invoke):
     line = "threshold ready:abuse rows.csv --class abusive --recall 0.5 --out mine"
     assert invoke(main, *line.split())[0] == 0
-    assert khichdi.load("mine").model_.outputs[0].threshold
-    assert not khichdi.load("ready:abuse").model_.outputs[0].threshold
+    assert khichdi.load("mine").model_.thresholds
+    assert not khichdi.load("ready:abuse").model_.thresholds
 
 
 def test_the_card_is_printed(invoke):

@@ -9,6 +9,7 @@ from khichdi import Classifier
 from khichdi.model.decisions import Threshold
 from khichdi.model.opening import open_classifier, open_tagger
 from khichdi.model.rules.rules import Rule, Rules
+from khichdi.model.stages.chain import innermost
 from khichdi.serving.service import Service
 
 expect.set_options(timeout=30_000)
@@ -110,9 +111,10 @@ def test_a_wrong_token_is_told_from_none(phone, serve, folder):
 
 def test_an_answer_that_is_not_the_likeliest_says_why_and_draws_its_cut_off(phone, serve, folder):
     model = open_classifier(folder)
-    mood, topic = model.outputs
-    decision = replace(topic.decision, thresholds=topic.decision.thresholds - np.array([3, 0, 0]))
-    model.outputs = [replace(mood, threshold=Threshold(0, 1.01, 0, 0)), replace(topic, decision=decision)]
+    readouts = innermost(model.chain).readouts
+    decision = replace(readouts[1].decision, thresholds=readouts[1].decision.thresholds - np.array([3, 0, 0]))
+    readouts[1] = readouts[1]._replace(decision=decision)
+    model = model.with_threshold(0, Threshold(0, 1.01, 0, 0))
     phone.goto(serve(Service(model, None)))
     write(phone, "idiot goal")
     expect(phone.locator("h2")).to_have_text(["mood: good", "<b>topic: film"])

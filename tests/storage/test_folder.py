@@ -56,7 +56,7 @@ def test_saving_again_changes_nothing(folder, tmp_path):
 def test_an_interrupted_save_leaves_the_old_model(folder, monkeypatch, renames_allowed):
     model = khichdi.load(folder)
     before = model.predict_proba(["बुरा"])
-    model.model_.ensemble["networks"].groups[0][0].head[0].output.bias.data += 1
+    model.model_.ensemble.scorers[-1].groups[0][0].head[0].output.bias.data += 1
     renames, rename = [], Path.replace
 
     def interrupted(source, target):
@@ -108,7 +108,7 @@ def every_part(tmp_path_factory):
 
 def objects_in(value, key=None):
     """Every JSON object whose keys are the format's own, and not a user's words or another program's settings."""
-    if isinstance(value, dict) and key not in ("glossary", "settings"):
+    if isinstance(value, dict) and key not in ("glossary", "settings", "shares"):
         yield from [value] * (key != "thresholds")
         for name, inner in value.items():
             yield from objects_in(inner, name)

@@ -60,7 +60,9 @@ def distil(
     succession = Succession(out, replace, drop_outdated)
     succession.check(classifier.tasks)
     for file in unlabelled:
-        rows = raw_rows(sources_of([file], "train", layout_for(layout, first, file), text), classifier.text_column)
+        rows = raw_rows(
+            sources_of([file], "train", layout_for(layout, first, file), text), classifier.origin.text_column
+        )
         texts += rows.texts
         note(*rows.notes)
     if dev:
@@ -76,7 +78,7 @@ def distil(
     def show(page: "Page") -> None:
         page.verdict(judge_student(min(agreement), *cards), "the student")
         page.paragraph(f"The student ({student}) learned the teacher's answers on {count:,} texts, with seed {seed}.")
-        if any(output.threshold for output in classifier.outputs):
+        if classifier.thresholds:
             page.warning("The teacher's threshold does not carry over: set the student's with `khichdi threshold`")
         shares = ([task.name, f"{share:.3f}"] for task, share in zip(classifier.tasks, agreement, strict=True))
         page.table(["task", "agreement with the teacher on held-out texts"], shares)

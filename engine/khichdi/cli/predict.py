@@ -71,7 +71,7 @@ def predict(
         shape.check(target)
     check_outputs([*(target for _, target in jobs), *side_files.values()], files)
     classifier = open_on(device, model, base_rate)
-    review |= any(each.threshold for each in classifier.outputs)
+    review |= bool(classifier.thresholds)
     added, evidence = _Added(classifier, all_probs, review, explain), Evidence(classifier.ensemble.quickest)
     for file, target in jobs:
         _score(sources[file], target, shape, side_files.get(file), added, evidence)
@@ -122,7 +122,7 @@ class _Added:
     @property
     def is_quick(self) -> bool:
         """Whether they take about as long as reading and writing do. A network keeps every core busy by itself."""
-        return list(self.classifier.ensemble) == ["ngrams"] and not self.reasons
+        return self.classifier.ensemble.is_linear and not self.reasons
 
     def types(self) -> dict[str, str | None]:
         """By name, for Parquet."""
@@ -158,18 +158,18 @@ def _score(
 
     classifier, rows_done = added.classifier, 0
     tasks = [task.name for task in classifier.groups]
-    names = ["text", source.text, classifier.text_column, *tasks]
+    names = ["text", source.text, classifier.origin.text_column, *tasks]
     as_written = replace(source.layout, raw_cells=True)  # as the rows are given back
     with (
         output.broken_lines(side_file, raw_cells=shape.raw_cells) as on_broken,
         open_table(source.rows, as_written, names=names, on_broken=on_broken) as table,
         ExitStack() as closer,
     ):
-        text_at = text_column(table, source.text, [classifier.text_column], tasks=tasks)
+        text_at = text_column(table, source.text, [classifier.origin.text_column], tasks=tasks)
         note(*source.notes, *table.notes)
         table.notes.clear()
         if not table.has_header and len(table.columns) == 1:
-            table.columns = [classifier.text_column]
+            table.columns = [classifier.origin.text_column]
 
         def score(texts: Sequence[str]) -> tuple[list[Sequence[Any]], list["Gap"]]:
             columns, gaps = added.columns(batch := Batch(texts)), list(evidence.gaps(batch).values())

@@ -1,6 +1,5 @@
 """`khichdi rules`"""
 
-import dataclasses
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -100,12 +99,12 @@ def rules(
 
     if on:
         saved = open_on(device, model)
-        rows = raw_rows(sources_of([on], "dev", layout, text), saved.text_column)
+        rows = raw_rows(sources_of([on], "dev", layout, text), saved.origin.text_column)
         note(*rows.notes)
         if has_change:
             _preview(saved, changed(saved), rows, most)
         else:
-            _preview(dataclasses.replace(saved, rules=Rules()), saved, rows, most)
+            _preview(saved.with_rules(Rules()), saved, rows, most)
         note("Nothing was saved: leave out --on to save" if has_change else "That is what the saved rules do")
     elif has_change:
         with changing(model, out, replace=replace) as place:

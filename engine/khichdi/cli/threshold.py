@@ -52,8 +52,6 @@ def threshold(
     from khichdi.evaluation.systems import scorecards
     from khichdi.fit.thresholds import Target, held_out_rows, set_threshold
 
-    if out and not report and out.suffix.lower() in (".html", ".htm"):  # --out is also a name for --report
-        report, out = out, None
     if report:
         check_report(report, file)
         if out and out.resolve() == report.resolve():
@@ -68,17 +66,18 @@ def threshold(
     if not file or wanted_class is None:
         raise InputError("give --class, and a file of labelled rows that the model was not trained on")
     at, number = find_class(classifier.tasks, task, wanted_class)
-    own, earlier = classifier.tasks[at], classifier.outputs[at].threshold
+    own, earlier = classifier.tasks[at], classifier.thresholds.get(at)
     target = Target.of(precision, recall, review_share)
     labelled = read_labelled([file], "dev", layout, text, label, renames, classifier)
     examples = held_out_rows(classifier, labelled, at)
     if left_out := labelled.counts(at).sum() - len(examples.texts):
         note(f"Rows that training had too are left out: {left_out:,}")
     # The report calls the rows held-out only if the model remembers enough to tell.
-    source = "held-out" if classifier.trained_rows else "labelled"
+    source = "held-out" if classifier.origin.rows else "labelled"
     models = {"no threshold": classifier.without_thresholds([at])} if earlier else {}
-    models |= {"before": classifier.without_thresholds([]), "after": classifier}
-    choice = set_threshold(classifier, examples, at, number, target)
+    models["before"] = classifier
+    classifier, choice = set_threshold(classifier, examples, at, number, target)
+    models["after"] = classifier
     cards = {
         title: next(card for card in scorecards(each, examples, source) if card.task == own.group)
         for title, each in models.items()
@@ -90,7 +89,7 @@ def threshold(
     promise = f"{target.measure} is at least {target.wanted:g}"
     change = ThresholdChange(spell(own.labels[number]), promise, choice.warning, cards)
     title = f"{own.group}: the threshold for {change.label}, from {file.name}"
-    show = partial(_show, change=change, choice=choice, is_checked=bool(classifier.trained_rows))
+    show = partial(_show, change=change, choice=choice, is_checked=bool(classifier.origin.rows))
     amendment = Report(title)
     show(amendment)
     amend_report(place.folder, f"threshold {own.name}", amendment)
@@ -108,8 +107,7 @@ def threshold(
 def _remove(place: Change, tasks: list[int]) -> None:
     from khichdi.evaluation.reports.report import amend_report
 
-    outputs = [place.model.outputs[at] for at in tasks]
-    names = [output.task.name for output in outputs if output.threshold]
+    names = [place.model.tasks[at].name for at in tasks if at in place.model.thresholds]
     if names or not place.is_in_place:
         place.save(place.model.without_thresholds(tasks))
     for name in names:

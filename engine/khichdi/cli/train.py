@@ -145,7 +145,7 @@ def _values(given: str) -> list[tuple[str, Any]]:
     from khichdi.model.opening import open_classifier
 
     if Path(given).is_dir():
-        if not (found := open_classifier(given).training.get("settings")):
+        if not (found := open_classifier(given).origin.parameters.get("settings")):
             raise InputError(f"the model in {given} has the default settings: give a folder that `khichdi tune` wrote")
         return list(found.items())
     try:

@@ -82,7 +82,7 @@ def tune(
     settings = Settings(preset=preset, metric=metric, seed=seed, device=device)
     search = Search(data, settings, out / SEARCH, notes.add)
     best = search.run(deadline, on_better=lambda fitted: note(*succession.save(fitted.model).warnings))
-    found = ", ".join(f"{name} {value:.3g}" for name, value in best.model.training["settings"].items())
+    found = ", ".join(f"{name} {value:.3g}" for name, value in best.model.origin.parameters["settings"].items())
     notes.add(
         f"The best of {sum(map(len, search.trials.values()))} trials has {found}. "
         "It was chosen by the scores below, so they are a little optimistic"

@@ -14,7 +14,6 @@ from khichdi.data.tasks import groups_of
 from khichdi.data.trained_rows import USUAL_OVERLAP
 from khichdi.data.weights import relative
 from khichdi.errors import InputError
-from khichdi.fit.continued_tasks import with_continued_names
 from khichdi.fit.identities import shuffle_identities
 from khichdi.model.model import Model
 from khichdi.settings import Settings
@@ -34,6 +33,7 @@ class TrainingData:
     tagger: "Tags | None" = None
     source: Model | None = None  # the model to start from
     dev_name: str = "dev"
+    folds: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))  # of the examples
     # Of the examples, once they are checked. The starting model's scores of such rows are too good to learn from.
     is_seen_by_source: NDArray[np.bool_] = field(default_factory=lambda: np.empty(0, np.bool_))
     seen_dev_rows: int = 0  # how many were left out for that
@@ -56,18 +56,12 @@ class TrainingData:
         labelled, rest = (self.examples.subset(np.flatnonzero(rows)) for rows in (has_label, ~has_label))
         labelled = replace(labelled, weights=relative(labelled.weights))
         data = replace(self, examples=labelled, unlabelled=[*repaired_all(self.unlabelled), *rest.texts])
-        return data._with_dev(settings) if settings.backbone else data._with_seen_rows_marked()
+        if settings.self_train:
+            return data._with_distinct_raw_texts()._with_seen_rows_marked()
+        return data._with_dev(settings) if settings.backbone else data
 
-    def with_continued_names(self) -> Self:
-        """A task with the classes of one of the starting model's takes its name."""
-        if not self.source:
-            return self
-        tasks = with_continued_names(self.examples.tasks, self.source.tasks)
-        dev = self.dev
-        if dev:  # it may have classes that training lacks
-            pairs = zip(tasks, dev.tasks, strict=True)
-            dev = replace(dev, tasks=[replace(task, labels=dev_task.labels) for task, dev_task in pairs])
-        return replace(self, examples=replace(self.examples, tasks=tasks), dev=dev)
+    def with_folds(self, settings: Settings) -> Self:
+        return replace(self, folds=folds_of(self.examples, settings))
 
     def with_identities_shuffled(self, seed: int) -> Self:
         """The dev rows stay as they are."""
@@ -109,6 +103,12 @@ class TrainingData:
             # A group may be a person's name or number, and warnings go into the model's folder.
             yield f"The dev rows share groups with training, which inflates the scores: {len(shared):,} of them"
 
+    def _with_distinct_raw_texts(self) -> Self:
+        """A raw copy of a held-out row would inflate its score."""
+        labelled = {*self.examples.texts, *(self.dev.texts if self.dev else [])}
+        distinct = [text for text in dict.fromkeys(self.unlabelled) if text.strip() and text not in labelled]
+        return replace(self, unlabelled=distinct)
+
     def _with_seen_rows_marked(self) -> Self:
         data = replace(self, is_seen_by_source=seen_by(self.source, self.examples.texts))
         if not self.dev:
@@ -149,10 +149,9 @@ def folds_of(examples: Examples, settings: Settings, count: int = FOLDS) -> np.n
 def seen_by(model: Model | None, texts: Sequence[str]) -> NDArray[np.bool_]:
     """For each text, whether the model, or one that it started from, may have been trained on it."""
     is_seen = np.zeros(len(texts), np.bool_)
-    while model:
-        if model.trained_rows:
-            is_seen |= model.trained_rows.may_hold(texts)
-        model = model.source
+    for ancestor in model.lineage() if model else []:
+        if ancestor.origin.rows:
+            is_seen |= ancestor.origin.rows.may_hold(texts)
     return is_seen
 
 

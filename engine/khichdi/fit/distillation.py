@@ -16,6 +16,15 @@ from khichdi.linear.training import train_ngrams
 from khichdi.model.calibration import Calibration, softmax
 from khichdi.model.ensemble import Ensemble
 from khichdi.model.model import Model
+from khichdi.model.readout import Readout
+from khichdi.model.scorers import Scorer
+from khichdi.model.scorers.ngrams import NgramScorer
+from khichdi.model.stages.by_script import ByScript
+from khichdi.model.stages.calibrated import Calibrated
+from khichdi.model.stages.chain import find, innermost, without
+from khichdi.model.stages.stage import Stage, logits_of
+from khichdi.model.stages.windowed import Windowed
+from khichdi.model.stages.word_rules import WordRules
 from khichdi.settings import DeviceName, Settings, Student
 from khichdi.text.scripts import SCRIPTS, main_scripts
 from khichdi.text.storable import storable_words
@@ -46,52 +55,71 @@ def distil(
 
     It learns the teacher's scores of whole texts. For a class that holds anywhere, it scores windows of its own.
     """
-    metric, anywhere = teacher.training.get("metric", "accuracy"), teacher.training.get("anywhere")
+    metric, anywhere = teacher.origin.parameters.get("metric", "accuracy"), teacher.origin.parameters.get("anywhere")
     settings = Settings(**_STUDENTS[student], metric=metric, anywhere=anywhere, seed=seed, device=device)
     texts = list(dict.fromkeys(texts))
     folds = assign_folds(texts, np.zeros((len(texts), 1), np.int64), settings)
     if len(texts) < LEAST_TEXTS or not folds.any():
         raise InputError(f"distilling needs at least {LEAST_TEXTS} different texts, and works best with thousands")
     note(f"The teacher is scoring {len(texts):,} texts")
-    ticks = [texts[at : at + _TEXTS_PER_TICK] for at in range(0, len(texts), _TEXTS_PER_TICK)]
-    logits = list(map(np.concatenate, zip(*map(teacher.whole_logits, progress(ticks, "Scoring")), strict=True)))
-    classes = [output.decision(softmax(own)) for output, own in zip(teacher.outputs, logits, strict=True)]
+    logits = _whole_logits(teacher, texts)
+    decisions = [readout.decision for readout in innermost(teacher.chain).readouts]
+    classes = [decision(softmax(head_logits)) for decision, head_logits in zip(decisions, logits, strict=True)]
     examples = Examples(texts, teacher.tasks, np.transpose(classes))
 
     note(f"Training the {student} student")
-    held = np.flatnonzero(folds == 0) if student == "compact" else np.arange(len(texts))
-    ensemble, scores = (
-        _network(examples, logits, held, settings)
-        if student == "compact"
-        else _linear(examples, logits, folds, settings)
-    )
-    outputs, agreement = [], []
-    for at, output in enumerate(teacher.outputs):
-        plain = Calibration.plain(scores.shape[1], examples.columns_of(at))
-        calibration = plain.adjusted(scores[:, None], softmax(logits[at][held]), _CALIBRATION_SPREAD)
-        outputs.append(replace(output, calibration=calibration, threshold=None))
-        agreement.append(float(np.mean(outputs[-1].predict(scores[:, None]).classes == classes[at][held])))
-    model = replace(teacher, ensemble=ensemble, outputs=outputs, training=settings.parameters(), marks_damage=True)
-    # The teacher's model of sound keys comes along, and also serves any script that the student was not taught in.
-    counts = np.bincount(main_scripts(texts), minlength=len(SCRIPTS))
-    model.scripts = [script for script in teacher.scripts if counts[SCRIPTS.index(script)] >= LEAST_TEXTS]
+    if student == "compact":
+        held = np.flatnonzero(folds == 0)
+        scorer, scores = _network(examples, logits, held, settings)
+    else:
+        held = np.arange(len(texts))
+        scorer, scores = _linear(examples, logits, folds, settings)
+    scores = scores[:, None]  # as an ensemble of one gives them
+    readouts, agreement = [], []
+    for head, decision in enumerate(decisions):
+        plain = Calibration.plain(scores.shape[2], examples.columns_of(head))
+        readout = Readout(plain.adjusted(scores, softmax(logits[head][held]), _CALIBRATION_SPREAD), decision)
+        readouts.append(readout)
+        agreement.append(float(np.mean(readout.classes(scores) == classes[head][held])))
+    model = _in_teachers_place(teacher, Calibrated(Ensemble([scorer]), readouts), texts, settings)
     return Distilled(model, agreement, len(texts))
 
 
-def _linear(examples: Examples, logits: list[NDArray], folds: NDArray, settings: Settings) -> tuple[Ensemble, NDArray]:
+def _whole_logits(teacher: Model, texts: Sequence[str]) -> list[NDArray[np.float32]]:
+    """For each head, (texts, classes)."""
+    stage = without(without(teacher.chain, WordRules), Windowed)
+    ticks = [texts[start : start + _TEXTS_PER_TICK] for start in range(0, len(texts), _TEXTS_PER_TICK)]
+    by_tick = [logits_of(stage, tick) for tick in progress(ticks, "Scoring")]
+    return [np.concatenate(parts) for parts in zip(*by_tick, strict=True)]
+
+
+def _in_teachers_place(teacher: Model, student: Calibrated, texts: Sequence[str], settings: Settings) -> Model:
+    """The teacher's model of sounds comes along, and also serves any script that the student was not taught in."""
+    counts = np.bincount(main_scripts(texts), minlength=len(SCRIPTS))
+    scripts = [script for script in teacher.origin.scripts if counts[SCRIPTS.index(script)] >= LEAST_TEXTS]
+    chain: Stage = student
+    if by_script := find(teacher.chain, ByScript):
+        chain = replace(by_script, inner=chain, scripts=scripts)
+    if windowed := find(teacher.chain, Windowed):
+        chain = replace(windowed, inner=chain, text_rules=settings.text_rules)
+    origin = replace(teacher.origin, parameters=settings.parameters(), scripts=scripts, marks_damage=True)
+    return Model(teacher.tasks, chain, origin).with_rules(teacher.rules)
+
+
+def _linear(examples: Examples, logits: list[NDArray], folds: NDArray, settings: Settings) -> tuple[Scorer, NDArray]:
     """Ridge regression on the teacher's logits, and its cross-validated scores."""
     clipped = (np.maximum(own - own.max(1, keepdims=True), -_LARGEST_LOGIT) for own in logits)
     wanted = np.hstack([own - own.mean(1, keepdims=True) for own in clipped])
-    scorer, scores = train_ngrams(examples, folds, settings, wanted)
-    return Ensemble({"ngrams": scorer}), scores
+    ngrams, scores = train_ngrams(examples, folds, settings, wanted)
+    return NgramScorer(ngrams), scores
 
 
-def _network(examples: Examples, logits: list[NDArray], held: NDArray, settings: Settings) -> tuple[Ensemble, NDArray]:
+def _network(examples: Examples, logits: list[NDArray], held: NDArray, settings: Settings) -> tuple[Scorer, NDArray]:
     """One compact network, trained on the KL divergence from the teacher, and its scores on the held-out rows."""
     import torch
 
     from khichdi.fit.backbones import FromScratch, plan_for
-    from khichdi.model.network_scorer import NetworkScorer
+    from khichdi.model.scorers.networks import NetworkScorer
     from khichdi.neural.concealing import conceal
     from khichdi.neural.network import scores_of
     from khichdi.neural.packed import sent_to
@@ -127,4 +155,4 @@ def _network(examples: Examples, logits: list[NDArray], held: NDArray, settings:
     round_to_half(network)
     scores = scores_of([network], [sequences[row] for row in held])
     conceal([network], storable_words(sentences))
-    return Ensemble({"networks": NetworkScorer([[network]])}), scores
+    return NetworkScorer([[network]]), scores

@@ -1,9 +1,8 @@
-"""Training a classifier's networks: one for each fold in the default preset, or one alone from a backbone."""
+"""Training networks on a classifier's rows: what they read, their loss, and where they save their progress."""
 
 import zlib
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -12,22 +11,16 @@ from torch import Tensor
 
 from khichdi.compat.text_rules import FIRST_RULES
 from khichdi.data.examples import NO_LABEL, Examples
-from khichdi.data.folds import assign_folds
 from khichdi.data.tasks import PRESENT, LabelTask
 from khichdi.devices import choose_device
 from khichdi.evaluation.metrics import METRIC_TITLES, Confusion
-from khichdi.fit.backbones import Backbone, open_backbone, plan_for
+from khichdi.fit.backbones import Backbone, open_backbone
 from khichdi.fit.data import TrainingData
-from khichdi.fit.outputs import HeldOut
 from khichdi.fit.run import Run
-from khichdi.model.ensemble import Ensemble
-from khichdi.model.network_scorer import NetworkScorer
-from khichdi.neural.concealing import conceal
 from khichdi.neural.network import Network, scores_of
 from khichdi.neural.packed import Encoded
-from khichdi.neural.saving import round_to_half
 from khichdi.neural.training.checkpoints import Checkpoints, latest_options
-from khichdi.neural.training.loop import History, Plan, seeded, train
+from khichdi.neural.training.loop import History, Plan, train
 from khichdi.neural.training.sharing import MultiTask
 from khichdi.settings import Settings
 from khichdi.tagging.concealing import with_old_tagger_hashed
@@ -37,50 +30,11 @@ from khichdi.text.storable import storable_words
 from khichdi.text.tokens import sentences_of
 
 
-class _Prepared(NamedTuple):
+class Prepared(NamedTuple):
     backbone: Backbone
     sequences: list[Encoded]  # the training texts, as the backbone reads them
     storable: list[str]  # the words that the model may spell out
     checkpoints: Checkpoints | None
-
-
-def train_by_folds(
-    data: TrainingData, folds: NDArray[np.int64], settings: Settings, run: Run
-) -> tuple[NetworkScorer, NDArray[np.float32]]:
-    """The scorer, and (rows, classes of all tasks): each row's scores with its fold left out."""
-    backbone, sequences, storable, checkpoints = _prepare(data, settings, run)
-    held_out = np.empty((len(sequences), sum(len(task.labels) for task in data.examples.tasks)), np.float32)
-    groups, count = [], folds.max() + 1
-    for fold in range(count):
-        kept, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-        seed, own = int(np.random.default_rng([settings.seed, fold]).integers(2**32)), [sequences[row] for row in kept]
-        with seeded(seed):
-            groups.append(networks := backbone.networks(data.examples.tasks, own))
-        rows, title = data.examples.subset(kept), run.title(f"Network {fold + 1} of {count},")
-        train_networks(
-            networks, rows, own, settings, plan_for(len(own), settings), seed=seed, title=title, checkpoints=checkpoints
-        )
-        round_to_half(*networks)
-        held_out[held] = scores_of(networks, [sequences[row] for row in held])
-    conceal(chain.from_iterable(groups), storable)
-    return NetworkScorer(groups), held_out
-
-
-def train_backbone(data: TrainingData, settings: Settings, run: Run) -> tuple[Ensemble, HeldOut, History]:
-    """Five folds would cost too much, so the dev rows calibrate it."""
-    assert data.dev
-    backbone, sequences, storable, checkpoints = _prepare(data, settings, run)
-    with seeded(settings.seed):
-        networks = backbone.networks(data.examples.tasks, sequences)
-    plan, title = plan_for(len(sequences), settings), run.title("Training,")
-    history = train_networks(
-        networks, data.examples, sequences, settings, plan, title=title, checkpoints=checkpoints, watched=data.dev
-    )
-    round_to_half(*networks)
-    conceal(networks, storable)
-    ensemble = Ensemble({"networks": NetworkScorer([networks])})
-    folds = assign_folds(data.dev.texts, data.dev.targets, settings, groups=data.dev.groups)
-    return ensemble, HeldOut(data.dev, ensemble.scores(data.dev.texts), data.dev_name, folds), history
 
 
 def train_networks(
@@ -140,7 +94,7 @@ def with_saved_rules(settings: Settings, run: Run) -> Settings:
     return replace(settings, text_rules=rules)
 
 
-def _prepare(data: TrainingData, settings: Settings, run: Run) -> _Prepared:
+def prepare(data: TrainingData, settings: Settings, run: Run) -> Prepared:
     sentences, more = (sentences_of(texts, settings.text_rules) for texts in (data.examples.texts, data.unlabelled))
     storable = storable_words(sentences + more)
     backbone = open_backbone(settings, sentences + more, run.verbose)
@@ -150,7 +104,7 @@ def _prepare(data: TrainingData, settings: Settings, run: Run) -> _Prepared:
     for warning in backbone.warnings(sentences, sequences):
         run.warn(warning)
     if not run.checkpoints:
-        return _Prepared(backbone, sequences, storable, None)
+        return Prepared(backbone, sequences, storable, None)
     # Saved checkpoints are found by this identity, so its form must stay as it is.
     rows = [[each.texts, each.targets.tolist()] for each in (data.examples, data.dev) if each]
     identity = [rows, settings.options(), settings.metric, settings.dropout]
@@ -162,4 +116,4 @@ def _prepare(data: TrainingData, settings: Settings, run: Run) -> _Prepared:
     if rules_of(settings.text_rules).is_named_in_checkpoints:
         identity.append(settings.text_rules)
     options = settings.summary() | {"text rules": settings.text_rules}
-    return _Prepared(backbone, sequences, storable, Checkpoints(run.checkpoints, identity, options, run.warn))
+    return Prepared(backbone, sequences, storable, Checkpoints(run.checkpoints, identity, options, run.warn))

@@ -15,7 +15,6 @@ from khichdi.model.rules.rules import Listed, Rule, Rules
 from khichdi.text.scanner import Kind
 from khichdi.text.sounds import sound_keys
 from khichdi.text.tokens import tokenize_all
-from khichdi.text.words import Words
 
 MOST_RULES, MOST_WORDS, LONGEST_PHRASE = 200_000, 12, 200
 _SHORTEST_SOUND = 3  # `gu` would match ko, ku and go
@@ -81,7 +80,7 @@ def inherit(model: Model, older: Iterable[Rule]) -> Changed:
     older = Rules(older)
     if set(older) <= set(model.rules):
         return Changed(model, [])
-    merged = _added(replace(model, rules=Rules()), [*older, *model.rules]).model
+    merged = _added(model.with_rules(Rules()), [*older, *model.rules]).model
     return _changed(model, merged.rules, [])
 
 
@@ -106,9 +105,9 @@ def _made(model: Model, new: Sequence[Rule]) -> Changed:
 
 def _common(model: Model, words: dict[str, str]) -> list[str]:
     """Of these phrases, each with its word, those whose sound many training texts held. The commonest first."""
-    if not words or "ngrams" not in model.ensemble:
+    if not words:
         return []
-    counts, shares = model.ensemble["ngrams"].texts_sounding_like(Words.of(list(words.values())))
+    counts, shares = model.ensemble.quickest.texts_sounding_like(list(words.values()))
     ranked = sorted(zip(shares.tolist(), counts.tolist(), words, strict=True), reverse=True)
     return [
         f"{phrase!r} ({share:.0%} of training texts)"
@@ -162,11 +161,11 @@ def _changed(model: Model, rules: Iterable[Rule], warnings: list[str]) -> Change
     """In one order, so that the same rules give the same folder."""
     ordered = Rules(sorted(rules, key=lambda rule: (rule.task is None, rule.task, rule.label, rule.phrase)))
     tasks = {rule.task for rule in set(ordered) ^ set(model.rules)}
-    for at, output in enumerate(model.outputs):
-        if output.threshold and tasks & {at, None}:
-            label = spell(output.task.labels[output.threshold.label])
+    for at, threshold in model.thresholds.items():
+        if tasks & {at, None}:
+            label = spell(model.tasks[at].labels[threshold.label])
             warnings.append(f"The threshold for {label} was chosen with other rules: set it again to keep its promise")
-    return Changed(replace(model, outputs=list(model.outputs), rules=ordered), warnings)
+    return Changed(model.with_rules(ordered), warnings)
 
 
 def _unreachable(rules: Sequence[Rule]) -> set[str]:

@@ -12,6 +12,11 @@ class Run:
     verbose: bool = False
     checkpoints: Path | None = None  # the folder in which networks save their progress
     warn: Callable[[str], None] = note
+    threads: int | None = None  # for one trainer, while others run beside it
+
+    def say(self, text: str) -> None:
+        if self.verbose:
+            note(text)
 
     def title(self, text: str) -> str | None:
         """For a progress bar, if one is wanted."""

@@ -7,13 +7,15 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from khichdi.compat.folder_2 import from_version_2
+from khichdi.compat.migrations import VERSION
 from khichdi.data.classes import find_class
 from khichdi.data.tasks import LabelTask, Task, groups_of
 from khichdi.errors import InputError, list_some
 from khichdi.fit.rules import Changed, inherit
 from khichdi.model.model import Model
 from khichdi.model.rules.rules import Listed, Rule
-from khichdi.storage.folder import VERSION, check_can_write, saved_description
+from khichdi.storage.folder import check_can_write, saved_description
 from khichdi.storage.replacing_models import check_same_kind, locked_or_set_aside
 from khichdi.storage.restoring import UnknownPartError, check_known, restored
 
@@ -34,7 +36,7 @@ class Succession:
     def save(self, model: Model) -> Changed:
         """Gives the model as it was saved. The folder is read again under its lock, as it may have changed."""
         with locked_or_set_aside(self.folder, model.save):
-            new_thresholds = [output.task.name for output in model.outputs if output.threshold]
+            new_thresholds = [model.tasks[head].name for head in model.thresholds]
             rules, dropped = self._inheritance(model.tasks, new_thresholds)
             heir, warnings = inherit(model, rules)
             heir.save(self.folder)
@@ -95,6 +97,8 @@ def _read_earlier(folder: Path) -> _Earlier:
         check_known("format version", [description["version"]], range(1, VERSION + 1))
         if not (description.get("rules") or description.get("thresholds")):
             return _Earlier()
+        if description["version"] == 2:  # format 1 had no rules
+            description = from_version_2(description)
         tasks = [restored(LabelTask if "part_of" in task else Task, task) for task in description["tasks"]]
         rules = [Rule.restore(tasks, rule) for rule in description.get("rules", [])]
         return _Earlier(tasks, rules, list(description.get("thresholds", {})))

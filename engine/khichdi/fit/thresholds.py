@@ -1,6 +1,6 @@
 """Choosing, on held-out rows, the probability from which one class is predicted."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Literal
 
@@ -67,8 +67,10 @@ def held_out_rows(model: Model, examples: Examples, task: int) -> Examples:
     return labelled.subset(np.flatnonzero(~is_seen))
 
 
-def set_threshold(model: Model, held_out: Examples, task: int, label: int, target: Target) -> ThresholdResult:
-    """In place of any that the task had. The rows are from `held_out_rows`."""
+def set_threshold(
+    model: Model, held_out: Examples, task: int, label: int, target: Target
+) -> tuple[Model, ThresholdResult]:
+    """The model with it in place of any that the task had. The rows are from `held_out_rows`."""
     in_class = held_out.targets[:, task] == label
     if in_class.all() or not in_class.any():
         own = model.tasks[task]
@@ -76,8 +78,7 @@ def set_threshold(model: Model, held_out: Examples, task: int, label: int, targe
             f"a threshold needs rows that are {own.labels[label]!r} for {own.group}, and rows that are not"
         )
     choice = choose(model.predict(held_out.texts)[task].probabilities[:, label], in_class, target)
-    model.outputs[task] = replace(model.outputs[task], threshold=Threshold(label, choice.threshold, *choice.band))
-    return choice
+    return model.with_threshold(task, Threshold(label, choice.threshold, *choice.band)), choice
 
 
 def choose(probabilities: NDArray, in_class: NDArray[np.bool_], target: Target) -> ThresholdResult:

@@ -66,7 +66,9 @@ class Search:
         linear = self._stage("linear", fast, {}, defaults, early, lambda _: None)
         plan = plan_for(len(linear.data.examples.texts) * (FOLDS - 1) // FOLDS, settings)
         defaults = {name: getattr(plan, name, getattr(settings, name)) for name in NETWORK_SETTINGS}
-        return self._stage("networks", settings, linear.model.training["settings"], defaults, deadline, on_better)
+        return self._stage(
+            "networks", settings, linear.model.origin.parameters["settings"], defaults, deadline, on_better
+        )
 
     def _stage(
         self, stage: str, settings: Settings, fixed: _Values, defaults: _Values, deadline: float,

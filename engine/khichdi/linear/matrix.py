@@ -1,4 +1,4 @@
-"""The training texts as a sparse matrix, scaled as `NgramScorer` will read them."""
+"""The training texts as a sparse matrix, scaled as `NgramModel` will read them."""
 
 from collections.abc import Callable, Sequence
 
@@ -9,7 +9,7 @@ from scipy.sparse import csr_array, eye_array, hstack
 from khichdi.linear.features import PAIR, View, terms_of
 from khichdi.linear.grams import grams_of
 from khichdi.linear.index import numbered
-from khichdi.linear.scorer import NgramScorer
+from khichdi.linear.model import NgramModel
 from khichdi.settings import Settings
 from khichdi.text.scanner import scan
 from khichdi.text.words import Words
@@ -67,14 +67,14 @@ class FeatureMatrix:
             for own in (is_kept_gram & (depths == depth) for depth in range(1, depths.max(initial=0) + 1))
         ]
 
-    def scorer(self, weights: NDArray[np.float32], bias: NDArray[np.float32]) -> NgramScorer:
+    def model(self, weights: NDArray[np.float32], bias: NDArray[np.float32]) -> NgramModel:
         """The model that gives `values @ weights + bias` on these texts. weights: (features, scores)."""
         table = np.column_stack([weights * self._scales[:, None], self._squares])
         table[: self._is_kept_term.sum(), :-1] = self._terms_by_feature[self._is_kept_term] @ table[:, :-1]
         for grams, prefixes in self._prefixes:
             table[grams] += table[prefixes]
         absent = np.column_stack([np.zeros((2, len(bias))), self._absent_squares])
-        return NgramScorer(
+        return NgramModel(
             self._view, keys=self._keys[self._is_stored], table=table[self._is_stored], absent=absent, bias=bias
         )
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from khichdi.cores import most_threads
 from khichdi.data.examples import NO_LABEL, Examples
 from khichdi.linear.matrix import FeatureMatrix, column_sums
-from khichdi.linear.scorer import NgramScorer
+from khichdi.linear.model import NgramModel
 from khichdi.settings import Settings
 from khichdi_kernels.svm import LANES, count_by_sign, fit_svms, new_room
 
@@ -31,7 +31,7 @@ def train_ngrams(
     *,
     by_sound: bool = False,
     threads: int | None = None,
-) -> tuple[NgramScorer, NDArray[np.float32]]:
+) -> tuple[NgramModel, NDArray[np.float32]]:
     """The model of all rows, and (rows, classes of all tasks): each row's scores with its fold left out.
 
     With `wanted` scores of that shape it is a ridge regression on them, and the labels only weigh the features.
@@ -69,7 +69,7 @@ def train_ngrams(
     problems = [(fold, column) for fold in [_NO_FOLD, *np.unique(folds)] for column in range(signs.shape[1])]
     with ThreadPoolExecutor(min(threads or most_threads(), _MOST_THREADS)) as pool:
         list(pool.map(fit, [problems[at : at + LANES] for at in range(0, len(problems), LANES)]))
-    return matrix.scorer(weights, bias), held_out
+    return matrix.model(weights, bias), held_out
 
 
 def _signs(examples: Examples) -> NDArray[np.float32]:

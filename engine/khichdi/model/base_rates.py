@@ -13,6 +13,9 @@ import numpy as np
 from khichdi.data.classes import find_class
 from khichdi.errors import InputError
 from khichdi.model.model import Model
+from khichdi.model.readout import Readout
+from khichdi.model.stages.calibrated import Calibrated
+from khichdi.model.stages.chain import changed
 
 
 def with_base_rate(model: Model, rate: Any, label: object = None, task: str | None = None) -> Model:
@@ -21,15 +24,18 @@ def with_base_rate(model: Model, rate: Any, label: object = None, task: str | No
         raise InputError(f"a base rate is a share above 0 and below 1, such as 0.05, and cannot be {rate!r}")
     at, number = _usual_class(model) if label is None else find_class(model.tasks, task, label, "write TASK=CLASS=X")
     name, rate = model.tasks[at].name, float(rate)
-    if model.outputs[at].threshold:
+    if at in model.thresholds:
         raise InputError("a base rate would undo the model's threshold: set that on rows like yours, or remove it")
-    if name not in model.shares:
+    if name not in model.origin.shares:
         raise InputError("this model does not know its classes' shares, which a base rate needs: train it with labels")
-    shares = np.array(model.shares[name])
-    is_own, before = np.arange(len(shares)) == number, shares[number]
-    shift = is_own * np.float32(log(rate / (1 - rate)) - log(before / (1 - before)))
-    after = np.where(is_own, rate, shares * (1 - rate) / (1 - before))
-    return replace(_shifted(model, at, shift), shares={**model.shares, name: after.tolist()})
+    shares = np.array(model.origin.shares[name])
+    is_class, before = np.arange(len(shares)) == number, shares[number]
+    shift = is_class * np.float32(log(rate / (1 - rate)) - log(before / (1 - before)))
+    after = np.where(is_class, rate, shares * (1 - rate) / (1 - before))
+    chain = changed(model.chain, Calibrated, lambda stage: _shifted(stage, at, shift))
+    return replace(
+        model, chain=chain, origin=replace(model.origin, shares={**model.origin.shares, name: after.tolist()})
+    )
 
 
 def with_written_base_rate(model: Model, given: str | None) -> Model:
@@ -45,13 +51,14 @@ def with_written_base_rate(model: Model, given: str | None) -> Model:
 
 
 def _usual_class(model: Model) -> tuple[int, int]:
-    found = [(at, number) for at, output in enumerate(model.outputs) for number in output.anywhere]
+    found = [(at, number) for at, classes in enumerate(model.anywhere) for number in classes]
     if len(found) != 1:
         raise InputError(f"name the class that has this base rate, such as {model.groups[0].labels[0]}=0.05")
     return found[0]
 
 
-def _shifted(model: Model, task: int, shift: np.ndarray) -> Model:
-    outputs, own = list(model.outputs), model.outputs[task].calibration
-    outputs[task] = replace(outputs[task], calibration=replace(own, bias=own.bias + shift))
-    return replace(model, outputs=outputs, by_sound=model.by_sound and _shifted(model.by_sound, task, shift))
+def _shifted(stage: Calibrated, head: int, shift: np.ndarray) -> Calibrated:
+    readouts = list(stage.readouts)
+    calibration, decision = readouts[head]
+    readouts[head] = Readout(replace(calibration, bias=calibration.bias + shift), decision)
+    return replace(stage, readouts=readouts)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from khichdi.model.calibration import Calibration
 from khichdi.model.decisions import Decision
+from khichdi.model.readout import Readout
 from khichdi.storage.restoring import Arrays, Stored, nested, restored, under
 
 ASKED_SHARE = 0.25
@@ -20,25 +21,23 @@ ASKED_SHARE = 0.25
 _FADE = 0.25
 _FEWEST_CLOSE_CALLS = 20
 
-Rule = tuple[Calibration, Decision]  # one task's, for the linear scores alone
-
 
 @dataclass(frozen=True)
 class Cascade:
-    rules: Sequence[Rule]
+    readouts: Sequence[Readout]  # for the linear scores alone
     line: NDArray[np.float32]  # (2, classes of all tasks): slopes and intercepts
     limit: float  # the networks are asked about a text whose margin is under this
 
     @classmethod
-    def fit(cls, rules: Sequence[Rule], linear: NDArray, networks: NDArray) -> Self:
+    def fit(cls, readouts: Sequence[Readout], linear: NDArray, networks: NDArray) -> Self:
         """From held-out scores, (rows, classes of all tasks)."""
         slopes = ((linear - linear.mean(0)) * networks).mean(0) / np.maximum(linear.var(0), 1e-6)
         line = np.array([slopes, networks.mean(0) - slopes * linear.mean(0)], np.float32)
-        return cls(rules, line, max(float(np.quantile(_margins(rules, linear), ASKED_SHARE)), 1e-3))
+        return cls(readouts, line, max(float(np.quantile(_margins(readouts, linear), ASKED_SHARE)), 1e-3))
 
     def says(self, linear: NDArray) -> NDArray[np.float32]:
         """(texts,): how much the networks' own scores count, from 0 to 1."""
-        return ((1 - _margins(self.rules, linear) / self.limit) / _FADE).clip(0, 1)
+        return ((1 - _margins(self.readouts, linear) / self.limit) / _FADE).clip(0, 1)
 
     def blended(self, linear: NDArray, says: NDArray, asked: NDArray, answers: NDArray) -> NDArray[np.float32]:
         """What counts as the networks' scores of all texts, given their `answers` for the `asked` ones."""
@@ -58,28 +57,28 @@ class Cascade:
 
     def stored(self) -> Stored:
         arrays = {"line": self.line}
-        for at, (calibration, decision) in enumerate(self.rules):
+        for at, (calibration, decision) in enumerate(self.readouts):
             arrays |= nested(f"calibration{at}", asdict(calibration)) | nested(f"decision{at}", asdict(decision))
         return {"limit": self.limit}, arrays
 
     @classmethod
-    def restore(cls, arrays: Arrays, tasks: int, /, *, limit: float) -> Self:
-        def rule(at: int) -> Rule:
-            calibration, decision = under(f"calibration{at}", arrays), under(f"decision{at}", arrays)
-            return restored(Calibration, calibration), restored(Decision, decision)
+    def restore(cls, arrays: Arrays, heads: int, /, *, limit: float) -> Self:
+        def readout(head: int) -> Readout:
+            calibration = restored(Calibration, under(f"calibration{head}", arrays))
+            return Readout(calibration, restored(Decision, under(f"decision{head}", arrays)))
 
         if not limit > 0:
             raise ValueError("the cascade's limit is not above zero")
-        return cls(list(map(rule, range(tasks))), arrays["line"], limit)
+        return cls(list(map(readout, range(heads))), arrays["line"], limit)
 
 
-def _margins(rules: Sequence[Rule], linear: NDArray) -> NDArray[np.float32]:
+def _margins(readouts: Sequence[Readout], linear: NDArray) -> NDArray[np.float32]:
     """(texts,): by how much the best class wins, in the task where that is least.
 
     It is relative to what is at stake, or a rare label, whose threshold is near zero, would be a close call everywhere.
     """
     margins = []
-    for calibration, decision in rules:
+    for calibration, decision in readouts:
         probabilities = calibration.probabilities(linear)
         gains = np.sort(decision.gains_of(probabilities))
         margins.append((gains[:, -1] - gains[:, -2]) / np.maximum(probabilities @ decision.gains, 1e-9))

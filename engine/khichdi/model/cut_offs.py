@@ -7,10 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.data.tables import spell
-from khichdi.data.tasks import PRESENT, Group, LabelTask
-from khichdi.model.decisions import Decision
-from khichdi.model.model import Model, Output
+from khichdi.data.tasks import PRESENT, Group, LabelTask, Task
+from khichdi.model.decisions import Decision, Threshold
+from khichdi.model.model import Model
+from khichdi.model.stages.by_script import ByScript
+from khichdi.model.stages.calibrated import Calibrated
+from khichdi.model.stages.chain import find, innermost
 from khichdi.text.mojibake import repaired_all
+from khichdi.text.scripts import is_outside
 
 
 class CutOff(TypedDict):
@@ -24,25 +28,37 @@ def cut_offs(model: Model, group: Group, texts: Sequence[str], probabilities: ND
 
     probabilities: (texts, the group's classes or labels).
     """
-    heard, found = set(model.rows_by_sound(repaired_all(texts)).tolist()), []
-    for row, own in enumerate(probabilities):
-        deciding = model.by_sound if model.by_sound and row in heard else model
-        by_task = np.column_stack([1 - own, own]) if group.is_multi else [own]
-        parts = zip(model.outputs[group.at], deciding.outputs[group.at], by_task, strict=True)
-        found.append([each for output, theirs, shares in parts for each in _of_task(output, theirs.decision, shares)])
-    return found
+    heads = range(len(model.tasks))[group.at]
+    by_text = []
+    for stage, row in zip(_deciding_stages(model, texts), probabilities, strict=True):
+        by_head = np.column_stack([1 - row, row]) if group.is_multi else [row]
+        found: list[CutOff] = []
+        for head, head_probabilities in zip(heads, by_head, strict=True):
+            decision = stage.readouts[head].decision
+            found += _of_head(model.tasks[head], model.thresholds.get(head), decision, head_probabilities)
+        by_text.append(found)
+    return by_text
 
 
-def _of_task(output: Output, decision: Decision, probabilities: NDArray) -> Iterator[CutOff]:
+def _deciding_stages(model: Model, texts: Sequence[str]) -> list[Calibrated]:
+    """For each text, the one whose decisions hold for it."""
+    stages = [innermost(model.chain)] * len(texts)
+    if by_script := find(model.chain, ByScript):
+        for row in np.flatnonzero(is_outside(repaired_all(texts), by_script.scripts)):
+            stages[row] = by_script.spoken
+    return stages
+
+
+def _of_head(head: Task, threshold: Threshold | None, decision: Decision, probabilities: NDArray) -> Iterator[CutOff]:
     """probabilities: (classes,)."""
-    labels, threshold, open_classes = output.task.labels, output.threshold, np.arange(len(probabilities))
+    labels, open_classes = head.labels, np.arange(len(probabilities))
     if threshold:
         yield CutOff(label=spell(labels[threshold.label]), probability=threshold.least, set_by="threshold")
         if probabilities[threshold.label] >= threshold.least or len(labels) == 2:
             return
         open_classes = np.delete(open_classes, threshold.label)
     answer = open_classes[decision.gains_of(probabilities)[open_classes].argmax()]
-    is_label = isinstance(output.task, LabelTask)
+    is_label = isinstance(head, LabelTask)
     if is_label or probabilities[answer] < probabilities[open_classes].max():
         at = PRESENT if is_label else answer
         least = _winning_from(decision, probabilities, at, open_classes)

@@ -26,26 +26,41 @@ class Threshold:
 
     def apply(self, probabilities: NDArray, decision: "Decision") -> NDArray[np.int64]:
         gains = decision.gains_of(probabilities)
-        gains[:, self.label] = np.where(self._own(probabilities) >= self.least, np.inf, -np.inf)
+        probability = self._probability(probabilities)
+        is_reached = (probability >= self.least) & (probability > 0)  # a flag for another class leaves it none
+        gains[:, self.label] = np.where(is_reached, np.inf, -np.inf)
         return gains.argmax(1)
 
     def is_doubtful(self, probabilities: NDArray) -> NDArray[np.bool_]:
-        return (self.doubtful_from < self._own(probabilities)) & (self._own(probabilities) <= self.doubtful_to)
+        return (self.doubtful_from < self._probability(probabilities)) & (
+            self._probability(probabilities) <= self.doubtful_to
+        )
 
-    def _own(self, probabilities: NDArray) -> NDArray[np.float64]:
+    def _probability(self, probabilities: NDArray) -> NDArray[np.float64]:
         return probabilities[:, self.label].astype(np.float64)
 
 
 @dataclass(frozen=True)
 class Decision:
-    gains: NDArray[np.float32]  # (classes,)
-    thresholds: NDArray[np.float32]  # (classes,)
+    """Each array is (classes,), or (texts, classes) where some texts are decided otherwise than the rest."""
+
+    gains: NDArray[np.float32]
+    thresholds: NDArray[np.float32]
 
     def __call__(self, probabilities: NDArray) -> NDArray[np.int64]:
         return self.gains_of(probabilities).argmax(1)
 
     def gains_of(self, probabilities: NDArray) -> NDArray:
         return self.gains * (probabilities - self.thresholds)
+
+    def with_rows(self, rows: NDArray[np.int64], other: "Decision", *, texts: int) -> "Decision":
+        """For so many texts, of which `other` decides these."""
+        if other is self:
+            return self
+        shape = texts, self.gains.shape[-1]
+        gains, thresholds = np.full(shape, self.gains), np.full(shape, self.thresholds)
+        gains[rows], thresholds[rows] = other.gains, other.thresholds
+        return Decision(gains, thresholds)
 
     @classmethod
     def likeliest(cls, classes: int) -> Self:

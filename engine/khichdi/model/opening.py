@@ -32,7 +32,7 @@ def open_tagger(name: str | PathLike[str]) -> WordTagger:
 
         return load_token_classifier(fspath(name))
     model = open_folder(folder)
-    if tagger := model.tagger if isinstance(model, Model) else model:
+    if tagger := model.ensemble.tagger if isinstance(model, Model) else model:
         return tagger
     raise InputError(f"{name} holds a classifier, not a tagger: `khichdi lid train` makes one")
 

@@ -10,6 +10,7 @@ from khichdi.data.batches import read_once
 from khichdi.data.tasks import PRESENT, Group, LabelTask
 from khichdi.model.model import Model, Predictions
 from khichdi.model.reasons import Reason, explain
+from khichdi.model.reviews import reviews
 
 _DECIMALS = 6
 
@@ -29,7 +30,7 @@ def prediction_columns(model: Model, texts: Sequence[str], *, review: bool, reas
     """For each of the model's groups."""
     texts = read_once(texts) if model.rules else texts
     predictions, unasked = model.predict(texts), [[]] * len(model.tasks)  # type: ignore[var-annotated]
-    marks = model.reviews(texts, predictions) if review else unasked
+    marks = reviews(model, texts, predictions) if review else unasked
     words = explain(model, texts) if reasons else unasked
     results = []
     for group in model.groups:

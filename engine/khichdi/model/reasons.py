@@ -1,8 +1,8 @@
 """The words that drove a prediction, for any model: those whose removal lowers its log-odds most, and rules."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Sequence
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 from khichdi.data.batches import in_batches
 from khichdi.errors import InputError
 from khichdi.model.model import Model
+from khichdi.model.stages.stage import Stage, logits_of
+from khichdi.model.stages.windowed import Windowed
+from khichdi.model.stages.word_rules import WordRules
 from khichdi.model.windows import Windows
 from khichdi.text.mojibake import Settled, repaired_all, written_span
 from khichdi.text.tokens import Token, tokens_of
@@ -30,23 +33,41 @@ class Reason(NamedTuple):
     start: int
     end: int
     weight: float  # the fall in the predicted class's log-odds when the word is left out wherever it stands
-
-    @property
-    def rule(self) -> str | None:
-        """The rule that matched here. It is no field, as a reason unpacks into four."""
-        return None
+    rule: str | None = None  # that matched here. The weight is then 1 for a flag, and 0 for an ignored phrase
 
     def as_json(self) -> dict[str, Any]:
-        return self._asdict() | ({"rule": self.rule} if self.rule else {})
+        return {name: value for name, value in self._asdict().items() if value is not None}
 
 
-class RuleReason(Reason):
-    """Its weight is 1 for a flag, and 0 for an ignored phrase."""
+_ByText = list[list[list[Reason]]]  # by text, then by head
+_Spans = dict[tuple[int, int], Sequence[int]]  # by text and head, a start and an end
 
-    rule = ""
 
-    def __repr__(self) -> str:
-        return f"{repr(Reason(*self)).removesuffix(')')}, rule={self.rule!r})"
+def explain(model: Model, texts: Sequence[str], most: int = MOST_REASONS) -> list[list[list[Reason]]]:
+    """By head and text: every place of the `most` strongest words, the strongest first."""
+    if not isinstance(most, Integral) or most < 1:
+        raise InputError(f"most must be a whole number from 1, not {most!r}")
+    by_text: _ByText = []
+    for batch in in_batches(texts, len):
+        for start in range(0, len(batch), _TEXTS_AT_ONCE):
+            by_text += _explain_batch(model, Batch(batch[start : start + _TEXTS_AT_ONCE]), most)
+    return [[by_head[head] for by_head in by_text] for head in range(len(model.tasks))]
+
+
+def _explain_batch(model: Model, batch: Batch, most: int) -> _ByText:
+    """The reasons are found in the repaired text, and index the one that the user gave."""
+    texts = repaired_all(batch)
+    classes = np.transpose([predictions.classes for predictions in model.predict(texts)])
+    by_text = _Explainer(classes, model.ensemble.text_rules, most).reasons(model.chain, texts)
+    for text, by_head in zip(texts, by_text, strict=True):
+        if isinstance(text, Settled):
+            by_head[:] = [[_before_repair(reason, text) for reason in reasons] for reasons in by_head]
+    return by_text
+
+
+def _before_repair(reason: Reason, text: Settled) -> Reason:
+    word, start, end = written_span(text, reason.start, reason.end)
+    return reason._replace(word=word, start=start, end=end)
 
 
 class _Passage(NamedTuple):
@@ -63,108 +84,101 @@ class _Passage(NamedTuple):
         return list(by_word.values())
 
     def without(self, tokens: Sequence[Token]) -> str:
-        starts, ends = [self.start, *(token.end for token in tokens)], [*(token.start for token in tokens), self.end]
+        starts = [self.start, *(token.end for token in tokens)]
+        ends = [*(token.start for token in tokens), self.end]
         return " ".join(self.text[start:end] for start, end in zip(starts, ends, strict=True))
 
-
-def explain(model: Model, texts: Sequence[str], most: int = MOST_REASONS) -> list[list[list[Reason]]]:
-    """By task and text: every place of the `most` strongest words, the strongest first."""
-    if not isinstance(most, Integral) or most < 1:
-        raise InputError(f"most must be a whole number from 1, not {most!r}")
-    by_text = [
-        reasons
-        for batch in in_batches(texts, len)
-        for at in range(0, len(batch), _TEXTS_AT_ONCE)
-        for reasons in _as_written(model, batch[at : at + _TEXTS_AT_ONCE], most)
-    ]
-    return [[reasons[task] for reasons in by_text] for task in range(len(model.tasks))]
+    def trials(self) -> list[str]:
+        """The passage, then the passage without each distinct word."""
+        return [self.without(left_out) for left_out in [[], *self.places()]]
 
 
-def _as_written(model: Model, texts: Sequence[str], most: int) -> list[list[list[Reason]]]:
-    """Each text's reasons, by task. They are found in the repaired text, and index the one that the user gave."""
-    texts = repaired_all(Batch(texts))
-    by_text = _with_rules(model, texts, most)
-    for text, by_task in zip(texts, by_text, strict=True):
-        if isinstance(text, Settled):
-            by_task[:] = [[_moved(reason, text) for reason in reasons] for reasons in by_task]
-    return by_text
+@dataclass(frozen=True)
+class _Explainer:
+    """Goes down a chain of stages. Each says which part of a text the next one is to answer for."""
 
+    classes: NDArray[np.int64]  # (texts, heads): the predictions to explain
+    text_rules: int
+    most: int
 
-def _moved(reason: Reason, text: Settled) -> Reason:
-    moved = type(reason)(*written_span(text, reason.start, reason.end), reason.weight)
-    if isinstance(moved, RuleReason):
-        moved.rule = reason.rule or ""
-    return moved
+    def reasons(self, stage: Stage, texts: Sequence[str]) -> _ByText:
+        match stage:
+            case WordRules():
+                return self._through_rules(stage, texts)
+            case Windowed():
+                return self._by_leaving_out(stage.inner, texts, self._deciding_windows(stage, texts))
+        return self._by_leaving_out(stage, texts, {})
 
+    def _through_rules(self, stage: WordRules, texts: Sequence[str]) -> _ByText:
+        """Where a flag decided, the model's own words drove nothing, and are left out."""
+        reading = stage.rules.read(texts)
+        by_text = self.reasons(stage.inner, reading.texts)
+        for row in reading.shifts:
+            for reasons in by_text[row]:
+                for at, reason in enumerate(reasons):
+                    start, end = reading.as_written(row, reason.start, reason.end)
+                    reasons[at] = Reason(texts[row][start:end], start, end, reason.weight)
+        for head, classes in enumerate(self.classes.T):
+            for row in reading.flags(head).rows.tolist():
+                by_text[row][head].clear()
+            for row, (rule, start, end) in reading.hits(head, classes):
+                weight = 0.0 if rule.task is None else 1.0
+                by_text[row][head].append(
+                    Reason(texts[row][start:end], start, end, weight, rule.described(stage.heads))
+                )
+        return by_text
 
-def _with_rules(model: Model, texts: Sequence[str], most: int) -> list[list[list[Reason]]]:
-    """Each text's reasons, by task. Where a flag decided, the model's own words drove nothing, and are left out."""
-    classes = np.transpose([each.classes for each in model.predict(texts)])
-    if not model.rules:
-        return list(_explain(model, texts, classes, most))
-    reading = model.rules.read(texts)
-    by_text = list(_explain(model, reading.texts, classes, most))
-    for row in reading.shifts:
-        for own in by_text[row]:
-            spans = [(*reading.as_written(row, each.start, each.end), each.weight) for each in own]
-            own[:] = [Reason(texts[row][start:end], start, end, weight) for start, end, weight in spans]
-    for task in range(len(model.tasks)):
-        for row in reading.flags(task).rows.tolist():
-            by_text[row][task].clear()
-        for row, (rule, start, end) in reading.hits(task, classes[:, task]):
-            reason = RuleReason(texts[row][start:end], start, end, float(rule.task is not None))
-            reason.rule = rule.described(model.tasks)
-            by_text[row][task].append(reason)
-    return by_text
+    def _deciding_windows(self, stage: Windowed, texts: Sequence[str]) -> _Spans:
+        """Wherever a predicted class owes more to the windows than to the whole text."""
+        windows = Windows.of(texts, stage.text_rules, stage.usual_windows)
+        whole_logits, window_logits = logits_of(stage.inner, texts), logits_of(stage.inner, windows.texts)
+        spans: _Spans = {}
+        for head, anywhere in enumerate(stage.anywhere):
+            deciding = windows.deciding(whole_logits[head], window_logits[head], anywhere) if anywhere else {}
+            spans |= {(row, head): span for (row, label), span in deciding.items() if label == self.classes[row, head]}
+        return spans
 
+    def _by_leaving_out(self, stage: Stage, texts: Sequence[str], spans: _Spans) -> _ByText:
+        passages = [self._strongest_passages(stage, text, row) for row, text in enumerate(texts)]
+        for (row, head), (start, end) in spans.items():
+            tokens = [token for token in tokens_of(texts[row], self.text_rules) if start <= token.start < end]
+            passages[row][head] = _Passage(texts[row], start, end, tokens)
 
-def _explain(model: Model, texts: Sequence[str], classes: NDArray, most: int) -> Iterator[list[list[Reason]]]:
-    """classes: (texts, tasks)."""
-    chosen = [_strongest_passages(model, text, own) for text, own in zip(texts, classes, strict=True)]
-    for row, task, (start, end) in _deciding_windows(model, texts, classes):
-        tokens = [token for token in tokens_of(texts[row], model.text_rules) if start <= token.start < end]
-        chosen[row][task] = _Passage(texts[row], start, end, tokens)
-    distinct = [{(passage.start, passage.end): passage for passage in own} for own in chosen]
-    trials = [
-        [passage.without(gone) for gone in [[], *passage.places()]] for own in distinct for passage in own.values()
-    ]
-    logits = model.whole_logits([text for own in trials for text in own])
-    ends = np.cumsum(list(map(len, trials)))
-    rows = (slice(end - len(own), end) for own, end in zip(trials, ends, strict=True))
-    for passages, by_span, labels in zip(chosen, distinct, classes, strict=True):
-        rows_of = dict(zip(by_span, islice(rows, len(by_span)), strict=True))
-        yield [
-            _strongest_words(passage, _log_odds(own[rows_of[passage.start, passage.end]], label), most)
-            for passage, own, label in zip(passages, logits, labels, strict=True)
+        trials: list[str] = []
+        trials_of: dict[tuple[int, int, int], slice] = {}  # heads often share a passage
+        for row, by_head in enumerate(passages):
+            for passage in by_head:
+                if (row, passage.start, passage.end) not in trials_of:
+                    first = len(trials)
+                    trials += passage.trials()
+                    trials_of[row, passage.start, passage.end] = slice(first, len(trials))
+        logits = logits_of(stage, trials)
+
+        def reasons_in(passage: _Passage, row: int, head: int) -> list[Reason]:
+            trial_logits = logits[head][trials_of[row, passage.start, passage.end]]
+            return _strongest_words(passage, _log_odds(trial_logits, self.classes[row, head]), self.most)
+
+        return [
+            [reasons_in(passage, row, head) for head, passage in enumerate(by_head)]
+            for row, by_head in enumerate(passages)
         ]
 
-
-def _deciding_windows(model: Model, texts: Sequence[str], classes: NDArray) -> Iterator[tuple[int, int, list[int]]]:
-    """The text, the task and the span, wherever a predicted class owes more to the windows than to the whole text."""
-    if not any(output.anywhere for output in model.outputs):
-        return
-    windows = Windows.of(texts, model.text_rules, model.usual_windows)
-    by_output = zip(model.outputs, model.whole_logits(texts), model.whole_logits(windows.texts), strict=True)
-    for task, (output, whole, parts) in enumerate(by_output):
-        spans = windows.deciding(whole, parts, output.anywhere) if output.anywhere else {}
-        yield from ((row, task, span) for (row, label), span in spans.items() if label == classes[row, task])
-
-
-def _strongest_passages(model: Model, text: str, classes: NDArray) -> list[_Passage]:
-    """For each task, the one that scores highest for its predicted class."""
-    tokens = tokens_of(text, model.text_rules)
-    if len(tokens) <= _PASSAGE_WORDS:
-        return [_Passage(text, 0, len(text), tokens)] * len(classes)
-    count = -(-len(tokens) // _PASSAGE_WORDS)
-    runs = (tokens[at * len(tokens) // count : (at + 1) * len(tokens) // count] for at in range(count))
-    passages = [_Passage(text, run[0].start, run[-1].end, run) for run in runs]
-    logits = model.whole_logits([passage.without([]) for passage in passages])
-    return [passages[_log_odds(own, label).argmax()] for own, label in zip(logits, classes, strict=True)]
+    def _strongest_passages(self, stage: Stage, text: str, row: int) -> list[_Passage]:
+        """For each head, the one that scores highest for its predicted class."""
+        tokens, classes = tokens_of(text, self.text_rules), self.classes[row]
+        if len(tokens) <= _PASSAGE_WORDS:
+            return [_Passage(text, 0, len(text), tokens)] * len(classes)
+        count = -(-len(tokens) // _PASSAGE_WORDS)
+        runs = (tokens[at * len(tokens) // count : (at + 1) * len(tokens) // count] for at in range(count))
+        passages = [_Passage(text, run[0].start, run[-1].end, run) for run in runs]
+        by_head = logits_of(stage, [passage.without([]) for passage in passages])
+        return [passages[_log_odds(logits, label).argmax()] for logits, label in zip(by_head, classes, strict=True)]
 
 
 def _strongest_words(passage: _Passage, log_odds: NDArray, most: int) -> list[Reason]:
-    """log_odds: of the passage, then of the passage without each distinct word."""
-    falls, places = (log_odds[0] - log_odds[1:]).round(_DECIMALS), passage.places()
+    """log_odds: of the passage's trials."""
+    falls = (log_odds[0] - log_odds[1:]).round(_DECIMALS)
+    places = passage.places()
     return [
         Reason(passage.text[token.start : token.end], token.start, token.end, float(falls[word]))
         for word in np.argsort(-falls, kind="stable")[:most]

@@ -1,7 +1,5 @@
 """Running every kernel that a model may need, so that none is compiled when a user waits."""
 
-from dataclasses import replace
-
 from khichdi.model.model import Model
 from khichdi.model.predictions import prediction_columns
 from khichdi.model.rules.rules import Rule, Rules
@@ -26,16 +24,16 @@ def warm(model: Model | WordTagger) -> None:
     """For predictions, reviews and reasons, and for any rules that the model may be given later."""
     stop_running_plain()
     if isinstance(model, Model):
-        for each in (model, replace(model, rules=_RULES)):
+        for each in (model, model.with_rules(_RULES)):
             prediction_columns(each, FIRST_TEXTS, review=True, reasons=True)
         warm_scorers(model)
         main_scripts(FIRST_TEXTS)  # most trained models choose a scorer by script, though a ready one may not
-    if tagger := model.tagger if isinstance(model, Model) else model:
+    if tagger := model.ensemble.tagger if isinstance(model, Model) else model:
         tagger.tag_texts(FIRST_TEXTS)
         tagger.probabilities([text.split() for text in FIRST_TEXTS])
 
 
 def warm_scorers(model: Model) -> None:
     """A cascade may spare its networks every one of the first texts."""
-    for scorer in (model.source or model).ensemble.values():
+    for scorer in model.lineage()[-1].ensemble.scorers:
         scorer.scores(FIRST_TEXTS)

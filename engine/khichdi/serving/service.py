@@ -41,10 +41,10 @@ class Service:
                 option = "--base-rate" if base_rate else "--tagger"
                 raise InputError(f"{folder} holds a tagger, and {option} is for a classifier: leave it out")
             return cls(None, model.to(device))
-        if "networks" in model.ensemble:
+        if model.ensemble.needs_torch:
             reuse_memory()
         model = with_written_base_rate(model, base_rate).to(device)
-        return cls(model, open_tagger(tagger).to(device) if tagger else model.tagger)
+        return cls(model, open_tagger(tagger).to(device) if tagger else model.ensemble.tagger)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -64,7 +64,7 @@ class Service:
             warm_scorers(self.model)
 
     def is_brief(self, texts: Sequence[str], explain: bool) -> bool:
-        is_linear = self.model is not None and self.model.ensemble.keys() == {"ngrams"}
+        is_linear = self.model is not None and self.model.ensemble.is_linear
         return is_linear and not explain and sum(map(len, texts)) <= _BRIEF_CHARACTERS
 
     def description(self) -> Json:
@@ -92,9 +92,9 @@ class Service:
 
 def _describe_task(model: Model, task: Group) -> Json:
     thresholds = [
-        asdict(output.threshold) | {"label": output.task.labels[output.threshold.label]}
-        for output in model.outputs[task.at]
-        if output.threshold
+        asdict(threshold) | {"label": model.tasks[head].labels[threshold.label]}
+        for head, threshold in sorted(model.thresholds.items())
+        if model.tasks[head].group == task.name
     ]
     if task.is_multi:
         return {"labels": task.labels, "threshold": None, "multi_label": True, "thresholds": thresholds}

@@ -17,17 +17,15 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
+from khichdi.compat.migrations import VERSION, migrated
 from khichdi.errors import InputError
 from khichdi.ready import check_not_ready
-from khichdi.storage import migrations
 from khichdi.storage.files import replacing_entry
 from khichdi.storage.locking import LOCK, locked
 from khichdi.storage.restoring import Arrays, Part, UnknownPartError, check_known, of_kind, restored
 from khichdi.workers import by_leader
 
 FORMAT = "khichdi-model"
-VERSION = 2
-_MIGRATIONS = {1: migrations.from_version_1}
 _DESCRIPTION = "model.json"
 REPORT, SEARCH = "report.html", "khichdi-search.json"
 # What training and saving write before the description, and so what a kill may leave. The last is safetensors' draft.
@@ -130,8 +128,7 @@ def _read_model(folder: Path, kinds: Mapping[str, Callable[..., Part]]) -> Part:
     try:
         check_known("format version", [version], range(1, VERSION + 1))
         weights = _read_weights(folder, str(name))
-        for older in range(version, VERSION):
-            description, weights = _MIGRATIONS[older](description, weights)
+        description, weights = migrated(version, description, weights)
         return restored(of_kind(kinds, description["kind"]), description, weights)
     except UnknownPartError as part:
         raise InputError(f"{folder} is from a newer version of khichdi (unknown {part}): upgrade to open it") from None

@@ -4,7 +4,8 @@ import random
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, compress
+from functools import partial
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,12 @@ from khichdi.fit.identities import shuffle_identities
 from khichdi.model.calibration import Calibration
 from khichdi.model.decisions import Decision
 from khichdi.model.model import Model
+from khichdi.model.readout import Readout
+from khichdi.model.stages.by_script import ByScript
+from khichdi.model.stages.calibrated import Calibrated
+from khichdi.model.stages.chain import changed, without
+from khichdi.model.stages.stage import Stage, logits_of
+from khichdi.model.stages.windowed import Windowed
 from khichdi.settings import Settings
 from khichdi.text.scripts import SCRIPTS, main_scripts
 from khichdi.text.tokens import tokenize_all
@@ -43,9 +50,11 @@ def train(data: Path | None, seed: int, *, is_neutral: bool = True) -> Model:
     settings = Settings(preset="fast", seed=seed, anywhere=ABUSIVE, bayes_share=1.0, most_features=_MOST_FEATURES)
     model = fit_classifier(TrainingData(examples), settings).model
     # It has met the script of every language that it serves, so a second model, of sound keys alone, would be idle.
-    model = replace(model, by_sound=None, scripts=_SCRIPTS, shares={TASK: [0.5, 0.5]})
+    origin = replace(model.origin, scripts=_SCRIPTS, shares={TASK: [0.5, 0.5]})
     dev = [row for source in OPEN for row in _balanced(comments_of(source, "dev", data), source.language)]
-    return replace(_calibrated(model, dev), usual_windows=_USUAL_WINDOWS)
+    chain = _calibrated(without(model.chain, ByScript), dev)
+    chain = changed(chain, Windowed, lambda stage: replace(stage, usual_windows=_USUAL_WINDOWS))
+    return Model(model.tasks, chain, origin)
 
 
 def training_rows(data: Path | None, seed: int, *, is_neutral: bool) -> list[Row]:
@@ -71,7 +80,8 @@ def _respelled(rows: Sequence[Row], lists: dict[str, WordList]) -> Iterator[Row]
     romanised = list(compress(rows, main_scripts([row.text for row in rows]) == SCRIPTS.index("Latin")))
     for language, alike in _SPOKEN_ALIKE.items():
         own = [row for row in romanised if row.language in alike]
-        known = chain((row.text for row in rows if row.language == language), *lists[language])
+        known = [row.text for row in rows if row.language == language]
+        known += [phrase for phrases in lists[language] for phrase in phrases]
         for row, text in zip(own, in_own_script([row.text for row in own], known), strict=True):
             yield Row(text, row.is_abusive, _COPY_WEIGHT * row.weight, language)
 
@@ -91,12 +101,18 @@ def _balanced(comments: Sequence[Comment], language: str) -> Iterator[Row]:
     return (Row(text, is_abusive, total / 2 / counts[is_abusive], language) for text, is_abusive in comments)
 
 
-def _calibrated(model: Model, dev: Sequence[Row]) -> Model:
+def _calibrated(chain: Stage, dev: Sequence[Row]) -> Stage:
     """On real rows and with their windows, as training's own calibration has neither. Windows are not linear in it."""
     texts, targets = [row.text for row in dev], np.array([not row.is_abusive for row in dev], np.int64)
-    weights, output = np.array([row.weight for row in dev]), model.outputs[0]
+    weights = np.array([row.weight for row in dev])
     for _ in range(_CALIBRATION_ROUNDS):
-        step = Calibration.plain(2, slice(0, 2)).adjusted(model.logits(texts)[0][:, None], targets, 1.0, weights)
-        own = Calibration(output.calibration.weights @ step.weights, output.calibration.bias @ step.weights + step.bias)
-        model.outputs = [output := replace(output, calibration=own, decision=Decision.likeliest(2))]
-    return model
+        (logits,) = logits_of(chain, texts)
+        step = Calibration.plain(2, slice(0, 2)).adjusted(logits[:, None], targets, 1.0, weights)
+        chain = changed(chain, Calibrated, partial(_followed_by, step=step))
+    return chain
+
+
+def _followed_by(stage: Calibrated, step: Calibration) -> Calibrated:
+    before = stage.readouts[0].calibration
+    calibration = Calibration(before.weights @ step.weights, before.bias @ step.weights + step.bias)
+    return replace(stage, readouts=[Readout(calibration, Decision.likeliest(2))])

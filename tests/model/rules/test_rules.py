@@ -52,7 +52,7 @@ def test_reasons_name_the_rule_and_point_into_the_users_text(model):
     text = "Kuttanad  kal kuttanad idiot"
     (plain,) = model.explain(["kal idiot"], most=1)["mood"][0]
     first, *ignored = model.ignore("Kuttanad").explain([text], most=1)["mood"][0]
-    assert (first, first.rule) == (("idiot", 23, 28, plain.weight), None)
+    assert first == ("idiot", 23, 28, plain.weight, None)
     assert [(*each, each.rule) for each in ignored] == [
         ("Kuttanad", 0, 8, 0, "ignore Kuttanad"),
         ("kuttanad", 14, 22, 0, "ignore Kuttanad"),

@@ -68,7 +68,7 @@ def test_the_penalty_reaches_the_gradient_of_encoder_and_embedder_and_no_heads(e
 
 def test_the_penalty_pulls_the_networks_together(examples):
     def distance(sharing):
-        (networks,) = fit(examples, sharing=sharing, epochs=5, penalty=0.1).model.ensemble["networks"].groups
+        (networks,) = fit(examples, sharing=sharing, epochs=5, penalty=0.1).model.ensemble.scorers[-1].groups
         return sum(map(squared_distance, zip(*(each.encoder.parameters() for each in networks), strict=True)))
 
     assert max(distance("soft"), distance("soft-trace")) < distance("single") / 4

@@ -32,7 +32,7 @@ def classifier(rows, **options):
     texts, moods, topics = zip(*rows, strict=True)
     labels = {"mood": moods, "topic": [topic if at % 3 else None for at, topic in enumerate(topics)]}
     model = Classifier(backbone="compact", epochs=1, device="cpu", **options).fit(texts, labels, dev=(texts, labels))
-    return nn.ModuleList(model.model_.ensemble["networks"].groups[0])
+    return nn.ModuleList(model.model_.ensemble.scorers[-1].groups[0])
 
 
 def word_model(rows, *frozen, kind="transformer"):

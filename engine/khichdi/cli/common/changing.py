@@ -80,7 +80,5 @@ def _with_changes_of(copy: "Model", original: "Model") -> "Model":
     """The rules and thresholds of both. Where they disagree, the copy's hold."""
     from khichdi.fit.rules import inherit
 
-    outputs = [
-        copied if copied.threshold else output for copied, output in zip(copy.outputs, original.outputs, strict=True)
-    ]
-    return inherit(dataclasses.replace(copy, outputs=outputs), original.rules).model
+    thresholds = {**original.thresholds, **copy.thresholds}
+    return inherit(dataclasses.replace(copy, thresholds=thresholds), original.rules).model

@@ -9,11 +9,10 @@ if TYPE_CHECKING:
 
 def name_model(folder: Path, model: "Model") -> str:
     """With all that was set after training and changes its answers."""
-    thresholds = [
-        f"a threshold of {own.least:.3f} for {output.task.labels[own.label]!r} of {output.task.group}"
-        for output in model.outputs
-        if (own := output.threshold)
-    ]
+    thresholds = []
+    for at, threshold in sorted(model.thresholds.items()):
+        head = model.tasks[at]
+        thresholds.append(f"a threshold of {threshold.least:.3f} for {head.labels[threshold.label]!r} of {head.group}")
     rules = [_count_rules(model)] if model.rules else []
     return f"Model: {folder}, with {' and '.join([*(thresholds or ['no threshold']), *rules])}."
 

@@ -75,7 +75,7 @@ def open_on(device: DeviceName, folder: Path, base_rate: str | None = None) -> "
 
 def moved_to(device: DeviceName, model: "Model") -> "Model":
     """A command has the process to itself, so it may tune how memory is allocated."""
-    if "networks" in model.ensemble:
+    if model.ensemble.needs_torch:
         reuse_memory()
     return model.to(device)
 

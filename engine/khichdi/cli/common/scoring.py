@@ -37,7 +37,7 @@ def read_labelled(
     from khichdi.data.sources import sources_of
 
     sources = sources_of(files, part, layout, text, labels or [], LabelMap.parse(renames))
-    examples = scoring_rows(sources, classifier.tasks, classifier.text_column)
+    examples = scoring_rows(sources, classifier.tasks, classifier.origin.text_column)
     note(*examples.notes)
     return examples
 

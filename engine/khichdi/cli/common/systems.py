@@ -83,7 +83,7 @@ class Reading:
         kept = [*kept, *[self.id_column or USUAL_ID] * bool(files)]
         if models:
             tasks = models[0].tasks if len(systems) == 1 else _tasks_of_all(models)
-            rows = scoring_rows(sources, tasks, models[0].text_column, kept)
+            rows = scoring_rows(sources, tasks, models[0].origin.text_column, kept)
         else:
             answered = [name for file in files for name in file.task_names]
             sources = [each if each.labels else replace(each, usual_labels=each.having(answered)) for each in sources]

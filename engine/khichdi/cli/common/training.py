@@ -93,7 +93,7 @@ def read_training_data(
         raise InputError(f"{flag} is for a file of texts and labels: give one")
     else:  # the first raw file takes their place, and the options describe it
         first, *unlabelled = unlabelled or []
-        examples = raw_rows(sources_of([first], "train", layout, text), source.text_column if source else "text")
+        examples = raw_rows(sources_of([first], "train", layout, text), source.origin.text_column if source else "text")
     examples, column, notes = with_source_tasks(examples, source), examples.text_column, Notes()
     if dev:
         columns = by_number(text), list(filter(by_number, labels))
@@ -103,7 +103,12 @@ def read_training_data(
     raw = [raw_rows(sources_of([path], "train", layout_for(layout, first, path)), column) for path in unlabelled or []]
     for rows in filter(None, [examples, dev_rows, *raw]):
         notes.add(*rows.notes)
-    return TrainingData(examples, dev_rows, [each for rows in raw for each in rows.texts], source=source), notes
+    data = TrainingData(examples, dev_rows, [each for rows in raw for each in rows.texts], source=source)
+    if source:
+        from khichdi.fit.transfer.continued_tasks import with_continued_names
+
+        data = with_continued_names(data, source)
+    return data, notes
 
 
 def save_with_report(
@@ -145,15 +150,15 @@ def _write_report(fitted: "Fitted", settings: Settings, notes: Notes, out: Path,
         settings.overrides | settings.options(),
     )
     title = options.pop("backbone", f"The {settings.preset} preset")
-    if model.training["self_train"]:
-        title = f"{'An adapted' if model.source else 'A'} model with {len(data.unlabelled):,} raw texts"
+    if model.origin.parameters["self_train"]:
+        title = f"{'An adapted' if model.ensemble.source else 'A'} model with {len(data.unlabelled):,} raw texts"
     rows_are = "rows" if data.examples.weights is None else "weighted rows"
     report.paragraph(
         f"{title}, trained on {len(data.examples.texts):,} {rows_are} with seed {settings.seed}"
         + "".join(f", {name.replace('_', ' ')} {value}" for name, value in options.items())
         + f" and tuned for {METRIC_TITLES[settings.metric]}."
     )
-    if cards and "anywhere" in model.training:
+    if cards and "anywhere" in model.origin.parameters:
         notes.add("These scores are of whole texts: `khichdi evaluate` also scores the windows of --anywhere")
     for each in notes:
         report.warning(each)

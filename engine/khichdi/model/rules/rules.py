@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.compat.text_rules import FIRST_WORD_RULES
 from khichdi.data.tables import spell
 from khichdi.data.tasks import Task
 from khichdi.model.rules import TEXT_RULES
@@ -62,7 +61,7 @@ class Rule:
     @classmethod
     def restore(cls, tasks: Sequence[Task], description: dict[str, Any]) -> Self:
         at = [task.name for task in tasks].index(description["task"]) if "task" in description else None
-        rule = restored(cls, {"text_rules": FIRST_WORD_RULES} | description | {"task": at})
+        rule = restored(cls, description | {"task": at})
         if not isinstance(rule.phrase, str) or rule.label not in (
             [None] if at is None else range(len(tasks[at].labels))
         ):
@@ -171,15 +170,15 @@ class Reading(NamedTuple):
         given[0, rows[given[places] != labels]] = _NO_CLASS
         return (given != _NO_CLASS).all(0)
 
-    def forced(self, task: int, probabilities: NDArray) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    def forced(self, task: int, logits: NDArray) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Each flag's row, and that row's class. Of several flagged classes, a row gets the likeliest."""
         rows, _, _, phrases = self.flagged
         labels = self.rules.labels[phrases[is_own := self.rules.tasks[phrases] == task]]
         if (labels == labels[:1]).all():  # as with most lists
             return rows[is_own], labels
         flags = self.flags(task)
-        allowed, labels = np.full_like(probabilities, -1), self.rules.labels[flags.phrases]
-        allowed[flags.rows, labels] = probabilities[flags.rows, labels]
+        allowed, labels = np.full_like(logits, -np.inf), self.rules.labels[flags.phrases]
+        allowed[flags.rows, labels] = logits[flags.rows, labels]
         return flags.rows, allowed[flags.rows].argmax(1)
 
     def hits(self, task: int, classes: NDArray) -> Iterator[tuple[int, Hit]]:

@@ -24,7 +24,7 @@ from khichdi.text.words import Words, without_skipped
 _SHORTEST_TELLING_KEY = 4  # a shorter one is too often shared by chance
 
 
-class NgramScorer:
+class NgramModel:
     def __init__(self, view: View, *, keys: NDArray[np.uint64], table: NDArray, absent: NDArray, bias: NDArray) -> None:
         """table: (keys, scores + 1), a feature's scores and then its squared length.
 
@@ -65,9 +65,6 @@ class NgramScorer:
         rows = self._index.find(second_keys(self.view.second(words)))
         idf, of_one_text = np.where(rows == ABSENT, np.inf, self._table[rows + 1, len(self.bias)]), self.absent[1, -1]
         return np.maximum(2 * np.exp(of_one_text - idf) - 1, 0), np.exp(1 - idf)
-
-    def to(self, device: str) -> None:
-        """It runs on a CPU, whatever is asked."""
 
     def stored(self) -> Stored:
         table = self._table[1:-1, : len(self.bias) + 1].astype(np.float16)

@@ -1,4 +1,4 @@
-"""From each released format of the model folder to the next. A fixture of each stays in the tests."""
+"""From format 1 of the model folder to format 2."""
 
 import re
 from typing import Any

@@ -48,7 +48,7 @@ class Blend:
         continued: list[int] | None,
         usual_source_weight: float,
         usual_ngram_weight: float,
-    ) -> Self:
+    ) -> "Blend":
         """From rows that neither model was trained on. With none, the priors decide.
 
         continued: the source's column for each class, if the task continues one of its own.
@@ -65,7 +65,7 @@ class Blend:
         centre = ngrams.mean(0) if len(ngrams) else np.zeros(classes)
         centred = ngrams - centre
 
-        def unpacked(parameters: NDArray) -> Self:
+        def unpacked(parameters: NDArray) -> Blend:
             head_weights, (ngram_weight,), bias = np.split(parameters, [head_size, head_size + 1])
             head = head_weights * same_class if continued else head_weights.reshape(columns, classes)
             return cls(head, ngram_weight, bias - ngram_weight * centre)
@@ -74,7 +74,7 @@ class Blend:
             logits = unpacked(parameters).logits(source, ngrams)
             value, errors = cross_entropy(logits.T.copy(), targets, row_weights)
             by_pair = source.T @ errors.T
-            by_head = [(by_pair * same_class).sum()] if continued else by_pair.ravel()
+            by_head = np.ravel((by_pair * same_class).sum() if continued else by_pair)
             return value, np.concatenate([by_head, [(errors.T * centred).sum()], errors.sum(1)])
 
         priors = [head_prior, (usual_ngram_weight, _NGRAM_SPREAD, 0.0), (0.0, _BIAS_SPREAD, -np.inf)]

@@ -8,19 +8,18 @@ from itertools import chain, compress
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.console import note
 from khichdi.data.examples import NO_LABEL, Examples
 from khichdi.errors import InputError
-from khichdi.fit.blending import Blend
-from khichdi.fit.continued_tasks import continued_by, notes_on
-from khichdi.fit.data import TrainingData, folds_of
-from khichdi.fit.outputs import HeldOut
+from khichdi.fit.data import TrainingData
 from khichdi.fit.run import Run
+from khichdi.fit.trainers.trainer import Trained, cross_validated
+from khichdi.fit.transfer.blending import Blend
+from khichdi.fit.transfer.continued_tasks import continued_by, notes_on
 from khichdi.linear.matrix import FeatureMatrix
 from khichdi.linear.self_training import SelfTrainer, SourceScores
-from khichdi.model.ensemble import Ensemble
+from khichdi.model.bridge import Bridge
 from khichdi.model.model import Model
-from khichdi.model.transfer_scorer import Bridge, TransferScorer
+from khichdi.model.scorers.transfer import TransferScorer
 from khichdi.settings import Settings
 from khichdi.text.scripts import is_outside
 from khichdi.text.storable import storable_words
@@ -31,15 +30,17 @@ _MOST_WORDS = 20_000
 _LEAST_TRUST = 0.25
 
 
-def train_transfer(data: TrainingData, settings: Settings, run: Run) -> tuple[TrainingData, Ensemble, HeldOut]:
-    """With no starting model, this is self-training alone. Also gives the data back, with the raw texts that count."""
-    data = _with_distinct_raw_texts(data)
+def train_transfer(data: TrainingData, settings: Settings, run: Run) -> Trained:
+    """With no starting model, this is self-training alone."""
+    examples = data.examples
+    if len(data.unlabelled) < LEAST_RAW_TEXTS and not (data.source and examples.texts):
+        raise InputError(
+            f"self-training needs at least {LEAST_RAW_TEXTS} distinct unlabelled texts, not {len(data.unlabelled)}"
+        )
     for warning in _warnings(data):
         run.warn(warning)
-    examples, folds = data.examples, folds_of(data.examples, settings)
     raw_texts = _sample(data, settings)
-    if run.verbose:
-        note(f"Training on {len(examples.texts):,} labelled and {len(raw_texts):,} unlabelled texts")
+    run.say(f"Training on {len(examples.texts):,} labelled and {len(raw_texts):,} unlabelled texts")
 
     texts = examples.texts + raw_texts
     tokens = list(tokenize_all(texts, rules=settings.text_rules))
@@ -60,29 +61,18 @@ def train_transfer(data: TrainingData, settings: Settings, run: Run) -> tuple[Tr
             for message in notes_on(task, continued, data.source.tasks):
                 run.warn(message)
         source = SourceScores(source_logits, continued.columns if continued else None, trust)
-        linear = trainer.fit_with_folds(examples.targets[:, at], len(task.labels), source, folds)
+        linear = trainer.fit_with_folds(examples.targets[:, at], len(task.labels), source, data.folds)
         blend = _blend(held_out, at, source, linear.logits, data.seen_share)
         weights.append(blend.ngram_weight * linear.weights)
         biases.append(blend.ngram_weight * linear.bias + blend.bias)
         heads.append(blend.head)
         logits.append(blend.logits(source_logits, linear.logits))
 
-    ngrams = matrix.scorer(np.hstack(weights, dtype=np.float32), np.hstack(biases, dtype=np.float32))
+    ngrams = matrix.model(np.hstack(weights, dtype=np.float32), np.hstack(biases, dtype=np.float32))
     scorer = TransferScorer(ngrams, bridge, np.hstack(heads, dtype=np.float32), storable_words(tokens)[:_MOST_WORDS])
     # With no labels, the raw texts' scores are all that the decision rule can be fitted on.
-    scores = np.hstack(logits, dtype=np.float32)[: len(examples.texts) or None, None]
-    return data, Ensemble({"transfer": scorer}), HeldOut(held_out, scores, "cross-validated", folds)
-
-
-def _with_distinct_raw_texts(data: TrainingData) -> TrainingData:
-    """A raw copy of a held-out row would inflate its score."""
-    labelled = set(chain(data.examples.texts, data.dev.texts if data.dev else []))
-    raw_texts = [text for text in dict.fromkeys(data.unlabelled) if text.strip() and text not in labelled]
-    if len(raw_texts) < LEAST_RAW_TEXTS and not (data.source and data.examples.texts):
-        raise InputError(
-            f"self-training needs at least {LEAST_RAW_TEXTS} distinct unlabelled texts, not {len(raw_texts)}"
-        )
-    return replace(data, unlabelled=raw_texts)
+    scores = np.hstack(logits, dtype=np.float32)[: len(examples.texts) or None]
+    return Trained(scorer, cross_validated(data)._replace(examples=held_out), scores)
 
 
 def _sample(data: TrainingData, settings: Settings) -> list[str]:
@@ -117,8 +107,8 @@ def _blend(held_out: Examples, task: int, source: SourceScores, ngram_logits: ND
 
 def _trust(source: Model, texts: list[str], counts: Counter[str]) -> float:
     """The share of the words that it knows. Hashes tell that only in its own scripts: in others, sounds collide."""
-    known: Iterable[str] = source.words
-    if not known and is_outside(texts, source.scripts).mean() < 0.5:
+    known: Iterable[str] = source.ensemble.words
+    if not known and is_outside(texts, source.origin.scripts).mean() < 0.5:
         known = compress(counts, source.ensemble.quickest.knows(list(counts)))
     return sum(counts[word] for word in known) / max(counts.total(), 1)
 
@@ -134,5 +124,5 @@ def _warnings(data: TrainingData) -> Iterator[str]:
         return
     if data.source.rules:
         yield "The starting model's rules do not carry over: `khichdi rules NEW --copy-from OLD` copies them"
-    if not data.source.words and "ngrams" not in data.source.ensemble:
+    if not data.source.ensemble.words and not data.source.ensemble.quickest.is_linear:
         yield "The starting model keeps no list of words, so it gets every text in the text's own script"

@@ -1,7 +1,8 @@
 """The scorer that averages neural networks."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, Self
 
@@ -9,16 +10,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.devices import choose_device
+from khichdi.model.scorers.scorer import Scorer
+from khichdi.neural.concealing import conceal, spells_rare_words
 from khichdi.neural.embedders import Embedder
 from khichdi.neural.network import Network, scores_of
 from khichdi.neural.saving import restore_networks, store_networks
 from khichdi.settings import DeviceName
 from khichdi.storage.restoring import Arrays, Stored, nested, restored, under
+from khichdi.tagging.concealing import with_old_tagger_hashed
 from khichdi.tagging.embedder import TaggedEmbedder
 
 
 @dataclass(eq=False)
-class NetworkScorer:
+class NetworkScorer(Scorer):
+    kind = "networks"
+    needs_torch = True
+    gives_logits = True
+
     groups: list[list[Network]]  # one for each fold: a network for all tasks, or one for each
 
     @property
@@ -45,6 +53,18 @@ class NetworkScorer:
     def knows(self, words: Sequence[str]) -> Iterable[bool]:
         return self.embedder.knows(words)
 
+    def concealed(self) -> Self:
+        copy = deepcopy(self)
+        networks = list(chain.from_iterable(copy.groups))
+        if spells_rare_words(networks):
+            conceal(networks, storable=[])
+        if copy.tagger:
+            tagger = with_old_tagger_hashed(copy.tagger)
+            for network in networks:
+                assert isinstance(network.embedder, TaggedEmbedder)
+                network.embedder.tagging = replace(network.embedder.tagging, tagger=tagger)
+        return copy
+
     def to(self, device: DeviceName) -> None:
         for network in chain.from_iterable(self.groups):
             network.to(choose_device(device))
@@ -52,8 +72,8 @@ class NetworkScorer:
     def stored(self) -> Stored:
         description, arrays = store_networks(self.groups)
         if isinstance(self.embedder, TaggedEmbedder):
-            description["tagging"], own = self.embedder.stored_tagging()
-            arrays |= nested("tagger", own)
+            description["tagging"], tagger_arrays = self.embedder.stored_tagging()
+            arrays |= nested("tagger", tagger_arrays)
         return description, arrays
 
     @classmethod

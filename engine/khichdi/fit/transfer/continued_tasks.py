@@ -11,6 +11,8 @@ from khichdi.data.examples import key_of
 from khichdi.data.harmless import says_harmless, says_no
 from khichdi.data.tasks import NO_LABEL, LabelTask, Task, groups_of
 from khichdi.errors import list_some
+from khichdi.fit.data import TrainingData
+from khichdi.model.model import Model
 
 _NARROW_SPREAD = 1.0  # of the log-odds: about that of rows whose probabilities all lie between 0.15 and 0.85
 
@@ -51,8 +53,17 @@ def notes_on(task: Task, continued: Continued | None, source_tasks: Sequence[Tas
         yield f"{task.name} has no row of {list_some(lost)}, so the new model never predicts that"
 
 
-def with_continued_names(tasks: Sequence[Task], source_tasks: Sequence[Task]) -> list[Task]:
-    """Each named as the source's task of the same classes, so that the new model can take the old one's place."""
+def with_continued_names(data: TrainingData, source: Model) -> TrainingData:
+    """Each task named as the source's of the same classes, so that the new model can take the old one's place."""
+    tasks = _renamed(data.examples.tasks, source.tasks)
+    dev = data.dev
+    if dev:  # it may have classes that training lacks
+        pairs = zip(tasks, dev.tasks, strict=True)
+        dev = replace(dev, tasks=[replace(task, labels=dev_task.labels) for task, dev_task in pairs])
+    return replace(data, examples=replace(data.examples, tasks=tasks), dev=dev)
+
+
+def _renamed(tasks: Sequence[Task], source_tasks: Sequence[Task]) -> list[Task]:
     groups, renamed = groups_of(tasks), list[Task]()
     classes = [frozenset(map(key_of, group.labels)) for group in groups]
     for group, keys in zip(groups, classes, strict=True):

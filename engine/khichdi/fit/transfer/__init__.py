@@ -1,0 +1,1 @@
+"""What training from a starting model needs, and a plain fit does not."""

@@ -1,0 +1,46 @@
+"""One insult is lost in a long text, but not in a few words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from khichdi.data.tasks import Task
+from khichdi.model.stages.stage import Belief, Stage, logits_of
+from khichdi.model.windows import Windows
+from khichdi.storage.restoring import Arrays, Stored, restored
+from khichdi.text.words import Batch
+
+
+@dataclass(frozen=True)
+class Windowed:
+    """Also scores each run of a few words, for the classes that hold if any part of a text holds them."""
+
+    inner: Stage
+    anywhere: Sequence[Sequence[int]]  # for each head, those classes
+    text_rules: int
+    usual_windows: int | None = None  # for a model whose score of a whole text drifts upward in texts with more
+
+    def beliefs(self, batch: Batch) -> list[Belief]:
+        windows = Windows.of(batch, self.text_rules, self.usual_windows)
+        by_head = zip(self.inner.beliefs(batch), logits_of(self.inner, windows.texts), self.anywhere, strict=True)
+        return [
+            Belief(windows.combined(whole.logits, window_logits, classes), whole.decision) if classes else whole
+            for whole, window_logits, classes in by_head
+        ]
+
+    def stored(self) -> Stored:
+        description, arrays = self.inner.stored()
+        description["windows"] = {
+            "anywhere": [list(classes) for classes in self.anywhere],
+            "text_rules": self.text_rules,
+            "usual_windows": self.usual_windows,
+        }
+        return description, arrays
+
+    @classmethod
+    def restore(cls, inner: Stage, arrays: Arrays, heads: Sequence[Task], description: Any) -> Self:
+        stage = restored(cls, description, inner)
+        for head, classes in zip(heads, stage.anywhere, strict=True):
+            if not set(classes) < set(range(len(head.labels))):
+                raise ValueError("the classes that hold anywhere do not fit their task")
+        return stage
