@@ -68,6 +68,7 @@ def test_tune_resumes_in_its_usual_folder_until_another_model_is_there(khichdi_c
     assert phrases_in("model") == {"zorba"}
     khichdi_command(TRAIN)
     assert "`tune` did not make" in khichdi_command(TUNE, fails=True)
+    khichdi_command(f"{TUNE} --out model")
 
 
 def test_training_keeps_the_rules_and_the_reports_mode(khichdi_command):

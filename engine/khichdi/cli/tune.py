@@ -4,7 +4,7 @@ from pathlib import Path
 from time import monotonic
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from khichdi.cli.common.running import DeviceOption, DropOutdatedOption, ReplaceOption, SeedOption
 from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, MultiLabelOption, TextOption, reads_tables
@@ -25,17 +25,15 @@ from khichdi.errors import InputError
 from khichdi.packages import require
 from khichdi.settings import Layout, Settings
 
-_USUAL_FOLDER = Path("model")
-_OUT = f"The model folder, by default ./{_USUAL_FOLDER}. Give it again to resume."
-
 
 @reads_tables
 def tune(
+    context: Context,
     file: Annotated[Path, Argument(help=TRAINING_FILE)],
     more: MoreFiles = None,
     *,
     minutes: Annotated[float, Option(min=0, metavar="N", help="How long to search.")],
-    out: Annotated[Path | None, Option(metavar="DIR", help=_OUT)] = None,
+    out: Annotated[Path, Option(metavar="DIR", help="The model folder. Give it again to resume.")] = Path("model"),
     text: TextOption = None,
     label: LabelOption = None,
     renames: MapOption = None,
@@ -59,8 +57,9 @@ def tune(
     from khichdi.fit.tuning import Search
     from khichdi.storage.folder import SEARCH, check_can_write
 
-    check_earlier = None if out or replace else _check_is_from_search
-    out = out or _USUAL_FOLDER
+    out_source = context.get_parameter_source("out")
+    is_out_named = out_source is not None and out_source.name == "COMMANDLINE"
+    check_earlier = None if is_out_named or replace else _check_is_from_search
     succession = Succession(out, replace, drop_outdated, check_earlier=check_earlier)
     require("matplotlib")
     check_can_write(out)
