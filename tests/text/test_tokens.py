@@ -1,8 +1,8 @@
 import unicodedata
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import assume, given
+from hypothesis import assume, strategies as st
 
 from khichdi import tokenize
 from khichdi.compat.text_rules import FIRST_RULES
@@ -116,11 +116,13 @@ def test_offsets_are_in_order_and_within_the_text(text):
 
 @given(COMMENTS, st.sampled_from(["NFC", "NFD", "NFKC", "NFKD"]))
 def test_unicode_forms_give_the_same_tokens(text, form):
+    assume(repaired(text) is text)  # mojibake is bytes, which no other spelling keeps
     assert tokenize(unicodedata.normalize(form, text)) == tokenize(text)
 
 
 @given(COMMENTS, st.sampled_from("\u200b\u200c\u2060\ufeff\u00ad\u202e"))
 def test_invisible_characters_change_nothing(text, invisible):
+    assume(repaired(text) is text)  # mojibake is bytes, which no other spelling keeps
     assert tokenize(invisible.join(text)) == tokenize(text)
 
 

@@ -195,7 +195,7 @@ def _lost_virama(block: int, after: str, opens_word: bool) -> bool:
 
 
 def _edited(text: str, places: "array[int]", edits: Sequence[_Edit]) -> tuple[str, "array[int]"]:
-    parts, new_places, read = [], array("i"), 0
+    parts, new_places, read = list[str](), array("i"), 0
     for start, end, meant in edits:
         parts += text[read:start], meant
         new_places += places[read:start] + places[start : start + 1] * len(meant)

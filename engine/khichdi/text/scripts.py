@@ -87,4 +87,4 @@ def _is_mostly_in(codes: NDArray, block: np.uint32) -> bool:
     for at in range(len(codes)):  # by index, which the compiler turns into vector code
         is_inside = np.uint32(codes[at] >> BLOCK_BITS) == block
         lead = np.int32(lead + 2 * is_inside - (codes[at] >= CAPITAL_A))
-    return lead > 0
+    return int(lead) > 0
