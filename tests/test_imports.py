@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from khichdi.devices import share_cores
+from khichdi.runtime.devices import share_cores
 
 HEAVY = {"torch", "numba", "numpy", "sklearn"}
 EVERY_MODULE = """

@@ -86,7 +86,7 @@ def tag_of(word):
     ],
 )
 def test_a_command_leaves_no_secret(invoke, tmp_path, monkeypatch, command):
-    monkeypatch.setattr("khichdi.evaluation.reports.report.Report.figure", lambda *_: None)  # slow, and has no text
+    monkeypatch.setattr("khichdi.reports.report.Report.figure", lambda *_: None)  # slow, and has no text
     assert invoke(main, *command.split(), "--out", "model")[0] == 0
     assert leaks(tmp_path / "model") == []
 

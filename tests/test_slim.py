@@ -15,8 +15,8 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 import khichdi
-from khichdi.packages import LEFT_OUT
 from khichdi.ready import ready_names
+from khichdi.runtime.packages import LEFT_OUT
 
 ROOT = Path(__file__).parents[1]
 FULL, SLIM = (tomllib.loads((ROOT / each / "pyproject.toml").read_text())["project"] for each in (".", "slim"))

@@ -12,11 +12,11 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentF
 
 from benchmarks.harness import machine
 from benchmarks.harness.measuring import Row, Setup
-from khichdi.console import note
-from khichdi.evaluation.reports.plots import new_figure
-from khichdi.evaluation.reports.report import Report
-from khichdi.evaluation.reports.sections import Page, Terminal
 from khichdi.evaluation.verdict import Verdict
+from khichdi.reports.plots import new_figure
+from khichdi.reports.report import Report
+from khichdi.reports.sections import Page, Terminal
+from khichdi.runtime.console import note
 from khichdi.storage.files import write_text
 
 _JOB_COLUMNS = ["job", "case", "device", "peer", "ours: median (range)", "theirs", "speed-up", "share of the limit"]

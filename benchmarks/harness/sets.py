@@ -8,8 +8,8 @@ from khichdi import InputError
 from khichdi.data.folds import same_text_groups
 from khichdi.data.public import splits
 from khichdi.data.public.catalogue import public_set, require_data
-from khichdi.data.tables import read_columns
 from khichdi.settings import Metric
+from khichdi.tables import read_columns
 from recipes.common.svm import Rows
 
 NINE_TASKS = ["hindi", "bengali", "kannada", "malayalam", "tamil", "joshi"]

@@ -9,8 +9,8 @@ from benchmarks.harness.measuring import timed, using_threads
 from benchmarks.harness.peers import TRAINERS
 from benchmarks.harness.results import Table, publish
 from benchmarks.harness.sets import NINE_TASKS, OTHER_SETS, LabelledSet, load_set
-from khichdi.console import note
 from khichdi.data.public import splits
+from khichdi.runtime.console import note
 from recipes.common.svm import Rows, score
 
 

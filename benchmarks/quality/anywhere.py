@@ -11,9 +11,9 @@ from sklearn.metrics import f1_score, roc_auc_score
 import khichdi
 from benchmarks.harness.results import Table, publish
 from benchmarks.harness.sets import Rows, load_set
-from khichdi.console import note
 from khichdi.model.stages.chain import without
 from khichdi.model.stages.windowed import Windowed
+from khichdi.runtime.console import note
 from khichdi.settings import Preset
 
 _ABUSE = "HOF"

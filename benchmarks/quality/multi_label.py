@@ -12,10 +12,10 @@ from sklearn.preprocessing import MultiLabelBinarizer
 import khichdi
 from benchmarks.harness.results import Table, publish
 from benchmarks.harness.sets import load_set
-from khichdi.console import note
-from khichdi.data.labels import NONE
+from khichdi.data.labels.spelling import NONE
 from khichdi.data.public import splits
 from khichdi.data.public.catalogue import require_data
+from khichdi.runtime.console import note
 from khichdi.settings import Preset
 from recipes.common.svm import Rows, train_svm
 

@@ -11,11 +11,11 @@ from benchmarks.harness.measuring import in_turn, race, using_threads
 from benchmarks.harness.peers import saved_size
 from benchmarks.harness.results import Table, publish
 from benchmarks.harness.sets import LabelledSet, apart_from, load_set
-from khichdi.console import note
 from khichdi.evaluation.disguises import DISGUISES, disguised
 from khichdi.fit.distillation import distil
-from khichdi.model.opening import open_classifier
+from khichdi.model.folders import open_classifier
 from khichdi.model.reasons import Reason
+from khichdi.runtime.console import note
 from khichdi.text.tokens import Token
 from recipes.common.svm import score
 

@@ -8,11 +8,11 @@ from statistics import mean
 
 import khichdi
 from benchmarks.harness.results import Table, publish
-from khichdi.console import note
-from khichdi.data.files import read_text
 from khichdi.data.public import splits
 from khichdi.data.public.catalogue import require_data
+from khichdi.runtime.console import note
 from khichdi.settings import Preset
+from khichdi.tables.files import read_text
 from khichdi.text.sounds import skeletons_of
 from khichdi.text.words import Words
 from recipes.common.svm import score

@@ -15,13 +15,13 @@ from sklearn.metrics import accuracy_score
 import khichdi
 from benchmarks.harness.measuring import race, timed, using_threads
 from benchmarks.harness.results import Table, publish
-from khichdi.console import note
 from khichdi.data.public.catalogue import public_set, require_data
 from khichdi.data.public.splits import undo_cp1252
-from khichdi.data.tagged import TaggedText
-from khichdi.data.tagged_files import read_tagged
+from khichdi.data.tagged.files import read_tagged
+from khichdi.data.tagged.sentences import TaggedText
 from khichdi.fit.tagger import hold_out
 from khichdi.neural.pretrained.hub import import_transformers
+from khichdi.runtime.console import note
 from khichdi.tagging.tagger import Sentences
 from khichdi.text.subwords import character_grams
 from recipes.common.svm import fit_all, fit_svm, score

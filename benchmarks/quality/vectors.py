@@ -16,9 +16,9 @@ from benchmarks.harness.results import Table, publish
 from benchmarks.harness.sets import LabelledSet, apart_from, load_set
 from benchmarks.speed.word2vec import TRAINERS, Sentences
 from khichdi import WordVectors, tokenize
-from khichdi.console import note
-from khichdi.data.files import read_text
 from khichdi.data.public.catalogue import public_set, require_data
+from khichdi.runtime.console import note
+from khichdi.tables.files import read_text
 from khichdi.text.tokens import tokenize_all
 from recipes.common.svm import Rows, score
 

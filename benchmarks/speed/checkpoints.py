@@ -18,12 +18,12 @@ from benchmarks.harness.made_up import comments, write_checkpoint
 from benchmarks.harness.measuring import Row, Setup, Work, beside_ours, race
 from khichdi.data.arrays import examples_of
 from khichdi.data.examples import Examples
-from khichdi.devices import has_bfloat16, mixed_precision
 from khichdi.fit.backbones import WINDOW, Pretrained
 from khichdi.model.scorers.networks import NetworkScorer
 from khichdi.neural.pretrained.hub import read_pretrained
 from khichdi.neural.training.optimiser import Optimiser
 from khichdi.neural.training.sharing import MultiTask
+from khichdi.runtime.devices import has_bfloat16, mixed_precision
 from khichdi.settings import Settings
 from recipes.common.svm import tokenised
 

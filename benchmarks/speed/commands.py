@@ -13,8 +13,8 @@ from typing import NamedTuple
 from benchmarks.harness.made_up import comments
 from benchmarks.harness.measuring import Setup, Timing
 from benchmarks.harness.results import Table
-from khichdi.data.tables.writing import write_table
 from khichdi.storage.files import write_text
+from khichdi.tables.writing import write_table
 
 # A child's peak memory starts at its parent's size, so a small launcher starts each command.
 _LAUNCHER = """

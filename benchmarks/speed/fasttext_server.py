@@ -13,7 +13,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 
 from benchmarks.harness.peers import import_peer
-from khichdi.console import note
+from khichdi.runtime.console import note
 from khichdi.serving.listening import listen
 from recipes.common.svm import tokenised
 

@@ -14,7 +14,7 @@ from benchmarks.harness.peers import FastText
 from benchmarks.harness.results import Table
 from benchmarks.speed.commands import Cost, cost_of, respelled
 from benchmarks.speed.linear import EPOCHS, TASK
-from khichdi.data.tables.writing import write_table
+from khichdi.tables.writing import write_table
 from recipes.common.svm import tokenised
 
 _ROWS, _QUICK_ROWS, _ROUNDS = 1_000_000, 50_000, 3

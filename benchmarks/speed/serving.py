@@ -30,8 +30,8 @@ from benchmarks.harness.made_up import comments
 from benchmarks.harness.measuring import timed
 from benchmarks.harness.peers import FastText
 from benchmarks.harness.results import Table, publish
-from khichdi.console import note
 from khichdi.data.public.catalogue import find_data
+from khichdi.runtime.console import note
 from recipes.common.svm import tokenised
 
 _CONNECTIONS, _STRETCHES = 64, 5

@@ -15,9 +15,9 @@ from benchmarks.speed.linear import linear_rows
 from benchmarks.speed.million_rows import million_rows_table
 from benchmarks.speed.rules import rules_table
 from benchmarks.speed.word2vec import skip_gram_rows
-from khichdi.console import note
 from khichdi.data.public.catalogue import find_data
 from khichdi.errors import InputError
+from khichdi.runtime.console import note
 
 _JOBS: dict[str, Callable[[Setup], Iterator[Row | Table]]] = {
     "attention": attention_rows,

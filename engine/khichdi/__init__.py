@@ -7,14 +7,14 @@ for torch or Numba only if it needs them.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from khichdi.version import __version__ as __version__
+from khichdi.runtime.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from khichdi.classifier import Classifier
+    from khichdi.api.classifier import Classifier
+    from khichdi.api.evaluating import compare, evaluate
+    from khichdi.api.loading import load
+    from khichdi.api.tagger import Tagger
     from khichdi.errors import InputError
-    from khichdi.judging import compare, evaluate
-    from khichdi.loading import load
-    from khichdi.tagger import Tagger
     from khichdi.text.tokens import sound_key, tokenize
     from khichdi.vectors.glove import GloVe
     from khichdi.vectors.skipgram import SkipGram
@@ -35,15 +35,15 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Classifier": "classifier",
+    "Classifier": "api.classifier",
     "GloVe": "vectors.glove",
     "InputError": "errors",
     "SkipGram": "vectors.skipgram",
-    "Tagger": "tagger",
+    "Tagger": "api.tagger",
     "WordVectors": "vectors.word_vectors",
-    "compare": "judging",
-    "evaluate": "judging",
-    "load": "loading",
+    "compare": "api.evaluating",
+    "evaluate": "api.evaluating",
+    "load": "api.loading",
     "sound_key": "text.tokens",
     "tokenize": "text.tokens",
 }

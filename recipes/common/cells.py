@@ -13,17 +13,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.console import note
 from khichdi.data.arrays import examples_of
 from khichdi.data.examples import Examples
 from khichdi.fit.classifier import fit_classifier
 from khichdi.fit.data import TrainingData
 from khichdi.fit.run import Run
 from khichdi.model.stages.chain import innermost
+from khichdi.runtime.console import note
+from khichdi.runtime.workers import by_leader
 from khichdi.settings import DeviceName, Metric, Settings, TagMode
 from khichdi.storage.progress import Progress, read_progress
 from khichdi.tagging.tagger import Tags
-from khichdi.workers import by_leader
 from recipes.common.names import NO_TAGS, TEXT_RULES, short_name
 
 _CELL_FIELDS = "data", "seed", "tags", "is_searched"

@@ -5,10 +5,10 @@ from time import perf_counter
 
 import numpy as np
 
-from khichdi.console import note
 from khichdi.errors import InputError
 from khichdi.fit.backbones import open_backbone, plan_for
 from khichdi.fit.networks import train_networks
+from khichdi.runtime.console import note
 from khichdi.settings import Settings
 from khichdi.text.tokens import sentences_of
 from recipes.common.cells import Cell, Study

@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from khichdi.evaluation.reports.plots import COLOURS, new_figure
-from khichdi.evaluation.reports.report import Report
+from khichdi.reports.plots import COLOURS, new_figure
+from khichdi.reports.report import Report
 
 
 def draw_runs(axes: Axes, name: str, places: Sequence[int], scores: Sequence[Sequence[float]]) -> None:

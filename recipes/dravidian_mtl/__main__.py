@@ -8,11 +8,11 @@ from typer import Option
 
 from khichdi.cli.common.running import DataOption, DeviceOption, new_app, run
 from khichdi.cli.common.training import EpochsOption, PenaltyOption, RateOption, TaskWeightsOption
-from khichdi.devices import choose_device
 from khichdi.errors import InputError
+from khichdi.runtime.devices import choose_device
+from khichdi.runtime.workers import join
 from khichdi.settings import Loss, Settings, Sharing
 from khichdi.storage.files import check_output_folder
-from khichdi.workers import join
 from recipes.common import options
 from recipes.common.options import items, list_option
 from recipes.dravidian_mtl import paper as published

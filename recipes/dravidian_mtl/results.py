@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from khichdi.console import note
-from khichdi.evaluation.reports.report import Report, write_results
-from khichdi.evaluation.reports.sections import Page, Terminal, show_classes
+from khichdi.reports.report import Report, write_results
+from khichdi.reports.sections import Page, Terminal, show_classes
+from khichdi.runtime.console import note
 from khichdi.storage.progress import Progress
 from recipes.common import plots
 from recipes.common.cells import Study

@@ -7,10 +7,10 @@ from typing import Annotated
 from typer import Option
 
 from khichdi.cli.common.running import DataOption, DeviceOption, new_app, run
-from khichdi.console import note
-from khichdi.devices import choose_device
+from khichdi.runtime.console import note
+from khichdi.runtime.devices import choose_device
+from khichdi.runtime.workers import join
 from khichdi.storage.files import check_output_folder
-from khichdi.workers import join
 from recipes.common import options
 
 app = new_app()

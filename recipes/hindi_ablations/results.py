@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 
 from khichdi.data.public.splits import HATE_LABELS
 from khichdi.evaluation.paired import Difference, paired_difference, resampled_scores
-from khichdi.evaluation.reports.plots import new_figure
-from khichdi.evaluation.reports.report import Report, write_results
-from khichdi.evaluation.reports.sections import Terminal
+from khichdi.reports.plots import new_figure
+from khichdi.reports.report import Report, write_results
+from khichdi.reports.sections import Terminal
 from recipes.common.groups import mean_and_spread
 from recipes.common.verdicts import judge_gains, judge_sample
 from recipes.hindi_ablations.ablations import ABLATIONS, REFERENCE

@@ -8,8 +8,8 @@ from khichdi.neural.heads import Head, HeadSpec, TaskHeads
 from khichdi.neural.saving import round_to_half
 from khichdi.neural.training.checkpoints import Checkpoints
 from khichdi.neural.training.loop import seeded
+from khichdi.runtime.workers import by_leader
 from khichdi.settings import Settings
-from khichdi.workers import by_leader
 from recipes.common.names import TEXT_RULES
 from recipes.hindi_bengali_transfer.experiment import TASK, Experiment, Outcome, as_model
 from recipes.hindi_bengali_transfer.languages import Languages

@@ -9,17 +9,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from khichdi.console import note
 from khichdi.evaluation.metrics import Confusion
-from khichdi.evaluation.reports.plots import new_figure
-from khichdi.evaluation.reports.report import Report
-from khichdi.evaluation.reports.sections import Page
 from khichdi.fit.classifier import fit_classifier
 from khichdi.fit.data import TrainingData, with_source_tasks
 from khichdi.fit.run import Run
 from khichdi.model.model import Model
 from khichdi.neural.network import Network
 from khichdi.neural.training.loop import Plan, seeded
+from khichdi.reports.plots import new_figure
+from khichdi.reports.report import Report
+from khichdi.reports.sections import Page
+from khichdi.runtime.console import note
 from khichdi.settings import Settings
 from khichdi.storage.progress import Progress, fingerprint_of
 from recipes.common.groups import mean_and_spread

@@ -9,20 +9,20 @@ from typing import Any, TypedDict
 import numpy as np
 import stopwordsiso
 
-from khichdi.console import note
 from khichdi.data.arrays import examples_of
 from khichdi.data.examples import Examples, Task
 from khichdi.data.public.splits import HATE_LABELS, Comment
 from khichdi.evaluation.metrics import Confusion
 from khichdi.fit.networks import train_networks
+from khichdi.model.folders import open_classifier
 from khichdi.model.model import Model
-from khichdi.model.opening import open_classifier
 from khichdi.model.scorers.networks import NetworkScorer
 from khichdi.neural.embedders import CleanedWordEmbedder
 from khichdi.neural.encoders import build_encoder
 from khichdi.neural.heads import HeadSpec
 from khichdi.neural.network import Network, build_networks
 from khichdi.neural.training.loop import Plan, seeded
+from khichdi.runtime.console import note
 from khichdi.settings import Precision, Settings
 from khichdi.text.cleaners import Cleaner
 from khichdi.text.subwords import shared_grams

@@ -6,13 +6,13 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from khichdi.console import print_table
 from khichdi.data.public.splits import HATE_LABELS
-from khichdi.evaluation.reports.report import Report, write_results
-from khichdi.evaluation.reports.sections import Terminal
 from khichdi.evaluation.verdict import Verdict
+from khichdi.reports.report import Report, write_results
+from khichdi.reports.sections import Terminal
+from khichdi.runtime.console import print_table
+from khichdi.runtime.workers import by_leader
 from khichdi.text.tokens import tokenize_all
-from khichdi.workers import by_leader
 from recipes.common import plots
 from recipes.common.names import TEXT_RULES
 from recipes.common.verdicts import judge_sample

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from khichdi.console import note
 from khichdi.evaluation.metrics import Confusion
+from khichdi.runtime.console import note
+from khichdi.runtime.workers import by_leader
 from khichdi.storage.folder import check_can_write
 from khichdi.storage.progress import Progress, fingerprint_of
-from khichdi.workers import by_leader
 from recipes.hindi_bengali_transfer.backbone import train_backbone
 from recipes.hindi_bengali_transfer.experiment import Experiment, Outcome
 from recipes.hindi_bengali_transfer.languages import Languages

@@ -9,11 +9,11 @@ from typer import Option
 
 from khichdi.cli.common.running import DataOption, DeviceOption, new_app, run
 from khichdi.cli.common.training import EpochsOption, RateOption
-from khichdi.console import note
 from khichdi.errors import InputError
+from khichdi.runtime.console import note
+from khichdi.runtime.workers import join
 from khichdi.settings import Settings, TagMode
 from khichdi.storage.files import check_output_folder
-from khichdi.workers import join
 from recipes.common import options
 from recipes.common.names import NO_TAGS
 from recipes.common.options import items, list_option
@@ -63,7 +63,7 @@ def study(
     rows = {name: read_set(name, file, data) for name, file in files.items()}
     check_output_folder(out)
 
-    from khichdi.model.opening import open_tagger
+    from khichdi.model.folders import open_tagger
     from recipes.common.cells import Cell, Corpus, Study
     from recipes.common.estimate import runnable
     from recipes.lid_augmentation.results import publish

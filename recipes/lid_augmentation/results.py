@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from khichdi.evaluation.mixing import mixing
-from khichdi.evaluation.reports.report import Report, write_results
-from khichdi.evaluation.reports.sections import Page, Terminal, show_classes, show_mixing
+from khichdi.reports.report import Report, write_results
+from khichdi.reports.sections import Page, Terminal, show_classes, show_mixing
 from khichdi.tagging.tagger import WordTagger
 from recipes.common import plots
 from recipes.common.cells import Corpus, Study

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import chain
 from pathlib import Path
 
-from khichdi.console import note
 from khichdi.data.columns import text_column
 from khichdi.data.public import splits
 from khichdi.data.public.catalogue import require_data
 from khichdi.data.public.splits import Comment, Splits
-from khichdi.data.tables import Row, open_table, read_columns, spell
 from khichdi.errors import InputError
+from khichdi.runtime.console import note
 from khichdi.settings import Layout
+from khichdi.tables import Row, open_table, read_columns, spell
 from khichdi.text.scanner import Kind
 from khichdi.text.tokens import tokenize_all
 from recipes.common.names import TEXT_RULES

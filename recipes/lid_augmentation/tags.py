@@ -9,12 +9,12 @@ from typing import Any, get_args
 
 import numpy as np
 
-from khichdi.console import note
 from khichdi.data.public.catalogue import public_set, require_data
-from khichdi.data.tagged import tagged_text_of
-from khichdi.data.tagged_files import read_tagged
+from khichdi.data.tagged.files import read_tagged
+from khichdi.data.tagged.sentences import tagged_text_of
 from khichdi.fit.tagger import fit_tagger
-from khichdi.model.opening import open_tagger
+from khichdi.model.folders import open_tagger
+from khichdi.runtime.console import note
 from khichdi.settings import DeviceName, Settings, TagMode
 from khichdi.storage.folder import is_model_folder
 from khichdi.tagging.tagger import Sentences, Tags, WordTagger

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from khichdi.data.files import read_text
 from khichdi.data.public.catalogue import public_set
 from khichdi.ready import CARD
 from khichdi.storage.files import write_text
+from khichdi.tables.files import read_text
 
 
 def write_card(recipe: Path, out: Path, **blanks: object) -> None:

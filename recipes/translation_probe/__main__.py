@@ -7,8 +7,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from khichdi.cli.common.running import DataOption, new_app, run
-from khichdi.console import note, print_table
 from khichdi.errors import InputError
+from khichdi.runtime.console import note, print_table
 from khichdi.storage.files import check_output_folder
 from recipes.common.names import TEXT_RULES
 from recipes.common.options import OutOption
@@ -27,8 +27,8 @@ def translation_probe(
 ) -> None:
     """Rank the paper's ten words by a run's embeddings, and test four ways of translating against a dictionary."""
     from khichdi.data.public.catalogue import data_folder, fetch_command, public_set, require_data
-    from khichdi.evaluation.reports.report import Report, write_results
-    from khichdi.evaluation.reports.sections import Terminal
+    from khichdi.reports.report import Report, write_results
+    from khichdi.reports.sections import Terminal
     from khichdi.text.tokens import tokens_of
     from recipes.common.verdicts import judge_sample
     from recipes.translation_probe.methods import best_first, score_pairs

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.evaluation.reports.sections import Page
 from khichdi.evaluation.verdict import Verdict
+from khichdi.reports.sections import Page
 from khichdi.text.spelling import spelling_similarities
 from recipes.translation_probe.methods import best_first
 from recipes.translation_probe.words import LEAST_COUNT, Answers

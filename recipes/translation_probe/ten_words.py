@@ -9,7 +9,7 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from khichdi.errors import InputError
-from khichdi.evaluation.reports.sections import Page
+from khichdi.reports.sections import Page
 from khichdi.text.tokens import tokenize_all
 from khichdi.vectors.word_vectors import WordVectors
 from recipes.common.names import TEXT_RULES

@@ -9,10 +9,10 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from khichdi.data.files import read_text
 from khichdi.data.public import splits
 from khichdi.data.public.catalogue import public_set
-from khichdi.data.tables import read_columns
+from khichdi.tables import read_columns
+from khichdi.tables.files import read_text
 from khichdi.text.tokens import tokenize_all
 from khichdi.vectors.corpus import Corpus
 from recipes.common.names import TEXT_RULES

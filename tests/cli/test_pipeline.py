@@ -123,7 +123,7 @@ def test_a_second_process_changes_no_row_and_no_message(khichdi_command, invoke,
     monkeypatch.setattr("khichdi.data.texts.BATCH_TEXTS", 70)
     results = []
     for threads in (1, 2):
-        monkeypatch.setattr("khichdi.cli.common.overlapping.most_threads", lambda threads=threads: threads)
+        monkeypatch.setattr("khichdi.runtime.second_process.most_threads", lambda threads=threads: threads)
         results.append(invoke(main, "predict", "model", "rows.csv", *options.split()))
     assert results[0] == results[1]
     assert len(results[0][1].splitlines()) == (675 if "skip" in options else 1 + 8 * 70)

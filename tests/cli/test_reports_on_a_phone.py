@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from khichdi.cli import app
-from khichdi.evaluation.reports.report import Report
+from khichdi.reports.report import Report
 
 NAMES = {"film": "Offensive_Targeted_Insult_Individual", "food": "புண்படுத்தும் கருத்து", "sport": "आपत्तिजनक नहीं"}
 COMMANDS = {

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from khichdi.console import printable
+from khichdi.runtime.console import printable
 
 HOSTILE = "mast \x1b[2J \u202e \x9b0m \r idiot"
 OBEYED = set("\x1b\u202e\x9b")

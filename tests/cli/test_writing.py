@@ -69,7 +69,7 @@ def test_unbuffered_help_cannot_fail_in_silence(khichdi_command, monkeypatch):
     [
         ("threshold model new.csv --class bad --recall 0.5", "khichdi.model.model.Model.save"),
         ("rules model --ignore movie", "khichdi.model.model.Model.save"),
-        ("train train.csv --label mood --preset fast --out model", "khichdi.evaluation.reports.report.Report.save"),
+        ("train train.csv --label mood --preset fast --out model", "khichdi.reports.report.Report.save"),
     ],
 )
 def test_no_writer_comes_between_the_steps_of_a_command(khichdi_command, monkeypatch, line, step):

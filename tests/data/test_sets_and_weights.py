@@ -5,7 +5,7 @@ import json
 import pytest
 
 from khichdi import InputError
-from khichdi.data.labels import LabelMap
+from khichdi.data.labels.spelling import LabelMap
 from khichdi.data.merging import scoring_rows, training_rows
 from khichdi.data.sources import sources_of
 from khichdi.data.tasks import NO_LABEL

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from khichdi import InputError
-from khichdi.data.tagged_files import Columns, read_tagged
+from khichdi.data.tagged.files import Columns, read_tagged
 
 SENTENCES = [["main", "to", '"', "NA"], ["meta", "#", "is", "बुरा"]]
 TAGS = [["HI", "HI", "O", "HI"], ["EN", "O", "EN", "HI"]]

@@ -65,7 +65,7 @@ def test_bfloat16_learns_too_and_float32_turns_it_off(rows, tiny_checkpoint, mon
 
     plain = fit("auto")
     monkeypatch.setattr("khichdi.neural.training.sharing._LEAST_BFLOAT16_DIM", 0)
-    monkeypatch.setattr("khichdi.devices.has_bfloat16", lambda device: True)
+    monkeypatch.setattr("khichdi.runtime.devices.has_bfloat16", lambda device: True)
     assert min(fit("auto", epochs=8).held_out_score_.values()) > 0.8
     assert not np.array_equal(scores(fit("auto")), scores(plain))
     assert np.array_equal(scores(fit("float32")), scores(plain))

@@ -11,7 +11,7 @@ import khichdi
 from khichdi import Classifier, InputError
 from khichdi.cli import main
 from khichdi.fit.trainers.transfer import _trust
-from khichdi.model.opening import open_classifier
+from khichdi.model.folders import open_classifier
 from khichdi.text.bridge import script_of, to_script
 
 pytestmark = pytest.mark.filterwarnings("ignore:With no labels")

@@ -5,8 +5,9 @@ import sys
 import pytest
 import torch
 
-from khichdi import SkipGram, devices
+from khichdi import SkipGram
 from khichdi.errors import InputError
+from khichdi.runtime import devices
 from khichdi_kernels import backends
 from khichdi_kernels.implementations import implementation
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from khichdi import Classifier
 from khichdi.model.evidence import Evidence
 from khichdi.text.damage import Damage, damage_of
-from khichdi.text.glance import glance
 from khichdi.text.mojibake import repaired, unrepaired
+from khichdi.text.screening import glance
 
 TEXTS = ["तू कमीना है", "তুই খুব খারাপ", "நீ ஒரு முட்டாள்", "നീ ഒരു മണ്ടൻ", "تم بہت برے ہو"]
 HARMS = [

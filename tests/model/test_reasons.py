@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import khichdi
-from khichdi.model.opening import open_classifier
+from khichdi.model.folders import open_classifier
 from khichdi.model.reviews import reviews
 
 KINDS = ["word-model-v1", "fast-v1", "default-v1", "backbone-v1", "characters-v1", "adapter-tags-v1", "adapted-v1"]

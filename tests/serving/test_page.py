@@ -7,9 +7,9 @@ from playwright.sync_api import expect
 
 from khichdi import Classifier
 from khichdi.model.decisions import Threshold
-from khichdi.model.opening import open_classifier, open_tagger
-from khichdi.model.rules.rules import Rule, Rules
+from khichdi.model.folders import open_classifier, open_tagger
 from khichdi.model.stages.chain import innermost
+from khichdi.rules.rules import Rule, Rules
 from khichdi.serving.service import Service
 
 expect.set_options(timeout=30_000)

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 
 import khichdi
 from khichdi.compat.text_rules import FIRST_RULES
-from khichdi.model.rules.phrases import Phrases
+from khichdi.rules.phrases import Phrases
 from khichdi.text import LATEST_RULES
-from khichdi.text.glance import glance
 from khichdi.text.readings import readings_of
 from khichdi.text.scanner import scan
+from khichdi.text.screening import glance
 from khichdi.text.scripts import main_scripts
 from khichdi.text.words import end_to_end
 from khichdi_kernels.compiling import Kernel, compiling_late, text_kernel

@@ -26,8 +26,8 @@ from khichdi.cli import (
     warm,
 )
 from khichdi.cli.common.running import new_app, run
-from khichdi.console import note
-from khichdi.version import __version__
+from khichdi.runtime.console import note
+from khichdi.runtime.version import __version__
 from khichdi_kernels.compiling import compiling_late
 
 _PLAIN_CHARACTERS = 10_000  # Python reads these in about the time that compiled code takes to load

@@ -20,8 +20,8 @@ from khichdi.cli.common.tables import (
     by_number,
     reads_tables,
 )
-from khichdi.console import note
 from khichdi.errors import InputError
+from khichdi.runtime.console import note
 from khichdi.settings import Layout, Settings
 
 
@@ -44,17 +44,17 @@ def audit(
     layout: Layout,
 ) -> None:
     """Find duplicates and likely wrong labels, and describe the rows."""
-    from khichdi.data.labels import LabelMap
+    from khichdi.data.labels.spelling import LabelMap
     from khichdi.data.merging import raw_rows, scoring_rows, training_rows
     from khichdi.data.sources import layout_for, sources_of
-    from khichdi.data.tables import spell
     from khichdi.evaluation.audit import audit
-    from khichdi.evaluation.reports.audit import show_audit
-    from khichdi.evaluation.reports.sections import Terminal
     from khichdi.fit.classifier import fit_classifier
     from khichdi.fit.data import TrainingData
     from khichdi.fit.run import Run
-    from khichdi.model.opening import open_tagger
+    from khichdi.model.folders import open_tagger
+    from khichdi.reports.audit import show_audit
+    from khichdi.reports.sections import Terminal
+    from khichdi.tables import spell
 
     files, labels, test_rows = [file, *(more or [])], label or [], None
     if report:
@@ -85,7 +85,7 @@ def audit(
     if opened:
         findings["languages"] = dict(Counter(map(spell, opened.main_languages(examples.texts))).most_common())
     if report:
-        from khichdi.evaluation.reports.report import Report
+        from khichdi.reports.report import Report
 
         page = Report(f"Audit of {', '.join(each.name for each in files)}")
         show_audit(page, findings)

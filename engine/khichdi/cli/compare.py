@@ -40,7 +40,7 @@ def compare(
 ) -> None:
     """Test whether B beats A on the same labelled rows, and list the rows that it mends and breaks."""
     from khichdi.data.answers import answers_of
-    from khichdi.evaluation.results import Comparison
+    from khichdi.reports.results import Comparison
 
     files = [file, *(more or [])]
     if report:

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from khichdi.cli.common.running import DataOption, new_app
-from khichdi.console import note
 from khichdi.data.public.catalogue import PublicSet, catalogue, data_folder, public_set
+from khichdi.runtime.console import note
 
 app = new_app("List and fetch the public data sets.")
 

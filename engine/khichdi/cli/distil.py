@@ -16,13 +16,13 @@ from khichdi.cli.common.running import (
 from khichdi.cli.common.saving import saved_with_report
 from khichdi.cli.common.scoring import read_labelled
 from khichdi.cli.common.tables import LabelOption, MapOption, TextOption, by_number, reads_tables
-from khichdi.console import note
 from khichdi.errors import InputError
-from khichdi.packages import require
+from khichdi.runtime.console import note
+from khichdi.runtime.packages import require
 from khichdi.settings import Layout, Student
 
 if TYPE_CHECKING:
-    from khichdi.evaluation.reports.sections import Page
+    from khichdi.reports.sections import Page
 
 
 @reads_tables
@@ -45,12 +45,12 @@ def distil(
     """Train a small, quick model to predict what a large one does."""
     from khichdi.data.merging import raw_rows
     from khichdi.data.sources import layout_for, sources_of
-    from khichdi.evaluation.reports.report import Report
-    from khichdi.evaluation.reports.sections import Terminal, report_card
     from khichdi.evaluation.systems import scorecards
     from khichdi.evaluation.verdict import judge_student
     from khichdi.fit.distillation import distil
     from khichdi.fit.succession import Succession
+    from khichdi.reports.report import Report
+    from khichdi.reports.sections import Terminal, report_card
     from khichdi.storage.folder import REPORT
 
     if teacher.resolve() == out.resolve():

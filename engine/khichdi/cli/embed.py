@@ -10,8 +10,8 @@ from typer import Option
 
 from khichdi.cli.common.destinations import check_outputs
 from khichdi.cli.common.tables import EncodingOption, RepairOption
-from khichdi.console import note
 from khichdi.errors import InputError
+from khichdi.runtime.console import note
 from khichdi.settings import DeviceName
 
 
@@ -38,8 +38,8 @@ def embed(
     ] = None,
 ) -> None:
     """Train word vectors on a text file."""
-    from khichdi.data.files import name_of
     from khichdi.data.sources import raw_lines
+    from khichdi.tables.files import name_of
     from khichdi.text.mojibake import repaired
     from khichdi.text.tokens import tokenize, tokenize_all
     from khichdi.vectors.glove import GloVe

@@ -14,8 +14,8 @@ from khichdi.cli.common.naming import name_model
 from khichdi.cli.common.running import BaseRateOption, DeviceOption
 from khichdi.cli.common.scoring import AsJson, File, Most, ReportOption, TablesOption, publish
 from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, TextOption, reads_tables
-from khichdi.console import note
 from khichdi.errors import InputError
+from khichdi.runtime.console import note
 from khichdi.settings import Layout
 
 if TYPE_CHECKING:
@@ -67,11 +67,11 @@ def evaluate(
     from khichdi.data.answers import answers_of
     from khichdi.data.predicted.file import PredictionFile
     from khichdi.evaluation.requirements import Requirement
-    from khichdi.evaluation.results import Evaluation, Questions
     from khichdi.evaluation.slicing import read_terms
     from khichdi.evaluation.systems import cards_of_answers
     from khichdi.model.base_rates import with_written_base_rate
-    from khichdi.model.opening import languages_by
+    from khichdi.model.folders import languages_by
+    from khichdi.reports.results import Evaluation, Questions
 
     files = [file, *(more or [])]
     if report:

@@ -11,14 +11,14 @@ from typer import Argument, Option
 
 from khichdi.cli.common import output
 from khichdi.cli.common.destinations import check_outputs
-from khichdi.cli.common.overlapping import can_overlap, map_ahead, map_in_turn
 from khichdi.cli.common.running import BaseRateOption, DeviceOption, ModelArgument, open_on
 from khichdi.cli.common.tables import TextOption, reads_tables
-from khichdi.console import note
-from khichdi.data.tables.table import Keep
 from khichdi.errors import InputError
+from khichdi.runtime.console import note
+from khichdi.runtime.second_process import can_overlap, map_ahead, map_in_turn
 from khichdi.settings import Layout
 from khichdi.storage.files import check_output_folder
+from khichdi.tables.table import Keep
 
 if TYPE_CHECKING:
     from khichdi.data.sources import Source
@@ -53,9 +53,9 @@ def predict(
     layout: Layout,
 ) -> None:
     """Give back every row, with <task>_pred and <task>_prob added."""
-    from khichdi.data.files import STANDARD_STREAM
     from khichdi.data.sources import one_source
     from khichdi.model.evidence import Evidence
+    from khichdi.tables.files import STANDARD_STREAM
 
     files = files or [STANDARD_STREAM]
     is_folder = shard or len(files) > 1
@@ -84,8 +84,8 @@ def predict(
 
 def _into_folder(files: Sequence[Path], folder: Path, form: str | None) -> list[tuple[Path, Path]]:
     """Each file with its output, in an order that every shard agrees on."""
-    from khichdi.data.files import STANDARD_STREAM, unpacked_name
-    from khichdi.data.tables.reading import FORMATS
+    from khichdi.tables.files import STANDARD_STREAM, unpacked_name
+    from khichdi.tables.reading import FORMATS
 
     if STANDARD_STREAM in (folder, *files) or (folder.suffix.lower() in FORMATS and not folder.is_dir()):
         raise InputError("for several files or a shard, name the files and give --out a folder")
@@ -126,7 +126,7 @@ class _Added:
 
     def types(self) -> dict[str, str | None]:
         """By name, for Parquet."""
-        from khichdi.data.tables import spell
+        from khichdi.tables import spell
 
         types: dict[str, str | None] = {}
         for task in self.classifier.groups:
@@ -150,10 +150,10 @@ def _score(
     source: "Source", out: Path, shape: output.Output, side_file: Path | None, added: _Added, evidence: "Evidence"
 ) -> None:
     from khichdi.data.columns import text_column
-    from khichdi.data.files import STANDARD_STREAM
-    from khichdi.data.tables import open_table
-    from khichdi.data.tables.writing import spelled
     from khichdi.data.texts import text_batches
+    from khichdi.tables import open_table
+    from khichdi.tables.files import STANDARD_STREAM
+    from khichdi.tables.writing import spelled
     from khichdi.text.words import Batch
 
     classifier, rows_done = added.classifier, 0

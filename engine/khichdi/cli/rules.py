@@ -13,8 +13,8 @@ from khichdi.cli.common.rule_lists import RuleList, read_rule_list
 from khichdi.cli.common.running import DeviceOption, ModelArgument, ReplaceOption, open_on
 from khichdi.cli.common.scoring import Most
 from khichdi.cli.common.tables import TextOption, reads_tables
-from khichdi.console import note, print_table
 from khichdi.errors import InputError
+from khichdi.runtime.console import note, print_table
 from khichdi.settings import Layout
 
 if TYPE_CHECKING:
@@ -54,8 +54,8 @@ def rules(
     from khichdi.data.merging import raw_rows
     from khichdi.data.sources import layout_for, sources_of
     from khichdi.fit import rules as change
-    from khichdi.model.opening import open_classifier
-    from khichdi.model.rules.rules import Rules
+    from khichdi.model.folders import open_classifier
+    from khichdi.rules.rules import Rules
 
     lists = [*(flag_file or []), *(ignore_file or []), *(remove_file or [])]
     if task and not (flag or flag_file or remove or remove_file):
@@ -119,9 +119,9 @@ def rules(
 
 def _list(classifier: "Model", *, raw_cells: bool) -> None:
     """As CSV, since there may be thousands."""
-    from khichdi.data.files import STANDARD_STREAM
-    from khichdi.data.tables.writing import write_table
-    from khichdi.model.rules.rules import Listed
+    from khichdi.rules.rules import Listed
+    from khichdi.tables.files import STANDARD_STREAM
+    from khichdi.tables.writing import write_table
 
     if classifier.rules:
         rows = [list(rule.listed(classifier.tasks)) for rule in classifier.rules]
@@ -131,7 +131,7 @@ def _list(classifier: "Model", *, raw_cells: bool) -> None:
 
 
 def _preview(before: "Model", after: "Model", rows: "Examples", most: int) -> None:
-    from khichdi.data.tables import spell
+    from khichdi.tables import spell
 
     changes = [
         (row, group.name, spell(old), spell(new))

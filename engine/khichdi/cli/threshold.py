@@ -12,14 +12,14 @@ from khichdi.cli.common.naming import name_model
 from khichdi.cli.common.running import DeviceOption, ModelArgument, ReplaceOption, moved_to
 from khichdi.cli.common.scoring import read_labelled
 from khichdi.cli.common.tables import LabelOption, MapOption, TextOption, reads_tables
-from khichdi.console import note
 from khichdi.errors import InputError
+from khichdi.runtime.console import note
 from khichdi.settings import REVIEW_SHARE, Layout
 
 if TYPE_CHECKING:
-    from khichdi.evaluation.reports.sections import Page
-    from khichdi.evaluation.reports.threshold import ThresholdChange
     from khichdi.fit.thresholds import ThresholdResult
+    from khichdi.reports.sections import Page
+    from khichdi.reports.threshold import ThresholdChange
 
 
 @reads_tables
@@ -45,12 +45,12 @@ def threshold(
 ) -> None:
     """Give a class a wanted precision or recall. The threshold is saved with the model."""
     from khichdi.data.classes import find_class, find_tasks
-    from khichdi.data.tables import spell
-    from khichdi.evaluation.reports.report import Report, amend_report
-    from khichdi.evaluation.reports.sections import Terminal, report_card
-    from khichdi.evaluation.reports.threshold import ThresholdChange
     from khichdi.evaluation.systems import scorecards
     from khichdi.fit.thresholds import Target, held_out_rows, set_threshold
+    from khichdi.reports.report import Report, amend_report
+    from khichdi.reports.sections import Terminal, report_card
+    from khichdi.reports.threshold import ThresholdChange
+    from khichdi.tables import spell
 
     if report:
         check_report(report, file)
@@ -105,7 +105,7 @@ def threshold(
 
 
 def _remove(place: Change, tasks: list[int]) -> None:
-    from khichdi.evaluation.reports.report import amend_report
+    from khichdi.reports.report import amend_report
 
     names = [place.model.tasks[at].name for at in tasks if at in place.model.thresholds]
     if names or not place.is_in_place:

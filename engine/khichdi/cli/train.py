@@ -12,9 +12,10 @@ from khichdi.cli.common.running import DeviceOption, DropOutdatedOption, OutMode
 from khichdi.cli.common.scoring import TablesOption
 from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, MultiLabelOption, TextOption, reads_tables
 from khichdi.cli.common.training import for_networks
-from khichdi.console import note
 from khichdi.errors import InputError
-from khichdi.packages import require
+from khichdi.runtime.console import note
+from khichdi.runtime.packages import require
+from khichdi.runtime.workers import join
 from khichdi.settings import (
     NETWORK_OPTIONS,
     RARE_OPTIONS,
@@ -26,7 +27,6 @@ from khichdi.settings import (
     Sharing,
     TagMode,
 )
-from khichdi.workers import join
 
 _FILE = f"{training.TRAINING_FILE} With --from and --unlabelled, it may be left out."
 _SETTINGS = "A setting such as cost=0.5, or the folder of a model whose settings `tune` found. May be repeated."
@@ -93,12 +93,12 @@ def train(
     layout: Layout,
 ) -> None:
     """Train a classifier on a table of texts and labels. After a kill or Ctrl-C, run it again to resume."""
-    from khichdi.evaluation.reports.comparison import show_spread
     from khichdi.fit.classifier import fit_classifier
     from khichdi.fit.repeats import Repeats
     from khichdi.fit.run import Run
     from khichdi.fit.succession import Succession
-    from khichdi.model.opening import open_classifier, open_tagger
+    from khichdi.model.folders import open_classifier, open_tagger
+    from khichdi.reports.comparison import show_spread
     from khichdi.storage.folder import check_can_write
 
     if not file and not (start_from and unlabelled):
@@ -142,7 +142,7 @@ def train(
 
 def _values(given: str) -> list[tuple[str, Any]]:
     """The names and values that one --settings gives."""
-    from khichdi.model.opening import open_classifier
+    from khichdi.model.folders import open_classifier
 
     if Path(given).is_dir():
         if not (found := open_classifier(given).origin.parameters.get("settings")):

@@ -20,9 +20,9 @@ from khichdi.cli.common.training import (
     read_training_data,
     save_with_report,
 )
-from khichdi.console import note
 from khichdi.errors import InputError
-from khichdi.packages import require
+from khichdi.runtime.console import note
+from khichdi.runtime.packages import require
 from khichdi.settings import Layout, Settings
 
 

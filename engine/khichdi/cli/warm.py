@@ -16,7 +16,7 @@ _USED_LATER = ["data.tables.writing", "data.sources", "serving.app", "serving.li
 
 def warm(models: Annotated[list[Path] | None, Argument(help=_MODELS)] = None) -> None:
     """Compile now all that predicting, explaining, rules and serving need, as when an image is built."""
-    from khichdi.loading import load
+    from khichdi.api.loading import load
     from khichdi.model import warming
 
     for module in _USED_LATER:

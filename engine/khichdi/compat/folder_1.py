@@ -4,8 +4,10 @@ import re
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from khichdi.storage.restoring import Arrays, Stored, nested, under
+Arrays = dict[str, NDArray]
+Stored = tuple[dict[str, Any], Arrays]
 
 
 def from_version_1(description: dict[str, Any], arrays: Arrays) -> Stored:
@@ -20,13 +22,13 @@ def from_version_1(description: dict[str, Any], arrays: Arrays) -> Stored:
 def _classifier(description: dict[str, Any], arrays: Arrays) -> Stored:
     scorers, moved = {}, {name: array for name, array in arrays.items() if not re.match(r"member|.*/weights$", name)}
     for at, scorer in enumerate(listed := description.pop("members")):
-        kind, own = scorer.pop("kind"), under(f"member{at}", arrays)
+        kind, own = scorer.pop("kind"), _under(f"member{at}", arrays)
         if kind == "adapted":
             kind = "transfer"
             scorers[kind], own = _transfer(scorer, own)
         else:
             scorers[kind] = _networks(scorer) if kind == "networks" else scorer | {"text_rules": 1}
-        moved |= nested(kind, own)
+        moved |= _nested(kind, own)
         for task in range(len(description["tasks"])):
             moved[f"calibration{task}/{kind}"] = np.split(arrays[f"calibration{task}/weights"], len(listed))[at]
     return {"thresholds": {}, "marks_damage": False} | description | {"scorers": scorers}, moved
@@ -35,8 +37,10 @@ def _classifier(description: dict[str, Any], arrays: Arrays) -> Stored:
 def _transfer(scorer: dict[str, Any], arrays: Arrays) -> Stored:
     scorer["ngrams"] = {"longest_gram": scorer["ngrams"]["longest_gram"], "text_rules": 1}
     if source := scorer["source"]:
-        source["model"], own = _classifier(source["model"], under("source", arrays))
-        arrays = {name: each for name, each in arrays.items() if not name.startswith("source/")} | nested("source", own)
+        source["model"], own = _classifier(source["model"], _under("source", arrays))
+        arrays = {name: each for name, each in arrays.items() if not name.startswith("source/")} | _nested(
+            "source", own
+        )
     return scorer, arrays
 
 
@@ -58,6 +62,14 @@ def _as_classifier(description: dict[str, Any], arrays: Arrays) -> Stored:
     identity = np.eye(len(head["labels"]), dtype=np.float32)
     ones = identity.sum(0)
     moved = {"member0/0." + re.sub(r"^head\.", "head.0.", name): array for name, array in arrays.items()}
-    moved |= nested("calibration0", {"weights": identity, "bias": 0 * ones})
-    moved |= nested("decision0", {"gains": ones, "thresholds": 0 * ones})
+    moved |= _nested("calibration0", {"weights": identity, "bias": 0 * ones})
+    moved |= _nested("decision0", {"gains": ones, "thresholds": 0 * ones})
     return description | {"text_column": "text", "training": {}, "is_keyed": False}, moved
+
+
+def _nested(prefix: str, arrays: Arrays) -> Arrays:
+    return {f"{prefix}/{name}": array for name, array in arrays.items()}
+
+
+def _under(prefix: str, arrays: Arrays) -> Arrays:
+    return {name.removeprefix(f"{prefix}/"): array for name, array in arrays.items() if name.startswith(f"{prefix}/")}

@@ -1,9 +1,9 @@
 """From format 2 of the model folder, which had a key for each feature of a classifier, to a chain of stages."""
 
+from hashlib import blake2b
 from typing import Any
 
 from khichdi.compat.text_rules import FIRST_WORD_RULES
-from khichdi.text.digests import by_digest
 
 _ORIGIN = ("text_column", "is_keyed", "marks_damage", "scripts", "shares")
 # A model of sounds was described as a whole classifier, with these keys unused.
@@ -41,8 +41,13 @@ def _classifier(old: dict[str, Any]) -> dict[str, Any]:
 def _transfer(scorer: dict[str, Any]) -> dict[str, Any]:
     source = scorer["source"]
     if source:
-        source = source | {"model": _classifier(source["model"]), "glossary": by_digest(source["glossary"])}
+        glossary = {_digest(word): meaning for word, meaning in source["glossary"].items()}
+        source = source | {"model": _classifier(source["model"]), "glossary": glossary}
     return scorer | {"source": source, "spells_rare_words": True}
+
+
+def _digest(word: str) -> str:
+    return blake2b(word.encode(errors="surrogatepass"), digest_size=8).hexdigest()
 
 
 def _text_rules(scorers: dict[str, Any]) -> int:

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from khichdi.data.examples import key_of
 from khichdi.data.label_sets import members_of
-from khichdi.data.tables import fold_name, spell
 from khichdi.data.tasks import NO_LABEL, SetTask, Task, groups_of
 from khichdi.errors import InputError, list_some
+from khichdi.tables import fold_name, spell
 
 _FRACTION = re.compile(r"0?\.\d+")
 

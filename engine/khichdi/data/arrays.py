@@ -12,11 +12,11 @@ import numpy as np
 from khichdi.data.answers import Answers
 from khichdi.data.examples import MOST_CHARACTERS, MOST_CLASSES, MOST_ROWS, NO_LABEL, Examples, Task, key_of
 from khichdi.data.label_sets import Part, indicators, joined, label_tasks
-from khichdi.data.labels import NONE, check_not_continuous
-from khichdi.data.tables.table import LONGEST_TEXT, fold_name, spell
+from khichdi.data.labels.spelling import NONE, check_not_continuous
 from khichdi.data.tasks import Group, groups_of
 from khichdi.data.weights import weights_of
 from khichdi.errors import InputError, list_some
+from khichdi.tables.table import LONGEST_TEXT, fold_name, spell
 from khichdi.text.mojibake import repaired_all
 
 _Fit = TypeVar("_Fit", bound=Callable[..., Any])

@@ -6,13 +6,13 @@ from statistics import mean
 from typing import Any
 
 from khichdi.data.groups import names_a_group
-from khichdi.data.labels import LabelMap, class_of, label_key, labels_in, parted, renamed
-from khichdi.data.tables import Table, fold_name, spell
-from khichdi.data.tables.exports import export_of
-from khichdi.data.tables.grid import is_number
-from khichdi.data.tables.nested import holds_object
-from khichdi.data.tables.table import LABEL_NAMES, TEXT_NAMES
+from khichdi.data.labels.spelling import LabelMap, class_of, label_key, labels_in, parted, renamed
 from khichdi.errors import InputError
+from khichdi.tables import Table, fold_name, spell
+from khichdi.tables.exports import export_of
+from khichdi.tables.grid import is_number
+from khichdi.tables.nested import holds_object
+from khichdi.tables.table import LABEL_NAMES, TEXT_NAMES
 
 _TEXT_IN_A_NAME = re.compile(r"(?<![A-Za-z])text(?![a-z])|Text(?![a-z])")  # textOriginal, full_text; not context
 

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.data import columns
-from khichdi.data.label_cells import Answers, LabelCells
-from khichdi.data.labels import (
+from khichdi.data.labels.cells import Answers, LabelCells
+from khichdi.data.labels.spelling import (
     LabelMap,
     check_not_continuous,
     class_of,
@@ -19,12 +19,12 @@ from khichdi.data.labels import (
     labels_in,
     spellings_by_class,
 )
-from khichdi.data.tables import Row, Table, open_table, spell
 from khichdi.data.tasks import MOST_CLASSES, MOST_ROWS, NO_LABEL, SetTask, Task
 from khichdi.data.texts import texts_in
 from khichdi.data.weights import weight_of
 from khichdi.errors import InputError, list_some
 from khichdi.settings import Layout
+from khichdi.tables import Row, Table, open_table, spell
 
 MOST_CHARACTERS = 200_000_000
 LabelColumns = Sequence[str] | Mapping[str, str]  # the columns, or each task's column

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.data.examples import Examples, key_of
-from khichdi.data.labels import NONE, UNTICKED, label_key, parted, spellings_by_class
-from khichdi.data.tables import spell
+from khichdi.data.labels.spelling import NONE, UNTICKED, label_key, parted, spellings_by_class
 from khichdi.data.tasks import MOST_LABELS, NO_LABEL, PRESENT, Group, LabelTask, SetTask, Task, groups_of
 from khichdi.errors import InputError, list_some
+from khichdi.tables import spell
 
 _YES_OR_NO = {"0", "1", "true", "false", "yes", "no"}
 Part = tuple[list[Task], NDArray[np.int64]]  # one column's tasks, and their targets: (rows, tasks)

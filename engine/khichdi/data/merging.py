@@ -21,10 +21,10 @@ from khichdi.data.examples import (
 )
 from khichdi.data.label_sets import columns_for, signs_of_sets, split_like, split_sets
 from khichdi.data.sources import Source
-from khichdi.data.tables import fold_name
-from khichdi.data.tables.grid import is_number
 from khichdi.data.tasks import SetTask
 from khichdi.errors import InputError, list_some
+from khichdi.tables import fold_name
+from khichdi.tables.grid import is_number
 
 
 def training_rows(

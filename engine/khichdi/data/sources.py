@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from khichdi.data.examples import LabelColumns
-from khichdi.data.files import STANDARD_STREAM, name_of, read_lines_of, read_text, unpacked_name
-from khichdi.data.labels import LabelMap
+from khichdi.data.labels.spelling import LabelMap
 from khichdi.data.public.parts import Part, is_public, public_tables
-from khichdi.data.tables import Table, open_table, spell
 from khichdi.errors import InputError
 from khichdi.settings import Layout
+from khichdi.tables import Table, open_table, spell
+from khichdi.tables.files import STANDARD_STREAM, name_of, read_lines_of, read_text, unpacked_name
 
 _LAYOUT_KEYS = {each.name: bool if "bool" in str(each.type) else str for each in fields(Layout) if each.name != "data"}
 _KEYS: dict[str, Any] = {

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import compress, groupby
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
-from khichdi.data.labels import NONE
-from khichdi.data.tables import spell
+from khichdi.data.labels.spelling import NONE
+from khichdi.tables import spell
 
 if TYPE_CHECKING:  # `--help` imports this module
     from numpy.typing import NDArray

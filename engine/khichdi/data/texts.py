@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from khichdi.data.batches import BATCH_CHARACTERS, BATCH_TEXTS
-from khichdi.data.tables import Row, Table, spell
-from khichdi.data.tables.broken import BrokenLine, OnBroken
-from khichdi.data.tables.nested import holds_object, items_of
-from khichdi.data.tables.table import LONGEST_TEXT, Keep, characters_in
+from khichdi.tables import Row, Table, spell
+from khichdi.tables.broken import BrokenLine, OnBroken
+from khichdi.tables.nested import holds_object, items_of
+from khichdi.tables.table import LONGEST_TEXT, Keep, characters_in
 from khichdi.text.mojibake import repaired, unrepaired
 
 _MOST_KEPT = 2**23  # characters in all the cells of a batch

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.data.tables import Row, Table, spell
 from khichdi.errors import InputError
+from khichdi.tables import Row, Table, spell
 
 _DECIMAL_COMMA = re.compile(r"0,\d+|\d+,(?!\d{3}$)\d+")  # but not 1,000, which may be a thousand
 _LEAST_WEIGHT = 1e-12  # of the mean, so that float32 can divide by it

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import betaincinv
 
 from khichdi.data.examples import key_of
-from khichdi.data.harmless import says_harmless, says_no
+from khichdi.data.labels.harmless import says_harmless, says_no
 from khichdi.data.tasks import PRESENT
 from khichdi.errors import InputError, list_some
 from khichdi.evaluation.outcomes import Interval

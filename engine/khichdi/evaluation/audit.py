@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from khichdi.data.examples import NO_LABEL, Examples
 from khichdi.data.folds import same_text_groups
-from khichdi.data.labels import NONE
+from khichdi.data.labels.spelling import NONE
 from khichdi.data.tasks import Group, groups_of
 from khichdi.evaluation.audit_advice import judge_audit
 from khichdi.evaluation.audit_overlap import Match, Overlap, count_labels, describe_rows

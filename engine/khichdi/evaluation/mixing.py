@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from khichdi.data.tables import spell
+from khichdi.tables import spell
 from khichdi.tagging.languages import NEUTRAL_TAGS
 
 

@@ -8,12 +8,12 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
-from khichdi.console import note
 from khichdi.data.examples import key_of
-from khichdi.data.labels import label_key
-from khichdi.data.tables import fold_name
+from khichdi.data.labels.spelling import label_key
 from khichdi.errors import InputError, list_some
 from khichdi.evaluation.slices import Slice, Slices
+from khichdi.runtime.console import note
+from khichdi.tables import fold_name
 
 _FORM = re.compile(
     r"""(?: (?P<by>[^=:\[]+) (?: = (?P<slice>.+) )? : )?

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.data.examples import NO_LABEL, Examples
-from khichdi.data.tables import spell
-from khichdi.data.tagged import TaggedText
+from khichdi.data.tagged.sentences import TaggedText
 from khichdi.evaluation.metrics import Confusion, Reliability
 from khichdi.evaluation.verdict import Verdict, grave_warnings, judge
+from khichdi.tables import spell
 from khichdi.text.mojibake import as_written
 
 if TYPE_CHECKING:

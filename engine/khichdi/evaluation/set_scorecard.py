@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.data.examples import Examples
-from khichdi.data.tables import spell
 from khichdi.data.tasks import PRESENT, Group, Task, groups_of
 from khichdi.errors import list_some
 from khichdi.evaluation.metrics import Reliability
@@ -17,6 +16,7 @@ from khichdi.evaluation.outcomes import Interval, Outcomes, as_floats, precision
 from khichdi.evaluation.scorecard import Mistake, Scorecard, most_confident, rows_by_source, scores_as_json
 from khichdi.evaluation.verdict import Verdict, judge
 from khichdi.settings import Metric
+from khichdi.tables import spell
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from khichdi.console import note
 from khichdi.data.examples import Examples, read_texts
-from khichdi.data.labels import label_key
-from khichdi.data.tables import spell
+from khichdi.data.labels.spelling import label_key
 from khichdi.errors import InputError, list_some
+from khichdi.runtime.console import note
 from khichdi.settings import Layout
+from khichdi.tables import spell
 from khichdi.text.identities import mentions_in
 from khichdi.text.scripts import SCRIPTS, main_scripts
 from khichdi.text.tokens import tokenize_all

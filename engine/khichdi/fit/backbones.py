@@ -12,9 +12,7 @@ from typing import cast
 import numpy as np
 import torch
 
-from khichdi.console import note
 from khichdi.data.tasks import Task, groups_of
-from khichdi.devices import reuse_memory
 from khichdi.neural.characters import CharacterEmbedder
 from khichdi.neural.embedders import Embedder, WordEmbedder
 from khichdi.neural.encoders import EncoderKind, EncoderSpec
@@ -23,6 +21,8 @@ from khichdi.neural.network import Network, build_networks
 from khichdi.neural.packed import Encoded, PackedBatch
 from khichdi.neural.pretrained.importing import load_pretrained
 from khichdi.neural.training.loop import Plan, seeded
+from khichdi.runtime.console import note
+from khichdi.runtime.devices import reuse_memory
 from khichdi.settings import HEAD_SIZE, Settings
 from khichdi.tagging.embedder import TaggedEmbedder, Tagging
 from khichdi.text import rules_of

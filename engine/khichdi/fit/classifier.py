@@ -9,7 +9,6 @@ import numpy as np
 from khichdi.data.examples import Examples
 from khichdi.data.tasks import groups_of
 from khichdi.data.trained_rows import TrainedRows
-from khichdi.devices import share_cores
 from khichdi.errors import InputError
 from khichdi.evaluation.scorecard import Scorecard
 from khichdi.evaluation.set_scorecard import Card, grouped
@@ -21,6 +20,7 @@ from khichdi.fit.trainers import train_scorers
 from khichdi.model.model import Model
 from khichdi.model.origin import Origin
 from khichdi.model.stages.windowed import Windowed
+from khichdi.runtime.devices import share_cores
 from khichdi.settings import Settings
 
 

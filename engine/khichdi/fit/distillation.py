@@ -7,17 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.console import note, progress
 from khichdi.data.examples import Examples
 from khichdi.data.folds import assign_folds
-from khichdi.devices import choose_device
 from khichdi.errors import InputError
 from khichdi.linear.training import train_ngrams
 from khichdi.model.calibration import Calibration, softmax
 from khichdi.model.ensemble import Ensemble
 from khichdi.model.model import Model
 from khichdi.model.readout import Readout
-from khichdi.model.scorers import Scorer
+from khichdi.model.scorer import Scorer
 from khichdi.model.scorers.ngrams import NgramScorer
 from khichdi.model.stages.by_script import ByScript
 from khichdi.model.stages.calibrated import Calibrated
@@ -25,6 +23,8 @@ from khichdi.model.stages.chain import find, innermost, without
 from khichdi.model.stages.stage import Stage, logits_of
 from khichdi.model.stages.windowed import Windowed
 from khichdi.model.stages.word_rules import WordRules
+from khichdi.runtime.console import note, progress
+from khichdi.runtime.devices import choose_device
 from khichdi.settings import DeviceName, Settings, Student
 from khichdi.text.scripts import SCRIPTS, main_scripts
 from khichdi.text.storable import storable_words

@@ -12,7 +12,6 @@ from torch import Tensor
 from khichdi.compat.text_rules import FIRST_RULES
 from khichdi.data.examples import NO_LABEL, Examples
 from khichdi.data.tasks import PRESENT, LabelTask
-from khichdi.devices import choose_device
 from khichdi.evaluation.metrics import METRIC_TITLES, Confusion
 from khichdi.fit.backbones import Backbone, open_backbone
 from khichdi.fit.data import TrainingData
@@ -22,6 +21,7 @@ from khichdi.neural.packed import Encoded
 from khichdi.neural.training.checkpoints import Checkpoints, latest_options
 from khichdi.neural.training.loop import History, Plan, train
 from khichdi.neural.training.sharing import MultiTask
+from khichdi.runtime.devices import choose_device
 from khichdi.settings import Settings
 from khichdi.tagging.concealing import with_old_tagger_hashed
 from khichdi.tagging.embedder import Tagging

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from khichdi.console import note
 from khichdi.data.tasks import NO_LABEL
 from khichdi.errors import InputError
 from khichdi.evaluation.set_scorecard import Card
@@ -13,6 +12,7 @@ from khichdi.evaluation.systems import scorecards
 from khichdi.fit.classifier import Fitted, fit_classifier
 from khichdi.fit.data import TrainingData, folds_of, seen_by
 from khichdi.fit.run import Run
+from khichdi.runtime.console import note
 from khichdi.settings import Settings
 
 _QUIET = Run(warn=lambda _: None)  # training on all rows has given the warnings

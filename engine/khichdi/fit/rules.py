@@ -7,11 +7,11 @@ from itertools import compress
 from typing import Any, NamedTuple
 
 from khichdi.data.classes import find_class, find_tasks
-from khichdi.data.tables import spell
 from khichdi.errors import InputError, list_some
 from khichdi.model.model import Model
-from khichdi.model.rules import TEXT_RULES
-from khichdi.model.rules.rules import Listed, Rule, Rules
+from khichdi.rules import TEXT_RULES
+from khichdi.rules.rules import Listed, Rule, Rules
+from khichdi.tables import spell
 from khichdi.text.scanner import Kind
 from khichdi.text.sounds import sound_keys
 from khichdi.text.tokens import tokenize_all

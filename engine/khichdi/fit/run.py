@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from khichdi.console import note
+from khichdi.runtime.console import note
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
 
-from khichdi.data.tagged import TaggedText
-from khichdi.devices import choose_device
+from khichdi.data.tagged.sentences import TaggedText
 from khichdi.errors import InputError
 from khichdi.neural.concealing import conceal
 from khichdi.neural.encoders import EncoderSpec
@@ -21,6 +20,7 @@ from khichdi.neural.saving import round_to_half
 from khichdi.neural.training.loop import Plan, seeded, train
 from khichdi.neural.training.parallel import in_shares
 from khichdi.neural.written_words import WrittenWordEmbedder
+from khichdi.runtime.devices import choose_device
 from khichdi.settings import Settings
 from khichdi.tagging.network import NetworkTagger, TokenNetwork, Window
 from khichdi.tagging.unseen import scripts_learned

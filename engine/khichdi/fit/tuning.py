@@ -9,12 +9,12 @@ from statistics import mean
 from time import monotonic
 from typing import Any
 
-from khichdi.console import note
 from khichdi.data.folds import FOLDS
 from khichdi.errors import InputError
 from khichdi.fit.classifier import Fitted, fit_classifier
 from khichdi.fit.data import TrainingData
 from khichdi.fit.run import Run
+from khichdi.runtime.console import note
 from khichdi.settings import HEAD_SIZE, LIMITS, LINEAR_SETTINGS, NETWORK_SETTINGS, Settings
 from khichdi.storage.progress import Progress, read_progress
 

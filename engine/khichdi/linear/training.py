@@ -9,10 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.cores import most_threads
 from khichdi.data.examples import NO_LABEL, Examples
 from khichdi.linear.matrix import FeatureMatrix, column_sums
 from khichdi.linear.model import NgramModel
+from khichdi.runtime.threads import most_threads
 from khichdi.settings import Settings
 from khichdi_kernels.svm import LANES, count_by_sign, fit_svms, new_room
 

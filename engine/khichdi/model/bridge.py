@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from hashlib import blake2b
 from itertools import compress
 from typing import Any, Self
 
@@ -17,7 +18,6 @@ from khichdi.model.stages.stage import Stage, logits_of
 from khichdi.model.stages.word_rules import WordRules
 from khichdi.storage.restoring import Arrays, Stored, restored
 from khichdi.text.bridge import SYLLABLES, main_script, script_of, to_script
-from khichdi.text.digests import by_digest, digest_of
 from khichdi.text.scripts import INDIC_SCRIPTS
 from khichdi.text.spelling import spelling_similarities
 from khichdi.text.tokens import sentences_of, written_forms
@@ -37,7 +37,9 @@ class Bridge:
     def for_words(cls, model: Model, words: Sequence[str]) -> Self:
         script = script_of_model(model)
         model = _concealed(model)
-        return cls(model, script, by_digest(_glossary(words, model.ensemble.words, script)))
+        glossary = _glossary(words, model.ensemble.words, script)
+        # Sorted, as the order of reading would spell out sentences.
+        return cls(model, script, dict(sorted((_digest(word), meaning) for word, meaning in glossary.items())))
 
     def logits(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """(texts, the model's classes of all heads). Each head's sum to zero."""
@@ -68,7 +70,7 @@ class Bridge:
     def _bridged(self, word: str, written: str) -> str:
         if self.script is None or script_of(word) in (None, self.script):
             return written
-        return self.glossary.get(digest_of(word)) or to_script(word, self.script)
+        return self.glossary.get(_digest(word)) or to_script(word, self.script)
 
 
 def script_of_model(model: Model) -> int | None:
@@ -101,3 +103,8 @@ def _glossary(words: Sequence[str], model_words: Sequence[str], script: int | No
             if similarities.max() >= _LEAST_SIMILARITY:
                 glossary[word] = candidates[similarities.argmax()]
     return glossary
+
+
+def _digest(word: str) -> str:
+    """Saved models hold these, so they must never change."""
+    return blake2b(word.encode(errors="surrogatepass"), digest_size=8).hexdigest()

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.cores import one_blas_thread
+from khichdi.runtime.threads import one_blas_thread
 
 # The standard deviations of Gaussian priors. They decide only where rows are few.
 _WEIGHT, _WEIGHT_SPREAD, _LEAST_WEIGHT = 1.0, 1.5, 0.25

@@ -6,13 +6,13 @@ from typing import Literal, TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.data.tables import spell
 from khichdi.data.tasks import PRESENT, Group, LabelTask, Task
 from khichdi.model.decisions import Decision, Threshold
 from khichdi.model.model import Model
 from khichdi.model.stages.by_script import ByScript
 from khichdi.model.stages.calibrated import Calibrated
 from khichdi.model.stages.chain import find, innermost
+from khichdi.tables import spell
 from khichdi.text.mojibake import repaired_all
 from khichdi.text.scripts import is_outside
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from khichdi.data.batches import batches_of
 from khichdi.model.cascade import Cascade
-from khichdi.model.scorers import SCORERS, Scorer, restore_scorer
+from khichdi.model.scorer import SCORERS, Scorer, restore_scorer
 from khichdi.settings import DeviceName
 from khichdi.storage.restoring import Arrays, Stored, check_known, nested, restored, under
 from khichdi.text.words import Batch

@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.model.scorers import Scorer
+from khichdi.model.scorer import Scorer
 from khichdi.text.damage import Damage, damage_of
-from khichdi.text.glance import PAST_LATIN, glance
 from khichdi.text.mojibake import repaired_all
 from khichdi.text.scanner import Kind
+from khichdi.text.screening import PAST_LATIN, glance
 from khichdi.text.tokens import tokenize_all
 from khichdi.text.writing_systems import LATIN, scripts_of
 

@@ -17,13 +17,13 @@ from khichdi.model.ensemble import Ensemble
 from khichdi.model.evidence import Evidence
 from khichdi.model.origin import Origin
 from khichdi.model.readout import Readout
-from khichdi.model.rules.rules import Rules
-from khichdi.model.scorers import Scorer
+from khichdi.model.scorer import Scorer
 from khichdi.model.stages.calibrated import Calibrated
 from khichdi.model.stages.chain import find, innermost, restore_chain, without
 from khichdi.model.stages.stage import Stage
 from khichdi.model.stages.windowed import Windowed
 from khichdi.model.stages.word_rules import WordRules
+from khichdi.rules.rules import Rules
 from khichdi.settings import DeviceName
 from khichdi.storage.folder import write_folder
 from khichdi.storage.restoring import Arrays, Stored, check_known, restored

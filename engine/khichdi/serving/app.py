@@ -11,6 +11,7 @@ from fastapi.security import HTTPBearer
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.types import ASGIApp
 
+from khichdi.runtime.version import __version__
 from khichdi.serving import schemas
 from khichdi.serving.access import Access
 from khichdi.serving.front import Front
@@ -18,7 +19,6 @@ from khichdi.serving.page import whole_page
 from khichdi.serving.reloading import Live
 from khichdi.serving.replies import as_json
 from khichdi.serving.schemas import LIMITS, REQUEST_SCHEMA
-from khichdi.version import __version__
 
 _REFUSALS: dict[Any, Any] = {status: {"model": schemas.Refusal} for status in (400, 401, 403, 408, 413, 422, 503)}
 _LOOPBACK_ONLY = Access()

@@ -8,7 +8,7 @@ from typing import Any
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Info, ProcessCollector
 
-from khichdi.data.tables import spell
+from khichdi.tables import spell
 
 _ROUTES = frozenset(["/", "/predict", "/model", "/health", "/metrics", "/openapi.json"])
 _SECONDS = 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10

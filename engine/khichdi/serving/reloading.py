@@ -8,9 +8,9 @@ from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import Literal
 
-from khichdi.console import note
 from khichdi.errors import InputError
 from khichdi.ready import folder_of
+from khichdi.runtime.console import note
 from khichdi.serving.compatibility import breaking_changes
 from khichdi.serving.metrics import Metrics
 from khichdi.serving.service import Json, Service

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 from fastapi import HTTPException
 from pydantic import BaseModel, Field
 
-from khichdi.data.tables.table import LONGEST_TEXT
+from khichdi.tables.table import LONGEST_TEXT
 
 LIMITS = {
     "body_bytes": 2**20,

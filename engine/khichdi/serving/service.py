@@ -9,17 +9,17 @@ from pathlib import Path
 from typing import Any, Self, cast
 
 from khichdi.data.batches import in_batches
-from khichdi.data.tables import spell
 from khichdi.data.tasks import Group
-from khichdi.devices import reuse_memory
 from khichdi.errors import InputError
 from khichdi.model.base_rates import with_written_base_rate
 from khichdi.model.cut_offs import cut_offs
+from khichdi.model.folders import open_folder, open_tagger
 from khichdi.model.model import Model
-from khichdi.model.opening import open_folder, open_tagger
 from khichdi.model.predictions import Columns, prediction_columns
 from khichdi.model.warming import FIRST_TEXTS, warm_scorers
+from khichdi.runtime.devices import reuse_memory
 from khichdi.settings import DeviceName
+from khichdi.tables import spell
 from khichdi.tagging.tagger import WordTagger, fields_of
 from khichdi_kernels.compiling import stop_running_plain
 

@@ -20,10 +20,10 @@ import safetensors.numpy
 from khichdi.compat.migrations import VERSION, migrated
 from khichdi.errors import InputError
 from khichdi.ready import check_not_ready
+from khichdi.runtime.workers import by_leader
 from khichdi.storage.files import replacing_entry
 from khichdi.storage.locking import LOCK, locked
 from khichdi.storage.restoring import Arrays, Part, UnknownPartError, check_known, of_kind, restored
-from khichdi.workers import by_leader
 
 FORMAT = "khichdi-model"
 _DESCRIPTION = "model.json"

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from khichdi.console import note
-from khichdi.workers import is_leader
+from khichdi.runtime.console import note
+from khichdi.runtime.workers import is_leader
 
 LOCK = ".khichdi.lock"
 _SECONDS_BEFORE_A_NOTE = 3

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from khichdi.console import note
 from khichdi.errors import InputError
+from khichdi.runtime.console import note
+from khichdi.runtime.workers import by_leader
 from khichdi.storage.files import write_text
-from khichdi.workers import by_leader
 
 _VERSION = 1
 

@@ -10,10 +10,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from khichdi.devices import choose_device
 from khichdi.neural.network import Network, in_token_batches
 from khichdi.neural.packed import Encoded, PackedBatch, fill_windows, sent_to
 from khichdi.neural.saving import restore_networks, store_networks
+from khichdi.runtime.devices import choose_device
 from khichdi.settings import DeviceName
 from khichdi.storage.restoring import Arrays, Stored, of_kind, restored
 from khichdi.tagging.tagger import Sentences, WordTagger

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from khichdi.console import progress
 from khichdi.errors import InputError
+from khichdi.runtime.console import progress
 from khichdi.vectors.corpus import Corpus
 from khichdi.vectors.limits import check_limits
 from khichdi.vectors.word_vectors import WordVectors

@@ -9,10 +9,10 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.console import progress
-from khichdi.devices import choose_device
 from khichdi.errors import InputError
-from khichdi.packages import naming_missing_packages
+from khichdi.runtime.console import progress
+from khichdi.runtime.devices import choose_device
+from khichdi.runtime.packages import naming_missing_packages
 from khichdi.settings import DeviceName, check_choices
 from khichdi.vectors.corpus import Corpus
 from khichdi.vectors.limits import check_limits

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.data.files import STANDARD_STREAM
 from khichdi.errors import InputError, list_some
 from khichdi.storage.files import replacing
+from khichdi.tables.files import STANDARD_STREAM
 
 _FLOAT = np.dtype("<f4")
 _LONGEST_FIRST_LINE = 2**20

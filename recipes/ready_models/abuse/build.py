@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from khichdi.console import note
 from khichdi.data.public.catalogue import require_data
+from khichdi.runtime.console import note
 from recipes.ready_models.abuse.scores import DRAWS, FEW_LABELS, Scoring
 from recipes.ready_models.abuse.sets import HATECHECK, OPEN, UNSEEN
 from recipes.ready_models.abuse.training import train

@@ -3,8 +3,8 @@
 from pathlib import Path
 from statistics import mean
 
-from khichdi.console import note
 from khichdi.data.public.catalogue import require_data
+from khichdi.runtime.console import note
 from recipes.ready_models.cards import credits, table_rows, write_card
 from recipes.ready_models.languages import scores, sources
 from recipes.ready_models.languages.training import train_tagger

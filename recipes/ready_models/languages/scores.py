@@ -11,7 +11,7 @@ import numpy as np
 
 from khichdi.data.public import splits
 from khichdi.data.public.parts import tagged_file
-from khichdi.data.tagged_files import read_tagged
+from khichdi.data.tagged.files import read_tagged
 from khichdi.tagging.tagger import WordTagger
 from recipes.ready_models.languages.sources import DAKSHINA, DRAVIDIAN, is_in_language, wikipedia, without_handles
 

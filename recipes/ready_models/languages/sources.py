@@ -6,8 +6,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from khichdi.data.files import read_text
 from khichdi.data.public import splits
+from khichdi.tables.files import read_text
 from khichdi.text.scanner import Kind
 from khichdi.text.tokens import tokenize_all
 

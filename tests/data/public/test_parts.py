@@ -5,7 +5,7 @@ import pytest
 from khichdi import InputError
 from khichdi.data.merging import training_rows
 from khichdi.data.sources import sources_of
-from khichdi.data.tagged_files import read_tagged
+from khichdi.data.tagged.files import read_tagged
 from khichdi.settings import Layout
 
 

@@ -3,8 +3,8 @@ import torch
 from torch import nn
 
 from khichdi import InputError
-from khichdi.devices import choose_device
 from khichdi.neural.training.loop import Plan, seeded, train
+from khichdi.runtime.devices import choose_device
 
 PLAN = Plan(epochs=3, batch_size=4, rate=0.1, embedding_rate=0.1)
 

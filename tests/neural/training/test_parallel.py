@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import khichdi
-from khichdi.data.tables.writing import write_table
 from khichdi.neural.training.parallel import deal
+from khichdi.tables.writing import write_table
 from tests.neural.training import worker_jobs
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

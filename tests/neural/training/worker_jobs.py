@@ -12,7 +12,7 @@ import safetensors.torch
 import torch
 from torch import nn
 
-from khichdi import Classifier, SkipGram, Tagger, cli, workers
+from khichdi import Classifier, SkipGram, Tagger, cli
 from khichdi.data.arrays import examples_of
 from khichdi.data.examples import Task
 from khichdi.fit.networks import train_networks
@@ -22,6 +22,7 @@ from khichdi.neural.heads import HeadSpec
 from khichdi.neural.network import build_networks
 from khichdi.neural.training.loop import Plan, seeded
 from khichdi.neural.training.optimiser import Optimiser
+from khichdi.runtime import workers
 from khichdi.settings import Settings
 
 STEP_OF_THE_KILL = 5

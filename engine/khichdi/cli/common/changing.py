@@ -32,7 +32,7 @@ class Change(NamedTuple):
 @contextmanager
 def changing(model: Path, out: Path | None, *, replace: bool) -> Iterator[Change]:
     """No other writer comes into the block. If `out` has the same model, the changes made to it there are kept."""
-    from khichdi.model.opening import open_classifier, open_folder
+    from khichdi.model.folders import open_classifier, open_folder
     from khichdi.storage.folder import check_can_write, is_model_folder, updating
     from khichdi.storage.locking import locked
 

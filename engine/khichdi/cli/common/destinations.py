@@ -7,11 +7,11 @@ from collections.abc import Hashable, Iterable, Iterator
 from pathlib import Path
 from typing import TextIO
 
-from khichdi.data.files import STANDARD_STREAM
 from khichdi.errors import InputError
-from khichdi.packages import require
 from khichdi.ready import check_not_ready
+from khichdi.runtime.packages import require
 from khichdi.storage.files import is_special
+from khichdi.tables.files import STANDARD_STREAM
 
 
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path | None]) -> None:

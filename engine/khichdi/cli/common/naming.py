@@ -19,8 +19,8 @@ def name_model(folder: Path, model: "Model") -> str:
 
 def report_rules(folder: Path, model: "Model") -> None:
     """Keep the folder's own report current, once a change to the rules has been saved."""
-    from khichdi.evaluation.reports.report import Report, amend_report
     from khichdi.evaluation.verdict import Verdict
+    from khichdi.reports.report import Report, amend_report
 
     change = Report("Rules")
     text = f"The model now has {_count_rules(model)}, which `khichdi rules` lists."

@@ -12,15 +12,15 @@ from typing import Annotated, Any, NamedTuple
 from typer import Option
 
 from khichdi.cli.common.destinations import check_outputs
-from khichdi.console import note
-from khichdi.data.files import STANDARD_STREAM, UndecodableText
-from khichdi.data.tables import Row, Table, fold_name
-from khichdi.data.tables.broken import BrokenLine, OnBroken, SideFile, stop
-from khichdi.data.tables.table import Keep
-from khichdi.data.tables.writing import KEYED, output_format, write_table
 from khichdi.errors import InputError
+from khichdi.runtime.console import note
 from khichdi.settings import OutFormat
 from khichdi.storage.files import is_special
+from khichdi.tables import Row, Table, fold_name
+from khichdi.tables.broken import BrokenLine, OnBroken, SideFile, stop
+from khichdi.tables.files import STANDARD_STREAM, UndecodableText
+from khichdi.tables.table import Keep
+from khichdi.tables.writing import KEYED, output_format, write_table
 
 _option = partial(Option, rich_help_panel="In a pipeline")
 OutFormatOption = Annotated[OutFormat | None, _option(help="The output's format, on standard output too.")]

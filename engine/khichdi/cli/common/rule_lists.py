@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from khichdi.console import note
 from khichdi.errors import InputError
+from khichdi.runtime.console import note
 from khichdi.settings import Layout
 
 if TYPE_CHECKING:
-    from khichdi.data.tables import Row, Table
-    from khichdi.model.rules.rules import Listed
+    from khichdi.rules.rules import Listed
+    from khichdi.tables import Row, Table
 
 _LIST_COLUMNS = ["word", "words", "phrase", "phrases", "term", "terms"]
 
@@ -22,8 +22,8 @@ class RuleList(NamedTuple):
 def read_rule_list(file: Path, layout: Layout, text: str | None) -> RuleList:
     from khichdi.data.columns import text_column
     from khichdi.data.examples import texts_in
-    from khichdi.data.tables import open_table
-    from khichdi.model.rules.rules import Listed
+    from khichdi.rules.rules import Listed
+    from khichdi.tables import open_table
 
     names = [*_LIST_COLUMNS, "text", *filter(None, [text])]
     with open_table(file, layout, names=names) as table:
@@ -37,8 +37,8 @@ def read_rule_list(file: Path, layout: Layout, text: str | None) -> RuleList:
 
 
 def _rule_in(table: "Table", row: "Row") -> "Listed":
-    from khichdi.data.tables import fold_name, spell
-    from khichdi.model.rules.rules import Listed
+    from khichdi.rules.rules import Listed
+    from khichdi.tables import fold_name, spell
 
     cells = {fold_name(column): spell(cell).strip() for column, cell in zip(table.columns, row.cells, strict=False)}
     action, across_scripts = cells["action"].lower(), cells["across_scripts"].lower()

@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn, TextIO
 import typer
 from typer.core import TyperCommand
 
-from khichdi.console import Terminal, printable
-from khichdi.devices import reuse_memory, share_cores
 from khichdi.errors import InputError
-from khichdi.packages import naming_missing_packages
+from khichdi.runtime.console import Terminal, printable
+from khichdi.runtime.devices import reuse_memory, share_cores
+from khichdi.runtime.packages import naming_missing_packages
 from khichdi.settings import DeviceName
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ def new_app(help: str | None = None) -> typer.Typer:
 
 def open_on(device: DeviceName, folder: Path, base_rate: str | None = None) -> "Model":
     from khichdi.model.base_rates import with_written_base_rate
-    from khichdi.model.opening import open_classifier
+    from khichdi.model.folders import open_classifier
 
     return moved_to(device, with_written_base_rate(open_classifier(folder), base_rate))
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from khichdi.cli.common.naming import report_rules
-from khichdi.console import note
+from khichdi.runtime.console import note
+from khichdi.runtime.workers import is_leader
 from khichdi.storage.files import copy_access
 from khichdi.storage.locking import locked
-from khichdi.workers import is_leader
 
 if TYPE_CHECKING:
     from khichdi.fit.succession import Succession

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from khichdi.console import note
+from khichdi.runtime.console import note
 from khichdi.settings import Layout, TableStyle
 
 if TYPE_CHECKING:
     from khichdi.data.examples import Examples
     from khichdi.data.public.parts import Part
-    from khichdi.evaluation.results import Result
     from khichdi.model.model import Model
+    from khichdi.reports.results import Result
 
 File = Annotated[Path, Argument(help="A table of texts and labels, a public set's name, or a TOML file of sources.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON in place of tables.")]
@@ -32,7 +32,7 @@ def read_labelled(
     renames: list[str] | None,
     classifier: "Model",
 ) -> "Examples":
-    from khichdi.data.labels import LabelMap
+    from khichdi.data.labels.spelling import LabelMap
     from khichdi.data.merging import scoring_rows
     from khichdi.data.sources import sources_of
 
@@ -45,8 +45,8 @@ def read_labelled(
 def publish(
     result: "Result", rows: "Examples", file: Path, *, as_json: bool, report: Path | None, tables: TableStyle = "text"
 ) -> None:
-    from khichdi.evaluation.reports.document import print_as
-    from khichdi.evaluation.reports.report import Report
+    from khichdi.reports.document import print_as
+    from khichdi.reports.report import Report
 
     if report:
         sources = ", ".join(dict.fromkeys(rows.sources)) or file.name

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from khichdi.cli.common.running import open_on
-from khichdi.console import note
 from khichdi.errors import InputError
+from khichdi.runtime.console import note
 from khichdi.settings import DeviceName, Layout
 
 if TYPE_CHECKING:
@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from khichdi.data.examples import Examples
     from khichdi.data.predicted.file import PredictionFile
     from khichdi.data.tasks import Task
-    from khichdi.evaluation.results import Side
     from khichdi.model.model import Model
+    from khichdi.reports.results import Side
 
 SYSTEM = "A model folder, ready:abuse, or a file of any system's predictions."
 for_predictions = partial(Option, rich_help_panel="A file of predictions")
@@ -50,9 +50,9 @@ class Reading:
     def opened(
         self, path: Path, columns: Sequence[str] | None, flag: str, device: DeviceName
     ) -> "Model | PredictionFile":
-        from khichdi.data.files import STANDARD_STREAM
-        from khichdi.data.labels import LabelMap
+        from khichdi.data.labels.spelling import LabelMap
         from khichdi.data.predicted.file import PredictionFile
+        from khichdi.tables.files import STANDARD_STREAM
 
         if not is_predictions(path):
             if columns:
@@ -70,7 +70,7 @@ class Reading:
 
     def rows(self, systems: Sequence["Model | PredictionFile"], kept: Sequence[str] = ()) -> "Examples":
         """For the models' tasks. With no model, the tasks are the label columns, as in training."""
-        from khichdi.data.labels import LabelMap
+        from khichdi.data.labels.spelling import LabelMap
         from khichdi.data.merging import scoring_rows, training_rows
         from khichdi.data.predicted.file import USUAL_ID, PredictionFile, says_predicted
         from khichdi.data.sources import sources_of
@@ -99,8 +99,8 @@ class Reading:
 
 
 def is_predictions(path: Path) -> bool:
-    from khichdi.data.files import STANDARD_STREAM, suffix_of
-    from khichdi.data.tables.reading import FORMATS
+    from khichdi.tables.files import STANDARD_STREAM, suffix_of
+    from khichdi.tables.reading import FORMATS
 
     is_in_a_model = path.name == "model.json" or path.suffix == ".safetensors"
     is_file = path == STANDARD_STREAM or path.exists() or suffix_of(path) in FORMATS
@@ -110,9 +110,9 @@ def is_predictions(path: Path) -> bool:
 def side_of(path: Path, system: "Model | PredictionFile", rows: "Examples", truth: "ByTask") -> "Side":
     from khichdi.cli.common.naming import name_model
     from khichdi.data.answers import for_tasks_of
-    from khichdi.data.files import name_of
     from khichdi.data.predicted.file import PredictionFile
-    from khichdi.evaluation.results import Side
+    from khichdi.reports.results import Side
+    from khichdi.tables.files import name_of
 
     if not isinstance(system, PredictionFile):
         return Side.of_model(name_model(path, system), system, rows, truth, f"the model {path}")
@@ -125,7 +125,7 @@ def _tasks_of_all(models: Sequence["Model"]) -> list["Task"]:
     """With every model's labels. Sets stay whole, so that a label which only one side knows still counts."""
     from khichdi.data.examples import key_of
     from khichdi.data.label_sets import columns_for
-    from khichdi.data.tables import fold_name
+    from khichdi.tables import fold_name
 
     tasks: dict[str, Task] = {}
     are_alone = all(len(model.groups) == 1 for model in models)

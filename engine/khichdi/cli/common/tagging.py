@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from khichdi.cli.common.running import DeviceOption
-from khichdi.console import note
+from khichdi.runtime.console import note
 from khichdi.settings import Layout
 
 if TYPE_CHECKING:
     from khichdi.data.public.parts import Part
-    from khichdi.data.tagged import TaggedText
-    from khichdi.data.tagged_files import Columns
+    from khichdi.data.tagged.files import Columns
+    from khichdi.data.tagged.sentences import TaggedText
     from khichdi.tagging.tagger import TaggedWord, WordTagger
 
 File = Annotated[
@@ -30,7 +30,7 @@ SentenceOption = Annotated[str | None, Option(metavar="COL", help="A column that
 
 
 def open_on(device: DeviceOption, model: str) -> "WordTagger":
-    from khichdi.model.opening import open_tagger
+    from khichdi.model.folders import open_tagger
 
     return open_tagger(model).to(device)
 
@@ -38,8 +38,8 @@ def open_on(device: DeviceOption, model: str) -> "WordTagger":
 def read_words(
     file: Path, part: "Part", layout: Layout, columns: "Columns", renames: list[str] | None, like: list | None = None
 ) -> "TaggedText":
-    from khichdi.data.labels import LabelMap
-    from khichdi.data.tagged_files import read_tagged
+    from khichdi.data.labels.spelling import LabelMap
+    from khichdi.data.tagged.files import read_tagged
 
     text = read_tagged(file, layout, columns, like or [], list(filter(None, [LabelMap.parse(renames)])), part)
     note(*text.words.notes)
@@ -54,8 +54,8 @@ def tagged_texts(
     from khichdi.data.batches import in_batches
     from khichdi.data.columns import text_column
     from khichdi.data.sources import one_source
-    from khichdi.data.tables import open_table
     from khichdi.data.texts import text_of
+    from khichdi.tables import open_table
     from khichdi.text.mojibake import as_written
 
     source = one_source(file, "test", layout, column)

@@ -10,16 +10,16 @@ from typer import Option
 
 from khichdi.cli.common.saving import saved_with_report
 from khichdi.cli.common.tables import by_number
-from khichdi.console import note
 from khichdi.errors import InputError
+from khichdi.runtime.console import note
 from khichdi.settings import Layout, Metric, Preset, Settings, TableStyle
 
 if TYPE_CHECKING:
-    from khichdi.evaluation.reports.document import Section
     from khichdi.fit.classifier import Fitted
     from khichdi.fit.data import TrainingData
     from khichdi.fit.succession import Succession
     from khichdi.model.model import Model
+    from khichdi.reports.document import Section
 
 TRAINING_FILE = (
     "Texts and labels: CSV, TSV, xlsx, JSON, JSON Lines, Parquet or fastText lines, "
@@ -73,7 +73,7 @@ def read_training_data(
     group: str | None = None,
     find_groups: bool = True,
 ) -> tuple["TrainingData", Notes]:
-    from khichdi.data.labels import LabelMap
+    from khichdi.data.labels.spelling import LabelMap
     from khichdi.data.merging import raw_rows, scoring_rows, training_rows
     from khichdi.data.sources import layout_for, sources_of
     from khichdi.fit.data import TrainingData, with_source_tasks
@@ -120,8 +120,8 @@ def save_with_report(
     *more: "Section",
 ) -> None:
     """The scores are printed last, as `| head` may end the command there."""
-    from khichdi.evaluation.reports.document import print_as
-    from khichdi.evaluation.reports.sections import Terminal, show_summary, show_unscored
+    from khichdi.reports.document import print_as
+    from khichdi.reports.sections import Terminal, show_summary, show_unscored
     from khichdi.storage.folder import REPORT
 
     out = succession.folder
@@ -138,10 +138,10 @@ def save_with_report(
 
 def _write_report(fitted: "Fitted", settings: Settings, notes: Notes, out: Path, more: Sequence["Section"]) -> None:
     from khichdi.evaluation.metrics import METRIC_TITLES
-    from khichdi.evaluation.reports.report import Report
-    from khichdi.evaluation.reports.sections import report_card, show_unscored
-    from khichdi.evaluation.reports.slices import show_slices
     from khichdi.evaluation.slices import Slices
+    from khichdi.reports.report import Report
+    from khichdi.reports.sections import report_card, show_unscored
+    from khichdi.reports.slices import show_slices
     from khichdi.storage.folder import REPORT
 
     model, cards, history, data = fitted

@@ -26,9 +26,9 @@ def evaluate(
     layout: Layout,
 ) -> None:
     """Score a tagger on tagged words. The report adds its most confident mistakes."""
-    from khichdi.data.tagged_files import Columns
-    from khichdi.evaluation.results import Evaluation
+    from khichdi.data.tagged.files import Columns
     from khichdi.evaluation.scorecard import score_tagger
+    from khichdi.reports.results import Evaluation
 
     if report:
         check_report(report, file, Path(model))

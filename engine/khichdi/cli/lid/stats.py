@@ -10,8 +10,8 @@ from khichdi.cli.common.running import DeviceOption
 from khichdi.cli.common.scoring import AsJson
 from khichdi.cli.common.tables import TextOption, reads_tables
 from khichdi.cli.common.tagging import SentenceOption, TagOption, WordOption, open_on, read_words, tagged_texts
-from khichdi.console import note
 from khichdi.errors import InputError
+from khichdi.runtime.console import note
 from khichdi.settings import Layout
 
 
@@ -32,9 +32,9 @@ def stats(
     layout: Layout,
 ) -> None:
     """Count each language's words, and measure how mixed the sentences are."""
-    from khichdi.data.tagged_files import Columns
+    from khichdi.data.tagged.files import Columns
     from khichdi.evaluation.mixing import mixing
-    from khichdi.evaluation.reports.sections import Terminal, show_mixing
+    from khichdi.reports.sections import Terminal, show_mixing
     from khichdi.tagging.languages import NEUTRAL_TAGS
 
     if tagger and (word or tag or sentence):

@@ -13,10 +13,10 @@ from khichdi.cli.common.destinations import check_outputs
 from khichdi.cli.common.running import DeviceOption
 from khichdi.cli.common.tables import TextOption, reads_tables
 from khichdi.cli.common.tagging import Model, open_on, tagged_texts
-from khichdi.console import note, print_coloured
-from khichdi.data.files import STANDARD_STREAM
+from khichdi.runtime.console import note, print_coloured
 from khichdi.settings import Layout
 from khichdi.storage.files import replacing
+from khichdi.tables.files import STANDARD_STREAM
 
 
 @reads_tables

@@ -9,9 +9,9 @@ from khichdi.cli.common.running import DeviceOption, OutModelOption, ReplaceOpti
 from khichdi.cli.common.saving import keeping_report_access
 from khichdi.cli.common.tables import MapOption, reads_tables
 from khichdi.cli.common.tagging import File, SentenceOption, TagOption, WordOption, read_words
-from khichdi.packages import require
+from khichdi.runtime.packages import require
+from khichdi.runtime.workers import join
 from khichdi.settings import Layout, Settings
-from khichdi.workers import join
 
 
 @reads_tables
@@ -32,7 +32,7 @@ def train(
 ) -> None:
     """Train a tagger for any set of tags."""
     from khichdi.data.sources import layout_for
-    from khichdi.data.tagged_files import Columns
+    from khichdi.data.tagged.files import Columns
     from khichdi.storage.folder import REPORT, check_can_write
     from khichdi.storage.replacing_models import check_same_kind, locked_or_set_aside
 
@@ -45,10 +45,10 @@ def train(
     text = read_words(file, "train", layout, columns, renames)
     scored = read_words(dev, "dev", layout_for(layout, file, dev), columns, renames, text.tag_set) if dev else None
 
-    from khichdi.evaluation.reports.report import Report
-    from khichdi.evaluation.reports.sections import Terminal, report_card, show_summary, show_unscored
     from khichdi.evaluation.scorecard import score_tagger
     from khichdi.fit.tagger import fit_tagger, hold_out
+    from khichdi.reports.report import Report
+    from khichdi.reports.sections import Terminal, report_card, show_summary, show_unscored
 
     settings = Settings(epochs=epochs, seed=seed, device=device)
     tagger = fit_tagger(text, settings, "Training,")

@@ -10,17 +10,17 @@ from typing import Any
 from khichdi.data.answers import Answers, ByTask, check_not_probabilities
 from khichdi.data.columns import find_column, named_column, plain_columns
 from khichdi.data.examples import Examples, key_of
-from khichdi.data.label_cells import LabelCells
 from khichdi.data.label_sets import members_of
-from khichdi.data.labels import NONE, LabelMap, class_of, label_key, labels_in, parted
+from khichdi.data.labels.cells import LabelCells
+from khichdi.data.labels.spelling import NONE, LabelMap, class_of, label_key, labels_in, parted
 from khichdi.data.predicted.matching import Matching
-from khichdi.data.tables import Row, fold_name, open_table, spell
-from khichdi.data.tables.grid import is_number, stands_out
-from khichdi.data.tables.table import SAMPLE_ROWS, TEXT_NAMES
 from khichdi.data.tasks import MOST_CLASSES, MOST_ROWS, SetTask, Task
 from khichdi.data.texts import text_of
 from khichdi.errors import InputError, list_some
 from khichdi.settings import Layout
+from khichdi.tables import Row, fold_name, open_table, spell
+from khichdi.tables.grid import is_number, stands_out
+from khichdi.tables.table import SAMPLE_ROWS, TEXT_NAMES
 
 USUAL_ID = "id"
 _ENDING = "_pred"  # of the columns that `predict` adds

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from khichdi.console import printable
 from khichdi.data.examples import Examples
-from khichdi.data.tables import Table, formulas
 from khichdi.errors import InputError, list_some
+from khichdi.runtime.console import printable
+from khichdi.tables import Table, formulas
 
 _SHOWN = 40  # characters of a text in a message
 

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple, get_args
 
 from khichdi.data.public import splits
 from khichdi.data.public.catalogue import catalogue, public_set, require_data
-from khichdi.data.tables import Row, Table, read_columns
 from khichdi.errors import InputError
+from khichdi.tables import Row, Table, read_columns
 
 Part = Literal["train", "dev", "test"]
 _Rows = Sequence[Sequence[str]]

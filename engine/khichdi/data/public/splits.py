@@ -10,11 +10,11 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from khichdi.data.files import read_text
 from khichdi.data.public.catalogue import public_set
-from khichdi.data.tables import open_table, read_columns
 from khichdi.errors import InputError
 from khichdi.settings import Layout
+from khichdi.tables import open_table, read_columns
+from khichdi.tables.files import read_text
 
 HATE_LABELS = ["NOT", "HOF"]  # HASOC's names: not, and hateful or offensive
 _SPELLINGS = {"NOT": "NOT", "0": "NOT", "0.0": "NOT", "HOF": "HOF", "1": "HOF", "1.0": "HOF"}

@@ -5,10 +5,10 @@ from dataclasses import replace
 from pkgutil import resolve_name
 from typing import NamedTuple
 
-from khichdi.cores import most_threads
 from khichdi.fit.data import TrainingData
 from khichdi.fit.run import Run
 from khichdi.fit.trainers.trainer import Trained, Trainer
+from khichdi.runtime.threads import most_threads
 from khichdi.settings import Settings
 from khichdi.text import rules_of
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from khichdi.data.examples import Examples
 from khichdi.fit.data import TrainingData
 from khichdi.fit.run import Run
-from khichdi.model.scorers import Scorer
+from khichdi.model.scorer import Scorer
 from khichdi.settings import Settings
 
 

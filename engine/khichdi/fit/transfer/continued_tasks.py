@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.data.examples import key_of
-from khichdi.data.harmless import says_harmless, says_no
+from khichdi.data.labels.harmless import says_harmless, says_no
 from khichdi.data.tasks import NO_LABEL, LabelTask, Task, groups_of
 from khichdi.errors import list_some
 from khichdi.fit.data import TrainingData

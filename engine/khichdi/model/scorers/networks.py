@@ -9,12 +9,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.devices import choose_device
-from khichdi.model.scorers.scorer import Scorer
+from khichdi.model.scorer import Scorer
 from khichdi.neural.concealing import conceal, spells_rare_words
 from khichdi.neural.embedders import Embedder
 from khichdi.neural.network import Network, scores_of
 from khichdi.neural.saving import restore_networks, store_networks
+from khichdi.runtime.devices import choose_device
 from khichdi.settings import DeviceName
 from khichdi.storage.restoring import Arrays, Stored, nested, restored, under
 from khichdi.tagging.concealing import with_old_tagger_hashed

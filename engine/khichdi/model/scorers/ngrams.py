@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.linear.model import NgramModel
-from khichdi.model.scorers.scorer import Scorer
+from khichdi.model.scorer import Scorer
 from khichdi.storage.restoring import Arrays, Stored
 from khichdi.text.words import Words
 

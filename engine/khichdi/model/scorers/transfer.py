@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from khichdi.linear.model import NgramModel
 from khichdi.model.bridge import Bridge
 from khichdi.model.model import Model
-from khichdi.model.scorers.scorer import Scorer
+from khichdi.model.scorer import Scorer
 from khichdi.settings import DeviceName
 from khichdi.storage.restoring import Arrays, Stored, nested, restored, under
 

@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from khichdi.data.tasks import Task
-from khichdi.model.rules.rules import Reading, Rules
 from khichdi.model.stages.stage import Belief, Stage
+from khichdi.rules.rules import Reading, Rules
 from khichdi.storage.restoring import Arrays, Stored
 from khichdi.text.words import Batch
 

@@ -21,13 +21,13 @@ import torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
-from khichdi.console import note
 from khichdi.errors import InputError
 from khichdi.neural.training.optimiser import Optimiser
+from khichdi.runtime.console import note
+from khichdi.runtime.workers import is_leader
 from khichdi.storage.files import replacing
 from khichdi.storage.locking import locked
 from khichdi.storage.progress import what_changed
-from khichdi.workers import is_leader
 
 VERSION = 1
 SECONDS_BETWEEN_SAVES = 120.0

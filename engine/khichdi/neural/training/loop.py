@@ -9,11 +9,11 @@ import numpy as np
 import torch
 from torch import nn
 
-from khichdi.console import note, progress
 from khichdi.errors import InputError
 from khichdi.neural.training.checkpoints import Checkpoints, RunState, resuming
 from khichdi.neural.training.optimiser import EPSILON, Optimiser
 from khichdi.neural.training.parallel import BatchLoss, Gradients, check_same_step
+from khichdi.runtime.console import note, progress
 
 History = list[dict[str, float]]  # each epoch's loss and scores
 

@@ -14,7 +14,7 @@ from torch import Tensor, distributed, nn
 
 from khichdi.errors import InputError
 from khichdi.neural.packed import sent_to
-from khichdi.workers import place
+from khichdi.runtime.workers import place
 
 Item = TypeVar("Item")
 BatchLoss = Callable[[NDArray[np.int64]], Tensor]

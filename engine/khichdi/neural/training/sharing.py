@@ -11,11 +11,11 @@ from scipy.linalg import helmert
 from torch import Tensor, nn
 
 from khichdi.data.examples import Examples
-from khichdi.devices import mixed_precision
 from khichdi.neural.network import Network
 from khichdi.neural.packed import Encoded, PackedBatch, sent_to
 from khichdi.neural.training.losses import TaskLosses
 from khichdi.neural.training.parallel import in_shares
+from khichdi.runtime.devices import mixed_precision
 from khichdi.settings import Settings
 
 _LEAST_BFLOAT16_DIM = 256  # below it, converting costs more than the products save

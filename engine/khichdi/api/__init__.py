@@ -1,0 +1,1 @@
+"""The public estimators and functions. They check their arguments, and call `fit` and `model`."""

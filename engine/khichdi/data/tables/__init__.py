@@ -1,6 +1,0 @@
-"""The one table reader and writer. Cells stay exactly as they were written."""
-
-from khichdi.data.tables.reading import open_table, read_columns
-from khichdi.data.tables.table import Row, Table, fold_name, spell
-
-__all__ = ["Row", "Table", "fold_name", "open_table", "read_columns", "spell"]
