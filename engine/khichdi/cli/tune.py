@@ -97,12 +97,13 @@ def tune(
 
 def _check_is_from_search(folder: Path) -> None:
     """The user did not name this folder, so only a model that the search itself left there may be replaced."""
-    from khichdi.storage.folder import SEARCH, saved_description
+    from khichdi.model.opening import open_classifier
+    from khichdi.storage.folder import SEARCH, is_model_folder
     from khichdi.storage.progress import read_progress
 
-    description = saved_description(folder)
-    saved_settings = description.get("training", {}).get("settings") or {}
+    if not is_model_folder(folder):
+        return
+    saved_settings = open_classifier(folder).origin.parameters.get("settings") or {}
     stages = read_progress(folder / SEARCH).get("trials", {}).values()
-    is_from_search = any(trial["settings"].items() <= saved_settings.items() for trials in stages for trial in trials)
-    if description and not is_from_search:
+    if not any(trial["settings"].items() <= saved_settings.items() for trials in stages for trial in trials):
         raise InputError(f"./{folder} holds a model that `tune` did not make: give --out the folder to save in")
