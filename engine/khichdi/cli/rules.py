@@ -158,4 +158,7 @@ def _answers(classifier: "Model", texts: Sequence[str]) -> list[list[object]]:
 
 
 def _cut(text: str) -> str:
+    from khichdi.text.mojibake import as_written
+
+    text = as_written(text)
     return text if len(text) <= _LONGEST_SHOWN else text[: _LONGEST_SHOWN - 1] + "…"
