@@ -12,9 +12,9 @@ from sklearn.preprocessing import MultiLabelBinarizer
 import khichdi
 from benchmarks.harness.results import Table, publish
 from benchmarks.harness.sets import load_set
-from khichdi.data.labels.spelling import NONE
 from khichdi.data.public import splits
 from khichdi.data.public.catalogue import require_data
+from khichdi.data.tasks import NONE
 from khichdi.runtime.console import note
 from khichdi.settings import Preset
 from recipes.common.svm import Rows, train_svm

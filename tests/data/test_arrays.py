@@ -4,7 +4,6 @@ import pytest
 
 import khichdi
 from khichdi.data.arrays import examples_of
-from khichdi.data.label_sets import label_tasks
 from khichdi.data.tasks import NO_LABEL, Task
 
 
@@ -23,7 +22,7 @@ def test_labels_match_in_any_spelling_or_type(known, given, targets):
 
 
 def test_sets_of_labels_match_too():
-    rows = examples_of(["a", "b", "c"], [[1, "Rude"], [], None], label_tasks("tags", ["1", "2", "rude"]))
+    rows = examples_of(["a", "b", "c"], [[1, "Rude"], [], None], [Task("tags", ["1", "2", "rude"], is_multi=True)])
     assert rows.targets.tolist() == [[1, 0, 1], [0, 0, 0], [NO_LABEL] * 3]
 
 

@@ -48,13 +48,13 @@ def as_json(*cells):
 )
 def test_every_way_to_write_a_set_gives_the_same_rows(files, read):
     rows = read(files, multi_label=True)
-    assert [task.name for task in rows.tasks] == ["label:a", "label:b"]
+    assert [head.name for head in rows.heads] == ["label:a", "label:b"]
     assert rows.targets.tolist() == [[1, 1], [1, 1], [1, 0], [0, 0], [NO_LABEL, NO_LABEL]]
 
 
 def test_a_hash_or_brackets_may_be_part_of_a_label(read):
     rows = read({"a.csv": as_csv("#a,#b", "C#", "(x) or (y)")}, multi_label=True)
-    assert [task.labels[1] for task in rows.tasks] == ["#a", "#b", "(x) or (y)", "C#"]
+    assert rows.tasks[0].labels == ["#a", "#b", "(x) or (y)", "C#"]
 
 
 @pytest.mark.parametrize(
@@ -97,13 +97,13 @@ def test_a_column_with_one_label_a_row_stays_plain(read):
     records = [{"tags": ["a", "b"], "aim": ["none"]}, {"tags": [], "aim": []}, {"tags": ["a"], "aim": ["group"]}]
     content = "".join(json.dumps(each | {"text": "some words"}) + "\n" for each in records)
     rows = read({"a.jsonl": content}, labels=["tags", "aim"], multi_label=True)
-    assert rows.tasks[2].labels == ["group", "none"]
+    assert rows.heads[2].labels == ["group", "none"]
     assert rows.targets.tolist() == [[1, 1, 1], [0, 0, NO_LABEL], [1, 0, 0]]
 
 
 def test_the_limit_is_on_labels_and_not_on_their_combinations(read):
     sets = [",".join(f"l{bit}" for bit in range(10) if number >> bit & 1) for number in range(1, 700)]
-    assert len(read({"a.csv": as_csv(*sets)}, multi_label=True).tasks) == 10
+    assert len(read({"a.csv": as_csv(*sets)}, multi_label=True).heads) == 10
     with pytest.raises(InputError, match="the limit is 100"):
         read({"a.csv": as_csv(*(f"l{at}" for at in range(101)))}, multi_label=True)
     with pytest.raises(InputError, match="other than none"):

@@ -19,7 +19,7 @@ def test_a_class_is_given_just_when_it_reaches_its_cut_off_and_every_surprise_ha
     stage = Calibrated(None, [Readout(Calibration.plain(classes, slice(0, classes)), decision)])
     model = Model([task], stage, thresholds={0: threshold} if threshold else {})
     answers = threshold.apply(probabilities, decision) if threshold else decision(probabilities)
-    found = cut_offs(model, model.groups[0], [""] * 50, probabilities)
+    found = cut_offs(model, model.tasks[0], [""] * 50, probabilities)
     for own, answer, cuts in zip(probabilities, answers, found, strict=True):
         by_class = {int(each["label"]): each["probability"] for each in cuts}
         assert all((own[at] >= cut) == (at == answer) for at, cut in by_class.items())

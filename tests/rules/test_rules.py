@@ -122,7 +122,7 @@ def test_a_sound_that_would_match_everyday_words_is_named(model, comments):
 def test_skipping_the_flagged_texts_changes_no_answer(name, fixtures):
     model = khichdi.load(fixtures / name)
     task, texts = model.model_.tasks[0], ["idiot b4kwas", "mast film", "", "படம் mast"] * 4
-    first, second = (model.flag(word, task.labels[at], task=task.group).model_ for at, word in enumerate(["zz", "yy"]))
+    first, second = (model.flag(word, task.labels[at], task=task.name).model_ for at, word in enumerate(["zz", "yy"]))
     plain = model.remove_rules(["zz", "yy"]).model_
     mixed = [text + tail for text in texts for tail in ("", " zz", " yy zz")]
     for at, (own, expected) in enumerate(zip(second.predict(mixed), plain.predict(mixed), strict=True)):

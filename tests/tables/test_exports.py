@@ -15,7 +15,6 @@ from khichdi.data.labels.spelling import LabelMap
 from khichdi.data.merging import scoring_rows, training_rows
 from khichdi.data.sources import sources_of
 from khichdi.data.tagged.files import Columns, read_tagged
-from khichdi.data.tasks import groups_of
 from khichdi.settings import Layout
 from khichdi.tables import open_table
 from khichdi.tables.writing import write_table
@@ -45,7 +44,7 @@ def training(*paths, **options):
 
 
 def answers_of(examples):
-    return groups_of(examples.tasks)[0].answers(examples.targets)
+    return examples.tasks[0].answers(examples.targets)
 
 
 def cells_of(path):

@@ -17,12 +17,12 @@ from khichdi.api.tagger import Tagger, seed_of
 from khichdi.data.arrays import also_as_x_and_y, check_labels_are_known, examples_of, is_keyed, texts_of
 from khichdi.data.batches import read_once
 from khichdi.data.classes import find_class
-from khichdi.data.tasks import NO_LABEL, Group
+from khichdi.data.tasks import NO_LABEL, Task, with_spans
 from khichdi.errors import InputError
 from khichdi.model.base_rates import with_base_rate
 from khichdi.model.folders import open_classifier, open_tagger
 from khichdi.model.model import Model
-from khichdi.model.predictions import labels_of, marks_of, reasons_by_label, side_by_side
+from khichdi.model.predictions import first_marks, labels_as_given, reasons_by_label, side_by_side
 from khichdi.model.reasons import MOST_REASONS, explain
 from khichdi.model.reviews import reviews
 from khichdi.runtime.packages import naming_missing_packages
@@ -185,7 +185,7 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
         keyed = source.origin.is_keyed if source and not examples.has_labels else is_keyed(labels)
         self.model_ = replace(model, origin=replace(model.origin, is_keyed=keyed))
         scores = {card.task: card.confusion.score(self.metric) for card in scorecards}
-        self.held_out_score_ = self._by_task([scores.get(task.name, np.nan) for task in self.model_.groups])
+        self.held_out_score_ = self._by_task([scores.get(task.name, np.nan) for task in self.model_.tasks])
         for message in (each for card in scorecards for each in grave_warnings(card)):
             warnings.warn(message, stacklevel=4)
         return self
@@ -194,15 +194,15 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
     def classes_(self) -> Any:
         """The labels, in the order of `predict_proba`'s columns."""
         check_is_fitted(self)
-        return self._by_task([np.array(group.labels) for group in self.model_.groups])
+        return self._by_task([np.array(task.labels) for task in self.model_.tasks])
 
     def predict(self, texts: Any) -> Any:
-        return self._by_task([labels_of(group, classes) for group, classes, _ in self._predictions(texts)])
+        return self._by_task([labels_as_given(task, classes) for task, classes, _ in self._predictions(texts)])
 
     def predict_proba(self, texts: Any) -> Any:
         """(texts, classes), calibrated. With several labels a row, each has its own, and they need not sum to 1."""
         found = self._predictions(texts)
-        return self._by_task([own if group.is_multi else own / own.sum(1, keepdims=True) for group, _, own in found])
+        return self._by_task([rows if task.is_multi else rows / rows.sum(1, keepdims=True) for task, _, rows in found])
 
     def explain(self, texts: Any, most: int = MOST_REASONS) -> Any:
         """For each text, the `most` words that drove its label: each place with `word`, `start`, `end`, `weight`.
@@ -213,8 +213,8 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
         words = explain(self.model_, texts, most)
         return self._by_task(
             [
-                reasons_by_label(group, own, words) if group.is_multi else words[group.at.start]
-                for group, own, _ in found
+                reasons_by_label(task, classes, words[span]) if task.is_multi else words[span.start]
+                for (task, span), (_, classes, _) in zip(with_spans(self.model_.tasks), found, strict=True)
             ]
         )
 
@@ -226,7 +226,7 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         texts = read_once(texts_of(texts))
         marks = reviews(self.model_, texts, self.model_.predict(texts))
-        return self._by_task([marks_of(group, marks) for group in self.model_.groups])
+        return self._by_task([first_marks(marks[span]) for _, span in with_spans(self.model_.tasks)])
 
     def set_threshold(
         self,
@@ -272,9 +272,9 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
         check_labels_are_known(examples, self.model_.tasks)
         weights = np.ones(len(examples.texts)) if sample_weight is None else np.asarray(sample_weight)
         accuracies = [
-            np.average((classes == examples.targets[:, group.at]).all(1), weights=weights * has_label)
-            for group, classes, _ in self._predictions(examples.texts)
-            if (has_label := examples.targets[:, group.at.start] != NO_LABEL).any()
+            np.average((classes == examples.targets_of(task)).all(1), weights=weights * has_label)
+            for task, classes, _ in self._predictions(examples.texts)
+            if (has_label := examples.targets_of(task)[:, 0] != NO_LABEL).any()
         ]
         return float(np.mean(accuracies))
 
@@ -303,14 +303,14 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
         tags.classifier_tags.multi_label = True
         return tags
 
-    def _predictions(self, texts: Any) -> list[tuple[Group, NDArray, NDArray]]:
+    def _predictions(self, texts: Any) -> list[tuple[Task, NDArray, NDArray]]:
         if not hasattr(self, "model_"):  # the check alone takes as long as scoring ten comments
             check_is_fitted(self)
         predictions = self.model_.predict(texts_of(texts))
-        return [(group, *side_by_side(group, predictions)) for group in self.model_.groups]
+        return [(task, *side_by_side(task, predictions[span])) for task, span in with_spans(self.model_.tasks)]
 
     def _by_task(self, results: Sequence[Any]) -> Any:
-        names = [group.name for group in self.model_.groups]
+        names = [task.name for task in self.model_.tasks]
         return dict(zip(names, results, strict=True)) if self.model_.origin.is_keyed else results[0]
 
 

@@ -94,7 +94,7 @@ def _name(system: Any) -> str:
 
 def _labelled(texts: Any, labels: Any, models: Sequence[Model | None]) -> tuple[Examples, ByTask]:
     """A row's line is its position, from 0."""
-    truth = answers_in(labels, [group for model in models if model for group in model.groups])
+    truth = answers_in(labels, [task for model in models if model for task in model.tasks])
     if not (truth := {task: own for task, own in truth.items() if any(each is not None for each in own.rows)}):
         raise InputError("no row has a label")
     strings = [""] * len(next(iter(truth.values())).rows) if texts is None else texts_of(texts)

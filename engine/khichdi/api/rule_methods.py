@@ -24,7 +24,7 @@ class RulesMixin:
     def rules_(self) -> list[Listed]:
         """Each with `action`, `phrase`, `task`, `label` and `across_scripts`."""
         check_is_fitted(self)
-        return [rule.listed(self.model_.tasks) for rule in self.model_.rules]
+        return [rule.listed(self.model_.heads) for rule in self.model_.rules]
 
     def flag(self, phrases: Any, label: Any, *, task: str | None = None, across_scripts: bool = False) -> Self:
         """A text that holds one of these gets `label`, with probability 1."""
@@ -51,7 +51,7 @@ class RulesMixin:
         before = self.model_
         self.model_, messages = getattr(rules, how)(before, *arguments, **options)
         gone = set(before.rules) - set(self.model_.rules)
-        self._removed_rules |= {rule.listed(before.tasks) for rule in gone}
+        self._removed_rules |= {rule.listed(before.heads) for rule in gone}
         for message in messages:
             warnings.warn(message, stacklevel=3)
         return self

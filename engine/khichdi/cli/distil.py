@@ -73,14 +73,14 @@ def distil(
     texts = [each for each in texts if each not in barred]
     taught, agreement, count = distil(classifier, texts, student, seed=seed, device=device)
 
-    plain = classifier.without_thresholds(range(len(classifier.tasks)))  # as the student is
+    plain = classifier.without_thresholds(range(len(classifier.heads)))  # as the student is
 
     def show(page: "Page") -> None:
         page.verdict(judge_student(min(agreement), *cards), "the student")
         page.paragraph(f"The student ({student}) learned the teacher's answers on {count:,} texts, with seed {seed}.")
         if classifier.thresholds:
             page.warning("The teacher's threshold does not carry over: set the student's with `khichdi threshold`")
-        shares = ([task.name, f"{share:.3f}"] for task, share in zip(classifier.tasks, agreement, strict=True))
+        shares = ([head.name, f"{share:.3f}"] for head, share in zip(classifier.heads, agreement, strict=True))
         page.table(["task", "agreement with the teacher on held-out texts"], shares)
         if scored:
             scores = (

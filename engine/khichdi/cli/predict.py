@@ -129,7 +129,7 @@ class _Added:
         from khichdi.tables import spell
 
         types: dict[str, str | None] = {}
-        for task in self.classifier.groups:
+        for task in self.classifier.tasks:
             types |= {f"{task.name}_pred": None, f"{task.name}_prob": "double"}
             types |= {f"{task.name}_prob_{spell(label)}": "double" for label in task.labels if self.all_probs}
             types |= dict.fromkeys([f"{task.name}_review"] * self.review + [f"{task.name}_reasons"] * self.reasons)
@@ -157,7 +157,7 @@ def _score(
     from khichdi.text.words import Batch
 
     classifier, rows_done = added.classifier, 0
-    tasks = [task.name for task in classifier.groups]
+    tasks = [task.name for task in classifier.tasks]
     names = ["text", source.text, classifier.origin.text_column, *tasks]
     as_written = replace(source.layout, raw_cells=True)  # as the rows are given back
     with (

@@ -124,7 +124,7 @@ def _list(classifier: "Model", *, raw_cells: bool) -> None:
     from khichdi.tables.writing import write_table
 
     if classifier.rules:
-        rows = [list(rule.listed(classifier.tasks)) for rule in classifier.rules]
+        rows = [list(rule.listed(classifier.heads)) for rule in classifier.rules]
         write_table(STANDARD_STREAM, list(Listed._fields), [rows], [], line_end="\n", raw_cells=raw_cells)
     else:
         note("The model has no rules: add one with --flag WORD --as CLASS, or --ignore WORD")
@@ -134,9 +134,9 @@ def _preview(before: "Model", after: "Model", rows: "Examples", most: int) -> No
     from khichdi.tables import spell
 
     changes = [
-        (row, group.name, spell(old), spell(new))
-        for group, olds, news in zip(
-            before.groups, *(_answers(each, rows.texts) for each in (before, after)), strict=True
+        (row, task.name, spell(old), spell(new))
+        for task, olds, news in zip(
+            before.tasks, *(_answers(each, rows.texts) for each in (before, after)), strict=True
         )
         for row, (old, new) in enumerate(zip(olds, news, strict=True))
         if old != new

@@ -44,7 +44,7 @@ def threshold(
     layout: Layout,
 ) -> None:
     """Give a class a wanted precision or recall. The threshold is saved with the model."""
-    from khichdi.data.classes import find_class, find_tasks
+    from khichdi.data.classes import find_class, find_heads
     from khichdi.evaluation.systems import scorecards
     from khichdi.fit.thresholds import Target, held_out_rows, set_threshold
     from khichdi.reports.report import Report, amend_report
@@ -61,12 +61,12 @@ def threshold(
     if remove:
         if any(each is not None for each in (file, wanted_class, precision, recall, report)):
             raise InputError("--remove takes only the model, and perhaps --task")
-        _remove(place, find_tasks(classifier.tasks, task))
+        _remove(place, find_heads(classifier.tasks, task))
         return
     if not file or wanted_class is None:
         raise InputError("give --class, and a file of labelled rows that the model was not trained on")
     at, number = find_class(classifier.tasks, task, wanted_class)
-    own, earlier = classifier.tasks[at], classifier.thresholds.get(at)
+    head, earlier = classifier.heads[at], classifier.thresholds.get(at)
     target = Target.of(precision, recall, review_share)
     labelled = read_labelled([file], "dev", layout, text, label, renames, classifier)
     examples = held_out_rows(classifier, labelled, at)
@@ -79,20 +79,20 @@ def threshold(
     classifier, choice = set_threshold(classifier, examples, at, number, target)
     models["after"] = classifier
     cards = {
-        title: next(card for card in scorecards(each, examples, source) if card.task == own.group)
+        title: next(card for card in scorecards(each, examples, source) if card.task == head.task)
         for title, each in models.items()
     }
     place.save(classifier)
     if earlier and earlier.label != number:
-        note(f"A task has one threshold, so this replaces that for {own.labels[earlier.label]}")
+        note(f"A task has one threshold, so this replaces that for {head.labels[earlier.label]}")
 
     promise = f"{target.measure} is at least {target.wanted:g}"
-    change = ThresholdChange(spell(own.labels[number]), promise, choice.warning, cards)
-    title = f"{own.group}: the threshold for {change.label}, from {file.name}"
+    change = ThresholdChange(spell(head.labels[number]), promise, choice.warning, cards)
+    title = f"{head.task}: the threshold for {change.label}, from {file.name}"
     show = partial(_show, change=change, choice=choice, is_checked=bool(classifier.origin.rows))
     amendment = Report(title)
     show(amendment)
-    amend_report(place.folder, f"threshold {own.name}", amendment)
+    amend_report(place.folder, f"threshold {head.name}", amendment)
     if report:
         page = Report(title, name_model(place.folder, classifier))
         show(page)
@@ -107,7 +107,7 @@ def threshold(
 def _remove(place: Change, tasks: list[int]) -> None:
     from khichdi.reports.report import amend_report
 
-    names = [place.model.tasks[at].name for at in tasks if at in place.model.thresholds]
+    names = [place.model.heads[at].name for at in tasks if at in place.model.thresholds]
     if names or not place.is_in_place:
         place.save(place.model.without_thresholds(tasks))
     for name in names:

@@ -1,6 +1,7 @@
 """From format 2 of the model folder, which had a key for each feature of a classifier, to a chain of stages."""
 
 from hashlib import blake2b
+from itertools import groupby
 from typing import Any
 
 from khichdi.compat.text_rules import FIRST_WORD_RULES
@@ -16,7 +17,7 @@ def from_version_2(description: dict[str, Any]) -> dict[str, Any]:
 
 
 def _classifier(old: dict[str, Any]) -> dict[str, Any]:
-    new = dict(old)
+    new: dict[str, Any] = old | {"tasks": _tasks(old["tasks"])}
     new["origin"] = {"parameters": new.pop("training")} | {key: new.pop(key) for key in _ORIGIN if key in old}
     anywhere, usual_windows = new.pop("anywhere", {}), new.pop("usual_windows", None)
     if anywhere:
@@ -36,6 +37,21 @@ def _classifier(old: dict[str, Any]) -> dict[str, Any]:
     if "transfer" in old["scorers"]:
         new["scorers"] = old["scorers"] | {"transfer": _transfer(old["scorers"]["transfer"])}
     return new
+
+
+def _tasks(heads: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Each label of a multi-label task was stored as a task, with two classes, that was `part_of` it."""
+    tasks = []
+    for name, run in groupby(heads, key=lambda head: head.get("part_of")):
+        parts = list(run)
+        if name is None:
+            tasks += parts
+        else:
+            labels = [part["labels"][1] for part in parts]
+            task = parts[0] | {"name": name, "labels": labels, "is_multi": True}
+            del task["part_of"]
+            tasks.append(task)
+    return tasks
 
 
 def _transfer(scorer: dict[str, Any]) -> dict[str, Any]:

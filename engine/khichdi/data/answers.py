@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from khichdi.data.examples import key_of
 from khichdi.data.label_sets import members_of
-from khichdi.data.tasks import NO_LABEL, SetTask, Task, groups_of
+from khichdi.data.tasks import NO_LABEL, SetTask, Task, with_spans
 from khichdi.errors import InputError, list_some
 from khichdi.tables import fold_name, spell
 
@@ -30,19 +30,19 @@ ByTask = Mapping[str, Answers]
 
 
 def answers_of(tasks: Sequence[Task], classes: NDArray) -> dict[str, Answers]:
-    """From class numbers, (rows, tasks). A task with no answer at all is left out."""
+    """From class numbers, (rows, heads). A task with no answer at all is left out."""
     found = {}
-    for group in groups_of(tasks):
-        own, holds_sets = classes[:, group.at], isinstance(group.tasks[0], SetTask)
+    for task, span in with_spans(tasks):
+        own, holds_sets = classes[:, span], isinstance(task, SetTask)
         if not (is_given := own[:, 0] != NO_LABEL).any():
             continue
-        if group.is_multi:
-            sets = [list(map(spell, each)) for each in group.sets(own)]
+        if task.is_multi:
+            sets = [list(map(spell, each)) for each in task.labels_of(own)]
         else:
-            by_class = [members_of(label) if holds_sets else [spell(label)] for label in group.labels]
+            by_class = [members_of(label) if holds_sets else [spell(label)] for label in task.labels]
             sets = [by_class[at] for at in own[:, 0].clip(0).tolist()]
         rows = [each if given else None for each, given in zip(sets, is_given.tolist(), strict=True)]
-        found[group.name] = Answers(rows, group.is_multi or holds_sets)
+        found[task.name] = Answers(rows, task.is_multi or holds_sets)
     return found
 
 

@@ -11,9 +11,9 @@ import numpy as np
 
 from khichdi.data.answers import Answers
 from khichdi.data.examples import MOST_CHARACTERS, MOST_CLASSES, MOST_ROWS, NO_LABEL, Examples, Task, key_of
-from khichdi.data.label_sets import Part, indicators, joined, label_tasks
-from khichdi.data.labels.spelling import NONE, check_not_continuous
-from khichdi.data.tasks import Group, groups_of
+from khichdi.data.label_sets import Part, indicators, joined, multi_label_task
+from khichdi.data.labels.spelling import check_not_continuous
+from khichdi.data.tasks import NONE, heads_of
 from khichdi.data.weights import weights_of
 from khichdi.errors import InputError, list_some
 from khichdi.tables.table import LONGEST_TEXT, fold_name, spell
@@ -68,7 +68,7 @@ def examples_of(
 
     Rows of weight 0 are dropped.
     """
-    strings, known = repaired_all(texts_of(texts)), {group.name: group for group in groups_of(like)}
+    strings, known = repaired_all(texts_of(texts)), {task.name: task for task in like}
     if len(strings) > MOST_ROWS or sum(map(len, strings)) > MOST_CHARACTERS:
         raise InputError(f"the texts are over the limit of {MOST_ROWS:,} rows or {MOST_CHARACTERS:,} characters")
     if is_keyed(labels):
@@ -97,14 +97,14 @@ def check_labels_are_known(rows: Examples, tasks: Sequence[Task]) -> None:
     """A score on rows that have none of a model's labels would be zero, and say nothing of the model."""
     if not rows.has_labels:
         raise InputError("no row has a label")
-    for at, task in enumerate(tasks):
+    for at, task in enumerate(heads_of(tasks)):
         counts = rows.counts(at)
         if counts.any() and not counts[: len(task.labels)].any():
             known = list_some(list(map(repr, task.labels)))
             raise InputError(f"no label of {task.name} is among the model's {known}: are they spelled alike?")
 
 
-def answers_in(labels: Any, like: Sequence[Group] = ()) -> dict[str, Answers]:
+def answers_in(labels: Any, like: Sequence[Task] = ()) -> dict[str, Answers]:
     """By task. An indicator matrix has the labels of a task in `like` that is as wide, or else its columns' numbers."""
     columns = {name: labels[name] for name in getattr(labels, "columns", labels)} if is_keyed(labels) else {}
     found = {}
@@ -152,7 +152,7 @@ def _is_matrix(cells: Sequence[Any]) -> bool:
     return all(isinstance(value, Real | np.bool_) and value in (0, 1) for cell in cells for value in cell)
 
 
-def _classes(cells: Sequence[Any], name: str, known: Group | None) -> Part:
+def _classes(cells: Sequence[Any], name: str, known: Task | None) -> Part:
     values, own = list(map(_as_label, cells)), known.labels if known else []
     if own:
         values = list(map(_matches(set(values) - {None}, own).get, values))
@@ -160,18 +160,18 @@ def _classes(cells: Sequence[Any], name: str, known: Group | None) -> Part:
         check_not_continuous(name, set(values) - {None}, len(values))
     labels = own + _in_order(set(values) - {None, *own}, name)
     numbers = {label: at for at, label in enumerate(labels)}
-    return [Task(name, labels)], np.array([numbers.get(value, NO_LABEL) for value in values], np.int64)[:, None]
+    return Task(name, labels), np.array([numbers.get(value, NO_LABEL) for value in values], np.int64)[:, None]
 
 
-def _matrix(cells: Sequence[Any], name: str, known: Group | None) -> Part:
+def _matrix(cells: Sequence[Any], name: str, known: Task | None) -> Part:
     targets = np.array(cells, np.int64)
-    tasks = known.tasks if known else label_tasks(name, range(targets.shape[1]), in_matrix=True)
-    if targets.shape[1] != len(tasks):
-        raise InputError(f"the matrix has {targets.shape[1]} columns, and {name} has {len(tasks)} labels")
-    return tasks, targets
+    task = known or multi_label_task(name, range(targets.shape[1]), in_matrix=True)
+    if targets.shape[1] != len(task.labels):
+        raise InputError(f"the matrix has {targets.shape[1]} columns, and {name} has {len(task.labels)} labels")
+    return task, targets
 
 
-def _sets(cells: Sequence[Any], name: str, known: Group | None) -> Part:
+def _sets(cells: Sequence[Any], name: str, known: Task | None) -> Part:
     sets = [None if _is_missing(cell) else _as_set(cell, name) for cell in cells]
     if known:
         matches = _matches(set().union(*filter(None, sets)), known.labels)
@@ -179,7 +179,7 @@ def _sets(cells: Sequence[Any], name: str, known: Group | None) -> Part:
     found = _in_order(set().union(*filter(None, sets)), name)
     if known and found and set(found).isdisjoint(known.labels):
         raise InputError(f"no row has a label of {name} that the model knows: it has {list_some(known.labels)}")
-    return known.tasks if known else label_tasks(name, found), indicators(sets, known.labels if known else found)
+    return known or multi_label_task(name, found), indicators(sets, known.labels if known else found)
 
 
 def _as_set(cell: Any, task: str) -> set[Any]:

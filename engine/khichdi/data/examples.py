@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,7 +20,7 @@ from khichdi.data.labels.spelling import (
     labels_in,
     spellings_by_class,
 )
-from khichdi.data.tasks import MOST_CLASSES, MOST_ROWS, NO_LABEL, SetTask, Task
+from khichdi.data.tasks import MOST_CLASSES, MOST_ROWS, NO_LABEL, SetTask, Task, TaskHead, heads_of, span_of
 from khichdi.data.texts import texts_in
 from khichdi.data.weights import weight_of
 from khichdi.errors import InputError, list_some
@@ -34,7 +35,7 @@ LabelColumns = Sequence[str] | Mapping[str, str]  # the columns, or each task's 
 class Examples:
     texts: list[str]
     tasks: list[Task]
-    targets: NDArray[np.int64]  # (texts, tasks): a place in the task's labels, or NO_LABEL
+    targets: NDArray[np.int64]  # (texts, heads): the number of a class, or NO_LABEL
     text_column: str = "text"
     lines: Sequence[int] = ()  # where each text stands in its file
     notes: list[str] = field(default_factory=list)
@@ -44,6 +45,10 @@ class Examples:
     grouped_by: Sequence[str] = ()  # the columns that gave the groups, if nobody asked for them
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the file's other cells that were asked for
     header: Sequence[str] = ()  # all the file's columns, for messages
+
+    @cached_property
+    def heads(self) -> list[TaskHead]:
+        return heads_of(self.tasks)
 
     @property
     def has_labels(self) -> bool:
@@ -58,14 +63,18 @@ class Examples:
         weights = None if self.weights is None else self.weights[rows]
         return replace(self, **each_row, targets=self.targets[rows], notes=[], weights=weights, columns=kept)
 
-    def columns_of(self, task: int) -> slice:
-        """Where a task's classes stand among those of all tasks."""
-        start = sum(len(each.labels) for each in self.tasks[:task])
-        return slice(start, start + len(self.tasks[task].labels))
+    def targets_of(self, task: Task) -> NDArray[np.int64]:
+        """(texts, the task's heads)"""
+        return self.targets[:, span_of(self.tasks, task.name)]
 
-    def counts(self, task: int) -> NDArray[np.int64]:
-        targets = self.targets[:, task]
-        return np.bincount(targets[targets != NO_LABEL], minlength=len(self.tasks[task].labels))
+    def columns_of(self, head: int) -> slice:
+        """Where a head's classes stand among those of all heads."""
+        start = sum(len(earlier.labels) for earlier in self.heads[:head])
+        return slice(start, start + len(self.heads[head].labels))
+
+    def counts(self, head: int) -> NDArray[np.int64]:
+        targets = self.targets[:, head]
+        return np.bincount(targets[targets != NO_LABEL], minlength=len(self.heads[head].labels))
 
 
 def read_examples(

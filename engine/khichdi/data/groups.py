@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.data.folds import FOLDS, connected, same_text_groups
-from khichdi.data.tasks import NO_LABEL, Task
+from khichdi.data.tasks import NO_LABEL, Task, heads_of
 from khichdi.errors import list_some
 
 _THREAD = r"thread|conversation|conv|convo|dialog|dialogue|discussion|chat|video|post|submission|article"
@@ -107,16 +107,16 @@ def _rows_to_free(
     """The rows that must be split as if they had no group, and the causes."""
     is_free, causes = np.zeros(len(numbers), bool), []
     is_labelled = (targets != NO_LABEL).any(1)
-    for task, classes in zip(tasks, targets.T, strict=True):
+    for head, classes in zip(heads_of(tasks), targets.T, strict=True):
         has_task = classes != NO_LABEL
         # A backbone holds out a tenth of the rows, and needs every task there.
         least_groups = FOLDS if has_task[is_labelled].all() else 2 * FOLDS
         if 0 < len(np.unique(numbers[has_task])) < least_groups:
             is_free |= has_task
-            causes.append(f"too few groups have labels for {task.group}")
+            causes.append(f"too few groups have labels for {head.task}")
             continue
         confined = []
-        for at, label in enumerate(task.labels):
+        for at, label in enumerate(head.labels):
             sizes = np.bincount(numbers[classes == at], minlength=1)
             if sizes.sum() >= FOLDS and sizes.max() > _MOST_IN_ONE_GROUP * sizes.sum():
                 is_free |= (classes == at) & (numbers == sizes.argmax())

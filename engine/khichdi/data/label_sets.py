@@ -8,16 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.data.examples import Examples, key_of
-from khichdi.data.labels.spelling import NONE, UNTICKED, label_key, parted, spellings_by_class
-from khichdi.data.tasks import MOST_LABELS, NO_LABEL, PRESENT, Group, LabelTask, SetTask, Task, groups_of
+from khichdi.data.labels.spelling import UNTICKED, label_key, parted, spellings_by_class
+from khichdi.data.tasks import MOST_LABELS, NO_LABEL, NONE, SetTask, Task
 from khichdi.errors import InputError, list_some
 from khichdi.tables import spell
 
 _YES_OR_NO = {"0", "1", "true", "false", "yes", "no"}
-Part = tuple[list[Task], NDArray[np.int64]]  # one column's tasks, and their targets: (rows, tasks)
+Part = tuple[Task, NDArray[np.int64]]  # with its targets: (rows, its heads)
 
 
-def label_tasks(name: str, labels: Sequence[Any], in_matrix: bool = False) -> list[Task]:
+def multi_label_task(name: str, labels: Sequence[Any], in_matrix: bool = False) -> Task:
     if not labels:
         raise InputError(f"no row of {name} has a label other than {NONE}, so there is nothing to learn")
     if len(labels) > MOST_LABELS:
@@ -25,7 +25,7 @@ def label_tasks(name: str, labels: Sequence[Any], in_matrix: bool = False) -> li
             f"{name} has {len(labels):,} different labels; with several a row the limit is {MOST_LABELS}: "
             "merge some with --map, or see --no-multi-label"
         )
-    return [LabelTask.of(name, label, in_matrix) for label in labels]
+    return Task(name, list(labels), is_multi=True, in_matrix=in_matrix)
 
 
 def indicators(sets: Sequence[Collection[Any] | None], labels: Sequence[Any]) -> NDArray[np.int64]:
@@ -36,13 +36,13 @@ def indicators(sets: Sequence[Collection[Any] | None], labels: Sequence[Any]) ->
 
 def joined(examples: Examples, parts: Sequence[Part]) -> Examples:
     """With these columns' tasks in place of their own."""
-    tasks = [task for own, _ in parts for task in own]
+    tasks = [task for task, _ in parts]
     return replace(examples, tasks=tasks, targets=np.hstack([targets for _, targets in parts]))
 
 
 def columns_for(tasks: Sequence[Task]) -> list[Task]:
     """What to look for in a file for a model's tasks: one column holds all the labels of a multi-label task."""
-    return [SetTask(each.name, [*each.labels, NONE]) if each.is_multi else each.tasks[0] for each in groups_of(tasks)]
+    return [SetTask(each.name, [*each.labels, NONE]) if each.is_multi else each for each in tasks]
 
 
 def split_sets(examples: Examples, *, was_asked: bool = True) -> Examples:
@@ -71,8 +71,8 @@ def split_sets(examples: Examples, *, was_asked: bool = True) -> Examples:
         if task.name in names and task.labels:
             counts = zip(task.labels, examples.counts(at).tolist(), strict=True)
             spellings = spellings_by_class(label for each, count in counts for label in members_of(each) * count)
-            tasks = label_tasks(task.name, sorted(forms[0] for forms in spellings.values()))
-            parts.append(_ticked(examples, at, groups_of(tasks)[0]))
+            with_labels = multi_label_task(task.name, sorted(forms[0] for forms in spellings.values()))
+            parts.append(_ticked(examples, at, with_labels))
             notes += _labels_that_a_source_lacks(examples.sources, *parts[-1])
         else:
             parts.append(_plain(task, examples.targets[:, at]))
@@ -84,9 +84,9 @@ def split_sets(examples: Examples, *, was_asked: bool = True) -> Examples:
 def split_like(examples: Examples, tasks: Sequence[Task]) -> Examples:
     """Rows that were read by `columns_for(tasks)`, with a target for each of those tasks."""
     parts, notes = [], list(examples.notes)
-    for at, (task, group) in enumerate(zip(examples.tasks, groups_of(tasks), strict=True)):
+    for at, (task, group) in enumerate(zip(examples.tasks, tasks, strict=True)):
         if not group.is_multi:
-            parts.append(([task], examples.targets[:, [at]]))
+            parts.append((task, examples.targets[:, [at]]))
             continue
         parts.append(_ticked(examples, at, group))
         known, written = set(map(key_of, group.labels)), np.flatnonzero(examples.counts(at))
@@ -108,12 +108,12 @@ def signs_of_sets(examples: Examples) -> Iterator[str]:
         yield f"{example!r} is one class of {task.name}: if it is several labels, give --multi-label"
 
 
-def _labels_that_a_source_lacks(sources: Sequence[str], tasks: list[Task], targets: NDArray) -> Iterator[str]:
+def _labels_that_a_source_lacks(sources: Sequence[str], task: Task, targets: NDArray) -> Iterator[str]:
     """Its annotators may never have been asked about them, or may have called them something else."""
     names = np.array(sources, object)
     for source in dict.fromkeys(sources):
         highest = targets[names == source].max(0)  # NO_LABEL, if the source lacks the whole task
-        if lacking := [repr(task.labels[PRESENT]) for task, most in zip(tasks, highest, strict=True) if most == 0]:
+        if lacking := [repr(label) for label, most in zip(task.labels, highest, strict=True) if most == 0]:
             yield f"{source} never has {list_some(lacking)}, so all its rows teach a no for that: see --map"
 
 
@@ -125,14 +125,14 @@ def members_of(written: Any) -> list[str]:
     return [label for label in parted([spell(written)]) if label_key(label) not in (NONE, UNTICKED)]
 
 
-def _ticked(examples: Examples, task: int, group: Group) -> Part:
+def _ticked(examples: Examples, task: int, group: Task) -> Part:
     sets = [set(map(label_key, members_of(each))) for each in examples.tasks[task].labels]
     by_class, targets = indicators([*sets, None], list(map(key_of, group.labels))), examples.targets[:, task]
-    return group.tasks, by_class[np.where(targets == NO_LABEL, -1, targets)]
+    return group, by_class[np.where(targets == NO_LABEL, -1, targets)]
 
 
 def _plain(task: Task, targets: NDArray[np.int64]) -> Part:
     """Where a row takes one label, an empty list is no label."""
     labels = [label for label in task.labels if label != UNTICKED]
     numbers = {task.labels.index(label): at for at, label in enumerate(labels)}
-    return [Task(task.name, labels)], np.array([[numbers.get(target, NO_LABEL)] for target in targets.tolist()])
+    return Task(task.name, labels), np.array([[numbers.get(target, NO_LABEL)] for target in targets.tolist()])

@@ -1,33 +1,69 @@
-"""What a model predicts. A task with several labels a row is, inside the engine, a yes-or-no task for each label."""
+"""What a model predicts: tasks, as users see them, and the heads by which the engine learns them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress, groupby
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from functools import cached_property
+from itertools import compress
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from khichdi.data.labels.spelling import NONE
 from khichdi.tables import spell
 
 if TYPE_CHECKING:  # `--help` imports this module
     from numpy.typing import NDArray
 
-NO_LABEL = -100  # what the losses ignore
+NO_LABEL = -100  # the target of a row that has none, which the losses ignore
+NONE = "none"  # how the empty set of labels is written
+YES = 1  # the class of a yes-or-no head that gives a row its label
 MOST_ROWS = 2_000_000
 MOST_CLASSES = 500
 MOST_LABELS = 100  # of a task with several labels a row
-PRESENT = 1  # the class of a `LabelTask` that says yes
+
+
+@dataclass(frozen=True)
+class TaskHead:
+    """One choice among classes. An output layer, a column of targets, a readout and a threshold are each for one."""
+
+    name: str  # its task's, or TASK:LABEL
+    labels: list[Any]  # of its classes
+    task: str
+    is_yes_or_no: bool = False  # whether it decides one label of a multi-label task
 
 
 @dataclass(frozen=True)
 class Task:
     name: str
     labels: list[Any]
+    is_multi: bool = False  # whether a row has any number of the labels, or just one
+    in_matrix: bool = False  # whether `Classifier` was given, and so gives, an indicator matrix
     most_classes: ClassVar[int] = MOST_CLASSES
 
-    @property
-    def group(self) -> str:
-        """The task that a user sees."""
-        return self.name
+    @cached_property
+    def heads(self) -> list[TaskHead]:
+        """One that chooses among the labels, or one for each label that says yes or no."""
+        if not self.is_multi:
+            return [TaskHead(self.name, self.labels, task=self.name)]
+        return [
+            TaskHead(f"{self.name}:{spell(label)}", [f"not {spell(label)}", label], task=self.name, is_yes_or_no=True)
+            for label in self.labels
+        ]
+
+    def labels_of(self, classes: "NDArray") -> list[list[Any]]:
+        """Each row's labels. classes: (rows, its heads), with no NO_LABEL."""
+        if self.is_multi:
+            return [list(compress(self.labels, row)) for row in (classes == YES).tolist()]
+        return [[label] for label in self.answers(classes)]
+
+    def answers(self, classes: "NDArray") -> list[Any]:
+        """Each row's label, or its labels as a file writes them. classes: (rows, its heads), with no NO_LABEL."""
+        if self.is_multi:
+            return [",".join(map(spell, labels)) or NONE for labels in self.labels_of(classes)]
+        return [self.labels[number] for number in classes[:, 0].tolist()]
+
+    def probabilities(self, by_head: Sequence["NDArray"]) -> "NDArray":
+        """(rows, labels), from each of its heads' (rows, classes)."""
+        import numpy as np
+
+        return np.column_stack([head[:, YES] for head in by_head]) if self.is_multi else by_head[0]
 
 
 @dataclass(frozen=True)
@@ -37,52 +73,17 @@ class SetTask(Task):
     most_classes: ClassVar[int] = MOST_ROWS
 
 
-@dataclass(frozen=True)
-class LabelTask(Task):
-    """Whether a row has one label of the multi-label task `part_of`."""
-
-    part_of: str
-    in_matrix: bool = False  # whether `Classifier` was given, and so gives, an indicator matrix
-
-    @classmethod
-    def of(cls, group: str, label: Any, in_matrix: bool = False) -> Self:
-        return cls(f"{group}:{spell(label)}", [f"not {spell(label)}", label], group, in_matrix)
-
-    @property
-    def group(self) -> str:
-        return self.part_of
+def heads_of(tasks: Sequence[Task]) -> list[TaskHead]:
+    return [head for task in tasks for head in task.heads]
 
 
-class Group(NamedTuple):
-    """A task as a user sees it: one plain task, or the `LabelTask`s of one column."""
-
-    name: str
-    tasks: list[Task]
-    at: slice  # where they stand among all tasks
-
-    @property
-    def is_multi(self) -> bool:
-        return isinstance(self.tasks[0], LabelTask)
-
-    @property
-    def labels(self) -> list[Any]:
-        return [task.labels[PRESENT] for task in self.tasks] if self.is_multi else self.tasks[0].labels
-
-    def sets(self, classes: "NDArray") -> list[list[Any]]:
-        """Each row's labels, of a multi-label task. classes: (rows, its tasks)."""
-        labels = self.labels
-        return [list(compress(labels, row)) for row in (classes == PRESENT).tolist()]
-
-    def answers(self, classes: "NDArray") -> list[Any]:
-        """Each row's class, or its labels as a file writes them. classes: (rows, its tasks), with no NO_LABEL."""
-        if self.is_multi:
-            return [",".join(map(spell, own)) or NONE for own in self.sets(classes)]
-        return list(map(self.labels.__getitem__, classes[:, 0].tolist()))
+def with_spans(tasks: Sequence[Task]) -> Iterator[tuple[Task, slice]]:
+    """Each task, and where its heads stand among those of all."""
+    start = 0
+    for task in tasks:
+        yield task, slice(start, start + len(task.heads))
+        start += len(task.heads)
 
 
-def groups_of(tasks: Sequence[Task]) -> list[Group]:
-    groups: list[Group] = []
-    for name, run in groupby(tasks, lambda task: task.group):
-        own, start = list(run), groups[-1].at.stop if groups else 0
-        groups.append(Group(name, own, slice(start, start + len(own))))
-    return groups
+def span_of(tasks: Sequence[Task], name: str) -> slice:
+    return next(span for task, span in with_spans(tasks) if task.name == name)

@@ -10,7 +10,7 @@ from scipy.special import betaincinv
 
 from khichdi.data.examples import key_of
 from khichdi.data.labels.harmless import says_harmless, says_no
-from khichdi.data.tasks import PRESENT
+from khichdi.data.tasks import YES
 from khichdi.errors import InputError, list_some
 from khichdi.evaluation.outcomes import Interval
 from khichdi.evaluation.set_scorecard import Card
@@ -50,7 +50,7 @@ class Alarm(NamedTuple):
             is_guess = not (is_multi or is_harmless.any())
             is_positive = np.arange(len(keys)) != card.confusion.support.argmax() if is_guess else ~is_harmless
         due, given = (
-            (each[:, is_positive] == PRESENT).any(1) if is_multi else is_positive[each]
+            (each[:, is_positive] == YES).any(1) if is_multi else is_positive[each]
             for each in (card.targets, card.predictions)
         )
         return cls(list(compress(card.labels, is_positive)), is_guess, due, given)

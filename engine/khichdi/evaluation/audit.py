@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 
 from khichdi.data.examples import NO_LABEL, Examples
 from khichdi.data.folds import same_text_groups
-from khichdi.data.labels.spelling import NONE
-from khichdi.data.tasks import Group, groups_of
+from khichdi.data.tasks import NONE, Task
 from khichdi.evaluation.audit_advice import judge_audit
 from khichdi.evaluation.audit_overlap import Match, Overlap, count_labels, describe_rows
 from khichdi.evaluation.scorecard import Mistake
@@ -40,7 +39,7 @@ def audit(
         rows_by_text[text_id].append(row)
     repeated = sorted((rows for rows in rows_by_text.values() if len(rows) > 1), key=len, reverse=True)
     mistakes = {card.task: card.mistakes(row_count) for card in scorecards}
-    tasks = groups_of(examples.tasks)
+    tasks = examples.tasks
     findings: dict[str, Any] = {
         "rows": row_count,
         "scripts": dict(Counter(map(_scripts, tokenize_all(examples.texts, {Kind.WORD}))).most_common()),
@@ -76,7 +75,7 @@ def _lengths(texts: Sequence[str]) -> dict[str, float]:
 
 
 def _labels(
-    examples: Examples, task: Group, repeated: Sequence[list[int]], mistakes: Sequence[Mistake], most: int
+    examples: Examples, task: Task, repeated: Sequence[list[int]], mistakes: Sequence[Mistake], most: int
 ) -> dict[str, Any]:
     """`repeated` has the rows of each text that occurs more than once."""
     conflicts = []
@@ -86,7 +85,7 @@ def _labels(
             conflicts.append(describe_rows(examples, rows) | {"labels": labels})
     return {
         "classes": _classes(examples, task),
-        "unlabelled": int((examples.targets[:, task.at.start] == NO_LABEL).sum()),
+        "unlabelled": int((examples.targets_of(task)[:, 0] == NO_LABEL).sum()),
         "conflicts": {"texts": len(conflicts), "examples": conflicts[:most]},
         "suspects": [_without_none(mistake._asdict()) for mistake in mistakes[:most]],
         "disputed_rows": len(mistakes),
@@ -98,16 +97,16 @@ def _sources(examples: Examples) -> dict[str, Any]:
     findings = {}
     for name in dict.fromkeys(examples.sources):
         part = examples.subset(np.flatnonzero(source_of_row == name))
-        classes = {task.name: _classes(part, task) for task in groups_of(part.tasks)}
+        classes = {task.name: _classes(part, task) for task in part.tasks}
         findings[name] = {"rows": len(part.texts), "classes": classes}
     return findings
 
 
-def _classes(examples: Examples, task: Group) -> dict[str, int]:
+def _classes(examples: Examples, task: Task) -> dict[str, int]:
     """The rows of each class, or with each label."""
+    targets = _labelled(examples.targets_of(task))
     if not task.is_multi:
-        return dict(zip(task.labels, examples.counts(task.at.start).tolist(), strict=True))
-    targets = _labelled(examples.targets[:, task.at])
+        return dict(zip(task.labels, np.bincount(targets[:, 0], minlength=len(task.labels)).tolist(), strict=True))
     return dict(zip(task.labels, targets.sum(0).tolist(), strict=True)) | {NONE: int((~targets.any(1)).sum())}
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from khichdi.data.labels.spelling import NONE
+from khichdi.data.tasks import NONE
 from khichdi.data.trained_rows import USUAL_OVERLAP
 from khichdi.errors import list_some
 from khichdi.evaluation.set_scorecard import Card

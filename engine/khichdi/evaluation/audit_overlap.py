@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from khichdi.data.examples import NO_LABEL, Examples
-from khichdi.data.tasks import Group, groups_of
+from khichdi.data.tasks import Task
 from khichdi.text.mojibake import as_written
 
 
@@ -32,9 +32,9 @@ class Overlap:
             "examples": [self._describe(match) for match in self.matches[:most]],
         }
 
-    def conflicts(self, task: Group, most: int) -> dict[str, Any]:
+    def conflicts(self, task: Task, most: int) -> dict[str, Any]:
         """The test rows with a label that no training row of the same text has."""
-        (test_task,) = (group for group in groups_of(self.test.tasks) if group.name == task.name)  # with more labels
+        (test_task,) = (other for other in self.test.tasks if other.name == task.name)  # with more labels
         found = []
         for match in self.matches:
             learned = count_labels(self.training, task, match.training_rows)
@@ -57,9 +57,9 @@ def describe_rows(examples: Examples, rows: Sequence[int]) -> dict[str, Any]:
     return description
 
 
-def count_labels(examples: Examples, task: Group, rows: list[int]) -> Counter[Any]:
+def count_labels(examples: Examples, task: Task, rows: list[int]) -> Counter[Any]:
     """Rows with no label are left out."""
-    targets = examples.targets[rows, task.at]
+    targets = examples.targets_of(task)[rows]
     return Counter(task.answers(targets[targets[:, 0] != NO_LABEL]))
 
 

@@ -59,9 +59,9 @@ class Scorecard:
         """`majority` is the class that the baseline always predicts; by default, the commonest in these rows."""
         rows = np.flatnonzero(examples.targets[:, task] != NO_LABEL)
         return cls(
-            examples.tasks[task].name,
+            examples.heads[task].name,
             source,
-            list(map(spell, examples.tasks[task].labels)),
+            list(map(spell, examples.heads[task].labels)),
             examples.subset(rows),
             examples.targets[rows, task],
             predictions[rows],

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.data.examples import Examples
-from khichdi.data.tasks import PRESENT, Group, Task, groups_of
+from khichdi.data.tasks import YES, Task, with_spans
 from khichdi.errors import list_some
 from khichdi.evaluation.metrics import Reliability
 from khichdi.evaluation.outcomes import Interval, Outcomes, as_floats, precision_recall_f1
@@ -30,7 +30,7 @@ class SetConfusion:
     @classmethod
     def of(cls, true: NDArray, predicted: NDArray) -> "SetConfusion":
         """From two (rows, labels) matrices."""
-        outcomes, counts = np.unique(np.stack([true, predicted], 1) == PRESENT, axis=0, return_counts=True)
+        outcomes, counts = np.unique(np.stack([true, predicted], 1) == YES, axis=0, return_counts=True)
         return cls(outcomes[:, 0], outcomes[:, 1], counts)
 
     @property
@@ -71,7 +71,7 @@ class SetConfusion:
 
 @dataclass(frozen=True)
 class SetScorecard:
-    group: Group
+    group: Task
     parts: Sequence[Scorecard]  # of each label's yes or no, all on the same rows
     disguised: dict[str, float] = field(default_factory=dict)
     unit = "rows"
@@ -103,7 +103,7 @@ class SetScorecard:
 
     @cached_property
     def probabilities(self) -> NDArray[np.float32]:
-        return np.column_stack([part.probabilities[:, PRESENT] for part in self.parts])
+        return np.column_stack([part.probabilities[:, YES] for part in self.parts])
 
     @cached_property
     def confusion(self) -> SetConfusion:
@@ -125,7 +125,7 @@ class SetScorecard:
     @cached_property
     def reliability(self) -> Reliability:
         """Of every label's probability in every row."""
-        return Reliability.of(self.probabilities.ravel(), self.targets.ravel() == PRESENT)
+        return Reliability.of(self.probabilities.ravel(), self.targets.ravel() == YES)
 
     @cached_property
     def by_source(self) -> dict[str, SetConfusion]:
@@ -149,7 +149,7 @@ class SetScorecard:
         return np.array([[part.majority for part in self.parts]])
 
     def is_member(self, label: int) -> NDArray[np.bool_]:
-        return self.targets[:, label] == PRESENT
+        return self.targets[:, label] == YES
 
     def mistakes(self, most: int) -> list[Mistake]:
         """The most confident first. A row's confidence is that of its surest wrong label."""
@@ -172,5 +172,5 @@ Card = Scorecard | SetScorecard
 
 def grouped(tasks: Sequence[Task], cards: Sequence[Scorecard | None]) -> list[Card]:
     """From a card for each task, or None where it was not scored, to one for each task that a user sees."""
-    scored = ((group, list(filter(None, cards[group.at]))) for group in groups_of(tasks))
+    scored = ((group, list(filter(None, cards[span]))) for group, span in with_spans(tasks))
     return [SetScorecard(group, own) if group.is_multi else own[0] for group, own in scored if own]

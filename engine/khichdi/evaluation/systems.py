@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from khichdi.data.answers import Answers, ByTask
 from khichdi.data.examples import Examples, key_of
 from khichdi.data.label_sets import indicators
-from khichdi.data.tasks import NO_LABEL, LabelTask, Task
+from khichdi.data.tasks import NO_LABEL, Task
 from khichdi.evaluation.scorecard import Scorecard
 from khichdi.evaluation.set_scorecard import Card, grouped
 
@@ -46,7 +46,7 @@ def _cards(rows: Examples, name: str, true: Answers, systems: Sequence[Answers])
     exact = set(true.labels)  # in Python, "a" and "A" are two classes
     spelling = cache(lambda label: label if label in exact else by_key[key_of(label)])
     labels = sorted({spelling(label) for each in [true, *systems] for label in each.labels})
-    tasks = [LabelTask.of(name, label) for label in labels or ["any"]] if true.is_multi else [Task(name, labels)]
+    tasks = [Task(name, labels or ["any"], is_multi=True)] if true.is_multi else [Task(name, labels)]
     numbers = {label: at for at, label in enumerate(labels)}
 
     def classes_of(answers: Answers) -> NDArray[np.int64]:
@@ -61,5 +61,5 @@ def _cards(rows: Examples, name: str, true: Answers, systems: Sequence[Answers])
 
 
 def _bare_card(examples: Examples, task: int, classes: NDArray[np.int64]) -> Scorecard:
-    certain = np.eye(len(examples.tasks[task].labels), dtype=np.float32)[classes.clip(0)]
+    certain = np.eye(len(examples.heads[task].labels), dtype=np.float32)[classes.clip(0)]
     return replace(Scorecard.of(examples, task, classes, certain, source="labelled"), has_probabilities=False)

@@ -5,26 +5,29 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from khichdi.data.classes import find_class
-from khichdi.data.examples import Task, key_of
+from khichdi.data.examples import key_of
+from khichdi.data.tasks import Task, heads_of
 from khichdi.errors import InputError
 
 
 def classes_anywhere(tasks: list[Task], given: Any) -> list[list[int]]:
-    """For each task, their numbers. `given` is a class, "TASK=CLASS", a list of those, or a dict by task."""
-    found = {find_class(tasks, *each, mend="write TASK=CLASS") for each in _named(tasks, given)}
-    by_task = [sorted(label for own, label in found if own == at) for at in range(len(tasks))]
-    for task, classes in zip(tasks, by_task, strict=True):
-        if classes and len(classes) == len(task.labels):
-            raise InputError(f"anywhere names every class of {task.name}: leave out the harmless one")
-    return by_task
+    """For each head, their numbers. `given` is a class, "TASK=CLASS", a list of those, or a dict by task."""
+    found = {find_class(tasks, task, label, mend="write TASK=CLASS") for task, label in _named(tasks, given)}
+    by_head = []
+    for at, head in enumerate(heads_of(tasks)):
+        classes = [number for number in range(len(head.labels)) if (at, number) in found]
+        if classes and len(classes) == len(head.labels):
+            raise InputError(f"anywhere names every class of {head.name}: leave out the harmless one")
+        by_head.append(classes)
+    return by_head
 
 
-def as_parameter(tasks: list[Task], by_task: list[list[int]]) -> dict[str, list[Any]]:
+def as_parameter(tasks: list[Task], by_head: list[list[int]]) -> dict[str, list[Any]]:
     """As `Classifier` takes them, and JSON holds them."""
     named = defaultdict(list)
-    for task, own in zip(tasks, by_task, strict=True):
-        for at in own:
-            named[task.group].append(task.labels[at])
+    for head, classes in zip(heads_of(tasks), by_head, strict=True):
+        for number in classes:
+            named[head.task].append(head.labels[number])
     return dict(named)
 
 
@@ -35,8 +38,8 @@ def _named(tasks: list[Task], given: Any) -> Iterator[tuple[str | None, Any]]:
     keys = {key_of(label) for task in tasks for label in task.labels}
     for label in _listed(given):
         if isinstance(label, str) and "=" in label and key_of(label) not in keys:  # a class may be named "x=y"
-            task, _, own = label.partition("=")
-            yield task.strip(), own
+            task, _, name = label.partition("=")
+            yield task.strip(), name
         else:
             yield None, label
 

@@ -12,7 +12,7 @@ from typing import cast
 import numpy as np
 import torch
 
-from khichdi.data.tasks import Task, groups_of
+from khichdi.data.tasks import Task, heads_of, with_spans
 from khichdi.neural.characters import CharacterEmbedder
 from khichdi.neural.embedders import Embedder, WordEmbedder
 from khichdi.neural.encoders import EncoderKind, EncoderSpec
@@ -62,8 +62,8 @@ class Backbone(ABC):
             self.embedder = TaggedEmbedder(self.embedder, tagging, window=self._window, dim=dim, spread=spread)
 
     def _heads(self, tasks: Sequence[Task], pooling: Pooling, hidden: int = 0) -> list[list[HeadSpec]]:
-        heads = [HeadSpec(task.labels, pooling, hidden) for task in tasks]
-        return [heads] if self._settings.sharing == "hard" else [heads[group.at] for group in groups_of(tasks)]
+        heads = [HeadSpec(head.labels, pooling, hidden) for head in heads_of(tasks)]
+        return [heads] if self._settings.sharing == "hard" else [heads[span] for _, span in with_spans(tasks)]
 
 
 class FromScratch(Backbone):

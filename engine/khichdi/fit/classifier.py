@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from khichdi.data.examples import Examples
-from khichdi.data.tasks import groups_of
 from khichdi.data.trained_rows import TrainedRows
 from khichdi.errors import InputError
 from khichdi.evaluation.scorecard import Scorecard
@@ -82,7 +81,7 @@ def _origin(examples: Examples, settings: Settings) -> Origin:
     return Origin(
         parameters=settings.parameters(),
         text_column=examples.text_column,
-        is_keyed=len(groups_of(examples.tasks)) > 1,
+        is_keyed=len(examples.tasks) > 1,
         shares=_shares(examples) if examples.texts else {},
         rows=TrainedRows.of(examples.texts),
     )
@@ -92,9 +91,9 @@ def _shares(examples: Examples) -> dict[str, list[float]]:
     """By head, of its classes by weight. Half a row is added to each, as in the calibration."""
     weights = np.ones(len(examples.texts)) if examples.weights is None else examples.weights
     shares = {}
-    for task, targets in zip(examples.tasks, examples.targets.T, strict=True):
-        totals = np.array([weights[targets == label].sum(dtype=float) for label in range(len(task.labels))]) + 0.5
-        shares[task.name] = (totals / totals.sum()).tolist()
+    for head, targets in zip(examples.heads, examples.targets.T, strict=True):
+        totals = np.array([weights[targets == label].sum(dtype=float) for label in range(len(head.labels))]) + 0.5
+        shares[head.name] = (totals / totals.sum()).tolist()
     return shares
 
 
@@ -115,7 +114,7 @@ def _scorecards(model: Model, fit: ChainFit, dev: Examples | None) -> list[Card]
 
 
 def _unused(data: TrainingData, settings: Settings) -> Iterator[str]:
-    if len(groups_of(data.examples.tasks)) == 1:
+    if len(data.examples.tasks) == 1:
         for option in {"sharing", "task_weights"} & settings.options().keys():
             yield f"There is one task, so the setting of {option} does not apply"
     yield from settings.unused()

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from khichdi.data.examples import NO_LABEL, Examples, key_of, list_some
 from khichdi.data.folds import FOLDS, assign_folds
-from khichdi.data.tasks import groups_of
 from khichdi.data.trained_rows import USUAL_OVERLAP
 from khichdi.data.weights import relative
 from khichdi.errors import InputError
@@ -46,12 +45,12 @@ class TrainingData:
     def checked(self, settings: Settings) -> Self:
         """With the rows that have no label among the unlabelled texts, and with dev rows if a backbone needs them."""
         for task in self.examples.tasks:
-            if len(task.labels) < 2:
+            if len(task.labels) < 2 and not task.is_multi:
                 found = f"only the one class {task.labels[0]!r}" if task.labels else "no labelled row"
                 raise InputError(f"{task.name} has {found}, and training needs at least two classes")
         if self.dev and not any(_has_known_labels(self.dev, self.examples)):
             raise InputError("no dev row has a label that training has: are they spelled alike, and of one type?")
-        settings.weights_of([task.group for task in self.examples.tasks])
+        settings.weights_of([head.task for head in self.examples.heads])
         has_label = (self.examples.targets != NO_LABEL).any(1)
         labelled, rest = (self.examples.subset(np.flatnonzero(rows)) for rows in (has_label, ~has_label))
         labelled = replace(labelled, weights=relative(labelled.weights))
@@ -73,14 +72,14 @@ class TrainingData:
         texts = [*self.examples.texts, *self.unlabelled]
         if garbled := sum(text != as_written(text) for text in texts):
             yield f"Repaired mojibake, which is UTF-8 read in another encoding, in {garbled:,} of {len(texts):,} rows"
-        for at, task in enumerate(self.examples.tasks if self.examples.texts else []):
-            counts = zip(task.labels, self.examples.counts(at), strict=True)
+        for at, head in enumerate(self.examples.heads if self.examples.texts else []):
+            counts = zip(head.labels, self.examples.counts(at), strict=True)
             if rare := [f"{label!r} ({count})" for label, count in counts if count < FOLDS]:
-                yield f"{task.name} has too few rows to learn or score {list_some(rare)}"
+                yield f"{head.name} has too few rows to learn or score {list_some(rare)}"
         ours = {key_of(label) for task in self.examples.tasks for label in task.labels}
-        for group in groups_of(self.source.tasks if self.source else []):
-            lost = [repr(label) for label in group.labels if key_of(label) not in ours]
-            if group.is_multi and 0 < len(lost) < len(group.labels):
+        for task in self.source.tasks if self.source else []:
+            lost = [repr(label) for label in task.labels if key_of(label) not in ours]
+            if task.is_multi and 0 < len(lost) < len(task.labels):
                 yield f"No row has {list_some(lost)} of the starting model, so the new model never predicts that"
         yield from self._group_warnings()
         if seen := int(self.is_seen_by_source.sum()):
@@ -129,9 +128,9 @@ class TrainingData:
             kept, held = (rows.subset(np.flatnonzero(each)) for each in (~is_held, is_held))
             data = replace(self, examples=kept, dev=held, dev_name="held-out")
         for part in filter(None, (data.examples, data.dev)):
-            for task, has_labels in zip(rows.tasks, _has_known_labels(part, rows), strict=True):
+            for head, has_labels in zip(rows.heads, _has_known_labels(part, rows), strict=True):
                 if not has_labels:
-                    raise InputError(f"a backbone needs {task.name} labels to train on and in the {data.dev_name} rows")
+                    raise InputError(f"a backbone needs {head.name} labels to train on and in the {data.dev_name} rows")
         return data
 
 
@@ -159,9 +158,9 @@ def with_source_tasks(examples: Examples, source: Model | None) -> Examples:
     """Rows with no label at all take the tasks of the model to start from."""
     if not source or examples.has_labels:
         return examples
-    return replace(examples, tasks=source.tasks, targets=np.full((len(examples.texts), len(source.tasks)), NO_LABEL))
+    return replace(examples, tasks=source.tasks, targets=np.full((len(examples.texts), len(source.heads)), NO_LABEL))
 
 
 def _has_known_labels(rows: Examples, training: Examples) -> list[bool]:
-    """For each task."""
-    return [bool(rows.counts(at)[: len(task.labels)].any()) for at, task in enumerate(training.tasks)]
+    """For each head."""
+    return [bool(rows.counts(at)[: len(head.labels)].any()) for at, head in enumerate(training.heads)]

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from khichdi.compat.text_rules import FIRST_RULES
 from khichdi.data.examples import NO_LABEL, Examples
-from khichdi.data.tasks import PRESENT, LabelTask
+from khichdi.data.tasks import YES
 from khichdi.evaluation.metrics import METRIC_TITLES, Confusion
 from khichdi.fit.backbones import Backbone, open_backbone
 from khichdi.fit.data import TrainingData
@@ -57,17 +57,17 @@ def train_networks(
         if not watched:
             return {}
         scores, results = scores_of(networks, watched_sequences), {}
-        for at, task in enumerate(watched.tasks):
+        for at, head in enumerate(watched.heads):
             rows = watched.targets[:, at] != NO_LABEL
             likeliest = scores[rows, examples.columns_of(at)].argmax(1)
-            confusion = Confusion.of(watched.targets[rows, at], likeliest, len(task.labels))
-            if isinstance(task, LabelTask):
-                results[f"{task.name} F1"] = float(confusion.by_class()["f1"][PRESENT])
+            confusion = Confusion.of(watched.targets[rows, at], likeliest, len(head.labels))
+            if head.is_yes_or_no:
+                results[f"{head.name} F1"] = float(confusion.by_class()["f1"][YES])
                 continue
             for metric in ("accuracy", settings.metric):
-                results[f"{task.name} {METRIC_TITLES[metric]}"] = confusion.score(metric)
+                results[f"{head.name} {METRIC_TITLES[metric]}"] = confusion.score(metric)
         weights = objective.losses.weights().tolist() if settings.task_weights == "uncertainty" else []
-        return results | {f"{task.name} weight": weight for task, weight in zip(examples.tasks, weights, strict=False)}
+        return results | {f"{head.name} weight": weight for head, weight in zip(examples.heads, weights, strict=False)}
 
     def batch_loss(rows: NDArray[np.int64]) -> Tensor:
         weights = None if examples.weights is None else examples.weights[rows]

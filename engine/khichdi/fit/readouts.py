@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from khichdi.data.examples import Examples
 from khichdi.data.folds import FOLDS
-from khichdi.data.tasks import PRESENT, LabelTask
+from khichdi.data.tasks import YES
 from khichdi.evaluation.scorecard import Scorecard
 from khichdi.fit.trainers.trainer import HeldOut
 from khichdi.model.calibration import Calibration
@@ -87,9 +87,9 @@ class ReadoutFit:
         scores = self._scores[self._labelled] if self._has_labels else self._scores
         weights = self._weights(self._labelled) if self._has_labels else None
         metric, only = self._metric, None
-        if isinstance(self._training.tasks[self._head], LabelTask):
-            only = PRESENT
-            if self._training.texts and self._training.counts(self._head)[PRESENT] < FOLDS:
+        if self._training.heads[self._head].is_yes_or_no:
+            only = YES
+            if self._training.texts and self._training.counts(self._head)[YES] < FOLDS:
                 metric = "accuracy"  # the best F1 of a label that was not learned is to give it to every row
         return Readout(calibration, Decision.fit(calibration.probabilities(scores), metric, weights, only))
 

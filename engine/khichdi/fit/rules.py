@@ -6,7 +6,7 @@ from functools import cache
 from itertools import compress
 from typing import Any, NamedTuple
 
-from khichdi.data.classes import find_class, find_tasks
+from khichdi.data.classes import find_class, find_heads
 from khichdi.errors import InputError, list_some
 from khichdi.model.model import Model
 from khichdi.rules import TEXT_RULES
@@ -37,7 +37,7 @@ def ignore(model: Model, phrases: Sequence[str], *, across_scripts: bool) -> Cha
 
 def remove(model: Model, phrases: Sequence[str], task: str | None) -> Changed:
     """Every rule for these phrases, or only one task's flags."""
-    tasks = None if task is None else find_tasks(model.tasks, task)
+    tasks = None if task is None else find_heads(model.tasks, task)
     phrases = _tidy(phrases)
     gone = dict(zip(_words_of(phrases), phrases, strict=True))
     owned = map(tuple, model.rules.tokens)
@@ -57,16 +57,16 @@ def copy(model: Model, other: Model) -> Changed:
     """Take over another model's rules."""
     if not other.rules:
         raise InputError("the model to copy from has no rules")
-    return add_listed(model, [rule.listed(other.tasks) for rule in other.rules])
+    return add_listed(model, [rule.listed(other.heads) for rule in other.rules])
 
 
 def add_listed(model: Model, listing: Iterable[Listed]) -> Changed:
     """Classes are matched by name, within the task of the same name if the model has one."""
-    groups = [group.name for group in model.groups]
+    names = [task.name for task in model.tasks]
 
     @cache
     def place_of(task: str, label: Any) -> tuple[int, int]:
-        return find_class(model.tasks, task if task in groups else None, label, "add those flags anew")
+        return find_class(model.tasks, task if task in names else None, label, "add those flags anew")
 
     rules = []
     for _, phrase, task, label, across_scripts in listing:
@@ -140,7 +140,7 @@ def _added(model: Model, new: Sequence[Rule]) -> Changed:
     for rule, own in zip([*model.rules, *new], [*map(tuple, model.rules.tokens), *words], strict=True):
         by_task = by_words.setdefault(own, {})
         gone = [by_task.pop(task) for task in list(by_task) if None in (task, rule.task) or task == rule.task]
-        replaced += [each.described(model.tasks) for each in gone if (each.task, each.label) != (rule.task, rule.label)]
+        replaced += [each.described(model.heads) for each in gone if (each.task, each.label) != (rule.task, rule.label)]
         by_task[rule.task] = rule
     rules = [rule for own, by_task in by_words.items() if own for rule in by_task.values()]
     if len(rules) > MOST_RULES:
@@ -163,7 +163,7 @@ def _changed(model: Model, rules: Iterable[Rule], warnings: list[str]) -> Change
     tasks = {rule.task for rule in set(ordered) ^ set(model.rules)}
     for at, threshold in model.thresholds.items():
         if tasks & {at, None}:
-            label = spell(model.tasks[at].labels[threshold.label])
+            label = spell(model.heads[at].labels[threshold.label])
             warnings.append(f"The threshold for {label} was chosen with other rules: set it again to keep its promise")
     return Changed(model.with_rules(ordered), warnings)
 

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.data.examples import Examples
-from khichdi.data.tasks import groups_of
 from khichdi.fit.readouts import ReadoutFit
 from khichdi.fit.trainers import Lineup
 from khichdi.fit.trainers.trainer import Trained
@@ -36,7 +35,7 @@ class CalibratedFit:
         are_logits = len(trained) == 1 and ensemble.quickest.gives_logits
         heads = [
             ReadoutFit(training, head, trained[0].held_out, scores, settings, are_logits=are_logits)
-            for head in range(len(training.tasks))
+            for head in range(len(training.heads))
         ]
         return cls(ensemble, heads)
 
@@ -85,7 +84,7 @@ def _ensemble(trained: Sequence[Trained], training: Examples, settings: Settings
     """And its held-out scores, (rows, scorers, classes of all heads)."""
     scorers = [part.scorer for part in trained]
     # With several labels a row the networks gain the most, and a cascade would give up much of that.
-    if len(trained) != 2 or any(group.is_multi for group in groups_of(training.tasks)):
+    if len(trained) != 2 or any(task.is_multi for task in training.tasks):
         return Ensemble(scorers), np.stack([part.scores for part in trained], axis=1)
     quick, slow = trained
     quick_alone = CalibratedFit.of([quick], training, settings).stage()

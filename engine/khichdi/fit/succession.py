@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from khichdi.compat.folder_2 import from_version_2
 from khichdi.compat.migrations import VERSION
 from khichdi.data.classes import find_class
-from khichdi.data.tasks import LabelTask, Task, groups_of
+from khichdi.data.tasks import Task, heads_of
 from khichdi.errors import InputError, list_some
 from khichdi.fit.rules import Changed, inherit
 from khichdi.model.model import Model
@@ -36,7 +36,7 @@ class Succession:
     def save(self, model: Model) -> Changed:
         """Gives the model as it was saved. The folder is read again under its lock, as it may have changed."""
         with locked_or_set_aside(self.folder, model.save):
-            new_thresholds = [model.tasks[head].name for head in model.thresholds]
+            new_thresholds = [model.heads[head].name for head in model.thresholds]
             rules, dropped = self._inheritance(model.tasks, new_thresholds)
             heir, warnings = inherit(model, rules)
             heir.save(self.folder)
@@ -54,18 +54,19 @@ class Succession:
             self.check_earlier(self.folder)
         check_same_kind(self.folder, "classifier")
         earlier = _read_earlier(self.folder)
-        has_one_task = len(groups_of(earlier.tasks)) == len(groups_of(tasks)) == 1
+        earlier_heads = heads_of(earlier.tasks)
+        has_one_task = len(earlier.tasks) == len(tasks) == 1
 
         @cache
         def place_of(task: str, label: Any) -> tuple[int, int] | None:
             with suppress(InputError):  # a lone task may have been renamed
-                return find_class(list(tasks), None if has_one_task else task, label)
+                return find_class(tasks, None if has_one_task else task, label)
             return None
 
         rules = []
         outdated = [f"the threshold of {task}" for task in earlier.thresholds if task not in new_thresholds]
         for rule in earlier.rules:
-            listed = rule.listed(earlier.tasks)
+            listed = rule.listed(earlier_heads)
             if listed in self.removed:
                 continue
             if listed.task is None:
@@ -73,7 +74,7 @@ class Succession:
             elif place := place_of(listed.task, listed.label):
                 rules.append(Rule(rule.phrase, *place, rule.across_scripts))
             else:
-                outdated.append(f"the rule '{rule.described(earlier.tasks)}', whose class is gone")
+                outdated.append(f"the rule '{rule.described(earlier_heads)}', whose class is gone")
         if outdated and not self.drop_outdated:
             raise InputError(
                 f"{self.folder} has what cannot carry over to a new model ({list_some(outdated, 3)}): "
@@ -85,7 +86,7 @@ class Succession:
 class _Earlier(NamedTuple):
     tasks: Sequence[Task] = ()
     rules: Sequence[Rule] = ()
-    thresholds: Sequence[str] = ()  # their tasks' names
+    thresholds: Sequence[str] = ()  # their heads' names
 
 
 def _read_earlier(folder: Path) -> _Earlier:
@@ -99,8 +100,8 @@ def _read_earlier(folder: Path) -> _Earlier:
             return _Earlier()
         if description["version"] == 2:  # format 1 had no rules
             description = from_version_2(description)
-        tasks = [restored(LabelTask if "part_of" in task else Task, task) for task in description["tasks"]]
-        rules = [Rule.restore(tasks, rule) for rule in description.get("rules", [])]
+        tasks = [restored(Task, task) for task in description["tasks"]]
+        rules = [Rule.restore(heads_of(tasks), rule) for rule in description.get("rules", [])]
         return _Earlier(tasks, rules, list(description.get("thresholds", {})))
     except (UnknownPartError, KeyError, TypeError, ValueError):
         raise InputError(

@@ -73,9 +73,9 @@ def set_threshold(
     """The model with it in place of any that the task had. The rows are from `held_out_rows`."""
     in_class = held_out.targets[:, task] == label
     if in_class.all() or not in_class.any():
-        own = model.tasks[task]
+        head = model.heads[task]
         raise InputError(
-            f"a threshold needs rows that are {own.labels[label]!r} for {own.group}, and rows that are not"
+            f"a threshold needs rows that are {head.labels[label]!r} for {head.task}, and rows that are not"
         )
     choice = choose(model.predict(held_out.texts)[task].probabilities[:, label], in_class, target)
     return model.with_threshold(task, Threshold(label, choice.threshold, *choice.band)), choice

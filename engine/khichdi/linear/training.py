@@ -76,7 +76,7 @@ def _signs(examples: Examples) -> NDArray[np.float32]:
     """(rows, classes of all tasks): 1 for the row's class, -1 for its task's others, 0 if it has no label."""
     blocks = [
         np.where(targets[:, None] == np.arange(len(task.labels)), 1, -1) * (targets[:, None] != NO_LABEL)
-        for task, targets in zip(examples.tasks, examples.targets.T, strict=True)
+        for task, targets in zip(examples.heads, examples.targets.T, strict=True)
     ]
     return np.hstack(blocks, dtype=np.float32)
 

@@ -23,7 +23,7 @@ def with_base_rate(model: Model, rate: Any, label: object = None, task: str | No
     if not isinstance(rate, Real) or not 0 < float(rate) < 1:
         raise InputError(f"a base rate is a share above 0 and below 1, such as 0.05, and cannot be {rate!r}")
     at, number = _usual_class(model) if label is None else find_class(model.tasks, task, label, "write TASK=CLASS=X")
-    name, rate = model.tasks[at].name, float(rate)
+    name, rate = model.heads[at].name, float(rate)
     if at in model.thresholds:
         raise InputError("a base rate would undo the model's threshold: set that on rows like yours, or remove it")
     if name not in model.origin.shares:
@@ -53,7 +53,7 @@ def with_written_base_rate(model: Model, given: str | None) -> Model:
 def _usual_class(model: Model) -> tuple[int, int]:
     found = [(at, number) for at, classes in enumerate(model.anywhere) for number in classes]
     if len(found) != 1:
-        raise InputError(f"name the class that has this base rate, such as {model.groups[0].labels[0]}=0.05")
+        raise InputError(f"name the class that has this base rate, such as {model.tasks[0].labels[0]}=0.05")
     return found[0]
 
 

@@ -6,7 +6,7 @@ from typing import Literal, TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.data.tasks import PRESENT, Group, LabelTask, Task
+from khichdi.data.tasks import YES, Task, TaskHead, span_of
 from khichdi.model.decisions import Decision, Threshold
 from khichdi.model.model import Model
 from khichdi.model.stages.by_script import ByScript
@@ -23,19 +23,19 @@ class CutOff(TypedDict):
     set_by: Literal["threshold", "training"]
 
 
-def cut_offs(model: Model, group: Group, texts: Sequence[str], probabilities: NDArray) -> list[list[CutOff]]:
+def cut_offs(model: Model, task: Task, texts: Sequence[str], probabilities: NDArray) -> list[list[CutOff]]:
     """By text: a user's threshold, and the decision's own for each label, or for a class that beats a likelier one.
 
-    probabilities: (texts, the group's classes or labels).
+    probabilities: (texts, the task's labels).
     """
-    heads = range(len(model.tasks))[group.at]
+    heads = range(len(model.heads))[span_of(model.tasks, task.name)]
     by_text = []
     for stage, row in zip(_deciding_stages(model, texts), probabilities, strict=True):
-        by_head = np.column_stack([1 - row, row]) if group.is_multi else [row]
+        by_head = np.column_stack([1 - row, row]) if task.is_multi else [row]
         found: list[CutOff] = []
         for head, head_probabilities in zip(heads, by_head, strict=True):
             decision = stage.readouts[head].decision
-            found += _of_head(model.tasks[head], model.thresholds.get(head), decision, head_probabilities)
+            found += _of_head(model.heads[head], model.thresholds.get(head), decision, head_probabilities)
         by_text.append(found)
     return by_text
 
@@ -49,7 +49,9 @@ def _deciding_stages(model: Model, texts: Sequence[str]) -> list[Calibrated]:
     return stages
 
 
-def _of_head(head: Task, threshold: Threshold | None, decision: Decision, probabilities: NDArray) -> Iterator[CutOff]:
+def _of_head(
+    head: TaskHead, threshold: Threshold | None, decision: Decision, probabilities: NDArray
+) -> Iterator[CutOff]:
     """probabilities: (classes,)."""
     labels, open_classes = head.labels, np.arange(len(probabilities))
     if threshold:
@@ -58,9 +60,8 @@ def _of_head(head: Task, threshold: Threshold | None, decision: Decision, probab
             return
         open_classes = np.delete(open_classes, threshold.label)
     answer = open_classes[decision.gains_of(probabilities)[open_classes].argmax()]
-    is_label = isinstance(head, LabelTask)
-    if is_label or probabilities[answer] < probabilities[open_classes].max():
-        at = PRESENT if is_label else answer
+    if head.is_yes_or_no or probabilities[answer] < probabilities[open_classes].max():
+        at = YES if head.is_yes_or_no else answer
         least = _winning_from(decision, probabilities, at, open_classes)
         yield CutOff(label=spell(labels[at]), probability=least, set_by="training")
 

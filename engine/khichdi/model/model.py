@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.data.batches import batches_of
-from khichdi.data.tasks import Group, LabelTask, Task, groups_of
+from khichdi.data.tasks import Task, TaskHead, heads_of
 from khichdi.model.calibration import Calibration, softmax
 from khichdi.model.decisions import Decision, Threshold
 from khichdi.model.ensemble import Ensemble
@@ -69,10 +69,9 @@ class Model:
             predictions.append(Predictions(classes, probabilities))
         return predictions
 
-    @property
-    def groups(self) -> list[Group]:
-        """The tasks as a user sees them."""
-        return groups_of(self.tasks)
+    @cached_property
+    def heads(self) -> list[TaskHead]:
+        return heads_of(self.tasks)
 
     @property
     def ensemble(self) -> Ensemble:
@@ -87,7 +86,7 @@ class Model:
     def anywhere(self) -> Sequence[Sequence[int]]:
         """For each head, the classes that hold if any part of a text holds them."""
         stage = find(self.chain, Windowed)
-        return stage.anywhere if stage else [()] * len(self.tasks)
+        return stage.anywhere if stage else [()] * len(self.heads)
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -106,7 +105,7 @@ class Model:
     def with_rules(self, rules: Rules) -> Self:
         """In place of those that it has."""
         chain = without(self.chain, WordRules)
-        return replace(self, chain=WordRules(chain, rules, self.tasks) if rules else chain)
+        return replace(self, chain=WordRules(chain, rules, self.heads) if rules else chain)
 
     def with_threshold(self, head: int, threshold: Threshold) -> Self:
         return replace(self, thresholds={**self.thresholds, head: threshold})
@@ -127,7 +126,7 @@ class Model:
         description = {
             "kind": "classifier",
             "tasks": list(map(asdict, self.tasks)),
-            "thresholds": {self.tasks[head].name: asdict(self.thresholds[head]) for head in sorted(self.thresholds)},
+            "thresholds": {self.heads[head].name: asdict(self.thresholds[head]) for head in sorted(self.thresholds)},
             "origin": origin,
         }
         return description | chain, chain_arrays | origin_arrays
@@ -135,9 +134,10 @@ class Model:
     @classmethod
     def restore(cls, arrays: Arrays, *, kind: str, tasks: list, thresholds: dict, origin: dict, **chain: Any) -> Self:
         check_known("kind", [kind], ["classifier"])
-        heads = [restored(LabelTask if "part_of" in task else Task, task) for task in tasks]
+        restored_tasks = [restored(Task, task) for task in tasks]
+        heads = heads_of(restored_tasks)
         if not heads:
             raise ValueError("there is no task")
         names = [head.name for head in heads]
         by_head = {names.index(name): restored(Threshold, threshold) for name, threshold in thresholds.items()}
-        return cls(heads, restore_chain(chain, arrays, heads), Origin.restore(origin, arrays), by_head)
+        return cls(restored_tasks, restore_chain(chain, arrays, heads), Origin.restore(origin, arrays), by_head)

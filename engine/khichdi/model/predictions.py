@@ -7,69 +7,83 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.data.batches import read_once
-from khichdi.data.tasks import PRESENT, Group, LabelTask
+from khichdi.data.tasks import Task, with_spans
 from khichdi.model.model import Model, Predictions
 from khichdi.model.reasons import Reason, explain
 from khichdi.model.reviews import reviews
 
 _DECIMALS = 6
+Reasons = list[list[Reason]]  # one head's, for each text
 
 
-class Columns(NamedTuple):
+class TaskColumns(NamedTuple):
     """One task's predictions, with a value for each text."""
 
     labels: list[Any]  # several are joined by commas
     probability: list[float]  # of the label; of a set, the product over every label's yes or no
-    probabilities: NDArray[np.float64]  # (texts, classes or labels)
+    probabilities: NDArray[np.float64]  # (texts, labels)
     review: list[str | None]  # empty unless asked for, as are the reasons
     reasons: list[list[dict[str, Any]]]
     sets: list[list[Any]]  # of a multi-label task alone
 
 
-def prediction_columns(model: Model, texts: Sequence[str], *, review: bool, reasons: bool) -> list[Columns]:
-    """For each of the model's groups."""
+def prediction_columns(model: Model, texts: Sequence[str], *, review: bool, reasons: bool) -> list[TaskColumns]:
+    """For each task."""
     texts = read_once(texts) if model.rules else texts
-    predictions, unasked = model.predict(texts), [[]] * len(model.tasks)  # type: ignore[var-annotated]
-    marks = reviews(model, texts, predictions) if review else unasked
-    words = explain(model, texts) if reasons else unasked
-    results = []
-    for group in model.groups:
-        classes, probabilities = side_by_side(group, predictions)
-        sureness = np.prod([own[np.arange(len(texts)), at] for at, own in predictions[group.at]], 0, np.float64)
-        spans = [[each.as_json() for each in row] for row in words[group.at.start]]
-        if group.is_multi and reasons:
-            spans = [
-                [each.as_json() | {"label": label} for label, own in row.items() for each in own]
-                for row in reasons_by_label(group, classes, words)
-            ]
-        answers, sets = group.answers(classes), group.sets(classes) if group.is_multi else []
-        rounded = sureness.round(_DECIMALS).tolist(), probabilities.round(_DECIMALS)
-        results.append(Columns(answers, *rounded, marks_of(group, marks), spans, sets))
-    return results
+    predictions = model.predict(texts)
+    marks = reviews(model, texts, predictions) if review else None
+    words = explain(model, texts) if reasons else None
+    columns = []
+    for task, span in with_spans(model.tasks):
+        classes, probabilities = side_by_side(task, predictions[span])
+        columns.append(
+            TaskColumns(
+                labels=task.answers(classes),
+                probability=_probability_of_answer(predictions[span]).round(_DECIMALS).tolist(),
+                probabilities=probabilities.round(_DECIMALS),
+                review=first_marks(marks[span]) if marks else [],
+                reasons=_reasons_as_json(task, classes, words[span]) if words else [],
+                sets=task.labels_of(classes) if task.is_multi else [],
+            )
+        )
+    return columns
 
 
-def side_by_side(group: Group, predictions: Sequence[Predictions]) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
-    """From all tasks' predictions: the classes, (texts, its tasks), and the probabilities, (texts, its labels)."""
-    classes, probabilities = zip(*predictions[group.at], strict=True)
-    own = np.column_stack([each[:, PRESENT] for each in probabilities]) if group.is_multi else probabilities[0]
-    return np.column_stack(classes), own.astype(np.float64)
+def side_by_side(task: Task, by_head: Sequence[Predictions]) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    """The classes, (texts, the task's heads), and the probabilities, (texts, its labels)."""
+    classes, probabilities = zip(*by_head, strict=True)
+    return np.column_stack(classes), task.probabilities(probabilities).astype(np.float64)
 
 
-def labels_of(group: Group, classes: NDArray) -> Any:
-    """In the form that `fit` was given. classes: (texts, the group's tasks)."""
-    if not isinstance(first := group.tasks[0], LabelTask):
-        return np.array(group.labels)[classes[:, 0]]
-    return classes if first.in_matrix else group.sets(classes)
+def labels_as_given(task: Task, classes: NDArray) -> Any:
+    """In the form that `fit` was given. classes: (texts, the task's heads)."""
+    if not task.is_multi:
+        return np.array(task.labels)[classes[:, 0]]
+    return classes if task.in_matrix else task.labels_of(classes)
 
 
-def marks_of(group: Group, marks: Sequence[list[str | None]]) -> list[str | None]:
-    """From all tasks' marks for review. A text with one doubtful label is doubtful."""
-    if not group.is_multi:
-        return marks[group.at.start]
-    return [next(filter(None, own), None) for own in zip(*marks[group.at], strict=True)]
+def first_marks(by_head: Sequence[list[str | None]]) -> list[str | None]:
+    """A task's marks for review. A text with one doubtful label is doubtful."""
+    if len(by_head) == 1:
+        return by_head[0]
+    return [next(filter(None, marks), None) for marks in zip(*by_head, strict=True)]
 
 
-def reasons_by_label(group: Group, classes: NDArray, words: Sequence[list[list[Reason]]]) -> list[dict[Any, Any]]:
-    """From all tasks' reasons: for each text, those of each label that it gets."""
-    by_label = dict(zip(group.labels, words[group.at], strict=True))
-    return [{label: by_label[label][row] for label in own} for row, own in enumerate(group.sets(classes))]
+def reasons_by_label(task: Task, classes: NDArray, by_head: Sequence[Reasons]) -> list[dict[Any, list[Reason]]]:
+    """Of a multi-label task: for each text, those of each label that it gets."""
+    by_label = dict(zip(task.labels, by_head, strict=True))
+    return [{label: by_label[label][row] for label in labels} for row, labels in enumerate(task.labels_of(classes))]
+
+
+def _probability_of_answer(by_head: Sequence[Predictions]) -> NDArray[np.float64]:
+    chosen = [probabilities[np.arange(len(classes)), classes] for classes, probabilities in by_head]
+    return np.prod(chosen, axis=0, dtype=np.float64)
+
+
+def _reasons_as_json(task: Task, classes: NDArray, by_head: Sequence[Reasons]) -> list[list[dict[str, Any]]]:
+    if not task.is_multi:
+        return [[reason.as_json() for reason in reasons] for reasons in by_head[0]]
+    return [
+        [reason.as_json() | {"label": label} for label, reasons in by_label.items() for reason in reasons]
+        for by_label in reasons_by_label(task, classes, by_head)
+    ]

@@ -51,7 +51,7 @@ def explain(model: Model, texts: Sequence[str], most: int = MOST_REASONS) -> lis
     for batch in in_batches(texts, len):
         for start in range(0, len(batch), _TEXTS_AT_ONCE):
             by_text += _explain_batch(model, Batch(batch[start : start + _TEXTS_AT_ONCE]), most)
-    return [[by_head[head] for by_head in by_text] for head in range(len(model.tasks))]
+    return [[by_head[head] for by_head in by_text] for head in range(len(model.heads))]
 
 
 def _explain_batch(model: Model, batch: Batch, most: int) -> _ByText:

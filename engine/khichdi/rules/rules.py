@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.data.tasks import Task
+from khichdi.data.tasks import TaskHead
 from khichdi.rules import TEXT_RULES
 from khichdi.storage.restoring import restored
 from khichdi.tables import spell
@@ -44,26 +44,26 @@ class Rule:
     across_scripts: bool = False
     text_rules: int = field(default=LATEST_RULES, compare=False)  # for ever, whatever its model's are
 
-    def listed(self, tasks: Sequence[Task]) -> Listed:
+    def listed(self, heads: Sequence[TaskHead]) -> Listed:
         if self.task is None or self.label is None:
             return Listed("ignore", self.phrase, None, None, self.across_scripts)
-        task = tasks[self.task]
-        return Listed("flag", self.phrase, task.group, task.labels[self.label], self.across_scripts)
+        head = heads[self.task]
+        return Listed("flag", self.phrase, head.task, head.labels[self.label], self.across_scripts)
 
-    def described(self, tasks: Sequence[Task]) -> str:
-        action, phrase, task, label, _ = self.listed(tasks)
+    def described(self, heads: Sequence[TaskHead]) -> str:
+        action, phrase, task, label, _ = self.listed(heads)
         return f"{action} {phrase}" + ("" if task is None else f" as {spell(label)}")
 
-    def stored(self, tasks: Sequence[Task]) -> dict[str, Any]:
-        named = asdict(self) | {"task": None if self.task is None else tasks[self.task].name}
+    def stored(self, heads: Sequence[TaskHead]) -> dict[str, Any]:
+        named = asdict(self) | {"task": None if self.task is None else heads[self.task].name}
         return {key: value for key, value in named.items() if value is not None and value is not False}
 
     @classmethod
-    def restore(cls, tasks: Sequence[Task], description: dict[str, Any]) -> Self:
-        at = [task.name for task in tasks].index(description["task"]) if "task" in description else None
+    def restore(cls, heads: Sequence[TaskHead], description: dict[str, Any]) -> Self:
+        at = [head.name for head in heads].index(description["task"]) if "task" in description else None
         rule = restored(cls, description | {"task": at})
         if not isinstance(rule.phrase, str) or rule.label not in (
-            [None] if at is None else range(len(tasks[at].labels))
+            [None] if at is None else range(len(heads[at].labels))
         ):
             raise ValueError("a rule does not fit its task")
         return rule
@@ -82,8 +82,8 @@ class Rules(tuple[Rule, ...]):
         return Rules, (tuple(self),)  # the tables are built again on first use
 
     @classmethod
-    def restore(cls, tasks: Sequence[Task], descriptions: list[dict[str, Any]]) -> Self:
-        rules = cls(Rule.restore(tasks, each) for each in descriptions)
+    def restore(cls, heads: Sequence[TaskHead], descriptions: list[dict[str, Any]]) -> Self:
+        rules = cls(Rule.restore(heads, each) for each in descriptions)
         if not all(rules.tokens):
             raise ValueError("a rule has no word")
         return rules

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any, Self, cast
 
 from khichdi.data.batches import in_batches
-from khichdi.data.tasks import Group
+from khichdi.data.tasks import Task
 from khichdi.errors import InputError
 from khichdi.model.base_rates import with_written_base_rate
 from khichdi.model.cut_offs import cut_offs
 from khichdi.model.folders import open_folder, open_tagger
 from khichdi.model.model import Model
-from khichdi.model.predictions import Columns, prediction_columns
+from khichdi.model.predictions import TaskColumns, prediction_columns
 from khichdi.model.warming import FIRST_TEXTS, warm_scorers
 from khichdi.runtime.devices import reuse_memory
 from khichdi.settings import DeviceName
@@ -71,7 +71,7 @@ class Service:
         model = self.model
         return {
             "kind": "classifier" if model else "tagger",
-            "tasks": {task.name: _describe_task(model, task) for task in model.groups} if model else {},
+            "tasks": {task.name: _describe_task(model, task) for task in model.tasks} if model else {},
             "tags": self.tagger.tags if self.tagger else [],
             "rules": len(model.rules) if model else 0,
             "fingerprint": self.fingerprint,
@@ -90,11 +90,11 @@ class Service:
         return results
 
 
-def _describe_task(model: Model, task: Group) -> Json:
+def _describe_task(model: Model, task: Task) -> Json:
     thresholds = [
-        asdict(threshold) | {"label": model.tasks[head].labels[threshold.label]}
+        asdict(threshold) | {"label": model.heads[head].labels[threshold.label]}
         for head, threshold in sorted(model.thresholds.items())
-        if model.tasks[head].group == task.name
+        if model.heads[head].task == task.name
     ]
     if task.is_multi:
         return {"labels": task.labels, "threshold": None, "multi_label": True, "thresholds": thresholds}
@@ -104,7 +104,7 @@ def _describe_task(model: Model, task: Group) -> Json:
 def _classify(model: Model, texts: Sequence[str], *, explain: bool) -> list[Json]:
     results: list[Json] = [{"tasks": {}} for _ in texts]
     columns_by_task = prediction_columns(model, texts, review=True, reasons=explain)
-    for task, columns in zip(model.groups, columns_by_task, strict=True):
+    for task, columns in zip(model.tasks, columns_by_task, strict=True):
         predictions = _predictions(task, columns)
         if explain:
             cuts = cut_offs(model, task, texts, columns.probabilities)
@@ -115,7 +115,7 @@ def _classify(model: Model, texts: Sequence[str], *, explain: bool) -> list[Json
     return results
 
 
-def _predictions(task: Group, columns: Columns) -> list[Json]:
+def _predictions(task: Task, columns: TaskColumns) -> list[Json]:
     """One for each text."""
     label_names = list(map(spell, task.labels))
     predictions = []

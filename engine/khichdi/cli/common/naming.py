@@ -11,8 +11,8 @@ def name_model(folder: Path, model: "Model") -> str:
     """With all that was set after training and changes its answers."""
     thresholds = []
     for at, threshold in sorted(model.thresholds.items()):
-        head = model.tasks[at]
-        thresholds.append(f"a threshold of {threshold.least:.3f} for {head.labels[threshold.label]!r} of {head.group}")
+        head = model.heads[at]
+        thresholds.append(f"a threshold of {threshold.least:.3f} for {head.labels[threshold.label]!r} of {head.task}")
     rules = [_count_rules(model)] if model.rules else []
     return f"Model: {folder}, with {' and '.join([*(thresholds or ['no threshold']), *rules])}."
 

@@ -88,7 +88,7 @@ class Reading:
             answered = [name for file in files for name in file.task_names]
             sources = [each if each.labels else replace(each, usual_labels=each.having(answered)) for each in sources]
             rows = training_rows(sources, several_tasks=len(self.labels) > 1, multi_label=self.multi_label, kept=kept)
-            if guessed := [task.group for task in rows.tasks if says_predicted(task.group) and not self.labels]:
+            if guessed := [task.name for task in rows.tasks if says_predicted(task.name) and not self.labels]:
                 raise InputError(
                     f"{sources[0].name}: column {guessed[0]!r} holds predictions: give --label the true ones"
                 )
@@ -128,7 +128,7 @@ def _tasks_of_all(models: Sequence["Model"]) -> list["Task"]:
     from khichdi.tables import fold_name
 
     tasks: dict[str, Task] = {}
-    are_alone = all(len(model.groups) == 1 for model in models)
+    are_alone = all(len(model.tasks) == 1 for model in models)
     for task in (task for model in models for task in columns_for(model.tasks)):
         first = tasks.get(key := "" if are_alone else fold_name(task.name), task)
         if type(first) is not type(task):

@@ -13,8 +13,7 @@ from khichdi.errors import InputError, list_some
 from khichdi.tables import spell
 from khichdi.tables.nested import holds_object, items_of
 
-NONE = "none"  # the empty set, where a row may have several labels
-UNTICKED = "[]"  # an empty list: the same there, but elsewhere no label at all
+UNTICKED = "[]"  # an empty list: the empty set where a row may have several labels, and else no label at all
 _BETWEEN_LABELS = re.compile(r"[,;|]|(?<=[^\s,;|#])#(?=[^\s,;|#])")  # doccano's CSV has a#b; #a and C# stay whole
 _BRACKETED = re.compile(r"\[([^\[\]]*)\]|\(([^()]*)\)|\{([^{}]*)\}|set\(()\)")
 _INDICATORS = re.compile(r"\[\s*[01](\.0?)?((,\s*|\s+)[01](\.0?)?)+\s*\]")

@@ -12,9 +12,9 @@ from khichdi.data.columns import find_column, named_column, plain_columns
 from khichdi.data.examples import Examples, key_of
 from khichdi.data.label_sets import members_of
 from khichdi.data.labels.cells import LabelCells
-from khichdi.data.labels.spelling import NONE, LabelMap, class_of, label_key, labels_in, parted
+from khichdi.data.labels.spelling import LabelMap, class_of, label_key, labels_in, parted
 from khichdi.data.predicted.matching import Matching
-from khichdi.data.tasks import MOST_CLASSES, MOST_ROWS, SetTask, Task
+from khichdi.data.tasks import MOST_CLASSES, MOST_ROWS, NONE, SetTask, Task
 from khichdi.data.texts import text_of
 from khichdi.errors import InputError, list_some
 from khichdi.settings import Layout

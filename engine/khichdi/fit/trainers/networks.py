@@ -22,7 +22,7 @@ from khichdi.settings import Settings
 def train_by_folds(data: TrainingData, settings: Settings, run: Run) -> Trained:
     backbone, sequences, storable, checkpoints = prepare(data, settings, run)
     examples, count = data.examples, data.folds.max() + 1
-    scores = np.empty((len(sequences), sum(len(task.labels) for task in examples.tasks)), np.float32)
+    scores = np.empty((len(sequences), sum(len(head.labels) for head in examples.heads)), np.float32)
     by_fold = []
     for fold in range(count):
         kept, held = np.flatnonzero(data.folds != fold), np.flatnonzero(data.folds == fold)

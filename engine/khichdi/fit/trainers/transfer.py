@@ -49,19 +49,19 @@ def train_transfer(data: TrainingData, settings: Settings, run: Run) -> Trained:
     bridge = Bridge.for_words(data.source, commonest) if data.source else None
     source_logits = bridge.logits(texts) if bridge else np.empty((len(texts), 0), np.float32)
     trust = _trust(data.source, texts, counts) if data.source else 0.0
-    matrix = FeatureMatrix(texts, settings, sum(len(task.labels) for task in examples.tasks))
+    matrix = FeatureMatrix(texts, settings, sum(len(head.labels) for head in examples.heads))
     trainer = SelfTrainer(matrix, settings.seed, examples.weights)
     held_out = _without_labels(examples, data.is_seen_by_source)
 
     weights, biases, heads, logits = [], [], [], []
-    for at, task in enumerate(examples.tasks):
+    for at, head in enumerate(examples.heads):
         labelled_logits, continued = source_logits[: len(examples.texts)], None
         if data.source:
-            continued = continued_by(task, examples.targets[:, at], data.source.tasks, labelled_logits)
-            for message in notes_on(task, continued, data.source.tasks):
+            continued = continued_by(head, examples.targets[:, at], data.source.heads, labelled_logits)
+            for message in notes_on(head, continued, data.source.heads):
                 run.warn(message)
         source = SourceScores(source_logits, continued.columns if continued else None, trust)
-        linear = trainer.fit_with_folds(examples.targets[:, at], len(task.labels), source, data.folds)
+        linear = trainer.fit_with_folds(examples.targets[:, at], len(head.labels), source, data.folds)
         blend = _blend(held_out, at, source, linear.logits, data.seen_share)
         weights.append(blend.ngram_weight * linear.weights)
         biases.append(blend.ngram_weight * linear.bias + blend.bias)

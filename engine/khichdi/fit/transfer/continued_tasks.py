@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from khichdi.data.examples import key_of
 from khichdi.data.labels.harmless import says_harmless, says_no
-from khichdi.data.tasks import NO_LABEL, LabelTask, Task, groups_of
+from khichdi.data.tasks import NO_LABEL, Task, TaskHead
 from khichdi.errors import list_some
 from khichdi.fit.data import TrainingData
 from khichdi.model.model import Model
@@ -18,11 +18,11 @@ _NARROW_SPREAD = 1.0  # of the log-odds: about that of rows whose probabilities 
 
 
 class Continued(NamedTuple):
-    """A task of the starting model."""
+    """A head of the starting model."""
 
-    task: Task
+    head: TaskHead
     classes: list[int]  # for each new class, the number of the one that it continues
-    first_column: int  # of this task, among the starting model's classes of all tasks
+    first_column: int  # of this head, among the starting model's classes of all heads
 
     @property
     def columns(self) -> list[int]:
@@ -30,27 +30,27 @@ class Continued(NamedTuple):
 
 
 def continued_by(
-    task: Task, targets: NDArray[np.int64], source_tasks: Sequence[Task], source_logits: NDArray
+    head: TaskHead, targets: NDArray[np.int64], source_heads: Sequence[TaskHead], source_logits: NDArray
 ) -> Continued | None:
-    """targets: (rows,). source_logits: (rows, the source's classes of all tasks)."""
-    return _with_same_labels(task, source_tasks) or _with_same_meaning(task, targets, source_tasks, source_logits)
+    """targets: (rows,). source_logits: (rows, the source's classes of all heads)."""
+    return _with_same_labels(head, source_heads) or _with_same_meaning(head, targets, source_heads, source_logits)
 
 
-def notes_on(task: Task, continued: Continued | None, source_tasks: Sequence[Task]) -> Iterator[str]:
+def notes_on(head: TaskHead, continued: Continued | None, source_heads: Sequence[TaskHead]) -> Iterator[str]:
     if not continued:
-        offered = "; ".join(f"{other.name}: {list_some(list(map(repr, other.labels)))}" for other in source_tasks)
-        yield f"{task.name} is learned anew: no one task of the starting model has its labels ({offered})"
+        offered = "; ".join(f"{other.name}: {list_some(list(map(repr, other.labels)))}" for other in source_heads)
+        yield f"{head.name} is learned anew: no one task of the starting model has its labels ({offered})"
         return
-    old_task = continued.task
-    pairs = [(label, old_task.labels[number]) for label, number in zip(task.labels, continued.classes, strict=True)]
+    old_head = continued.head
+    pairs = [(label, old_head.labels[number]) for label, number in zip(head.labels, continued.classes, strict=True)]
     if any(key_of(new) != key_of(old) for new, old in pairs):
         taken = " and ".join(f"{new!r} for its {old!r}" for new, old in pairs)
-        yield f"{task.name} continues the starting model, with {taken}. If that is wrong, rename the labels with --map"
-    elif old_task.name != task.name:
-        yield f"{task.name} starts from the starting model's {old_task.name}, which has the same labels"
-    lost = [repr(label) for number, label in enumerate(old_task.labels) if number not in continued.classes]
+        yield f"{head.name} continues the starting model, with {taken}. If that is wrong, rename the labels with --map"
+    elif old_head.name != head.name:
+        yield f"{head.name} starts from the starting model's {old_head.name}, which has the same labels"
+    lost = [repr(label) for number, label in enumerate(old_head.labels) if number not in continued.classes]
     if lost:
-        yield f"{task.name} has no row of {list_some(lost)}, so the new model never predicts that"
+        yield f"{head.name} has no row of {list_some(lost)}, so the new model never predicts that"
 
 
 def with_continued_names(data: TrainingData, source: Model) -> TrainingData:
@@ -64,60 +64,52 @@ def with_continued_names(data: TrainingData, source: Model) -> TrainingData:
 
 
 def _renamed(tasks: Sequence[Task], source_tasks: Sequence[Task]) -> list[Task]:
-    groups, renamed = groups_of(tasks), list[Task]()
-    classes = [frozenset(map(key_of, group.labels)) for group in groups]
-    for group, keys in zip(groups, classes, strict=True):
-        names = [old.name for old in groups_of(source_tasks) if set(map(key_of, old.labels)) == keys]
-        is_clear = len(names) == 1 and classes.count(keys) == 1
-        if is_clear and names[0] not in [other.name for other in groups]:
-            renamed += [_named(task, names[0]) for task in group.tasks]
-        else:
-            renamed += group.tasks
+    classes = [frozenset(map(key_of, task.labels)) for task in tasks]
+    taken = {task.name for task in tasks}
+    renamed = []
+    for task, keys in zip(tasks, classes, strict=True):
+        names = [old.name for old in source_tasks if set(map(key_of, old.labels)) == keys]
+        is_clear = len(names) == 1 and classes.count(keys) == 1 and names[0] not in taken
+        renamed.append(replace(task, name=names[0]) if is_clear else task)
     return renamed
 
 
-def _named(task: Task, name: str) -> Task:
-    if isinstance(task, LabelTask):
-        return LabelTask.of(name, task.labels[-1], task.in_matrix)
-    return replace(task, name=name)
-
-
-def _with_same_labels(task: Task, source_tasks: Sequence[Task]) -> Continued | None:
+def _with_same_labels(head: TaskHead, source_heads: Sequence[TaskHead]) -> Continued | None:
     """Of several that have all its labels, only one of the same name counts."""
-    wanted = list(map(key_of, task.labels))
+    wanted = list(map(key_of, head.labels))
     found, first_column = {}, 0
-    for other in source_tasks:
+    for other in source_heads:
         keys = list(map(key_of, other.labels))
         if set(wanted) <= set(keys):
             found[other.name] = Continued(other, [keys.index(key) for key in wanted], first_column)
         first_column += len(keys)
-    return found.popitem()[1] if len(found) == 1 else found.get(task.name)
+    return found.popitem()[1] if len(found) == 1 else found.get(head.name)
 
 
 def _with_same_meaning(
-    task: Task, targets: NDArray[np.int64], source_tasks: Sequence[Task], source_logits: NDArray
+    head: TaskHead, targets: NDArray[np.int64], source_heads: Sequence[TaskHead], source_logits: NDArray
 ) -> Continued | None:
     """A filter with a harmless class and a harmful one is continued by such a task, whatever its names for them."""
-    old_task = source_tasks[0]
-    if len(source_tasks) > 1 or not len(old_task.labels) == len(task.labels) == 2:
+    old_head = source_heads[0]
+    if len(source_heads) > 1 or not len(old_head.labels) == len(head.labels) == 2:
         return None
-    old_harmless, harmless = _named_harmless(old_task), _named_harmless(task)
+    old_harmless, harmless = _named_harmless(old_head), _named_harmless(head)
     log_odds = np.diff(source_logits[targets != NO_LABEL])
     if harmless is None and log_odds.std() < _NARROW_SPREAD:  # the rows cannot show which class is which
-        harmless = _likely_harmless(task, targets)
+        harmless = _likely_harmless(head, targets)
     if old_harmless is None or harmless is None:
         return None
-    return Continued(old_task, [0, 1] if harmless == old_harmless else [1, 0], first_column=0)
+    return Continued(old_head, [0, 1] if harmless == old_harmless else [1, 0], first_column=0)
 
 
-def _named_harmless(task: Task) -> int | None:
-    named = [number for number, label in enumerate(task.labels) if says_harmless(key_of(label))]
+def _named_harmless(head: TaskHead) -> int | None:
+    named = [number for number, label in enumerate(head.labels) if says_harmless(key_of(label))]
     return named[0] if len(named) == 1 else None
 
 
-def _likely_harmless(task: Task, targets: NDArray[np.int64]) -> int:
+def _likely_harmless(head: TaskHead, targets: NDArray[np.int64]) -> int:
     """Real traffic is mostly harmless. Names such as 0 and 1 say less, as data sets use them both ways."""
-    for number, label in enumerate(task.labels):
+    for number, label in enumerate(head.labels):
         if says_no(key_of(label)):
             return number
     return int(np.bincount(targets[targets != NO_LABEL]).argmax())

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.data.tasks import Task
+from khichdi.data.tasks import TaskHead
 from khichdi.model.stages.calibrated import Calibrated
 from khichdi.model.stages.stage import Belief, Stage
 from khichdi.storage.restoring import Arrays, Stored, nested, restored
@@ -38,7 +38,7 @@ class ByScript:
         return description, arrays | nested("by_sound", spoken_arrays)
 
     @classmethod
-    def restore(cls, inner: Stage, arrays: Arrays, heads: Sequence[Task], description: Any) -> Self:
+    def restore(cls, inner: Stage, arrays: Arrays, heads: Sequence[TaskHead], description: Any) -> Self:
         spoken = dict(description)
         scripts = spoken.pop("scripts")
         return cls(inner, restored(Calibrated.restore, spoken, arrays, heads), scripts)

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from khichdi.data.tasks import Task
+from khichdi.data.tasks import TaskHead
 from khichdi.model.calibration import Calibration
 from khichdi.model.decisions import Decision
 from khichdi.model.ensemble import Ensemble, restore_ensemble
@@ -37,7 +37,7 @@ class Calibrated:
         return description, arrays
 
     @classmethod
-    def restore(cls, arrays: Arrays, heads: Sequence[Task], /, **description: Any) -> Self:
+    def restore(cls, arrays: Arrays, heads: Sequence[TaskHead], /, **description: Any) -> Self:
         ensemble = restored(restore_ensemble, description, arrays, len(heads))
         columns = len(ensemble.scorers) * sum(len(head.labels) for head in heads)
         readouts = []

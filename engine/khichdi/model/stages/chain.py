@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from khichdi.data.tasks import Task
+from khichdi.data.tasks import TaskHead
 from khichdi.model.stages.by_script import ByScript
 from khichdi.model.stages.calibrated import Calibrated
 from khichdi.model.stages.stage import Stage
@@ -21,7 +21,7 @@ WRAPPERS: dict[str, type[ByScript | Windowed | WordRules]] = {
 }
 
 
-def restore_chain(description: dict[str, Any], arrays: Arrays, heads: Sequence[Task]) -> Stage:
+def restore_chain(description: dict[str, Any], arrays: Arrays, heads: Sequence[TaskHead]) -> Stage:
     innermost = {key: part for key, part in description.items() if key not in WRAPPERS}
     chain: Stage = restored(Calibrated.restore, innermost, arrays, heads)
     for key, wrapper in WRAPPERS.items():

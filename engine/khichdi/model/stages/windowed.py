@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from khichdi.data.tasks import Task
+from khichdi.data.tasks import TaskHead
 from khichdi.model.stages.stage import Belief, Stage, logits_of
 from khichdi.model.windows import Windows
 from khichdi.storage.restoring import Arrays, Stored, restored
@@ -38,7 +38,7 @@ class Windowed:
         return description, arrays
 
     @classmethod
-    def restore(cls, inner: Stage, arrays: Arrays, heads: Sequence[Task], description: Any) -> Self:
+    def restore(cls, inner: Stage, arrays: Arrays, heads: Sequence[TaskHead], description: Any) -> Self:
         stage = restored(cls, description, inner)
         for head, classes in zip(heads, stage.anywhere, strict=True):
             if not set(classes) < set(range(len(head.labels))):

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from khichdi.data.tasks import Task
+from khichdi.data.tasks import TaskHead
 from khichdi.model.stages.stage import Belief, Stage
 from khichdi.rules.rules import Reading, Rules
 from khichdi.storage.restoring import Arrays, Stored
@@ -21,7 +21,7 @@ class WordRules:
 
     inner: Stage
     rules: Rules
-    heads: Sequence[Task]
+    heads: Sequence[TaskHead]
 
     def beliefs(self, batch: Batch) -> list[Belief]:
         reading = self.rules.read(batch)
@@ -39,7 +39,7 @@ class WordRules:
         return description, arrays
 
     @classmethod
-    def restore(cls, inner: Stage, arrays: Arrays, heads: Sequence[Task], description: Any) -> Self:
+    def restore(cls, inner: Stage, arrays: Arrays, heads: Sequence[TaskHead], description: Any) -> Self:
         return cls(inner, Rules.restore(heads, description), heads)
 
 

@@ -21,10 +21,10 @@ class TaskLosses(nn.Module):
         """`rate` is the one that the optimiser will use."""
         super().__init__()
         self._settings = settings
-        counts = (torch.from_numpy(examples.counts(task)).float() for task in range(len(examples.tasks)))
+        counts = (torch.from_numpy(examples.counts(task)).float() for task in range(len(examples.heads)))
         self._class_weights = nn.ParameterList(1 - each / each.sum() for each in counts).requires_grad_(False)
-        self._fixed = nn.Buffer(torch.tensor(settings.weights_of([task.group for task in examples.tasks])))
-        self._uncertainty = nn.Parameter(torch.zeros(len(examples.tasks)), settings.task_weights == "uncertainty")
+        self._fixed = nn.Buffer(torch.tensor(settings.weights_of([head.task for head in examples.heads])))
+        self._uncertainty = nn.Parameter(torch.zeros(len(examples.heads)), settings.task_weights == "uncertainty")
         # At a pretrained model's rate the variances would never move.
         self._gain = _UNCERTAINTY_RATE / rate if settings.task_weights == "uncertainty" else 0.0
 
