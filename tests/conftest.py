@@ -29,7 +29,7 @@ REAL_DATA = os.environ.get("KHICHDI_DATA")
 # Two workers take whole files in this order. While one compiles the kernels for training, the other compiles others.
 # The long files follow, so that the short ones even out the end.
 FIRST = ["test_classifier", "test_attention", "test_losses", "test_gpu_builds", "test_hindi_bengali_transfer"]
-FIRST += ["test_backbones", "test_parallel", "test_translation_probe", "test_docs", "test_classifying", "test_wheel"]
+FIRST += ["test_backbones", "test_parallel", "test_translation_probe", "test_docs", "test_train", "test_wheel"]
 
 
 def pytest_configure(config):

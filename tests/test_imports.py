@@ -7,7 +7,7 @@ import pytest
 
 from khichdi.runtime.devices import share_cores
 
-HEAVY = {"torch", "numba", "numpy", "sklearn"}
+HEAVY = {"torch", "numba", "numpy", "sklearn", "matplotlib"}
 EVERY_MODULE = """
 import csv, ctypes, importlib, os, pkgutil
 import matplotlib.figure, numba, sklearn, torch  # what these do is not ours

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 
 from khichdi import WordVectors
@@ -41,8 +38,3 @@ def test_an_option_that_does_not_apply_gets_a_note(embed):
     assert "--negatives does not apply to GloVe" in embed(TEXT.encode(), "--method", "glove", "--negatives", 3)[2]
     assert "--negatives does not apply" in embed(TEXT.encode(), "--objective", "softmax", "--negatives", 3)[2]
     assert "does not apply" not in embed(TEXT.encode(), "--negatives", 3)[2]
-
-
-def test_help_imports_nothing_heavy():
-    script = "import sys, khichdi.cli; assert not {'torch', 'numba', 'sklearn', 'matplotlib'} & set(sys.modules)"
-    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

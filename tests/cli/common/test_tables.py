@@ -1,16 +1,22 @@
-"""Several files for one model, renamed labels, and public sets by name."""
+"""What every command reads alike: several sources, damaged text, and cells marked against formulas."""
 
 import csv
+import io
 import json
 import re
+from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import khichdi
+from khichdi import load
+from khichdi.cli import main
 from khichdi.data.merging import training_rows
 from khichdi.data.sources import sources_of
 from khichdi.settings import Layout
 
+ROWS = [("=mast", "good"), ("@asha idiot", "bad"), ("'=idiot", "bad"), ("- mast", "good")]
 SOURCES = """
 [[source]]
 path = "a.csv"
@@ -24,6 +30,17 @@ text = "post"
 label = "abuse"
 map = { 0 = "good", 1 = "bad" }
 """
+
+
+def garbled(text):
+    return text.encode().decode("latin-1")
+
+
+@pytest.fixture(params=["csv", "jsonl"])
+def labelled(request, khichdi_command):
+    Path("test.csv").write_text("Remark,Mood\n" + "".join(f"{text},{label}\n" for text, label in ROWS))
+    Path("test.jsonl").write_text("".join(json.dumps({"Remark": text, "Mood": label}) + "\n" for text, label in ROWS))
+    return f"test.{request.param}"
 
 
 def write(path, header, rows):
@@ -42,13 +59,58 @@ def command(khichdi_command, comments, tmp_path):
     return khichdi_command
 
 
+def test_mojibake_is_repaired_and_kept_as_written_unless_one_says_no(khichdi_command, invoke):
+    texts = [garbled("अच्छा अच्छा"), garbled("बुरा बुरा"), "mast movie"]
+    pd.DataFrame({"Remark": texts, "Mood": ["good", "bad", "good"]}).to_csv("new.csv", index=False)
+    for command in ("predict", "evaluate"):
+        last = invoke(main, command, "model", "new.csv", "--no-repair")[2].splitlines()[-1]
+        assert last.startswith("The answer is a guess for 2 of 3 rows: 2 with mojibake")
+        assert "--no-repair" in last
+        assert "guess" not in invoke(main, command, "model", "new.csv")[2]
+    marked = pd.read_csv(io.StringIO(khichdi_command("predict model new.csv --review --no-repair")))
+    assert marked.Mood_review.fillna("").tolist() == ["unknown", "unknown", ""]
+    mended = pd.read_csv(io.StringIO(khichdi_command("predict model new.csv --review")))
+    assert (mended.Remark.tolist(), mended.Mood_pred.tolist()) == (texts, ["good", "bad", "good"])
+    assert mended.Mood_review.isna().all()
+
+
+def test_train_and_embed_repair_too(khichdi_command):
+    frame = pd.read_csv("train.csv")
+    frame.assign(Remark=frame.Remark.map(garbled)).to_csv("garbled.csv", index=False)
+    khichdi_command("train garbled.csv --label mood --label topic --preset fast --out mended")
+    assert khichdi_command("predict mended train.csv") == khichdi_command("predict model train.csv")
+    khichdi_command("embed garbled.csv --dim 4 --epochs 1 --out words.vec")
+    assert "बुरा" in Path("words.vec").read_text("utf-8")
+    khichdi_command("embed garbled.csv --no-repair --dim 4 --epochs 1 --out raw.vec")
+    assert "बुरा" not in Path("raw.vec").read_text("utf-8")
+    khichdi_command("train garbled.csv --label mood --preset fast --no-repair --out raw")
+    assert not load("raw").model_.ensemble.quickest.knows(["बुरा"])[0]
+
+
+def test_marked_predictions_match_their_originals(khichdi_command, labelled):
+    khichdi_command(f"predict model {labelled} --out scored.csv")
+    header, *lines = Path("scored.csv").read_text().splitlines()
+    assert [line.split(",")[0] for line in lines] == ["'=mast", "'@asha idiot", "'=idiot", "'- mast"]
+    Path("scored.csv").write_text("\n".join([header, *reversed(lines)]))
+    scores = khichdi_command(f"evaluate scored.csv {labelled} --label Mood --json")
+    assert '"accuracy": 1.0' in scores
+
+
+@pytest.mark.parametrize(("option", "mark"), [("", "'"), ("--raw-cells", "")])
+def test_skipped_lines_are_marked_too(khichdi_command, option, mark):
+    Path("a.csv").write_text("id,Remark\n1,=mast\n2,ok\n3,=1+1,extra\n")
+    khichdi_command(f"predict model a.csv --out b.csv --skip-bad --skipped c.csv {option}")
+    assert Path("b.csv").read_text().splitlines()[1].startswith(f"1,{mark}=mast,")
+    assert Path("c.csv").read_text() == f"3,{mark}=1+1,extra\n"
+
+
 def test_a_toml_file_gives_each_source_its_columns_and_map(command, tmp_path):
     printed = command("train sources.toml --preset fast --out both")
     assert "second" in printed
     assert re.search(">second<.*>100<.*>1.0000<", (tmp_path / "both/report.html").read_text(encoding="utf-8"))
     assert khichdi.load("both").classes_.tolist() == ["bad", "good"]
     sources = json.loads(command("evaluate both sources.toml --json"))["tasks"]["label"]["sources"]
-    assert {name: (own["rows"], own["macro_f1"]) for name, own in sources.items()} == {
+    assert {name: (source["rows"], source["macro_f1"]) for name, source in sources.items()} == {
         "a.csv": (100, 1),
         "second": (40, 1),
     }

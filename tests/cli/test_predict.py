@@ -1,11 +1,12 @@
-"""`predict` between other programs: formats, columns and broken lines."""
-
+import csv
 import gzip
 import io
 import json
 
+import pandas as pd
 import pytest
 
+import khichdi
 from khichdi.cli import main
 
 RECORDS = [
@@ -13,7 +14,12 @@ RECORDS = [
     *[{"Remark": "idiot"}] * 600,
     {"Remark": "mast", "late": {"a": False}},
 ]
-LINES = "".join(json.dumps(each) + "\n" for each in RECORDS)
+LINES = "".join(json.dumps(record) + "\n" for record in RECORDS)
+GOOD_JSON, CUT_HINDI = b'{"text": "mast"}\n', '{"text": "बुरा'.encode()[:-1] + b"\n"
+
+
+def table(printed):
+    return pd.read_csv(io.StringIO(printed), keep_default_na=False)
 
 
 @pytest.fixture
@@ -26,9 +32,67 @@ def pipe(khichdi_command, invoke, monkeypatch):
     return run
 
 
+def test_predict_gives_back_every_cell_and_the_estimators_answers(khichdi_command, tmp_path):
+    rows = [["id", "text", "Remark"], ["007", "x", " mast, khana\n"], ["NA", "y", ""], ["1.50", "z", "=idiot goal"]]
+    with (tmp_path / "new.csv").open("w", newline="") as file:
+        csv.writer(file).writerows(rows)
+    scored = list(csv.reader(io.StringIO(khichdi_command("predict model new.csv --all-probs"), newline="")))
+    assert [row[:3] for row in scored] == rows
+    assert scored[0][3:8] == ["Mood_pred", "Mood_prob", "Mood_prob_bad", "Mood_prob_good", "topic_pred"]
+    expected = khichdi.load("model").predict_proba([row[2] for row in rows[1:]])["Mood"]
+    assert [float(row[6]) for row in scored[1:]] == pytest.approx(expected[:, 1], abs=1e-5)
+    assert (scored[1][3], scored[1][4], scored[3][7]) == ("good", scored[1][6], "sport")
+
+
+@pytest.mark.parametrize("form", ["xlsx", "parquet"])
+def test_predict_keeps_the_types_of_a_typed_file(khichdi_command, form):
+    frame = pd.DataFrame({"id": [1, 2], "when": pd.to_datetime(["2020-01-02"] * 2), "Remark": ["mast", "idiot"]})
+    write, read = (frame.to_excel, pd.read_excel) if form == "xlsx" else (frame.to_parquet, pd.read_parquet)
+    write(f"new.{form}", index=False)
+    khichdi_command(f"predict model new.{form} --out scored.{form}")
+    pd.testing.assert_frame_equal(read(f"scored.{form}")[frame.columns], read(f"new.{form}"))
+    assert read(f"scored.{form}").Mood_pred.tolist() == ["good", "bad"]
+
+
+def test_predict_reads_lines_from_standard_input(khichdi_command, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO("mast, yaar\n\nबुरा, yaar\n".encode())))
+    _, *rows = csv.reader(io.StringIO(khichdi_command("predict model")))
+    assert [row[0] for row in rows] == ["mast, yaar", "", "बुरा, yaar"]
+    assert (rows[0][1], rows[2][1]) == ("good", "bad")
+
+
+def test_the_commands_open_a_recipes_model(khichdi_command, fixtures):
+    khichdi_command(f"predict {fixtures / 'word-model-v1'} train.csv --out scored.csv")
+    scored = pd.read_csv("scored.csv")
+    assert scored.label_prob.tolist() == pytest.approx(
+        khichdi.load(fixtures / "word-model-v1").predict_proba(scored.Remark).max(1), abs=1e-5
+    )
+
+
+def test_shards_do_each_file_once_whatever_the_order(khichdi_command, tmp_path):
+    for name in "abc":
+        (tmp_path / f"{name}.txt").write_text(f"mast {name}\nidiot {name}\n")
+    khichdi_command("predict model a.txt b.txt c.txt --shard 0/2 --out scored")
+    assert sorted(path.name for path in (tmp_path / "scored").iterdir()) == ["a.txt.csv", "c.txt.csv"]
+    khichdi_command("predict model c.txt a.txt b.txt --shard 1/2 --out scored")
+    for name in "abc":
+        assert table(khichdi_command(f"predict model {name}.txt")).equals(pd.read_csv(f"scored/{name}.txt.csv"))
+
+
+def test_predict_explains_and_marks_what_it_does_not_know(khichdi_command, tmp_path):
+    (tmp_path / "new.txt").write_text("kal 😀 IDIOT goal\n你好世界\n", encoding="utf-8")
+    scored = table(khichdi_command("predict model new.txt --explain --review"))
+    assert scored.Mood_review.tolist() == ["", "unknown"]
+    first = [json.loads(scored[f"{task}_reasons"][0])[0] for task in ("Mood", "topic")]
+    assert [(reason["word"], reason["start"], reason["end"]) for reason in first] == [
+        ("IDIOT", 6, 11),
+        ("goal", 12, 16),
+    ]
+
+
 def test_records_come_back_as_they_came_though_their_keys_change(pipe):
     scored = [json.loads(line) for line in pipe(LINES, "--out-format jsonl")[1].splitlines()]
-    assert [dict(list(each.items())[:-4]) for each in scored] == RECORDS
+    assert [dict(list(record.items())[:-4]) for record in scored] == RECORDS
     assert (scored[-1]["Mood_pred"], type(scored[-1]["Mood_prob"])) == ("good", float)
     code, printed, notes = pipe(LINES)
     assert (code, len(printed.splitlines())) == (0, 1 + len(RECORDS))
@@ -62,9 +126,6 @@ def test_a_nested_text_gets_a_column_of_its_own(pipe):
     printed = pipe('{"items": [{"id": "a", "snippet": {"textOriginal": "idiot"}}]}')[1]
     assert printed.startswith("id,snippet,snippet.textOriginal,Mood_pred")
     assert ",idiot,bad," in printed
-
-
-GOOD_JSON, CUT_HINDI = b'{"text": "mast"}\n', '{"text": "बुरा'.encode()[:-1] + b"\n"
 
 
 @pytest.mark.parametrize(
@@ -127,3 +188,16 @@ def test_a_second_process_changes_no_row_and_no_message(khichdi_command, invoke,
         results.append(invoke(main, "predict", "model", "rows.csv", *options.split()))
     assert results[0] == results[1]
     assert len(results[0][1].splitlines()) == (675 if "skip" in options else 1 + 8 * 70)
+
+
+def test_predict_joins_the_labels_and_gives_each_its_probability(label_sets, khichdi_command):
+    assert "topic, so it stays a task with one" in label_sets.attrs["printed"]
+    scored = pd.read_csv(io.StringIO(khichdi_command("predict several sets.csv --all-probs --explain")))
+    assert scored.tags_pred.tolist() == label_sets.tags.replace("rude,film", "film,rude").tolist()
+    assert scored.topic_pred.tolist() == label_sets.topic.tolist()
+    by_label = scored[["tags_prob_film", "tags_prob_rude"]]
+    assert scored.tags_prob.to_numpy() == pytest.approx(
+        by_label.where(by_label > 0.5, 1 - by_label).prod(axis=1), abs=1e-5
+    )
+    for answer, reasons in zip(scored.tags_pred, scored.tags_reasons.map(json.loads), strict=True):
+        assert {reason["label"] for reason in reasons} == set(answer.split(",")) - {"none"}
