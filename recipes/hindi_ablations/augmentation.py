@@ -8,7 +8,8 @@ from numpy.random import Generator, default_rng
 
 from khichdi.neural.embedders import Embedder
 from khichdi.neural.packed import Encoded
-from khichdi.vectors.word_vectors import WordVectors, unit
+from khichdi.vectors.word_vectors import WordVectors
+from recipes.common.vectors import unit
 
 Augmentation = Callable[[Sequence[str], Generator], list[str]]
 _NEIGHBOURS = 5

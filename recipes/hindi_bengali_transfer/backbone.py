@@ -13,6 +13,7 @@ from khichdi.settings import Settings
 from recipes.common.names import TEXT_RULES
 from recipes.hindi_bengali_transfer.experiment import TASK, Experiment, Outcome, as_model
 from recipes.hindi_bengali_transfer.languages import Languages
+from recipes.hindi_bengali_transfer.parts import freeze
 
 _FROZEN_RATE = 2e-3  # an embedding that learns alone needs far more than fine-tuning's rate
 
@@ -32,7 +33,7 @@ def train_backbone(
     checkpoints = Checkpoints(folder, None, options)
     for name, language in zip(variant.models, both, strict=True):
         if variant.freeze and language is languages.bengali:
-            network.freeze("encoder", "head")
+            freeze(network, "encoder", "head")
             settings.rate = _FROZEN_RATE
         plan, checkpoints.identity = plan_for(len(language.labelled), settings), [language.labelled, language.held_out]
         outcomes[name] = experiment.learn(network, language, plan, name, checkpoints=checkpoints)

@@ -17,7 +17,7 @@ from khichdi.fit.networks import train_networks
 from khichdi.model.folders import open_classifier
 from khichdi.model.model import Model
 from khichdi.model.scorers.networks import NetworkScorer
-from khichdi.neural.embedders import CleanedWordEmbedder
+from khichdi.neural.cleaned_words import CleanedWordEmbedder
 from khichdi.neural.encoders import build_encoder
 from khichdi.neural.heads import HeadSpec
 from khichdi.neural.network import Network, build_networks
@@ -30,6 +30,7 @@ from khichdi.text.tokens import tokenize_all
 from khichdi.vectors.word_vectors import WordVectors
 from recipes.common.names import TEXT_RULES
 from recipes.hindi_bengali_transfer.languages import Language, Languages
+from recipes.hindi_bengali_transfer.parts import freeze, with_embedder
 from recipes.hindi_bengali_transfer.settings import DIM, Variant
 
 TASK = Task("label", HATE_LABELS)
@@ -73,7 +74,9 @@ class Experiment:
         # N-gram rows start at zero, and frozen they would stay so.
         embedder = self._new_embedder(cleaner, vectors.words, () if frozen else pipeline.gram_sizes)
         embedder.start_from(vectors.matrix)
-        network = self._new_network(embedder).freeze("embedder") if frozen else self._new_network(embedder)
+        network = self._new_network(embedder)
+        if frozen:
+            freeze(network, "embedder")
         plan = pipeline.frozen_embedding_plan if frozen else pipeline.plan
         return network, self.learn(network, language, plan, title)
 
@@ -81,10 +84,10 @@ class Experiment:
         """The source's layers under an untrained embedding of the new language's words."""
         pipeline, cleaner = self.variant.pipeline, self.cleaner_for(language)
         words = dict.fromkeys(chain.from_iterable(cleaner((each.text for each in language.labelled), TEXT_RULES)))
-        network = source.swapped("embedder", self._new_embedder(cleaner, list(words), pipeline.gram_sizes))
+        network = with_embedder(source, self._new_embedder(cleaner, list(words), pipeline.gram_sizes))
         network.dropout.p = pipeline.dropout  # a saved model does not keep it
         if self.variant.freeze:
-            network.freeze("encoder", "head")
+            freeze(network, "encoder", "head")
         plan = pipeline.frozen_transfer_plan if self.variant.freeze else pipeline.plan
         return network, self.learn(network, language, plan, f"{origin}-{language.name}")
 

@@ -37,8 +37,8 @@ class Shuffled:
 
 def taggings(tagger: WordTagger) -> dict[str, tuple[Any, TagMode]]:
     # As in the paper: a tag is upper-case text, which a tokenizer may take for a word.
-    spellings = [str(tag).upper() for tag in tagger.tags]
-    literal = SimpleNamespace(tags=tagger.tags, tag_tokens=tagger.tag_tokens, spellings=spellings)
+    tags_as_text = [str(tag).upper() for tag in tagger.tags]
+    literal = SimpleNamespace(tags=tagger.tags, tag_tokens=tagger.tag_tokens, tags_as_text=tags_as_text)
     return {mode: (tagger, mode) for mode in get_args(TagMode)} | {
         "shuffled": (Shuffled(tagger, tagger.tags), "interleaved"),
         "literal-interleaved": (literal, "interleaved"),

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.vectors.word_vectors import unit
+from recipes.common.vectors import unit
 
 _NEIGHBOURS = 10
 _PAIRS_BY_ROUND = 1000, 1200, 1500, 1800

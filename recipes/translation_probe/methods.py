@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.text.spelling import spelling_similarities
-from khichdi.vectors.word_vectors import WordVectors, unit
+from khichdi.vectors.word_vectors import WordVectors
+from recipes.common.vectors import unit
 from recipes.translation_probe.alignment import centred, csls, self_learn
 from recipes.translation_probe.count_vectors import by_stem, ppmi_vectors, with_inflections
 from recipes.translation_probe.ten_words import PaperRun

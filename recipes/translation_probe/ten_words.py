@@ -9,6 +9,8 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from khichdi.errors import InputError
+from khichdi.neural.embedders import WordEmbedder
+from khichdi.neural.packed import PackedBatch
 from khichdi.reports.sections import Page
 from khichdi.text.tokens import tokenize_all
 from khichdi.vectors.word_vectors import WordVectors
@@ -66,7 +68,7 @@ class PaperRun(NamedTuple):
         if not variant["settings"]["freeze"]:
             warnings.append("This run's layers were not frozen. The paper probes a --freeze run.")
         embedders: list[Any] = [network_in(folder / model).embedder for model in ("hindi-hindi", "hindi-bengali")]
-        hindi, bengali = (WordVectors(each.words, each.vectors()) for each in embedders)
+        hindi, bengali = map(_vectors_of, embedders)
         return cls(hindi, bengali, results["data"] == "real", warnings)
 
 
@@ -86,3 +88,8 @@ def show_ten_words(page: Page, run: PaperRun) -> None:
     )
     # Terminals disagree on the width of Indic text, so it comes last.
     page.table(["word", "Hindi to Bengali", "Bengali to Hindi", "Hindi", "Bengali"], rows)
+
+
+def _vectors_of(embedder: WordEmbedder) -> WordVectors:
+    every_word = PackedBatch.of(embedder.encode([embedder.words]))
+    return WordVectors(embedder.words, embedder(every_word).numpy(force=True))

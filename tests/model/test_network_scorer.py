@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import khichdi
-from khichdi.neural.embedders import MOST_CLEANED_WORDS
+from khichdi.neural.cleaned_words import MOST_CLEANED_WORDS
 
 
 @pytest.fixture

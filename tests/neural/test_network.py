@@ -10,6 +10,7 @@ from khichdi.neural.layers import instance_norm
 from khichdi.neural.network import Network
 from khichdi.neural.packed import Encoded, PackedBatch
 from khichdi.neural.training.loop import seeded
+from recipes.hindi_bengali_transfer.parts import freeze, with_embedder
 
 WORDS = list("abcdefgh")
 SENTENCES = [list("abc"), [], list("hgfedcba") * 40, ["unknown"], list("cba")]
@@ -58,9 +59,10 @@ def test_attention_equals_torchs_own():
 
 
 def test_a_swap_copies_the_other_parts():
-    source = network_of("transformer").freeze("head")
+    source = network_of("transformer")
+    freeze(source, "head")
     embedder = WordEmbedder(words=["new"], dim=12)
-    copy = source.swapped("embedder", embedder)
+    copy = with_embedder(source, embedder)
     assert copy.embedder is embedder
     assert source.embedder.words == WORDS
     assert torch.equal(copy.head[0].output.weight, source.head[0].output.weight)

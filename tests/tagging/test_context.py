@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from khichdi.tagging.context import Context
 from khichdi.tagging.languages import main_language
-from khichdi.tagging.spellings import Hashes
+from khichdi.tagging.spellings import SpellingHashes
 
 
 @settings(max_examples=50, deadline=None, derandomize=True)
@@ -28,7 +28,7 @@ def test_a_short_comment_gets_the_sum_over_all_its_taggings(english, stickiness)
 @settings(max_examples=50, deadline=None, derandomize=True)
 @given(st.text(max_size=40), st.lists(st.text(max_size=40), max_size=3))
 def test_a_words_hashes_do_not_depend_on_the_words_before_it(word, before):
-    alone, last = Hashes.of([word]), Hashes.of([*before, word])
+    alone, last = SpellingHashes.of([word]), SpellingHashes.of([*before, word])
     assert alone.words[0] == last.words[-1]
     assert np.array_equal(alone.grams, last.grams[:, last.starts[-1] :])
 

@@ -40,6 +40,14 @@ def test_the_modes_arrange_words_and_tags():
     assert torch.equal(vectors("embedding", words), interleaved[[0, 2, 3]])
 
 
+@pytest.mark.parametrize("mode", get_args(TagMode))
+def test_the_ready_tagger_serves_every_mode(mode):
+    tagging = Tagging(khichdi.load("ready:languages").model_, mode)
+    embedder = TaggedEmbedder(WordEmbedder(words=WORDS, dim=4), tagging, window=9, dim=4)
+    (text,) = embedder.encode([["yaar", "watch"]])
+    assert len(text.bag_sizes) == (2 if mode == "embedding" else 4)
+
+
 def test_a_tag_is_not_the_word_that_spells_it():
     word, tag = vectors("interleaved", ["hi"])
     assert not torch.allclose(word, tag)

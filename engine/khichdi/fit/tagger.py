@@ -32,7 +32,8 @@ from khichdi.text.tokens import kinds_of
 _ENCODER = EncoderSpec(kind="convolution", dim=32, dropout=0.3)
 # Under Adam's usual epsilon a rare n-gram moves as far as a common one, and new words are tagged worse.
 _PLAN = Plan(epochs=6, batch_size=32, rate=3e-3, embedding_rate=1.0, embedding_epsilon=1e-3)
-_WINDOW, _LEAST_STEPS = 256, 150
+_WINDOW = 256
+_LEAST_STEPS = 150
 _LEAST_KIND_SHARE = 0.001  # a few stray tokens do not teach their kind
 
 
@@ -67,7 +68,7 @@ def hold_out(text: TaggedText, seed: int) -> tuple[TaggedText, TaggedText] | Non
 def _train(network: TokenNetwork, text: TaggedText, settings: Settings, title: str | None) -> None:
     windows = network.windows(text.sentences)
     by_window = np.split(text.words.targets[:, 0], np.cumsum([len(window.starts) for window in windows]))
-    (head,) = network.head.each()
+    (head,) = network.heads
 
     def words_in(window: Window) -> int:
         return len(window.starts)

@@ -14,7 +14,9 @@ from khichdi.storage.restoring import Stored
 PUBLISHED_FILTERS = (32, 32, 64, 128, 256, 512, 1024)  # for the widths 1 to 7
 # The published numbering, in which a byte is its value plus one.
 _TEXT_START, _TEXT_END, _WORD_START, _WORD_END, _PADDING = range(257, 262)
-_SYMBOLS, _SYMBOL_DIM, _WORD_SYMBOLS = 263, 16, 50
+_SYMBOLS = 263
+_SYMBOL_DIM = 16
+_WORD_SYMBOLS = 50
 _HIGHWAYS = 2
 
 
@@ -45,10 +47,11 @@ class CharacterEmbedder(Embedder):
         width = min(int(sizes.max()) + len(self.filters), _WORD_SYMBOLS)
         is_real = torch.arange(width) < sizes[:, None]
         padded = sizes.new_full(is_real.shape, _PADDING).masked_scatter(is_real, batch.on_host.pieces)
-        words, word_of_token = (sent_to(batch.device, each) for each in padded.unique(dim=0, return_inverse=True))
-        symbols = self.symbols(words).transpose(1, 2)
+        words, word_of_token = padded.unique(dim=0, return_inverse=True)
+        symbols = self.symbols(sent_to(batch.device, words)).transpose(1, 2)
         features = torch.cat([convolution(symbols).max(2).values for convolution in self.convolutions], 1).relu()
-        return self.project(self.highways(features)).index_select(0, word_of_token)
+        vectors = self.project(self.highways(features))
+        return vectors.index_select(0, sent_to(batch.device, word_of_token))
 
     def stored(self) -> Stored:
         return {"kind": self.KIND, "filters": self.filters}, {}

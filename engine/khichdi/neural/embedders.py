@@ -11,18 +11,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from khichdi.errors import InputError
 from khichdi.neural.packed import Encoded, PackedBatch
 from khichdi.neural.vocabulary import Hashes, Vocabulary
-from khichdi.storage.restoring import Arrays, Stored, check_known, nested, restored, under
+from khichdi.storage.restoring import Arrays, Stored, nested, restored, under
 from khichdi.text import LATEST_RULES
-from khichdi.text.cleaners import Cleaner
 from khichdi.text.subwords import character_grams
 from khichdi.text.tokens import sentences_of
 from khichdi_kernels.bags import sum_bags
-
-# These are read with no window, and attention's time grows with the square of the length.
-MOST_CLEANED_WORDS = 20_000
 
 
 class Embedder(nn.Module, ABC):
@@ -93,7 +88,8 @@ class WordEmbedder(Embedder):
         N-gram rows start at zero and are multiplied by `gram_gain`, which lets them catch up.
         """
         super().__init__()
-        self.vocabulary, self.gram_gain = Vocabulary(words, grams, sounds, hashes), gram_gain
+        self.vocabulary = Vocabulary(words, grams=grams, sounds=sounds, hashes=hashes)
+        self.gram_gain = gram_gain
         self.weight = nn.Parameter(torch.zeros(len(self.vocabulary), dim))
         nn.init.normal_(self.weight[: len(self.words)], std=spread)
 
@@ -111,11 +107,6 @@ class WordEmbedder(Embedder):
         with torch.no_grad():
             self.weight[: len(self.words)] = centred * spread / centred.std(correction=0).clamp(min=1e-12)
 
-    @torch.no_grad()
-    def vectors(self) -> NDArray[np.float32]:
-        """(words, dim)"""
-        return self(PackedBatch.of(self.encode([self.words]), self.weight.device)).cpu().numpy()
-
     def encode(self, sentences: Iterable[Sequence[str]]) -> list[Encoded]:
         sentences = list(sentences)
         numbers: dict[str, int] = defaultdict(count().__next__)
@@ -126,9 +117,10 @@ class WordEmbedder(Embedder):
         return self.encode(sentences_of(texts, self.text_rules, self.vocabulary.word_rows))
 
     def knows(self, words: Sequence[str]) -> Iterable[bool]:
-        own = self.vocabulary
-        for word, size in zip(words, own.bags(words, by_sound=False).bag_sizes.tolist(), strict=True):
-            yield word in own.word_rows or 2 * size > len(character_grams(word, own.gram_sizes))
+        vocabulary = self.vocabulary
+        known_grams = vocabulary.bags(words, by_sound=False).bag_sizes.tolist()
+        for word, known in zip(words, known_grams, strict=True):
+            yield word in vocabulary.word_rows or 2 * known > len(character_grams(word, vocabulary.gram_sizes))
 
     def forward(self, batch: PackedBatch) -> Tensor:
         """(tokens, dim). The gradient is sparse, so a step costs only the rows that it used."""
@@ -152,31 +144,3 @@ class WordEmbedder(Embedder):
     def _bags(self, words: Sequence[str]) -> Encoded:
         """A token for each of these distinct words."""
         return self.vocabulary.bags(words)
-
-
-class CleanedWordEmbedder(WordEmbedder):
-    """It reads only the words that a `Cleaner` keeps."""
-
-    KIND: ClassVar[str] = "cleaned-words"
-
-    def __init__(self, *, cleaner: Cleaner, **table: Any) -> None:
-        super().__init__(**table)
-        self.cleaner = cleaner
-
-    def read(self, texts: Sequence[str]) -> list[Encoded]:
-        sentences = self.cleaner(texts, self.text_rules)
-        if (longest := max(map(len, sentences), default=0)) > MOST_CLEANED_WORDS:
-            raise InputError(f"a text has {longest:,} words, over the limit of {MOST_CLEANED_WORDS:,}: split it")
-        return self.encode(sentences)
-
-    def stored(self) -> Stored:
-        cleaner = {"style": self.cleaner.style, "stop_words": sorted(self.cleaner.stop_words)}
-        description, arrays = super().stored()
-        return description | {"cleaner": cleaner}, arrays
-
-    @classmethod
-    def restore(cls, arrays: Arrays, dim: int, /, **description: Any) -> Self:
-        cleaner = description.pop("cleaner")
-        check_known("key", description, ["gram_gain", "words", "grams", "sounds", "has_hashes"])
-        cleaner = restored(Cleaner, cleaner | {"stop_words": frozenset(cleaner["stop_words"])})
-        return super().restore(arrays, dim, cleaner=cleaner, **description)

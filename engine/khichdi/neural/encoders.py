@@ -52,7 +52,8 @@ class TransformerEncoder(Encoder):
 
     def __init__(self, spec: EncoderSpec) -> None:
         super().__init__(spec)
-        dim, layers = spec.dim, range(spec.layers)
+        dim = spec.dim
+        layers = range(spec.layers)
         self.attention = nn.ModuleList(AttentionBlock(dim=dim, heads=spec.heads, dropout=spec.dropout) for _ in layers)
         self.feed_forward = nn.ModuleList(FeedForwardBlock(dim=dim, hidden=spec.hidden) for _ in layers)
         if spec.norm == "instance":
@@ -66,7 +67,8 @@ class TransformerEncoder(Encoder):
             if self.spec.norm == "layer" and self.spec.dropout < 1 and is_tuned(states, self.spec.hidden):
                 states = _as_one_operation(attention, feed_forward, states, batch)
                 continue
-            states = self._normed(feed_forward(self._normed(attention(states, batch), batch)), batch)
+            states = self._normed(attention(states, batch), batch)
+            states = self._normed(feed_forward(states), batch)
         return states
 
     def _normed(self, states: Tensor, batch: PackedBatch) -> Tensor:
@@ -76,7 +78,7 @@ class TransformerEncoder(Encoder):
 def _as_one_operation(first: Any, second: Any, states: Tensor, batch: PackedBatch) -> Tensor:
     """What an attention block and then a feed-forward block give, as `TransformerEncoder` builds them."""
     parts = first.attention.project, first.attention.output, first.norm, second.widen, second.narrow, second.norm
-    weights = [each for part in parts for each in (part.weight, part.bias)]
+    weights = [weight for part in parts for weight in (part.weight, part.bias)]
     dropout = first.dropout.p if first.training else 0.0
     return transformer_layer(
         states, weights, batch.offsets, heads=first.attention.heads, dropout=dropout, epsilon=first.norm.eps
@@ -101,7 +103,8 @@ class LSTMEncoder(Encoder):
         rank = batch.lengths.argsort(descending=True, stable=True).argsort()
         order = (batch.positions * len(batch) + rank[batch.owners]).argsort()
         steps = PackedSequence(states.index_select(0, order), torch.bincount(batch.on_host.positions))
-        return self.dropout(self.lstm(steps)[0].data.index_select(0, order.argsort()))
+        outputs, _ = self.lstm(steps)
+        return self.dropout(outputs.data.index_select(0, order.argsort()))
 
 
 class ConvolutionEncoder(Encoder):
@@ -116,7 +119,8 @@ class ConvolutionEncoder(Encoder):
         )
 
     def forward(self, states: Tensor, batch: PackedBatch) -> Tensor:
-        shifts, tokens = (torch.arange(*ends, device=states.device) for ends in ((-_REACH, _REACH + 1), (len(states),)))
+        shifts = torch.arange(-_REACH, _REACH + 1, device=states.device)
+        tokens = torch.arange(len(states), device=states.device)
         places = batch.positions[:, None] + shifts
         is_inside = (places >= 0) & (places < batch.lengths[batch.owners, None])
         # Rows of the states, then of the means, then one of zeros.

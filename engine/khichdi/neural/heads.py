@@ -36,11 +36,12 @@ class Head(nn.Module):
 
     def __init__(self, spec: HeadSpec, dim: int) -> None:
         super().__init__()
-        self.spec, self.is_binary, hidden = spec, len(spec.labels) == 2, spec.hidden
-        layers = [nn.Linear(dim, hidden), nn.ReLU(), nn.Dropout(_HIDDEN_DROPOUT)] if hidden else []
+        self.spec = spec
+        self.is_binary = len(spec.labels) == 2
+        layers = [nn.Linear(dim, spec.hidden), nn.ReLU(), nn.Dropout(_HIDDEN_DROPOUT)] if spec.hidden else []
         self.hidden = nn.Sequential(*layers)
         self.width = 1 if self.is_binary else len(spec.labels)
-        self.output = nn.Linear(hidden or dim, self.width)
+        self.output = nn.Linear(spec.hidden or dim, self.width)
 
     def forward(self, pooled: Tensor) -> Tensor:
         """(sequences, logits)"""
@@ -54,7 +55,9 @@ class Head(nn.Module):
 
     def scores(self, logits: Tensor) -> Tensor:
         """(sequences, labels): log-probabilities, shifted so that each row sums to zero."""
-        return torch.cat([-logits, logits], dim=1) / 2 if self.is_binary else logits - logits.mean(1, keepdim=True)
+        if self.is_binary:
+            return torch.cat([-logits, logits], dim=1) / 2
+        return logits - logits.mean(1, keepdim=True)
 
 
 class TaskHeads(nn.ModuleList):
@@ -62,15 +65,16 @@ class TaskHeads(nn.ModuleList):
 
     def forward(self, states: Tensor, batch: PackedBatch) -> Tensor:
         pooled = cache(partial(pool, states, batch))
-        return torch.cat([head(pooled(head.spec.pooling)) for head in self.each()], dim=1)
+        return torch.cat([head(pooled(head.spec.pooling)) for head in self.as_list()], dim=1)
 
     def scores(self, logits: Tensor) -> Tensor:
         """(sequences, labels of all tasks)"""
-        return torch.cat([head.scores(own) for head, own in self.split(logits)], dim=1)
+        return torch.cat([head.scores(head_logits) for head, head_logits in self.split(logits)], dim=1)
 
     def split(self, logits: Tensor) -> Iterator[tuple[Head, Tensor]]:
         """Each head, with its own logits."""
-        return zip(self.each(), logits.split([head.width for head in self.each()], dim=1), strict=True)
+        heads = self.as_list()
+        return zip(heads, logits.split([head.width for head in heads], dim=1), strict=True)
 
-    def each(self) -> list[Head]:
+    def as_list(self) -> list[Head]:
         return cast(list[Head], list(self))

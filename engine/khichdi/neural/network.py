@@ -1,9 +1,9 @@
-"""A network is three parts, which can be swapped or frozen by name."""
+"""A network is three parts: an embedder, an encoder, and a head for each task."""
 
 from collections.abc import Sequence
 from copy import deepcopy
 from itertools import chain, pairwise
-from typing import Any, Literal, Self
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,9 +17,9 @@ from khichdi.neural.layers import Dropout
 from khichdi.neural.packed import Encoded, PackedBatch
 from khichdi_kernels.threads import prepare_for_forks
 
-Part = Literal["embedder", "encoder", "head"]
 _TOKENS_PER_PREDICTION = 2048
-_NARROW, _NARROW_TOKENS = 64, 6144  # in so narrow a network, the cost of each call counts for more than the cache
+_NARROW_DIM = 64
+_NARROW_TOKENS = 6144  # in so narrow a network, the cost of each call counts for more than the cache
 _ANY_TOKEN = Encoded.of_bags([[0]])  # for an empty text, where a tokenizer adds no frame
 
 
@@ -44,8 +44,12 @@ class Network(nn.Module):
         super().__setstate__(state)
 
     @property
+    def heads(self) -> list[Head]:
+        return self.head.as_list()
+
+    @property
     def device(self) -> torch.device:
-        return self.head.each()[0].output.weight.device
+        return self.heads[0].output.weight.device
 
     def forward(self, batch: PackedBatch) -> Tensor:
         """(sequences, logits)"""
@@ -55,23 +59,11 @@ class Network(nn.Module):
     def pack(self, sequences: Sequence[Encoded]) -> PackedBatch:
         return PackedBatch.of(sequences, self.device)
 
-    def freeze(self, *parts: Part) -> Self:
-        """Training leaves these parts as they are. Gradients still pass through them."""
-        for part in parts:
-            self.get_submodule(part).requires_grad_(False)
-        return self
-
-    def swapped(self, part: Part, replacement: nn.Module) -> Self:
-        """A copy with one part replaced and the others unfrozen. This network stays as it is."""
-        copy = deepcopy(self, {id(self.get_submodule(part)): nn.Identity()}).requires_grad_(True)
-        setattr(copy, part, replacement)
-        return copy.to(self.device)
-
     @torch.inference_mode()
     def logits(self, sequences: Sequence[Encoded]) -> Tensor:
         """(sequences, logits) on the CPU, with dropout off."""
         self.eval()
-        is_narrow = isinstance(self.embedder, WordEmbedder) and self.encoder.spec.dim <= _NARROW
+        is_narrow = isinstance(self.embedder, WordEmbedder) and self.encoder.spec.dim <= _NARROW_DIM
         groups = in_token_batches(sequences, _NARROW_TOKENS if is_narrow else _TOKENS_PER_PREDICTION)
         return torch.cat([self(self.pack(sequences[group])).cpu() for group in groups])
 
@@ -89,16 +81,20 @@ class SummaryNetwork(Network):
 
     def pack(self, sequences: Sequence[Encoded]) -> PackedBatch:
         framed = (self.embedder.framed(sequence.opening(self.window)) for sequence in sequences)
-        return super().pack([each if len(each.bag_sizes) else _ANY_TOKEN for each in framed])
+        return super().pack([text if len(text.bag_sizes) else _ANY_TOKEN for text in framed])
 
     @torch.inference_mode()
     def logits(self, sequences: Sequence[Encoded]) -> Tensor:
         if not sequences:
-            return torch.zeros(0, sum(head.width for head in self.head.each()))
-        windows = [sequence.windows(self.window) for sequence in sequences]
-        logits = super().logits(list(chain.from_iterable(windows))).split(list(map(len, windows)))
-        sizes = (torch.tensor([len(window.bag_sizes) or 1 for window in own]) for own in windows)
-        return torch.stack([(size / size.sum()) @ own for size, own in zip(sizes, logits, strict=True)])
+            return torch.zeros(0, sum(head.width for head in self.heads))
+        windows_by_text = [sequence.windows(self.window) for sequence in sequences]
+        all_logits = super().logits(list(chain.from_iterable(windows_by_text)))
+        logits_by_text = all_logits.split(list(map(len, windows_by_text)))
+        means = []
+        for windows, logits in zip(windows_by_text, logits_by_text, strict=True):
+            sizes = torch.tensor([len(window.bag_sizes) or 1 for window in windows])
+            means.append((sizes / sizes.sum()) @ logits)
+        return torch.stack(means)
 
 
 def build_networks(
@@ -114,16 +110,18 @@ def build_networks(
 
     `encoder` is a module, or the spec of a new one. The first network takes the modules, and the others get copies.
     """
-    dim = getattr(encoder, "spec", encoder).dim
+    dim = encoder.dim if isinstance(encoder, EncoderSpec) else encoder.spec.dim
     task_heads = [TaskHeads(Head(spec, dim) for spec in specs) for specs in heads]
-    encoder = build_encoder(encoder) if isinstance(encoder, EncoderSpec) else encoder
-    parts: dict[str, Any] = {"embedder": embedder, "encoder": encoder}
+    if isinstance(encoder, EncoderSpec):
+        encoder = build_encoder(encoder)
     network_class = network_class or (SummaryNetwork if hasattr(encoder, "summaries") else Network)
-    fixed = {id(buffer): buffer for buffer in embedder.buffers()}  # a pretrained table never changes, and is shared
-    return [
-        network_class(**deepcopy(parts, dict(fixed)) if at else parts, head=head, dropout=dropout, window=window)
-        for at, head in enumerate(task_heads)
-    ]
+    shared = {id(buffer): buffer for buffer in embedder.buffers()}  # a pretrained table never changes
+    networks: list[Network] = []
+    for head in task_heads:
+        if networks:
+            embedder, encoder = deepcopy((embedder, encoder), memo=dict(shared))
+        networks.append(network_class(embedder=embedder, encoder=encoder, head=head, dropout=dropout, window=window))
+    return networks
 
 
 def scores_of(networks: Sequence[Network], sequences: Sequence[Encoded]) -> NDArray[np.float32]:
@@ -134,4 +132,5 @@ def scores_of(networks: Sequence[Network], sequences: Sequence[Encoded]) -> NDAr
 def in_token_batches(sequences: Sequence[Encoded], tokens: int = _TOKENS_PER_PREDICTION) -> list[slice]:
     """Runs of sequences with about so many tokens, to predict on at once. At least one."""
     group: NDArray = np.cumsum([len(sequence.bag_sizes) + 1 for sequence in sequences]) // tokens
-    return [slice(*ends) for ends in pairwise([0, *np.flatnonzero(np.diff(group)) + 1, len(sequences)])]
+    cuts = np.flatnonzero(np.diff(group)) + 1
+    return [slice(start, end) for start, end in pairwise([0, *cuts, len(sequences)])]

@@ -95,9 +95,11 @@ class PackedBatch:
     def of(cls, texts: Sequence[Encoded], device: torch.device | str = "cpu") -> Self:
         all_pieces, bag_sizes, all_cuts = zip(_NO_TEXT, *texts, strict=True)
         lengths = list(map(len, bag_sizes))
-        pieces, offsets = torch.from_numpy(np.concatenate(all_pieces)), np.array([*accumulate(lengths)])
+        pieces = torch.from_numpy(np.concatenate(all_pieces))
+        offsets = np.array([*accumulate(lengths)])
         bag_offsets = torch.from_numpy(np.concatenate([[0], *bag_sizes]).cumsum())
-        cuts = [first + cut for first, own in zip(accumulate(lengths), all_cuts[1:], strict=False) for cut in own]
+        starts = accumulate(lengths)  # the first length is that of the empty text
+        cuts = [start + cut for start, text_cuts in zip(starts, all_cuts[1:], strict=False) for cut in text_cuts]
         window_offsets = torch.from_numpy(np.union1d(offsets, cuts)) if cuts else None
         return cls(pieces, bag_offsets, torch.from_numpy(offsets), max(lengths), window_offsets).to(device)
 
@@ -124,7 +126,8 @@ class PackedBatch:
         """The same tokens, with each sequence cut into sequences of at most this size."""
         if self.longest <= size:
             return self
-        host, offsets = self.on_host, self.window_offsets
+        host = self.on_host
+        offsets = self.window_offsets
         if offsets is None:
             offsets = torch.cat([torch.nonzero(host.positions % size == 0)[:, 0], host.offsets[-1:]])
         return replace(host, offsets=offsets, longest=size).to(self.device)

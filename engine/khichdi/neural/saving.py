@@ -8,7 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from khichdi.neural.characters import CharacterEmbedder
-from khichdi.neural.embedders import CleanedWordEmbedder, Embedder, WordEmbedder
+from khichdi.neural.cleaned_words import CleanedWordEmbedder
+from khichdi.neural.embedders import Embedder, WordEmbedder
 from khichdi.neural.encoders import ENCODERS, EncoderSpec
 from khichdi.neural.heads import HeadSpec
 from khichdi.neural.network import Network, build_networks
@@ -19,10 +20,10 @@ from khichdi.neural.written_words import WrittenWordEmbedder
 from khichdi.storage.restoring import Arrays, Stored, of_kind, restored
 
 _EMBEDDERS: dict[str, type[Embedder]] = {
-    each.KIND: each
-    for each in (WordEmbedder, CleanedWordEmbedder, WrittenWordEmbedder, PieceEmbedder, CharacterEmbedder)
+    embedder.KIND: embedder
+    for embedder in (WordEmbedder, CleanedWordEmbedder, WrittenWordEmbedder, PieceEmbedder, CharacterEmbedder)
 }
-_ENCODERS: dict[str, tuple[Any, Any]] = {kind: (EncoderSpec, each) for kind, each in ENCODERS.items()}
+_ENCODERS: dict[str, tuple[Any, Any]] = {kind: (EncoderSpec, encoder) for kind, encoder in ENCODERS.items()}
 _ENCODERS |= {"bert": (BertSpec, BertEncoder), "adapter": (AdapterSpec, TransformersEncoder)}
 
 
@@ -42,7 +43,7 @@ def store_networks(groups: Sequence[Sequence[Network]]) -> Stored:
         "shared": len(groups[0]) == 1,
         "encoder": asdict(first.encoder.spec),
         "window": first.window,
-        "heads": [head.spec._asdict() for network in groups[0] for head in network.head.each()],
+        "heads": [head.spec._asdict() for network in groups[0] for head in network.heads],
         "embedder": embedder,
     }
     weights = nn.ModuleList(network for group in groups for network in group).state_dict()
@@ -67,7 +68,8 @@ def restore_networks(
     by_network = [specs] if shared else [[spec] for spec in specs]
     spec_class, encoder_class = of_kind(_ENCODERS, encoder["kind"])
     with torch.random.fork_rng(devices=[]):  # loading must not move the caller's random numbers
-        inner = restored(of_kind(_EMBEDDERS, embedder.pop("kind")).restore, embedder, arrays, encoder["dim"])
+        embedder_class = of_kind(_EMBEDDERS, embedder.pop("kind"))
+        inner = restored(embedder_class.restore, embedder, arrays, encoder["dim"])
         inner.text_rules = text_rules
         parts = wrap(inner), encoder_class(restored(spec_class, encoder))
         networks = build_networks(*parts, by_network * count, window=window, network_class=network_class)
@@ -78,4 +80,7 @@ def restore_networks(
 
 def _smallest(weight: Tensor) -> Tensor:
     """In half precision, if that loses nothing."""
-    return half if weight.is_floating_point() and torch.equal((half := weight.half()).float(), weight) else weight
+    if not weight.is_floating_point():
+        return weight
+    half = weight.half()
+    return half if torch.equal(half.float(), weight) else weight

@@ -74,7 +74,9 @@ class Vocabulary:
     def __init__(
         self, words: Sequence[str], grams: Sequence[str] = (), sounds: Sequence[str] = (), hashes: Hashes | None = None
     ) -> None:
-        self.words, self.grams, self.sounds = list(words), list(grams), list(sounds)
+        self.words = list(words)
+        self.grams = list(grams)
+        self.sounds = list(sounds)
         self.is_concealed = hashes is not None
         self.hashes = hashes or Hashes.of(grams, sounds)
         self.word_rows = WordRows(words, self.hashes.words)
@@ -100,7 +102,8 @@ class Vocabulary:
         word_hashes = np.append(np.array(list(map(_word_hash, self.words)), np.uint64), self.hashes.words)
         hashed_rows = np.argsort(word_hashes)
         hashed_rows = hashed_rows[~np.isin(hashed_rows, spelled_rows)]
-        gram_order, sound_order = np.argsort(self.hashes.grams), np.argsort(self.hashes.sounds)
+        gram_order = np.argsort(self.hashes.grams)
+        sound_order = np.argsort(self.hashes.sounds)
         hashes = self.hashes._replace(
             words=word_hashes[hashed_rows], grams=self.hashes.grams[gram_order], sounds=self.hashes.sounds[sound_order]
         )
@@ -109,12 +112,14 @@ class Vocabulary:
 
     def bags(self, words: Sequence[str], *, by_sound: bool = True) -> Encoded:
         """A token for each word: its own row, and the known ones of its `character_grams` and its `sound_grams`."""
-        own = np.array(list(map(self.word_rows.row_of, words)), np.int64)
+        word_rows = np.array(list(map(self.word_rows.row_of, words)), np.int64)
         keys = sound_keys(words) if by_sound and len(self.hashes.sounds) else [""] * len(words)
-        spellings, sounds = _spelled([f" {word} " for word in words]), _spelled([f" {key} " for key in keys])
+        spellings = _spelled([f" {word} " for word in words])
+        sounds = _spelled([f" {key} " for key in keys])
         room = 2 * len(words) + len(self.gram_sizes) * len(spellings[0]) + len(SOUND_SIZES) * len(sounds[0])
-        pieces, sizes = np.empty(room, np.int64), np.empty(len(words), np.int64)
-        count = _find(own, self._grams, spellings, self._sounds, sounds, pieces, sizes)
+        pieces = np.empty(room, np.int64)
+        sizes = np.empty(len(words), np.int64)
+        count = _find(word_rows, self._grams, spellings, self._sounds, sounds, pieces, sizes)
         return Encoded(pieces[:count], sizes)
 
 
@@ -151,17 +156,21 @@ def _fill(table: _Table, hashes: NDArray, first_row: int) -> None:
 
 @compiled(nogil=True, _nrt=False)
 def _find(
-    own: NDArray, grams: _Table, spellings: tuple, sounds: _Table, keys: tuple, pieces: NDArray, sizes: NDArray
+    word_rows: NDArray, grams: _Table, spellings: tuple, sounds: _Table, keys: tuple, pieces: NDArray, sizes: NDArray
 ) -> int:
     """Fills `pieces` and `sizes`, and gives the number of pieces."""
+    letters, word_starts = spellings
+    key_letters, key_starts = keys
     used = 0
-    for at in range(len(own)):
+    for at in range(len(word_rows)):
         bag = pieces[used:]
-        bag[0] = own[at]
-        size = _add_grams(grams, spellings[0][spellings[1][at] : spellings[1][at + 1]], bag, int(own[at] != _NO_ROW))
-        key = keys[0][keys[1][at] : keys[1][at + 1]]
+        bag[0] = word_rows[at]
+        size = 0 if word_rows[at] == _NO_ROW else 1
+        size = _add_grams(grams, letters[word_starts[at] : word_starts[at + 1]], bag, size)
+        key = key_letters[key_starts[at] : key_starts[at + 1]]
         if len(key) > len("  "):
-            size = _add_grams(sounds, key, bag, _add(sounds, key, bag, size))
+            size = _add(sounds, key, bag, size)
+            size = _add_grams(sounds, key, bag, size)
         sizes[at] = size
         used += size
     return used
@@ -195,13 +204,13 @@ def _slot(table: _Table, code: np.uint64) -> np.int64:
     """The one that holds this hash, or else the empty one where it belongs."""
     at = _home(table, code)
     while table.slots[at, 1] and table.slots[at, 0] != code:
-        at = (at + 1) & len(table.slots) - 1
+        at = (at + 1) & (len(table.slots) - 1)
     return at
 
 
 @helper
 def _home(table: _Table, code: np.uint64) -> np.int64:
-    return np.int64(code >> np.uint64(32)) & len(table.slots) - 1
+    return np.int64(code >> np.uint64(32)) & (len(table.slots) - 1)
 
 
 @helper
@@ -209,5 +218,5 @@ def _hash(characters: NDArray) -> np.uint64:
     """Model folders hold these, so it must stay as it is."""
     code = np.uint64(len(characters)) * _MULTIPLIER
     for character in characters:
-        code = (code ^ code >> np.uint64(29) ^ np.uint64(character)) * _MULTIPLIER
+        code = (code ^ (code >> np.uint64(29)) ^ np.uint64(character)) * _MULTIPLIER
     return code

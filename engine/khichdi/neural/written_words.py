@@ -14,7 +14,8 @@ from khichdi.text.subwords import character_grams, shared_sounds
 from khichdi.text.tokens import tokenize_all
 
 _GRAM_SIZES = (1, 2, 3, 4, 5)
-_MOST_WORDS, _MOST_GRAMS = 100_000, 200_000
+_MOST_WORDS = 100_000
+_MOST_GRAMS = 200_000
 # No token has angle brackets round its letters, so no word can be taken for these.
 _SHAPES = _CAPITAL, _UPPER, _SHORTENED = "<capital>", "<upper>", "<shortened>"
 
@@ -46,16 +47,23 @@ class WrittenWordEmbedder(WordEmbedder):
 
     def _bags(self, words: Sequence[str]) -> Encoded:
         plain_forms = _plain_forms(words, self.text_rules)
-        plain, rows = self.vocabulary.bags(plain_forms), self.vocabulary.word_rows
-        shapes = Encoded.of_bags([list(map(rows.row_of, own)) for own in map(_shapes, words, plain_forms)])
+        plain = self.vocabulary.bags(plain_forms)
+        row_of = self.vocabulary.word_rows.row_of
+        shapes = Encoded.of_bags([list(map(row_of, names)) for names in map(_shapes, words, plain_forms)])
         pieces = np.insert(plain.pieces, plain.bag_sizes.cumsum().repeat(shapes.bag_sizes), shapes.pieces)
         return Encoded(pieces, plain.bag_sizes + shapes.bag_sizes)
 
 
-def _plain_forms(words: Sequence[str], rules: int) -> list[str]:
-    return list(map("".join, tokenize_all(words, set(Kind), rules)))
+def _plain_forms(words: Sequence[str], text_rules: int) -> list[str]:
+    return list(map("".join, tokenize_all(words, set(Kind), text_rules)))
 
 
 def _shapes(word: str, plain: str) -> list[str]:
-    case = [_UPPER] if word.isupper() else [_CAPITAL] if word[:1].isupper() else []
-    return case + [_SHORTENED] * (len(plain) < len(word) and word.isascii())
+    shapes = []
+    if word.isupper():
+        shapes.append(_UPPER)
+    elif word[:1].isupper():
+        shapes.append(_CAPITAL)
+    if len(plain) < len(word) and word.isascii():
+        shapes.append(_SHORTENED)
+    return shapes

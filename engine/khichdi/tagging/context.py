@@ -20,9 +20,11 @@ class Context(NamedTuple):
         by_kind = likelihoods @ self.shares.T
         evidence = np.add.reduceat(np.log(by_kind), np.flatnonzero(opens)) + np.log(self.priors)
         kinds = np.exp(evidence - evidence.max(1, keepdims=True))
-        found = _normalised(likelihoods * (kinds[opens.cumsum() - 1] / by_kind @ self.shares))
-        found[:, ENGLISH] *= self._neighbours(2 * found[:, ENGLISH] - 1, opens)
-        return _normalised(found)
+        kinds_by_word = kinds[opens.cumsum() - 1]
+        chances = _normalised(likelihoods * (kinds_by_word / by_kind @ self.shares))
+        leanings = 2 * chances[:, ENGLISH] - 1
+        chances[:, ENGLISH] *= self._neighbours(leanings, opens)
+        return _normalised(chances)
 
     def _neighbours(self, leanings: NDArray[np.float32], opens: NDArray[np.bool_]) -> NDArray[np.float32]:
         """What each word's odds of English are multiplied by. Its leaning is from -1 to 1, which is surely English.

@@ -40,8 +40,11 @@ class TaggedEmbedder(Embedder):
     def __init__(self, inner: Embedder, tagging: Tagging, *, window: int, dim: int, spread: float = 1.0) -> None:
         """`dim` and `spread` are the size and standard deviation of the inner embedder's vectors."""
         super().__init__()
-        self.inner, self.tagging, self._window = inner, tagging, window
-        self._tags, self.text_rules = len(tagging.tagger.tags), inner.text_rules
+        self.inner = inner
+        self.tagging = tagging
+        self.text_rules = inner.text_rules
+        self._window = window
+        self._tags = len(tagging.tagger.tags)
         self.frame = _marked(inner.frame[0], 0), _marked(inner.frame[1], 0)
         self.marks = nn.Embedding(1 + 2 * self._tags, dim, padding_idx=0)
         with torch.no_grad():
@@ -53,15 +56,17 @@ class TaggedEmbedder(Embedder):
 
     def encode(self, sentences: Iterable[Sequence[str]], written: Sentences | None = None) -> list[Encoded]:
         """The tagger reads the `written` form of each word, where that is known: a capital may mark a name."""
-        sentences, mode = list(sentences), self.tagging.mode
+        sentences = list(sentences)
+        marks_words = self.tagging.mode == "embedding"
         tag_tokens: dict[int | None, Encoded] = {None: _NO_TOKENS, **dict(enumerate(self._tag_tokens()))}
-        room = self._window - max(len(each.bag_sizes) for each in tag_tokens.values())
+        room = self._window - max(len(tokens.bag_sizes) for tokens in tag_tokens.values())
         distinct = list(dict.fromkeys(chain.from_iterable(sentences)))
         plain = dict(zip(distinct, self.inner.encode_words(distinct, room), strict=True))
 
         @cache
         def pair(word: str, tag: int | None) -> tuple[Encoded, Encoded]:
-            return _marked(plain[word], 1 + tag if mode == "embedding" and tag is not None else 0), tag_tokens[tag]
+            mark = 1 + tag if marks_words and tag is not None else 0
+            return _marked(plain[word], mark), tag_tokens[tag]
 
         predicted = self.tagging.tagger.tag_tokens(written or sentences)
         return [self._arranged(list(map(pair, words, tags))) for words, tags in zip(sentences, predicted, strict=True)]
@@ -81,7 +86,8 @@ class TaggedEmbedder(Embedder):
         self.inner.prepare_for([Encoded(words.pieces.numpy(), words.bag_offsets.diff().numpy())])
 
     def weights_for(self, batch: PackedBatch) -> list[Tensor]:
-        return [self.marks.weight, *self.inner.weights_for(self._split(batch.on_host)[1].to(batch.device))]
+        _, words = self._split(batch.on_host)
+        return [self.marks.weight, *self.inner.weights_for(words.to(batch.device))]
 
     def warnings(self, sentences: Iterable[Sequence[str]]) -> Iterator[str]:
         return self.inner.warnings(sentences)
@@ -104,26 +110,34 @@ class TaggedEmbedder(Embedder):
         """What each tag adds to a text."""
         if self.tagging.mode == "embedding":
             return [_NO_TOKENS] * self._tags
-        if spellings := getattr(self.tagging.tagger, "spellings", None):
-            return [_marked(each, 0) for each in self.inner.encode_words(spellings, self._window // 2)]
+        tag_texts = getattr(self.tagging.tagger, "tags_as_text", None)
+        if tag_texts:
+            return [_marked(tokens, 0) for tokens in self.inner.encode_words(tag_texts, self._window // 2)]
         return [Encoded.of_bags([[1 + self._tags + tag]]) for tag in range(self._tags)]
 
     def _arranged(self, pairs: Sequence[tuple[Encoded, Encoded]]) -> Encoded:
         """Window by window, so that no cut parts a word from its tag."""
         sizes = [len(word.bag_sizes) + len(tag.bag_sizes) for word, tag in pairs]
         runs = list(fill_windows(sizes, self._window))
-        is_adjacent = self.tagging.mode == "adjacent"
-        windows = (zip(*pairs[run], strict=True) if is_adjacent else pairs[run] for run in runs)
-        whole = Encoded.joined([_NO_TOKENS, *chain.from_iterable(chain.from_iterable(windows))])
+        parts = [_NO_TOKENS]
+        for run in runs:
+            if self.tagging.mode == "adjacent":
+                words, tags = zip(*pairs[run], strict=True)
+                parts += words + tags
+            else:
+                parts += chain.from_iterable(pairs[run])
+        whole = Encoded.joined(parts)
         return whole._replace(cuts=tuple(accumulate(sum(sizes[run]) for run in runs[:-1])))
 
     def _split(self, batch: PackedBatch) -> tuple[Tensor, PackedBatch]:
         """Each token's mark; and the tokens that are not tags, without their marks, as one sequence."""
         ends = batch.bag_offsets[1:] - 1
         marks = batch.pieces[ends]
-        pieces = batch.pieces[torch.ones_like(batch.pieces, dtype=torch.bool).index_fill(0, ends, False)]
+        is_no_mark = torch.ones_like(batch.pieces, dtype=torch.bool).index_fill(0, ends, False)
+        pieces = batch.pieces[is_no_mark]
         sizes = batch.bag_offsets.diff()[marks <= self._tags] - 1
-        bag_offsets, offsets = nn.functional.pad(sizes.cumsum(0), (1, 0)), sizes.new_tensor([0, len(sizes)])
+        bag_offsets = nn.functional.pad(sizes.cumsum(0), (1, 0))
+        offsets = sizes.new_tensor([0, len(sizes)])
         return marks, replace(batch, pieces=pieces, bag_offsets=bag_offsets, offsets=offsets, longest=len(sizes))
 
 

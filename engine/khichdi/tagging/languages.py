@@ -23,4 +23,8 @@ def main_language(tags: Iterable[Any]) -> Any:
 
 @cache
 def _weight(tag: Any) -> float:
-    return 0 if (key := key_of(tag)) in NEUTRAL_TAGS else _ENGLISH_WEIGHT if key in LANGUAGES[LATIN][0] else 1
+    key = key_of(tag)
+    if key in NEUTRAL_TAGS:
+        return 0
+    english_names = LANGUAGES[LATIN][0]
+    return _ENGLISH_WEIGHT if key in english_names else 1

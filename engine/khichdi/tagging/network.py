@@ -54,7 +54,8 @@ class TokenNetwork(Network):
         firsts = np.cumsum([0, *(len(window.tokens.bag_sizes) for window in windows[:-1])])
         starts = [window.starts for window in windows]
         places = firsts.repeat(list(map(len, starts))) + np.fromiter(chain.from_iterable(starts), np.int64)
-        return self(self.pack([window.tokens for window in windows])).index_select(0, sent_to(self.device, places))
+        logits = self(self.pack([window.tokens for window in windows]))
+        return logits.index_select(0, sent_to(self.device, places))
 
 
 @dataclass(eq=False)
@@ -64,7 +65,7 @@ class NetworkTagger(WordTagger):
     scripts: list[str] | None = None  # those that it has learned, if that is known
 
     def __post_init__(self) -> None:
-        self.tags = list(self.network.head.each()[0].spec.labels)
+        self.tags = list(self.network.heads[0].spec.labels)
         self.text_rules = self.network.embedder.text_rules
 
     def to(self, device: DeviceName) -> Self:
@@ -78,10 +79,14 @@ class NetworkTagger(WordTagger):
 
     @torch.inference_mode()
     def _learned_probabilities(self, sentences: Sentences) -> NDArray[np.float32]:
-        network, results = self.network.eval(), [torch.zeros(0, len(self.tags))]
+        network = self.network.eval()
         windows = network.windows(sentences)
-        for group in in_token_batches([window.tokens for window in windows]) if windows else []:
-            results.append(network.head.scores(network.word_logits(windows[group])).softmax(1).cpu())
+        if not windows:
+            return np.zeros((0, len(self.tags)), np.float32)
+        results = []
+        for group in in_token_batches([window.tokens for window in windows]):
+            scores = network.head.scores(network.word_logits(windows[group]))
+            results.append(scores.softmax(1).cpu())
         return torch.cat(results).numpy()
 
     def stored(self) -> Stored:

@@ -33,9 +33,11 @@ class NgramTagger(WordTagger):
     text_rules: int
 
     def __post_init__(self) -> None:
-        self.tags, self.kinds = [*self.languages, OTHER], ALL_BUT_PUNCTUATION
+        self.tags = [*self.languages, OTHER]
+        self.kinds = ALL_BUT_PUNCTUATION
         self._script_numbers = dict(zip(self.scripts, count(1)))
-        self._is_possible = np.array([np.isin(self.languages, own) for own in [[], *self.scripts.values()]])
+        by_script = [[], *self.scripts.values()]  # number 0 is any other script
+        self._is_possible = np.array([np.isin(self.languages, languages) for languages in by_script])
 
     def answers(self, sentences: Sentences, more_tags: Sequence[Any] = ()) -> tuple[list[Any], NDArray[np.float32]]:
         words = list(chain.from_iterable(sentences))
@@ -44,24 +46,24 @@ class NgramTagger(WordTagger):
         comments = np.arange(len(sentences)).repeat(list(map(len, sentences)))
         likelihoods = self.likelihoods(list(numbers))
         has_language = (likelihoods.max(1) > 0)[places]
-        found = np.zeros((len(words), len(self.tags) + len(more_tags)), np.float32)
-        found[:, len(self.languages)] = ~has_language
-        found[has_language, : len(self.languages)] = self.context.probabilities(
+        chances = np.zeros((len(words), len(self.tags) + len(more_tags)), np.float32)
+        chances[:, len(self.languages)] = ~has_language
+        chances[has_language, : len(self.languages)] = self.context.probabilities(
             likelihoods[places[has_language]], comments[has_language]
         )
-        return [*self.tags, *more_tags], found
+        return [*self.tags, *more_tags], chances
 
     def likelihoods(self, words: Sequence[str]) -> NDArray[np.float32]:
         """(words, languages), for words as they were written. The row is zeros for one that is in no language."""
-        found = np.zeros((len(words), len(self.languages)), np.float32)
+        chances = np.zeros((len(words), len(self.languages)), np.float32)
         for start in range(0, len(words), _WORDS_AT_ONCE):
             some = slice(start, start + _WORDS_AT_ONCE)
-            plain = [own[0] if own else "" for own in tokenize_all(words[some], [Kind.WORD], self.text_rules)]
+            plain = [tokens[0] if tokens else "" for tokens in tokenize_all(words[some], [Kind.WORD], self.text_rules)]
             is_possible = self._is_possible[[self._script_numbers.get(script_of(word), 0) for word in plain]]
             scores = self.spellings.scores(plain)
             best = scores.max(1, keepdims=True, where=is_possible, initial=-np.inf)
-            np.exp(scores - best, out=found[some], where=is_possible)
-        return found
+            np.exp(scores - best, out=chances[some], where=is_possible)
+        return chances
 
     def stored(self) -> Stored:
         description = {"languages": self.languages, "scripts": self.scripts, "text_rules": self.text_rules}
@@ -82,7 +84,8 @@ class NgramTagger(WordTagger):
         spellings = Spellings(*(arrays[name] for name in Spellings._fields))
         if {spellings.gram_scores.shape[1], arrays["shares"].shape[1]} != {len(languages)}:
             raise ValueError("the weights are for another number of languages")
-        return cls(languages, scripts, spellings, Context(arrays["priors"], arrays["shares"], stickiness), text_rules)
+        context = Context(priors=arrays["priors"], shares=arrays["shares"], stickiness=stickiness)
+        return cls(languages=languages, scripts=scripts, spellings=spellings, context=context, text_rules=text_rules)
 
 
 def script_of(word: str) -> str:

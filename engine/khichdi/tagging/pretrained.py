@@ -17,14 +17,19 @@ def load_token_classifier(name: str) -> NetworkTagger:
     """A word gets the tag of its first piece."""
     name = located(name)
     model, tokenizer = read_pretrained(name, "AutoModelForTokenClassification")
-    if (kinds := model.config.architectures) and not any("TokenClassification" in kind for kind in kinds):
+    kinds = model.config.architectures
+    if kinds and not any("TokenClassification" in kind for kind in kinds):
         raise InputError(f"{name} is a {kinds[0]}: give a checkpoint trained to classify tokens")
     parts = imported(name, model.base_model, tokenizer)
     with reading(name):
-        heads = [[HeadSpec([model.config.id2label[at] for at in range(model.config.num_labels)], "none")]]
+        tags = [model.config.id2label[number] for number in range(model.config.num_labels)]
+        heads = [[HeadSpec(tags, pooling="none")]]
         window = parts.window(_LONGEST_WINDOW)
         (network,) = build_networks(parts.embedder, parts.encoder, heads, window=window, network_class=TokenNetwork)
-        (head,), state = network.head.each(), model.classifier.state_dict()
-        head.output.load_state_dict({key: own[1:] - own[:1] if head.is_binary else own for key, own in state.items()})
+        (head,) = network.heads
+        state = model.classifier.state_dict()
+        if head.is_binary:  # one logit, of the second tag against the first
+            state = {name: weight[1:] - weight[:1] for name, weight in state.items()}
+        head.output.load_state_dict(state)
     round_to_half(network)
     return NetworkTagger(cast(TokenNetwork, network))

@@ -22,7 +22,7 @@ Sentences = Sequence[Sequence[str]]
 
 
 class Tags(Protocol):
-    """What a classifier asks of a tagger. If it has `spellings` too, its tags enter a text as those words."""
+    """What a classifier asks of a tagger. If it has `tags_as_text` too, its tags enter a text as those words."""
 
     tags: list[Any]
 
@@ -71,10 +71,10 @@ class WordTagger(ABC):
     def probabilities(self, sentences: Sentences) -> NDArray[np.float32]:
         """(words of all sentences, tags). They are even for a word whose answer is none of its tags."""
         tags, probabilities = self.answers(sentences)
-        own = probabilities[:, : len(self.tags)]
+        learned = probabilities[:, : len(self.tags)]
         if len(tags) > len(self.tags):
-            own[probabilities.argmax(1) >= len(self.tags)] = 1 / len(self.tags)
-        return own
+            learned[probabilities.argmax(1) >= len(self.tags)] = 1 / len(self.tags)
+        return learned
 
     def tag_words(self, sentences: Sentences) -> list[list[Any]]:
         tags, probabilities = self.answers(sentences)
@@ -85,22 +85,27 @@ class WordTagger(ABC):
         distinct = list(set(chain.from_iterable(sentences)))
         known = set(compress(distinct, (kind in self.kinds for kind in kinds_of(distinct, self.text_rules))))
         words = [[token for token in tokens if token in known] for tokens in sentences]
-        predicted = (at if at < len(self.tags) else None for at in self.answers(words)[1].argmax(1).tolist())
+        _, probabilities = self.answers(words)
+        predicted = (number if number < len(self.tags) else None for number in probabilities.argmax(1).tolist())
         return [[next(predicted) if token in known else None for token in tokens] for tokens in sentences]
 
     def tag_texts(self, texts: Sequence[str]) -> list[list[TaggedWord]]:
         """Raw texts, cut by the text rules. A token of a kind that it has not learned is left out."""
         texts = repaired_all(texts)
         words, spans = self._cut(texts)
-        every, probabilities = self.answers(words)
-        tags = (every[at] for at in probabilities.argmax(1).tolist())
-        columns = chain.from_iterable(words), *spans.T.tolist(), tags, probabilities.max(1).tolist()
-        return list(map(_as_written, regroup(map(TaggedWord, *columns), map(len, words)), texts))
+        all_tags, probabilities = self.answers(words)
+        tags = (all_tags[number] for number in probabilities.argmax(1).tolist())
+        starts, ends = spans.T.tolist()
+        confidences = probabilities.max(1).tolist()
+        tagged = map(TaggedWord, chain.from_iterable(words), starts, ends, tags, confidences)
+        return list(map(_as_written, regroup(tagged, map(len, words)), texts))
 
     def main_languages(self, texts: Sequence[str]) -> list[Any]:
-        batches = map(repaired_all, in_batches(texts, len))
-        by_text = (tags for batch in batches for tags in self.tag_words(self._cut(batch)[0]))
-        return list(map(main_language, by_text))
+        languages: list[Any] = []
+        for batch in in_batches(texts, len):
+            words, _ = self._cut(repaired_all(batch))
+            languages += map(main_language, self.tag_words(words))
+        return languages
 
     def save(self, folder: Path) -> None:
         write_folder(folder, *self.stored())
@@ -112,4 +117,4 @@ class WordTagger(ABC):
         counts = np.diff(np.concatenate([[0], is_known.cumsum()])[found.offsets])
         spans = found.spans[is_known]
         by_text = zip(texts, regroup(map(slice, *spans.T.tolist()), counts), strict=True)
-        return [[text[span] for span in own] for text, own in by_text], spans
+        return [[text[span] for span in text_spans] for text, text_spans in by_text], spans

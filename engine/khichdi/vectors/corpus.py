@@ -25,13 +25,15 @@ class Corpus:
     def build(cls, sentences: Iterable[Sequence[str]], min_count: int) -> Self:
         """Reads the sentences once, so a generator will do, and keeps four bytes for each word."""
         numbers: dict[str, int] = defaultdict(count().__next__)
-        stream, ends = array("i"), array("q", [0])
+        stream = array("i")
+        ends = array("q", [0])
         for sentence in sentences:
             if isinstance(sentence, str):
                 raise InputError("a sentence is a list of words, not a string: use khichdi.tokenize(text)")
             stream.extend(map(numbers.__getitem__, sentence))
             ends.append(len(stream))
-        words, offsets = np.frombuffer(stream, np.int32), np.frombuffer(ends, np.int64)
+        words = np.frombuffer(stream, np.int32)
+        offsets = np.frombuffer(ends, np.int64)
         counts = np.zeros(len(numbers), np.int64)
         np.add.at(counts, words, 1)
         order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= min_count)]
@@ -42,7 +44,8 @@ class Corpus:
         rank[order] = np.arange(len(order))
         _renumber(words, offsets, rank)
         spellings = list(numbers)
-        return cls([str(spellings[i]) for i in order.tolist()], counts[order], words[: offsets[-1]], offsets)
+        vocabulary = [str(spellings[number]) for number in order.tolist()]
+        return cls(vocabulary=vocabulary, counts=counts[order], words=words[: offsets[-1]], offsets=offsets)
 
     def keep_chances(self, subsample: float) -> NDArray[np.float64]:
         """Each word's chance to survive subsampling, by the formula of word2vec and gensim."""
@@ -53,7 +56,8 @@ class Corpus:
 
     def pairs(self, window: int, kept: NDArray | slice = slice(None)) -> Iterator[tuple[NDArray, NDArray]]:
         """For each gap from 1 to `window`, the left and the right words of a sentence that stand so far apart."""
-        words, sentences = self.words[kept], np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))[kept]
+        words = self.words[kept]
+        sentences = np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))[kept]
         for gap in range(1, window + 1):
             together = sentences[:-gap] == sentences[gap:]
             yield words[:-gap][together], words[gap:][together]
@@ -63,8 +67,10 @@ class Corpus:
         from scipy.sparse import coo_array, csr_array  # here, as skip-gram does without it
 
         counts = csr_array((len(self.vocabulary),) * 2, dtype=np.float32)
-        for gap, pairs in enumerate(self.pairs(min(window, np.diff(self.offsets).max() - 1)), start=1):
-            counts += coo_array((np.full(len(pairs[0]), 1 / gap, np.float32), pairs), shape=counts.shape).tocsr()
+        longest_sentence = np.diff(self.offsets).max()
+        for gap, (left, right) in enumerate(self.pairs(min(window, longest_sentence - 1)), start=1):
+            weights = np.full(len(left), 1 / gap, np.float32)
+            counts += coo_array((weights, (left, right)), shape=counts.shape).tocsr()
         return counts + counts.T
 
 

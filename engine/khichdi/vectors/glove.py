@@ -13,8 +13,8 @@ from khichdi.vectors.limits import check_limits
 from khichdi.vectors.word_vectors import WordVectors
 from khichdi_kernels.glove import PAIR, glove_pass
 
-# The count from which a pair has its full weight. The paper's 100 is for billions of words.
-_FULL_COUNT, _WEIGHT_POWER = 10, 0.75
+_FULL_COUNT = 10  # from which a pair has its full weight. The paper's 100 is for billions of words
+_WEIGHT_POWER = 0.75
 
 
 @dataclass(kw_only=True, eq=False)
@@ -37,8 +37,10 @@ class GloVe:
     def fit(self, sentences: Iterable[Sequence[str]]) -> Self:
         """Train on sentences, each a list of words."""
         check_limits(self)
-        corpus, random = Corpus.build(sentences, self.min_count), np.random.default_rng(self.seed)
-        counts, size = corpus.cooccurrences(self.window).tocoo(), len(corpus.vocabulary)
+        corpus = Corpus.build(sentences, self.min_count)
+        size = len(corpus.vocabulary)
+        random = np.random.default_rng(self.seed)
+        counts = corpus.cooccurrences(self.window).tocoo()
         weights = np.minimum(counts.data / _FULL_COUNT, 1) ** _WEIGHT_POWER
         records = np.rec.fromarrays([counts.row, size + counts.col, np.log(counts.data), weights], dtype=PAIR)
         pairs = np.asarray(records[random.permutation(len(records))], PAIR)

@@ -62,11 +62,12 @@ class SkipGram:
             limits = f"a window up to {LARGEST_GPU_WINDOW} and {MOST_GPU_NEGATIVES} negatives"
             raise InputError(f"a GPU takes {limits}: use the CPU")
         corpus = Corpus.build(sentences, self.min_count)
-        rate, random = self.rate or _DEFAULT_RATES[self.objective], np.random.default_rng(self.seed)
+        rate = self.rate or _DEFAULT_RATES[self.objective]
+        random = np.random.default_rng(self.seed)
         if self.objective == "softmax":
             from khichdi.vectors.softmax import train_softmax  # only this objective needs torch
 
-            matrix = train_softmax(corpus, self, rate, random, device)
+            matrix = train_softmax(corpus, self, rate=rate, random=random, device=device)
         else:
             matrix = self._negative_sampling(corpus, rate, random, device)
         if not np.isfinite(matrix).all():
@@ -75,11 +76,13 @@ class SkipGram:
         return self
 
     def _negative_sampling(self, corpus: Corpus, rate: float, random: np.random.Generator, device: str) -> NDArray:
-        keep, noise = corpus.keep_chances(self.subsample), corpus.counts ** float(self.noise_power)
+        keep = corpus.keep_chances(self.subsample)
+        noise = corpus.counts ** float(self.noise_power)
         sampler = NegativeSampler(dim=self.dim, keep=keep, noise=noise, window=self.window, negatives=self.negatives)
-        fill, randoms = _STARTS[self.start], random.spawn(2) if self.threads > 1 else [random, random]
+        fill = _fill_xavier if self.start == "xavier" else _fill_normal
+        generators = random.spawn(2) if self.threads > 1 else [random, random]
         with ThreadPoolExecutor(self.threads) as pool:
-            list(pool.map(fill, (sampler.inputs, sampler.outputs), randoms))
+            list(pool.map(fill, (sampler.inputs, sampler.outputs), generators))
         rates = list(pairwise(np.geomspace(rate, rate * _LAST_RATE_SHARE, self.epochs + 1)))
         gpu = device if device != "cpu" and sampler.runs_on(device) else None
         for epoch_rates in progress(rates, "skip-gram", shown=self.verbose):
@@ -98,6 +101,3 @@ def _fill_xavier(matrix: NDArray[np.float32], random: np.random.Generator) -> No
 
 def _fill_normal(matrix: NDArray[np.float32], random: np.random.Generator) -> None:
     matrix[:] = random.standard_normal(matrix.shape, np.float32)
-
-
-_STARTS = {"xavier": _fill_xavier, "normal": _fill_normal}

@@ -21,12 +21,13 @@ _ROWS_PER_BATCH = 256
 _NO_WORD = -1
 
 
-def train_softmax(corpus: Corpus, settings: Any, rate: float, random: np.random.Generator, device: str) -> NDArray:
+def train_softmax(corpus: Corpus, settings: Any, *, rate: float, random: np.random.Generator, device: str) -> NDArray:
     """The (vocabulary, dim) input vectors. `settings` is the `SkipGram`."""
     centres, contexts = _group(*_pairs(corpus, settings, random))
     size = len(corpus.vocabulary)
     with seeded(settings.seed):
-        embedder, output = nn.Embedding(size, settings.dim, sparse=True), nn.Linear(settings.dim, size)
+        embedder = nn.Embedding(size, settings.dim, sparse=True)
+        output = nn.Linear(settings.dim, size)
         nn.init.normal_(embedder.weight, std=settings.dim**-0.5)
 
     def surprises(rows: Sequence[int]) -> Tensor:
@@ -37,7 +38,8 @@ def train_softmax(corpus: Corpus, settings: Any, rate: float, random: np.random.
         return -(log_chances.gather(1, wanted * is_word) * is_word).sum(1, keepdim=True)
 
     def batch_loss(rows: NDArray[np.int64]) -> Tensor:
-        return in_shares(surprises, rows.tolist(), tokens=lambda row: 1).sum() / int((contexts[rows] != _NO_WORD).sum())
+        pairs = int((contexts[rows] != _NO_WORD).sum())
+        return in_shares(surprises, rows.tolist(), tokens=lambda row: 1).sum() / pairs
 
     if len(centres):
         plan = Plan(epochs=settings.epochs, batch_size=_ROWS_PER_BATCH, rate=rate, embedding_rate=rate)

@@ -41,14 +41,17 @@ def read_word2vec(path: Path, *, binary: bool, skip_bad: bool = False) -> tuple[
     """The words and their (words, dim) matrix. Of a repeated word the first row counts, as in gensim."""
     check_name(path)
     rows: dict[str, NDArray] = {}
-    found, bad = 0, []
+    found = 0
+    bad = []
     with path.open("rb") as file:
         try:
             promised, dim = _sizes(file, binary=binary)
             if not 0 < dim <= path.stat().st_size:
                 raise ValueError
-            for word, numbers in _binary_rows(file, dim) if binary else _text_rows(file, dim):
-                row, found = numbers.reshape(dim), found + 1
+            read_rows = _binary_rows if binary else _text_rows
+            for word, numbers in read_rows(file, dim):
+                row = numbers.reshape(dim)
+                found += 1
                 try:
                     rows.setdefault(word.decode(), row)
                 except UnicodeDecodeError:  # told at the end, as a file of the other form also seems to have such words
@@ -67,7 +70,9 @@ def read_word2vec(path: Path, *, binary: bool, skip_bad: bool = False) -> tuple[
 
 def _sizes(file: BufferedReader, *, binary: bool) -> tuple[int | None, int]:
     """The number of words and of dimensions. GloVe's text has no line for them, so its first row tells the second."""
-    start = file.seek(len(BOM_UTF8) if file.read(len(BOM_UTF8)) == BOM_UTF8 else 0)
+    has_mark = file.read(len(BOM_UTF8)) == BOM_UTF8
+    start = len(BOM_UTF8) if has_mark else 0
+    file.seek(start)
     first = file.readline(_LONGEST_FIRST_LINE).split()
     if binary or (len(first) == 2 and all(map(bytes.isdigit, first))):
         words, dim = map(int, first)
@@ -86,5 +91,13 @@ def _text_rows(file: BufferedReader, dim: int) -> Iterator[tuple[bytes, NDArray]
 
 
 def _binary_rows(file: BufferedReader, dim: int) -> Iterator[tuple[bytes, NDArray]]:
-    while word := b"".join(iter(lambda: file.read(1).strip(b" "), b"")).lstrip(b"\n"):
+    while word := _next_word(file):
         yield word, np.frombuffer(file.read(dim * _FLOAT.itemsize), _FLOAT)
+
+
+def _next_word(file: BufferedReader) -> bytes:
+    """All up to a space, or nothing at the file's end."""
+    word = bytearray()
+    while (byte := file.read(1)) not in (b" ", b""):
+        word += byte
+    return bytes(word).lstrip(b"\n")

@@ -59,10 +59,5 @@ class WordVectors(Mapping[str, NDArray[np.float32]]):
         return cls(*read_word2vec(Path(path), binary=_is_binary(path, binary), skip_bad=skip_bad))
 
 
-def unit(vectors: NDArray) -> NDArray:
-    """Each row scaled to length 1."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
-
-
 def _is_binary(path: str | PathLike[str], binary: bool | None) -> bool:
     return Path(path).suffix.lower() == ".bin" if binary is None else binary

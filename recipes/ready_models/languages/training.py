@@ -14,7 +14,7 @@ from scipy.special import softmax
 
 from khichdi.tagging.context import ENGLISH, Context
 from khichdi.tagging.ngrams import NgramTagger
-from khichdi.tagging.spellings import STEP, Hashes, Spellings
+from khichdi.tagging.spellings import STEP, SpellingHashes, Spellings
 from khichdi.text import LATEST_RULES
 from recipes.ready_models.languages.frequencies import WITHOUT_COMMENTS, Vocabulary
 from recipes.ready_models.languages.sources import LANGUAGES, Source
@@ -65,7 +65,7 @@ def train_tagger(sources: Sequence[Source], seed: int) -> NgramTagger:
 def fit(vocabulary: Vocabulary, frequencies: NDArray, random: np.random.Generator) -> NgramTagger:
     """From (words, languages)."""
     seen = np.flatnonzero(frequencies.any(1))
-    frequencies, hashes = frequencies[seen], Hashes.of([vocabulary.words[at] for at in seen])
+    frequencies, hashes = frequencies[seen], SpellingHashes.of([vocabulary.words[at] for at in seen])
     grams = _gram_counts(hashes)
     gram_scores = _in_steps(_fit_grams(grams, _balanced(frequencies, vocabulary.is_latin[seen]), random))
 
@@ -109,7 +109,7 @@ def _balanced(frequencies: NDArray, is_latin: NDArray[np.bool_]) -> NDArray[np.f
     return weights.astype(np.float32)
 
 
-def _gram_counts(hashes: Hashes) -> csr_array:
+def _gram_counts(hashes: SpellingHashes) -> csr_array:
     """(words, buckets)"""
     sizes, characters = hashes.grams.shape
     buckets = (hashes.grams.T.ravel() % _BUCKETS).astype(np.int32)

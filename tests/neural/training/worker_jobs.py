@@ -43,9 +43,9 @@ def word_model(rows, *frozen, kind="transformer"):
         (network,) = build_networks(WordEmbedder(words=words, dim=8), encoder, [[HeadSpec(["bad", "good"])]])
     examples = examples_of([row[0] for row in rows], [row[1] for row in rows], like=[Task("mood", ["bad", "good"])])
     plan = Plan(epochs=1, batch_size=2, rate=0.01, embedding_rate=0.01)
-    train_networks(
-        [network.freeze(*frozen)], examples, network.embedder.read(examples.texts), Settings(device="cpu"), plan
-    )
+    for part in frozen:
+        network.get_submodule(part).requires_grad_(False)
+    train_networks([network], examples, network.embedder.read(examples.texts), Settings(device="cpu"), plan)
     return network
 
 

@@ -56,19 +56,25 @@ class Checkpoints:
         for weight in weights:
             digest.update(weight.detach().cpu().contiguous().numpy())
         path = self.folder / f"checkpoint-{digest.hexdigest()[:16]}.safetensors"
-        if not self._has_started and not path.exists() and (before := latest_options(self.folder)) is not None:
-            changes = what_changed(before, self.options)
-            self.warn(f"Not resuming from the checkpoint in {self.folder}, which is from another run: {changes}")
+        if not self._has_started and not path.exists():
+            self._warn_of_another_run()
         self._has_started = True
         return path
+
+    def _warn_of_another_run(self) -> None:
+        earlier = latest_options(self.folder)
+        if earlier is not None:
+            changes = what_changed(earlier, self.options)
+            self.warn(f"Not resuming from the checkpoint in {self.folder}, which is from another run: {changes}")
 
 
 def latest_options(folder: Path) -> dict[str, Any] | None:
     """Those of the newest checkpoint here, or None if there is no checkpoint. The first release saved no options."""
     try:
-        if not (path := max(folder.glob("checkpoint-*"), key=lambda each: each.stat().st_mtime, default=None)):
+        newest = max(folder.glob("checkpoint-*"), key=os.path.getmtime, default=None)
+        if newest is None:
             return None
-        with safe_open(path, "pt") as file:
+        with safe_open(newest, "pt") as file:
             return json.loads(file.metadata()["options"])
     except FileNotFoundError:  # another run has just saved its model, which removes the checkpoints
         return None
@@ -129,7 +135,8 @@ def _ctrl_c_deferred() -> Iterator[Callable[[], bool]]:
 def _save(path: Path, state: RunState, options: Mapping[str, Any]) -> None:
     if not is_leader():  # the others do not wait: by their own clocks, a save is due at another step
         return
-    optimiser, device = state.optimiser, state.optimiser.weights[0].device
+    optimiser = state.optimiser
+    device = optimiser.weights[0].device
     tensors = {f"weight/{at}": weight.detach().contiguous() for at, weight in enumerate(optimiser.weights)}
     if optimiser.steps < state.steps:
         tensors |= {f"moments/{name}": tensor.contiguous() for name, tensor in optimiser.state().items()}
@@ -142,16 +149,20 @@ def _save(path: Path, state: RunState, options: Mapping[str, Any]) -> None:
         try:
             safetensors.torch.save_file(tensors, draft, metadata)
         except SafetensorError as error:  # it gives the system's error as text only
-            if not (code := re.search(r"os error (\d+)|code: (\d+)", str(error))):
+            code = re.search(r"(?:os error|code:) (\d+)", str(error))
+            if not code:
                 raise
-            raise OSError(number := int(code[1] or code[2]), os.strerror(number), str(path)) from None
+            number = int(code[1])
+            raise OSError(number, os.strerror(number), str(path)) from None
 
 
 def _restore(path: Path, state: RunState) -> None:
-    optimiser, device = state.optimiser, state.optimiser.weights[0].device
+    optimiser = state.optimiser
+    device = optimiser.weights[0].device
     try:
         with safe_open(path, "pt") as file, torch.no_grad():
-            metadata, names = file.metadata(), file.keys()
+            metadata = file.metadata()
+            names = file.keys()
             if metadata["version"] != str(VERSION):
                 raise InputError(f"{path} is from a newer khichdi: upgrade, or delete it to start again")
             progress = json.loads(metadata["progress"])
@@ -164,4 +175,5 @@ def _restore(path: Path, state: RunState) -> None:
                 torch.cuda.set_rng_state(file.get_tensor("random/cuda"), device)
     except (SafetensorError, KeyError, TypeError, RuntimeError):
         raise InputError(f"{path} is damaged: delete it to start again") from None
-    state.history, state.losses = progress["history"], list(torch.tensor(progress["losses"], device=device))
+    state.history = progress["history"]
+    state.losses = list(torch.tensor(progress["losses"], device=device))

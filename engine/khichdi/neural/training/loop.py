@@ -54,7 +54,13 @@ def train(
     """
     if not rows:
         return []
-    optimiser = Optimiser(model, plan.rate, plan.embedding_rate, plan.weight_decay, plan.embedding_epsilon)
+    optimiser = Optimiser(
+        model,
+        rate=plan.rate,
+        embedding_rate=plan.embedding_rate,
+        weight_decay=plan.weight_decay,
+        lazy_epsilon=plan.embedding_epsilon,
+    )
     batches_per_epoch = math.ceil(rows / plan.batch_size)
     state = RunState(optimiser, steps=plan.epochs * batches_per_epoch)
     shares = rate_shares(state.steps, plan.warmup)
@@ -64,7 +70,8 @@ def train(
         for epoch in range(len(state.history) + 1, plan.epochs + 1):
             heading = f"{title} epoch {epoch}/{plan.epochs}"
             model.train()
-            batches = np.array_split(np.random.default_rng([seed, epoch]).permutation(rows), batches_per_epoch)
+            order = np.random.default_rng([seed, epoch]).permutation(rows)
+            batches = np.array_split(order, batches_per_epoch)
             for batch in progress(batches[len(state.losses) :], heading, shown=title is not None):
                 loss = gradients(batch, optimiser.steps)
                 optimiser.step(shares[optimiser.steps])

@@ -24,7 +24,9 @@ class Optimiser:
         if not self.weights:
             raise ValueError("every part is frozen, so there is nothing to train")
         self.steps = 0
-        self._rate, self._embedding_rate, self._epsilon = rate, embedding_rate, lazy_epsilon
+        self._rate = rate
+        self._embedding_rate = embedding_rate
+        self._epsilon = lazy_epsilon
         self._weight_decay = weight_decay
         self._state: dict[int, dict[str, Tensor]] = defaultdict(dict)  # by the weight's place, then by kind
 
@@ -34,10 +36,13 @@ class Optimiser:
         self.steps += 1
         dense = []
         for at, weight in enumerate(self.weights):
-            gradient, weight.grad = weight.grad, None
+            gradient = weight.grad
+            weight.grad = None
             if gradient is None:
                 continue
-            state = self._state[at] = self._state[at] or _new_state(weight, is_lazy=gradient.is_sparse)
+            state = self._state[at]
+            if not state:
+                state.update(_new_state(weight, is_lazy=gradient.is_sparse))
             if gradient.is_sparse:
                 rate = self._embedding_rate * rate_share
                 lazy_adam_step(weight, gradient, state["lazy"], step=self.steps, rate=rate, epsilon=self._epsilon)
@@ -53,7 +58,7 @@ class Optimiser:
 
     def state(self) -> dict[str, Tensor]:
         """The moments, each named by its weight's place and its kind."""
-        return {f"{at}/{kind}": tensor for at, own in self._state.items() for kind, tensor in own.items()}
+        return {f"{at}/{kind}": tensor for at, state in self._state.items() for kind, tensor in state.items()}
 
     def restore(self, state: dict[str, Tensor], steps: int) -> None:
         self.steps = steps

@@ -31,21 +31,23 @@ def in_shares(
     rank, workers = place()
     if workers == 1:
         return logits_of(items)
-    is_own = deal(list(map(tokens, items)), workers) == rank
+    is_local = deal(list(map(tokens, items)), workers) == rank
     counts = list(map(rows, items))
-    own_rows = np.flatnonzero(is_own.repeat(counts))
+    local_rows = np.flatnonzero(is_local.repeat(counts))
+    local_items = [items[at] for at in np.flatnonzero(is_local).tolist()]
     # A worker with no share still runs one item, as the others wait for its gradients.
-    own = logits_of([items[at] for at in np.flatnonzero(is_own).tolist()] or items[:1])[: len(own_rows)]
-    places = sent_to(own.device, own_rows)
-    whole = own.new_zeros(sum(counts), own.shape[1]).index_copy(0, places, own.detach())
+    local_logits = logits_of(local_items or items[:1])[: len(local_rows)]
+    places = sent_to(local_logits.device, local_rows)
+    whole = local_logits.new_zeros(sum(counts), local_logits.shape[1]).index_copy(0, places, local_logits.detach())
     distributed.all_reduce(whole)
     # This adds zero. The workers' gradients are averaged, and only one has any from these rows.
-    return whole.index_add(0, places, (own - own.detach()) * workers)
+    return whole.index_add(0, places, (local_logits - local_logits.detach()) * workers)
 
 
 def deal(sizes: Sequence[int], workers: int) -> NDArray[np.int64]:
     """Each item's worker: the largest item first, to whoever has least so far."""
-    owners, loads = np.zeros(len(sizes), np.int64), np.zeros(workers, np.int64)
+    owners = np.zeros(len(sizes), np.int64)
+    loads = np.zeros(workers, np.int64)
     for item in np.argsort(sizes, kind="stable")[::-1]:
         owners[item] = loads.argmin()
         loads[owners[item]] += sizes[item] + 1
@@ -57,7 +59,8 @@ class Gradients:
 
     def __init__(self, model: nn.Module, batch_loss: BatchLoss, seed: int) -> None:
         """The workers take the leader's weights: word vectors from several threads differ from run to run."""
-        self._batch_loss, self._seed = batch_loss, seed
+        self._batch_loss = batch_loss
+        self._seed = seed
         self._tables: list[Tensor] = []
         if place().workers == 1:
             return
@@ -66,7 +69,8 @@ class Gradients:
         sparse = {id(part.weight) for part in model.modules() if getattr(part, "sparse", False)}
         learning = [weight for weight in model.parameters() if weight.requires_grad]
         self._tables = [weight for weight in learning if id(weight) in sparse]
-        if dense := [weight for weight in learning if id(weight) not in sparse]:
+        dense = [weight for weight in learning if id(weight) not in sparse]
+        if dense:
             self._batch_loss = nn.parallel.DistributedDataParallel(_Dense(dense, batch_loss), init_sync=False)
 
     def __call__(self, batch: NDArray[np.int64], step: int) -> Tensor:
@@ -91,7 +95,8 @@ class _Dense(nn.Module):
 
     def __init__(self, weights: Sequence[Tensor], batch_loss: BatchLoss) -> None:
         super().__init__()
-        self.weights, self._batch_loss = nn.ParameterList(weights), batch_loss
+        self.weights = nn.ParameterList(weights)
+        self._batch_loss = batch_loss
 
     def forward(self, batch: NDArray[np.int64]) -> Tensor:
         # Every weight must get a gradient, even one that this worker's share never reaches.
@@ -113,17 +118,18 @@ def _mean_of_rows(gradient: Tensor | None) -> Tensor:
     """Of the workers' sparse gradients."""
     assert gradient is not None
     gradient = gradient.coalesce()
-    rows, values = gradient.indices()[0], gradient.values() / place().workers
+    rows = gradient.indices()[0]
+    values = gradient.values() / place().workers
     counts = torch.cat(_from_all(rows.new_tensor([len(rows)]))).tolist()
 
-    def joined(own: Tensor) -> Tensor:
-        padded = torch.cat([own, own.new_zeros(max(counts) - len(own), *own.shape[1:])])
+    def joined(local: Tensor) -> Tensor:
+        padded = torch.cat([local, local.new_zeros(max(counts) - len(local), *local.shape[1:])])
         return torch.cat([part[:count] for part, count in zip(_from_all(padded), counts, strict=True)])
 
     return torch.sparse_coo_tensor(joined(rows)[None], joined(values), gradient.shape, check_invariants=False)
 
 
-def _from_all(own: Tensor) -> list[Tensor]:
-    parts = [torch.empty_like(own) for _ in range(place().workers)]
-    distributed.all_gather(parts, own)
+def _from_all(local: Tensor) -> list[Tensor]:
+    parts = [torch.empty_like(local) for _ in range(place().workers)]
+    distributed.all_gather(parts, local)
     return parts

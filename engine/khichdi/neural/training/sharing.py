@@ -49,9 +49,10 @@ class MultiTask(nn.Module):
     def __init__(self, networks: Sequence[Network], examples: Examples, settings: Settings, rate: float) -> None:
         """`rate` is the one that the optimiser will use."""
         super().__init__()
-        self.networks, self.losses = list(networks), TaskLosses(settings, examples, rate)
+        self.networks = list(networks)
+        self.losses = TaskLosses(settings, examples, rate)
         self.parts = nn.ModuleList(networks)
-        self._heads = [head for network in networks for head in network.head.each()]
+        self._heads = [head for network in networks for head in network.heads]
         self._penalty = _PENALTIES.get(settings.sharing) if len(networks) > 1 else None
         self._strength = settings.penalty
         self._is_mixed = settings.precision == "auto" and networks[0].encoder.spec.dim >= _LEAST_BFLOAT16_DIM
@@ -59,7 +60,7 @@ class MultiTask(nn.Module):
     def loss(self, sequences: Sequence[Encoded], targets: NDArray[np.int64], weights: NDArray | None = None) -> Tensor:
         """targets: (sequences, tasks). weights: (sequences,)."""
         first = self.networks[0]
-        logits = in_shares(self._logits, sequences, tokens=lambda each: len(each.bag_sizes))
+        logits = in_shares(self._logits, sequences, tokens=lambda sequence: len(sequence.bag_sizes))
         outputs = list(zip(self._heads, logits.split([head.width for head in self._heads], dim=1), strict=True))
         row_weights = None if weights is None else sent_to(first.device, weights)
         loss = self.losses(outputs, sent_to(first.device, targets), row_weights)
