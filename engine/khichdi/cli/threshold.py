@@ -56,6 +56,8 @@ def threshold(
         check_report(report, file)
         if out and out.resolve() == report.resolve():
             raise InputError(f"two outputs would both be written to {out}: give one of them another name")
+    if out and out.suffix.lower() in (".html", ".htm") and not out.is_dir():
+        raise InputError(f"--out takes a folder for the changed model: for a report, give --report {out}")
     place = context.with_resource(changing(model, out, replace=replace))
     classifier = moved_to(device, place.model)
     if remove:

@@ -51,6 +51,8 @@ def contents(folder):
         ("threshold model train.csv --class bad", "a precision or a recall"),
         ("threshold model train.csv --class bad --precision 90", "such as 0.9"),
         ("threshold model train.csv --class awful --recall 0.9", "choose from bad, good"),
+        ("threshold model train.csv --class bad --recall 0.9 --out t.html", "give --report t.html"),
+        ("evaluate model train.csv --out e.html", "No such option: --out"),
         ("distil model --unlabelled train.csv --out model", "replace the teacher"),
         ("serve model --token=", "the token is empty"),
         ("predict . train.csv", "not a model folder"),

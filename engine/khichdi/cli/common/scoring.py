@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 File = Annotated[Path, Argument(help="A table of texts and labels, a public set's name, or a TOML file of sources.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON in place of tables.")]
 TablesOption = Annotated[TableStyle, Option(help="How to print the tables.")]
-ReportOption = Annotated[Path | None, Option("--report", "--out", metavar="FILE", help="Also write an HTML report.")]
+ReportOption = Annotated[Path | None, Option(metavar="FILE", help="Also write an HTML report.")]
 Most = Annotated[int, Option(min=0, metavar="N", help="How many example rows each list shows.")]
 
 
