@@ -1,15 +1,21 @@
-"""Every kind of report, 390 pixels wide, with long and Indic class names."""
+"""Every kind of report, with long and Indic class names: on a phone, and the advice that it gives."""
 
+import ast
+import re
 from contextlib import chdir
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import typer
 
+import khichdi
 from khichdi.cli import app
 from khichdi.reports.report import Report
 
 NAMES = {"film": "Offensive_Targeted_Insult_Individual", "food": "புண்படுத்தும் கருத்து", "sport": "आपत्तिजनक नहीं"}
+KHICHDI = typer.main.get_command(app)
 COMMANDS = {
     "model/report.html": "train train.csv --label kind --label mood --preset fast --out model",
     "threshold.html": "threshold model test.csv --class bad --recall 0.5 --report threshold.html",
@@ -20,6 +26,7 @@ COMMANDS = {
     "several/report.html": "train train.csv --label both --multi-label --preset fast --out several",
     "tagger.html": "lid evaluate {released}/models/tagger {released}/tagged.conll --report tagger.html",
 }
+FLAG = re.compile(r"(?<![\w-])--[a-z][a-z-]*")
 TOO_WIDE = """[...document.querySelectorAll("html, .scroll")].filter(each => each.scrollWidth > each.clientWidth)
     .map(each => each.innerText.slice(0, 80))"""
 # A word that a line's end cuts has two boxes. After an underscore or a hyphen, it may be cut.
@@ -45,6 +52,42 @@ def reports(comments, tmp_path_factory, pytestconfig):
             words = [word.format(released=pytestconfig.rootpath / "tests/fixtures/released") for word in line.split()]
             app(words, standalone_mode=False)
     return folder
+
+
+def flags_of(words):
+    """Of the command that these words start with, and of any under it."""
+    command = KHICHDI
+    for word in words:
+        if not hasattr(command, "commands") or word.startswith("-"):
+            break
+        command = command.commands[word]
+    return flags_under(command)
+
+
+def flags_under(command):
+    flags = {flag for option in command.params for flag in [*option.opts, *option.secondary_opts]}
+    return flags.union(["--help"], *map(flags_under, getattr(command, "commands", {}).values()))
+
+
+def test_every_command_and_flag_that_the_engine_names_exists():
+    sources = [path.read_text("utf-8") for path in Path(khichdi.__file__).parent.rglob("*.py")]
+    nodes = [
+        node for source in sources if "--" in source or "`khichdi " in source for node in ast.walk(ast.parse(source))
+    ]
+    text = "\n".join(node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
+    commands = set(re.findall(r"`khichdi ([^`\n]+)`", text))
+    assert "evaluate --positive" in commands
+    for command in commands:
+        assert set(FLAG.findall(command)) <= flags_of(command.split()), command
+    of_other_programs = {"--nproc-per-node", "--long"}  # torchrun and zstd
+    assert set(FLAG.findall(text)) - flags_of([]) == of_other_programs
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_a_bare_flag_in_a_report_is_one_of_the_command_that_wrote_it(reports, name):
+    page = (reports / name).read_text("utf-8").partition("</h1>")[2]
+    assert "`" not in page
+    assert set(FLAG.findall(re.sub("<code>.*?</code>|<.*?>", " ", page))) <= flags_of(COMMANDS[name].split())
 
 
 def test_each_opens_with_a_verdict_and_needs_no_sideways_scrolling(phone, reports):

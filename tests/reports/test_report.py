@@ -39,7 +39,7 @@ def test_an_amendment_replaces_the_last_on_its_topic_and_can_be_undone(tmp_path)
     original = path.read_bytes()
     for topic, title in [("rules", "First"), ("a --> (b", r"Other \1"), ("rules", "Second")]:
         amend_report(tmp_path, topic, Report(title))
-    assert [each in path.read_text("utf-8") for each in ("First", r"Other \1", "Second")] == [False, True, True]
+    assert [title in path.read_text("utf-8") for title in ("First", r"Other \1", "Second")] == [False, True, True]
     for topic in ("a --> (b", "rules"):
         amend_report(tmp_path, topic, None)
     assert path.read_bytes() == original

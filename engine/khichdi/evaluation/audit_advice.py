@@ -16,7 +16,7 @@ ADVICE = {
     "duplicates": "Keep one copy of each, unless new comments repeat as often.",
     "rare": "Label more rows of those classes, or merge them with --map.",
     "no_words": "Drop the rows with no words, or check that --text names the right column.",
-    "unlabelled": "Rows with no label are not scored, and train only word vectors or --self-train.",
+    "unlabelled": "Rows with no label are not scored, and serve only word vectors or `khichdi train --self-train`.",
     "scripts": "A script with few rows is learned badly: label more, if your comments will have it.",
     "unlearnable": "Check that each label belongs to its text and that the columns are the right ones.",
 }

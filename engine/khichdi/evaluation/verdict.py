@@ -79,10 +79,11 @@ def _like_shuffled(card: Any) -> Iterator[Verdict]:
         return
     p_value = shuffled_p_value(card.targets, card.predictions, cross_validated=card.source == "cross-validated")
     if p_value > _RISK:
+        chance = f"p = {p_value:.3f}, and ruling that out takes {_RISK} or less"
         yield Verdict(
-            f"Do not release this model: nothing on these {card.unit} shows that it has learned its task.",
+            f"Do not release this model: these {card.unit} do not show that it has learned its task.",
             "Check that each label belongs to its text and that the columns are the right ones. If so, label more.",
-            [f"macro F1 {card.confusion.macro_f1:.3f} is no better than shuffled labels give (p = {p_value:.3f})"],
+            [f"macro F1 {card.confusion.macro_f1:.3f} may be no better than shuffled labels give ({chance})"],
         )
 
 
@@ -126,7 +127,7 @@ def _fooled(card: Any) -> Iterator[Verdict]:
         yield Verdict(
             f"Disguises get past this model: macro F1 falls from {card.confusion.macro_f1:.3f} to "
             f"{card.disguised[worst[0]]:.3f} with {worst[0]}.",
-            "Add such texts to the training rows, and have a person read those that `predict --review` marks.",
+            "Add such texts to the training rows, and have a person read those that `khichdi predict --review` marks.",
             [f"macro F1 falls by over {_DISGUISE_LOSS} with {list_some(worst)}"],
         )
 

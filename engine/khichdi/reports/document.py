@@ -1,4 +1,7 @@
-"""Results as text, Markdown, LaTeX or a notebook's HTML. In each, users' text stays text."""
+"""Results as text, Markdown, LaTeX or a notebook's HTML. In each, users' text stays text.
+
+The tables are written here since tabulate escapes nothing in Markdown, nor a bracket that starts a row of LaTeX.
+"""
 
 import io
 import re
@@ -21,6 +24,7 @@ _IN_LATEX = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 )
+_HYPHEN_BEFORE_HYPHEN = re.compile(r"-(?=-)")  # LaTeX would join them into a dash, and spoil a flag
 _NUMBER = re.compile(r"(< )?[-+]?[\d.,]*( .*\d\)?)?|n/a")
 
 
@@ -52,31 +56,63 @@ class ResultTable(Rendered):
     def render(self, style: str) -> str:
         if style == "html":
             return markup.table(self.header, self.rows)
-        if style == "text":
-            print_table(self.header, self.rows, text := io.StringIO())
-            return "\n".join(map(str.rstrip, text.getvalue().splitlines()))
-        head, *body = ([_escaped(cell, style) for cell in row] for row in [self.header, *self.rows])
-        are_numbers = [at > 0 and all(_NUMBER.fullmatch(row[at]) for row in self.rows) for at in range(len(head))]
         if style == "markdown":
-            rule = ["--:" if is_number else "---" for is_number in are_numbers]
-            return "\n".join(f"| {' | '.join(row)} |" for row in [head, rule, *body])
-        first, *lines = (" & ".join(row) + r" \\" for row in [head, *body])
-        opening = rf"\begin{{tabular}}{{{''.join('lr'[is_number] for is_number in are_numbers)}}}"
-        return "\n".join([opening, r"\toprule", first, r"\midrule", *lines, r"\bottomrule", r"\end{tabular}"])
+            return self._as_markdown()
+        if style == "latex":
+            return self._as_latex()
+        return self._as_text()
+
+    def _as_text(self) -> str:
+        printed = io.StringIO()
+        print_table(self.header, self.rows, printed)
+        return "\n".join(line.rstrip() for line in printed.getvalue().splitlines())
+
+    def _as_markdown(self) -> str:
+        head, *body = self._escaped_rows("markdown")
+        rule = ["--:" if is_numeric else "---" for is_numeric in self._numeric_columns()]
+        return "\n".join(f"| {' | '.join(row)} |" for row in [head, rule, *body])
+
+    def _as_latex(self) -> str:
+        head, *body = (" & ".join(row) + r" \\" for row in self._escaped_rows("latex"))
+        alignments = "".join("r" if is_numeric else "l" for is_numeric in self._numeric_columns())
+        opening = rf"\begin{{tabular}}{{{alignments}}}"
+        return "\n".join([opening, r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"])
+
+    def _escaped_rows(self, style: str) -> list[list[str]]:
+        """The header first."""
+        return [[_escaped(cell, style) for cell in row] for row in [self.header, *self.rows]]
+
+    def _numeric_columns(self) -> list[bool]:
+        """The first column names the rows, even if by numbers."""
+        columns = range(len(self.header))
+        return [column > 0 and all(_NUMBER.fullmatch(row[column]) for row in self.rows) for column in columns]
 
 
 @dataclass(frozen=True, repr=False)
-class _Words(Rendered):
+class _Heading(Rendered):
     text: str
-    level: int = 0  # of a heading
+    level: int
 
     def render(self, style: str) -> str:
         if style == "html":
-            return markup.element(f"h{self.level + 1}" if self.level else "p", self.text)
+            return markup.element(f"h{self.level + 1}", self.text)
         text = _escaped(self.text, style)
-        if not self.level:
-            return text
-        return rf"\{'sub' * (self.level - 1)}section*{{{text}}}" if style == "latex" else f"{'#' * self.level} {text}"
+        if style == "latex":
+            return rf"\{'sub' * (self.level - 1)}section*{{{text}}}"
+        return f"{'#' * self.level} {text}"
+
+
+@dataclass(frozen=True, repr=False)
+class _Paragraph(Rendered):
+    text: str
+
+    def render(self, style: str) -> str:
+        if style == "html":
+            return markup.prose("p", self.text)
+        pieces = [_escaped(piece, style) for piece in markup.COMMAND.split(self.text)]
+        commands = slice(1, None, 2)
+        pieces[commands] = [_as_code(command, style) for command in pieces[commands]]
+        return "".join(pieces)
 
 
 class Document(Terminal, Rendered):
@@ -89,14 +125,14 @@ class Document(Terminal, Rendered):
     def verdict(self, verdict: Verdict, subject: str = "") -> None:
         self.paragraph(f"Verdict: {verdict.text}")
         self.paragraph(f"Next: {verdict.next_step}")
-        for each in verdict.warnings:
-            self.warning(each)
+        for warning in verdict.warnings:
+            self.warning(warning)
 
     def heading(self, text: str, level: int = 2) -> None:
-        self.parts.append(_Words(text, level))
+        self.parts.append(_Heading(text, level))
 
     def paragraph(self, text: str) -> None:
-        self.parts.append(_Words(text))
+        self.parts.append(_Paragraph(text))
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         self.parts.append(ResultTable(header, list(rows)))
@@ -117,4 +153,10 @@ def _escaped(text: str, style: str) -> str:
     text = printable(text)
     if style == "markdown":
         return _IN_MARKDOWN.sub(r"\\\g<0>", text)
-    return text.translate(_IN_LATEX) if style == "latex" else text
+    if style == "latex":
+        return _HYPHEN_BEFORE_HYPHEN.sub("-{}", text.translate(_IN_LATEX))
+    return text
+
+
+def _as_code(command: str, style: str) -> str:
+    return rf"\texttt{{{command}}}" if style == "latex" else f"`{command}`"

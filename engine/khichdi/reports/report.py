@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from khichdi.evaluation.verdict import Verdict
 from khichdi.reports import markup
-from khichdi.reports.markup import element
+from khichdi.reports.markup import element, prose
 from khichdi.runtime.workers import by_leader
 from khichdi.storage.files import write_text
 from khichdi.storage.folder import REPORT
@@ -27,7 +27,8 @@ if TYPE_CHECKING:
 class Report:
     def __init__(self, title: str, about: str = "") -> None:
         """`about` names the model."""
-        self._title, self._opening = title, [element("p", about, class_="about")] if about else []
+        self._title = title
+        self._opening = [element("p", about, class_="about")] if about else []
         self._parts: list[str] = []
 
     def verdict(self, verdict: Verdict, subject: str = "") -> None:
@@ -35,9 +36,9 @@ class Report:
         title = f"Verdict on {subject}:" if subject else "Verdict:"
         self._opening += [
             '<div class="verdict">',
-            f"<p>{element('strong', title)} {element('span', verdict.text)}",
-            f"<p><strong>Next:</strong> {element('span', verdict.next_step)}",
-            *(element("p", each, class_="warning") for each in verdict.warnings),
+            f"<p>{element('strong', title)} {prose('span', verdict.text)}",
+            f"<p><strong>Next:</strong> {prose('span', verdict.next_step)}",
+            *(prose("p", warning, class_="warning") for warning in verdict.warnings),
             "</div>",
         ]
 
@@ -45,10 +46,10 @@ class Report:
         self._parts.append(element(f"h{level}", text))
 
     def paragraph(self, text: str) -> None:
-        self._parts.append(element("p", text))
+        self._parts.append(prose("p", text))
 
     def warning(self, text: str) -> None:
-        self._parts.append(element("p", text, class_="warning"))
+        self._parts.append(prose("p", text, class_="warning"))
 
     def table(self, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         self._parts.append(markup.table(header, rows))
@@ -58,7 +59,8 @@ class Report:
 
     def figure(self, figure: "Figure", description: str) -> None:
         picture = io.BytesIO()
-        figure.savefig(picture, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+        no_metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
+        figure.savefig(picture, format="svg", metadata=no_metadata)
         encoded = base64.b64encode(picture.getvalue()).decode()
         self._parts.append(f'<img alt="{escape(description)}" src="data:image/svg+xml;base64,{encoded}">')
 
@@ -79,11 +81,12 @@ class Report:
 
     @by_leader
     def save(self, path: Path) -> None:
+        style = files(__package__).joinpath("report.css").read_text(encoding="utf-8")
         head = [
             '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
             '<meta name="viewport" content="width=device-width, initial-scale=1">',
             f"<title>{escape(self._title)}</title>",
-            f"<style>\n{files(__package__).joinpath('report.css').read_text(encoding='utf-8')}</style>",
+            f"<style>\n{style}</style>",
             element("h1", self._title),
         ]
         write_text(path, "\n".join([*head, *self._opening, *self._parts, "</html>\n"]))
@@ -97,7 +100,8 @@ def amend_report(folder: Path, topic: str, change: Report | None) -> None:
 
     With None, the change has been undone. A folder with no report is left with none.
     """
-    if not (path := folder / REPORT).is_file():
+    path = folder / REPORT
+    if not path.is_file():
         return
     mark = f"<!--{topic.encode(errors='replace').hex()}-->"
     page = re.sub(f"{mark}.*{mark}", "", path.read_text(encoding="utf-8"), flags=re.DOTALL)

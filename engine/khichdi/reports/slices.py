@@ -21,7 +21,7 @@ def show_slices(page: Page, found: Slices) -> None:
     page.paragraph(
         f"The lowest {_TITLES[right]} comes first, with 95% intervals in brackets. False alarms and misses are of "
         f"{list_some(list(map(repr, whole.alarm.positive))) or 'no class'}"
-        + ", all but the commonest class (see --positive)" * whole.alarm.is_guess
+        + ", all but the commonest class (`khichdi evaluate --positive` chooses others)" * whole.alarm.is_guess
         + "."
     )
     for way in found.by:
@@ -34,7 +34,7 @@ def show_slices(page: Page, found: Slices) -> None:
         rows = ([quote(each.name), f"{len(each.rows):,}", *(_cell(each, name) for name in names)] for each in shown)
         page.table([way, "rows", *map(_TITLES.__getitem__, names)], rows)
         if (left := len(found.by[way]) - _MOST_SHOWN) > 0:
-            page.paragraph(f"{left:,} better slices are left out. --json has them all.")
+            page.paragraph(f"{left:,} better slices are left out. `khichdi evaluate --json` has them all.")
 
 
 def show_checks(page: Page, checks: Sequence[Check]) -> None:

@@ -28,9 +28,10 @@ class ThresholdChange(NamedTuple):
             text = f"For {self.label!r}, {self.promise} on these rows, but that is no promise for others. {cost}"
             return Verdict(text, f"Label more rows, above all of {self.label!r}, and set it again.", warnings)
         next_step = (
-            f"Keep it only if {self.label!r} matters more than the rest. If not, ask for less, or use --remove."
+            f"Keep it only if {self.label!r} matters more than the rest. "
+            "If not, ask for less, or undo it with `khichdi threshold MODEL --remove`."
             if is_costly
-            else "Use the model, and have a person check the rows that `predict` marks as doubtful."
+            else "Use the model, and have a person check the rows that `khichdi predict` marks as doubtful."
         )
         text = f"For {self.label!r} on new rows like these, {self.promise}, with 95% confidence. {cost}"
         return Verdict(text, next_step, warnings)
