@@ -44,3 +44,19 @@ def test_the_flag_comes_before_the_environment_and_that_before_the_cache(tmp_pat
 def test_a_folder_that_lacks_a_file_is_an_error_that_names_it(tmp_path):
     with pytest.raises(InputError, match=r"lacks romim_bn.bengali_hate_10000\.csv.*data fetch romim_bn --data"):
         find_data(put_set(tmp_path, "hasoc2019_hi"), ["hasoc2019_hi", "romim_bn"])
+
+
+@pytest.mark.parametrize(
+    ("name", "row", "is_abusive", "kinds"),
+    [
+        ("bdshs", {"label": "HOF", "type": "callToViolence,slander"}, True, {"threat", "insult"}),
+        ("bdshs", {"label": "NOT", "type": "none"}, False, set()),
+        ("uli", {"labels": "gendered,explicit"}, True, set()),
+        ("uli", {"labels": "gendered"}, None, set()),
+        ("dravidian", {"off": "not-Tamil"}, None, set()),
+    ],
+)
+def test_an_entry_says_what_its_labels_mean(name, row, is_abusive, kinds):
+    labels = public_set(name).abuse
+    assert labels.is_abusive(row) is is_abusive
+    assert {kind for kind, has_it in labels.kinds_of(row).items() if has_it} == kinds

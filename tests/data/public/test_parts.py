@@ -4,6 +4,7 @@ import pytest
 
 from khichdi import InputError
 from khichdi.data.merging import training_rows
+from khichdi.data.public.parts import public_tables
 from khichdi.data.sources import sources_of
 from khichdi.data.tagged.files import read_tagged
 from khichdi.settings import Layout
@@ -21,6 +22,14 @@ from khichdi.settings import Layout
         ("ruhsold", 7209, 2003, [2]),
         ("thar", 6318, 2633, [2]),
         ("uli:en", 5551, 1107, [8]),
+        ("bdshs", 8045, 1006, [2]),
+        ("bn_harassment", 10_347, 1294, [5]),
+        ("banth", 5976, 748, [2]),
+        ("mold", 2637, 510, [2]),
+        ("edos", 14_000, 4000, [2]),
+        ("hatemoji", 4728, 593, [2]),
+        ("convabuse", 2330, 292, [2]),
+        ("measuring_hate", 20_692, 2000, [2]),
     ],
 )
 def test_a_name_stands_for_its_fixed_split(real_data, name, train, test, classes):
@@ -37,3 +46,19 @@ def test_a_set_for_scoring_is_never_trained_on(real_data):
 def test_the_parts_of_a_tagged_set(real_data):
     texts = [read_tagged(Path("hinglid"), Layout(data=real_data), part=part) for part in ("train", "test")]
     assert [len(each.sentences) for each in texts] == [6279, 6420]
+
+
+@pytest.mark.parametrize(
+    ("name", "part", "rows"),
+    [
+        ("commonvoice:punjabi", "train", 14_816),
+        ("dakshina:tamil", "train", 5000),
+        ("hinglish_top", "train", 2 * 4383),
+        ("ntrex", "train", 11 * 1997),
+        ("setu_words", "train", 829),
+        ("urdu_threat", "test", 3564),
+        ("hold_te", "test", 4000),
+    ],
+)
+def test_a_set_with_one_part_has_all_its_rows_there(real_data, name, part, rows):
+    assert sum(1 for _, table, _ in public_tables(name, part, real_data) for _ in table.rows) == rows

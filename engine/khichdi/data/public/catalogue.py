@@ -4,7 +4,7 @@ import os
 import shlex
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -20,6 +20,28 @@ class Download:
 
 
 @dataclass(frozen=True)
+class AbuseLabels:
+    """What a set's labels say of abuse. A row is a mapping by column, and a cell may join labels by commas."""
+
+    harmless: Sequence[str]
+    columns: Sequence[str] = ("label",)
+    unjudged: Sequence[str] = ()  # a row with no other label is neither harmless nor abusive
+    kinds: Mapping[str, Sequence[str]] = field(default_factory=dict)  # of insult, threat, hate, sexual: those it judges
+
+    def is_abusive(self, row: Mapping[str, str]) -> bool | None:
+        labels = self._labels(row)
+        return None if labels.issubset(self.unjudged) else labels.isdisjoint(self.harmless)
+
+    def kinds_of(self, row: Mapping[str, str]) -> dict[str, bool]:
+        """For each kind that the set judges, whether the row has it."""
+        labels = self._labels(row)
+        return {kind: not labels.isdisjoint(meaning_it) for kind, meaning_it in self.kinds.items()}
+
+    def _labels(self, row: Mapping[str, str]) -> set[str]:
+        return {label for column in self.columns for label in row[column].split(",")}
+
+
+@dataclass(frozen=True)
 class PublicSet:
     name: str
     about: str
@@ -28,6 +50,7 @@ class PublicSet:
     downloads: list[Download]
     labels: str = ""  # what they mean
     subsets: Sequence[str] = ()  # languages or scripts, which `name:subset` picks
+    abuse: AbuseLabels | None = None
 
     @property
     def names_of_subsets(self) -> list[str]:
@@ -43,10 +66,14 @@ class PublicSet:
 @cache
 def catalogue() -> dict[str, PublicSet]:
     entries = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-    return {
-        name: PublicSet(name, **entry | {"downloads": list(_downloads(entry["downloads"]))})
-        for name, entry in entries.items()
-    }
+    return {name: _public_set(name, **entry) for name, entry in entries.items()}
+
+
+def _public_set(
+    name: str, *, downloads: dict[str, Any], abuse: dict[str, Any] | None = None, **facts: Any
+) -> PublicSet:
+    labels = AbuseLabels(**abuse) if abuse else None
+    return PublicSet(name, downloads=list(_downloads(downloads)), abuse=labels, **facts)
 
 
 def _downloads(by_commit: Mapping[str, Mapping[str, Any]]) -> Iterator[Download]:

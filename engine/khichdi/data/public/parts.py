@@ -5,10 +5,10 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
-from khichdi.data.public import splits
+from khichdi.data.public import abuse_sets, plain_text, splits
 from khichdi.data.public.catalogue import catalogue, public_set, require_data
 from khichdi.errors import InputError
-from khichdi.tables import Row, Table, read_columns
+from khichdi.tables import Row, Table
 
 Part = Literal["train", "dev", "test"]
 _Rows = Sequence[Sequence[str]]
@@ -31,12 +31,13 @@ def _dravidian(folder: Path, language: str) -> list[_Rows]:
     return [[[text, usual.get(sent, sent), off] for text, sent, off in rows] for rows in parts]
 
 
-def _blp25(folder: Path) -> list[_Rows]:
-    return [
-        [row.cells for path in public_set("blp25_bn_text").paths(folder) for row in read_columns(path, ["text"])],
-        [],
-        [],
-    ]
+def _unlabelled(read_texts: Callable[..., list[str]]) -> _Comments:
+    """Every text is a train row."""
+
+    def read(folder: Path, *subset: str) -> list[_Rows]:
+        return [[[text] for text in read_texts(folder, *subset)], [], []]
+
+    return _Comments(read, ["text"], [])
 
 
 _COMMENTS = {
@@ -47,11 +48,26 @@ _COMMENTS = {
     "sentimix2020": _Comments(splits.sentimix),
     "mehate": _Comments(splits.mehate, ["text", "label", "sentiment"]),
     "macd_hi": _Comments(splits.macd),
-    "blp25_bn_text": _Comments(_blp25, ["text"], []),
+    "blp25_bn_text": _unlabelled(plain_text.blp25),
     "uli": _Comments(splits.uli, ["text", "labels"], ["labels"]),
     "ruhsold": _Comments(splits.ruhsold),
     "thar": _Comments(splits.thar),
     "hatecheck_hi": _Comments(splits.hatecheck, ["text", "label", "functionality"]),
+    "bdshs": _Comments(abuse_sets.bdshs, ["text", "label", "type"]),
+    "bn_harassment": _Comments(abuse_sets.bn_harassment),
+    "banth": _Comments(abuse_sets.banth, ["text", "label", "type", "bangla", "english"]),
+    "mold": _Comments(abuse_sets.mold),
+    "edos": _Comments(abuse_sets.edos, ["text", "label", "type"]),
+    "hatemoji": _Comments(abuse_sets.hatemoji, ["text", "label", "type"]),
+    "convabuse": _Comments(abuse_sets.convabuse, ["text", "label", "type"]),
+    "measuring_hate": _Comments(abuse_sets.measuring_hate),
+    "urdu_threat": _Comments(abuse_sets.urdu_threat),
+    "hold_te": _Comments(abuse_sets.hold_te),
+    "commonvoice": _unlabelled(plain_text.commonvoice),
+    "dakshina": _unlabelled(plain_text.dakshina),
+    "hinglish_top": _unlabelled(plain_text.hinglish_top),
+    "ntrex": _unlabelled(plain_text.ntrex),
+    "setu_words": _unlabelled(plain_text.setu_words),
 }
 # The files of tagged words, for train, dev and test. HingLID's own training file has no pinned checksum.
 _TAGGED = {
