@@ -18,7 +18,8 @@ import pytest
 import typer
 from fastapi.testclient import TestClient
 
-from khichdi.cli import main
+import khichdi
+from khichdi.cli import app, main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), ROOT / "examples/README.md"]
@@ -33,20 +34,22 @@ NOT_RUN = re.compile(r"^(make|pip|\.|python -m|torchrun|khichdi data fetch) |--b
 TEXT_TOOLS = {"cat", "cut", "echo", "grep", "head", "ls", "tail"}
 
 
+def words_and_decimals(text):
+    text = re.sub(r"\b[0-9a-f]{16}\b", "checksum", text)  # of weights, which differ as the decimals do
+    pieces = DECIMAL.split(text)
+    return [piece.split() for piece in pieces[::2]], [float(piece) for piece in pieces[1::2]]
+
+
 def is_alike(shown, real):
-    """Words and whole numbers must be equal. Decimals differ between processors, and so need only be close."""
-
-    def parts(text):
-        text = re.sub(r"\b[0-9a-f]{16}\b", "checksum", text)  # of weights, which differ as the decimals do
-        return [float(each) if at % 2 else each.split() for at, each in enumerate(DECIMAL.split(text))]
-
-    close = [pytest.approx(each, abs=0.1, rel=0.25) if isinstance(each, float) else each for each in parts(shown)]
-    return parts(real) == close
+    """Words and whole numbers must be equal. Decimals differ a little between processors."""
+    shown_words, shown_decimals = words_and_decimals(shown)
+    real_words, real_decimals = words_and_decimals(real)
+    return real_words == shown_words and real_decimals == pytest.approx(shown_decimals, abs=0.02)
 
 
 def check_flags(module, line):
-    app = import_module("khichdi.cli" if module in (None, "khichdi") else f"{module}.__main__").app
-    command, arguments = typer.main.get_command(app), shlex.split(line, comments=True)
+    program = app if module in (None, "khichdi") else import_module(f"{module}.__main__").app
+    command, arguments = typer.main.get_command(program), shlex.split(line, comments=True)
     while arguments and arguments[0] in getattr(command, "commands", {}):
         command, arguments = command.commands[arguments[0]], arguments[1:]
     command.make_context("command", arguments)
@@ -119,7 +122,7 @@ def test_the_examples_give_the_output_shown(page, trained, invoke, capsys, monke
             return example[0]
         real = "".join(f"{line.rstrip()}\n" for line in real.strip("\n").splitlines())
         assert real, f"nothing is printed by\n{code}"
-        assert rewrites, f"{code}\nprints\n{real}\nand the page shows\n{shown}\nSee docs/reference/development.md"
+        assert rewrites, f"{code}\nprints\n{real}\nand the page shows\n{shown}\nSee docs/reference/architecture.md"
         return f"```{language}\n{code}```\n\n```text\n{real}```\n"
 
     text = page.read_text("utf-8")
@@ -130,9 +133,9 @@ def test_the_examples_give_the_output_shown(page, trained, invoke, capsys, monke
 @pytest.mark.parametrize(
     ("real", "expected"),
     [
-        ("mast,positive,0.93  7", True),
+        ("mast,positive,0.975  7", True),
         ("mast,negative,0.99 7", False),
-        ("mast,positive,0.6 7", False),
+        ("mast,positive,0.96 7", False),
         ("mast,positive,0.99 8", False),
         ("mast,positive,0.99 7 0.5", False),
     ],
@@ -163,6 +166,22 @@ def test_the_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], anchor
+
+
+def options_of(command):
+    """Each option's names, such as `--header` and `--no-header`, for a command and all its subcommands."""
+    for parameter in command.params:
+        if parameter.param_type_name == "option" and not parameter.hidden:
+            yield {*parameter.opts, *parameter.secondary_opts}
+    for subcommand in getattr(command, "commands", {}).values():
+        yield from options_of(subcommand)
+
+
+def test_the_reference_names_every_option_and_export():
+    reference = "".join((ROOT / "docs/reference" / name).read_text("utf-8") for name in ("commands.md", "settings.md"))
+    listed = set(re.findall(r"[\w-]+", reference))
+    assert not [names for names in options_of(typer.main.get_command(app)) if not names & listed]
+    assert set(khichdi.__all__) <= listed
 
 
 def test_every_environment_variable_is_listed():

@@ -46,7 +46,7 @@ def test_triton_comes_only_with_an_extra():
 
 
 def test_the_dockerfile_copies_all_that_the_wheel_needs(tmp_path):
-    for source, target in re.findall(r"^COPY (\w+) /src/(\w+)", (ROOT / "docs/guides/deploying.md").read_text(), re.M):
+    for source, target in re.findall(r"^COPY (\w+) /src/(\w+)", (ROOT / "docs/guides/serving.md").read_text(), re.M):
         subprocess.run(["cp", "-r", ROOT / source, tmp_path / target], check=True)
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel"], cwd=tmp_path / "slim", check=True)
     with ZipFile(next(tmp_path.glob("slim/dist/*.whl"))) as wheel:
