@@ -15,7 +15,7 @@ def card_of(counts):
     """From a confusion matrix."""
     true, predicted = np.divmod(np.repeat(np.arange(np.size(counts)), np.ravel(counts)), len(counts))
     examples = Examples([""] * len(true), [Task("mood", list("abc")[: len(counts)])], true[:, None])
-    return Scorecard.of(examples, 0, predicted, np.eye(len(counts))[predicted], source="labelled")
+    return Scorecard.of(examples, examples.tasks[0], [(predicted, np.eye(len(counts))[predicted])], source="labelled")
 
 
 @pytest.mark.parametrize("counts", [[[30, 20], [22, 28]], [[90, 4], [5, 1]], [[10, 20], [20, 10]]])

@@ -13,7 +13,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 import khichdi
 from khichdi import Classifier, InputError
-from khichdi.evaluation.set_scorecard import SetConfusion
+from khichdi.evaluation.metrics import SetConfusion
 from khichdi.model.decisions import Decision
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

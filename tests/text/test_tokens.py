@@ -2,7 +2,7 @@ import unicodedata
 
 import pytest
 from hypothesis import assume, given
-from hypothesis import assume, strategies as st
+from hypothesis import strategies as st
 
 from khichdi import tokenize
 from khichdi.compat.text_rules import FIRST_RULES

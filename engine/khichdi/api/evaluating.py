@@ -13,12 +13,14 @@ from khichdi.api.tagger import Tagger
 from khichdi.data.answers import ByTask, for_tasks_of
 from khichdi.data.arrays import answers_in, cells_of, check_labels_are_known, examples_of, texts_of
 from khichdi.data.examples import Examples
+from khichdi.data.tasks import Task
 from khichdi.errors import InputError
+from khichdi.evaluation.questions import Questions
 from khichdi.evaluation.requirements import Requirement
-from khichdi.evaluation.systems import cards_of_answers, scorecards
+from khichdi.evaluation.systems import Labelled, ModelSystem, OtherSystem, System
 from khichdi.model.folders import languages_by, open_classifier
-from khichdi.model.model import Model
-from khichdi.reports.results import Comparison, Evaluation, Questions, Side
+from khichdi.reports.evaluating import compare_systems, evaluate_system
+from khichdi.reports.results import Comparison, Evaluation
 from khichdi.settings import Metric
 from khichdi.tables import spell
 
@@ -46,17 +48,20 @@ def evaluate(
     require: such as "macro_f1>=0.8" or "script:recall[abusive]>=0.7".
     tagger: finds each text's language, in place of ready:languages.
     """
-    own = _model_in(model, texts)
-    rows, truth = _labelled(texts, labels, [own])
-    names, columns = _ways(by, len(rows.texts))
-    questions = Questions(names, _listed(terms), _listed(positive), list(map(Requirement.parse, _listed(require))))
+    system = _system(model, texts)
+    labelled = _labelled(texts, labels, [system])
+    names, columns = _ways(by, len(labelled.rows.texts))
+    questions = Questions(
+        by=names,
+        terms=_listed(terms),
+        positive=_listed(positive),
+        requirements=list(map(Requirement.parse, _listed(require))),
+    )
+    rows = replace(labelled.rows, columns=columns)
+    if isinstance(system, ModelSystem):
+        rows = _with_targets(rows, labels, system.model.tasks)
     languages = tagger.main_language if isinstance(tagger, Tagger) else languages_by(tagger)
-    rows = questions.prepared(replace(rows, columns=columns), languages)
-    if own:
-        cards = scorecards(own, _for_model(own, rows, labels), "labelled")
-    else:
-        cards = [card for (card,) in cards_of_answers(rows, truth, _side(model, own, rows, truth).answers)]
-    return Evaluation.of(_name(model), rows, cards, 0, questions)
+    return evaluate_system(system, labelled._replace(rows=rows), questions, languages=languages, most=0)
 
 
 def compare(a: Any, b: Any, texts: Any, labels: Any, *, metric: Metric = "macro-f1", most: int = 10) -> Comparison:
@@ -68,53 +73,54 @@ def compare(a: Any, b: Any, texts: Any, labels: Any, *, metric: Metric = "macro-
     """
     if metric not in get_args(Metric):
         raise InputError(f"metric must be one of {', '.join(get_args(Metric))}, not {metric!r}")
-    old, new = _model_in(a, texts), _model_in(b, texts)
-    rows, truth = _labelled(texts, labels, [old, new])
-    return Comparison.of(_side(a, old, rows, truth), _side(b, new, rows, truth), rows, truth, metric, most)
+    old, new = _system(a, texts), _system(b, texts)
+    return compare_systems(old, new, _labelled(texts, labels, [old, new]), metric=metric, most=most)
 
 
-def _model_in(system: Any, texts: Any) -> Model | None:
-    """If it is one of ours."""
-    is_folder = isinstance(system, str | PathLike)
-    if texts is None and (is_folder or hasattr(system, "predict")):
+def _system(given: Any, texts: Any) -> System:
+    is_folder = isinstance(given, str | PathLike)
+    can_predict = hasattr(given, "predict")
+    if texts is None and (is_folder or can_predict):
         raise InputError("a model needs texts to predict: only predictions can be scored with texts=None")
-    if isinstance(system, Tagger):
+    if isinstance(given, Tagger):
         raise InputError("a Tagger labels words, not texts: see its `score`, or `khichdi lid evaluate`")
-    if isinstance(system, Classifier):
-        check_is_fitted(system)
-        return system.model_
-    return open_classifier(system) if is_folder else None
+    if is_folder:
+        return ModelSystem(f"Model: {fspath(given)}.", open_classifier(given))
+    name = f"Model: a {type(given).__name__}." if can_predict else "Predictions as given."
+    if isinstance(given, Classifier):
+        check_is_fitted(given)
+        return ModelSystem(name, given.model_)
+
+    def answers(labelled: Labelled) -> ByTask:
+        predictions = given.predict(labelled.rows.texts) if can_predict else given
+        return for_tasks_of(labelled.truth, answers_in(predictions), "the system")
+
+    return OtherSystem(name, answers)
 
 
-def _name(system: Any) -> str:
-    if isinstance(system, str | PathLike):
-        return f"Model: {fspath(system)}."
-    return f"Model: a {type(system).__name__}." if hasattr(system, "predict") else "Predictions as given."
-
-
-def _labelled(texts: Any, labels: Any, models: Sequence[Model | None]) -> tuple[Examples, ByTask]:
+def _labelled(texts: Any, labels: Any, systems: Sequence[System]) -> Labelled:
     """A row's line is its position, from 0."""
-    truth = answers_in(labels, [task for model in models if model for task in model.tasks])
-    if not (truth := {task: own for task, own in truth.items() if any(each is not None for each in own.rows)}):
+    known_tasks = [task for system in systems if isinstance(system, ModelSystem) for task in system.model.tasks]
+    truth = {
+        task: answers
+        for task, answers in answers_in(labels, known_tasks).items()
+        if any(row is not None for row in answers.rows)
+    }
+    if not truth:
         raise InputError("no row has a label")
-    strings = [""] * len(next(iter(truth.values())).rows) if texts is None else texts_of(texts)
-    for task, own in truth.items():
-        if len(own.rows) != len(strings):
-            raise InputError(f"there are {len(strings):,} texts and {len(own.rows):,} labels for {task}")
-    return Examples(strings, [], np.empty((len(strings), 0), np.int64), lines=range(len(strings))), truth
+    first = next(iter(truth.values()))
+    strings = [""] * len(first.rows) if texts is None else texts_of(texts)
+    for task, answers in truth.items():
+        if len(answers.rows) != len(strings):
+            raise InputError(f"there are {len(strings):,} texts and {len(answers.rows):,} labels for {task}")
+    no_targets = np.empty((len(strings), 0), np.int64)
+    return Labelled(Examples(strings, [], no_targets, lines=range(len(strings))), truth)
 
 
-def _for_model(model: Model, rows: Examples, labels: Any) -> Examples:
-    found = examples_of(rows.texts, labels, model.tasks)
-    check_labels_are_known(found, model.tasks)
+def _with_targets(rows: Examples, labels: Any, tasks: Sequence[Task]) -> Examples:
+    found = examples_of(rows.texts, labels, like=tasks)
+    check_labels_are_known(found, tasks)
     return replace(rows, tasks=found.tasks, targets=found.targets)
-
-
-def _side(system: Any, model: Model | None, rows: Examples, truth: ByTask) -> Side:
-    if model:
-        return Side.of_model(_name(system), model, rows, truth)
-    predictions = system.predict(rows.texts) if hasattr(system, "predict") else system
-    return Side(_name(system), for_tasks_of(truth, answers_in(predictions), "the system"))
 
 
 def _ways(by: Any, rows: int) -> tuple[list[str], dict[str, list[str]]]:
@@ -123,16 +129,18 @@ def _ways(by: Any, rows: int) -> tuple[list[str], dict[str, list[str]]]:
         by = {"slice": by}
     names: list[str] = []
     columns: dict[str, list[str]] = {}
-    for each in by if isinstance(by, list | tuple) else [by]:
-        if isinstance(each, str):
-            names.append(each)
+    for way in by if isinstance(by, list | tuple) else [by]:
+        if isinstance(way, str):
+            names.append(way)
             continue
-        if not (isinstance(each, Mapping) or hasattr(each, "columns")):
-            each = {getattr(each, "name", None) or "slice": each}
-        own = {str(name): cells_of(each[name], f"values of {name}", rows) for name in each}
-        names, columns = [*names, *own], columns | own
+        is_table = isinstance(way, Mapping) or hasattr(way, "columns")
+        table = way if is_table else {getattr(way, "name", None) or "slice": way}
+        for name in table:
+            names.append(str(name))
+            columns[str(name)] = cells_of(table[name], f"values of {name}", rows)
     return names, columns
 
 
 def _listed(values: Any) -> list[str]:
-    return list(map(spell, values if isinstance(values, Iterable) and not isinstance(values, str) else [values]))
+    is_several = isinstance(values, Iterable) and not isinstance(values, str)
+    return list(map(spell, values if is_several else [values]))

@@ -39,17 +39,25 @@ def compare(
     layout: Layout,
 ) -> None:
     """Test whether B beats A on the same labelled rows, and list the rows that it mends and breaks."""
-    from khichdi.data.answers import answers_of
-    from khichdi.reports.results import Comparison
+    from khichdi.evaluation.systems import Labelled
+    from khichdi.reports.evaluating import compare_systems
 
     files = [file, *(more or [])]
     if report:
         check_report(report, a, b, *files)
-    reading = systems.Reading(files, layout, text, label or [], renames, multi_label, id_column, predicted_renames)
-    old, new = reading.opened(a, pred_a, "--pred-a", device), reading.opened(b, pred_b, "--pred-b", device)
-    rows = reading.rows([old, new])
-    truth = answers_of(rows.tasks, rows.targets)
-    sides = systems.side_of(a, old, rows, truth), systems.side_of(b, new, rows, truth)
-    publish(
-        Comparison.of(*sides, rows, truth, metric, most), rows, files[0], as_json=as_json, tables=tables, report=report
+    options = systems.ScoringOptions(
+        files=files,
+        layout=layout,
+        text=text,
+        labels=label or [],
+        renames=renames,
+        multi_label=multi_label,
+        id_column=id_column,
+        predicted_renames=predicted_renames,
     )
+    old, new = options.opened(a, pred_a, "--pred-a", device), options.opened(b, pred_b, "--pred-b", device)
+    rows = options.rows([old, new])
+    found = compare_systems(
+        systems.system_of(a, old), systems.system_of(b, new), Labelled.of(rows), metric=metric, most=most
+    )
+    publish(found, rows, files[0], as_json=as_json, tables=tables, report=report)

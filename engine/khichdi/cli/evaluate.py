@@ -1,7 +1,6 @@
 """`khichdi evaluate`"""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,7 +9,6 @@ from typer import Argument, Exit, Option
 
 from khichdi.cli.common import systems
 from khichdi.cli.common.destinations import check_report
-from khichdi.cli.common.naming import name_model
 from khichdi.cli.common.running import BaseRateOption, DeviceOption
 from khichdi.cli.common.scoring import AsJson, File, Most, ReportOption, TablesOption, publish
 from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, TextOption, reads_tables
@@ -19,8 +17,6 @@ from khichdi.runtime.console import note
 from khichdi.settings import Layout
 
 if TYPE_CHECKING:
-    from khichdi.data.examples import Examples
-    from khichdi.evaluation.set_scorecard import Card
     from khichdi.model.model import Model
 
 REQUIREMENT_NOT_MET = 3  # the exit status. A mistake in the command gives 1
@@ -64,14 +60,14 @@ def evaluate(
     layout: Layout,
 ) -> None:
     """Score a model or a file of predictions on labelled rows. The report adds slices and mistakes."""
-    from khichdi.data.answers import answers_of
-    from khichdi.data.predicted.file import PredictionFile
+    from khichdi.evaluation.questions import Questions
     from khichdi.evaluation.requirements import Requirement
     from khichdi.evaluation.slicing import read_terms
-    from khichdi.evaluation.systems import cards_of_answers
+    from khichdi.evaluation.systems import Labelled
     from khichdi.model.base_rates import with_written_base_rate
     from khichdi.model.folders import languages_by
-    from khichdi.reports.results import Evaluation, Questions
+    from khichdi.model.model import Model
+    from khichdi.reports.evaluating import evaluate_system
 
     files = [file, *(more or [])]
     if report:
@@ -79,36 +75,35 @@ def evaluate(
     if (robustness or base_rate) and systems.is_predictions(model):
         flag = "--robustness" if robustness else "--base-rate"
         raise InputError(f"{flag} needs a model to predict again, not a file of predictions")
-    requirements = list(map(Requirement.parse, require or []))
-    questions = Questions(by or [], read_terms(terms) if terms else [], positive or [], requirements)
-    reading = systems.Reading(files, layout, text, label or [], renames, multi_label, id_column, predicted_renames)
-    system = reading.opened(model, pred, "--pred", device)
-    rows = questions.prepared(reading.rows([system], questions.ways), languages_by(tagger))
-    if isinstance(system, PredictionFile):
-        side = systems.side_of(model, system, rows, truth := answers_of(rows.tasks, rows.targets))
-        about, cards = side.name, [card for (card,) in cards_of_answers(rows, truth, side.answers)]
-    else:
-        system = with_written_base_rate(system, base_rate)
-        about, cards = name_model(model, system), _scorecards(system, rows, robustness)
-    found = Evaluation.of(about, rows, cards, most, questions)
+    questions = Questions(
+        requirements=list(map(Requirement.parse, require or [])),
+        by=by or [],
+        terms=read_terms(terms) if terms else [],
+        positive=positive or [],
+        robustness=robustness,
+    )
+    options = systems.ScoringOptions(
+        files=files,
+        layout=layout,
+        text=text,
+        labels=label or [],
+        renames=renames,
+        multi_label=multi_label,
+        id_column=id_column,
+        predicted_renames=predicted_renames,
+    )
+    opened = options.opened(model, pred, "--pred", device)
+    rows = options.rows([opened], kept=questions.ways)
+    if isinstance(opened, Model):
+        opened = with_written_base_rate(opened, base_rate)
+    system = systems.system_of(model, opened)
+    found = evaluate_system(system, Labelled.of(rows), questions, languages=languages_by(tagger), most=most)
     publish(found, rows, files[0], as_json=as_json, tables=tables, report=report)
-    if not isinstance(system, PredictionFile):
-        _note_unread(system, rows.texts, layout)
+    if isinstance(opened, Model):
+        _note_unread(opened, rows.texts, layout)
     if not found.passed:
         note(f"Not met: {', '.join(found.failed)}")
         raise Exit(REQUIREMENT_NOT_MET)
-
-
-def _scorecards(model: "Model", rows: "Examples", robustness: bool) -> list["Card"]:
-    from khichdi.evaluation.disguises import DISGUISES, disguised
-    from khichdi.evaluation.systems import scorecards
-
-    cards = scorecards(model, rows, "labelled")
-    for name in DISGUISES if robustness else []:
-        again = scorecards(model, replace(rows, texts=disguised(rows.texts, name)), name)
-        for card, other in zip(cards, again, strict=True):
-            card.disguised[name] = other.confusion.macro_f1
-    return cards
 
 
 def _note_unread(model: "Model", texts: Sequence[str], layout: Layout) -> None:

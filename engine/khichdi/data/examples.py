@@ -72,6 +72,15 @@ class Examples:
         start = sum(len(earlier.labels) for earlier in self.heads[:head])
         return slice(start, start + len(self.heads[head].labels))
 
+    def has_labels_for(self, task: Task) -> bool:
+        return bool((self.targets_of(task) != NO_LABEL).any())
+
+    def commonest_classes(self, task: Task) -> list[int]:
+        """For each of its heads."""
+        return [
+            int(np.bincount(column[column != NO_LABEL], minlength=1).argmax()) for column in self.targets_of(task).T
+        ]
+
     def counts(self, head: int) -> NDArray[np.int64]:
         targets = self.targets[:, head]
         return np.bincount(targets[targets != NO_LABEL], minlength=len(self.heads[head].labels))

@@ -1,7 +1,6 @@
 """False alarms and misses: which classes count as an alarm, and how often one is wrongly given or withheld."""
 
 from collections.abc import Sequence
-from itertools import compress
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,10 +9,9 @@ from scipy.special import betaincinv
 
 from khichdi.data.examples import key_of
 from khichdi.data.labels.harmless import says_harmless, says_no
-from khichdi.data.tasks import YES
 from khichdi.errors import InputError, list_some
 from khichdi.evaluation.outcomes import Interval
-from khichdi.evaluation.set_scorecard import Card
+from khichdi.evaluation.scorecard import Scorecard
 
 
 class Share(NamedTuple):
@@ -41,28 +39,34 @@ class Alarm(NamedTuple):
     is_given: NDArray[np.bool_]
 
     @classmethod
-    def of(cls, card: Card, wanted: Sequence[str] = ()) -> Self:
+    def of(cls, card: Scorecard, wanted: Sequence[str] = ()) -> Self:
         """By default every label of a set, or every class but the one named as harmless, or else but the commonest."""
-        keys, is_multi = list(map(key_of, card.labels)), card.targets.ndim == 2
-        is_positive, is_guess = np.isin(keys, list(map(key_of, wanted))), False
-        if not is_positive.any():
-            is_harmless = np.array([not is_multi and (says_harmless(key) or says_no(key)) for key in keys])
-            is_guess = not (is_multi or is_harmless.any())
-            is_positive = np.arange(len(keys)) != card.confusion.support.argmax() if is_guess else ~is_harmless
-        due, given = (
-            (each[:, is_positive] == YES).any(1) if is_multi else is_positive[each]
-            for each in (card.targets, card.predictions)
+        keys = list(map(key_of, card.labels))
+        is_positive = np.isin(keys, list(map(key_of, wanted)))
+        is_guess = False
+        if not is_positive.any() and card.is_multi:
+            is_positive = np.ones(len(keys), bool)
+        elif not is_positive.any():
+            is_positive = np.array([not (says_harmless(key) or says_no(key)) for key in keys])
+            is_guess = bool(is_positive.all())
+            if is_guess:
+                is_positive[card.confusion.support.argmax()] = False
+        positive = np.flatnonzero(is_positive)
+        return cls(
+            positive=[card.labels[label] for label in positive],
+            is_guess=is_guess,
+            is_due=card.holds(card.targets, positive),
+            is_given=card.holds(card.predictions, positive),
         )
-        return cls(list(compress(card.labels, is_positive)), is_guess, due, given)
 
     def rates(self, rows: NDArray[np.int64]) -> dict[str, Share]:
         """Those that these rows can show."""
         due, given = self.is_due[rows], self.is_given[rows]
         errors = {"false_alarm_rate": given[~due], "miss_rate": ~given[due]}
-        return {name: Share(int(own.sum()), len(own)) for name, own in errors.items() if len(own)}
+        return {name: Share(int(is_error.sum()), len(is_error)) for name, is_error in errors.items() if len(is_error)}
 
 
-def check_positive(cards: Sequence[Card], wanted: Sequence[str]) -> None:
+def check_positive(cards: Sequence[Scorecard], wanted: Sequence[str]) -> None:
     labels = {key_of(label): repr(label) for card in cards for label in card.labels}
     if unknown := [label for label in wanted if key_of(label) not in labels]:
         raise InputError(

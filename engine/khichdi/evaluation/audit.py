@@ -14,8 +14,7 @@ from khichdi.data.folds import same_text_groups
 from khichdi.data.tasks import NONE, Task
 from khichdi.evaluation.audit_advice import judge_audit
 from khichdi.evaluation.audit_overlap import Match, Overlap, count_labels, describe_rows
-from khichdi.evaluation.scorecard import Mistake
-from khichdi.evaluation.set_scorecard import Card
+from khichdi.evaluation.scorecard import Mistake, Scorecard
 from khichdi.text.scanner import Kind
 from khichdi.text.tokens import tokenize_all
 
@@ -25,7 +24,7 @@ _MIXED_SHARE = 0.2  # of a text's words, for a second script to count
 def audit(
     examples: Examples,
     test: Examples | None,
-    scorecards: Sequence[Card],
+    scorecards: Sequence[Scorecard],
     *,
     training_files: Sequence[str],
     test_files: Sequence[str],

@@ -6,7 +6,7 @@ from typing import Any
 from khichdi.data.tasks import NONE
 from khichdi.data.trained_rows import USUAL_OVERLAP
 from khichdi.errors import list_some
-from khichdi.evaluation.set_scorecard import Card
+from khichdi.evaluation.scorecard import Scorecard
 from khichdi.evaluation.verdict import Verdict, shuffled_warnings
 
 _FEW_ROWS = 20  # of a class
@@ -22,7 +22,7 @@ ADVICE = {
 }
 
 
-def judge_audit(findings: Mapping[str, Any], cards: Sequence[Card]) -> Verdict:
+def judge_audit(findings: Mapping[str, Any], cards: Sequence[Scorecard]) -> Verdict:
     """The cards are cross-validated ones."""
     unlearnable = [(fault, ADVICE["unlearnable"]) for card in cards for fault in shuffled_warnings(card)]
     if not (faults := [*unlearnable, *_faults(findings)]):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from khichdi.evaluation.metrics import HEADLINES
 from khichdi.evaluation.paired import Difference, Paired
-from khichdi.evaluation.set_scorecard import Card, SetScorecard
+from khichdi.evaluation.scorecard import Scorecard
 from khichdi.evaluation.verdict import Verdict, trained_on_warning
 from khichdi.settings import Metric
 
@@ -30,8 +30,8 @@ class Change(NamedTuple):
 
 @dataclass(frozen=True)
 class TaskComparison:
-    a: Card
-    b: Card
+    a: Scorecard
+    b: Scorecard
     metric: Metric
     trained_shares: tuple[float, float] = (0, 0)  # of the rows, for each side that is a model
 
@@ -63,11 +63,11 @@ class TaskComparison:
     @cached_property
     def mended(self) -> NDArray[np.int64]:
         """The rows that A has wrong and B has right."""
-        return np.flatnonzero(_is_right(self.b) > _is_right(self.a))
+        return np.flatnonzero(self.b.is_right > self.a.is_right)
 
     @cached_property
     def broken(self) -> NDArray[np.int64]:
-        return np.flatnonzero(_is_right(self.b) < _is_right(self.a))
+        return np.flatnonzero(self.b.is_right < self.a.is_right)
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -79,7 +79,7 @@ class TaskComparison:
     def changes(self, rows: NDArray[np.int64]) -> list[Change]:
         found, sides = self.a.examples.subset(rows), (self.a.targets, self.a.predictions, self.b.predictions)
         sources: Sequence[str | None] = found.sources or [None] * len(rows)
-        return list(map(Change, found.lines, found.texts, *(self._names(each[rows]) for each in sides), sources))
+        return list(map(Change, found.lines, found.texts, *(self.a.answers(side[rows]) for side in sides), sources))
 
     def as_json(self, most: int) -> dict[str, Any]:
         """With at most that many of the mended rows, and of the broken ones."""
@@ -125,15 +125,6 @@ class TaskComparison:
             return f"B is worse than A: {figures}", "Keep A. The broken rows show what B lacks."
         return f"These rows cannot tell A from B: {figures}", "If a gap within that interval matters, label more rows."
 
-    def _names(self, classes: NDArray[np.int64]) -> list[str]:
-        if isinstance(self.a, SetScorecard):
-            return self.a.group.answers(classes)
-        return [self.a.labels[at] for at in classes.tolist()]
-
 
 def spell_p(value: float, equals: str = "") -> str:
     return "< 0.001" if value < 0.001 else f"{equals}{value:.3f}"
-
-
-def _is_right(card: Card) -> NDArray[np.bool_]:
-    return (card.targets == card.predictions).reshape(len(card.targets), -1).all(1)

@@ -1,11 +1,13 @@
 """Scores of predicted labels, all read off one confusion matrix, and of predicted probabilities."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from khichdi.data.tasks import YES
 from khichdi.evaluation.outcomes import Interval, Outcomes, as_floats, averages, precision_recall_f1
 from khichdi.settings import Metric
 
@@ -69,6 +71,56 @@ class Confusion:
 
 
 @dataclass(frozen=True)
+class SetConfusion:
+    """Rows with the same true and predicted labels are one outcome, which makes resampling cheap."""
+
+    true: NDArray[np.bool_]  # (outcomes, labels)
+    predicted: NDArray[np.bool_]
+    counts: NDArray[np.int64]  # (outcomes,)
+
+    @classmethod
+    def of(cls, true: NDArray, predicted: NDArray) -> Self:
+        """From two (rows, labels) matrices."""
+        outcomes, counts = np.unique(np.stack([true, predicted], 1) == YES, axis=0, return_counts=True)
+        return cls(outcomes[:, 0], outcomes[:, 1], counts)
+
+    @property
+    def support(self) -> NDArray[np.int64]:
+        return self.counts @ self.true
+
+    @property
+    def occurs(self) -> NDArray[np.bool_]:
+        """The labels that a macro mean covers: those that occur, as truth or as prediction."""
+        return self.counts @ (self.true | self.predicted) > 0
+
+    @property
+    def macro_f1(self) -> float:
+        return self.means()["macro_f1"]
+
+    def score(self, metric: Metric) -> float:
+        return self.means()["exact_match" if metric == "accuracy" else metric.replace("-", "_")]
+
+    def by_class(self) -> dict[str, NDArray[np.float64]]:
+        return precision_recall_f1(*self._totals())
+
+    def means(self) -> dict[str, float]:
+        """Exact match, and micro_, macro_ and weighted_ precision, recall and f1."""
+        return as_floats(self._outcomes.means(self.counts))
+
+    def intervals(self) -> dict[str, Interval]:
+        """95% bootstrap intervals of the means."""
+        return self._outcomes.intervals(self.counts)
+
+    @cached_property
+    def _outcomes(self) -> Outcomes:
+        return Outcomes.of(self.true, self.predicted, self.true.shape[1])
+
+    def _totals(self) -> NDArray[np.int64]:
+        """(3, labels): the hits, the predictions and the true rows."""
+        return self.counts @ np.stack([self.true & self.predicted, self.predicted, self.true])
+
+
+@dataclass(frozen=True)
 class TradeOff:
     """What one class's precision and recall would be at each threshold, the highest first."""
 
@@ -105,10 +157,10 @@ class Reliability:
     def of(cls, confidence: NDArray, is_right: NDArray[np.bool_]) -> Self:
         bins = np.minimum((confidence * _BINS).astype(np.int64), _BINS - 1)
         rows = np.bincount(bins)
-        mean_confidence, accuracy = (
-            np.bincount(bins, each)[rows > 0] / rows[rows > 0] for each in (confidence, is_right)
-        )
-        return cls(mean_confidence, accuracy, rows[rows > 0])
+        is_used = rows > 0
+        mean_confidence = np.bincount(bins, weights=confidence)[is_used] / rows[is_used]
+        accuracy = np.bincount(bins, weights=is_right)[is_used] / rows[is_used]
+        return cls(mean_confidence, accuracy, rows[is_used])
 
     @property
     def error(self) -> float:

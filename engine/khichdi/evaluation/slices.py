@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.evaluation.alarms import Alarm, Share
-from khichdi.evaluation.metrics import Confusion
+from khichdi.evaluation.metrics import Confusion, SetConfusion
 from khichdi.evaluation.outcomes import Interval
-from khichdi.evaluation.set_scorecard import Card, SetConfusion
+from khichdi.evaluation.scorecard import Scorecard
 from khichdi.evaluation.slicing import USUAL, cut
 
 ALL_ROWS = "(all rows)"
@@ -21,33 +21,28 @@ _ROWS_TO_RESAMPLE = 30
 @dataclass(frozen=True)
 class Slice:
     name: str
-    card: Card
+    card: Scorecard
     alarm: Alarm
     rows: NDArray[np.int64]  # among the card's
 
     @property
     def confusion(self) -> Confusion | SetConfusion:
-        true, predicted = self.card.targets[self.rows], self.card.predictions[self.rows]
-        return (
-            SetConfusion.of(true, predicted) if true.ndim == 2 else Confusion.of(true, predicted, len(self.card.labels))
-        )
+        return self.card.confusion_in(self.rows)
 
     @cached_property
     def right(self) -> Share:
-        is_right = self.card.targets[self.rows] == self.card.predictions[self.rows]
-        return Share(int(is_right.reshape(len(self.rows), -1).all(1).sum()), len(self.rows))
+        return Share(int(self.card.is_right[self.rows].sum()), len(self.rows))
 
     @cached_property
     def shares(self) -> dict[str, Share]:
-        name = "exact_match" if self.card.targets.ndim == 2 else "accuracy"
+        name = "exact_match" if self.card.is_multi else "accuracy"
         return {name: self.right} | self.alarm.rates(self.rows)
 
     @cached_property
     def scores(self) -> dict[str, float]:
         """Rows that all have one label get no mean over classes: one wrong answer would halve their macro F1."""
-        return (self.confusion.means() if self._is_mixed else {}) | {
-            name: own.value for name, own in self.shares.items()
-        }
+        means = self.confusion.means() if self._is_mixed else {}
+        return means | {name: share.value for name, share in self.shares.items()}
 
     @cached_property
     def intervals(self) -> dict[str, Interval]:
@@ -58,11 +53,11 @@ class Slice:
 
     def class_score(self, label: int, name: str) -> float | None:
         """Its precision, recall or f1, if any row can show that."""
-        has, gets = (
-            (each[self.rows, label] if each.ndim == 2 else each[self.rows] == label).any()
-            for each in (self.card.targets, self.card.predictions)
-        )
-        return float(self.confusion.by_class()[name][label]) if has or (gets and name != "recall") else None
+        is_true = self.card.holds(self.card.targets[self.rows], [label]).any()
+        is_predicted = self.card.holds(self.card.predictions[self.rows], [label]).any()
+        if is_true or (is_predicted and name != "recall"):
+            return float(self.confusion.by_class()[name][label])
+        return None
 
     def as_json(self) -> dict[str, Any]:
         names = [*self.card.confusion.means(), "false_alarm_rate", "miss_rate"]
@@ -84,7 +79,9 @@ class Slices:
     by: dict[str, list[Slice]]  # for each way to cut the rows, the worst first
 
     @classmethod
-    def of(cls, card: Card, ways: Iterable[str] = (), terms: Sequence[str] = (), positive: Sequence[str] = ()) -> Self:
+    def of(
+        cls, card: Scorecard, ways: Iterable[str] = (), terms: Sequence[str] = (), positive: Sequence[str] = ()
+    ) -> Self:
         whole = Slice(ALL_ROWS, card, Alarm.of(card, positive), np.arange(len(card.targets)))
         return cls(whole, {way: _worst_first(whole, way, terms) for way in ways})
 
@@ -97,11 +94,11 @@ class Slices:
         if not self.by:
             return {}
         rates = {name: self.whole.scores.get(name) for name in ("false_alarm_rate", "miss_rate")}
-        slices = {way: [each.as_json() for each in own] for way, own in self.by.items()}
+        slices = {way: [part.as_json() for part in parts] for way, parts in self.by.items()}
         return {"positive": self.whole.alarm.positive, **rates, "slices": slices}
 
 
 def _worst_first(whole: Slice, way: str, terms: Sequence[str] = ()) -> list[Slice]:
     parts = cut(whole.card.examples, way, terms)
     slices = (replace(whole, name=name, rows=np.array(rows)) for name, rows in parts.items())
-    return sorted(slices, key=lambda each: (each.right.value, -len(each.rows), each.name))
+    return sorted(slices, key=lambda part: (part.right.value, -len(part.rows), part.name))

@@ -1,19 +1,19 @@
-"""Scorecards of a model, or of any systems' answers."""
+"""What can be scored: a model, or any other system by its answers."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any, Protocol
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.data.answers import Answers, ByTask
+from khichdi.data.answers import Answers, ByTask, answers_of, for_tasks_of
 from khichdi.data.examples import Examples, key_of
-from khichdi.data.label_sets import indicators
-from khichdi.data.tasks import NO_LABEL, Task
-from khichdi.evaluation.scorecard import Scorecard
-from khichdi.evaluation.set_scorecard import Card, grouped
+from khichdi.data.labels.targets import targets_of
+from khichdi.data.tasks import Task, with_spans
+from khichdi.evaluation.disguises import disguised
+from khichdi.evaluation.scorecard import HeadPredictions, Scorecard
 
 
 class Predictor(Protocol):
@@ -21,45 +21,107 @@ class Predictor(Protocol):
 
     @property
     def tasks(self) -> list[Task]: ...
-    def predict(self, texts: Sequence[str]) -> Sequence[Any]: ...
+    def predict(self, texts: Sequence[str]) -> Sequence[HeadPredictions]: ...
     def trained_share(self, texts: Sequence[str]) -> float: ...
 
 
-def scorecards(model: Predictor, examples: Examples, source: str) -> list[Card]:
+class Labelled(NamedTuple):
+    """The rows to score on."""
+
+    rows: Examples
+    truth: ByTask
+
+    @classmethod
+    def of(cls, rows: Examples) -> Self:
+        return cls(rows, answers_of(rows.tasks, rows.targets))
+
+
+@dataclass(frozen=True)
+class ModelSystem:
+    name: str  # a sentence for the report
+    model: Predictor
+    called: str = "the model"  # in an error
+
+    def answers(self, labelled: Labelled) -> ByTask:
+        """Under the names of the true tasks."""
+        classes = np.column_stack([classes for classes, _ in self.model.predict(labelled.rows.texts)])
+        return for_tasks_of(labelled.truth, answers_of(self.model.tasks, classes), self.called)
+
+    def trained_share(self, rows: Examples) -> float:
+        return self.model.trained_share(rows.texts)
+
+    def scorecards(self, labelled: Labelled, disguises: Sequence[str] = ()) -> list[Scorecard]:
+        """The rows must have the model's tasks."""
+        rows = labelled.rows
+        cards = scorecards(self.model, rows, "labelled")
+        by_disguise = {
+            name: scorecards(self.model, replace(rows, texts=disguised(rows.texts, name)), name) for name in disguises
+        }
+        return [
+            replace(card, disguised={name: again[at].confusion.macro_f1 for name, again in by_disguise.items()})
+            for at, card in enumerate(cards)
+        ]
+
+
+@dataclass(frozen=True)
+class OtherSystem:
+    """Only its answers are known, so it has no probabilities and cannot be given a disguised text."""
+
+    name: str
+    answers: Callable[[Labelled], ByTask]
+
+    def trained_share(self, rows: Examples) -> float:
+        return 0.0
+
+    def scorecards(self, labelled: Labelled, disguises: Sequence[str] = ()) -> list[Scorecard]:
+        return [card for (card,) in cards_of_answers(labelled, self.answers(labelled))]
+
+
+System = ModelSystem | OtherSystem
+
+
+def scorecards(model: Predictor, examples: Examples, source: str) -> list[Scorecard]:
     """For the tasks that these rows have labels for."""
     share = model.trained_share(examples.texts)
-    cards = [
-        Scorecard.of(examples, at, *each, source=source, trained_share=share) if examples.counts(at).any() else None
-        for at, each in enumerate(model.predict(examples.texts))
+    predictions = model.predict(examples.texts)
+    return [
+        Scorecard.of(examples, task, predictions[span], source=source, trained_share=share)
+        for task, span in with_spans(examples.tasks)
+        if examples.has_labels_for(task)
     ]
-    return grouped(model.tasks, cards)
 
 
-def cards_of_answers(rows: Examples, truth: ByTask, *systems: ByTask) -> list[list[Card]]:
+def cards_of_answers(labelled: Labelled, *systems: ByTask) -> list[list[Scorecard]]:
     """For each task that all the systems answer, a card for each. They have one list of labels."""
-    shared = [task for task in truth if all(task in system for system in systems)]
-    return [_cards(rows, task, truth[task], [system[task] for system in systems]) for task in shared]
+    return [
+        _cards(labelled.rows, name, true, [system[name] for system in systems])
+        for name, true in labelled.truth.items()
+        if all(name in system for system in systems)
+    ]
 
 
-def _cards(rows: Examples, name: str, true: Answers, systems: Sequence[Answers]) -> list[Card]:
-    by_key = {key_of(label): label for each in reversed([true, *systems]) for label in each.labels}
-    exact = set(true.labels)  # in Python, "a" and "A" are two classes
-    spelling = cache(lambda label: label if label in exact else by_key[key_of(label)])
-    labels = sorted({spelling(label) for each in [true, *systems] for label in each.labels})
-    tasks = [Task(name, labels or ["any"], is_multi=True)] if true.is_multi else [Task(name, labels)]
-    numbers = {label: at for at, label in enumerate(labels)}
+def _cards(rows: Examples, name: str, true: Answers, systems: Sequence[Answers]) -> list[Scorecard]:
+    sides = [true, *systems]
+    first_spellings = {key_of(label): label for side in reversed(sides) for label in side.labels}
+    true_labels = set(true.labels)  # in Python, "a" and "A" are two classes
 
-    def classes_of(answers: Answers) -> NDArray[np.int64]:
-        sets = [own and list(map(spelling, own)) for own in answers.rows]
-        if true.is_multi:
-            return indicators(sets, labels or ["any"])
-        return np.array([[numbers[own[0]] if own else NO_LABEL] for own in sets], np.int64)
+    @cache
+    def respelled(label: str) -> str:
+        return label if label in true_labels else first_spellings[key_of(label)]
 
-    examples = replace(rows, tasks=list(tasks), targets=classes_of(true))
-    by_system = ([_bare_card(examples, *each) for each in enumerate(classes_of(system).T)] for system in systems)
-    return [grouped(examples.tasks, cards)[0] for cards in by_system]
+    labels = sorted({respelled(label) for side in sides for label in side.labels})
+    task = Task(name, labels or ["any"], is_multi=true.is_multi)
+
+    def classes_of(side: Answers) -> NDArray[np.int64]:
+        return targets_of(task, [None if row is None else list(map(respelled, row)) for row in side.rows])
+
+    examples = replace(rows, tasks=[task], targets=classes_of(true))
+    return [_card_without_probabilities(examples, task, classes_of(system)) for system in systems]
 
 
-def _bare_card(examples: Examples, task: int, classes: NDArray[np.int64]) -> Scorecard:
-    certain = np.eye(len(examples.heads[task].labels), dtype=np.float32)[classes.clip(0)]
-    return replace(Scorecard.of(examples, task, classes, certain, source="labelled"), has_probabilities=False)
+def _card_without_probabilities(examples: Examples, task: Task, classes: NDArray[np.int64]) -> Scorecard:
+    by_head = [
+        (column, np.eye(len(head.labels), dtype=np.float32)[column.clip(0)])
+        for head, column in zip(task.heads, classes.T, strict=True)
+    ]
+    return replace(Scorecard.of(examples, task, by_head, source="labelled"), has_probabilities=False)

@@ -7,14 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from khichdi.data.examples import Examples
+from khichdi.data.tasks import with_spans
 from khichdi.data.trained_rows import TrainedRows
 from khichdi.errors import InputError
 from khichdi.evaluation.scorecard import Scorecard
-from khichdi.evaluation.set_scorecard import Card, grouped
+from khichdi.evaluation.systems import scorecards
 from khichdi.fit.anywhere import as_parameter, classes_anywhere
 from khichdi.fit.data import TrainingData
 from khichdi.fit.run import Run
-from khichdi.fit.stages import ChainFit
+from khichdi.fit.stages import CalibratedFit, ChainFit
 from khichdi.fit.trainers import train_scorers
 from khichdi.model.model import Model
 from khichdi.model.origin import Origin
@@ -25,7 +26,7 @@ from khichdi.settings import Settings
 
 class Fitted(NamedTuple):
     model: Model
-    scorecards: list[Card]  # on the dev rows, or else by cross-validation
+    scorecards: list[Scorecard]  # on the dev rows, or else by cross-validation
     history: Sequence[dict[str, float]]  # with a backbone: each epoch's loss and dev scores
     data: TrainingData  # as it was used
 
@@ -50,7 +51,7 @@ def fit_classifier(data: TrainingData, settings: Settings, run: Run | None = Non
     model = Model(tasks, fit.stage(), replace(origin, scripts=fit.scripts))
 
     dev = None if settings.backbone else data.dev  # a backbone's have calibrated it already
-    cards = _scorecards(model, fit, dev)  # before the dev rows move the calibration
+    cards = _scorecards(model, fit.written, data.examples, dev)  # before the dev rows move the calibration
     chain = fit.stage(dev)
     if any(anywhere):
         chain = Windowed(chain, anywhere, model.ensemble.text_rules)
@@ -97,20 +98,21 @@ def _shares(examples: Examples) -> dict[str, list[float]]:
     return shares
 
 
-def _scorecards(model: Model, fit: ChainFit, dev: Examples | None) -> list[Card]:
-    """On the dev rows, or on the held-out ones for a head that the dev rows have no label for."""
-    predictions = model.predict(dev.texts) if dev else []
-    trained_share = model.trained_share(dev.texts) if dev else 0.0
-    cards: list[Scorecard | None] = []
-    for at, head in enumerate(fit.written.heads):
-        if dev and dev.counts(at).any():
-            card = Scorecard.of(
-                dev, at, *predictions[at], majority=head.majority, source="dev", trained_share=trained_share
-            )
-            cards.append(card)
+def _scorecards(model: Model, fit: CalibratedFit, training: Examples, dev: Examples | None) -> list[Scorecard]:
+    """On the dev rows, or on the held-out ones for a task that the dev rows have no label for."""
+    on_dev = {card.task: card for card in scorecards(model, dev, "dev")} if dev else {}
+    held_out, source, _ = fit.held_out
+    cards = []
+    for task, span in with_spans(held_out.tasks):
+        heads = fit.heads[span]
+        if task.name in on_dev:
+            card = on_dev[task.name]
+        elif heads[0].has_labels:
+            card = Scorecard.of(held_out, task, [head.held_out_predictions() for head in heads], source=source)
         else:
-            cards.append(head.scorecard())
-    return grouped(model.tasks, cards)
+            continue
+        cards.append(replace(card, majority=training.commonest_classes(task)) if training.texts else card)
+    return cards
 
 
 def _unused(data: TrainingData, settings: Settings) -> Iterator[str]:

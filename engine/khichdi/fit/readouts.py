@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from khichdi.data.examples import Examples
 from khichdi.data.folds import FOLDS
 from khichdi.data.tasks import YES
-from khichdi.evaluation.scorecard import Scorecard
+from khichdi.evaluation.scorecard import HeadPredictions
 from khichdi.fit.trainers.trainer import HeldOut
 from khichdi.model.calibration import Calibration
 from khichdi.model.decisions import Decision
@@ -33,13 +33,8 @@ class ReadoutFit:
         self._labelled = np.random.default_rng(settings.seed).permutation(
             self._rows_with_known_label(held_out.examples)
         )
-        self._has_labels = len(self._labelled) > 0
-        self.readout = self._with_decision(self._calibration(self._labelled) if self._has_labels else self._plain)
-
-    @property
-    def majority(self) -> int | None:
-        """The commonest class in training."""
-        return int(self._training.counts(self._head).argmax()) if self._training.texts else None
+        self.has_labels = len(self._labelled) > 0
+        self.readout = self._with_decision(self._calibration(self._labelled) if self.has_labels else self._plain)
 
     def adjusted(self, dev: Examples, scores: NDArray) -> Readout:
         """With its calibration moved toward these rows."""
@@ -47,20 +42,17 @@ class ReadoutFit:
         if not len(rows):
             return self.readout
         calibration = self.readout.calibration.adjusted(scores[rows], dev.targets[rows, self._head])
-        return self._with_decision(calibration) if self._has_labels else Readout(calibration, self.readout.decision)
+        return self._with_decision(calibration) if self.has_labels else Readout(calibration, self.readout.decision)
 
-    def scorecard(self) -> Scorecard | None:
+    def held_out_predictions(self) -> HeadPredictions:
         """Each fold is scored with a calibration that has not seen it."""
-        if not self._has_labels:
-            return None
-        examples, name, folds = self._held_out
+        folds = self._held_out.folds
         probabilities = np.empty((len(folds), len(self._plain.bias)), np.float32)
         for fold in np.unique(folds):
             other_rows = self._labelled[folds[self._labelled] != fold]
             calibration = self._calibration(other_rows if len(other_rows) else self._labelled)
             probabilities[folds == fold] = calibration.probabilities(self._scores[folds == fold])
-        classes = self.readout.decision(probabilities)
-        return Scorecard.of(examples, self._head, classes, probabilities, majority=self.majority, source=name)
+        return self.readout.decision(probabilities), probabilities
 
     def log_likelihoods(self) -> NDArray[np.float32]:
         """Of each held-out row's label; zero for a row that has none."""
@@ -84,8 +76,8 @@ class ReadoutFit:
 
     def _with_decision(self, calibration: Calibration) -> Readout:
         """The decision needs no labels, so with none it is fitted on all the scores."""
-        scores = self._scores[self._labelled] if self._has_labels else self._scores
-        weights = self._weights(self._labelled) if self._has_labels else None
+        scores = self._scores[self._labelled] if self.has_labels else self._scores
+        weights = self._weights(self._labelled) if self.has_labels else None
         metric, only = self._metric, None
         if self._training.heads[self._head].is_yes_or_no:
             only = YES

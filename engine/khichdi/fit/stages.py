@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from khichdi.data.examples import Examples
 from khichdi.fit.readouts import ReadoutFit
 from khichdi.fit.trainers import Lineup
-from khichdi.fit.trainers.trainer import Trained
+from khichdi.fit.trainers.trainer import HeldOut, Trained
 from khichdi.model.cascade import Cascade
 from khichdi.model.ensemble import CascadedEnsemble, Ensemble
 from khichdi.model.stages.by_script import ByScript
@@ -28,6 +28,7 @@ _CLEAR_GAIN, _CLEAR_GAIN_A_ROW = 1.0, 0.1  # in log-likelihood
 class CalibratedFit:
     ensemble: Ensemble
     heads: Sequence[ReadoutFit]
+    held_out: HeldOut
 
     @classmethod
     def of(cls, trained: Sequence[Trained], training: Examples, settings: Settings) -> Self:
@@ -37,7 +38,7 @@ class CalibratedFit:
             ReadoutFit(training, head, trained[0].held_out, scores, settings, are_logits=are_logits)
             for head in range(len(training.heads))
         ]
-        return cls(ensemble, heads)
+        return cls(ensemble, heads, trained[0].held_out)
 
     def stage(self, dev: Examples | None = None) -> Calibrated:
         """With its calibration moved toward any dev rows."""

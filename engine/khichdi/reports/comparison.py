@@ -6,7 +6,7 @@ import numpy as np
 
 from khichdi.evaluation.comparison import TaskComparison, spell_p
 from khichdi.evaluation.metrics import HEADLINES
-from khichdi.evaluation.set_scorecard import Card
+from khichdi.evaluation.scorecard import Scorecard
 from khichdi.reports.sections import Page, note_cut, place, quote
 
 
@@ -33,7 +33,7 @@ def show_comparison(page: Page, found: TaskComparison, most: int) -> None:
         note_cut(page, len(changes), len(rows))
 
 
-def show_spread(page: Page, runs: Sequence[Sequence[Card]], title: str) -> None:
+def show_spread(page: Page, runs: Sequence[Sequence[Scorecard]], title: str) -> None:
     """`runs` has each run's cards. A run has none for a task that its rows lack."""
     for task in dict.fromkeys(card.task for cards in runs for card in cards):
         means = [card.confusion.means() for cards in runs for card in cards if card.task == task]

@@ -1,22 +1,17 @@
 """What `evaluate` and `compare` find, the same on the command line and in Python."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
-import numpy as np
-
-from khichdi.data.answers import ByTask, answers_of, for_tasks_of
 from khichdi.data.examples import Examples
-from khichdi.errors import InputError
 from khichdi.evaluation.alarms import check_positive
 from khichdi.evaluation.comparison import TaskComparison
-from khichdi.evaluation.requirements import Check, Requirement
-from khichdi.evaluation.set_scorecard import Card
+from khichdi.evaluation.questions import Questions
+from khichdi.evaluation.requirements import Check
+from khichdi.evaluation.scorecard import Scorecard
 from khichdi.evaluation.slices import Slices
-from khichdi.evaluation.slicing import TERMS, ready_to_cut
-from khichdi.evaluation.systems import Predictor, cards_of_answers
 from khichdi.evaluation.verdict import Verdict
 from khichdi.reports import sections
 from khichdi.reports.comparison import show_comparison
@@ -24,8 +19,6 @@ from khichdi.reports.document import Document, Rendered, ResultTable
 from khichdi.reports.report import Report
 from khichdi.reports.sections import Page
 from khichdi.reports.slices import show_checks, show_slices
-from khichdi.runtime.console import note
-from khichdi.settings import Metric
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,25 +53,6 @@ class Result(Rendered):
         return Document(self.show).render(style)
 
 
-@dataclass(frozen=True)
-class Questions:
-    """What is asked of an evaluation, beyond the scores of all rows."""
-
-    by: Sequence[str] = ()
-    terms: Sequence[str] = ()
-    positive: Sequence[str] = ()
-    requirements: Sequence[Requirement] = ()
-
-    @property
-    def ways(self) -> list[str]:
-        """To cut the rows. A requirement brings its own."""
-        required = filter(None, (each.by for each in self.requirements))
-        return list(dict.fromkeys([*self.by, *[TERMS] * bool(self.terms), *required]))
-
-    def prepared(self, rows: Examples, languages: Callable[[Sequence[str]], Sequence]) -> Examples:
-        return ready_to_cut(rows, [way for way in self.ways if way != TERMS or not self.terms], languages)
-
-
 _NO_QUESTIONS = Questions()
 
 
@@ -90,11 +64,11 @@ class Evaluation(Result):
 
     @classmethod
     def of(
-        cls, about: str, rows: Examples, cards: Sequence[Card], most: int, questions: Questions = _NO_QUESTIONS
+        cls, about: str, rows: Examples, cards: Sequence[Scorecard], most: int, questions: Questions = _NO_QUESTIONS
     ) -> Self:
         check_positive(cards, questions.positive)
         tasks = [Slices.of(card, questions.ways, questions.terms, questions.positive) for card in cards]
-        checks = [check for each in questions.requirements for check in each.checks(tasks)]
+        checks = [check for requirement in questions.requirements for check in requirement.checks(tasks)]
         return cls(about, len(rows.texts), most, tasks, checks)
 
     @property
@@ -142,31 +116,9 @@ class Evaluation(Result):
         return {"about": self.about, "rows": self.rows, "tasks": tasks} | (gate if self.checks else {})
 
 
-@dataclass(frozen=True)
-class Side:
-    name: str
-    answers: ByTask  # under the names of the true tasks
-    trained_share: float = 0.0
-
-    @classmethod
-    def of_model(cls, name: str, model: Predictor, rows: Examples, truth: ByTask, called: str = "the model") -> Self:
-        """`called` is its name in an error."""
-        answers = answers_of(model.tasks, np.column_stack([classes for classes, _ in model.predict(rows.texts)]))
-        return cls(name, for_tasks_of(truth, answers, called), model.trained_share(rows.texts))
-
-
 @dataclass(frozen=True, repr=False)
 class Comparison(Result):
     tasks: Sequence[TaskComparison]
-
-    @classmethod
-    def of(cls, a: Side, b: Side, rows: Examples, truth: ByTask, metric: Metric, most: int) -> Self:
-        if not (pairs := cards_of_answers(rows, truth, a.answers, b.answers)):
-            raise InputError(f"A predicts {', '.join(a.answers)} and B {', '.join(b.answers)}: they share no task")
-        if alone := [task for task in truth if (task in a.answers) != (task in b.answers)]:
-            note(f"Only one side predicts {', '.join(alone)}, so that is left out")
-        tasks = [TaskComparison(one, other, metric, (a.trained_share, b.trained_share)) for one, other in pairs]
-        return cls(f"(A) {a.name} (B) {b.name}", len(rows.texts), most, tasks)
 
     def show(self, page: Page) -> None:
         page.paragraph(self.about)

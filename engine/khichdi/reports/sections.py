@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.errors import list_some
-from khichdi.evaluation.metrics import HEADLINES, Confusion, TradeOff
-from khichdi.evaluation.scorecard import Mistake
-from khichdi.evaluation.set_scorecard import Card, SetConfusion
+from khichdi.evaluation.metrics import HEADLINES, Confusion, SetConfusion, TradeOff
+from khichdi.evaluation.scorecard import Mistake, Scorecard
 from khichdi.evaluation.verdict import Verdict, rate_calibration
 from khichdi.runtime.console import print_table, printable
 
@@ -56,7 +55,7 @@ class Terminal:
         self.table(["true \\ predicted", *(str(at + 1) for at in range(len(labels)))], rows)
 
 
-def show_summary(page: Page, card: Card) -> None:
+def show_summary(page: Page, card: Scorecard) -> None:
     page.heading(f"{card.task}: {len(card.targets):,} {card.source} {card.unit}")
     page.verdict(card.verdict, card.task)
     means, baseline = card.confusion.means(), card.baseline.means()
@@ -138,7 +137,7 @@ def note_cut(page: Page, shown: int, total: int) -> None:
         page.paragraph(f"That is {shown:,} of {total:,}: --most {total} lists them all.")
 
 
-def report_card(report: "Report", card: Card) -> None:
+def report_card(report: "Report", card: Scorecard) -> None:
     from khichdi.reports import plots
 
     show_summary(report, card)
@@ -156,7 +155,7 @@ def report_card(report: "Report", card: Card) -> None:
     report.figure(plots.reliability(bins.confidence, bins.accuracy, bins.rows), "Accuracy against stated probability")
 
 
-def _trade_offs(card: Card) -> dict[str, tuple[TradeOff, float, float]]:
+def _trade_offs(card: Scorecard) -> dict[str, tuple[TradeOff, float, float]]:
     """For the largest classes: the curve, and the recall and precision of the model's own predictions."""
     support, by_class, lines = card.confusion.support[: card.probabilities.shape[1]], card.confusion.by_class(), {}
     for at in sorted(np.argsort(-support, kind="stable")[: min(_MOST_CURVES, np.count_nonzero(support))]):

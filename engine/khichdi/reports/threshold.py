@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from khichdi.evaluation.metrics import HEADLINES
-from khichdi.evaluation.set_scorecard import Card
+from khichdi.evaluation.scorecard import Scorecard
 from khichdi.evaluation.verdict import Verdict
 from khichdi.reports.sections import Page
 
@@ -15,7 +15,9 @@ class ThresholdChange(NamedTuple):
     label: str
     promise: str  # such as "precision is at least 0.9"
     doubt: str | None  # why the promise may not hold
-    cards: Mapping[str, Card]  # on the same rows, by title: the first with no threshold, and the last with the new one
+    cards: Mapping[
+        str, Scorecard
+    ]  # on the same rows, by title: the first with no threshold, and the last with the new one
 
     def verdict(self) -> Verdict:
         plain, *_, after = self.cards.values()

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from khichdi.data.examples import Examples
     from khichdi.data.predicted.file import PredictionFile
     from khichdi.data.tasks import Task
+    from khichdi.evaluation.systems import System
     from khichdi.model.model import Model
-    from khichdi.reports.results import Side
 
 SYSTEM = "A model folder, ready:abuse, or a file of any system's predictions."
 for_predictions = partial(Option, rich_help_panel="A file of predictions")
@@ -35,7 +35,7 @@ SetsOption = Annotated[
 
 
 @dataclass(frozen=True)
-class Reading:
+class ScoringOptions:
     """The options that say how to read the labelled rows, and the predictions for them."""
 
     files: Sequence[Path]
@@ -75,20 +75,24 @@ class Reading:
         from khichdi.data.predicted.file import USUAL_ID, PredictionFile, says_predicted
         from khichdi.data.sources import sources_of
 
-        files = [each for each in systems if isinstance(each, PredictionFile)]
-        models = [each for each in systems if not isinstance(each, PredictionFile)]
+        files = [system for system in systems if isinstance(system, PredictionFile)]
+        models = [system for system in systems if not isinstance(system, PredictionFile)]
         if not files and (self.id_column or self.predicted_renames or self.multi_label):
             raise InputError("--id, --map-pred and --multi-label are for a file of predictions: leave them out")
         sources = sources_of(self.files, "test", self.layout, self.text, self.labels, LabelMap.parse(self.renames))
-        kept = [*kept, *[self.id_column or USUAL_ID] * bool(files)]
+        if files:
+            kept = [*kept, self.id_column or USUAL_ID]
         if models:
             tasks = models[0].tasks if len(systems) == 1 else _tasks_of_all(models)
             rows = scoring_rows(sources, tasks, models[0].origin.text_column, kept)
         else:
             answered = [name for file in files for name in file.task_names]
-            sources = [each if each.labels else replace(each, usual_labels=each.having(answered)) for each in sources]
+            sources = [
+                source if source.labels else replace(source, usual_labels=source.having(answered)) for source in sources
+            ]
             rows = training_rows(sources, several_tasks=len(self.labels) > 1, multi_label=self.multi_label, kept=kept)
-            if guessed := [task.name for task in rows.tasks if says_predicted(task.name) and not self.labels]:
+            guessed = [task.name for task in rows.tasks if says_predicted(task.name)]
+            if guessed and not self.labels:
                 raise InputError(
                     f"{sources[0].name}: column {guessed[0]!r} holds predictions: give --label the true ones"
                 )
@@ -107,18 +111,24 @@ def is_predictions(path: Path) -> bool:
     return is_file and not (path.is_dir() or is_in_a_model)
 
 
-def side_of(path: Path, system: "Model | PredictionFile", rows: "Examples", truth: "ByTask") -> "Side":
+def system_of(path: Path, opened: "Model | PredictionFile") -> "System":
     from khichdi.cli.common.naming import name_model
     from khichdi.data.answers import for_tasks_of
     from khichdi.data.predicted.file import PredictionFile
-    from khichdi.reports.results import Side
+    from khichdi.evaluation.systems import Labelled, ModelSystem, OtherSystem
     from khichdi.tables.files import name_of
 
-    if not isinstance(system, PredictionFile):
-        return Side.of_model(name_model(path, system), system, rows, truth, f"the model {path}")
-    answers = for_tasks_of(truth, system.answers(rows, truth), name_of(path))
-    note(*system.notes, *(f"{name_of(path)} does not predict {task}" for task in truth if task not in answers))
-    return Side(f"Predictions: {name_of(path)}.", answers)
+    if not isinstance(opened, PredictionFile):
+        return ModelSystem(name_model(path, opened), opened, called=f"the model {path}")
+    name = name_of(path)
+
+    def answers(labelled: Labelled) -> "ByTask":
+        rows, truth = labelled
+        found = for_tasks_of(truth, opened.answers(rows, truth), name)
+        note(*opened.notes, *(f"{name} does not predict {task}" for task in truth if task not in found))
+        return found
+
+    return OtherSystem(f"Predictions: {name}.", answers)
 
 
 def _tasks_of_all(models: Sequence["Model"]) -> list["Task"]:
