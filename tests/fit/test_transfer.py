@@ -162,6 +162,19 @@ def test_few_or_narrow_labels_never_reverse_the_starting_model(traffic, picked, 
 
 
 @pytest.mark.filterwarnings("ignore")
+def test_narrow_rows_that_are_mostly_abusive_go_by_their_names_or_are_refused(traffic):
+    source, texts, is_abusive, scores = traffic
+    alike = abs(scores - np.median(scores)).argsort()[:2000]
+    chosen = [*alike[is_abusive[alike]][:12], *alike[~is_abusive[alike]][:8]]
+    probes = [f"{texts[scores.argmin()]} harami", texts[scores.argmin()]]
+    for names in [("remove", "keep"), ("hate", "other")]:
+        model = Classifier(start_from=source).fit(texts[chosen], np.where(is_abusive[chosen], *names))
+        assert model.predict(probes).tolist() == list(names)
+    with pytest.raises(InputError, match="cannot tell whether 0 or 1 means 'abusive'"):
+        Classifier(start_from=source).fit(texts[chosen], is_abusive[chosen].astype(int))
+
+
+@pytest.mark.filterwarnings("ignore")
 def test_real_rows_near_the_cut_off_leave_the_ready_filter_the_right_way_round(real_data):
     with (real_data / "macd_hi/hindi_train.csv").open(encoding="utf-8", newline="") as file:
         comments = list(csv.DictReader(file))

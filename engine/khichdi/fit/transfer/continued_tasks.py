@@ -8,13 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.data.examples import key_of
-from khichdi.data.labels.harmless import says_harmless, says_no
+from khichdi.data.labels.harmless import says_harmful, says_harmless, says_no
 from khichdi.data.tasks import NO_LABEL, Task, TaskHead
-from khichdi.errors import list_some
+from khichdi.errors import InputError, list_some
 from khichdi.fit.data import TrainingData
 from khichdi.model.model import Model
 
 _NARROW_SPREAD = 1.0  # of the log-odds: about that of rows whose probabilities all lie between 0.15 and 0.85
+_CLEAR_MAJORITY = 0.8
+_SURE_LOG_ODDS = 1.0
 
 
 class Continued(NamedTuple):
@@ -94,10 +96,19 @@ def _with_same_meaning(
     if len(source_heads) > 1 or not len(old_head.labels) == len(head.labels) == 2:
         return None
     old_harmless, harmless = _named_harmless(old_head), _named_harmless(head)
-    log_odds = np.diff(source_logits[targets != NO_LABEL])
-    if harmless is None and log_odds.std() < _NARROW_SPREAD:  # the rows cannot show which class is which
-        harmless = _likely_harmless(head, targets)
-    if old_harmless is None or harmless is None:
+    if old_harmless is None:
+        return None
+    logits = source_logits[targets != NO_LABEL]
+    harm_log_odds = logits[:, 1 - old_harmless] - logits[:, old_harmless]
+    if harmless is None and harm_log_odds.std() < _NARROW_SPREAD:  # the rows cannot show which class is which
+        harmless = _likely_harmless(head, targets, harm_log_odds)
+        if harmless is None and all(key_of(label).isdecimal() for label in head.labels):
+            harmful_name, harmless_name = old_head.labels[1 - old_harmless], old_head.labels[old_harmless]
+            raise InputError(
+                f"cannot tell whether {head.labels[0]} or {head.labels[1]} means {harmful_name!r}, as the starting "
+                f"model scores these rows alike: rename them to {harmful_name!r} and {harmless_name!r} (see --map)"
+            )
+    if harmless is None:
         return None
     return Continued(old_head, [0, 1] if harmless == old_harmless else [1, 0], first_column=0)
 
@@ -107,9 +118,14 @@ def _named_harmless(head: TaskHead) -> int | None:
     return named[0] if len(named) == 1 else None
 
 
-def _likely_harmless(head: TaskHead, targets: NDArray[np.int64]) -> int:
-    """Real traffic is mostly harmless. Names such as 0 and 1 say less, as data sets use them both ways."""
-    for number, label in enumerate(head.labels):
-        if says_no(key_of(label)):
+def _likely_harmless(head: TaskHead, targets: NDArray[np.int64], harm_log_odds: NDArray) -> int | None:
+    """Real traffic is mostly harmless. Names such as 0 and 1 say nothing, as data sets use them both ways."""
+    keys = list(map(key_of, head.labels))
+    for number, (key, other_key) in enumerate([keys, keys[::-1]]):
+        if says_no(key) or (says_harmful(other_key) and not says_harmful(key)):
             return number
-    return int(np.bincount(targets[targets != NO_LABEL]).argmax())
+    counts = np.bincount(targets[targets != NO_LABEL])
+    is_from_the_top = harm_log_odds.mean() > _SURE_LOG_ODDS  # where either class may be the larger
+    if is_from_the_top or counts.max() < _CLEAR_MAJORITY * counts.sum():
+        return None
+    return int(counts.argmax())
