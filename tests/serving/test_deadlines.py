@@ -68,13 +68,14 @@ def replying(request, *, loop="auto", give_up=lambda: None):
 
 @pytest.mark.parametrize("loop", ["auto", "asyncio"])
 @pytest.mark.parametrize("sent", [LAST_REQUEST, REQUEST * 3], ids=["closing", "pipelined"])
-def test_a_client_that_never_reads_is_dropped(monkeypatch, sent, loop):
+def test_a_client_that_never_reads_is_dropped(monkeypatch, capsys, sent, loop):
     monkeypatch.setitem(LIMITS, "body_seconds", 0.1)
     with replying(sent, loop=loop) as (server, _):
         deadline = time.monotonic() + 30
         while server.server_state.connections or server.server_state.tasks:
             assert time.monotonic() < deadline
             time.sleep(0.01)
+    assert capsys.readouterr().err == ""
 
 
 def test_a_client_that_reads_slowly_gets_its_whole_reply(monkeypatch):

@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import logging
 import os
 import signal
 import socket
@@ -48,11 +49,18 @@ class Server(uvicorn.Server):
             limit_concurrency=LIMITS["connections"],
         )
         super().__init__(config)
+        logging.getLogger("uvicorn.error").addFilter(_is_a_fault)
         self._give_up = give_up
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         asyncio.get_running_loop().call_later(LIMITS["shutdown_seconds"], self._give_up)
         await super().shutdown(sockets)
+
+
+def _is_a_fault(record: logging.LogRecord) -> bool:
+    """When a client with several requests in hand has gone, uvicorn still writes a reply, and uvloop raises this."""
+    error = record.exc_info[1] if record.exc_info else None
+    return not (isinstance(error, RuntimeError) and str(error).endswith("the handler is closed"))
 
 
 def run_on(listener: socket.socket, app: ASGIApp) -> None:
