@@ -32,6 +32,7 @@ def is_whole(column, rows):
 def test_which_names_are_groups():
     groups = "thread_id,Thread,conversationId,Video ID,post_url,author,user.id,from_id,sender,a.authorChannelId.value"
     others = "id,comment_id,annotator,user_followers,in_reply_to_user_id,author_gender,user.lang,post_date,context"
+    groups += ",reddit_thread,post_author,message_sender,twitter_user_id,Facebook Post ID"
     assert all(map(names_a_group, groups.split(",")))
     assert not any(map(names_a_group, others.split(",")))
 

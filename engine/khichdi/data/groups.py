@@ -17,8 +17,10 @@ from khichdi.errors import list_some
 
 _THREAD = r"thread|conversation|conv|convo|dialog|dialogue|discussion|chat|video|post|submission|article"
 _AUTHOR = r"author|authorchannel|user|sender|from|commenter|poster|speaker"
+_SITE = r"yt|youtube|reddit|twitter|facebook|fb|instagram|ig|telegram|whatsapp|discord|forum|news|blog"
+_WHOSE = rf"parent|source|root|original|comment|tweet|message|msg|review|post|thread|{_SITE}"
 _GROUP_NAME = re.compile(
-    rf"(parent|source|root|yt|youtube|comment|tweet)?({_THREAD}|{_AUTHOR})"
+    rf"({_WHOSE})?({_THREAD}|{_AUTHOR})"
     r"(ids?|idstr|idvalue|uuid|key|no|num|number|url|link|title|(display|screen|user|full)?name|handle)?"
     r"|linkid|screenname"
 )
