@@ -468,6 +468,15 @@ def test_whatsapp_gives_back_every_message(save, messages):
     assert read_texts(path, Layout(), "text").texts == texts
 
 
+@pytest.mark.parametrize(
+    "start",
+    ["[03/02, 9:14 pm] ", "[21:14, 3/2] ", "3 Feb 2024, 21:14 - ", "Feb 3, 2024, 9:14 PM - ", "[3 फ़र॰ 2024, 9:14] "],
+)
+def test_whatsapp_with_a_months_name_or_with_no_year(save, start):
+    path = save(f"{start}Asha: kal milte hain\nstation ke paas\n{start}Vik: bewakoof", "chat.txt")
+    assert [row[1:] for row in cells_of(path)] == [["Asha", "kal milte hain\nstation ke paas"], ["Vik", "bewakoof"]]
+
+
 def test_a_table_with_times_is_no_chat(save):
     assert cells_of(save("03/02/24,21:14,mast - film: ok,pos\n" * 3, "file.txt"))[0][2] == "mast - film: ok"
 

@@ -257,6 +257,15 @@ def test_stray_quotes_round_ragged_rows_are_named(read, name, content):
         read(content, name, labelled=False)
 
 
+@pytest.mark.parametrize(("text", "notes"), [("mast,pos\nok,pos\nbura", 1), ("mast\nbura", 0), ("mast, yaar\nbura", 0)])
+@pytest.mark.parametrize("rows_before", [1, 600])
+def test_stray_quotes_that_form_valid_csv_are_noted_once(tmp_path, text, notes, rows_before):
+    (path := tmp_path / "file.csv").write_text("text,label\n" + "ok,pos\n" * rows_before + f'"{text}",neg\n' * 2)
+    with open_table(path) as table:
+        assert len(list(table.rows)) == rows_before + 2
+        assert sum("--quotes literal" in note for note in table.notes) == notes
+
+
 PIECES = ["tu", "#Match2025", "none", "7", ",", ", ", ";", "\t", '"', "\n", "\n" * 9, "\r\n", "```", "|"]
 COMMENTS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map("".join).filter(str.strip)
 
@@ -288,9 +297,15 @@ def test_joined_files_have_one_header(read, header, encoding):
     assert read(b"".join(files), labelled=False) == [header.split(","), *rows]
 
 
+def test_a_header_that_cat_glued_to_a_row_does_not_make_a_title_of_the_rows_above(read):
+    with pytest.raises(InputError, match="line 3: 3 cells under 2 columns"):
+        read("id,text\n1,mast\n2,bura" + "id,text\n3,ok\n4,theek\n", labelled=False)
+
+
 @pytest.mark.parametrize("name", ["file.csv", "file.txt", "file.md"])
 def test_the_fences_round_one_column_are_no_rows(read, name):
     assert read("```\ntext\nmast\nbura\n```\n", name, labelled=False) == [["text"], ["mast"], ["bura"]]
+    assert read("text\n```\nbura\n```\n", name, labelled=False) == [["text"], ["```"], ["bura"]]
 
 
 @pytest.mark.parametrize("name", ["file.csv", "file.tsv", "file.txt"])

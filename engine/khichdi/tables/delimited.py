@@ -5,7 +5,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 
 from khichdi.errors import InputError
@@ -49,7 +49,11 @@ def read_delimited(
         rows = splitter.rows(chain(head, lines))
         if is_fenced:
             rows = (row for row in rows if not markdown.is_fence(row.source))
+        elif is_one_column:
+            rows = markdown.without_closing_fence(rows)
         table = table_of(name, rows, wanted, layout.header, on_broken=on_broken)
+        table.notes += splitter.notes
+        splitter.notes = table.notes  # for what comes up in later rows
     if is_one_column and len(head) > 1 and (regular := _regular_separator(head, _SEPARATORS, _NEARLY_ALL)):
         table.notes.append(f"{name}: read as one column, though its lines hold {regular!r} alike (see --separator)")
     return table
@@ -139,6 +143,8 @@ class _Splitter:
     width: int = 1
     is_padded: bool = False  # a space follows every separator
     takes_marks_off: bool = False  # those that keep a cell from being a formula
+    notes: list[str] = field(default_factory=list)
+    has_noted_merging: bool = False
 
     def study(self, head: Sequence[str], wanted: Wanted) -> None:
         if rows := _rough_rows(head, self.separator):
@@ -244,7 +250,19 @@ class _Splitter:
                 f"{self.name}, lines {number} to {number + len(taken) - 1} are either one quoted text or "
                 "several rows: give --quotes standard for one text, or --quotes literal for several rows"
             )
+        if len(taken) > 1 and self.quotes is None and not self.has_noted_merging and self._are_all_rows(taken):
+            self.has_noted_merging = True
+            self.notes.append(
+                f"{self.name}, lines {number} to {number + len(taken) - 1} are read as one quoted text, though each "
+                "could be a row: if its quotes are plain characters, give --quotes literal"
+            )
         return cells
+
+    def _are_all_rows(self, lines: Sequence[str]) -> bool:
+        """Whether each is a whole row if quotes are plain characters. A comma with a space after it is prose."""
+        rows = list(map(self._split, lines))
+        is_prose = any(cell.startswith(" ") for cells in rows for cell in cells[1:])
+        return self.width > 1 and not is_prose and all(len(cells) == self.width for cells in rows)
 
     def _fits(self, line: str) -> bool:
         cells = self._split(line)

@@ -60,6 +60,9 @@ def named_header(sample: Sequence[Row], wanted: Wanted) -> Header | None:
             continue
         if len(hits) > 1 or _one_name_heads(sample, at, wanted, *hits):
             found.append(Header(len(hits), len(names), not wanted.names.isdisjoint(names), at))
+    if len(found) > 1:  # a row that is wider than the table has a header glued to it, or a stray separator
+        width = max(usual_width(sample), len(sample[found[0].at].cells))
+        found = [header for header in found if header.width <= width or header.hits > found[0].hits]
     return max(found, key=lambda header: header[:3], default=None)
 
 

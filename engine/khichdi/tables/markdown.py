@@ -16,6 +16,17 @@ def is_fence(line: str) -> bool:
     return bool(_FENCE.fullmatch(line))
 
 
+def without_closing_fence(rows: Iterable[Row]) -> Iterator[Row]:
+    """In a single column, a fence that any row follows may be a comment."""
+    fence = None
+    for row in rows:
+        if fence:
+            yield fence
+        fence = row if row.source.strip() == "```" else None
+        if not fence:
+            yield row
+
+
 def is_drawn_with_bars(head: Sequence[str]) -> bool:
     """Whether a header stands over a rule with as many cells."""
     return any(

@@ -94,7 +94,7 @@ def spelled(cells: Sequence[Any]) -> Sequence[str]:
     kinds = set(map(type, cells))
     if kinds == {float} and not isnan(sum(cells)):
         return list(map(repr, cells))
-    return cells if kinds == {str} else list(map(_flat, cells))
+    return cells if kinds == {str} else ["" if cell is None else _flat(cell) for cell in cells]
 
 
 def _quoted(cells: Sequence[str], separator: str) -> Sequence[str]:

@@ -11,13 +11,19 @@ from khichdi.tables.exports.export import Export
 from khichdi.tables.table import Row, Table
 
 _DIRECTION_MARKS = re.compile("[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
-_DATE = r"\d{1,4}[./-] ?(?:\d{1,2}|[^\W\d]{3,9})[./-] ?\d{1,4}"  # \d is a digit of any script
+_MONTH = r"[^\s\d\[\],:/-]{3,12}"  # its name: \w would miss the vowel signs
+_DATE = (  # \d is a digit of any script
+    rf"(?:\d{{1,4}}[./-] ?(?:\d{{1,2}}|{_MONTH})[./-] ?\d{{1,4}}"
+    rf"|(?:\d{{1,2}}\.? {_MONTH}|{_MONTH} \d{{1,2}}),? \d{{4}})"
+)
+_DAY = r"\d{1,2}[./-]\d{1,2}"  # messages that were copied from the app have no year
 _TIME = r"\d{1,2}(?:[:.]| h )\d\d(?:[:.]\d\d)?"
 _BETWEEN = r"[^\d\t\[\]]{1,24}"  # a comma, and words such as "at" or "रात"
 _PERIOD = r"[^\d\t\[\],:]{0,24}?"  # "pm", "p. m.", "in the evening"
 _STAMP = rf"(?P<time>{_DATE}{_BETWEEN}{_TIME}{_PERIOD}|{_PERIOD}{_TIME}{_BETWEEN}{_DATE})"
 _ANDROID = re.compile(rf"{_STAMP}\s[-\u2013]\s")
 _IPHONE = re.compile(rf"\[{_STAMP}\]\s")
+_COPIED = re.compile(rf"\[(?P<time>{_DAY}{_BETWEEN}{_TIME}{_PERIOD}|{_TIME}{_BETWEEN}{_DAY})\]\s")
 # A colon within quotes is in a line of the app's, such as: Asha changed the subject to "Match: day 2"
 _SENDER = re.compile(r'(?P<sender>(?:[^"“”„«»\n]|["“„«][^"“”„«»\n]*["“”»]){1,100}?):(?:\s|$)')
 
@@ -40,7 +46,7 @@ def _visible(text: str) -> str:
 
 def _layout_of(line: str) -> re.Pattern[str] | None:
     visible = _visible(line)
-    return next((layout for layout in (_ANDROID, _IPHONE) if layout.match(visible)), None)
+    return next((layout for layout in (_ANDROID, _IPHONE, _COPIED) if layout.match(visible)), None)
 
 
 def _entries(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
@@ -58,7 +64,7 @@ def _entries(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
 def _row_of(number: int, source: str) -> Row | None:
     """None for what the app itself wrote."""
     visible = _visible(source).replace("\r\n", "\n")
-    stamp = _ANDROID.match(visible) or _IPHONE.match(visible)
+    stamp = _ANDROID.match(visible) or _IPHONE.match(visible) or _COPIED.match(visible)
     if not stamp:  # the file starts within a message
         return Row(number, ["", "", visible.strip()], source) if visible.strip() else None
     heading = _SENDER.match(visible, stamp.end())
