@@ -5,9 +5,11 @@ from functools import cache
 
 import numpy as np
 import pytest
+from typer.main import get_command
 
 from khichdi import Classifier
-from khichdi.settings import LINEAR_SETTINGS, NETWORK_SETTINGS
+from khichdi.cli import app
+from khichdi.settings import FLAGS, LINEAR_SETTINGS, NETWORK_SETTINGS, Settings
 
 OTHER_VALUES = {
     **{"longest_gram": 3, "word_weight": 3, "cost": 2, "bayes_share": 0.1, "smoothing": 5},
@@ -37,7 +39,7 @@ def fit(comments, tiny_checkpoint):
                 texts[:30], moods[:30], unlabelled=raw
             )
         return model.predict_proba(texts[30:]), [
-            str(each.message) for each in caught if "not apply" in str(each.message)
+            str(warning.message) for warning in caught if "not apply" in str(warning.message)
         ]
 
     return probabilities_and_warnings
@@ -49,10 +51,17 @@ def test_a_setting_changes_the_model_or_gets_a_warning(fit, kind, name):
     usual, no_warnings = fit(kind)
     changed, warned = fit(kind, (name, OTHER_VALUES[name]))
     assert not no_warnings
-    assert [name in each for each in warned] == [True] * np.array_equal(changed, usual)
+    assert [name in warning for warning in warned] == [True] * np.array_equal(changed, usual)
 
 
 def test_a_parameter_wins_over_the_setting_of_its_name_and_says_so(fit):
     both, (warning,) = fit("compact", ("epochs", 5), epochs=2)
     assert np.array_equal(both, fit("compact", ("epochs", 2))[0])
     assert "its own option wins" in warning
+
+
+@pytest.mark.parametrize("name", FLAGS)
+def test_an_option_is_a_parameter_and_a_flag_with_the_declared_default(name):
+    (flag,) = (parameter for parameter in get_command(app).commands["train"].params if parameter.name == name)
+    assert Classifier().get_params()[name] == flag.default == getattr(Settings, name)
+    assert flag.opts == [f"--{name.replace('_', '-')}"]

@@ -18,7 +18,7 @@ from benchmarks.harness.made_up import comments, write_checkpoint
 from benchmarks.harness.measuring import Row, Setup, Work, beside_ours, race
 from khichdi.data.arrays import examples_of
 from khichdi.data.examples import Examples
-from khichdi.fit.backbones import WINDOW, Pretrained
+from khichdi.fit.backbones import WINDOW, PretrainedBackbone
 from khichdi.model.scorers.networks import NetworkScorer
 from khichdi.neural.pretrained.hub import read_pretrained
 from khichdi.neural.training.optimiser import Optimiser
@@ -49,7 +49,7 @@ def checkpoint_rows(setup: Setup) -> Iterator[Row]:
 class _Ours:
     def __init__(self, name: str, examples: Examples, device: str) -> None:
         settings = Settings(backbone=name)
-        backbone = Pretrained(settings)
+        backbone = PretrainedBackbone(settings)
         self.sequences, self._targets = backbone.embedder.read(examples.texts), examples.targets
         (self.network,) = backbone.networks(examples.tasks, self.sequences)
         self._objective = MultiTask([self.network], examples, settings, _RATE).to(device)

@@ -11,6 +11,7 @@ from khichdi.runtime.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from khichdi.api.classifier import Classifier
+    from khichdi.api.encoders import register_encoder
     from khichdi.api.evaluating import compare, evaluate
     from khichdi.api.loading import load
     from khichdi.api.tagger import Tagger
@@ -30,6 +31,7 @@ __all__ = [
     "compare",
     "evaluate",
     "load",
+    "register_encoder",
     "sound_key",
     "tokenize",
 ]
@@ -44,6 +46,7 @@ _HOMES = {
     "compare": "api.evaluating",
     "evaluate": "api.evaluating",
     "load": "api.loading",
+    "register_encoder": "api.encoders",
     "sound_key": "text.tokens",
     "tokenize": "text.tokens",
 }

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from khichdi.fit.backbones import Pretrained, plan_for
+from khichdi.fit.backbones import PretrainedBackbone, plan_for
 from khichdi.neural.heads import Head, HeadSpec, TaskHeads
 from khichdi.neural.saving import round_to_half
 from khichdi.neural.training.checkpoints import Checkpoints
@@ -25,7 +25,7 @@ def train_backbone(
     variant, both, outcomes = experiment.variant, (languages.hindi, languages.bengali), {}
     settings = Settings(backbone=variant.backbone, text_rules=TEXT_RULES)
     with seeded(experiment.seed):
-        backbone = Pretrained(settings)
+        backbone = PretrainedBackbone(settings)
         sequences = backbone.embedder.read([row.text for each in both for row in each.labelled])
         (network,) = backbone.networks([TASK], sequences)
         network.head = TaskHeads([Head(HeadSpec(TASK.labels, "none"), network.encoder.spec.dim)])  # a linear one

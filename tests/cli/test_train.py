@@ -92,6 +92,23 @@ def test_folds_and_seeds_give_a_spread_and_keep_groups_whole(khichdi_command, go
     assert "share groups with training" in khichdi_command(f"{line} --dev threads.csv --seeds 2")
 
 
+def test_seeds_are_scored_on_test_rows_that_change_no_model(khichdi_command, gold):
+    gold[:50].to_csv("some.csv", index=False)
+    gold[50:].to_csv("test.csv", index=False)
+    line = "train some.csv --label topic --preset fast --tables markdown"
+    printed = khichdi_command(f"{line} --out first --seeds 2 --test test.csv")
+    khichdi_command(f"{line} --out second --seed 1")
+    khichdi_command(f"{line} --out plain")
+    texts, truth = gold["text"][50:], gold["topic"][50:]
+    first, second, plain = map(khichdi.load, ["first", "second", "plain"])
+    assert (first.predict_proba(texts) == plain.predict_proba(texts)).all()
+    mean = (first.score(texts, truth) + second.score(texts, truth)) / 2
+    assert f"| accuracy | {mean:.4f} |" in printed.partition("topic: 2 seeds, on 30 test rows")[2]
+    assert "2 seeds, on 30 test rows" in text_of("first/report.html")
+    assert "Training sees 50 of the 50 texts of --test" in khichdi_command(f"{line} --out seen --test some.csv")
+    assert "give one of the two" in khichdi_command(f"{line} --out both --folds 2 --test test.csv", fails=True)
+
+
 def test_training_opens_each_task_with_a_verdict_and_a_good_model_has_no_warning(khichdi_command):
     assert khichdi_command.training.count("rows\n\nVerdict: The model beats shuffled labels") == 2
     assert "Warning" not in khichdi_command.training

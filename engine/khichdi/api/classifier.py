@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from khichdi.api.rule_methods import RulesMixin
 from khichdi.api.tagger import Tagger, seed_of
-from khichdi.data.arrays import also_as_x_and_y, check_labels_are_known, examples_of, is_keyed, texts_of
+from khichdi.data.arrays import check_labels_are_known, examples_of, is_keyed, texts_of
 from khichdi.data.batches import read_once
 from khichdi.data.classes import find_class
 from khichdi.data.tasks import NO_LABEL, Task, with_spans
@@ -27,11 +27,11 @@ from khichdi.model.reasons import MOST_REASONS, explain
 from khichdi.model.reviews import reviews
 from khichdi.runtime.packages import naming_missing_packages
 from khichdi.settings import (
-    NETWORK_OPTIONS,
-    RARE_OPTIONS,
+    FLAGS,
     REVIEW_SHARE,
     DeviceName,
     Loss,
+    LossFunction,
     Metric,
     Precision,
     Preset,
@@ -43,6 +43,7 @@ from khichdi.settings import (
 from khichdi.storage.folder import check_can_write
 
 if TYPE_CHECKING:
+    from khichdi.fit.data import TrainingData
     from khichdi.fit.thresholds import ThresholdResult
 
 
@@ -57,10 +58,12 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
         words are then scored too. Where several tasks have the class, write "TASK=CLASS" or a dict by task.
     shuffle_identities: before training, move each name of a religion, caste or gender to a random text.
     backbone: one network in place of the preset. A hub name or a folder, or from scratch "compact",
-        "attention", "lstm", "bilstm" or "characters".
+        "attention", "lstm", "bilstm" or "characters", or a name that `register_encoder` was given.
     sharing: "hard" is one encoder for all tasks, and "single" one for each. "soft" and "soft-trace"
         tie those by `penalty` times their squared distance or trace norm.
     loss: "ce", "weighted-ce", "hinge", "focal" with `focal_gamma`, or "kl" with `label_smoothing`.
+        Or a function of one task's logits, (rows, classes), and targets, (rows,), which gives a loss for each row
+        or their mean. It gets only rows that have a label. A saved model holds its name, and predicts without it.
     task_weights: numbers in the tasks' order or by name, or "uncertainty" to learn them.
     epochs, batch_size, rate: of the networks; by default, what suits the backbone.
     precision: "auto" fine-tunes a checkpoint with bfloat16 products where the hardware has them.
@@ -78,16 +81,16 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
 
     def __init__(
         self,
-        preset: Preset = "default",
-        random_state: int | np.random.RandomState | None = 0,
+        preset: Preset = Settings.preset,
+        random_state: int | np.random.RandomState | None = Settings.seed,
         *,
-        metric: Metric = "macro-f1",
+        metric: Metric = Settings.metric,
         settings: Mapping[str, float] | None = None,
         anywhere: Any = None,
         shuffle_identities: bool = False,
         backbone: str | PathLike[str] | None = None,
-        sharing: Sharing = "hard",
-        loss: Loss = "ce",
+        sharing: Sharing = Settings.sharing,
+        loss: Loss | LossFunction = Settings.loss,
         task_weights: TaskWeights = None,
         epochs: int | None = None,
         batch_size: int | None = None,
@@ -95,12 +98,12 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
         penalty: float = Settings.penalty,
         focal_gamma: float = Settings.focal_gamma,
         label_smoothing: float = Settings.label_smoothing,
-        precision: Precision = "auto",
+        precision: Precision = Settings.precision,
         tagger: Tagger | str | PathLike[str] | None = None,
         tags: TagMode | None = None,
         self_train: bool = False,
         start_from: "Classifier | str | PathLike[str] | None" = None,
-        device: DeviceName = "auto",
+        device: DeviceName = Settings.device,
         verbose: bool = False,
     ) -> None:
         self.preset = preset
@@ -131,17 +134,17 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
     def of(cls, model: Model) -> Self:
         classifier = cls(**model.origin.parameters)
         classifier.model_ = model
-        source, tagger = model.ensemble.source, model.ensemble.tagger
+        source = model.ensemble.source
+        tagger = model.ensemble.tagger
         classifier.start_from = cls.of(source) if source else None
         classifier.tagger = Tagger.of(tagger) if tagger else None
         return classifier
 
-    @also_as_x_and_y
     @naming_missing_packages()
     def fit(
         self,
-        texts: Any,
-        labels: Any = None,
+        X: Any,
+        y: Any = None,
         sample_weight: Any = None,
         *,
         groups: Any = None,
@@ -149,9 +152,9 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
         unlabelled: Any = (),
         checkpoints: str | PathLike[str] | None = None,
     ) -> Self:
-        """`dev` is (texts, labels), which calibrate and are never trained on.
+        """`X` is the texts, and `y` their labels.
 
-        `X` and `y` are scikit-learn's names for `texts` and `labels`.
+        `dev` is (texts, labels), which calibrate and are never trained on.
         `sample_weight` says how much each row counts beside the others. A row of weight 0 is left out.
         `groups` has each row's thread or author. A group stays on one side of every split that `fit` makes.
         `unlabelled` texts feed skip-gram or self-training, as do `texts` that have no label.
@@ -159,35 +162,20 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
         """
         from khichdi.evaluation.verdict import grave_warnings
         from khichdi.fit.classifier import fit_classifier
-        from khichdi.fit.data import TrainingData, with_source_tasks
         from khichdi.fit.run import Run
 
-        source = _opened(self.start_from, open_classifier, Classifier, "start_from")
-        if source and labels is None:
-            texts = texts_of(() if texts is None else texts)
-            labels = [None] * len(texts)
-        examples = with_source_tasks(examples_of(texts, labels, sample_weight=sample_weight, groups=groups), source)
-        dev_rows = None if dev is None else examples_of(*dev, like=examples.tasks)
-        data = TrainingData(
-            examples, dev_rows, texts_of(unlabelled), _opened(self.tagger, open_tagger, Tagger, "tagger"), source
-        )
-        if source and not is_keyed(labels):  # a dict of labels names its tasks itself
-            from khichdi.fit.transfer.continued_tasks import with_continued_names
-
-            data = with_continued_names(data, source)
-        names = "preset", "metric", "device", "self_train", *RARE_OPTIONS, *NETWORK_OPTIONS
-        options = {name: getattr(self, name) for name in names}
-        settings = Settings(**options, seed=seed_of(self.random_state), overrides=dict(self.settings or {}))
+        data = self._training_data(X, y, sample_weight=sample_weight, groups=groups, dev=dev, unlabelled=unlabelled)
         run = Run(
             verbose=self.verbose, checkpoints=None if checkpoints is None else Path(checkpoints), warn=warnings.warn
         )
-        model, scorecards, *_ = fit_classifier(data, settings, run)
-        keyed = source.origin.is_keyed if source and not examples.has_labels else is_keyed(labels)
+        model, scorecards, *_ = fit_classifier(data, self._settings(), run)
+        keyed = data.source.origin.is_keyed if data.source and not data.examples.has_labels else is_keyed(y)
         self.model_ = replace(model, origin=replace(model.origin, is_keyed=keyed))
         scores = {card.task: card.confusion.score(self.metric) for card in scorecards}
         self.held_out_score_ = self._by_task([scores.get(task.name, np.nan) for task in self.model_.tasks])
-        for message in (each for card in scorecards for each in grave_warnings(card)):
-            warnings.warn(message, stacklevel=4)
+        for card in scorecards:
+            for message in grave_warnings(card):
+                warnings.warn(message, stacklevel=3)
         return self
 
     @property
@@ -201,22 +189,23 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, texts: Any) -> Any:
         """(texts, classes), calibrated. With several labels a row, each has its own, and they need not sum to 1."""
-        found = self._predictions(texts)
-        return self._by_task([rows if task.is_multi else rows / rows.sum(1, keepdims=True) for task, _, rows in found])
+        results = []
+        for task, _, probabilities in self._predictions(texts):
+            results.append(probabilities if task.is_multi else probabilities / probabilities.sum(1, keepdims=True))
+        return self._by_task(results)
 
     def explain(self, texts: Any, most: int = MOST_REASONS) -> Any:
         """For each text, the `most` words that drove its label: each place with `word`, `start`, `end`, `weight`.
 
         With several labels a row, a text has a dict of such lists, by predicted label.
         """
-        found = self._predictions(texts := texts_of(texts))
-        words = explain(self.model_, texts, most)
-        return self._by_task(
-            [
-                reasons_by_label(task, classes, words[span]) if task.is_multi else words[span.start]
-                for (task, span), (_, classes, _) in zip(with_spans(self.model_.tasks), found, strict=True)
-            ]
-        )
+        texts = texts_of(texts)
+        predictions = self._predictions(texts)
+        by_head = explain(self.model_, texts, most)
+        results: list[Any] = []
+        for (task, span), (_, classes, _) in zip(with_spans(self.model_.tasks), predictions, strict=True):
+            results.append(reasons_by_label(task, classes, by_head[span]) if task.is_multi else by_head[span.start])
+        return self._by_task(results)
 
     def review(self, texts: Any) -> Any:
         """For each text, why a person should look: "unknown" to the model, "doubtful" by its threshold, or None.
@@ -247,7 +236,8 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
         from khichdi.fit.thresholds import Target, held_out_rows, set_threshold
 
         check_is_fitted(self)
-        target, tasks = Target.of(precision, recall, review), self.model_.tasks
+        target = Target.of(precision, recall, review)
+        tasks = self.model_.tasks
         at, number = find_class(tasks, task, label)
         held_out = held_out_rows(self.model_, examples_of(texts, labels, tasks), at)
         self.model_, choice = set_threshold(self.model_, held_out, at, number, target)
@@ -259,6 +249,7 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
         """A copy for rows of which this share have `label`, which is by default the class that holds anywhere."""
         check_is_fitted(self)
         adjusted = self.of(with_base_rate(self.model_, rate, label, task))
+        adjusted.loss = self.loss  # a model holds only the name of a function
         adjusted._removed_rules = self._removed_rules
         return adjusted
 
@@ -271,11 +262,12 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
         examples = examples_of(texts, labels, like=self.model_.tasks)
         check_labels_are_known(examples, self.model_.tasks)
         weights = np.ones(len(examples.texts)) if sample_weight is None else np.asarray(sample_weight)
-        accuracies = [
-            np.average((classes == examples.targets_of(task)).all(1), weights=weights * has_label)
-            for task, classes, _ in self._predictions(examples.texts)
-            if (has_label := examples.targets_of(task)[:, 0] != NO_LABEL).any()
-        ]
+        accuracies = []
+        for task, classes, _ in self._predictions(examples.texts):
+            targets = examples.targets_of(task)
+            has_label = targets[:, 0] != NO_LABEL
+            if has_label.any():
+                accuracies.append(np.average((classes == targets).all(1), weights=weights * has_label))
         return float(np.mean(accuracies))
 
     def save(self, folder: str | PathLike[str], *, drop_outdated: bool = False, replace: bool = False) -> None:
@@ -299,9 +291,39 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.one_d_array, tags.input_tags.two_d_array = True, True, False
+        tags.input_tags.string = True
+        tags.input_tags.one_d_array = True
+        tags.input_tags.two_d_array = False
         tags.classifier_tags.multi_label = True
         return tags
+
+    def _settings(self) -> Settings:
+        options = {name: getattr(self, name) for name in FLAGS}
+        seed = seed_of(self.random_state)
+        return Settings(**options, seed=seed, device=self.device, overrides=dict(self.settings or {}))
+
+    def _training_data(
+        self, texts: Any, labels: Any, *, sample_weight: Any, groups: Any, dev: tuple[Any, Any] | None, unlabelled: Any
+    ) -> "TrainingData":
+        from khichdi.fit.data import TrainingData, with_source_tasks
+
+        source = _opened(self.start_from, open_classifier, estimator=Classifier, parameter="start_from")
+        if source and labels is None:
+            texts = texts_of(() if texts is None else texts)
+            labels = [None] * len(texts)
+        examples = with_source_tasks(examples_of(texts, labels, sample_weight=sample_weight, groups=groups), source)
+        data = TrainingData(
+            examples,
+            dev=None if dev is None else examples_of(*dev, like=examples.tasks),
+            unlabelled=texts_of(unlabelled),
+            tagger=_opened(self.tagger, open_tagger, estimator=Tagger, parameter="tagger"),
+            source=source,
+        )
+        if not source or is_keyed(labels):  # a dict of labels names its tasks itself
+            return data
+        from khichdi.fit.transfer.continued_tasks import with_continued_names
+
+        return with_continued_names(data, source)
 
     def _predictions(self, texts: Any) -> list[tuple[Task, NDArray, NDArray]]:
         if not hasattr(self, "model_"):  # the check alone takes as long as scoring ten comments
@@ -314,7 +336,7 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
         return dict(zip(names, results, strict=True)) if self.model_.origin.is_keyed else results[0]
 
 
-def _opened(given: Any, open_path: Callable[[Any], Any], estimator: type, parameter: str) -> Any:
+def _opened(given: Any, open_path: Callable[[Any], Any], *, estimator: type, parameter: str) -> Any:
     """The model behind a parameter that takes a fitted estimator or a folder."""
     if isinstance(given, str | PathLike):
         return open_path(given)

@@ -58,4 +58,6 @@ class RulesMixin:
 
 
 def _several(phrases: Any) -> list[str]:
-    return texts_of([phrases] if isinstance(phrases, str) else list(phrases) if isinstance(phrases, set) else phrases)
+    if isinstance(phrases, str):
+        return texts_of([phrases])
+    return texts_of(list(phrases) if isinstance(phrases, set) else phrases)

@@ -65,7 +65,8 @@ class Tagger(BaseEstimator):
         from khichdi.fit.tagger import fit_tagger
 
         settings = Settings(epochs=self.epochs, seed=seed_of(self.random_state), device=self.device)
-        self.model_ = fit_tagger(tagged_text_of(sentences, tags), settings, "Training," if self.verbose else None)
+        title = "Training," if self.verbose else None
+        self.model_ = fit_tagger(tagged_text_of(sentences, tags), settings, title=title)
         return self
 
     @property
@@ -82,7 +83,8 @@ class Tagger(BaseEstimator):
         """For each sentence, (words, tags)."""
         check_is_fitted(self)
         sentences = word_lists_of(sentences)
-        return np.split(self.model_.probabilities(sentences), np.cumsum(list(map(len, sentences)), dtype=int))[:-1]
+        ends = np.cumsum(list(map(len, sentences)), dtype=int)
+        return np.split(self.model_.probabilities(sentences), ends)[:-1]
 
     def tag(self, texts: Any) -> list[list[TaggedWord]]:
         """For each raw text, its words: each with `word`, `start`, `end`, `tag` and `confidence`."""

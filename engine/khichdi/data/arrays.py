@@ -1,11 +1,10 @@
 """Texts and labels from lists, arrays and pandas columns. Training takes labels as given."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import wraps
 from itertools import compress
 from numbers import Real
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numpy as np
 
@@ -19,23 +18,7 @@ from khichdi.errors import InputError, list_some
 from khichdi.tables.table import LONGEST_TEXT, fold_name, spell
 from khichdi.text.mojibake import repaired_all
 
-_Fit = TypeVar("_Fit", bound=Callable[..., Any])
 _SEVERAL = list | tuple | set | frozenset | np.ndarray  # what holds one row's labels
-
-
-def also_as_x_and_y(fit: _Fit) -> _Fit:
-    """Let `fit` take its texts and labels by scikit-learn's names too, while its signature stays as released."""
-
-    @wraps(fit)
-    def renaming(*arguments: Any, **named: Any) -> Any:
-        for place, (theirs, ours) in enumerate([("X", "texts"), ("y", "labels")], start=1):
-            if theirs in named:
-                if ours in named or len(arguments) > place:
-                    raise InputError(f"{theirs} is another name for {ours}: give each once")
-                named[ours] = named.pop(theirs)
-        return fit(*arguments, **named)
-
-    return cast(_Fit, renaming)
 
 
 def is_keyed(labels: Any) -> bool:

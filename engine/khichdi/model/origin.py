@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Self
 
 from khichdi.data.trained_rows import TrainedRows
-from khichdi.settings import NETWORK_OPTIONS, RARE_OPTIONS, Settings
+from khichdi.settings import FLAGS, Settings
 from khichdi.storage.restoring import Arrays, Stored, check_known, nested, restored, under
 
 
@@ -25,6 +25,6 @@ class Origin:
 
     @classmethod
     def restore(cls, description: dict[str, Any], arrays: Arrays) -> Self:
-        check_known("key", description["parameters"], [*Settings().parameters(), *NETWORK_OPTIONS, *RARE_OPTIONS])
+        check_known("key", description["parameters"], [*Settings().parameters(), *FLAGS])
         hashes = under("trained_rows", arrays)
         return restored(cls, description, rows=restored(TrainedRows, hashes) if hashes else None)

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from khichdi.errors import InputError
 from khichdi.neural.characters import CharacterEmbedder
 from khichdi.neural.cleaned_words import CleanedWordEmbedder
 from khichdi.neural.embedders import Embedder, WordEmbedder
@@ -16,6 +17,7 @@ from khichdi.neural.network import Network, build_networks
 from khichdi.neural.pretrained.adapter import AdapterSpec, TransformersEncoder
 from khichdi.neural.pretrained.bert import BertEncoder, BertSpec
 from khichdi.neural.pretrained.pieces import PieceEmbedder
+from khichdi.neural.registered import RegisteredEncoder, RegisteredSpec
 from khichdi.neural.written_words import WrittenWordEmbedder
 from khichdi.storage.restoring import Arrays, Stored, of_kind, restored
 
@@ -23,8 +25,13 @@ _EMBEDDERS: dict[str, type[Embedder]] = {
     embedder.KIND: embedder
     for embedder in (WordEmbedder, CleanedWordEmbedder, WrittenWordEmbedder, PieceEmbedder, CharacterEmbedder)
 }
-_ENCODERS: dict[str, tuple[Any, Any]] = {kind: (EncoderSpec, encoder) for kind, encoder in ENCODERS.items()}
-_ENCODERS |= {"bert": (BertSpec, BertEncoder), "adapter": (AdapterSpec, TransformersEncoder)}
+# By kind: the class of the spec, and the class that is built from it.
+_ENCODERS: dict[str, tuple[Any, Any]] = {
+    **{kind: (EncoderSpec, encoder) for kind, encoder in ENCODERS.items()},
+    "bert": (BertSpec, BertEncoder),
+    "adapter": (AdapterSpec, TransformersEncoder),
+    "registered": (RegisteredSpec, RegisteredEncoder),
+}
 
 
 def round_to_half(*networks: Network) -> None:
@@ -74,7 +81,15 @@ def restore_networks(
         parts = wrap(inner), encoder_class(restored(spec_class, encoder))
         networks = build_networks(*parts, by_network * count, window=window, network_class=network_class)
     weights = {name: torch.from_numpy(array) for name, array in arrays.items() if name[0].isdecimal()}
-    nn.ModuleList(networks).load_state_dict(weights)
+    try:
+        nn.ModuleList(networks).load_state_dict(weights)
+    except RuntimeError as error:
+        if encoder_class is not RegisteredEncoder:
+            raise
+        raise InputError(
+            f"the class that is registered as {encoder['name']!r} has other weights than this model was saved with: "
+            "register the class that it was trained with"
+        ) from error
     return [networks[at : at + len(by_network)] for at in range(0, len(networks), len(by_network))]
 
 

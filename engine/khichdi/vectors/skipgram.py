@@ -55,7 +55,7 @@ class SkipGram:
     def fit(self, sentences: Iterable[Sequence[str]]) -> Self:
         """Train on sentences, each a list of words."""
         check_limits(self)
-        check_choices(self, start=Start, objective=Objective, device=DeviceName)
+        check_choices(self)
         device = choose_device(self.device)
         is_too_wide = self.window > LARGEST_GPU_WINDOW or self.negatives > MOST_GPU_NEGATIVES
         if device == "cuda" and self.objective != "softmax" and is_too_wide:

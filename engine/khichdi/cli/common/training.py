@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from khichdi.cli.common.flags import flag_for
 from khichdi.cli.common.saving import saved_with_report
 from khichdi.cli.common.tables import by_number
 from khichdi.errors import InputError
@@ -15,6 +16,7 @@ from khichdi.runtime.console import note
 from khichdi.settings import Layout, Metric, Preset, Settings, TableStyle
 
 if TYPE_CHECKING:
+    from khichdi.data.examples import Examples
     from khichdi.fit.classifier import Fitted
     from khichdi.fit.data import TrainingData
     from khichdi.fit.succession import Succession
@@ -34,27 +36,20 @@ GroupOption = Annotated[
     str | None, Option(metavar="COL", help="A column whose rows no split may part. By default a thread or author.")
 ]
 NoGroupOption = Annotated[bool, Option("--no-group", help="Let splits part the rows of a thread or an author.")]
-PresetOption = Annotated[Preset, Option(help="fast is linear and takes seconds; default adds networks.")]
-MetricOption = Annotated[Metric, Option(help="What the predictions are tuned for.")]
-
-for_networks = partial(Option, rich_help_panel="Networks")
-EpochsOption = Annotated[
-    int | None, for_networks(metavar="N", help="By default 3 if pretrained, else 4; more on few rows.")
-]
-RateOption = Annotated[
-    float | None, for_networks(metavar="X", help="Learning rate. By default 5e-5 if pretrained, else 0.002.")
-]
-PenaltyOption = Annotated[float, for_networks(metavar="X", help="How strongly soft sharing ties the networks.")]
-TaskWeightsOption = Annotated[
-    str | None, for_networks(metavar="1,2|uncertainty", help="A weight for each task's loss, or learn them.")
-]
+PresetOption = Annotated[Preset, flag_for("preset")]
+MetricOption = Annotated[Metric, flag_for("metric")]
+EpochsOption = Annotated[int | None, flag_for("epochs")]
+RateOption = Annotated[float | None, flag_for("rate")]
+PenaltyOption = Annotated[float, flag_for("penalty")]
+TaskWeightsOption = Annotated[str | None, flag_for("task_weights")]
 
 
 class Notes(list[str]):
     """Shown at once, and kept for the report."""
 
     def add(self, *messages: str) -> None:
-        note(*(new := [each for each in messages if each not in self]))
+        new = [message for message in messages if message not in self]
+        note(*new)
         self.extend(new)
 
 
@@ -80,7 +75,8 @@ def read_training_data(
 
     if group and not find_groups:
         raise InputError("--group and --no-group contradict each other: give one")
-    labels, label_map, dev_rows = label or [], LabelMap.parse(renames), None
+    labels = label or []
+    label_map = LabelMap.parse(renames)
     if files:
         first = files[0]
         sources = sources_of(files, "train", layout, text, labels, label_map, weight, group)
@@ -93,22 +89,46 @@ def read_training_data(
         raise InputError(f"{flag} is for a file of texts and labels: give one")
     else:  # the first raw file takes their place, and the options describe it
         first, *unlabelled = unlabelled or []
-        examples = raw_rows(sources_of([first], "train", layout, text), source.origin.text_column if source else "text")
-    examples, column, notes = with_source_tasks(examples, source), examples.text_column, Notes()
+        text_column = source.origin.text_column if source else "text"
+        examples = raw_rows(sources_of([first], "train", layout, text), text_column)
+    examples = with_source_tasks(examples, source)
+    column = examples.text_column
+    dev_rows = None
     if dev:
         columns = by_number(text), list(filter(by_number, labels))
         dev_sources = sources_of([dev], "dev", layout_for(layout, first, dev), *columns, label_map)
         dev_rows = scoring_rows(dev_sources, examples.tasks, column, [group] if group else [])
         dev_rows = replace(dev_rows, groups=dev_rows.columns.get(group or "", ()))
     raw = [raw_rows(sources_of([path], "train", layout_for(layout, first, path)), column) for path in unlabelled or []]
+    notes = Notes()
     for rows in filter(None, [examples, dev_rows, *raw]):
         notes.add(*rows.notes)
-    data = TrainingData(examples, dev_rows, [each for rows in raw for each in rows.texts], source=source)
+    data = TrainingData(examples, dev_rows, [raw_text for rows in raw for raw_text in rows.texts], source=source)
     if source:
         from khichdi.fit.transfer.continued_tasks import with_continued_names
 
         data = with_continued_names(data, source)
     return data, notes
+
+
+def read_test_rows(
+    path: Path,
+    layout: Layout,
+    *,
+    text: str | None,
+    label: Sequence[str] | None,
+    renames: Sequence[str] | None,
+    data: "TrainingData",
+) -> "Examples":
+    """`text`, `label` and `renames` are as they were given for the training file."""
+    from khichdi.data.labels.spelling import LabelMap
+    from khichdi.data.merging import scoring_rows
+    from khichdi.data.sources import sources_of
+
+    # A task has its column's name, unless a starting model has given it another.
+    labels = [column for column in label or [] if data.source or by_number(column)]
+    sources = sources_of([path], "test", layout, by_number(text), labels, LabelMap.parse(renames))
+    return scoring_rows(sources, data.examples.tasks, data.examples.text_column)
 
 
 def save_with_report(
@@ -137,31 +157,19 @@ def save_with_report(
 
 
 def _write_report(fitted: "Fitted", settings: Settings, notes: Notes, out: Path, more: Sequence["Section"]) -> None:
-    from khichdi.evaluation.metrics import METRIC_TITLES
     from khichdi.evaluation.slices import Slices
     from khichdi.reports.report import Report
     from khichdi.reports.sections import report_card, show_unscored
     from khichdi.reports.slices import show_slices
     from khichdi.storage.folder import REPORT
 
-    model, cards, history, data = fitted
-    report, options = (
-        Report("Training report", f"Model: {out}, as it was trained."),
-        settings.overrides | settings.options(),
-    )
-    title = options.pop("backbone", f"The {settings.preset} preset")
-    if model.origin.parameters["self_train"]:
-        title = f"{'An adapted' if model.ensemble.source else 'A'} model with {len(data.unlabelled):,} raw texts"
-    rows_are = "rows" if data.examples.weights is None else "weighted rows"
-    report.paragraph(
-        f"{title}, trained on {len(data.examples.texts):,} {rows_are} with seed {settings.seed}"
-        + "".join(f", {name.replace('_', ' ')} {value}" for name, value in options.items())
-        + f" and tuned for {METRIC_TITLES[settings.metric]}."
-    )
+    model, cards, history, _ = fitted
+    report = Report("Training report", f"Model: {out}, as it was trained.")
+    report.paragraph(_description(fitted, settings))
     if cards and "anywhere" in model.origin.parameters:
         notes.add("These scores are of whole texts: `khichdi evaluate` also scores the windows of --anywhere")
-    for each in notes:
-        report.warning(each)
+    for message in notes:
+        report.warning(message)
     if history:
         report.heading("By epoch")
         report.paragraph("The training loss, and held-out scores of the likeliest class, before any tuning.")
@@ -175,3 +183,21 @@ def _write_report(fitted: "Fitted", settings: Settings, notes: Notes, out: Path,
     if not cards:
         show_unscored([report])
     report.save(out / REPORT)
+
+
+def _description(fitted: "Fitted", settings: Settings) -> str:
+    """One sentence on what was trained, and how."""
+    from khichdi.evaluation.metrics import METRIC_TITLES
+
+    data = fitted.data
+    options = settings.overrides | settings.options()
+    title = options.pop("backbone", f"The {settings.preset} preset")
+    if fitted.model.origin.parameters["self_train"]:
+        kind = "An adapted model" if fitted.model.ensemble.source else "A model"
+        title = f"{kind} with {len(data.unlabelled):,} raw texts"
+    rows_are = "rows" if data.examples.weights is None else "weighted rows"
+    return (
+        f"{title}, trained on {len(data.examples.texts):,} {rows_are} with seed {settings.seed}"
+        + "".join(f", {name.replace('_', ' ')} {value}" for name, value in options.items())
+        + f" and tuned for {METRIC_TITLES[settings.metric]}."
+    )
