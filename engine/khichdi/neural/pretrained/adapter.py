@@ -27,7 +27,8 @@ class TransformersEncoder(nn.Module):
             transformers = import_transformers()
             config = transformers.AutoConfig.for_model(**spec.config)
             model = transformers.AutoModel.from_config(config, trust_remote_code=False, dtype=torch.float32)
-        self.spec, self.model = spec, model
+        self.spec = spec
+        self.model = model
         model.set_input_embeddings(nn.Embedding(1, 1))  # the embedder holds the table
 
     def forward(self, states: Tensor, batch: PackedBatch) -> Tensor:
@@ -43,7 +44,8 @@ class TransformersEncoder(nn.Module):
             "attention_mask": (places < batch.lengths[:, None]).long(),
         }
         if self.spec.summary_type:
-            inputs["token_type_ids"] = (places == self._summary_places(batch)[:, None]) * self.spec.summary_type
+            is_summary = places == self._summary_places(batch)[:, None]
+            inputs["token_type_ids"] = torch.where(is_summary, self.spec.summary_type, 0)
         return self.model(**inputs)[0][real]
 
     def summaries(self, states: Tensor, batch: PackedBatch) -> Tensor:
@@ -51,4 +53,5 @@ class TransformersEncoder(nn.Module):
         return self(states, batch)[batch.offsets[:-1] + self._summary_places(batch)]
 
     def _summary_places(self, batch: PackedBatch) -> Tensor:
-        return (batch.lengths - 1) * self.spec.summary_is_last
+        """(sequences,)"""
+        return batch.lengths - 1 if self.spec.summary_is_last else torch.zeros_like(batch.lengths)

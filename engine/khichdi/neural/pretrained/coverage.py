@@ -26,14 +26,19 @@ def coverage_warnings(
             f"The backbone's tokenizer turns {lost.total() / counts.total():.0%} of the words into unknown pieces"
             f"{example}: a multilingual backbone would read more"
         )
-    pairs = [
-        (word, word.replace(sign, ""))
-        for word, _ in (counts - lost).most_common(_WORDS_TRIED)
-        for sign in dict.fromkeys(word)
-        if "VOWEL SIGN" in unicodedata.name(sign, "")
-    ]
+    pairs = _without_a_vowel_sign(word for word, _ in (counts - lost).most_common(_WORDS_TRIED))
     bare_pieces = split([bare for _, bare in pairs])
     merged = [(word, bare) for (word, bare), found in zip(pairs, bare_pieces, strict=True) if found == pieces[word]]
     if merged:
         example = next((f", so {word!r} reads as {bare!r}" for word, bare in merged if word in quotable), "")
         yield f"The backbone's tokenizer drops vowel signs{example}: a cased multilingual backbone keeps them"
+
+
+def _without_a_vowel_sign(words: Iterable[str]) -> list[tuple[str, str]]:
+    """For each vowel sign in each word: the word, and the word without that sign."""
+    return [
+        (word, word.replace(sign, ""))
+        for word in words
+        for sign in dict.fromkeys(word)
+        if "VOWEL SIGN" in unicodedata.name(sign, "")
+    ]

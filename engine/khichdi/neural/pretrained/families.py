@@ -1,6 +1,5 @@
 """How each family's configuration and weight names map onto `BertEncoder`."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -39,10 +38,10 @@ _ACTIVATIONS: dict[str, Activation] = {
     **dict.fromkeys(["gelu_new", "gelu_fast", "gelu_pytorch_tanh"], "gelu-tanh"),
 }
 _CHARACTER_CNN = {
-    r"_char_embedding_weights": "symbols.weight",
-    r"char_conv_": "convolutions.",
-    r"_highways\._layers": "highways",
-    r"_projection": "project",
+    "_char_embedding_weights": "symbols.weight",
+    "char_conv_": "convolutions.",
+    "_highways._layers": "highways",
+    "_projection": "project",
 }
 CHARACTER_CNN_MARK = "embeddings.word_embeddings._char_embedding_weights"
 
@@ -64,20 +63,21 @@ def import_encoder(config: Mapping[str, Any], weights: Mapping[str, Tensor]) -> 
     if "roberta" in family:  # which counts positions from past its padding piece
         positions = positions[config["pad_token_id"] + 1 :]
     # A lone text is all of the first token type, so that vector goes into every position's.
-    if (types := weights.get("embeddings.token_type_embeddings.weight")) is not None:
+    types = weights.get("embeddings.token_type_embeddings.weight")
+    if types is not None:
         positions = positions + types[0]
     with torch.device("meta"):
         encoder = BertEncoder(_spec(config, positions))
 
     column = _COLUMNS[family]
-    sources = {ours: [name] for ours, name in _OUTSIDE_LAYERS.items() if f"{name}.weight" in weights}
+    sources = {module: [name] for module, name in _OUTSIDE_LAYERS.items() if f"{name}.weight" in weights}
     for layer in range(len(encoder.layers)):
         place = _LAYER_PLACES[column].format(layer)
-        for ours, theirs in _LAYER_MODULES:
-            sources.setdefault(f"layers.{layer}.{ours}", []).append(f"{place}.{theirs[column]}")
+        for module, published_names in _LAYER_MODULES:
+            sources.setdefault(f"layers.{layer}.{module}", []).append(f"{place}.{published_names[column]}")
     state = {
-        f"{ours}.{kind}": torch.cat([weights[f"{name}.{kind}"] for name in names])
-        for ours, names in sources.items()
+        f"{module}.{kind}": torch.cat([weights[f"{name}.{kind}"] for name in names])
+        for module, names in sources.items()
         for kind in ("weight", "bias")
     }
     encoder.load_state_dict(state | {"positions.weight": positions.clone()}, assign=True)
@@ -86,12 +86,13 @@ def import_encoder(config: Mapping[str, Any], weights: Mapping[str, Tensor]) -> 
 
 def character_cnn_state(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
     """CharacterBERT's embedder, under our names."""
-    return {
-        renamed: weight
-        for name, weight in weights.items()
-        for theirs, ours in _CHARACTER_CNN.items()
-        if (renamed := re.sub(rf"^embeddings\.word_embeddings\.{theirs}", ours, name)) != name
-    }
+    state = {}
+    for name, weight in weights.items():
+        for published_start, start in _CHARACTER_CNN.items():
+            prefix = f"embeddings.word_embeddings.{published_start}"
+            if name.startswith(prefix):
+                state[start + name.removeprefix(prefix)] = weight
+    return state
 
 
 def _spec(config: Mapping[str, Any], positions: Tensor) -> BertSpec:

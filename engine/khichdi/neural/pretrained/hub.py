@@ -26,21 +26,23 @@ def import_transformers(needed_by: str = "a pretrained backbone") -> Any:
 
 def read_pretrained(name: str, kind: str = "AutoModel") -> tuple[Any, Any]:
     """The transformers model and tokenizer of a hub name or a folder."""
-    transformers = import_transformers(name if Path(name).is_dir() else f"there is no folder {name!r}, and a hub model")
+    needed_by = name if Path(name).is_dir() else f"there is no folder {name!r}, and a hub model"
+    transformers = import_transformers(needed_by)
     with reading(name):
         config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
         if config.is_encoder_decoder:
             raise InputError(f"{name} is an encoder-decoder ({config.model_type}): give an encoder, such as a BERT")
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-        model, found = getattr(transformers, kind).from_pretrained(
+        model, report = getattr(transformers, kind).from_pretrained(
             name, trust_remote_code=False, weights_only=True, dtype=torch.float32, output_loading_info=True
         )
     # transformers makes up whatever a folder lacks, and training on that would fail in silence.
-    if missing := sorted(key for key in found["missing_keys"] if "pooler" not in key):
+    missing = sorted(key for key in report["missing_keys"] if "pooler" not in key)
+    if missing:
         if all(key.startswith("classifier.") for key in missing):
             raise InputError(f"{name} has no layer that tags words: give a checkpoint trained to classify tokens")
         raise InputError(f"{name} lacks {len(missing)} of its weights, such as {missing[0]}")
-    check_all_used(name, found["unexpected_keys"], model)
+    check_all_used(name, report["unexpected_keys"], model)
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
         raise InputError(f"{name} has no tokenizer files: save the tokenizer beside the model")
     if len(tokenizer) > model.get_input_embeddings().num_embeddings:
@@ -51,7 +53,8 @@ def read_pretrained(name: str, kind: str = "AutoModel") -> tuple[Any, Any]:
 def check_all_used(name: str, left_over: Iterable[str], model: Any) -> None:
     """Of the weights that `model` has no place for, none may be the encoder's. A head's are of no use here."""
     parts = {model.base_model_prefix} | {key.partition(".")[0] for key in model.base_model.state_dict()}
-    if unused := sorted(key for key in left_over if key.partition(".")[0] in parts and not _NOT_LEARNED.search(key)):
+    unused = sorted(key for key in left_over if key.partition(".")[0] in parts and not _NOT_LEARNED.search(key))
+    if unused:
         raise InputError(
             f"{len(unused)} of the encoder's weights in {name} would go unused, such as {unused[0]}: "
             "check its config.json, or choose another checkpoint"
@@ -61,8 +64,9 @@ def check_all_used(name: str, left_over: Iterable[str], model: Any) -> None:
 @contextmanager
 def reading(name: str) -> Iterator[None]:
     """transformers and the hub client raise a dozen kinds of error, each several lines long."""
-    logs = [logging.getLogger(each) for each in ("transformers", "huggingface_hub")]
-    levels, bars = [log.level for log in logs], import_transformers().logging
+    logs = [logging.getLogger(library) for library in ("transformers", "huggingface_hub")]
+    levels = [log.level for log in logs]
+    bars = import_transformers().logging
     had_bars = bars.is_progress_bar_enabled()
     for log in logs:
         log.setLevel(logging.CRITICAL)
@@ -82,17 +86,23 @@ def reading(name: str) -> Iterator[None]:
 
 
 def _cause(name: str, error: BaseException) -> str:
-    chain = [error]
-    while earlier := chain[-1].__cause__ or chain[-1].__context__:
-        chain.append(earlier)
-    said = " ".join(f"{type(each).__name__} {each}" for each in chain)
+    errors = list(_with_causes(error))
+    said = " ".join(f"{type(cause).__name__} {cause}" for cause in errors)
     if "trust_remote_code" in said:
         return f"{name} needs code of its own, which khichdi never runs: choose another checkpoint"
     if "UnpicklingError" in said:
         return f"the weights of {name} are damaged, or a pickle that would run code: use a safetensors copy"
     if not Path(name).is_dir():
-        if any(getattr(getattr(each, "response", None), "status_code", 0) in (401, 403, 404) for each in chain):
+        responses = (getattr(cause, "response", None) for cause in errors)
+        if any(getattr(response, "status_code", 0) in (401, 403, 404) for response in responses):
             return f"no folder or open hub model is named {name!r}: check the spelling, or log in for a gated one"
         if any(sign in said for sign in ("Connect", "Timeout", "Offline", "LocalEntryNotFound")):
             return f"{name!r} is not a folder or in the cache, and the hub cannot be reached: is it spelled right?"
-    return f"cannot load {name}: {str(error).strip().partition(chr(10))[0]}"
+    first_line, _, _ = str(error).strip().partition("\n")
+    return f"cannot load {name}: {first_line}"
+
+
+def _with_causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        error = error.__cause__ or error.__context__

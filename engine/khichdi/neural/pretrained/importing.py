@@ -54,9 +54,10 @@ def located(name: str) -> str:
 
 def imported(name: str, model: Any, tokenizer: Any) -> Pretrained:
     with reading(name), torch.no_grad():
-        pieces, config, table = Pieces(tokenizer), model.config.to_dict(), model.get_input_embeddings()
+        config = model.config.to_dict()
+        table = model.get_input_embeddings()
         # Calling the table, as some scale their rows.
-        embedder = PieceEmbedder(pieces=pieces, table=table(torch.arange(table.num_embeddings)))
+        embedder = PieceEmbedder(pieces=Pieces(tokenizer), table=table(torch.arange(table.num_embeddings)))
         if families.is_native(config):
             encoder = families.import_encoder(config, model.state_dict())
             return Pretrained(embedder, encoder, encoder.spec.positions)
@@ -76,7 +77,7 @@ def _wrapped(name: str, model: Any, embedder: PieceEmbedder) -> Pretrained:
     if not spec.summary_type and not torch.allclose(encoder(embedder(probe), probe), expected, atol=1e-3):
         raise InputError(f"{name} ({config['model_type']}) needs more than its pieces' vectors: choose another")
     # Some count positions from past their padding piece.
-    return Pretrained(embedder, encoder, max(config.get("max_position_embeddings", 0) - 2, 0))
+    return Pretrained(embedder, encoder, positions=max(config.get("max_position_embeddings", 0) - 2, 0))
 
 
 def _character_bert(folder: Path) -> Pretrained | None:
@@ -93,8 +94,8 @@ def _character_bert(folder: Path) -> Pretrained | None:
         config = transformers.BertConfig().to_dict() | given | {"model_type": "bert"}
         with torch.device("meta"):
             plain = transformers.BertModel(transformers.BertConfig.from_dict(config))
-        own = (name for name in weights if not name.startswith("embeddings.word_embeddings."))
-        check_all_used(str(folder), set(own) - set(plain.state_dict()), plain)
+        encoder_names = {name for name in weights if not name.startswith("embeddings.word_embeddings.")}
+        check_all_used(str(folder), encoder_names - set(plain.state_dict()), plain)
         encoder = families.import_encoder(config, weights)
         state = families.character_cnn_state(weights)
         filters = [len(state[name]) for name in sorted(state) if re.fullmatch(r"convolutions\.\d\.bias", name)]
@@ -104,7 +105,8 @@ def _character_bert(folder: Path) -> Pretrained | None:
 
 
 def _weights_in(folder: Path) -> dict[str, Tensor]:
-    safe, pickled = folder / "model.safetensors", folder / "pytorch_model.bin"
+    safe = folder / "model.safetensors"
+    pickled = folder / "pytorch_model.bin"
     if safe.is_file():
         return safetensors.torch.load_file(safe)
     return torch.load(pickled, map_location="cpu", weights_only=True) if pickled.is_file() else {}

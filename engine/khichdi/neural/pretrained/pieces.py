@@ -27,19 +27,21 @@ class Pieces:
         self.unknown: int | None = tokenizer.unk_token_id
         controls = dict(zip(tokenizer.all_special_ids, tokenizer.all_special_tokens, strict=True))
         self._spelled_out = {
-            piece: [each for each in self._split([" ".join(token)])[0] if each == self.unknown or each not in controls]
+            piece: [part for part in self._split([" ".join(token)])[0] if part == self.unknown or part not in controls]
             for piece, token in controls.items()
             if piece != self.unknown
         }
         framed = tokenizer("a", return_token_type_ids=True)
-        pieces, text = framed["input_ids"], self._split(["a"])[0]
+        pieces = framed["input_ids"]
+        text = self._split(["a"])[0]
         start = next(at for at in range(len(pieces)) if pieces[at : at + len(text)] == text)
-        self.before, self.after = pieces[:start], pieces[start + len(text) :]
+        self.before = pieces[:start]
+        self.after = pieces[start + len(text) :]
         self.summary_type: int = framed["token_type_ids"][0 if self.before else -1]
 
     def __call__(self, texts: list[str]) -> list[list[int]]:
         spelled = self._spelled_out
-        return [[each for piece in pieces for each in spelled.get(piece, [piece])] for pieces in self._split(texts)]
+        return [[part for piece in pieces for part in spelled.get(piece, [piece])] for pieces in self._split(texts)]
 
     def __deepcopy__(self, memo: dict) -> Self:
         return self
