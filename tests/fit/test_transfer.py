@@ -220,7 +220,8 @@ def test_nor_are_they_as_dev_rows_or_in_folds(noise, invoke, tmp_path):
 def test_the_task_keeps_the_starting_models_name(invoke, tmp_path):
     lines = [f"tu harami hai {n},abusive\nkal milte hain {n},not-abusive" for n in "abcde"]
     (file := tmp_path / "rows.csv").write_text("\n".join(["text,verdict", *lines]))
-    assert invoke(main, "train", file, "--dev", file, "--from", "ready:abuse", "--out", tmp_path / "mine")[0] == 0
+    options = "--from", "ready:abuse", "--anywhere", "verdict=abusive", "--out", tmp_path / "mine"
+    assert invoke(main, "train", file, "--dev", file, *options)[0] == 0
     assert invoke(main, "predict", tmp_path / "mine", file)[1].startswith("text,verdict,abuse_pred,")
 
 

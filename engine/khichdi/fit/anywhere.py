@@ -10,9 +10,12 @@ from khichdi.data.tasks import Task, heads_of
 from khichdi.errors import InputError
 
 
-def classes_anywhere(tasks: list[Task], given: Any) -> list[list[int]]:
+def classes_anywhere(tasks: list[Task], given: Any, new_task_names: Mapping[str, str]) -> list[list[int]]:
     """For each head, their numbers. `given` is a class, "TASK=CLASS", a list of those, or a dict by task."""
-    found = {find_class(tasks, task, label, mend="write TASK=CLASS") for task, label in _named(tasks, given)}
+    found = set()
+    for task, label in _named(tasks, given):
+        task_name = task and new_task_names.get(task.casefold(), task)
+        found.add(find_class(tasks, task_name, label, mend="write TASK=CLASS"))
     by_head = []
     for at, head in enumerate(heads_of(tasks)):
         classes = [number for number in range(len(head.labels)) if (at, number) in found]

@@ -37,7 +37,7 @@ def fit_classifier(data: TrainingData, settings: Settings, run: Run | None = Non
     unused = list(_unused(data, settings))
     data = data.checked(settings)
     tasks = data.examples.tasks
-    anywhere = classes_anywhere(tasks, settings.anywhere)
+    anywhere = classes_anywhere(tasks, settings.anywhere, data.new_task_names)
     for warning in [*unused, *data.warnings()]:
         run.warn(warning)
     origin = _origin(data.examples, replace(settings, anywhere=as_parameter(tasks, anywhere) or None))

@@ -1,6 +1,6 @@
 """What a classifier is trained from, checked and cut into folds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import TYPE_CHECKING, Self
@@ -32,6 +32,7 @@ class TrainingData:
     tagger: "Tags | None" = None
     source: Model | None = None  # the model to start from
     dev_name: str = "dev"
+    new_task_names: Mapping[str, str] = field(default_factory=dict)  # the source's, by the user's in lower case
     folds: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))  # of the examples
     # Of the examples, once they are checked. The starting model's scores of such rows are too good to learn from.
     is_seen_by_source: NDArray[np.bool_] = field(default_factory=lambda: np.empty(0, np.bool_))

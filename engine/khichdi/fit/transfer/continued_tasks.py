@@ -62,7 +62,8 @@ def with_continued_names(data: TrainingData, source: Model) -> TrainingData:
     if dev:  # it may have classes that training lacks
         pairs = zip(tasks, dev.tasks, strict=True)
         dev = replace(dev, tasks=[replace(task, labels=dev_task.labels) for task, dev_task in pairs])
-    return replace(data, examples=replace(data.examples, tasks=tasks), dev=dev)
+    new_names = {given.name.casefold(): task.name for given, task in zip(data.examples.tasks, tasks, strict=True)}
+    return replace(data, examples=replace(data.examples, tasks=tasks), dev=dev, new_task_names=new_names)
 
 
 def _renamed(tasks: Sequence[Task], source_tasks: Sequence[Task]) -> list[Task]:
