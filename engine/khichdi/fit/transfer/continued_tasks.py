@@ -99,6 +99,8 @@ def _with_same_meaning(
     old_harmless, harmless = _named_harmless(old_head), _named_harmless(head)
     if old_harmless is None:
         return None
+    if harmless is None:
+        harmless = _beside_named_harmful(head)
     logits = source_logits[targets != NO_LABEL]
     harm_log_odds = logits[:, 1 - old_harmless] - logits[:, old_harmless]
     if harmless is None and harm_log_odds.std() < _NARROW_SPREAD:  # the rows cannot show which class is which
@@ -119,11 +121,15 @@ def _named_harmless(head: TaskHead) -> int | None:
     return named[0] if len(named) == 1 else None
 
 
+def _beside_named_harmful(head: TaskHead) -> int | None:
+    others = [number for number, label in enumerate(head.labels) if not says_harmful(key_of(label))]
+    return others[0] if len(others) == 1 else None
+
+
 def _likely_harmless(head: TaskHead, targets: NDArray[np.int64], harm_log_odds: NDArray) -> int | None:
     """Real traffic is mostly harmless. Names such as 0 and 1 say nothing, as data sets use them both ways."""
-    keys = list(map(key_of, head.labels))
-    for number, (key, other_key) in enumerate([keys, keys[::-1]]):
-        if says_no(key) or (says_harmful(other_key) and not says_harmful(key)):
+    for number, label in enumerate(head.labels):
+        if says_no(key_of(label)):
             return number
     counts = np.bincount(targets[targets != NO_LABEL])
     is_from_the_top = harm_log_odds.mean() > _SURE_LOG_ODDS  # where either class may be the larger
