@@ -31,6 +31,12 @@ def test_spellings_of_a_label_are_one_class_with_a_note(file_of):
     assert "column label has no label in line 8" in examples.notes[1]
 
 
+def test_a_garbled_label_is_its_clean_class(file_of):
+    garbled = "गाली".encode().decode("cp1252")
+    examples = read_examples(with_labels(file_of, garbled, garbled, "गाली", "ok"), Layout(), None, [])
+    assert examples.tasks == [Task("label", ["ok", "गाली"])]
+
+
 def test_labels_stay_as_written(file_of):
     labels = ["007", "7", "NA", "None", "nan", "null"]
     assert read_examples(with_labels(file_of, *labels), Layout(), None, []).tasks[0].labels == labels

@@ -12,6 +12,7 @@ from typing import Any
 from khichdi.errors import InputError, list_some
 from khichdi.tables import spell
 from khichdi.tables.nested import holds_object, items_of
+from khichdi.text.mojibake import repaired
 
 UNTICKED = "[]"  # an empty list: the empty set where a row may have several labels, and else no label at all
 _BETWEEN_LABELS = re.compile(r"[,;|]|(?<=[^\s,;|#])#(?=[^\s,;|#])")  # doccano's CSV has a#b; #a and C# stay whole
@@ -26,20 +27,25 @@ _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
 
 @lru_cache(4096)
 def label_key(label: str) -> str:
-    """Equal for labels that differ in letter case, spacing, Unicode form or a full stop, or as 1 and 1.0 do."""
-    key = " ".join(unicodedata.normalize("NFKC", label.translate(_INVISIBLE)).casefold().split())
+    """Equal for labels that differ in case, spacing, Unicode form, mojibake or a full stop, or as 1 and 1.0 do."""
+    visible = repaired(label).translate(_INVISIBLE)
+    key = " ".join(unicodedata.normalize("NFKC", visible).casefold().split())
     key = key.removeprefix("__label__") or key
     key = str(float(key)) if _SCIENTIFIC.fullmatch(key) else key
     return whole[1] if (whole := _WHOLE_FLOAT.fullmatch(key)) else _FULL_STOP.sub("", key)
 
 
 def spellings_by_class(labels: Iterable[str]) -> dict[str, list[str]]:
-    """Each class's key, and its spellings from the commonest down."""
+    """Each class's key, and its spellings from the commonest down, with any garbled ones last."""
     spellings = defaultdict(list)
     for label, _ in Counter(labels).most_common():
         if key := label_key(label):
             spellings[key].append(label)
-    return dict(spellings)
+    return {key: sorted(labels, key=_is_garbled) for key, labels in spellings.items()}
+
+
+def _is_garbled(label: str) -> bool:
+    return repaired(label) != label
 
 
 def labels_in(cell: Any) -> list[str] | None:
