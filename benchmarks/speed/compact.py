@@ -18,7 +18,7 @@ from benchmarks.harness.measuring import Job, Row, Setup, Timing, Work, beside_o
 from benchmarks.harness.results import Table
 from khichdi.data.arrays import examples_of
 from khichdi.data.examples import Examples
-from khichdi.fit.backbones import WINDOW, FromScratch, plan_for
+from khichdi.fit.backbones import WINDOW, ScratchBackbone, plan_for
 from khichdi.neural.encoders import EncoderSpec
 from khichdi.neural.layers import sine_cosine_positions
 from khichdi.neural.network import Network
@@ -64,7 +64,7 @@ def _ours(setup: Setup) -> tuple[Examples, list[Encoded], Network, Job]:
     """The last trains the network for an epoch."""
     examples = examples_of(*comments("kannada", setup.data).train)
     examples = examples.subset(np.arange(len(examples.texts) // (3 if setup.quick else 1)))
-    backbone = FromScratch(_SETTINGS, sentences_of(examples.texts))
+    backbone = ScratchBackbone(_SETTINGS, sentences_of(examples.texts))
     sequences = [each.opening(WINDOW) for each in backbone.embedder.read(examples.texts)]
     (network,) = backbone.networks(examples.tasks, sequences)
     objective = MultiTask([network], examples, _SETTINGS, _PLAN.rate)

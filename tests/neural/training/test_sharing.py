@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from torch.testing import assert_close
 
 from khichdi.data.arrays import examples_of
-from khichdi.fit.backbones import FromScratch
+from khichdi.fit.backbones import ScratchBackbone
 from khichdi.fit.classifier import fit_classifier
 from khichdi.fit.data import TrainingData
 from khichdi.neural.heads import Head, HeadSpec
@@ -27,7 +27,7 @@ def examples(comments):
 def objective_of(examples, **options):
     """And the texts as its networks read them."""
     settings = Settings(dim=32, **options)
-    backbone = FromScratch(settings, sentences_of(examples.texts))
+    backbone = ScratchBackbone(settings, sentences_of(examples.texts))
     sequences = backbone.embedder.read(examples.texts)
     torch.manual_seed(0)
     return MultiTask(backbone.networks(examples.tasks, sequences), examples, settings, 0.01).eval(), sequences
