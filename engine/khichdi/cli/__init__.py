@@ -77,11 +77,12 @@ def announce_compiling() -> None:
 
 def _with_only(name: str) -> Typer:
     """To build the options of every command would take a tenth of a short run."""
-    named = [each for each in app.registered_commands if each.callback and each.callback.__name__ == name]
+    named = [entry for entry in app.registered_commands if entry.callback and entry.callback.__name__ == name]
     if not named:
         return app
     alone = copy(app)
-    alone.registered_commands, alone.registered_groups = named, []
+    alone.registered_commands = named
+    alone.registered_groups = []
     return alone
 
 
@@ -89,5 +90,7 @@ def main() -> None:
     if len(sys.argv) == 1:
         sys.argv.append("--help")
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    with compiling_late(_PLAIN_CHARACTERS, announce_compiling, _PATIENCE_TO_TRAIN * (sys.argv[1] == "train")):
-        run(_with_only(sys.argv[1]), "khichdi")
+    name = sys.argv[1]
+    patience = _PATIENCE_TO_TRAIN if name == "train" else 0
+    with compiling_late(_PLAIN_CHARACTERS, announce_compiling, patience):
+        run(_with_only(name), "khichdi")

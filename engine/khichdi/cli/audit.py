@@ -1,11 +1,10 @@
 """`khichdi audit`"""
 
 import json
-from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -22,7 +21,11 @@ from khichdi.cli.common.tables import (
 )
 from khichdi.errors import InputError
 from khichdi.runtime.console import note
-from khichdi.settings import Layout, Settings
+from khichdi.settings import Layout
+
+if TYPE_CHECKING:
+    from khichdi.data.examples import Examples
+    from khichdi.data.labels.spelling import LabelMap
 
 
 @reads_tables
@@ -45,49 +48,44 @@ def audit(
 ) -> None:
     """Find duplicates and likely wrong labels, and describe the rows."""
     from khichdi.data.labels.spelling import LabelMap
-    from khichdi.data.merging import raw_rows, scoring_rows, training_rows
+    from khichdi.data.merging import training_rows
     from khichdi.data.sources import layout_for, sources_of
     from khichdi.evaluation.audit import audit
-    from khichdi.fit.classifier import fit_classifier
-    from khichdi.fit.data import TrainingData
-    from khichdi.fit.run import Run
+    from khichdi.fit.auditing import count_languages, cross_validated_cards
     from khichdi.model.folders import open_tagger
     from khichdi.reports.audit import show_audit
+    from khichdi.reports.report import Report
     from khichdi.reports.sections import Terminal
-    from khichdi.tables import spell
 
-    files, labels, test_rows = [file, *(more or [])], label or [], None
+    files = [file, *(more or [])]
+    labels = label or []
     if report:
         check_report(report, *files, test)
-    opened = open_tagger(tagger) if tagger else None
-    sources = sources_of(files, "train", layout, text, labels, LabelMap.parse(renames))
+    word_tagger = open_tagger(tagger) if tagger else None
+    label_map = LabelMap.parse(renames)
+    sources = sources_of(files, "train", layout, text=text, labels=labels, label_map=label_map)
     examples = training_rows(sources, several_tasks=len(labels) > 1, multi_label=multi_label)
-    test_files = []
+    note(*examples.notes)
+    test_rows = None
+    test_files: list[str] = []
     if test:
-        describe = partial(sources_of, [test], "test", layout_for(layout, file, test), by_number(text))
-        test_sources = describe()
-        test_files = [source.name for source in test_sources]
-        test_rows = raw_rows(test_sources, examples.text_column)
-        with suppress(InputError):  # a test file needs no labels, and the report says when it found none
-            own = describe(list(filter(by_number, labels)), LabelMap.parse(renames))
-            if (labelled := scoring_rows(own, examples.tasks, examples.text_column)).texts == test_rows.texts:
-                test_rows = labelled
-    note(*examples.notes, *(test_rows.notes if test_rows else []))
-    try:
-        scorecards = fit_classifier(
-            TrainingData(examples), Settings(preset="fast", metric="accuracy"), Run(warn=lambda _: None)
-        ).scorecards
-    except InputError as error:
-        note(f"Not looking for wrong labels, as {error}")
-        scorecards = []
-    training_files = [source.name for source in sources]
-    findings = audit(examples, test_rows, scorecards, training_files=training_files, test_files=test_files, most=most)
-    if opened:
-        findings["languages"] = dict(Counter(map(spell, opened.main_languages(examples.texts))).most_common())
-    if report:
-        from khichdi.reports.report import Report
+        test_layout = layout_for(layout, file, test)
+        test_rows, test_files = _read_test(test, test_layout, examples, text=text, labels=labels, label_map=label_map)
+        note(*test_rows.notes)
 
-        page = Report(f"Audit of {', '.join(each.name for each in files)}")
+    findings = audit(
+        examples,
+        test_rows,
+        cross_validated_cards(examples),
+        training_files=[source.name for source in sources],
+        test_files=test_files,
+        most=most,
+    )
+    if word_tagger:
+        findings["languages"] = count_languages(word_tagger, examples.texts)
+
+    if report:
+        page = Report(f"Audit of {', '.join(path.name for path in files)}")
         show_audit(page, findings)
         page.save(report)
         note(f"Wrote {report}")
@@ -95,3 +93,27 @@ def audit(
         print(json.dumps(findings, indent=1))
     else:
         show_audit(Terminal(), findings)
+
+
+def _read_test(
+    file: Path,
+    layout: Layout,
+    training: "Examples",
+    *,
+    text: str | None,
+    labels: Sequence[str],
+    label_map: "LabelMap | None",
+) -> tuple["Examples", list[str]]:
+    """Its rows, with their labels if they have the training tasks, and the names of its sources."""
+    from khichdi.data.merging import raw_rows, scoring_rows
+    from khichdi.data.sources import sources_of
+
+    sources = sources_of([file], "test", layout, text=by_number(text))
+    rows = raw_rows(sources, training.text_column)
+    with suppress(InputError):  # a test file needs no labels, and the report says when it found none
+        numbered = list(filter(by_number, labels))
+        with_labels = sources_of([file], "test", layout, text=by_number(text), labels=numbered, label_map=label_map)
+        labelled = scoring_rows(with_labels, training.tasks, training.text_column)
+        if labelled.texts == rows.texts:
+            rows = labelled
+    return rows, [source.name for source in sources]

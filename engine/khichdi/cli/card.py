@@ -10,6 +10,7 @@ from khichdi.ready import CARD, folder_of, ready_names
 
 def card(model: Annotated[str, Argument(help=f"One of {', '.join(ready_names())}.")]) -> None:
     """Print a ready model's card: what it was made from, its scores, and what it fails at."""
-    if not (path := folder_of(model) / CARD).is_file():
+    path = folder_of(model) / CARD
+    if not path.is_file():
         raise InputError(f"{model} has no card: only {' and '.join(ready_names())} have one")
     print(path.read_text(encoding="utf-8"), end="")

@@ -1,5 +1,6 @@
 """`khichdi data`"""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -16,10 +17,8 @@ def list_sets(data: DataOption = None) -> None:
     """Show each public set: its credit, its terms, and whether it is present."""
     folder = data_folder(data)
     print(f"Data folder: {folder}")
-    for each in catalogue().values():
-        missing = len(each.missing(folder))
-        state = "present" if not missing else "absent" if missing == len(each.paths(folder)) else "incomplete"
-        print(f"\n{each.name} ({state})\n{_describe(each)}")
+    for data_set in catalogue().values():
+        print(f"\n{data_set.name} ({_presence(data_set, folder)})\n{_describe(data_set)}")
 
 
 @app.command()
@@ -34,17 +33,25 @@ def fetch(
     from khichdi.data.public.fetch import fetch
 
     folder = data_folder(data)
-    for each in [public_set(name) for name in names]:
-        note(f"{each.name}\n{_describe(each)}")
-        fetch(each, folder, mirror)
-        print(f"{each.name} is ready in {folder / each.name}")
+    data_sets = [public_set(name) for name in names]  # a wrong name is refused before any download
+    for data_set in data_sets:
+        note(f"{data_set.name}\n{_describe(data_set)}")
+        fetch(data_set, folder, mirror)
+        print(f"{data_set.name} is ready in {folder / data_set.name}")
 
 
-def _describe(each: PublicSet) -> str:
+def _presence(data_set: PublicSet, folder: Path) -> str:
+    missing = data_set.missing(folder)
+    if not missing:
+        return "present"
+    return "absent" if len(missing) == len(data_set.paths(folder)) else "incomplete"
+
+
+def _describe(data_set: PublicSet) -> str:
     facts = {
-        "Labels": each.labels,
-        "Parts": ", ".join(each.names_of_subsets),
-        "Credit": each.credit,
-        "Terms": each.terms,
+        "Labels": data_set.labels,
+        "Parts": ", ".join(data_set.names_of_subsets),
+        "Credit": data_set.credit,
+        "Terms": data_set.terms,
     }
-    return "\n".join([f"  {each.about}", *(f"  {title}: {fact}" for title, fact in facts.items() if fact)])
+    return "\n".join([f"  {data_set.about}", *(f"  {title}: {fact}" for title, fact in facts.items() if fact)])

@@ -1,7 +1,7 @@
 """`khichdi distil`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -20,9 +20,6 @@ from khichdi.errors import InputError
 from khichdi.runtime.console import note
 from khichdi.runtime.packages import require
 from khichdi.settings import Layout, Student
-
-if TYPE_CHECKING:
-    from khichdi.reports.sections import Page
 
 
 @reads_tables
@@ -45,57 +42,45 @@ def distil(
     """Train a small, quick model to predict what a large one does."""
     from khichdi.data.merging import raw_rows
     from khichdi.data.sources import layout_for, sources_of
-    from khichdi.evaluation.systems import scorecards
-    from khichdi.evaluation.verdict import judge_student
     from khichdi.fit.distillation import distil
     from khichdi.fit.succession import Succession
-    from khichdi.reports.report import Report
-    from khichdi.reports.sections import Terminal, report_card
+    from khichdi.reports.distillation import DistillationResult
+    from khichdi.reports.sections import Terminal
     from khichdi.storage.folder import REPORT
 
     if teacher.resolve() == out.resolve():
         raise InputError("--out would replace the teacher: give another folder")
     require("matplotlib")
-    classifier, first, texts, scored = open_on(device, teacher), unlabelled[0], [], None
-    succession = Succession(out, replace, drop_outdated)
+    classifier = open_on(device, teacher)
+    succession = Succession(out, replace=replace, drop_outdated=drop_outdated)
     succession.check(classifier.tasks)
+
+    texts = []
     for file in unlabelled:
-        rows = raw_rows(
-            sources_of([file], "train", layout_for(layout, first, file), text), classifier.origin.text_column
-        )
-        texts += rows.texts
+        sources = sources_of([file], "train", layout_for(layout, unlabelled[0], file), text=text)
+        rows = raw_rows(sources, classifier.origin.text_column)
         note(*rows.notes)
+        texts += rows.texts
+    dev_rows = None
     if dev:
-        scored = read_labelled(
-            [dev], "dev", layout_for(layout, first, dev), by_number(text), label, renames, classifier
+        dev_layout = layout_for(layout, unlabelled[0], dev)
+        dev_rows = read_labelled(
+            [dev], "dev", dev_layout, text=by_number(text), labels=label, renames=renames, classifier=classifier
         )
-    barred = set(scored.texts if scored else [])
-    texts = [each for each in texts if each not in barred]
-    taught, agreement, count = distil(classifier, texts, student, seed=seed, device=device)
+        dev_texts = set(dev_rows.texts)
+        texts = [comment for comment in texts if comment not in dev_texts]
 
-    plain = classifier.without_thresholds(range(len(classifier.heads)))  # as the student is
-
-    def show(page: "Page") -> None:
-        page.verdict(judge_student(min(agreement), *cards), "the student")
-        page.paragraph(f"The student ({student}) learned the teacher's answers on {count:,} texts, with seed {seed}.")
-        if classifier.thresholds:
-            page.warning("The teacher's threshold does not carry over: set the student's with `khichdi threshold`")
-        shares = ([head.name, f"{share:.3f}"] for head, share in zip(classifier.heads, agreement, strict=True))
-        page.table(["task", "agreement with the teacher on held-out texts"], shares)
-        if scored:
-            scores = (
-                [pair[0].task, name.replace("_f", " F"), *(f"{card.confusion.means()[name]:.4f}" for card in pair)]
-                for pair in zip(*cards, strict=True)
-                for name in ("macro_f1", "weighted_f1")
-            )
-            page.table(["task", "on the dev rows", "teacher", "student"], scores)
-
-    with saved_with_report(taught, succession):
-        cards = [scorecards(model, scored, "dev") if scored else [] for model in (plain, taught)]
-        report = Report("Distillation report", f"Model: {out}, as it was distilled from {teacher}.")
-        show(report)
-        for card in cards[1]:
-            report_card(report, card)
-        report.save(out / REPORT)
-    show(Terminal())
+    distilled = distil(classifier, texts, student, seed=seed, device=device)
+    result = DistillationResult(
+        teacher=classifier,
+        student=distilled.student,
+        kind=student,
+        seed=seed,
+        text_count=distilled.texts,
+        agreement=distilled.agreement,
+        dev=dev_rows,
+    )
+    with saved_with_report(distilled.student, succession):
+        result.report(about=f"Model: {out}, as it was distilled from {teacher}.").save(out / REPORT)
+    result.show(Terminal())
     print(f"\nThe student and {REPORT} are in {out}")

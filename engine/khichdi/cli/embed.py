@@ -61,11 +61,12 @@ def embed(
         if not words_read:
             raise InputError(f"{name_of(file)} has no words")
 
-    own: dict[str, Any] = {"negatives": negatives, "subsample": subsample, "objective": objective}  # skip-gram's
-    unused = own if method == "glove" else ["negatives"] if objective == "softmax" else []
-    for name in (name for name in unused if own[name] != getattr(SkipGram, name)):
-        note(f"--{name} does not apply to {'GloVe' if method == 'glove' else 'the softmax objective'}")
-    learner = GloVe if method == "glove" else partial(SkipGram, **own, device=device)
+    if method == "glove":
+        _note_unused("GloVe", negatives=negatives, subsample=subsample, objective=objective)
+    elif objective == "softmax":
+        _note_unused("the softmax objective", negatives=negatives)
+    skip_gram = partial(SkipGram, negatives=negatives, subsample=subsample, objective=objective, device=device)
+    learner = GloVe if method == "glove" else skip_gram
     model = learner(dim=dim, window=window, epochs=epochs, min_count=min_count, threads=threads, seed=seed)
     model.verbose = True
     vectors = model.fit(sentences()).vectors
@@ -76,3 +77,12 @@ def embed(
             print(f"{word}: " + ", ".join(f"{other} {cosine:.2f}" for other, cosine in vectors.nearest(word)))
         else:
             note(f"{word} has no vector: it is not in the text, or is rarer than --min-count")
+
+
+def _note_unused(way_of_learning: str, **options: Any) -> None:
+    """Of skip-gram's options, those that the user has changed."""
+    from khichdi.vectors.skipgram import SkipGram
+
+    for name, value in options.items():
+        if value != getattr(SkipGram, name):
+            note(f"--{name} does not apply to {way_of_learning}")

@@ -60,7 +60,7 @@ def tune(
     out_source = context.get_parameter_source("out")
     is_out_named = out_source is not None and out_source.name == "COMMANDLINE"
     check_earlier = None if is_out_named or replace else _check_is_from_search
-    succession = Succession(out, replace, drop_outdated, check_earlier=check_earlier)
+    succession = Succession(out, replace=replace, drop_outdated=drop_outdated, check_earlier=check_earlier)
     require("matplotlib")
     check_can_write(out)
     files = [file, *(more or [])]
@@ -81,9 +81,11 @@ def tune(
     settings = Settings(preset=preset, metric=metric, seed=seed, device=device)
     search = Search(data, settings, out / SEARCH, notes.add)
     best = search.run(deadline, on_better=lambda fitted: note(*succession.save(fitted.model).warnings))
-    found = ", ".join(f"{name} {value:.3g}" for name, value in best.model.origin.parameters["settings"].items())
+    best_settings = best.model.origin.parameters["settings"]
+    found = ", ".join(f"{name} {value:.3g}" for name, value in best_settings.items())
+    trial_count = sum(map(len, search.trials.values()))
     notes.add(
-        f"The best of {sum(map(len, search.trials.values()))} trials has {found}. "
+        f"The best of {trial_count} trials has {found}. "
         "It was chosen by the scores below, so they are a little optimistic"
     )
     if monotonic() > deadline + 5:
@@ -97,13 +99,14 @@ def tune(
 
 def _check_is_from_search(folder: Path) -> None:
     """The user did not name this folder, so only a model that the search itself left there may be replaced."""
-    from khichdi.model.opening import open_classifier
+    from khichdi.model.folders import open_classifier
     from khichdi.storage.folder import SEARCH, is_model_folder
     from khichdi.storage.progress import read_progress
 
     if not is_model_folder(folder):
         return
     saved_settings = open_classifier(folder).origin.parameters.get("settings") or {}
-    stages = read_progress(folder / SEARCH).get("trials", {}).values()
-    if not any(trial["settings"].items() <= saved_settings.items() for trials in stages for trial in trials):
+    trials_by_stage = read_progress(folder / SEARCH).get("trials", {})
+    tried = [trial["settings"] for trials in trials_by_stage.values() for trial in trials]
+    if not any(settings.items() <= saved_settings.items() for settings in tried):
         raise InputError(f"./{folder} holds a model that `tune` did not make: give --out the folder to save in")

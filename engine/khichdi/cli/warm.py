@@ -11,7 +11,7 @@ from khichdi.ready import ready_names
 
 _MODELS = "By default the ready models, which cover every fast model too."
 # Imported for their bytecode, which a slim install starts without and a read-only one cannot write later.
-_USED_LATER = ["data.tables.writing", "data.sources", "serving.app", "serving.listening", "serving.reloading"]
+_USED_LATER = ["model.table_predictor", "serving.app", "serving.listening", "serving.reloading"]
 
 
 def warm(models: Annotated[list[Path] | None, Argument(help=_MODELS)] = None) -> None:

@@ -28,6 +28,9 @@ DataOption = Annotated[
 ]
 ModelArgument = Annotated[Path, typer.Argument(help="A model folder, or ready:abuse.")]
 OutModelOption = Annotated[Path, typer.Option(metavar="DIR", help="The model folder: new, empty, or an earlier model.")]
+ChangedModelOption = Annotated[
+    Path | None, typer.Option("--out", metavar="DIR", help="Save the changed model here, and not in its place.")
+]
 ReplaceOption = Annotated[
     bool, typer.Option("--replace", help="Replace whatever model is in --out, with its rules and thresholds.")
 ]
@@ -47,10 +50,13 @@ SeedOption = Annotated[
 
 
 class _Panels(TyperCommand):
-    """Help in plain text, with the options under the headings that they name."""
+    """Help in plain text, with the options under the headings that they name.
+
+    Typer's panels need Rich, take half as long again to show, and cut long flags short in 80 columns.
+    """
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
-        panels: dict[str, list[Any]] = {"Arguments": [], "Options": []}
+        panels: dict[str, list[Any]] = {"Arguments": [], "Options": []}  # these come first
         for parameter in self.get_params(ctx):
             title = getattr(parameter, "rich_help_panel", None) or f"{parameter.param_type_name.title()}s"
             panels.setdefault(title, []).append(parameter.get_help_record(ctx))
@@ -70,7 +76,8 @@ def open_on(device: DeviceName, folder: Path, base_rate: str | None = None) -> "
     from khichdi.model.base_rates import with_written_base_rate
     from khichdi.model.folders import open_classifier
 
-    return moved_to(device, with_written_base_rate(open_classifier(folder), base_rate))
+    model = with_written_base_rate(open_classifier(folder), base_rate)
+    return moved_to(device, model)
 
 
 def moved_to(device: DeviceName, model: "Model") -> "Model":

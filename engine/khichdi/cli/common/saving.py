@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from khichdi.cli.common.naming import report_rules
 from khichdi.runtime.console import note
 from khichdi.runtime.workers import is_leader
 from khichdi.storage.files import copy_access
@@ -19,6 +18,8 @@ if TYPE_CHECKING:
 @contextmanager
 def saved_with_report(model: "Model", succession: "Succession") -> Iterator[None]:
     """Save the model. The block writes its report, under the same lock, or that could end up beside another run's."""
+    from khichdi.reports.rules import report_rules
+
     with locked(succession.folder), keeping_report_access(succession.folder):
         saved, warnings = succession.save(model)
         note(*warnings)

@@ -27,6 +27,7 @@ def read_labelled(
     files: Sequence[Path],
     part: "Part",
     layout: Layout,
+    *,
     text: str | None,
     labels: list[str] | None,
     renames: list[str] | None,
@@ -36,7 +37,7 @@ def read_labelled(
     from khichdi.data.merging import scoring_rows
     from khichdi.data.sources import sources_of
 
-    sources = sources_of(files, part, layout, text, labels or [], LabelMap.parse(renames))
+    sources = sources_of(files, part, layout, text=text, labels=labels or [], label_map=LabelMap.parse(renames))
     examples = scoring_rows(sources, classifier.tasks, classifier.origin.text_column)
     note(*examples.notes)
     return examples
@@ -51,12 +52,15 @@ def publish(
     if report:
         sources = ", ".join(dict.fromkeys(rows.sources)) or file.name
         page = Report(f"{type(result).__name__} on {sources}", result.about)
-        for each in rows.notes:
-            page.warning(each)
+        for warning in rows.notes:
+            page.warning(warning)
         result.report(page)
         page.save(report)
     if as_json:
         print(json.dumps(result.as_json(), indent=1))
     else:
         print_as(tables, result.show)
-    note(*[f"\nWrote {report}"] if report else result.hints)
+    if report:
+        note(f"\nWrote {report}")
+    else:
+        note(*result.hints)

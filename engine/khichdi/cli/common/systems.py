@@ -112,10 +112,10 @@ def is_predictions(path: Path) -> bool:
 
 
 def system_of(path: Path, opened: "Model | PredictionFile") -> "System":
-    from khichdi.cli.common.naming import name_model
     from khichdi.data.answers import for_tasks_of
     from khichdi.data.predicted.file import PredictionFile
     from khichdi.evaluation.systems import Labelled, ModelSystem, OtherSystem
+    from khichdi.reports.naming import name_model
     from khichdi.tables.files import name_of
 
     if not isinstance(opened, PredictionFile):

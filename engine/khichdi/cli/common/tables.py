@@ -1,8 +1,8 @@
 """The options of every command that reads a user's table."""
 
-import inspect
 from collections.abc import Callable
 from functools import partial, wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -64,11 +64,9 @@ def reads_tables(command: Callable[..., None]) -> Callable[..., None]:
         options = {name: arguments.pop(name) for name in _LAYOUT_OPTIONS}
         command(layout=Layout(**options), **arguments)
 
-    own = [each for each in inspect.signature(command).parameters.values() if each.name != "layout"]
-    added = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=getattr(Layout, name), annotation=annotation)
-        for name, annotation in _LAYOUT_OPTIONS.items()
-    ]
-    with_layout.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
-    with_layout.__annotations__ = {each.name: each.annotation for each in own + added}
+    parameters = [parameter for name, parameter in signature(command).parameters.items() if name != "layout"]
+    for name, annotation in _LAYOUT_OPTIONS.items():
+        parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=getattr(Layout, name), annotation=annotation))
+    with_layout.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    with_layout.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return with_layout

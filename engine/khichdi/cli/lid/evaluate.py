@@ -6,7 +6,7 @@ from khichdi.cli.common.destinations import check_report
 from khichdi.cli.common.running import DeviceOption
 from khichdi.cli.common.scoring import AsJson, Most, ReportOption, publish
 from khichdi.cli.common.tables import MapOption, reads_tables
-from khichdi.cli.common.tagging import File, Model, SentenceOption, TagOption, WordOption, open_on, read_words
+from khichdi.cli.common.tagging import File, Model, SentenceOption, TagOption, WordOption, open_tagger_on, read_words
 from khichdi.settings import Layout
 
 
@@ -32,9 +32,8 @@ def evaluate(
 
     if report:
         check_report(report, file, Path(model))
-    tagger = open_on(device, model)
-    text = read_words(file, "test", layout, Columns(word, tag, sentence), renames, tagger.tags)
-    cards = [score_tagger(tagger, text, "labelled")]
-    publish(
-        Evaluation.of(f"Tagger: {model}.", text.words, cards, most), text.words, file, as_json=as_json, report=report
-    )
+    tagger = open_tagger_on(device, model)
+    text = read_words(file, "test", layout, Columns(word, tag, sentence), renames=renames, known_tags=tagger.tags)
+    card = score_tagger(tagger, text, "labelled")
+    result = Evaluation.of(f"Tagger: {model}.", text.words, [card], most=most)
+    publish(result, text.words, file, as_json=as_json, report=report)

@@ -9,7 +9,7 @@ from typer import Argument, Option
 from khichdi.cli.common.running import DeviceOption
 from khichdi.cli.common.scoring import AsJson
 from khichdi.cli.common.tables import TextOption, reads_tables
-from khichdi.cli.common.tagging import SentenceOption, TagOption, WordOption, open_on, read_words, tagged_texts
+from khichdi.cli.common.tagging import SentenceOption, TagOption, WordOption, open_tagger_on, read_words
 from khichdi.errors import InputError
 from khichdi.runtime.console import note
 from khichdi.settings import Layout
@@ -32,24 +32,27 @@ def stats(
     layout: Layout,
 ) -> None:
     """Count each language's words, and measure how mixed the sentences are."""
+    from khichdi.data.sources import one_source
     from khichdi.data.tagged.files import Columns
     from khichdi.evaluation.mixing import mixing
     from khichdi.reports.sections import Terminal, show_mixing
     from khichdi.tagging.languages import NEUTRAL_TAGS
+    from khichdi.tagging.raw_texts import tagged_texts
 
-    if tagger and (word or tag or sentence):
-        note("--word, --tag and --sentence do not apply: --tagger reads raw texts")
+    neutral_tags = neutral or NEUTRAL_TAGS
     if tagger:
-        with tagged_texts(open_on(device, tagger), file, layout, text) as tagged:
-            found = mixing(([each.tag for each in own] for *_, own in tagged), neutral or NEUTRAL_TAGS)
+        if word or tag or sentence:
+            note("--word, --tag and --sentence do not apply: --tagger reads raw texts")
+        with tagged_texts(open_tagger_on(device, tagger), one_source(file, "test", layout, text)) as texts:
+            found = mixing((tagged.tags for tagged in texts), neutral_tags)
     elif text:
         raise InputError("--text names a column of raw texts, which need --tagger")
     else:
-        found = mixing(
-            read_words(file, "train", layout, Columns(word, tag, sentence), None).tags, neutral or NEUTRAL_TAGS
-        )
-    if absent := [each for each in neutral or [] if each.casefold() not in map(str.casefold, found["tags"])]:
-        raise InputError(f"--neutral {absent[0]} is no tag of these words, which have {', '.join(found['tags'])}")
+        words = read_words(file, "train", layout, Columns(word, tag, sentence))
+        found = mixing(words.tags, neutral_tags)
+    for name in neutral or []:
+        if name.casefold() not in map(str.casefold, found["tags"]):
+            raise InputError(f"--neutral {name} is no tag of these words, which have {', '.join(found['tags'])}")
     if as_json:
         print(json.dumps(found, indent=1))
     else:

@@ -2,27 +2,29 @@
 
 import json
 import sys
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from khichdi.cli.common.destinations import check_outputs
 from khichdi.cli.common.running import DeviceOption
 from khichdi.cli.common.tables import TextOption, reads_tables
-from khichdi.cli.common.tagging import Model, open_on, tagged_texts
+from khichdi.cli.common.tagging import Model, open_tagger_on
 from khichdi.runtime.console import note, print_coloured
 from khichdi.settings import Layout
 from khichdi.storage.files import replacing
 from khichdi.tables.files import STANDARD_STREAM
 
+if TYPE_CHECKING:
+    from khichdi.tagging.raw_texts import TextWithTags
+
 
 @reads_tables
 def tag(
     model: Model,
-    file: Annotated[Path, Argument(help="A table, or one text a line. By default standard input.")] = Path("-"),
+    file: Annotated[Path, Argument(help="A table, or one text a line. By default standard input.")] = STANDARD_STREAM,
     *,
     out: Annotated[Path | None, Option(metavar="FILE", help="For JSON Lines. By default standard output.")] = None,
     text: TextOption = None,
@@ -31,37 +33,39 @@ def tag(
     layout: Layout,
 ) -> None:
     """Give raw texts their tags and main language: in colour on a terminal, else as JSON Lines with offsets."""
-    from khichdi.tagging.tagger import fields_of
+    from khichdi.data.sources import one_source
+    from khichdi.tagging.raw_texts import tagged_texts
 
     out = out or STANDARD_STREAM
-    check_outputs([out], [file, Path(model)])
-    tagger = open_on(device, model)
-    with tagged_texts(tagger, file, layout, text) as tagged:
-        lines = (_as_json(written, fields_of(words)) for written, words in tagged)
+    check_outputs([out], inputs=[file, Path(model)])
+    tagger = open_tagger_on(device, model)
+    with tagged_texts(tagger, one_source(file, "test", layout, text)) as texts:
         if out != STANDARD_STREAM:
             with replacing(out) as draft, draft.open("w", encoding="utf-8", errors="backslashreplace") as stream:
-                stream.writelines(lines)
+                stream.writelines(_json_lines(texts))
             note(f"Wrote {out}")
         elif as_json or not sys.stdout.isatty():
-            sys.stdout.writelines(lines)
+            sys.stdout.writelines(_json_lines(texts))
         else:
-            _print_in_colour(tagger.tags, tagged)
+            print_coloured(_coloured_lines(texts, tagger.tags))
 
 
-def _print_in_colour(tags: list, tagged: Iterable[tuple[str, list]]) -> None:
+def _json_lines(texts: Iterable["TextWithTags"]) -> Iterator[str]:
+    from khichdi.tagging.tagger import fields_of
+
+    for text, words in texts:
+        yield json.dumps({"text": text, **fields_of(words)}, ensure_ascii=False) + "\n"
+
+
+def _coloured_lines(texts: Iterable["TextWithTags"], tags: list) -> Iterator[tuple[str, list[tuple[int, int, int]]]]:
+    """A legend, and then the texts."""
     from khichdi.tagging.languages import main_language
 
-    # The tags of unseen scripts share one more colour.
-    colour = defaultdict(tags.__len__, {tag: at for at, tag in enumerate(tags)})
-    print_coloured((f"■ {tag}", [(0, 2 + len(str(tag)), colour[tag])]) for tag in tags)
-    print_coloured(
-        (
-            f"{text}  [{main_language(each.tag for each in own)}]",
-            [(each.start, each.end, colour[each.tag]) for each in own],
-        )
-        for text, own in tagged
-    )
-
-
-def _as_json(text: str, tagged: dict) -> str:
-    return json.dumps({"text": text, **tagged}, ensure_ascii=False) + "\n"
+    colours = {tag: number for number, tag in enumerate(tags)}
+    for tag, colour in colours.items():
+        entry = f"■ {tag}"
+        yield entry, [(0, len(entry), colour)]
+    unseen_script_colour = len(tags)
+    for tagged in texts:
+        spans = [(word.start, word.end, colours.get(word.tag, unseen_script_colour)) for word in tagged.words]
+        yield f"{tagged.text}  [{main_language(tagged.tags)}]", spans

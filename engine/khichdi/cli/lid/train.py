@@ -1,7 +1,7 @@
 """`khichdi lid train`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -12,6 +12,10 @@ from khichdi.cli.common.tagging import File, SentenceOption, TagOption, WordOpti
 from khichdi.runtime.packages import require
 from khichdi.runtime.workers import join
 from khichdi.settings import Layout, Settings
+
+if TYPE_CHECKING:
+    from khichdi.data.tagged.sentences import TaggedText
+    from khichdi.evaluation.scorecard import Scorecard
 
 
 @reads_tables
@@ -33,6 +37,9 @@ def train(
     """Train a tagger for any set of tags."""
     from khichdi.data.sources import layout_for
     from khichdi.data.tagged.files import Columns
+    from khichdi.evaluation.scorecard import score_tagger
+    from khichdi.reports.sections import Terminal, show_summary, show_unscored
+    from khichdi.reports.tagging import tagger_report
     from khichdi.storage.folder import REPORT, check_can_write
     from khichdi.storage.replacing_models import check_same_kind, locked_or_set_aside
 
@@ -42,13 +49,13 @@ def train(
     if not replace:
         check_same_kind(out, "tagger")
     columns = Columns(word, tag, sentence)
-    text = read_words(file, "train", layout, columns, renames)
-    scored = read_words(dev, "dev", layout_for(layout, file, dev), columns, renames, text.tag_set) if dev else None
+    text = read_words(file, "train", layout, columns, renames=renames)
+    dev_text = None
+    if dev:
+        dev_layout = layout_for(layout, file, dev)
+        dev_text = read_words(dev, "dev", dev_layout, columns, renames=renames, known_tags=text.tag_set)
 
-    from khichdi.evaluation.scorecard import score_tagger
-    from khichdi.fit.tagger import fit_tagger, hold_out
-    from khichdi.reports.report import Report
-    from khichdi.reports.sections import Terminal, report_card, show_summary, show_unscored
+    from khichdi.fit.tagger import fit_tagger  # torch is slow to import, so mistakes are found first
 
     settings = Settings(epochs=epochs, seed=seed, device=device)
     tagger = fit_tagger(text, settings, "Training,")
@@ -56,19 +63,22 @@ def train(
         if not replace:
             check_same_kind(out, "tagger")
         tagger.save(out)
-        report = Report("Training report", f"Tagger: {out}.")
-        report.paragraph(f"A tagger, trained on {len(text.words.texts):,} words with seed {seed}.")
-        card = score_tagger(tagger, scored, "dev") if scored else None
-        if not card and (parts := hold_out(text, seed)):
-            report.paragraph("The scores are of a second tagger, trained without a tenth of the sentences.")
-            card = score_tagger(fit_tagger(parts[0], settings, "Without the held-out tenth,"), parts[1], "held-out")
-        if card:
-            report_card(report, card)
-        else:
-            show_unscored([report])
-        report.save(out / REPORT)
+        card = score_tagger(tagger, dev_text, "dev") if dev_text else _held_out_card(text, settings)
+        tagger_report(out, card, word_count=len(text.words.texts), seed=seed).save(out / REPORT)
     if card:
         show_summary(Terminal(), card)
     else:
         show_unscored([Terminal()])
     print(f"\nThe tagger and {REPORT} are in {out}")
+
+
+def _held_out_card(text: "TaggedText", settings: Settings) -> "Scorecard | None":
+    """Of a second tagger, so that the saved one learns from every sentence."""
+    from khichdi.evaluation.scorecard import score_tagger
+    from khichdi.fit.tagger import fit_tagger, hold_out
+
+    parts = hold_out(text, settings.seed)
+    if not parts:
+        return None
+    training, held_out = parts
+    return score_tagger(fit_tagger(training, settings, "Without the held-out tenth,"), held_out, "held-out")
