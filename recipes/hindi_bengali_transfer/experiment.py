@@ -10,8 +10,9 @@ import numpy as np
 import stopwordsiso
 
 from khichdi.data.arrays import examples_of
-from khichdi.data.examples import Examples, Task
+from khichdi.data.examples import Examples
 from khichdi.data.public.splits import HATE_LABELS, Comment
+from khichdi.data.tasks import Task
 from khichdi.evaluation.metrics import Confusion
 from khichdi.fit.networks import train_networks
 from khichdi.model.folders import open_classifier

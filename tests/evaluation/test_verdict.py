@@ -5,7 +5,8 @@ import pytest
 from scipy.stats import binom, fisher_exact
 
 from khichdi import Classifier
-from khichdi.data.examples import Examples, Task
+from khichdi.data.examples import Examples
+from khichdi.data.tasks import Task
 from khichdi.evaluation.chance import shuffled_p_value
 from khichdi.evaluation.scorecard import Scorecard
 from khichdi.evaluation.verdict import judge_student, rate_calibration

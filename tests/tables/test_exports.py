@@ -10,11 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from khichdi import InputError
-from khichdi.data.examples import NO_LABEL, Task, read_examples, read_like, read_texts
 from khichdi.data.labels.spelling import LabelMap
 from khichdi.data.merging import scoring_rows, training_rows
-from khichdi.data.sources import sources_of
+from khichdi.data.reading import read_for_scoring, read_for_training, read_texts
+from khichdi.data.sources import Source, sources_of
 from khichdi.data.tagged.files import Columns, read_tagged
+from khichdi.data.tasks import NO_LABEL, Task
 from khichdi.settings import Layout
 from khichdi.tables import open_table
 from khichdi.tables.writing import write_table
@@ -33,6 +34,14 @@ def save(tmp_path):
 
 def labels_of(examples, task=0):
     return [None if at == NO_LABEL else examples.tasks[task].labels[at] for at in examples.targets[:, task]]
+
+
+def read_examples(path, layout, text, labels, maps=()):
+    return read_for_training(Source("file", path, layout, text, labels, maps)).with_one_label_a_row()
+
+
+def read_like(path, tasks):
+    return read_for_scoring(Source("file", path), tasks, "text").with_one_label_a_row()
 
 
 def train(path, *labels, **layout):
@@ -77,7 +86,7 @@ def test_a_list_of_labels_is_a_list(tmp_path, name):
 
 def test_a_model_of_spelled_lists_is_scored_on_lists(save):
     path, tasks = save([{"text": "a", "label": ["pos"]}]), [Task("label", ["['neg']", "['pos']"])]
-    assert labels_of(read_like(path, Layout(), None, [], tasks=tasks, text_column="text")) == ["['pos']"]
+    assert labels_of(read_like(path, tasks)) == ["['pos']"]
 
 
 def test_rows_that_prodigy_turned_down_have_no_label(save):
@@ -109,7 +118,7 @@ def test_label_studio_is_read_with_no_option(save, name):
     assert labels_of(rows)[500:] == [None, "pos", "pos", "neg", None, "neg,pos"]
     for kind, line in [("cancelled", 503), ("majority's", 504), ("no majority", 505)]:
         assert any(kind in note and note.endswith(f" {line}") for note in rows.notes)
-    again = read_like(path, Layout(), None, [], tasks=rows.tasks, text_column="text")
+    again = read_like(path, rows.tasks)
     assert labels_of(again) == labels_of(rows)
 
 
@@ -194,7 +203,7 @@ def test_hugging_face_class_names(tmp_path):
     for rows in (numbers, names):
         for task in ("label", "mood"):
             tasks = [Task(task, rows.tasks[0].labels)]
-            assert labels_of(read_like(path, Layout(), None, [], tasks=tasks, text_column="text")) == labels_of(rows)
+            assert labels_of(read_like(path, tasks)) == labels_of(rows)
     for renames in (["0=bad", "1=good"], ["neg=bad", "pos=good"]):
         assert labels_of(read_examples(path, Layout(), None, [], [LabelMap.parse(renames)])) == ["good", None, "bad"]
 
@@ -369,7 +378,7 @@ def test_label_studios_csv_with_an_imported_label_asks_which_to_read(save):
     with pytest.raises(InputError, match=r"--label one of 'label', 'sentiment'$"):
         train(path)
     with pytest.raises(InputError, match=r"--label one of 'label', 'sentiment'$"):
-        read_like(path, Layout(), None, [], tasks=[Task("label", ["neg", "pos"])], text_column="text")
+        read_like(path, [Task("label", ["neg", "pos"])])
     assert labels_of(train(path, "sentiment")) == ["pos", "neg"]
 
 

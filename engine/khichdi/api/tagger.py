@@ -11,8 +11,8 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from khichdi.data.arrays import texts_of
-from khichdi.data.examples import NO_LABEL
 from khichdi.data.tagged.sentences import tagged_text_of, word_lists_of
+from khichdi.data.tasks import NO_LABEL
 from khichdi.model.folders import open_tagger
 from khichdi.runtime.devices import share_cores
 from khichdi.runtime.packages import naming_missing_packages

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from khichdi.data.examples import key_of
+from khichdi.data.labels.spelling import key_of
 from khichdi.data.tasks import YES, Task, heads_of
 from khichdi.errors import InputError, list_some
 

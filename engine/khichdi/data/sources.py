@@ -1,13 +1,12 @@
 """Where rows come from. A command's argument is a file, a public set's name, or a TOML file that lists several."""
 
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
-from khichdi.data.examples import LabelColumns
 from khichdi.data.labels.spelling import LabelMap
 from khichdi.data.public.parts import Part, is_public, public_tables
 from khichdi.errors import InputError
@@ -15,7 +14,8 @@ from khichdi.settings import Layout
 from khichdi.tables import Table, open_table, spell
 from khichdi.tables.files import STANDARD_STREAM, name_of, read_lines_of, read_text, unpacked_name
 
-_LAYOUT_KEYS = {each.name: bool if "bool" in str(each.type) else str for each in fields(Layout) if each.name != "data"}
+LabelColumns = Sequence[str] | Mapping[str, str]  # the columns, or each task's column
+_LAYOUT_KEYS = {key.name: bool if "bool" in str(key.type) else str for key in fields(Layout) if key.name != "data"}
 _KEYS: dict[str, Any] = {
     **dict.fromkeys(["path", "dev", "test", "name"], str),
     **dict.fromkeys(["text", "weight"], str | int),
@@ -59,27 +59,29 @@ def sources_of(
     With several sources, a column given here applies to those that have it and name none of their own.
     """
     first = next((path for path in arguments if not is_public(path)), arguments[0])
-    found = [each for path in arguments for each in _expanded(path, part, layout_for(layout, first, path))]
+    found = [source for path in arguments for source in _expanded(path, part, layout_for(layout, first, path))]
     names = [source.name for source in found]
-    if twice := [name for name in names if names.count(name) > 1]:
+    twice = [name for name in names if names.count(name) > 1]
+    if twice:
         raise InputError(f"{twice[0]} is given twice: give it once or, in a TOML file, give each source its own name")
     if len(found) > 1 and any(source.rows == STANDARD_STREAM for source in found):
         raise InputError("standard input cannot be one of several sources: give a file")
     given = [name for name in dict.fromkeys([text, *labels, weight, group]) if name is not None]
     present = [_present(source, given) for source in found] if len(found) > 1 and given else [given] * len(found)
-    if absent := [name for name in given if not any(name in own for own in present)]:
+    absent = [name for name in given if not any(name in columns for columns in present)]
+    if absent:
         flags = {weight: "--weight", group: "--group"}.get(absent[0], "--text and --label")
         raise InputError(f"none of {', '.join(names)} has a column {absent[0]!r}: see {flags}")
     return [
         replace(
             source,
-            text=source.text or (text if text in own else None),
-            labels=source.labels or [name for name in labels if name in own],
+            text=source.text or (text if text in columns else None),
+            labels=source.labels or [name for name in labels if name in columns],
             maps=[*source.maps, *filter(None, [label_map])],
-            weight=source.weight or (weight if weight in own else None),
-            group=group if group in own else None,
+            weight=source.weight or (weight if weight in columns else None),
+            group=group if group in columns else None,
         )
-        for source, own in zip(found, present, strict=True)
+        for source, columns in zip(found, present, strict=True)
     ]
 
 
@@ -87,7 +89,9 @@ def one_source(argument: Path, part: Part, layout: Layout, text: str | None) -> 
     """For a command that gives back the rows it reads, which must all have the same columns."""
     first, *more = found = sources_of([argument], part, layout, text)
     if more:
-        raise InputError(f"{argument} stands for several tables: give one of {', '.join(each.name for each in found)}")
+        raise InputError(
+            f"{argument} stands for several tables: give one of {', '.join(source.name for source in found)}"
+        )
     return first
 
 
@@ -107,9 +111,9 @@ def raw_lines(argument: Path, encoding: str | None) -> Iterator[Iterator[str]]:
             yield lines
 
 
-def layout_for(layout: Layout, own: Path, other: Path) -> Layout:
-    """The options that describe the file `own`, as far as they hold for `other`."""
-    return layout.for_other(unpacked_name(own), unpacked_name(other))
+def layout_for(layout: Layout, described: Path, other: Path) -> Layout:
+    """The options that describe one file, as far as they hold for `other`."""
+    return layout.for_other(unpacked_name(described), unpacked_name(other))
 
 
 def _present(source: Source, names: Sequence[str]) -> list[str]:
@@ -139,7 +143,7 @@ def _entries(path: Path) -> list[dict[str, Any]]:
             f"{path} is not valid TOML ({error}): put each text in straight quotes, as in 'a.csv'"
         ) from None
     entries = content.pop("source", None)
-    if content or not entries or not isinstance(entries, list) or not all(isinstance(each, dict) for each in entries):
+    if content or not entries or not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
         raise InputError(
             f"{path} must give each file a line [[source]], and under it path = '...', text, label and map"
         )
@@ -152,15 +156,16 @@ def _listed(entry: dict[str, Any], folder: Path, part: Part, layout: Layout) -> 
         if key not in _KEYS:
             raise InputError(f"there is no key {key!r}: choose from {', '.join(_KEYS)}")
         inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else []
-        if not isinstance(value, _KEYS[key]) or any(isinstance(each, dict | list) for each in inner):
+        if not isinstance(value, _KEYS[key]) or any(isinstance(item, dict | list) for item in inner):
             raise InputError(f"{key} cannot be {value!r}: write it as in {_example(key)}")
-    if not (written := entry.get(part, entry.get("path"))):
+    written = entry.get(part, entry.get("path"))
+    if not written:
         raise InputError("give it a path, which is a file or a public set's name")
     path = folder / Path(written).expanduser()
     if path.suffix.lower() == ".toml":
         raise InputError("a TOML file cannot list another: copy that file's sources into this one")
     is_file = path.is_file() or not is_public(Path(written))
-    own_layout = replace(layout, **{key: entry[key] for key in _LAYOUT_KEYS if key in entry})
+    source_layout = replace(layout, **{key: entry[key] for key in _LAYOUT_KEYS if key in entry})
     label = entry.get("label", [])
     labels: LabelColumns = (
         {task: spell(column) for task, column in label.items()}
@@ -168,11 +173,11 @@ def _listed(entry: dict[str, Any], folder: Path, part: Part, layout: Layout) -> 
         else list(map(spell, label if isinstance(label, list) else [label]))
     )
     maps = [LabelMap((old, spell(new)) for old, new in entry["map"].items())] if "map" in entry else []
-    found = [Source(written, path, own_layout)] if is_file else list(_expanded(Path(written), part, own_layout))
+    found = [Source(written, path, source_layout)] if is_file else list(_expanded(Path(written), part, source_layout))
     is_training_file = is_file and part != "train" and part not in entry
     for source in found:
         name = entry.get("name", source.name) if len(found) == 1 else source.name
-        notes = [f"{name} has no {part} = '...' in the TOML file, so its path is read"] * is_training_file
+        notes = [f"{name} has no {part} = '...' in the TOML file, so its path is read"] if is_training_file else []
         text, weight = (spell(entry.get(key)) or None for key in ("text", "weight"))
         yield replace(source, name=name, text=text, labels=labels, maps=maps, notes=notes, weight=weight)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 from khichdi.tables import spell
 
@@ -35,7 +35,6 @@ class Task:
     labels: list[Any]
     is_multi: bool = False  # whether a row has any number of the labels, or just one
     in_matrix: bool = False  # whether `Classifier` was given, and so gives, an indicator matrix
-    most_classes: ClassVar[int] = MOST_CLASSES
 
     @cached_property
     def heads(self) -> list[TaskHead]:
@@ -64,13 +63,6 @@ class Task:
         import numpy as np
 
         return np.column_stack([head[:, YES] for head in by_head]) if self.is_multi else by_head[0]
-
-
-@dataclass(frozen=True)
-class SetTask(Task):
-    """A column as it is read, until `split_sets` parts it: each class is a set of labels, joined by commas."""
-
-    most_classes: ClassVar[int] = MOST_ROWS
 
 
 def heads_of(tasks: Sequence[Task]) -> list[TaskHead]:

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betaincinv
 
-from khichdi.data.examples import key_of
 from khichdi.data.labels.harmless import says_harmless, says_no
+from khichdi.data.labels.spelling import key_of
 from khichdi.errors import InputError, list_some
 from khichdi.evaluation.outcomes import Interval
 from khichdi.evaluation.scorecard import Scorecard

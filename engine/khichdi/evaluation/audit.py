@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.data.examples import NO_LABEL, Examples
+from khichdi.data.examples import Examples
 from khichdi.data.folds import same_text_groups
-from khichdi.data.tasks import NONE, Task
+from khichdi.data.tasks import NO_LABEL, NONE, Task
 from khichdi.evaluation.audit_advice import judge_audit
 from khichdi.evaluation.audit_overlap import Match, Overlap, count_labels, describe_rows
 from khichdi.evaluation.scorecard import Mistake, Scorecard

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from khichdi.data.examples import NO_LABEL, Examples
-from khichdi.data.tasks import Task
+from khichdi.data.examples import Examples
+from khichdi.data.tasks import NO_LABEL, Task
 from khichdi.text.mojibake import as_written
 
 

@@ -8,8 +8,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
-from khichdi.data.examples import key_of
-from khichdi.data.labels.spelling import label_key
+from khichdi.data.labels.spelling import key_of, label_key
 from khichdi.errors import InputError, list_some
 from khichdi.evaluation.slices import Slice, Slices
 from khichdi.runtime.console import note

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from khichdi.data.examples import Examples, read_texts
+from khichdi.data.examples import Examples
 from khichdi.data.labels.spelling import label_key
+from khichdi.data.reading import read_texts
 from khichdi.errors import InputError, list_some
 from khichdi.runtime.console import note
 from khichdi.settings import Layout

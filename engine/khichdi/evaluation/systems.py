@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.data.answers import Answers, ByTask, answers_of, for_tasks_of
-from khichdi.data.examples import Examples, key_of
+from khichdi.data.examples import Examples
+from khichdi.data.labels.spelling import key_of
 from khichdi.data.labels.targets import targets_of
 from khichdi.data.tasks import Task, with_spans
 from khichdi.evaluation.disguises import disguised

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from khichdi.compat.text_rules import FIRST_RULES
-from khichdi.data.examples import NO_LABEL, Examples
-from khichdi.data.tasks import YES
+from khichdi.data.examples import Examples
+from khichdi.data.tasks import NO_LABEL, YES
 from khichdi.evaluation.metrics import METRIC_TITLES, Confusion
 from khichdi.fit.backbones import Backbone, open_backbone
 from khichdi.fit.data import TrainingData

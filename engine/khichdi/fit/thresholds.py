@@ -7,7 +7,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.data.examples import NO_LABEL, Examples
+from khichdi.data.examples import Examples
+from khichdi.data.tasks import NO_LABEL
 from khichdi.errors import InputError
 from khichdi.evaluation.metrics import TradeOff
 from khichdi.evaluation.verdict import trained_on_warning

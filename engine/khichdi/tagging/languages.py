@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
-from khichdi.data.examples import key_of
+from khichdi.data.labels.spelling import key_of
 from khichdi.text.writing_systems import LANGUAGES, LATIN
 
 OTHER = "other"

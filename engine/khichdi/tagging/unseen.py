@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.data.examples import key_of
+from khichdi.data.labels.spelling import key_of
 from khichdi.text.scanner import Kind
 from khichdi.text.tokens import tokenize_all
 from khichdi.text.writing_systems import LANGUAGES, LATIN, scripts_of

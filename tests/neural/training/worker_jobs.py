@@ -14,7 +14,7 @@ from torch import nn
 
 from khichdi import Classifier, SkipGram, Tagger, cli
 from khichdi.data.arrays import examples_of
-from khichdi.data.examples import Task
+from khichdi.data.tasks import Task
 from khichdi.fit.networks import train_networks
 from khichdi.neural.embedders import WordEmbedder
 from khichdi.neural.encoders import EncoderSpec

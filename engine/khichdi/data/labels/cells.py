@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from khichdi.data.labels.column import known_classes
 from khichdi.data.labels.spelling import (
     UNTICKED,
     LabelMap,
@@ -15,13 +16,13 @@ from khichdi.data.labels.spelling import (
     renamed,
     unbracketed,
 )
-from khichdi.data.tasks import SetTask, Task
+from khichdi.data.tasks import Task
 from khichdi.errors import InputError, list_some
 from khichdi.tables import Row, Table, spell
 from khichdi.tables.exports import export_of
 from khichdi.tables.exports.prodigy import TURNED_DOWN
 
-Answers = Sequence[Any]  # what each annotator gave for one row. A plain table has one annotator
+Annotations = Sequence[Any]  # what each annotator gave for one row. A plain table has one annotator
 _UNLABELLED = "-1"  # in a column that has class names
 _NOTES = {
     "rejected": "rows marked reject or ignore have no label (to learn the verdict: --label answer --map ignore=)",
@@ -38,7 +39,7 @@ class LabelCells:
 
     def __init__(self, table: Table, column: int, task: Task, maps: Sequence[LabelMap], names: bool | None) -> None:
         self._table, self._column, self._maps = table, column, maps
-        self._has_sets = isinstance(task, SetTask)
+        self._has_sets = task.is_multi
         self._export = export_of(table)
         verdict = self._export.verdict_column(table)
         self._verdict = None if verdict == column else verdict
@@ -52,7 +53,7 @@ class LabelCells:
         """The row's labels, in any order. It is empty for a row with no label."""
         return self.agreed(row.line, self.answers(row))
 
-    def answers(self, row: Row) -> Answers:
+    def answers(self, row: Row) -> Annotations:
         """Those that were neither turned down nor cancelled."""
         if self._verdict is not None and label_key(spell(self._table.cell(row, self._verdict))) in TURNED_DOWN:
             self.lines["rejected"].append(row.line)
@@ -62,7 +63,7 @@ class LabelCells:
             self.lines["cancelled"] += [row.line] * cancelled
         return answers
 
-    def agreed(self, line: int, answers: Answers) -> list[str]:
+    def agreed(self, line: int, answers: Annotations) -> list[str]:
         labels = self._read(line, answers[0]) if len(answers) == 1 else self._voted(line, answers)
         if labels == [UNTICKED]:
             self.lines["unticked"].append(line)
@@ -70,10 +71,10 @@ class LabelCells:
             self.lines["several"].append(line)
         return labels
 
-    def has_label(self, line: int, answers: Answers) -> bool:
+    def has_label(self, line: int, answers: Annotations) -> bool:
         return any(self._read(line, answer) for answer in answers)
 
-    def expect_sets(self, lines: Sequence[int], rows: Sequence[Answers]) -> bool:
+    def expect_sets(self, lines: Sequence[int], rows: Sequence[Annotations]) -> bool:
         """Look at all rows' answers, and from now on read them as sets of labels if that is what they are.
 
         They are if some list has several labels, or if the one label that there is stands beside empty lists.
@@ -102,7 +103,8 @@ class LabelCells:
     def _read(self, line: int, cell: Any) -> list[str]:
         if type(cell) is str and cell in self._seen:
             return self._seen[cell]
-        if (labels := self._written(cell)) is None:
+        labels = self._written(cell)
+        if labels is None:
             name = self._table.columns[self._column]
             raise InputError(
                 f"{self._table.where(Row(line, []))}: {name!r} holds an object, not a label: "
@@ -117,12 +119,12 @@ class LabelCells:
         return labels
 
     def _written(self, cell: Any) -> list[str] | None:
-        if self._has_indicators and (ticks := indicators_in(cell)):
+        ticks = indicators_in(cell) if self._has_indicators else []
+        if ticks:
             return [str(at) for at, is_ticked in enumerate(ticks) if is_ticked] if self._has_sets else [spell(cell)]
         labels = labels_in(cell)
-        if self._has_sets and labels == [cell] and (inner := unbracketed(cell)) is not None:
-            return inner
-        return labels
+        inner = unbracketed(cell) if self._has_sets and labels == [cell] else None
+        return labels if inner is None else inner
 
     def _as_set(self, cell: Any, labels: list[str]) -> list[str]:
         """A map renames each label of `a,b`. A row that it leaves with none is still a labelled row."""
@@ -131,9 +133,9 @@ class LabelCells:
             return parted(renamed(labels, self._maps)) or [UNTICKED]
         return []
 
-    def _voted(self, line: int, answers: Answers) -> list[str]:
+    def _voted(self, line: int, answers: Annotations) -> list[str]:
         """The labels that more annotators gave than any others."""
-        votes = [labels for answer in answers if (labels := self._read(line, answer))]
+        votes = list(filter(None, (self._read(line, answer) for answer in answers)))
         keys = [label_key(class_of(labels)) for labels in votes]
         ranked = Counter(keys).most_common(2)
         is_tied = len(ranked) > 1 and ranked[0][1] == ranked[1][1]
@@ -153,7 +155,7 @@ def _holds_indicators(table: Table, column: int) -> bool:
 
 def _uses_names(names: dict[str, str], task: Task, maps: Sequence[LabelMap], *, wish: bool | None) -> bool:
     """Whether class numbers give way to their names. They do, unless a model or a map speaks of the numbers."""
-    known = {label_key(spell(label)) for label in task.labels}
+    known = {label_key(spell(label)) for label in known_classes(task)}
 
     def matches(labels: list[str]) -> int:
         return len(known.intersection(map(label_key, renamed(labels, maps, count=False))))

@@ -9,12 +9,11 @@ from typing import Any
 
 from khichdi.data.answers import Answers, ByTask, check_not_probabilities
 from khichdi.data.columns import find_column, named_column, plain_columns
-from khichdi.data.examples import Examples, key_of
-from khichdi.data.label_sets import members_of
+from khichdi.data.examples import Examples
 from khichdi.data.labels.cells import LabelCells
-from khichdi.data.labels.spelling import LabelMap, class_of, label_key, labels_in, parted
+from khichdi.data.labels.spelling import LabelMap, class_of, key_of, label_key, labels_in, members_of, parted
 from khichdi.data.predicted.matching import Matching
-from khichdi.data.tasks import MOST_CLASSES, MOST_ROWS, NONE, SetTask, Task
+from khichdi.data.tasks import MOST_CLASSES, MOST_ROWS, NONE, Task
 from khichdi.data.texts import text_of
 from khichdi.errors import InputError, list_some
 from khichdi.settings import Layout
@@ -58,7 +57,7 @@ class PredictionFile:
 
     @property
     def notes(self) -> list[str]:
-        return [*self._table.notes, *(note for each in self._maps for note in each.notes())]
+        return [*self._table.notes, *(note for label_map in self._maps for note in label_map.notes())]
 
     @property
     def task_names(self) -> list[str]:
@@ -67,22 +66,27 @@ class PredictionFile:
 
     def answers(self, rows: Examples, truth: ByTask) -> dict[str, Answers]:
         """For the labelled rows, and the tasks that the file has."""
-        known = {task: self._keys_of(own) for task, own in truth.items()}
+        known = {task: self._keys_of(true) for task, true in truth.items()}
         self._settle_header(rows, set().union(*known.values()))
         columns = self._columns(known)
         cells = {task: self._cells(at, truth[task].is_multi) for task, at in columns.items()}
         labelled = [at for at in range(len(rows.texts)) if any(truth[task].rows[at] is not None for task in columns)]
         matching = Matching(self._table, list(zip(*cells.values(), strict=True)), rows, labelled)
-        places, found = dict(zip(labelled, self._places(matching, columns.values()), strict=True)), {}
+        places = dict(zip(labelled, self._places(matching, columns.values()), strict=True))
+        found = {}
         for task, at in columns.items():
-            own = [None if true is None else cells[task][places[row]] for row, true in enumerate(truth[task].rows)]
-            found[task] = Answers(own, truth[task].is_multi)
-            self._check(at, truth[task], found[task], [self._body[places[row]] for row in places if own[row] == []])
+            predicted = [
+                None if true is None else cells[task][places[row]] for row, true in enumerate(truth[task].rows)
+            ]
+            found[task] = Answers(predicted, truth[task].is_multi)
+            empty = [self._body[place] for row, place in places.items() if predicted[row] == []]
+            self._check(at, truth[task], found[task], empty)
         return found
 
     def _keys_of(self, true: Answers) -> set[str]:
         """Of the labels that the file may have for a task."""
-        return {*map(key_of, true.labels), *[NONE] * true.is_multi, *(old for each in self._maps for old in each.new)}
+        keys = set(map(key_of, true.labels)).union(*(label_map.new for label_map in self._maps))
+        return keys | {NONE} if true.is_multi else keys
 
     def _settle_header(self, rows: Examples, known: Collection[str]) -> None:
         """Bare answers give the reader few signs of a header. A line that holds a label or a text is none."""
@@ -111,7 +115,8 @@ class PredictionFile:
         """By task. `known` has the keys of each task's labels."""
         table = self._table
         named = {task: at for task in known if (at := table.find(task + _ENDING)) is not None}
-        if given := [named_column(table, name, self._flag) for name in self._given]:
+        given = [named_column(table, name, self._flag) for name in self._given]
+        if given:
             if set(given) <= set(named.values()):
                 return {task: at for task, at in named.items() if at in given}
             if len(given) != len(known):
@@ -137,7 +142,8 @@ class PredictionFile:
         named = [at for at in plain if says_predicted(table.columns[at])]
         fitting = [at for at in named or plain if mean(_is_known(table.cell(r, at), known) for r in table.sample) > 0.5]
         called_label = [at for at in plain if fold_name(table.columns[at]) == "label"]
-        if len(likely := fitting or named or called_label or plain) != 1:
+        likely = fitting or named or called_label or plain
+        if len(likely) != 1:
             return None
         if len(plain) > 1:
             table.notes.append(f"{table.name}: taking the predictions from column {table.columns[likely[0]]!r}")
@@ -145,9 +151,11 @@ class PredictionFile:
 
     def _cells(self, column: int, is_multi: bool) -> list[list[str]]:
         """Each row's class, or its set of labels."""
-        reader = LabelCells(self._table, column, (SetTask if is_multi else Task)("", []), self._maps, self._label_names)
+        reader = LabelCells(self._table, column, Task("", [], is_multi=is_multi), self._maps, self._label_names)
         written = (class_of(reader.labels(row)).strip() for row in self._body)
-        return [members_of(each) if is_multi else [each] * bool(each) for each in written]
+        if is_multi:
+            return list(map(members_of, written))
+        return [[label] if label else [] for label in written]
 
     def _places(self, matching: Matching, taken: Collection[int]) -> list[int]:
         """By the id that was asked for; else by text; else by a column `id`; else by order."""
@@ -167,9 +175,9 @@ class PredictionFile:
         """One that has most of the labelled texts, or else the name of a text column."""
         table, texts, names = self._table, set(rows.texts) - {""}, {fold_name(rows.text_column), *TEXT_NAMES}
         cells = {at: [spell(table.cell(row, at)) for row in table.sample] for at in plain_columns(table, taken)}
-        shared = [at for at, own in cells.items() if mean(cell in texts for cell in own) > 0.5]
+        shared = [at for at, sample in cells.items() if mean(cell in texts for cell in sample) > 0.5]
         # fastText's answers are read as a label beside a text that is empty, or is a probability.
-        worded = [at for at, own in cells.items() if not all(map(is_number, " ".join(own).split()))]
+        worded = [at for at, sample in cells.items() if not all(map(is_number, " ".join(sample).split()))]
         return next(iter(shared or [at for at in worded if fold_name(table.columns[at]) in names]), None)
 
     def _check(self, column: int, true: Answers, found: Answers, empty: Sequence[Row]) -> None:
@@ -185,10 +193,11 @@ class PredictionFile:
                 f"{table.name}: column {name!r} has the true labels, so it may be no prediction: give {self._flag}"
             )
         check_not_probabilities(true.labels, found.labels, f"{table.name}: column {name!r}")
-        ours = set(map(key_of, true.labels))
-        if len(new := [repr(label) for label in found.labels if key_of(label) not in ours]) > MOST_CLASSES:
+        true_keys = set(map(key_of, true.labels))
+        new = [repr(label) for label in found.labels if key_of(label) not in true_keys]
+        if len(new) > MOST_CLASSES:
             raise InputError(f"{table.name}: column {name!r} has {len(new):,} different values: see {self._flag}")
-        if new and (len(new) < len(found.labels) or len(ours) < 2):
+        if new and (len(new) < len(found.labels) or len(true_keys) < 2):
             table.notes.append(f"{table.name} predicts {list_some(new)}, which no row has: see --map-pred")
 
 
@@ -202,4 +211,4 @@ def _is_known(cell: Any, known: Collection[str]) -> bool:
 
 
 def _as_keys(answers: Answers) -> list[set[str]]:
-    return [set(map(label_key, own or ())) for own in answers.rows]
+    return [set(map(label_key, labels or ())) for labels in answers.rows]

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from khichdi.data.columns import last_key, named_column, plain_columns
-from khichdi.data.examples import NO_LABEL, Task, gather
+from khichdi.data.gathering import gather
 from khichdi.data.labels.spelling import LabelMap, parsed
 from khichdi.data.public.parts import Part, is_public, tagged_file
 from khichdi.data.public.splits import SENTIMIX_TEST, undo_cp1252
 from khichdi.data.tagged.lines import RAW_TEXTS, conllu_tags, split_tags, table_of_lines, tag_mark
 from khichdi.data.tagged.sentences import TASK, TaggedText
+from khichdi.data.tasks import NO_LABEL, Task
 from khichdi.errors import InputError
 from khichdi.settings import Layout
 from khichdi.tables import Row, Table, fold_name, open_table, spell
@@ -60,13 +61,15 @@ def read_tagged(
         columns = [table.columns[word_at], table.columns[tag_at]]
         pairs = Table(table.name, columns, words(), table.has_header, table.unit, notes=table.notes, class_names=names)
         pairs.repair = layout.repair
-        found = gather(pairs, 0, [(Task(TASK, list(like)), 1)], maps, label_names=layout.label_names)
-    if NO_LABEL in (tags := found.targets[:, 0].tolist()):
+        gathered = gather(pairs, 0, [(Task(TASK, list(like)), 1)], maps=maps, label_names=layout.label_names)
+    found = gathered.with_one_label_a_row()
+    tags = found.targets[:, 0].tolist()
+    if NO_LABEL in tags:
         at = tags.index(NO_LABEL)
         raise InputError(f"{table.name}, {table.unit} {found.lines[at]}: {found.texts[at][:40]!r} has no tag")
     if file != path and file.name == SENTIMIX_TEST:
         found.texts[:] = [undo_cp1252(word) or word for word in found.texts]
-    found.notes.extend(note for each in maps for note in each.notes())
+    found.notes.extend(note for label_map in maps for note in label_map.notes())
     if len(offsets) == 1 and len(found.texts) > 50:
         found.notes.append(f"{table.name} is one sentence: put an empty line between sentences, or see --sentence")
     elif len(offsets) == len(found.texts) > 20:
@@ -108,12 +111,13 @@ def _columns(table: Table, given: Columns) -> tuple[int, int, int | None]:
     taken = [at for at in range(len(table.columns)) if at not in plain]
 
     def find(name: str | None, flag: str, usual: Sequence[str]) -> int | None:
-        nested = [at for each in usual for at in table.fields if fold_name(last_key(table, at)) == each]
+        nested = [at for key in usual for at in table.fields if fold_name(last_key(table, at)) == key]
         found = [named_column(table, name, flag)] if name else [*map(table.find, usual), *nested]
         if name and found[0] not in plain:
             raise InputError(f"{table.name}: column {name!r} holds objects: give {flag} a path such as {name}.KEY")
         at = next((at for at in found if at is not None and at not in taken), None)
-        taken.extend([] if at is None else [at])
+        if at is not None:
+            taken.append(at)
         return at
 
     word_at, tag_at = find(given.word, "--word", _WORD_NAMES), find(given.tag, "--tag", _TAG_NAMES)
@@ -150,10 +154,10 @@ def _words(table: Table, word_at: int, tag_at: int, id_at: int | None) -> Iterat
         if not spell(tag).strip():
             raise InputError(f"{table.where(row)}: {spell(word)[:40]!r} has no tag")
         # A sheet often gives the id in a sentence's first row only.
-        own_id = None if id_at is None else spell(table.cell(row, id_at)) or last_id
-        starts_sentence = own_id != last_id if own_id else row.line > last_line + 1
+        sentence_id = None if id_at is None else spell(table.cell(row, id_at)) or last_id
+        starts_sentence = sentence_id != last_id if sentence_id else row.line > last_line + 1
         yield starts_sentence, Row(row.line, [word, tag])
-        last_line, last_id = row.line, own_id
+        last_line, last_id = row.line, sentence_id
 
 
 def _holds_sentences(table: Table, word_at: int, tag_at: int) -> bool:

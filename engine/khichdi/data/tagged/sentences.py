@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from khichdi.data.arrays import examples_of, texts_of
-from khichdi.data.examples import Examples, Task
+from khichdi.data.examples import Examples
+from khichdi.data.tasks import Task
 from khichdi.errors import InputError
 from khichdi.text.mojibake import repaired
 

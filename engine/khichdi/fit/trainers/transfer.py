@@ -8,7 +8,8 @@ from itertools import chain, compress
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.data.examples import NO_LABEL, Examples
+from khichdi.data.examples import Examples
+from khichdi.data.tasks import NO_LABEL
 from khichdi.errors import InputError
 from khichdi.fit.data import TrainingData
 from khichdi.fit.run import Run

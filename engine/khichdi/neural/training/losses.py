@@ -6,7 +6,8 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
-from khichdi.data.examples import NO_LABEL, Examples
+from khichdi.data.examples import Examples
+from khichdi.data.tasks import NO_LABEL
 from khichdi.neural.heads import Head
 from khichdi.neural.training.user_loss import UserLoss
 from khichdi.settings import Settings

@@ -5,7 +5,7 @@ from copy import deepcopy
 import torch
 from torch import Tensor, nn
 
-from khichdi.data.examples import NO_LABEL
+from khichdi.data.tasks import NO_LABEL
 from khichdi.errors import InputError
 from khichdi.settings import LossFunction, function_name
 
