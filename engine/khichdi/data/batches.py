@@ -38,7 +38,8 @@ def batches_of(texts: Sequence[str]) -> Iterator[Batch]:
 
 def read_once(texts: Sequence[str]) -> Sequence[str]:
     """As a `Batch` if they fit in one, so that the steps that follow share their work."""
-    return first if len(first := next(batches_of(texts))) == len(texts) else texts
+    first = next(batches_of(texts))
+    return first if len(first) == len(texts) else texts
 
 
 def regroup(items: Iterable[Item], sizes: Iterable[int]) -> list[list[Item]]:

@@ -19,13 +19,15 @@ _TEXT_IN_A_NAME = re.compile(r"(?<![A-Za-z])text(?![a-z])|Text(?![a-z])")  # tex
 
 def find_column(table: Table, name: str) -> int | None:
     """By name, by dotted path or, failing those, by number from 1."""
-    if (at := table.find(name)) is None and name.isdecimal() and 1 <= int(name) <= table.width:
+    at = table.find(name)
+    if at is None and name.isdecimal() and 1 <= int(name) <= table.width:
         return int(name) - 1
     return at
 
 
 def named_column(table: Table, name: str, flag: str) -> int:
-    if (at := find_column(table, name)) is not None:
+    at = find_column(table, name)
+    if at is not None:
         return at
     if_unsplit = ", or see --separator" if len(table.columns) == 1 else ""
     raise InputError(f"{table.name} has no column {name!r}: give {flag} one of {_listing(table)}{if_unsplit}")
@@ -55,7 +57,8 @@ def text_column(
         if at is not None and at not in taken and not _holds_objects(table, at):
             return at
     if len(table.columns) == 1:
-        if fold_name(name := table.columns[0]) in map(fold_name, [*tasks, *LABEL_NAMES]):
+        name = table.columns[0]
+        if fold_name(name) in map(fold_name, [*tasks, *LABEL_NAMES]):
             table.notes.append(
                 f"{table.name}: its only column, {name!r}, is named like labels but is taken as the text"
             )
@@ -64,11 +67,18 @@ def text_column(
     free = [at for at in plain_columns(table, taken) if at < table.width or _longest_list(table, at) < 2]
     prose = [at for at in free if _is_prose(_values(table, at))]
     with_words = [at for at in free if not _are_counts(_values(table, at))]
-    own = [at for at in with_words if at < table.width and fold_name(table.columns[at]) in TEXT_NAMES]
+    named = [at for at in with_words if at < table.width and fold_name(table.columns[at]) in TEXT_NAMES]
     nested = [at for at in with_words if at >= table.width and _is_named_as_text(last_key(table, at), usual)]
     nested = [at for at in nested if not _longest_list(table, at)] or nested
-    choices = [each for named in (own, nested) for each in ([at for at in named if at in prose], named)]
-    likely = next(filter(None, [*choices, [at for at in prose if at < table.width], prose]), free)
+    likely = (
+        [at for at in named if at in prose]
+        or named
+        or [at for at in nested if at in prose]
+        or nested
+        or [at for at in prose if at < table.width]
+        or prose
+        or free
+    )
     if len(likely) != 1:
         listing = _listing(table, likely if table.fields else None)
         raise InputError(f"{table.name}: cannot tell which column holds the text: give --text one of {listing}")
@@ -85,9 +95,10 @@ def label_columns(table: Table, given: Sequence[str], text: int, taken: Collecti
         return [_refusing_objects(table, at, "--label") for at in columns]
     export = export_of(table)
     answers, others = export.answer_columns(table), _possible_labels(table, {text, *taken})
-    if not answers and (at := table.find("label")) is not None and at in others:
-        _refuse_rivals(table, at, [other for other in others if _are_labels(_classes(table, other))])
-        return [at]
+    usual = None if answers else table.find("label")
+    if usual is not None and usual in others:
+        _refuse_rivals(table, usual, [other for other in others if _are_labels(_classes(table, other))])
+        return [usual]
     if not others and not answers:
         if len(table.columns) > 1 and export.bookkeeping_columns(table):
             raise InputError(f"{table.name} has no annotator's label: export it once some rows are labelled")
@@ -98,8 +109,8 @@ def label_columns(table: Table, given: Sequence[str], text: int, taken: Collecti
     named = [at for at in others if fold_name(last_key(table, at)) in LABEL_NAMES]
     likely = [at for at in others if len(others) == 1 or at in named or _are_labels(_classes(table, at))]
     likely = [at for at in likely if not names_a_group(table.columns[at])] or likely
-    own = [at for at in likely if at < table.width and (at != export.verdict_column(table) or len(likely) == 1)]
-    likely = answers or _distinct(table, (named if set(named).isdisjoint(own) else []) or own or likely)
+    outer = [at for at in likely if at < table.width and (at != export.verdict_column(table) or len(likely) == 1)]
+    likely = answers or _distinct(table, (named if set(named).isdisjoint(outer) else []) or outer or likely)
     if len(likely) != 1:
         raise InputError(
             f"{table.name}: cannot tell which column holds the labels: "
@@ -129,13 +140,14 @@ def column_of_task(
     def fits(at: int) -> bool:
         names = table.class_names.get(at, [])
         forms = [names, list(map(str, range(len(names))))] if names else [_classes(table, at)]
-        found = [[label_key(class_of(renamed([each], maps, count=False))) for each in form] for form in forms]
+        found = [[label_key(class_of(renamed([label], maps, count=False))) for label in form] for form in forms]
         return any(any(keys) and mean(map(is_known, filter(None, keys))) > 0.8 for keys in found)
 
-    if (at := table.find(task)) is not None and not _holds_objects(table, at):
+    named = table.find(task)
+    if named is not None and not _holds_objects(table, named):
         if task == "label" and export_of(table).mixes_imports_with_answers:
-            _refuse_rivals(table, at, list(filter(fits, _possible_labels(table, taken))))
-        return at
+            _refuse_rivals(table, named, list(filter(fits, _possible_labels(table, taken))))
+        return named
     likely = _distinct(table, [at for at in answers or _possible_labels(table, taken) if fits(at)])
     # A file that was scored before holds the model's own answers, which are not the truth.
     likely = [at for at in likely if not table.columns[at].endswith("_pred")]
@@ -168,15 +180,16 @@ def _refuse_rivals(table: Table, label_at: int, candidates: Sequence[int]) -> No
 
 
 def _cells(table: Table, column: int) -> list[Any]:
-    return [cell for row in table.sample if (cell := table.cell(row, column)) not in (None, "", [])]
+    cells = (table.cell(row, column) for row in table.sample)
+    return [cell for cell in cells if cell not in (None, "", [])]
 
 
 def _values(table: Table, column: int) -> list[str]:
-    return [value for cell in _cells(table, column) if (value := spell(cell).strip())]
+    return list(filter(None, (spell(cell).strip() for cell in _cells(table, column))))
 
 
 def _classes(table: Table, column: int) -> list[str]:
-    return [value for cell in _cells(table, column) if (value := class_of(labels_in(cell) or []).strip())]
+    return list(filter(None, (class_of(labels_in(cell) or []).strip() for cell in _cells(table, column))))
 
 
 def _holds_objects(table: Table, column: int) -> bool:

@@ -63,7 +63,8 @@ def find_groups(
     first, *others = sorted(usable, key=lambda name: -_giveaway(usable[name], targets))
     numbers, used = usable[first], [first]
     for name in others:
-        if _stay_small(joined := connected(numbers, usable[name]), numbers):
+        joined = connected(numbers, usable[name])
+        if _stay_small(joined, numbers):
             numbers = joined
             used.append(name)
         elif not np.array_equal(joined, numbers):

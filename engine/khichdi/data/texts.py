@@ -16,7 +16,8 @@ _WEIGHED_EVERY = 32  # rows; to weigh each would be slow
 
 def text_of(table: Table, row: Row, column: int) -> str:
     """A list of words or sentences is one text."""
-    if type(text := table.cell(row, column)) is not str:
+    text = table.cell(row, column)
+    if type(text) is not str:
         if holds_object(text):
             raise table.broken(row, f"{table.columns[column]!r} holds an object, not a text: see --text")
         text = " ".join(map(spell, items_of(text)))
@@ -40,7 +41,8 @@ def text_batches(table: Table, column: int, keep: Keep, on_broken: OnBroken) -> 
     kept, texts = list[Any](), []
     characters, kept_characters, next_weighed = 0, 0, 1
     for row in table.rows:
-        if not is_plain or type(text := row.cells[column]) is not str or len(text) > LONGEST_TEXT:
+        text: Any = row.cells[column] if is_plain else None
+        if type(text) is not str or len(text) > LONGEST_TEXT:
             try:
                 text = text_of(table, row, column)
             except BrokenLine as error:

@@ -34,7 +34,8 @@ def weights_of(given: Any, rows: int) -> NDArray[np.float64]:
         raise InputError("sample_weight must hold numbers") from None
     if weights.shape != (rows,):
         raise InputError(f"sample_weight needs one number for each of {rows:,} texts, not the shape {weights.shape}")
-    if len(bad := np.flatnonzero(~np.isfinite(weights) | (weights < 0))):
+    bad = np.flatnonzero(~np.isfinite(weights) | (weights < 0))
+    if len(bad):
         raise InputError(f"sample_weight[{bad[0]}] is {weights[bad[0]]}: give a finite number from 0")
     if not weights.any():
         raise InputError("every sample_weight is zero, so no row is left")

@@ -68,7 +68,8 @@ class Alarm(NamedTuple):
 
 def check_positive(cards: Sequence[Scorecard], wanted: Sequence[str]) -> None:
     labels = {key_of(label): repr(label) for card in cards for label in card.labels}
-    if unknown := [label for label in wanted if key_of(label) not in labels]:
+    unknown = [label for label in wanted if key_of(label) not in labels]
+    if unknown:
         raise InputError(
             f"there is no class {unknown[0]!r}: give --positive one of {list_some([*labels.values()], 30)}"
         )

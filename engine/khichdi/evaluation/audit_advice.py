@@ -25,7 +25,8 @@ ADVICE = {
 def judge_audit(findings: Mapping[str, Any], cards: Sequence[Scorecard]) -> Verdict:
     """The cards are cross-validated ones."""
     unlearnable = [(fault, ADVICE["unlearnable"]) for card in cards for fault in shuffled_warnings(card)]
-    if not (faults := [*unlearnable, *_faults(findings)]):
+    faults = [*unlearnable, *_faults(findings)]
+    if not faults:
         return Verdict("Nothing was found that must be mended.", "Read any rows listed below, then train.")
     count = "one thing" if len(faults) == 1 else f"{len(faults)} things"
     warnings = [f"{fault}. {advice}" for fault, advice in faults]
@@ -40,18 +41,24 @@ def overlap_advice(overlap: Mapping[str, Any]) -> str:
 
 def _faults(findings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     """Each with its advice, the gravest first."""
-    if (overlap := findings.get("overlap")) and overlap["rows"]:
+    overlap = findings.get("overlap")
+    if overlap and overlap["rows"]:
         fault = f"Test rows that are also in training: {overlap['rows']:,} of {overlap['test_rows']:,}"
         yield fault, overlap_advice(overlap)
     for name, task in findings["tasks"].items():
-        if rows := task.get("test_conflicts", {}).get("rows"):
+        rows = task.get("test_conflicts", {}).get("rows")
+        if rows:
             yield f"{name}: test rows whose text has another label in training: {rows:,}", ADVICE["test_conflicts"]
-        if texts := task["conflicts"]["texts"]:
+        texts = task["conflicts"]["texts"]
+        if texts:
             yield f"{name}: texts with more than one label: {texts:,}", ADVICE["conflicts"]
         counts = task["classes"].items()
-        if rare := [f"{label!r} ({rows})" for label, rows in counts if rows < _FEW_ROWS and (rows or label != NONE)]:
+        rare = [f"{label!r} ({rows})" for label, rows in counts if rows < _FEW_ROWS and (rows or label != NONE)]
+        if rare:
             yield f"{name}: under {_FEW_ROWS} rows have {list_some(rare)}", ADVICE["rare"]
-    if (rows := findings["duplicates"]["rows"]) > USUAL_OVERLAP * findings["rows"]:
+    rows = findings["duplicates"]["rows"]
+    if rows > USUAL_OVERLAP * findings["rows"]:
         yield f"Rows that repeat an earlier one: {rows:,} of {findings['rows']:,}", ADVICE["duplicates"]
-    if rows := findings["words"]["rows_with_none"]:
+    rows = findings["words"]["rows_with_none"]
+    if rows:
         yield f"Rows with no words: {rows:,}", ADVICE["no_words"]

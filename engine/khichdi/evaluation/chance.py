@@ -17,7 +17,7 @@ def shuffled_p_value(
     """
     random = np.random.default_rng(0)
     order = random.permutation(len(targets))[:_MOST_ROWS]
-    true, predicted = (each[order] for each in (targets, predictions))
+    true, predicted = targets[order], predictions[order]
     if true.ndim == 1:
         classes = np.arange(max(true.max(), predicted.max()) + 1)
         true, predicted = true[:, None] == classes, predicted[:, None] == classes

@@ -50,7 +50,8 @@ def _stretched(word: str, choose: random.Random) -> str:
 def _split(word: str, choose: random.Random) -> str:
     letters = _LETTER.findall(word)
     at = choose.randrange(1, len(letters)) if len(letters) > 1 else 0
-    return "".join(letters[:at]) + choose.choice(".-_") * bool(at) + "".join(letters[at:])
+    symbol = choose.choice(".-_")
+    return "".join([*letters[:at], symbol, *letters[at:]]) if at else word
 
 
 def _masked(word: str, choose: random.Random) -> str:

@@ -122,7 +122,10 @@ class SetConfusion:
 
 @dataclass(frozen=True)
 class TradeOff:
-    """What one class's precision and recall would be at each threshold, the highest first."""
+    """What one class's precision and recall would be at each threshold, the highest first.
+
+    scikit-learn's `precision_recall_curve` gives no counts, which the bounds on a threshold's promise need.
+    """
 
     thresholds: NDArray[np.float64]  # halfway between two rows' probabilities
     predictions: NDArray[np.int64]  # the rows above each

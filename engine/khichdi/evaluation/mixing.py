@@ -16,11 +16,15 @@ def mixing(sentences: Iterable[Sequence[Any]], neutral: Collection[str] = NEUTRA
     count = with_language = mixed = 0
     index = 0.0
     for tags in sentences:
-        own = Counter(map(spell, tags))
-        words, count = words + own, count + 1
-        languages = Counter({tag: size for tag, size in own.items() if tag.casefold() not in neutral})
-        if total := languages.total():
-            with_language, mixed = with_language + 1, mixed + (len(languages) > 1)
+        in_sentence = Counter(map(spell, tags))
+        words += in_sentence
+        count += 1
+        languages = Counter({tag: size for tag, size in in_sentence.items() if tag.casefold() not in neutral})
+        total = languages.total()
+        if total:
+            with_language += 1
+            if len(languages) > 1:
+                mixed += 1
             index += 100 * (1 - max(languages.values()) / total)
             shares |= {tag: shares.get(tag, 0) + size / total for tag, size in languages.items()}
     return {

@@ -25,9 +25,10 @@ class Outcomes:
     @classmethod
     def of(cls, true: NDArray, predicted: NDArray, labels: int) -> Self:
         """From class numbers, (outcomes,), or with several labels a row from ticks, (outcomes, labels)."""
-        is_multi, is_right = true.ndim == 2, (true == predicted).reshape(len(true), -1).all(1)
+        is_multi = true.ndim == 2
+        is_right = (true == predicted).reshape(len(true), -1).all(1)
         ticks = sparse.eye_array(labels, format="csr")
-        has, gets = (sparse.csr_array(each) if is_multi else ticks[each] for each in (true, predicted))
+        has, gets = (sparse.csr_array(side) if is_multi else ticks[side] for side in (true, predicted))
         rows = sparse.csr_array(np.column_stack([is_right, np.ones(len(true))]))
         return cls(sparse.hstack([has * gets, gets, has, rows], format="csr", dtype=np.float64), is_multi)
 
@@ -39,8 +40,8 @@ class Outcomes:
         by_label, right = np.split(totals[..., :-2], 3, -1), totals[..., -2] / totals[..., -1]
         if not self.is_multi:
             return {"accuracy": right} | averages(*by_label)
-        micro = precision_recall_f1(*(each.sum(-1) for each in by_label))
-        return {"exact_match": right} | {f"micro_{name}": each for name, each in micro.items()} | averages(*by_label)
+        micro = precision_recall_f1(*(counts.sum(-1) for counts in by_label))
+        return {"exact_match": right} | {f"micro_{name}": score for name, score in micro.items()} | averages(*by_label)
 
     def intervals(self, counts: NDArray) -> dict[str, Interval]:
         return bootstrap(counts, self.means)
@@ -71,7 +72,7 @@ def bootstrap(counts: NDArray, scores: Callable[[NDArray], Mapping[str, NDArray]
     """Percentile intervals of some scores, which are a function of counts of shape (draws, outcomes)."""
     random, rows = np.random.default_rng(0), counts.sum()
     drawn = [scores(random.multinomial(rows, counts / rows, size)) for size in few_at_a_time(RESAMPLES, len(counts))]
-    ends = np.quantile(np.hstack([list(each.values()) for each in drawn]), [0.025, 0.975], axis=1)
+    ends = np.quantile(np.hstack([list(step.values()) for step in drawn]), [0.025, 0.975], axis=1)
     return dict(zip(drawn[0], zip(*ends.tolist(), strict=True), strict=True))
 
 

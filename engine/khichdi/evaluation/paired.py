@@ -72,6 +72,6 @@ def resampled_scores(truth: NDArray[np.int64], predictions: NDArray[np.int64], m
 def paired_difference(gains: Sequence[NDArray]) -> Difference:
     """The mean over some data sets. For each, (seeds, 1 + draws): one system's resampled scores minus the other's."""
     random, draws = np.random.default_rng(0), np.arange(1, 1 + RESAMPLES)
-    resampled = [each[random.integers(len(each), size=(len(each), RESAMPLES)), draws].mean(0) for each in gains]
+    resampled = [seeds[random.integers(len(seeds), size=(len(seeds), RESAMPLES)), draws].mean(0) for seeds in gains]
     low, high = np.quantile(np.mean(resampled, axis=0), [0.025, 0.975]).tolist()
-    return Difference(float(np.mean([each[:, 0].mean() for each in gains])), low, high)
+    return Difference(float(np.mean([seeds[:, 0].mean() for seeds in gains])), low, high)

@@ -53,58 +53,67 @@ class Requirement(NamedTuple):
 
     @classmethod
     def parse(cls, written: str) -> Self:
-        if not (found := _FORM.fullmatch(written.strip())):
+        found = _FORM.fullmatch(written.strip())
+        if not found:
             raise InputError(
                 f"cannot read the requirement {written!r}: write it in quotes, as in 'macro_f1>=0.8', "
                 "'recall[CLASS]>=0.7' or 'script:miss_rate<=0.2'"
             )
         parts: dict[str, Any] = {name: part and part.strip() for name, part in found.groupdict().items()}
         parts.update(score=found["score"].lower().replace("-", "_"), bound=float(found["bound"]))
-        own = cls(written, **parts)
-        if own.score not in (_SCORES if own.label is None else _OF_A_CLASS):
-            raise own._refused(f"choose from {', '.join([*_SCORES, *(f'{name}[CLASS]' for name in _OF_A_CLASS)])}")
-        if own.bound > 1:
-            raise own._refused("scores go from 0 to 1")
-        if own.sign.startswith("<") != (own.score in _ERRORS):
-            raise own._refused("less is better, so write <=" if own.score in _ERRORS else "more is better, so write >=")
-        return own
+        requirement = cls(written, **parts)
+        requirement._check_sense()
+        return requirement
 
     def checks(self, tasks: Sequence[Slices]) -> list[Check]:
         """On every task and slice that it is about, and that has its score. The worst slice comes first."""
-        names = [each.whole.card.task for each in tasks]
         if self.task is not None:
-            tasks = [each for each, name in zip(tasks, names, strict=True) if fold_name(name) == fold_name(self.task)]
+            names = [task.whole.card.task for task in tasks]
+            tasks = [task for task in tasks if fold_name(task.whole.card.task) == fold_name(self.task)]
             if not tasks:
                 raise self._refused(f"no task {self.task!r} is scored, only {', '.join(names)}")
         if self.label is not None:
-            labels = [label for each in tasks for label in each.whole.card.labels]
-            if not (tasks := [each for each in tasks if key_of(self.label) in map(key_of, each.whole.card.labels)]):
+            labels = [label for task in tasks for label in task.whole.card.labels]
+            tasks = [task for task in tasks if key_of(self.label) in map(key_of, task.whole.card.labels)]
+            if not tasks:
                 raise self._refused(f"there is no class {self.label!r}, only {list_some(labels, 30)}")
-        return [check for each in tasks for check in self._checks_on(each)]
+        return [check for task in tasks for check in self._checks_on(task)]
+
+    def _check_sense(self) -> None:
+        if self.score not in (_SCORES if self.label is None else _OF_A_CLASS):
+            choices = [*_SCORES, *(f"{name}[CLASS]" for name in _OF_A_CLASS)]
+            raise self._refused(f"choose from {', '.join(choices)}")
+        if self.bound > 1:
+            raise self._refused("scores go from 0 to 1")
+        is_error = self.score in _ERRORS
+        if self.sign.startswith("<") != is_error:
+            raise self._refused("less is better, so write <=" if is_error else "more is better, so write >=")
 
     def _checks_on(self, task: Slices) -> list[Check]:
-        name, alarm = task.whole.card.task, task.whole.alarm
-        if self.score in _RATES and alarm.is_guess:
+        name = task.whole.card.task
+        if self.score in _RATES and task.whole.alarm.is_guess:
             raise self._refused(f"say with --positive which classes of {name} are an alarm")
         slices = self._slices(task)
-        values = [(each, value) for each in slices if (value := self._value(each)) is not None]
-        if not values:
-            has = ", ".join(dict.fromkeys(score for each in slices for score in each.scores))
-            raise self._refused(f"these rows of {name} cannot show that score. They have {has}")
-        scored = {each.name for each, _ in values}
-        if unscored := [each.name for each in slices if each.name not in scored]:
+        checks, unscored = [], []
+        for part in slices:
+            value = self._value(part)
+            if value is None:
+                unscored.append(part.name)
+            else:
+                passed = _SIGNS[self.sign](round(value, _DECIMALS), self.bound)
+                checks.append(Check(self.written, name, part.name, len(part.rows), value, passed))
+        if not checks:
+            offered = ", ".join(dict.fromkeys(score for part in slices for score in part.scores))
+            raise self._refused(f"these rows of {name} cannot show that score. They have {offered}")
+        if unscored:
             note(f"{self.written} is not checked on slices whose rows cannot show that score: {list_some(unscored)}")
-        holds = _SIGNS[self.sign]
-        return [
-            Check(self.written, name, each.name, len(each.rows), value, holds(round(value, _DECIMALS), self.bound))
-            for each, value in sorted(values, key=operator.itemgetter(1), reverse=self.score in _ERRORS)
-        ]
+        return sorted(checks, key=lambda check: check.value, reverse=self.score in _ERRORS)
 
     def _slices(self, task: Slices) -> list[Slice]:
         every = [task.whole] if self.by is None else task.by[self.by]
-        named = [each for each in every if self.slice is None or label_key(each.name) == label_key(self.slice)]
+        named = [part for part in every if self.slice is None or label_key(part.name) == label_key(self.slice)]
         if not named:
-            raise self._refused(f"no row has that {self.by}. They have {list_some([each.name for each in every], 30)}")
+            raise self._refused(f"no row has that {self.by}. They have {list_some([part.name for part in every], 30)}")
         return named
 
     def _value(self, rows: Slice) -> float | None:

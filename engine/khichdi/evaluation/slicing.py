@@ -29,7 +29,7 @@ _NONE, _ANY, _BLANK = "(none)", "(any)", "(blank)"
 def cut(rows: Examples, by: str, terms: Sequence[str] = ()) -> Cut:
     """A column that was kept comes before a built-in way of the same name."""
     if by == TERMS and terms:
-        return _overlapping(_terms_in(rows.texts, terms))
+        return _by_mentions(_terms_in(rows.texts, terms))
     if by in rows.columns:
         return _by_column(rows.columns[by], by)
     return _BUILT_IN[by](rows.texts)
@@ -79,7 +79,7 @@ def _by_length(texts: Sequence[str]) -> Cut:
 
 
 def _by_identity(texts: Sequence[str]) -> Cut:
-    return _overlapping([[mention.identity.group for mention in own] for own in mentions_in(texts)])
+    return _by_mentions([[mention.identity.group for mention in mentions] for mentions in mentions_in(texts)])
 
 
 def _terms_in(texts: Sequence[str], terms: Sequence[str]) -> list[list[str]]:
@@ -87,13 +87,14 @@ def _terms_in(texts: Sequence[str], terms: Sequence[str]) -> list[list[str]]:
     phrases = {tuple(words): term.strip() for words, term in zip(tokenize_all(terms), terms, strict=True) if words}
     lengths = sorted(set(map(len, phrases)))
     runs = ((tuple(words[at : at + n]) for n in lengths for at in range(len(words))) for words in tokenize_all(texts))
-    return [[phrases[run] for run in own if run in phrases] for own in runs]
+    return [[phrases[run] for run in of_text if run in phrases] for of_text in runs]
 
 
-def _overlapping(found: Sequence[Sequence[str]]) -> Cut:
+def _by_mentions(found: Sequence[Sequence[str]]) -> Cut:
     """A slice for each name that rows have, one for the rows with any of several, and one for the rest."""
-    has_several = len({name for own in found for name in own}) > 1
-    return _gathered([*own, *[_ANY] * has_several] if own else [_NONE] for own in found)
+    has_several = len({name for names in found for name in names}) > 1
+    union = [_ANY] if has_several else []
+    return _gathered([*names, *union] if names else [_NONE] for names in found)
 
 
 def _gathered(names_by_row: Iterable[Sequence[str]]) -> Cut:

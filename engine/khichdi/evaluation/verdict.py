@@ -30,7 +30,7 @@ def judge(card: Any) -> Verdict:
     """Of a `Scorecard` or a `SetScorecard`. The gravest fault decides, and every fault is a warning."""
     checks = _trained_on, _like_shuffled, _one_class, _too_few, _never_found, _fooled
     faults = [fault for check in checks for fault in check(card)]
-    warnings = [*card.warnings(), *(f"{card.task}: {each}" for fault in faults for each in fault.warnings)]
+    warnings = [*card.warnings(), *(f"{card.task}: {warning}" for fault in faults for warning in fault.warnings)]
     return (faults[0] if faults else _sound(card))._replace(warnings=warnings)
 
 
@@ -43,7 +43,7 @@ def judge_student(agreement: float, teachers: Sequence[Any], students: Sequence[
     loss = max(one.confusion.macro_f1 - other.confusion.macro_f1 for one, other in zip(teachers, students, strict=True))
     text += f", and loses up to {loss:.3f} of macro F1." if loss > 0 else ", and loses no macro F1."
     step = f"Keep the teacher, or distil again with {more}." if loss > _SMALL_LOSS else "Use it in the teacher's place."
-    warnings = [each for card in students for each in card.verdict.warnings]
+    warnings = [warning for card in students for warning in card.verdict.warnings]
     return Verdict(text, "Mend what the warnings name before you rely on that." if warnings else step, warnings)
 
 
@@ -53,7 +53,7 @@ def grave_warnings(card: Any) -> list[str]:
 
 
 def shuffled_warnings(card: Any) -> list[str]:
-    return [f"{card.task}: {each}" for fault in _like_shuffled(card) for each in fault.warnings]
+    return [f"{card.task}: {warning}" for fault in _like_shuffled(card) for warning in fault.warnings]
 
 
 def rate_calibration(error: float) -> str:
@@ -111,7 +111,8 @@ def _too_few(card: Any) -> Iterator[Verdict]:
 
 def _never_found(card: Any) -> Iterator[Verdict]:
     support = card.confusion.support
-    if missed := np.flatnonzero((support > 0) & (card.confusion.by_class()["recall"] == 0)).tolist():
+    missed = np.flatnonzero((support > 0) & (card.confusion.by_class()["recall"] == 0)).tolist()
+    if missed:
         names = list_some([repr(card.labels[at]) for at in missed])
         yield Verdict(
             f"Do not rely on this model for {names}. Over all classes, macro F1 is {card.confusion.macro_f1:.3f}.",
@@ -123,7 +124,8 @@ def _never_found(card: Any) -> Iterator[Verdict]:
 
 def _fooled(card: Any) -> Iterator[Verdict]:
     losses = {name: card.confusion.macro_f1 - f1 for name, f1 in card.disguised.items()}
-    if worst := sorted((name for name in losses if losses[name] > _DISGUISE_LOSS), key=lambda name: -losses[name]):
+    worst = sorted((name for name in losses if losses[name] > _DISGUISE_LOSS), key=lambda name: -losses[name])
+    if worst:
         yield Verdict(
             f"Disguises get past this model: macro F1 falls from {card.confusion.macro_f1:.3f} to "
             f"{card.disguised[worst[0]]:.3f} with {worst[0]}.",

@@ -98,9 +98,11 @@ def _in_teachers_place(teacher: Model, student: Calibrated, texts: Sequence[str]
     counts = np.bincount(main_scripts(texts), minlength=len(SCRIPTS))
     scripts = [script for script in teacher.origin.scripts if counts[SCRIPTS.index(script)] >= LEAST_TEXTS]
     chain: Stage = student
-    if by_script := find(teacher.chain, ByScript):
+    by_script = find(teacher.chain, ByScript)
+    if by_script:
         chain = replace(by_script, inner=chain, scripts=scripts)
-    if windowed := find(teacher.chain, Windowed):
+    windowed = find(teacher.chain, Windowed)
+    if windowed:
         chain = replace(windowed, inner=chain, text_rules=settings.text_rules)
     origin = replace(teacher.origin, parameters=settings.parameters(), scripts=scripts, marks_damage=True)
     return Model(teacher.tasks, chain, origin).with_rules(teacher.rules)
@@ -108,8 +110,8 @@ def _in_teachers_place(teacher: Model, student: Calibrated, texts: Sequence[str]
 
 def _linear(examples: Examples, logits: list[NDArray], folds: NDArray, settings: Settings) -> tuple[Scorer, NDArray]:
     """Ridge regression on the teacher's logits, and its cross-validated scores."""
-    clipped = (np.maximum(own - own.max(1, keepdims=True), -_LARGEST_LOGIT) for own in logits)
-    wanted = np.hstack([own - own.mean(1, keepdims=True) for own in clipped])
+    clipped = (np.maximum(head - head.max(1, keepdims=True), -_LARGEST_LOGIT) for head in logits)
+    wanted = np.hstack([head - head.mean(1, keepdims=True) for head in clipped])
     ngrams, scores = train_ngrams(examples, folds, settings, wanted)
     return NgramScorer(ngrams), scores
 
@@ -137,8 +139,8 @@ def _network(examples: Examples, logits: list[NDArray], held: NDArray, settings:
     def batch_loss(rows: NDArray[np.int64]) -> torch.Tensor:
         outputs = network.head.split(network(network.pack([sequences[row] for row in kept[rows]])))
         losses = [
-            kl_divergence(head.scores(own), sent_to(network.device, target[kept[rows]]))
-            for (head, own), target in zip(outputs, wanted, strict=True)
+            kl_divergence(head.scores(output), sent_to(network.device, target[kept[rows]]))
+            for (head, output), target in zip(outputs, wanted, strict=True)
         ]
         return torch.stack(losses).sum()
 

@@ -55,9 +55,9 @@ class ThresholdResult:
     warning: str | None
 
 
-def held_out_rows(model: Model, examples: Examples, task: int) -> Examples:
-    """The task's labelled rows, without the few that training had too. More than a few are refused."""
-    labelled = examples.subset(np.flatnonzero(examples.targets[:, task] != NO_LABEL))
+def held_out_rows(model: Model, examples: Examples, head: int) -> Examples:
+    """The head's labelled rows, without the few that training had too. More than a few are refused."""
+    labelled = examples.subset(np.flatnonzero(examples.targets[:, head] != NO_LABEL))
     is_seen = seen_by(model, labelled.texts)
     distinct_texts = list(set(labelled.texts))  # a stock phrase may fill much of any file of comments
     if model.trained_share(distinct_texts) or (is_seen.any() and is_seen.all()):
@@ -69,17 +69,15 @@ def held_out_rows(model: Model, examples: Examples, task: int) -> Examples:
 
 
 def set_threshold(
-    model: Model, held_out: Examples, task: int, label: int, target: Target
+    model: Model, held_out: Examples, head: int, label: int, target: Target
 ) -> tuple[Model, ThresholdResult]:
-    """The model with it in place of any that the task had. The rows are from `held_out_rows`."""
-    in_class = held_out.targets[:, task] == label
+    """The model with it in place of any that the head had. The rows are from `held_out_rows`."""
+    in_class = held_out.targets[:, head] == label
     if in_class.all() or not in_class.any():
-        head = model.heads[task]
-        raise InputError(
-            f"a threshold needs rows that are {head.labels[label]!r} for {head.task}, and rows that are not"
-        )
-    choice = choose(model.predict(held_out.texts)[task].probabilities[:, label], in_class, target)
-    return model.with_threshold(task, Threshold(label, choice.threshold, *choice.band)), choice
+        name, task = model.heads[head].labels[label], model.heads[head].task
+        raise InputError(f"a threshold needs rows that are {name!r} for {task}, and rows that are not")
+    choice = choose(model.predict(held_out.texts)[head].probabilities[:, label], in_class, target)
+    return model.with_threshold(head, Threshold(label, choice.threshold, *choice.band)), choice
 
 
 def choose(probabilities: NDArray, in_class: NDArray[np.bool_], target: Target) -> ThresholdResult:
@@ -95,7 +93,8 @@ def choose(probabilities: NDArray, in_class: NDArray[np.bool_], target: Target) 
     warning = None
     if not enough.size:
         is_useful = curve.recall >= _LEAST_RECALL
-        if not (enough := np.flatnonzero(is_useful & (measured >= target.wanted))).size:
+        enough = np.flatnonzero(is_useful & (measured >= target.wanted))
+        if not enough.size:
             raise InputError(
                 f"no threshold gives precision {target.wanted:g} on these rows and still catches {_LEAST_RECALL:.0%} "
                 f"of the class: the best is {measured[is_useful].max():.3f}"
@@ -108,8 +107,15 @@ def choose(probabilities: NDArray, in_class: NDArray[np.bool_], target: Target) 
     low, high = curve.thresholds[ends].tolist()
     high = 1.0 if reach >= curve.predictions[at] else high
     doubtful = Threshold(0, 0, low, high).is_doubtful(probabilities[:, None]).mean()
-    threshold, precision, recall = (float(each[at]) for each in (curve.thresholds, curve.precision, curve.recall))
-    return ThresholdResult(threshold, (low, high), precision, recall, float(bounds[at]), float(doubtful), warning)
+    return ThresholdResult(
+        threshold=float(curve.thresholds[at]),
+        band=(low, high),
+        precision=float(curve.precision[at]),
+        recall=float(curve.recall[at]),
+        promised=float(bounds[at]),
+        doubtful=float(doubtful),
+        warning=warning,
+    )
 
 
 def _lower_bounds(hits: NDArray, trials: NDArray | np.integer, risk: float) -> NDArray:

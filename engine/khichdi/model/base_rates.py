@@ -22,9 +22,9 @@ def with_base_rate(model: Model, rate: Any, label: object = None, task: str | No
     """A copy that expects this share of rows to have the class. That is by default the one that holds anywhere."""
     if not isinstance(rate, Real) or not 0 < float(rate) < 1:
         raise InputError(f"a base rate is a share above 0 and below 1, such as 0.05, and cannot be {rate!r}")
-    at, number = _usual_class(model) if label is None else find_class(model.tasks, task, label, "write TASK=CLASS=X")
-    name, rate = model.heads[at].name, float(rate)
-    if at in model.thresholds:
+    head, number = _usual_class(model) if label is None else find_class(model.tasks, task, label, "write TASK=CLASS=X")
+    name, rate = model.heads[head].name, float(rate)
+    if head in model.thresholds:
         raise InputError("a base rate would undo the model's threshold: set that on rows like yours, or remove it")
     if name not in model.origin.shares:
         raise InputError("this model does not know its classes' shares, which a base rate needs: train it with labels")
@@ -32,7 +32,7 @@ def with_base_rate(model: Model, rate: Any, label: object = None, task: str | No
     is_class, before = np.arange(len(shares)) == number, shares[number]
     shift = is_class * np.float32(log(rate / (1 - rate)) - log(before / (1 - before)))
     after = np.where(is_class, rate, shares * (1 - rate) / (1 - before))
-    chain = changed(model.chain, Calibrated, lambda stage: _shifted(stage, at, shift))
+    chain = changed(model.chain, Calibrated, lambda stage: _shifted(stage, head, shift))
     return replace(
         model, chain=chain, origin=replace(model.origin, shares={**model.origin.shares, name: after.tolist()})
     )
@@ -51,7 +51,7 @@ def with_written_base_rate(model: Model, given: str | None) -> Model:
 
 
 def _usual_class(model: Model) -> tuple[int, int]:
-    found = [(at, number) for at, classes in enumerate(model.anywhere) for number in classes]
+    found = [(head, number) for head, classes in enumerate(model.anywhere) for number in classes]
     if len(found) != 1:
         raise InputError(f"name the class that has this base rate, such as {model.tasks[0].labels[0]}=0.05")
     return found[0]

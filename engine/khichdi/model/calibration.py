@@ -1,7 +1,7 @@
-"""From the scorers' raw scores to one task's probabilities, fitted on rows that they did not train on.
+"""From the scorers' raw scores to one head's probabilities, fitted on rows that they did not train on.
 
-The logits are a weighted sum of the scorers' scores for the task, plus a small term from every
-score of every task. That term lets classes, and tasks, inform each other.
+The logits are a weighted sum of the scorers' scores for the head, plus a small term from every
+score of every head. That term lets classes, and heads, inform each other.
 """
 
 from collections.abc import Callable
@@ -22,27 +22,27 @@ _SHIFT_SPREAD = 0.15
 
 @dataclass(frozen=True)
 class Calibration:
-    weights: NDArray[np.float32]  # (scorers × classes of all tasks, classes)
+    weights: NDArray[np.float32]  # (scorers × classes of all heads, classes)
     bias: NDArray[np.float32]  # (classes,)
 
     def logits(self, scores: NDArray) -> NDArray[np.float32]:
-        """scores: (rows, scorers, classes of all tasks). Gives (rows, classes)."""
+        """scores: (rows, scorers, classes of all heads). Gives (rows, classes)."""
         return scores.reshape(len(scores), len(self.weights)) @ self.weights + self.bias
 
     def probabilities(self, scores: NDArray) -> NDArray[np.float32]:
         return softmax(self.logits(scores))
 
     @classmethod
-    def fit(cls, scores: NDArray, targets: NDArray[np.int64], own: slice, row_weights: NDArray | None = None) -> Self:
-        """`own` is the task's columns in the scores."""
+    def fit(cls, scores: NDArray, targets: NDArray[np.int64], head: slice, row_weights: NDArray | None = None) -> Self:
+        """`head` is its columns in the scores."""
         rows, scorers, columns = scores.shape
-        classes = own.stop - own.start
+        classes = head.stop - head.start
         # The scores are centred, so that the bias starts at the classes' shares and can stay near them.
         centre = scores.mean(0)
         spreads = np.maximum((scores - centre).std((0, 2)), 0.05)[:, None]
         inputs = ((scores - centre) / spreads).reshape(rows, -1).T.copy()
         shares = np.log(np.bincount(targets, row_weights, classes) + 0.5)
-        direct = np.eye(columns, dtype=np.float32)[:, own]
+        direct = np.eye(columns, dtype=np.float32)[:, head]
 
         def unpack(parameters: NDArray) -> tuple[NDArray, NDArray]:
             weight, bias, cross = np.split(parameters.astype(np.float32), [scorers, scorers + classes])
@@ -66,9 +66,9 @@ class Calibration:
         return cls(weights.astype(np.float32), (bias - centre.ravel() @ weights).astype(np.float32))
 
     @classmethod
-    def plain(cls, columns: int, own: slice) -> Self:
+    def plain(cls, columns: int, head: slice) -> Self:
         """The softmax of one scorer's scores."""
-        return cls(np.eye(columns, dtype=np.float32)[:, own], np.zeros(own.stop - own.start, np.float32))
+        return cls(np.eye(columns, dtype=np.float32)[:, head], np.zeros(head.stop - head.start, np.float32))
 
     def adjusted(
         self, scores: NDArray, targets: NDArray, spread: float = _SHIFT_SPREAD, row_weights: NDArray | None = None
@@ -102,9 +102,11 @@ def cross_entropy(logits: NDArray, targets: NDArray, row_weights: NDArray | None
     if targets.ndim == 2:
         losses = -(targets.T * logits).sum(0)
     else:
-        losses = -logits.take(true := targets * len(targets) + np.arange(len(targets)))
+        true = targets * len(targets) + np.arange(len(targets))
+        losses = -logits.take(true)
     errors = np.exp(logits, out=logits)
-    errors /= (totals := errors.sum(0))
+    totals = errors.sum(0)
+    errors /= totals
     losses += np.log(totals)
     if targets.ndim == 2:
         errors -= targets.T

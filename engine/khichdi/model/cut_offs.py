@@ -43,7 +43,8 @@ def cut_offs(model: Model, task: Task, texts: Sequence[str], probabilities: NDAr
 def _deciding_stages(model: Model, texts: Sequence[str]) -> list[Calibrated]:
     """For each text, the one whose decisions hold for it."""
     stages = [innermost(model.chain)] * len(texts)
-    if by_script := find(model.chain, ByScript):
+    by_script = find(model.chain, ByScript)
+    if by_script:
         for row in np.flatnonzero(is_outside(repaired_all(texts), by_script.scripts)):
             stages[row] = by_script.spoken
     return stages

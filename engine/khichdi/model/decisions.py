@@ -1,7 +1,7 @@
 """Which class to predict, given calibrated probabilities and the metric that counts.
 
 For accuracy it is the likeliest. For F1 it is not: one more prediction of a class with probability p
-changes that class's F1 by (2p - F1) / (its true rows + its predictions). The rule takes the largest gain.
+changes that class's F1 by (2p - F1) / (its true rows + its predictions). The decision takes the largest gain.
 """
 
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ _ROUNDS = 30
 
 @dataclass(frozen=True)
 class Threshold:
-    """A user's own rule for one class."""
+    """A user's choice of when one class is predicted."""
 
     label: int
     least: float  # the probability from which it is predicted
@@ -32,9 +32,8 @@ class Threshold:
         return gains.argmax(1)
 
     def is_doubtful(self, probabilities: NDArray) -> NDArray[np.bool_]:
-        return (self.doubtful_from < self._probability(probabilities)) & (
-            self._probability(probabilities) <= self.doubtful_to
-        )
+        probability = self._probability(probabilities)
+        return (self.doubtful_from < probability) & (probability <= self.doubtful_to)
 
     def _probability(self, probabilities: NDArray) -> NDArray[np.float64]:
         return probabilities[:, self.label].astype(np.float64)
@@ -75,15 +74,17 @@ class Decision:
         With `only`, that class's F1 is all that counts.
         """
         rows, classes = probabilities.shape
-        rule, counted = cls.likeliest(classes), 1 if only is None else np.arange(classes) == only
+        decision = cls.likeliest(classes)
+        counted = 1 if only is None else np.arange(classes) == only
         expected = probabilities if row_weights is None else probabilities * row_weights[:, None]
         truths = expected.sum(0, dtype=np.float64) + 1e-9
         for _ in range(0 if metric == "accuracy" else _ROUNDS):
-            predicted = rule(probabilities)
+            predicted = decision(probabilities)
             mentions = truths + np.bincount(predicted, row_weights, classes) + 1
             hits = np.bincount(predicted, expected[np.arange(rows), predicted], classes)
             gains = counted * (truths if metric == "weighted-f1" else 1) / mentions
-            # Half a step at a time, or the rule swings between two solutions.
-            halfway = (rule.gains + gains / gains.mean()) / 2, (rule.thresholds + hits / mentions) / 2
-            rule = cls(*(each.astype(np.float32) for each in halfway))
-        return rule
+            # Half a step at a time, or the decision swings between two solutions.
+            gains = (decision.gains + gains / gains.mean()) / 2
+            thresholds = (decision.thresholds + hits / mentions) / 2
+            decision = cls(gains.astype(np.float32), thresholds.astype(np.float32))
+        return decision

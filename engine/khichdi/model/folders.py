@@ -20,19 +20,22 @@ def open_folder(folder: Path) -> Model | WordTagger:
 
 
 def open_classifier(folder: str | PathLike[str]) -> Model:
-    if not isinstance(model := open_folder(Path(folder)), Model):
+    model = open_folder(Path(folder))
+    if not isinstance(model, Model):
         raise InputError(f"{folder} holds a tagger of words, not a classifier: see `khichdi lid --help`")
     return model
 
 
 def open_tagger(name: str | PathLike[str]) -> WordTagger:
     """From a tagger's folder or a classifier's that has one, or a Hugging Face token classifier's name or folder."""
-    if not is_model_folder(folder := folder_of(name).expanduser()):
+    folder = folder_of(name).expanduser()
+    if not is_model_folder(folder):
         from khichdi.tagging.pretrained import load_token_classifier
 
         return load_token_classifier(fspath(name))
     model = open_folder(folder)
-    if tagger := model.ensemble.tagger if isinstance(model, Model) else model:
+    tagger = model.ensemble.tagger if isinstance(model, Model) else model
+    if tagger:
         return tagger
     raise InputError(f"{name} holds a classifier, not a tagger: `khichdi lid train` makes one")
 

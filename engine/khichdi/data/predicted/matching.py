@@ -29,51 +29,54 @@ class Matching:
     def by_order(self) -> list[int]:
         found, wanted = len(self.answers), len(self.rows.texts)
         if found not in (wanted, len(self.labelled)):
+            hint = ". If its first line is a header, name that column pred" if found == wanted + 1 else ""
             raise InputError(
                 f"{self.table.name} has {found:,} predictions for {wanted:,} rows, and no text or id to match them by: "
-                "give it one for each row in order, or add a text column, or an id column and --id"
-                + ". If its first line is a header, name that column pred"
-                * (found == wanted + 1)
+                f"give it one for each row in order, or add a text column, or an id column and --id{hint}"
             )
         self.table.notes.append(f"{self.table.name} has no text or id, so its rows are matched by their order")
         return list(self.labelled if found == wanted else range(found))
 
     def by_text(self, texts: Sequence[str]) -> list[int]:
         """As written if that finds them all. Else a system may have changed their case or spacing."""
-        ours = self.rows.texts
-        if not set(texts).issuperset(ours[at] for at in self.labelled):
+        of_rows = self.rows.texts
+        if not set(texts).issuperset(of_rows[at] for at in self.labelled):
             first: dict[str, str] = {}
-            ours, texts = ([first.setdefault(_loosely(text), text) for text in side] for side in (ours, texts))
-        return self._by_key(ours, texts, "text", "If the system changed the texts, match by an id column with --id")
+            of_rows, texts = ([first.setdefault(_loosely(text), text) for text in side] for side in (of_rows, texts))
+        return self._by_key(of_rows, texts, "text", "If the system changed the texts, match by an id column with --id")
 
-    def by_id(self, ours: Sequence[str], theirs: Sequence[str], column: str) -> list[int]:
-        ours, theirs = ([each.removesuffix(".0") for each in side] for side in (ours, theirs))  # pandas writes 7.0
-        return self._by_key(ours, theirs, column, "Both files must write it alike")
+    def by_id(self, of_rows: Sequence[str], of_answers: Sequence[str], column: str) -> list[int]:
+        of_rows, of_answers = (
+            [key.removesuffix(".0") for key in side] for side in (of_rows, of_answers)
+        )  # pandas writes 7.0
+        return self._by_key(of_rows, of_answers, column, "Both files must write it alike")
 
-    def _by_key(self, ours: Sequence[str], theirs: Sequence[str], what: str, hint: str) -> list[int]:
-        if list(ours) == list(theirs):
+    def _by_key(self, of_rows: Sequence[str], of_answers: Sequence[str], what: str, hint: str) -> list[int]:
+        if list(of_rows) == list(of_answers):
             return list(self.labelled)
-        if [ours[at] for at in self.labelled] == list(theirs):
-            return list(range(len(theirs)))
+        if [of_rows[at] for at in self.labelled] == list(of_answers):
+            return list(range(len(of_answers)))
         places, name = defaultdict(list), self.table.name
-        for at, key in enumerate(theirs):
+        for at, key in enumerate(of_answers):
             places[key].append(at)
-        if lost := [at for at in self.labelled if ours[at] not in places]:
+        lost = [at for at in self.labelled if of_rows[at] not in places]
+        if lost:
             raise InputError(
                 f"{name} has no prediction for {len(lost):,} of the {len(self.labelled):,} labelled rows, matched by "
-                f"{what}: line {list_some([self.rows.lines[at] for at in lost])} ({ours[lost[0]][:_SHOWN]!r}). "
+                f"{what}: line {list_some([self.rows.lines[at] for at in lost])} ({of_rows[lost[0]][:_SHOWN]!r}). "
                 f"Predict the same file again. {hint}"
             )
-        wanted = dict.fromkeys(ours[at] for at in self.labelled)
+        wanted = dict.fromkeys(of_rows[at] for at in self.labelled)
         for key in wanted:
             if any(self.answers[at] != self.answers[places[key][0]] for at in places[key]):
                 raise InputError(
                     f"{name} has different predictions for the {what} {key[:_SHOWN]!r}, and its rows are not in the "
                     "order of the labelled ones: keep that order, or give --id a column that no two rows share"
                 )
-        if spare := sum(key not in wanted for key in theirs):
+        spare = sum(key not in wanted for key in of_answers)
+        if spare:
             self.table.notes.append(f"{name}: predictions for no labelled row are left out: {spare:,}")
-        return [places[ours[at]][0] for at in self.labelled]
+        return [places[of_rows[at]][0] for at in self.labelled]
 
 
 def _loosely(text: str) -> str:

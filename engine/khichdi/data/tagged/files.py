@@ -95,13 +95,15 @@ def _with_tags_apart(table: Table, given: Columns) -> tuple[Table, Columns]:
     """For files that have no column of tags alone: CoNLL-U, and sentences written as `yeh/hi film/en`."""
     if given.tag:
         return table, given
-    if tags := conllu_tags(table):
+    tags = conllu_tags(table)
+    if tags:
         return table, given._replace(tag=tags)
     for at in [named_column(table, given.word, "--word")] if given.word else range(len(table.columns)):
         cells = [cell for row in table.sample if (cell := table.cell(row, at)) is not None]
         if all(isinstance(cell, str) for cell in cells):
             are_sentences = len(table.columns) == 1 or sum(" " in cell.strip() for cell in cells) >= len(cells) / 2
-            if are_sentences and (mark := tag_mark(cells)):
+            mark = tag_mark(cells) if are_sentences else None
+            if mark:
                 return split_tags(table, at, mark), Columns()
     return table, given
 

@@ -32,7 +32,9 @@ def table_of_lines(
         rows = (
             Row(at, [line]) for at, line in enumerate(lines, 1) if line.strip() and not _BEFORE_A_SENTENCE.match(line)
         )
-        return Table(name, ["1"], islice(rows, bool(header or fold_name(filled[0]) in word_names), None), False)
+        if header or fold_name(filled[0]) in word_names:
+            next(rows)
+        return Table(name, ["1"], rows, has_header=False)
     return _conll_table(name, lines, header, word_names, tag_names)
 
 
@@ -40,7 +42,7 @@ def tag_mark(sentences: Iterable[str]) -> str | None:
     """The character that joins nearly every word to a tag, if one does."""
     words = [word for sentence in sentences for word in sentence.split()]
     for mark in _TAG_MARKS:
-        tags = [tag for word, _, tag in (each.rpartition(mark) for each in words) if word and tag]
+        tags = [tag for word, _, tag in (joined.rpartition(mark) for joined in words) if word and tag]
         if len(tags) > 0.8 * len(words) and len(set(tags)) <= max(len(tags) / 4, 10):
             return mark
     return None
@@ -51,8 +53,9 @@ def split_tags(table: Table, column: int, mark: str) -> Table:
 
     def rows() -> Iterator[Row]:
         for row in table.rows:
-            parts = [each.rpartition(mark) for each in (table.cell(row, column) or "").split()]
-            if untagged := ["".join(each) for each in parts if not all(each)]:
+            parts = [joined.rpartition(mark) for joined in (table.cell(row, column) or "").split()]
+            untagged = ["".join(part) for part in parts if not all(part)]
+            if untagged:
                 raise InputError(f"{table.where(row)}: {untagged[0][:40]!r} is not written as word{mark}tag")
             yield Row(row.line, [[word for word, _, _ in parts], [tag for _, _, tag in parts]])
 
@@ -80,7 +83,8 @@ def _conllu_table(name: str, lines: Iterable[str]) -> Table:
         for at, cells, values, sentence in words
     )
     table = Table(name, [*_CONLLU_COLUMNS, *keys, "sentence_id"], rows)
-    if language and (lacking := len(words) - counts[language]):
+    lacking = len(words) - counts[language] if language else 0
+    if lacking:
         table.notes.append(f"{name}: words with no {language}= are tagged {NO_LANGUAGE}: {lacking:,}")
     return table
 
@@ -90,7 +94,8 @@ def conllu_tags(table: Table) -> str | None:
     if table.columns[:10] != _CONLLU_COLUMNS:
         return None
     keys = table.columns[10:-1]
-    if language := next((key for key in _LANGUAGE_KEYS if key in keys), None):
+    language = next((key for key in _LANGUAGE_KEYS if key in keys), None)
+    if language:
         return language
     if keys or all(row.cells[9] == "_" for row in table.sample):
         raise InputError(
@@ -118,11 +123,15 @@ def _conll_table(
     width = len(first[0].cells) if header else max(usual_width(first), 2)
 
     def checked() -> Iterator[Row]:
-        for row in chain(first[header:], rows):
+        for row in chain(first[1:] if header else first, rows):
             if len(row.cells) != width:
-                found, is_prose = " ".join(row.cells)[:40], width > 3 and not has_tabs
-                cause = f"{found!r} is not {width} cells, such as a word and its tag" + f". {RAW_TEXTS}" * is_prose
-                raise InputError(f"{name}, line {row.line}: {cause}" + ": see --separator" * (row.line == 1))
+                found = " ".join(row.cells)[:40]
+                cause = f"{found!r} is not {width} cells, such as a word and its tag"
+                if width > 3 and not has_tabs:
+                    cause += f". {RAW_TEXTS}"
+                if row.line == 1:
+                    cause += ": see --separator"
+                raise InputError(f"{name}, line {row.line}: {cause}")
             yield row
 
     return Table(name, first[0].cells if header else [str(at + 1) for at in range(width)], checked(), header)

@@ -57,9 +57,9 @@ def tagged_text_of(sentences: Any, tags: Any, like: Sequence[Any] = ()) -> Tagge
     sentences, tags, offsets = word_lists_of(sentences), _lists(tags, "tags"), [0]
     if len(sentences) != len(tags):
         raise InputError(f"there are {len(sentences):,} sentences and {len(tags):,} lists of tags")
-    for at, (words, own) in enumerate(zip(sentences, tags, strict=True)):
-        if len(words) != len(own):
-            raise InputError(f"the sentence at index {at} has {len(words)} words and {len(own)} tags")
+    for at, (words, sentence_tags) in enumerate(zip(sentences, tags, strict=True)):
+        if len(words) != len(sentence_tags):
+            raise InputError(f"the sentence at index {at} has {len(words)} words and {len(sentence_tags)} tags")
         offsets.append(offsets[-1] + len(words))
     words, labels = list(chain.from_iterable(sentences)), list(chain.from_iterable(tags))
     return TaggedText(examples_of(words, labels, [Task(TASK, list(like))]), offsets)
@@ -67,6 +67,7 @@ def tagged_text_of(sentences: Any, tags: Any, like: Sequence[Any] = ()) -> Tagge
 
 def _lists(given: Any, what: str) -> list[list[Any]]:
     lists = list(given) if isinstance(given, Iterable) else [given]
-    if any(isinstance(each, str | bytes) or not isinstance(each, Iterable) for each in lists):
-        raise InputError(f"give a list of {what} for each sentence" + "; `tag` takes raw texts" * (what == "words"))
+    if any(isinstance(items, str | bytes) or not isinstance(items, Iterable) for items in lists):
+        hint = "; `tag` takes raw texts" if what == "words" else ""
+        raise InputError(f"give a list of {what} for each sentence{hint}")
     return list(map(list, lists))
