@@ -4,8 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from khichdi import InputError
-from khichdi.data.examples import NO_LABEL, Task, read_examples, read_like
 from khichdi.data.folds import assign_folds
+from khichdi.data.reading import read_for_scoring, read_for_training
+from khichdi.data.sources import Source
+from khichdi.data.tasks import NO_LABEL, Task
 from khichdi.settings import Layout, Settings
 
 
@@ -16,6 +18,14 @@ def file_of(tmp_path):
         return tmp_path / "file.csv"
 
     return write
+
+
+def read_examples(path, layout, text, labels, maps=()):
+    return read_for_training(Source("file", path, layout, text, labels, maps)).with_one_label_a_row()
+
+
+def read_like(path, tasks):
+    return read_for_scoring(Source("file", path), tasks, "text").with_one_label_a_row()
 
 
 def with_labels(file_of, *labels):
@@ -44,7 +54,7 @@ def test_labels_stay_as_written(file_of):
 
 def test_a_test_file_shares_the_training_classes(file_of):
     path, tasks = with_labels(file_of, "1", "new", "0"), [Task("label", ["0.0", "1.0"])]
-    examples = read_like(path, Layout(), None, [], tasks=tasks, text_column="text")
+    examples = read_like(path, tasks)
     assert examples.tasks[0].labels == ["0.0", "1.0", "new"]
     assert examples.targets[:, 0].tolist() == [1, 2, 0]
     assert "training had no 'new'" in examples.notes[0]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from khichdi.data.classes import find_class
-from khichdi.data.examples import key_of
+from khichdi.data.labels.spelling import key_of
 from khichdi.data.tasks import Task, heads_of
 from khichdi.errors import InputError
 

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.data.examples import NO_LABEL, Examples, key_of, list_some
+from khichdi.data.examples import Examples
 from khichdi.data.folds import FOLDS, assign_folds
+from khichdi.data.labels.spelling import key_of
+from khichdi.data.tasks import NO_LABEL
 from khichdi.data.trained_rows import USUAL_OVERLAP
 from khichdi.data.weights import relative
-from khichdi.errors import InputError
+from khichdi.errors import InputError, list_some
 from khichdi.fit.identities import shuffle_identities
 from khichdi.model.model import Model
 from khichdi.settings import Settings

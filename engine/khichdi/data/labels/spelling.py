@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
+from khichdi.data.tasks import NONE
 from khichdi.errors import InputError, list_some
 from khichdi.tables import spell
 from khichdi.tables.nested import holds_object, items_of
@@ -31,8 +32,16 @@ def label_key(label: str) -> str:
     visible = repaired(label).translate(_INVISIBLE)
     key = " ".join(unicodedata.normalize("NFKC", visible).casefold().split())
     key = key.removeprefix("__label__") or key
-    key = str(float(key)) if _SCIENTIFIC.fullmatch(key) else key
-    return whole[1] if (whole := _WHOLE_FLOAT.fullmatch(key)) else _FULL_STOP.sub("", key)
+    if _SCIENTIFIC.fullmatch(key):
+        key = str(float(key))
+    whole_number = _WHOLE_FLOAT.fullmatch(key)
+    return whole_number[1] if whole_number else _FULL_STOP.sub("", key)
+
+
+def key_of(label: object) -> str:
+    """Equal for a model's label and for any way in which a file may write it."""
+    labels = None if indicators_in(label) else labels_in(label)
+    return label_key(class_of(labels or [spell(label)]))
 
 
 def spellings_by_class(labels: Iterable[str]) -> dict[str, list[str]]:
@@ -63,14 +72,16 @@ def parsed(cell: str) -> Any:
     """The list or object that a text spells, as pandas writes one to CSV. Any other text stays as it is."""
     with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
         # NumPy writes an array without commas.
-        if isinstance(value := ast.literal_eval(re.sub(r"'\s+'", "', '", cell.strip())), list | dict):
+        value = ast.literal_eval(re.sub(r"'\s+'", "', '", cell.strip()))
+        if isinstance(value, list | dict):
             return value
     return cell
 
 
 def unbracketed(cell: str) -> list[str] | None:
     """The labels in `[a, b]`, `{a,b}` or `('a', 'b')`, as Spark, PostgreSQL and Python print a collection."""
-    if not (found := _BRACKETED.fullmatch(cell.strip())):
+    found = _BRACKETED.fullmatch(cell.strip())
+    if not found:
         return None
     return [label.strip("'\"") for label in parted(filter(None, found.groups()))]
 
@@ -92,6 +103,11 @@ def class_of(labels: Sequence[str]) -> str:
 def parted(labels: Iterable[str]) -> list[str]:
     """With `a,b`, `a;b`, `a|b` and `a#b` as two labels each."""
     return [part.strip() for label in labels for part in _BETWEEN_LABELS.split(label) if label_key(part)]
+
+
+def members_of(written: Any) -> list[str]:
+    """The labels in a set that is written as one class."""
+    return [label for label in parted([spell(written)]) if label_key(label) not in (NONE, UNTICKED)]
 
 
 def check_not_continuous(task: str, labels: Collection[Any], rows: int) -> None:
@@ -122,10 +138,11 @@ class LabelMap:
     def parse(cls, options: Sequence[str] | None) -> "LabelMap | None":
         """From the command line's OLD=NEW."""
         parts = [option.rpartition("=") for option in options or []]
-        if wrong := ["".join(each) for each in parts if not label_key(each[0])]:
-            raise InputError(f"--map takes OLD=NEW, such as 0=abusive, not {wrong[0]!r}")
-        if joined := [old for old, _, _ in parts if re.search(r"=.*[,;\s]", old)]:
-            raise InputError(f"--map takes one OLD=NEW, and {joined[0]!r} is no label: repeat --map for each")
+        for old, sign, new in parts:
+            if not label_key(old):
+                raise InputError(f"--map takes OLD=NEW, such as 0=abusive, not {old + sign + new!r}")
+            if re.search(r"=.*[,;\s]", old):
+                raise InputError(f"--map takes one OLD=NEW, and {old!r} is no label: repeat --map for each")
         return cls((old, new) for old, _, new in parts) if parts else None
 
     def notes(self) -> Iterator[str]:
@@ -135,10 +152,13 @@ class LabelMap:
 
 def renamed(labels: list[str], maps: Sequence[LabelMap], *, count: bool = True) -> list[str]:
     """One row's labels after each map. With `count`, the maps remember which of their labels were seen."""
-    for each in maps:
-        if label_key(whole := class_of(labels)) in each.new:
+    for label_map in maps:
+        whole = class_of(labels)
+        if label_key(whole) in label_map.new:
             labels = [whole]
-        for label in labels if count else []:
-            each.unused.pop(label_key(label), None)
-        labels = [new for label in labels if (new := each.new.get(label_key(label), label))]
+        if count:
+            for label in labels:
+                label_map.unused.pop(label_key(label), None)
+        new_names = [label_map.new.get(label_key(label), label) for label in labels]
+        labels = list(filter(None, new_names))
     return labels

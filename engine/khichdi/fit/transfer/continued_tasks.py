@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.data.examples import key_of
 from khichdi.data.labels.harmless import says_harmful, says_harmless, says_no
+from khichdi.data.labels.spelling import key_of
 from khichdi.data.tasks import NO_LABEL, Task, TaskHead
 from khichdi.errors import InputError, list_some
 from khichdi.fit.data import TrainingData
