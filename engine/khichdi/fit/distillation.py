@@ -120,7 +120,7 @@ def _network(examples: Examples, logits: list[NDArray], held: NDArray, settings:
     """One compact network, trained on the KL divergence from the teacher, and its scores on the held-out rows."""
     import torch
 
-    from khichdi.fit.backbones import FromScratch, plan_for
+    from khichdi.fit.backbones import ScratchBackbone, plan_for
     from khichdi.model.scorers.networks import NetworkScorer
     from khichdi.neural.concealing import conceal
     from khichdi.neural.network import scores_of
@@ -130,7 +130,7 @@ def _network(examples: Examples, logits: list[NDArray], held: NDArray, settings:
     from khichdi_kernels import kl_divergence
 
     sentences = sentences_of(examples.texts, settings.text_rules)
-    backbone = FromScratch(settings, sentences, verbose=True)
+    backbone = ScratchBackbone(settings, sentences, verbose=True)
     sequences, wanted = backbone.embedder.read(examples.texts), list(map(softmax, logits))
     kept = np.setdiff1d(np.arange(len(sequences)), held)
     with seeded(settings.seed):

@@ -1,3 +1,0 @@
-from khichdi.evaluation.scorecard import Scorecard
-
-Card = Scorecard
