@@ -10,31 +10,18 @@ from typing import TYPE_CHECKING, Any
 from khichdi.runtime.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from khichdi.api.classifier import Classifier
-    from khichdi.api.encoders import register_encoder
-    from khichdi.api.evaluating import compare, evaluate
-    from khichdi.api.loading import load
-    from khichdi.api.tagger import Tagger
-    from khichdi.errors import InputError
-    from khichdi.text.tokens import sound_key, tokenize
-    from khichdi.vectors.glove import GloVe
-    from khichdi.vectors.skipgram import SkipGram
-    from khichdi.vectors.word_vectors import WordVectors
-
-__all__ = [
-    "Classifier",
-    "GloVe",
-    "InputError",
-    "SkipGram",
-    "Tagger",
-    "WordVectors",
-    "compare",
-    "evaluate",
-    "load",
-    "register_encoder",
-    "sound_key",
-    "tokenize",
-]
+    from khichdi.api.classifier import Classifier as Classifier
+    from khichdi.api.encoders import register_encoder as register_encoder
+    from khichdi.api.evaluating import compare as compare
+    from khichdi.api.evaluating import evaluate as evaluate
+    from khichdi.api.loading import load as load
+    from khichdi.api.tagger import Tagger as Tagger
+    from khichdi.errors import InputError as InputError
+    from khichdi.text.tokens import sound_key as sound_key
+    from khichdi.text.tokens import tokenize as tokenize
+    from khichdi.vectors.glove import GloVe as GloVe
+    from khichdi.vectors.skipgram import SkipGram as SkipGram
+    from khichdi.vectors.word_vectors import WordVectors as WordVectors
 
 _HOMES = {
     "Classifier": "api.classifier",
@@ -50,6 +37,7 @@ _HOMES = {
     "sound_key": "text.tokens",
     "tokenize": "text.tokens",
 }
+__all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

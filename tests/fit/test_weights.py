@@ -72,13 +72,12 @@ def test_each_loss_is_linear_in_the_weights(loss, labels):
         ({"sample_weight": [1]}, "each of 2 texts"),
         ({"sample_weight": ["a", "b"]}, "must hold numbers"),
         ({"sample_weight": [0, 0]}, "no row is left"),
-        ({"X": ["c", "d"]}, "give each once"),
-        ({"texts": list("abc"), "labels": [0.25, 1.0, 0.7]}, "continuous"),
+        ({"X": list("abc"), "y": [0.25, 1.0, 0.7]}, "continuous"),
     ],
 )
 def test_refusals(arguments, message):
     with pytest.raises(InputError, match=message):
-        Classifier("fast").fit(**{"texts": ["a", "b"], "labels": [0, 1]} | arguments)
+        Classifier("fast").fit(**{"X": ["a", "b"], "y": [0, 1]} | arguments)
 
 
 def test_whole_floats_are_classes(rows):
