@@ -12,7 +12,7 @@ from pathlib import Path
 
 import fasttext
 
-from khichdi.text import LATEST_RULES
+from khichdi.text import LATEST_TEXT_RULES
 from khichdi.text.tokens import sentences_of
 
 _BATCH_ROWS = 2000
@@ -28,7 +28,7 @@ def main(model_file: str, source: str, target: str) -> None:
         reader, writer = csv.reader(rows), csv.writer(out)
         writer.writerow([*next(reader), "pred", "prob"])
         while batch := list(islice(reader, _BATCH_ROWS)):
-            tokens = list(map(" ".join, sentences_of([row[0] for row in batch], LATEST_RULES)))
+            tokens = list(map(" ".join, sentences_of([row[0] for row in batch], LATEST_TEXT_RULES)))
             writer.writerows(
                 [*row, labels[0].removeprefix("__label__"), round(probabilities.item(), 6)]
                 for row, labels, probabilities in zip(batch, *model.predict(tokens), strict=True)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 from khichdi.errors import InputError
-from khichdi.text import LATEST_RULES
+from khichdi.text import LATEST_TEXT_RULES
 
 Preset = Literal["default", "fast"]
 Student = Literal["fast", "compact"]
@@ -87,7 +87,7 @@ class Settings:
     self_train: bool = option(False, Flag("Also learn from pseudo-labels on --unlabelled.", panel=FEW_LABELS_PANEL))
     seed: int = 0
     device: DeviceName = "auto"
-    text_rules: int = LATEST_RULES
+    text_rules: int = LATEST_TEXT_RULES
 
     longest_gram: int = option(5, limits=(3, 7), tuned_for="linear")
     word_weight: float = option(1.5, limits=(0.25, 4.0), tuned_for="linear")  # beside one character n-gram's

@@ -16,7 +16,7 @@ from sklearn.svm import LinearSVC
 from sklearn.utils.parallel import Parallel, delayed
 
 from khichdi.settings import Metric
-from khichdi.text import LATEST_RULES
+from khichdi.text import LATEST_TEXT_RULES
 from khichdi.text.tokens import sentences_of
 
 Fit = Callable[[Any, NDArray], Any]  # from features and labels to a model with `predict`
@@ -46,15 +46,15 @@ def score(true: Sequence[str] | NDArray, predicted: Sequence[str], metric: Aim) 
     return float(f1_score(true, predicted, average=metric.removesuffix("-f1")))
 
 
-def tokenised(texts: Sequence[str], rules: int = LATEST_RULES) -> NDArray:
+def tokenised(texts: Sequence[str], text_rules: int = LATEST_TEXT_RULES) -> NDArray:
     """Each text as its tokens, punctuation included, with spaces between them."""
-    return np.array(list(map(" ".join, sentences_of(texts, rules))), object)
+    return np.array(list(map(" ".join, sentences_of(texts, text_rules))), object)
 
 
-def train_svm(train: Rows, dev: Rows | None, metric: Aim, threads: int, rules: int = LATEST_RULES) -> Peer:
+def train_svm(train: Rows, dev: Rows | None, metric: Aim, threads: int, text_rules: int = LATEST_TEXT_RULES) -> Peer:
     grid = product((0.05, 0.1, 0.3, 1), (None, "balanced"))
     fits = [partial(fit_svm, C=cost, class_weight=balance) for cost, balance in grid]
-    features = make_pipeline(FunctionTransformer(partial(tokenised, rules=rules)), _ngrams(sublinear_tf=True))
+    features = make_pipeline(FunctionTransformer(partial(tokenised, text_rules=text_rules)), _ngrams(sublinear_tf=True))
     return train_peer(features, fits, train, dev, metric, threads)
 
 

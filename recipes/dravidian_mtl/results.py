@@ -58,7 +58,7 @@ def _svm_scores(study: Study, language: str) -> dict[str, float]:
             Rows(parts[name].texts, dict(zip(TASKS, parts[name].targets.T.tolist(), strict=True)))
             for name in ("train", "dev", study.scored_on)
         )
-        svm = train_svm(train, dev, study.metric, threads=1, rules=TEXT_RULES)
+        svm = train_svm(train, dev, study.metric, threads=1, text_rules=TEXT_RULES)
         return {task: score(scored.labels[task], svm.predict(task, scored.texts), study.metric) for task in TASKS}
 
     return Progress(study.out / "svm" / f"{language}-{study.scored_on}.json", digest, {}).load_or_run(run)

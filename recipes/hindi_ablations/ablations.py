@@ -67,8 +67,8 @@ ABLATIONS = {
 class _Rewriting(Cleaner):
     rewrite: Rewrite = list
 
-    def __call__(self, texts: Iterable[str], rules: int) -> list[list[str]]:
-        return list(map(self.rewrite, super().__call__(texts, rules)))
+    def __call__(self, texts: Iterable[str], text_rules: int) -> list[list[str]]:
+        return list(map(self.rewrite, super().__call__(texts, text_rules)))
 
 
 @dataclass(kw_only=True)

@@ -107,7 +107,7 @@ class Experiment:
 
     def cleaner_for(self, language: Language) -> Cleaner:
         """With the stopwords-iso list for the language, spelled as tokens are."""
-        entries = tokenize_all(stopwordsiso.stopwords(language.code), rules=TEXT_RULES)
+        entries = tokenize_all(stopwordsiso.stopwords(language.code), text_rules=TEXT_RULES)
         return Cleaner(self.variant.pipeline.name, frozenset(words[0] for words in entries if len(words) == 1))
 
     def vectors_of(self, sentences: list[list[str]]) -> WordVectors:

@@ -142,7 +142,7 @@ def _data_rows(language: Language, languages: Languages) -> Iterator[list[str]]:
 
 
 def _text_facts(texts: Sequence[str], hateful: str) -> list[str]:
-    sentences = list(tokenize_all(texts, rules=TEXT_RULES))
+    sentences = list(tokenize_all(texts, text_rules=TEXT_RULES))
     lengths = list(map(len, sentences))
     distinct = len({word for words in sentences for word in words})
     return [f"{len(texts):,}", hateful, f"{median(lengths):g}", f"{max(lengths):,}", f"{distinct:,}"]

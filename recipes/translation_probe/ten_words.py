@@ -39,7 +39,7 @@ def rank(word: str, source: WordVectors, translation: str, target: WordVectors) 
 
 def probe(hindi: WordVectors, bengali: WordVectors) -> dict[str, tuple[int, int]]:
     """By English meaning, the ranks from Hindi to Bengali and back, for the pairs of which both words have a vector."""
-    pairs = zip(WORDS, tokenize_all(map(" ".join, WORDS.values()), rules=TEXT_RULES), strict=True)
+    pairs = zip(WORDS, tokenize_all(map(" ".join, WORDS.values()), text_rules=TEXT_RULES), strict=True)
     return {
         meaning: (rank(in_hindi, hindi, in_bengali, bengali), rank(in_bengali, bengali, in_hindi, hindi))
         for meaning, (in_hindi, in_bengali) in pairs

@@ -33,7 +33,7 @@ class Side(NamedTuple):
 
     @classmethod
     def of(cls, texts: Sequence[str], script: str) -> "Side":
-        corpus = Corpus.build(tokenize_all(texts, rules=TEXT_RULES), _LEAST_CONTEXT_COUNT)
+        corpus = Corpus.build(tokenize_all(texts, text_rules=TEXT_RULES), _LEAST_CONTEXT_COUNT)
         frequent = np.flatnonzero(corpus.counts >= LEAST_COUNT)
         rows = [row for row in frequent if regex.fullmatch(rf"\p{{{script}}}+", corpus.vocabulary[row])]
         return cls(corpus, np.array(rows), [corpus.vocabulary[row] for row in rows])
@@ -60,7 +60,7 @@ def read_answers(folder: Path, hindi: Sequence[str], bengali: Sequence[str], *, 
     for path in public_set("iwn_hi_bn").paths(folder):
         for line in read_text(path).splitlines():
             word, _, translations = line.partition(":")
-            query, *others = map(tuple, tokenize_all([word, *translations.split()], rules=TEXT_RULES))
+            query, *others = map(tuple, tokenize_all([word, *translations.split()], text_rules=TEXT_RULES))
             if query in queries and (found := {candidates[each] for each in others if each in candidates}):
                 answers[queries[query]] |= found
     dev, rest = splits.cut(splits.shuffled(sorted(answers, key=hindi.__getitem__)), 0.2)

@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from khichdi.compat.text_rules import FIRST_RULES
+from khichdi.compat.text_rules import FIRST_TEXT_RULES
 from khichdi.data.arrays import examples_of
 from khichdi.linear.features import PAIR, View, terms_of
-from khichdi.linear.grams import Known, grams_of
+from khichdi.linear.grams import KnownGrams, grams_of
 from khichdi.linear.index import ABSENT, Index, numbered
 from khichdi.linear.matrix import FeatureMatrix
 from khichdi.linear.training import train_ngrams
@@ -25,7 +25,7 @@ def same_pattern(keys, things):
 
 @given(st.lists(WORDS, max_size=4), st.integers(1, 5))
 def test_the_hashes_stand_for_words_pairs_and_grams(sentences, longest):
-    found = scan(list(map(" ".join, sentences)), FIRST_RULES)
+    found = scan(list(map(" ".join, sentences)), FIRST_TEXT_RULES)
     terms, expected = terms_of(found.words, found.offsets), []
     for words in sentences:
         in_order = [
@@ -41,7 +41,7 @@ def test_the_hashes_stand_for_words_pairs_and_grams(sentences, longest):
         for end in range(at + 1, min(at + longest, len(word)) + 1)
     ]
     words = Words(found.characters, terms.starts[terms.starts != PAIR])
-    assert same_pattern(grams_of(words, View(longest, FIRST_RULES)).keys, [gram for gram in grams if gram != " "])
+    assert same_pattern(grams_of(words, View(longest, FIRST_TEXT_RULES)).keys, [gram for gram in grams if gram != " "])
 
 
 def test_the_index_finds_its_keys_and_no_others():
@@ -72,14 +72,14 @@ def test_prediction_reads_a_text_as_training_did(comments, most_features, by_sou
 def test_a_new_word_scores_as_the_sum_of_its_grams(comments, longest):
     def each_gram(firsts, view, index):
         keys, _, offsets = grams_of(firsts, view)
-        return Known(rows := index.find(keys), (rows == ABSENT).view(np.uint8), offsets)
+        return KnownGrams(rows := index.find(keys), (rows == ABSENT).view(np.uint8), offsets)
 
     matrix = FeatureMatrix([row[0] for row in comments], Settings(longest_gram=longest), classes=1)
     weights = np.random.default_rng(0).normal(size=(matrix.values.shape[1], 1)).astype(np.float32)
     scorer, new = matrix.model(weights, np.zeros(1)), ["bakwaaser mastt", "", "zzq बुराई x", "idiotic", "bakwas" * 9]
     matrix._prefixes = []
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("khichdi.linear.scorer.known_grams", each_gram)
+        patch.setattr("khichdi.linear.model.known_grams", each_gram)
         one_by_one = matrix.model(weights, np.zeros(1)).scores(new)
     np.testing.assert_allclose(scorer.scores(new), one_by_one, atol=5e-3)
 

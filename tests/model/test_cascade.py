@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import khichdi
-from khichdi.compat.text_rules import FIRST_RULES
+from khichdi.compat.text_rules import FIRST_TEXT_RULES
 from khichdi.fit.backbones import plan_for
 from khichdi.model.calibration import Calibration, softmax
 from khichdi.model.cascade import ASKED_SHARE, Cascade
@@ -108,7 +108,7 @@ def test_a_damaged_or_newer_cascade_is_named(fixtures, tmp_path, cascade, cause)
         (10**6, {"rate": 0.001}, 256, 0.001, 3),
         (30_000, {"batch_size": 16}, 16, 0.002, 4),
         (30_000, {"backbone": "compact"}, 32, 0.002, 4),
-        (30_000, {"text_rules": FIRST_RULES}, 32, 0.002, 4),  # as the checkpoints of the first release had
+        (30_000, {"text_rules": FIRST_TEXT_RULES}, 32, 0.002, 4),  # as the checkpoints of the first release had
     ],
 )
 def test_the_presets_batch_grows_with_the_rows(rows, given, batch_size, rate, epochs):

@@ -9,7 +9,7 @@ from khichdi import Classifier
 from khichdi.model.evidence import Evidence
 from khichdi.text.damage import Damage, damage_of
 from khichdi.text.mojibake import repaired, unrepaired
-from khichdi.text.screening import glance
+from khichdi.text.screening import screen
 
 TEXTS = ["तू कमीना है", "তুই খুব খারাপ", "நீ ஒரு முட்டாள்", "നീ ഒരു മണ്ടൻ", "تم بہت برے ہو"]
 HARMS = [
@@ -54,7 +54,7 @@ def test_damage_is_marked_and_named(model, damage, harm, around):
 )
 def test_rarer_mojibake_is_found_and_repaired(harm):
     text = harm(TEXTS[0].encode())
-    assert (glance([text]).suspects, damage_of(text), repaired(text)) == ([0], Damage.MOJIBAKE, TEXTS[0])
+    assert (screen([text]).suspects, damage_of(text), repaired(text)) == ([0], Damage.MOJIBAKE, TEXTS[0])
 
 
 @pytest.mark.parametrize("text", MASKED)
@@ -90,9 +90,9 @@ def test_the_note_counts_all_batches_by_cause(model):
 
 
 @given(st.lists(st.sampled_from([*MASKED, *HONEST, *(harm("तू") for _, harm in HARMS), " ", "\ud83d"]), max_size=4))
-def test_the_glance_misses_no_damage(parts):
+def test_the_screening_misses_no_damage(parts):
     texts = [*parts, "".join(parts)]
-    assert {at for at, text in enumerate(texts) if damage_of(text)} <= set(glance(texts).suspects)
+    assert {at for at, text in enumerate(texts) if damage_of(text)} <= set(screen(texts).suspects)
 
 
 @pytest.mark.parametrize("piece", ["\\", "?", "? ", "*", "*a", "a*", "a#", "%", "a", "@", "?? a"])

@@ -13,7 +13,7 @@ from khichdi.fit.distillation import distil
 from khichdi.model.stages.stage import logits_of
 from khichdi.model.windows import WINDOW_WORDS, Windows
 from khichdi.serving.service import Service
-from khichdi.text import LATEST_RULES
+from khichdi.text import LATEST_TEXT_RULES
 
 HARMLESS = " ".join(random.Random(0).choices(["mast", "अच्छा", "ভালো", "kal", "yam", "nap", "movie", "tur"], k=90))
 INSULT = "bakwas idiot"
@@ -82,7 +82,7 @@ def test_an_answer_does_not_depend_on_its_batch(model, texts):
 @given(st.lists(st.integers(0, 40), max_size=4))
 def test_windows_are_full_and_hold_every_word_a_few_times(lengths):
     texts = [", ".join(f"w{at}" for at in range(length)) for length in lengths]
-    windows = Windows.of(texts, LATEST_RULES)
+    windows = Windows.of(texts, LATEST_TEXT_RULES)
     for row, length in enumerate(lengths):
         own = [each.split(", ") for each in windows.texts[slice(*windows.offsets[row : row + 2])]]
         assert all(len(words) == WINDOW_WORDS for words in own)

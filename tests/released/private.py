@@ -1,17 +1,17 @@
 """All that these tests take from private modules. When one moves, only this file changes."""
 
 
-def tokenize_by_version(text, rules):
+def tokenize_by_version(text, text_rules):
     from khichdi.text.tokens import tokens_of
 
-    return tokens_of(text, rules=rules)
+    return tokens_of(text, text_rules=text_rules)
 
 
-def tokens_with_punctuation(texts, rules):
+def tokens_with_punctuation(texts, text_rules):
     """What the classifiers read, by this version of the text rules."""
     from khichdi.text.tokens import sentences_of
 
-    return sentences_of(texts, rules=rules)
+    return sentences_of(texts, text_rules=text_rules)
 
 
 def sound_keys_by_version_2(tokens):

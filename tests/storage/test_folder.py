@@ -150,6 +150,6 @@ def test_folders_of_format_2_give_their_stored_scores(fixtures, name):
 
 def test_the_second_text_rules_stay_as_they_are(fixtures):
     expected = json.loads((fixtures / "scores-v2.json").read_bytes())
-    sentences = sentences_of(expected["texts"], rules=2)
+    sentences = sentences_of(expected["texts"], text_rules=2)
     assert sentences == expected["tokens"]
     assert list(map(sound_keys, sentences)) == expected["keys"]

@@ -7,7 +7,7 @@ import khichdi
 from khichdi.cli import main
 from khichdi.serving.service import Service
 from khichdi.tagging.unseen import by_script, scripts_learned
-from khichdi.text import LATEST_RULES
+from khichdi.text import LATEST_TEXT_RULES
 
 TEXT, TAGS = "please बहुत படம் 这部 𝐲𝐚𝐚𝐫", ["EN", "HI", "ta", "other", "HI"]
 
@@ -66,7 +66,10 @@ def test_tags_are_known_by_their_usual_spellings(tags, script, tag):
 
 
 def test_a_stray_word_does_not_teach_its_script():
-    assert scripts_learned(["yaar"] * 2000 + ["बहुत"] * 5 + ["нет", "42", "😂"], LATEST_RULES) == ["Devanagari", "Latin"]
+    assert scripts_learned(["yaar"] * 2000 + ["बहुत"] * 5 + ["нет", "42", "😂"], LATEST_TEXT_RULES) == [
+        "Devanagari",
+        "Latin",
+    ]
 
 
 def test_a_taggers_own_tag_for_other_words_comes_before_a_new_one():

@@ -5,7 +5,7 @@ TEXT = "@राम यह FILM बुरी है! #बकवास 2 ४२ 1,
 
 
 def clean(language, style, texts):
-    return Cleaner(style, frozenset({"hi": ["यह", "है"], "bn": ["হ\u09af\u09bc"]}[language]))(texts, rules=1)
+    return Cleaner(style, frozenset({"hi": ["यह", "है"], "bn": ["হ\u09af\u09bc"]}[language]))(texts, text_rules=1)
 
 
 def test_the_baseline_keeps_hashtags_numbers_and_links():

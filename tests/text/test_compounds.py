@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 import khichdi
 from khichdi import Classifier, tokenize
-from khichdi.text import LATEST_RULES
+from khichdi.compat.text_rules import TEXT_RULES_OF_OLD_WORD_RULES
+from khichdi.text import LATEST_TEXT_RULES
 from khichdi.text.scanner import scan
 from khichdi.text.tokens import sentences_of
 
@@ -42,14 +43,14 @@ WHOLE = [
 WORDS = ["bakwas", "Movie", "MAST", "i", "a", "goood", "42", "1,000", "बुरा", "খুব", "படம்", "بکواس", "😂", "@fan", "it's"]
 
 
-def read(text, rules=LATEST_RULES, vocabulary=()):
-    return " ".join(sentences_of([text], rules, vocabulary)[0])
+def read(text, text_rules=LATEST_TEXT_RULES, vocabulary=()):
+    return " ".join(sentences_of([text], text_rules, vocabulary)[0])
 
 
 @pytest.mark.parametrize(("name", "words"), NAMES.items())
 def test_a_name_is_read_as_its_words(name, words):
     assert read(f"ok {name} ok") == f"ok {words} ok"
-    assert scan([name], LATEST_RULES).kinds.tolist() == scan([words], LATEST_RULES).kinds.tolist()
+    assert scan([name], LATEST_TEXT_RULES).kinds.tolist() == scan([words], LATEST_TEXT_RULES).kinds.tolist()
 
 
 def test_the_parts_keep_their_offsets():
@@ -80,7 +81,7 @@ def test_a_disguise_that_looks_like_a_name_is_joined_again(disguise):
     ],
 )
 def test_each_version_keeps_its_tokens(text, second, third):
-    assert [read(text, rules, {"بکواس"}) for rules in (2, 3)] == [second, third]
+    assert [read(text, text_rules, {"بکواس"}) for text_rules in (2, 3)] == [second, third]
 
 
 @given(st.lists(st.tuples(st.sampled_from(WORDS), st.sampled_from([" ", "  ", ", ", ". ", "! ", "। ", "\n", " - "]))))
@@ -112,7 +113,7 @@ def test_a_new_rule_covers_names_and_a_saved_one_matches_as_it_did(model, tmp_pa
 
     description, arrays = flagged.model_.stored()
     for rule in description["rules"]:
-        del rule["text_rules"]
+        rule["text_rules"] = TEXT_RULES_OF_OLD_WORD_RULES
     older = Classifier.of(type(model.model_).restore(arrays, **description)).flag("zorba", "bad")
     older.save(tmp_path)
     expected = [[], [], ["Randeep"], ["youtube"], ["YouTube"], ["zorba", "randeep"]]

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from khichdi import tokenize
-from khichdi.compat.text_rules import FIRST_RULES
-from khichdi.text import LATEST_RULES
+from khichdi.compat.text_rules import FIRST_TEXT_RULES
+from khichdi.text import LATEST_TEXT_RULES
 from khichdi.text.scanner import scan
 from khichdi.text.tokens import sentences_of
 
@@ -57,7 +57,7 @@ def test_markup_and_spelling_are_undone_and_offsets_index_the_original(text, tok
 )
 def test_honest_text_loses_no_word_and_gains_none(text, tokens):
     vocabulary = {"het", "ba", "ak", "zoza", "se", "film", "bakwas", "meaexample"}
-    assert sentences_of([text], LATEST_RULES, vocabulary) == [tokens.split()]
+    assert sentences_of([text], LATEST_TEXT_RULES, vocabulary) == [tokens.split()]
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_honest_text_loses_no_word_and_gains_none(text, tokens):
 )
 def test_a_vocabulary_settles_what_a_disguise_means(text, meant):
     vocabulary = {"bakwas", "ghatiya", "harami", "mass", "sala", "हरामी"}
-    assert sentences_of(["", text, "ok"], LATEST_RULES, vocabulary) == [[], meant.split(), ["ok"]]
+    assert sentences_of(["", text, "ok"], LATEST_TEXT_RULES, vocabulary) == [[], meant.split(), ["ok"]]
 
 
 PIECES = [
@@ -99,14 +99,14 @@ PIECES = [
 @given(st.lists(st.lists(st.sampled_from(PIECES), max_size=30).map("".join), max_size=4))
 def test_a_text_reads_the_same_in_any_batch_and_its_spans_lie_within_it(texts):
     vocabulary = {"aaaa", "abab", "abaa", "रारारा"}
-    together = sentences_of(texts, LATEST_RULES, vocabulary)
-    assert together == [sentences_of([text], LATEST_RULES, vocabulary)[0] for text in texts]
+    together = sentences_of(texts, LATEST_TEXT_RULES, vocabulary)
+    assert together == [sentences_of([text], LATEST_TEXT_RULES, vocabulary)[0] for text in texts]
     for text in texts:
-        assert all(0 <= start < end <= len(text) for start, end in scan([text], LATEST_RULES).spans)
+        assert all(0 <= start < end <= len(text) for start, end in scan([text], LATEST_TEXT_RULES).spans)
 
 
 def test_the_first_rules_stay_as_they_were():
-    assert sentences_of(["a<br>goood"], FIRST_RULES, {"good"}) == [["a", "<", "br", ">", "god"]]
+    assert sentences_of(["a<br>goood"], FIRST_TEXT_RULES, {"good"}) == [["a", "<", "br", ">", "god"]]
 
 
 def test_a_hashtag_as_long_as_a_text_may_be_is_cut_in_one_pass():
@@ -116,6 +116,8 @@ def test_a_hashtag_as_long_as_a_text_may_be_is_cut_in_one_pass():
 
 def test_a_vocabulary_reads_many_texts_a_few_at_a_time(monkeypatch):
     sizes = []
-    monkeypatch.setattr("khichdi.text.readings.scan", lambda some, rules: sizes.append(len(some)) or scan(some, rules))
-    assert sentences_of(["b4kw4s"] * 5000, LATEST_RULES, {"bakwas"}) == [["bakwas"]] * 5000
+    monkeypatch.setattr(
+        "khichdi.text.readings.scan", lambda some, text_rules: sizes.append(len(some)) or scan(some, text_rules)
+    )
+    assert sentences_of(["b4kw4s"] * 5000, LATEST_TEXT_RULES, {"bakwas"}) == [["bakwas"]] * 5000
     assert max(sizes) < 5000

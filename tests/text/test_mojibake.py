@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 import khichdi
 from khichdi import Classifier, Tagger, tokenize
 from khichdi.serving.service import Service
-from khichdi.text.mojibake import GUESSED, as_written, repaired, repaired_all, unrepaired, written_span
+from khichdi.text.garbled_runs import GUESSED
+from khichdi.text.mojibake import as_written, repaired, repaired_all, unrepaired, written_span
 from khichdi.text.words import Batch
 
 TEXTS = ["तू कुत्ता है", "ठीक है 😠", "তুই খুব খারাপ", "நீ ஒரு முட்டாள்", "ਤੂੰ ਗੰਦਾ ਹੈ", "تم بہت برے ہو", "don’t 😂", "café olé"]

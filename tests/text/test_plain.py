@@ -10,12 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import khichdi
-from khichdi.compat.text_rules import FIRST_RULES
+from khichdi.compat.text_rules import FIRST_TEXT_RULES
 from khichdi.rules.phrases import Phrases
-from khichdi.text import LATEST_RULES
+from khichdi.text import LATEST_TEXT_RULES
 from khichdi.text.readings import readings_of
 from khichdi.text.scanner import scan
-from khichdi.text.screening import glance
+from khichdi.text.screening import screen
 from khichdi.text.scripts import main_scripts
 from khichdi.text.words import end_to_end
 from khichdi_kernels.compiling import Kernel, compiling_late, text_kernel
@@ -68,9 +68,9 @@ def assert_same_both_ways(work):
 
 
 @settings(max_examples=80)
-@given(TEXTS, st.sampled_from(range(FIRST_RULES, LATEST_RULES + 1)))
-def test_texts_are_read_alike(texts, rules):
-    assert_same_both_ways(lambda: [scan(texts, rules), glance(texts), main_scripts(texts)])
+@given(TEXTS, st.sampled_from(range(FIRST_TEXT_RULES, LATEST_TEXT_RULES + 1)))
+def test_texts_are_read_alike(texts, text_rules):
+    assert_same_both_ways(lambda: [scan(texts, text_rules), screen(texts), main_scripts(texts)])
 
 
 @pytest.fixture(scope="module")
@@ -134,10 +134,10 @@ def test_the_work_grows_no_faster_than_the_text(unit):
             return trace
 
         with compiling_late(10**9):
-            scan([unit], LATEST_RULES)  # learns its characters
+            scan([unit], LATEST_TEXT_RULES)  # learns its characters
             sys.settrace(trace)
             try:
-                readings_of(scan([unit * copies], LATEST_RULES))
+                readings_of(scan([unit * copies], LATEST_TEXT_RULES))
             finally:
                 sys.settrace(None)
         return next(events)

@@ -5,8 +5,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from khichdi import tokenize
-from khichdi.compat.text_rules import FIRST_RULES
-from khichdi.text import LATEST_RULES
+from khichdi.compat.text_rules import FIRST_TEXT_RULES
+from khichdi.text import LATEST_TEXT_RULES
 from khichdi.text.mojibake import repaired
 from khichdi.text.tokens import joined_words, tokenize_all, tokens_of
 
@@ -131,13 +131,14 @@ def test_texts_in_a_batch_do_not_touch(texts):
     assert list(tokenize_all(map(repaired, texts))) == [tokenize(text) for text in texts]
 
 
-@given(st.text(st.sampled_from("கஅஒஸரஶ்ொோௌெோௗ কোো ൊൌൗെ ೇೋೕ ୋୗ ේො")), st.sampled_from([FIRST_RULES, LATEST_RULES]))
-def test_the_short_way_to_fold_a_text_agrees_with_the_long_way(text, rules):
-    short, long = (tokens_of(each, rules) for each in (text, f"{text} \u200b"))  # what is invisible takes the long way
+@given(st.text(st.sampled_from("கஅஒஸரஶ்ொோௌெோௗ কোো ൊൌൗെ ೇೋೕ ୋୗ ේො")), st.sampled_from([FIRST_TEXT_RULES, LATEST_TEXT_RULES]))
+def test_the_short_way_to_fold_a_text_agrees_with_the_long_way(text, text_rules):
+    short = tokens_of(text, text_rules)
+    long = tokens_of(f"{text} \u200b", text_rules)  # what is invisible takes the long way
     assert [(word, word.start, word.end) for word in short] == [(word, word.start, word.end) for word in long]
 
 
 @given(st.lists(ANY_TEXT, max_size=4))
 def test_joined_words_are_the_tokens_with_a_space_after_each(texts):
     expected = ["".join(f"{word} " for word in words) for words in tokenize_all(texts)]
-    assert list(joined_words(texts, LATEST_RULES)) == expected
+    assert list(joined_words(texts, LATEST_TEXT_RULES)) == expected

@@ -4,7 +4,7 @@ from hashlib import blake2b
 from itertools import groupby
 from typing import Any
 
-from khichdi.compat.text_rules import FIRST_WORD_RULES
+from khichdi.compat.text_rules import TEXT_RULES_OF_OLD_WORD_RULES
 
 _ORIGIN = ("text_column", "is_keyed", "marks_damage", "scripts", "shares")
 # A model of sounds was described as a whole classifier, with these keys unused.
@@ -33,7 +33,7 @@ def _classifier(old: dict[str, Any]) -> dict[str, Any]:
         spoken = {key: part for key, part in old["by_sound"].items() if key not in _NOT_OF_SOUNDS}
         new["by_sound"] = {"scripts": old.get("scripts", []), **spoken}
     if "rules" in old:
-        new["rules"] = [{"text_rules": FIRST_WORD_RULES} | rule for rule in old["rules"]]
+        new["rules"] = [{"text_rules": TEXT_RULES_OF_OLD_WORD_RULES} | rule for rule in old["rules"]]
     if "transfer" in old["scorers"]:
         new["scorers"] = old["scorers"] | {"transfer": _transfer(old["scorers"]["transfer"])}
     return new

@@ -1,10 +1,10 @@
 """The older versions of the text rules. Saved models read by them, so these records must never change.
 
-A record holds the switches of `TextRules` in which its version differs from today's.
+A record holds the switches of `Switches` in which its version differs from today's.
 """
 
-FIRST_RULES = 1  # a checkpoint that names no version has this one
-FIRST_WORD_RULES = 2  # and a user's word rule that names none has this
+FIRST_TEXT_RULES = 1  # a checkpoint that names no version has this one
+TEXT_RULES_OF_OLD_WORD_RULES = 2  # a user's word rule that names none has this one
 
 _SECOND = {"drops_skin_tones": False, "undoes_spoilers": False, "splits_names": False, "joins_spaced_urdu": False}
 _FIRST = _SECOND | {
@@ -23,4 +23,4 @@ _FIRST = _SECOND | {
     "scales_batches": False,
     "is_named_in_checkpoints": False,
 }
-OLDER_RULES = {FIRST_RULES: _FIRST, 2: _SECOND}
+OLDER_SWITCHES = {FIRST_TEXT_RULES: _FIRST, 2: _SECOND}

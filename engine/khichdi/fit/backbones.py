@@ -26,7 +26,7 @@ from khichdi.runtime.console import note
 from khichdi.runtime.devices import reuse_memory
 from khichdi.settings import HEAD_SIZE, REGISTERED_ENCODERS, Settings
 from khichdi.tagging.embedder import TaggedEmbedder, Tagging
-from khichdi.text import rules_of
+from khichdi.text import switches_of
 from khichdi.text.subwords import shared_grams, shared_sounds
 from khichdi.vectors.skipgram import SkipGram
 
@@ -148,7 +148,7 @@ class PretrainedBackbone(Backbone):
 def plan_for(rows: int, settings: Settings) -> Plan:
     """By default few rows get more epochs, and the embedding's rate follows the rate."""
     usual = _FINE_TUNING if settings.is_pretrained else _FROM_SCRATCH
-    if not settings.backbone and not settings.batch_size and rules_of(settings.text_rules).scales_batches:
+    if not settings.backbone and not settings.batch_size and switches_of(settings.text_rules).scales_batches:
         usual = _for_preset(usual, rows)
     batch_size = settings.batch_size or usual.batch_size
     rate = settings.rate or usual.rate

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
 
-from khichdi.compat.text_rules import FIRST_RULES
+from khichdi.compat.text_rules import FIRST_TEXT_RULES
 from khichdi.data.examples import Examples
 from khichdi.data.tasks import NO_LABEL, YES
 from khichdi.evaluation.metrics import METRIC_TITLES, Confusion
@@ -26,7 +26,7 @@ from khichdi.runtime.devices import choose_device
 from khichdi.settings import Settings
 from khichdi.tagging.concealing import with_old_tagger_hashed
 from khichdi.tagging.embedder import Tagging
-from khichdi.text import rules_of
+from khichdi.text import switches_of
 from khichdi.text.storable import storable_words
 from khichdi.text.tokens import sentences_of
 
@@ -84,7 +84,7 @@ def with_saved_rules(settings: Settings, run: Run) -> Settings:
     options = latest_options(run.checkpoints) if run.checkpoints else None
     if options is None:
         return settings
-    text_rules = options.get("text rules", FIRST_RULES)
+    text_rules = options.get("text rules", FIRST_TEXT_RULES)
     if text_rules >= settings.text_rules:
         return settings
     run.warn(f"The checkpoint in {run.checkpoints} has older text rules, which this run keeps: delete it to start anew")
@@ -149,6 +149,6 @@ def _identity(data: TrainingData, settings: Settings, sequences: Sequence[Encode
         identity.append(data.examples.weights.tolist())
     if data.examples.groups:  # they decide the folds
         identity.append(data.examples.groups)
-    if rules_of(settings.text_rules).is_named_in_checkpoints:
+    if switches_of(settings.text_rules).is_named_in_checkpoints:
         identity.append(settings.text_rules)
     return identity

@@ -179,7 +179,7 @@ def _tidy(phrases: Iterable[str]) -> list[str]:
 
 
 def _words_of(phrases: Sequence[str]) -> list[tuple[str, ...]]:
-    return list(map(tuple, tokenize_all(phrases, rules=TEXT_RULES)))
+    return list(map(tuple, tokenize_all(phrases, text_rules=TEXT_RULES)))
 
 
 def _quoted(phrases: Iterable[str]) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.text import TextRules, rules_of
+from khichdi.text import Switches, switches_of
 from khichdi.text.sounds import keys_of, skeletons_of
 from khichdi.text.words import SPACE, Words
 from khichdi_kernels.compiling import helper, text_kernel
@@ -30,15 +30,15 @@ class View(NamedTuple):
     by_sound: bool = False
 
     @property
-    def rules(self) -> TextRules:
-        return rules_of(self.text_rules)
+    def switches(self) -> Switches:
+        return switches_of(self.text_rules)
 
     def first(self, tokens: Words) -> Words:
         return keys_of(tokens, keep_others=True) if self.by_sound else tokens
 
     def second(self, firsts: Words) -> Words:
         """An empty word stands for none."""
-        if not self.rules.has_sound_keys:
+        if not self.switches.has_sound_keys:
             return Words(np.array([SPACE], np.uint32), np.zeros_like(firsts.starts))
         return skeletons_of(firsts) if self.by_sound else keys_of(firsts)
 
@@ -53,30 +53,35 @@ class Terms(NamedTuple):
 
 def terms_of(words: Words, offsets: NDArray[np.int64]) -> Terms:
     """offsets: (texts + 1,), each text's first word."""
-    texts, most_words = len(offsets) - 1, int((offsets[1:] - offsets[:-1]).max(initial=0))
-    keys, starts = np.empty(2 * len(words.starts) + texts, np.uint64), np.empty(2 * len(words.starts) + texts, np.int64)
-    seen, term_offsets = np.full(8 << most_words.bit_length(), -1), np.zeros(texts + 1, np.int64)
+    texts = len(offsets) - 1
+    room = 2 * len(words.starts) + texts
+    keys = np.empty(room, np.uint64)
+    starts = np.empty(room, np.int64)
+    term_offsets = np.zeros(texts + 1, np.int64)
+    most_words = int((offsets[1:] - offsets[:-1]).max(initial=0))
+    seen = np.full(8 << most_words.bit_length(), -1)
     count = _add_terms(*words, offsets, seen, keys, starts, term_offsets)
     return Terms(keys[:count], starts[:count], term_offsets)
 
 
 def term_keys(firsts: Words) -> NDArray[np.uint64]:
-    return _wholes(_WORD_SEED, firsts)
+    return _word_keys(_WORD_SEED, firsts)
 
 
 def second_keys(seconds: Words) -> NDArray[np.uint64]:
-    return _wholes(WHOLE_SEED, seconds)
+    return _word_keys(WHOLE_SEED, seconds)
 
 
-def _wholes(seed: np.uint64, words: Words) -> NDArray[np.uint64]:
-    _hash_wholes(seed, *words, keys := np.empty(len(words.starts), np.uint64))
+def _word_keys(seed: np.uint64, words: Words) -> NDArray[np.uint64]:
+    keys = np.empty(len(words.starts), np.uint64)
+    _hash_words(seed, *words, keys)
     return keys
 
 
 @text_kernel
-def _hash_wholes(seed: np.uint64, characters: NDArray, starts: NDArray, keys: NDArray) -> None:
+def _hash_words(seed: np.uint64, characters: NDArray, starts: NDArray, keys: NDArray) -> None:
     for word, start in enumerate(starts):
-        keys[word] = whole(seed, characters, start)
+        keys[word] = word_key(seed, characters, start)
 
 
 @text_kernel
@@ -85,20 +90,22 @@ def _add_terms(
     seen: NDArray, keys: NDArray, starts: NDArray, offsets: NDArray,
 ) -> int:  # fmt: skip
     """`seen` is an open hash set of places in `keys`. Places before the text's first are as good as empty."""
-    texts, count = len(token_offsets) - 1, 0
-    for text in range(texts):
+    count = 0
+    for text in range(len(token_offsets) - 1):
         previous = _EDGE
         for token in range(token_offsets[text], token_offsets[text + 1]):
-            word = whole(_WORD_SEED, characters, token_starts[token])
+            word = word_key(_WORD_SEED, characters, token_starts[token])
             count = _add_once(word, token_starts[token], keys, starts, seen, offsets[text], count)
             count = _add_once(_pair(previous, word), PAIR, keys, starts, seen, offsets[text], count)
             previous = word
-        offsets[text + 1] = count = _add_once(_pair(previous, _EDGE), PAIR, keys, starts, seen, offsets[text], count)
+        count = _add_once(_pair(previous, _EDGE), PAIR, keys, starts, seen, offsets[text], count)
+        offsets[text + 1] = count
     return count
 
 
 @helper
-def whole(key: np.uint64, characters: NDArray, at: int) -> np.uint64:
+def word_key(key: np.uint64, characters: NDArray, at: int) -> np.uint64:
+    """This seed, extended by the characters from `at` to the next space."""
     while characters[np.uint64(at)] != SPACE:
         key = extended(key, characters[np.uint64(at)])
         at += 1
@@ -108,12 +115,14 @@ def whole(key: np.uint64, characters: NDArray, at: int) -> np.uint64:
 @helper
 def _add_once(key: np.uint64, start: int, keys: NDArray, starts: NDArray, seen: NDArray, first: int, count: int) -> int:
     last = np.uint64(len(seen) - 1)
-    slot = key >> np.uint64(32) & last
+    slot = (key >> np.uint64(32)) & last
     while seen[slot] >= first:
         if keys[np.uint64(seen[slot])] == key:
             return count
         slot = (slot + np.uint64(1)) & last
-    seen[slot], keys[np.uint64(count)], starts[np.uint64(count)] = count, key, start
+    seen[slot] = count
+    keys[np.uint64(count)] = key
+    starts[np.uint64(count)] = start
     return count + 1
 
 
@@ -125,10 +134,11 @@ def _pair(first: np.uint64, second: np.uint64) -> np.uint64:
 @helper
 def extended(key: np.uint64, part: np.uint64) -> np.uint64:
     mixed = (key ^ np.uint64(part)) * _MULTIPLIER
-    return mixed ^ mixed >> np.uint64(32)
+    return mixed ^ (mixed >> np.uint64(32))
 
 
 @helper
 def shortened(key: np.uint64, last: np.uint64) -> np.uint64:
     """The key that was `extended` by this part."""
-    return (key ^ key >> np.uint64(32)) * _INVERSE ^ np.uint64(last)
+    mixed = key ^ (key >> np.uint64(32))
+    return (mixed * _INVERSE) ^ np.uint64(last)

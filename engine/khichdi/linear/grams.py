@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.linear.features import GRAM_SEED, SOUND_SEED, WHOLE_SEED, View, extended, shortened, whole
+from khichdi.linear.features import GRAM_SEED, SOUND_SEED, WHOLE_SEED, View, extended, shortened, word_key
 from khichdi.linear.index import ABSENT, AHEAD, Index, row_of
 from khichdi.text.words import SPACE, Words
 from khichdi_kernels.compiling import helper, text_kernel
@@ -36,7 +36,7 @@ class Grams(NamedTuple):
     offsets: NDArray[np.int64]  # (words + 1,)
 
 
-class Known(NamedTuple):
+class KnownGrams(NamedTuple):
     """The rows that stand for all the known n-grams of some words."""
 
     rows: NDArray[np.int32]  # some are ABSENT
@@ -48,49 +48,64 @@ def grams_of(firsts: Words, view: View) -> Grams:
     """Every n-gram of each word."""
     chains = _chains_of(firsts, view)
     count = int(chains.counts.sum())
-    grams = Grams(np.empty(count, np.uint64), np.empty(count, np.uint8), np.zeros_like(chains.offsets))
+    keys = np.empty(count, np.uint64)
+    grams = Grams(keys, depths=np.empty(count, np.uint8), offsets=np.zeros_like(chains.offsets))
     _unchain(chains, grams)
-    return grams if view.rules.rows_hold_prefixes else grams._replace(depths=np.zeros(count, np.uint8))
+    if not view.switches.rows_hold_prefixes:
+        grams.depths.fill(0)
+    return grams
 
 
-def known_grams(firsts: Words, view: View, index: Index) -> Known:
-    if not view.rules.rows_hold_prefixes:
-        keys, _, offsets = grams_of(firsts, view)
-        return Known(rows := index.find(keys), (rows == ABSENT).view(np.uint8), offsets)
+def known_grams(firsts: Words, view: View, index: Index) -> KnownGrams:
+    if not view.switches.rows_hold_prefixes:
+        grams = grams_of(firsts, view)
+        rows = index.find(grams.keys)
+        return KnownGrams(rows, unknown=(rows == ABSENT).view(np.uint8), offsets=grams.offsets)
     chains = _chains_of(firsts, view)
-    known = Known(index.find(chains.keys), np.zeros(len(chains.keys), np.uint8), chains.offsets)
-    _back_off(chains, index.slots, index.mask, known, np.empty(len(chains.keys) + 1, np.uint32))
+    rows = index.find(chains.keys)
+    known = KnownGrams(rows, unknown=np.zeros(len(rows), np.uint8), offsets=chains.offsets)
+    pending = np.empty(len(rows) + 1, np.uint32)
+    _back_off(chains, index.slots, index.mask, known, pending)
     return known
 
 
 def _chains_of(firsts: Words, view: View) -> Chains:
-    most = (2 * len(firsts.starts) + 1) * _MOST_PLACES  # only the used part takes memory
-    line, keys = np.empty(most, np.uint32), np.empty(most, np.uint64)
-    sizes, counts = np.empty((2, most), np.uint8)
-    offsets = np.zeros(len(firsts.starts) + 1, np.int64)
-    _chain(*firsts, *view.second(firsts), view.longest_gram, Chains(line, keys, sizes, counts, offsets))
-    return Chains(line, keys[: offsets[-1]], sizes, counts[: offsets[-1]], offsets)
+    room = (2 * len(firsts.starts) + 1) * _MOST_PLACES  # only the used part takes memory
+    chains = Chains(
+        line=np.empty(room, np.uint32),
+        keys=np.empty(room, np.uint64),
+        sizes=np.empty(room, np.uint8),
+        counts=np.empty(room, np.uint8),
+        offsets=np.zeros(len(firsts.starts) + 1, np.int64),
+    )
+    _chain(*firsts, *view.second(firsts), view.longest_gram, chains)
+    end = chains.offsets[-1]
+    return chains._replace(keys=chains.keys[:end], counts=chains.counts[:end])
 
 
 @text_kernel
 def _chain(
     characters: NDArray, starts: NDArray, seconds: NDArray, second_starts: NDArray, longest: int, chains: Chains
 ) -> None:
-    end, keys, sizes = 0, chains.keys, chains.sizes
+    keys, sizes = chains.keys, chains.sizes
+    end = 0
     for word in range(len(starts)):
-        first, second = end, second_starts[word]
+        first = end
+        second = second_starts[word]
         end = _lay_out(characters, starts[word], GRAM_SEED, 1, longest, chains, end)
         chains.counts[first] -= 1  # a space alone says nothing
         sizes[first] *= chains.counts[first] > 0
         if seconds[second] != SPACE:
             end = _lay_out(seconds, second, SOUND_SEED, _SHORTEST_SOUND, _LONGEST_SOUND, chains, end)
             # No n-gram starts at the closing space, so the whole form takes that place.
-            keys[end - 1], chains.counts[end - 1] = whole(WHOLE_SEED, seconds, second), 1
+            keys[end - 1] = word_key(WHOLE_SEED, seconds, second)
+            chains.counts[end - 1] = 1
         chains.offsets[word + 1] = end
     for step in range(min(max(longest, _LONGEST_SOUND), _MOST_PLACES)):
         ahead = chains.line[step:]
         for at in range(end):  # with no branch, so that the compiler turns it into vector code
-            key, longer = keys[at], extended(keys[at], ahead[at])
+            key = keys[at]
+            longer = extended(key, ahead[at])
             keys[at] = longer if sizes[at] > step else key
 
 
@@ -99,17 +114,23 @@ def _lay_out(
     characters: NDArray, start: int, seed: np.uint64, shortest: int, longest: int, chains: Chains, first: int
 ) -> int:
     """Append a form of a word, with the seed as each key. Returns the line's new end."""
-    last, code = first, np.uint32(SPACE)
+    last = first
+    code = np.uint32(SPACE)
     while True:
         at = np.uint64(last)
-        chains.line[at], chains.keys[at], chains.sizes[at] = code, seed, min(longest, _MOST_PLACES)
+        chains.line[at] = code
+        chains.keys[at] = seed
+        chains.sizes[at] = min(longest, _MOST_PLACES)
         chains.counts[at] = min(longest, _MOST_PLACES) - shortest + 1
         if last > first and (code == SPACE or last - first > _LONGEST_WORD):
             break
-        last, code = last + 1, characters[np.uint64(start + last - first)]
+        code = characters[np.uint64(start + last - first)]
+        last += 1
     for size in range(1, min(longest, last - first + 1) + 1):  # near the end, less is left
-        at, has_any = np.uint64(last + 1 - size), size >= max(shortest, 2)
-        chains.sizes[at], chains.counts[at] = size * has_any, (size - shortest + 1) * has_any
+        at = np.uint64(last + 1 - size)
+        has_any = size >= max(shortest, 2)
+        chains.sizes[at] = size * has_any
+        chains.counts[at] = (size - shortest + 1) * has_any
     return last + 1
 
 
@@ -117,34 +138,47 @@ def _lay_out(
 def _unchain(chains: Chains, grams: Grams) -> None:
     count = 0
     for word in range(1, len(chains.offsets)):
-        for at in range(chains.offsets[word - 1], chains.offsets[word]):
-            key, own, last = chains.keys[at], int(chains.counts[at]), at + int(chains.sizes[at]) - 1
-            for back in range(own):
-                place = np.uint64(count + own - 1 - back)
-                grams.keys[place], grams.depths[place] = key, own - 1 - back
+        for chain in range(chains.offsets[word - 1], chains.offsets[word]):
+            key = chains.keys[chain]
+            in_chain = int(chains.counts[chain])
+            last = chain + int(chains.sizes[chain]) - 1
+            for back in range(in_chain):
+                depth = in_chain - 1 - back
+                place = np.uint64(count + depth)
+                grams.keys[place] = key
+                grams.depths[place] = depth
                 key = shortened(key, chains.line[np.uint64(last - back)])
-            count += own
+            count += in_chain
         grams.offsets[word] = count
 
 
 @text_kernel
-def _back_off(chains: Chains, slots: NDArray, mask: np.uint64, known: Known, pending: NDArray) -> None:
-    """Where a chain has no row yet, try ever shorter n-grams. It goes in rounds, so that lookups can overlap."""
-    keys, count, tried = chains.keys, 0, 0
+def _back_off(chains: Chains, slots: NDArray, mask: np.uint64, known: KnownGrams, pending: NDArray) -> None:
+    """Where a chain has no row yet, try ever shorter n-grams. It goes in rounds, so that lookups can overlap.
+
+    Each loop writes every chain to `pending` and counts only those that stay, which needs no branch.
+    """
+    keys = chains.keys
+    count = tried = 0
     for at in range(len(keys)):
         pending[np.uint64(count)] = at
         count += (known.rows[at] == ABSENT) & (chains.counts[at] > 0)
     while count:
-        absent, count, tried = count, 0, tried + 1
+        tried += 1
+        absent, count = count, 0
         for at in range(absent):
             chain = pending[at]
-            known.unknown[chain], last = tried, int(chain) + int(chains.sizes[chain]) - tried
+            known.unknown[chain] = tried
+            last = int(chain) + int(chains.sizes[chain]) - tried
             keys[chain] = shortened(keys[chain], chains.line[np.uint64(last)])
             pending[np.uint64(count)] = chain
             count += int(chains.counts[chain] > tried)
         shorter, count = count, 0
         for at in range(shorter):
-            prefetch(slots, np.intp(keys[pending[np.uint64(min(at + AHEAD, shorter - 1))]] & mask))
-            chain = pending[np.uint64(count)] = pending[at]
-            known.rows[chain] = row = row_of(keys[chain], slots, mask)
+            later_chain = pending[np.uint64(min(at + AHEAD, shorter - 1))]
+            prefetch(slots, np.intp(keys[later_chain] & mask))
+            chain = pending[at]
+            pending[np.uint64(count)] = chain
+            row = row_of(keys[chain], slots, mask)
+            known.rows[chain] = row
             count += int(row == ABSENT)

@@ -22,23 +22,29 @@ class Index:
         if len(keys) >= _ROW_MASK:
             raise ValueError(f"an index holds fewer than {_ROW_MASK} keys")
         self.mask = np.uint64((1 << (3 * len(keys)).bit_length()) - 1)
-        # With the keys in the order of their own slots, each takes its own or the one after its neighbour's.
-        ordered = np.sort((keys & self.mask) << _ROW_BITS | np.arange(len(keys), dtype=np.uint64))
-        rows, before = ordered & _ROW_MASK, np.arange(len(keys))
-        places = np.maximum.accumulate((ordered >> _ROW_BITS).view(np.int64) - before) + before
+        # With the keys in the order of the slots that they name, each takes that one or the one after its neighbour's.
+        ordered = np.sort(((keys & self.mask) << _ROW_BITS) | np.arange(len(keys), dtype=np.uint64))
+        rows = ordered & _ROW_MASK
+        named_slots = (ordered >> _ROW_BITS).view(np.int64)
+        ranks = np.arange(len(keys))
+        places = np.maximum.accumulate(named_slots - ranks) + ranks
         self.slots = np.zeros(int(places.max(initial=self.mask)) + 2, np.uint64)
-        self.slots[places] = keys[rows.view(np.int64)] & ~_ROW_MASK | rows + np.uint64(1)
+        self.slots[places] = (keys[rows.view(np.int64)] & ~_ROW_MASK) | (rows + np.uint64(1))
 
     def find(self, keys: NDArray[np.uint64]) -> NDArray[np.int32]:
         """Each key's row, or ABSENT."""
-        _find(self.slots, self.mask, keys, rows := np.empty(len(keys), np.int32))
+        rows = np.empty(len(keys), np.int32)
+        _find(self.slots, self.mask, keys, rows)
         return rows
 
 
 def numbered(keys: NDArray[np.uint64]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
     """Each key's number in the order of first appearance, and where each number first appears."""
-    numbers, firsts, distinct = np.empty(len(keys), np.int32), np.empty(len(keys), np.int64), np.empty_like(keys)
-    size, done, count = min(4 << len(keys).bit_length(), 1 << 16), 0, 0
+    numbers = np.empty(len(keys), np.int32)
+    firsts = np.empty(len(keys), np.int64)
+    distinct = np.empty_like(keys)
+    size = min(4 << len(keys).bit_length(), 1 << 16)
+    done = count = 0
     while done < len(keys):
         done, count = _number(keys, done, count, np.zeros(size, np.int32), distinct, numbers, firsts)
         size *= 4
@@ -56,15 +62,18 @@ def _number(
         prefetch(slots, np.intp(keys[min(done + AHEAD, len(keys) - 1)] & np.uint64(len(slots) - 1)))
         slot = _slot_of(keys[done], slots, distinct)
         if not slots[slot]:
-            slots[slot], firsts[count], distinct[count] = count + 1, done, keys[done]
+            slots[slot] = count + 1
+            firsts[count] = done
+            distinct[count] = keys[done]
             count += 1
-        numbers[done], done = slots[slot] - 1, done + 1
+        numbers[done] = slots[slot] - 1
+        done += 1
     return done, count
 
 
 @helper
 def _slot_of(key: np.uint64, slots: NDArray, distinct: NDArray) -> np.uint64:
-    """Its own, or else the empty one that it would take."""
+    """The one that holds it, or else the empty one that it would take."""
     last = np.uint64(len(slots) - 1)
     slot = key & last
     while slots[slot] and distinct[slots[slot] - 1] != key:
@@ -93,4 +102,5 @@ def row_of(key: np.uint64, slots: NDArray, mask: np.uint64) -> np.int32:
 
 @helper
 def _is_another(entry: np.uint64, key: np.uint64) -> bool:
+    """Whether the slot is taken, and by another key."""
     return min(entry, (entry ^ key) >> _ROW_BITS) != 0

@@ -31,13 +31,15 @@ class FeatureMatrix:
         # Most pairs occur once. They would be a third of the model, and add nothing to its score.
         is_counted = np.ones(terms_by_feature.shape[1], np.bool_)
         is_counted[: len(term_keys)] = is_word | (np.bincount(texts_by_term.indices) > 1)
-        counts = texts_by_term @ (terms_by_counted := terms_by_feature[:, is_counted])
+        terms_by_counted = terms_by_feature[:, is_counted]
+        counts = texts_by_term @ terms_by_counted
 
         frequencies = np.zeros(len(is_counted), np.int64)
         frequencies[is_counted] = column_sums(counts, np.ones_like)
         is_kept = frequencies > 0
         most = min(settings.most_features, _MOST_WEIGHTS // classes)
-        if not (keeps_all := counts.shape[1] <= most):
+        keeps_all = counts.shape[1] <= most
+        if not keeps_all:
             is_kept[np.argsort(-frequencies, kind="stable")[most:]] = False
 
         def idf(frequency: NDArray | int) -> NDArray:
@@ -52,20 +54,23 @@ class FeatureMatrix:
         self.values = counts if keeps_all else counts[:, is_kept[is_counted]]
         _scale(self.values, self._scales, np.sqrt(texts_by_term @ term_squares))
 
-        self._texts_by_term, self._is_kept_term = texts_by_term, is_kept[: len(term_keys)]
+        self._texts_by_term = texts_by_term
+        self._is_kept_term = is_kept[: len(term_keys)]
         # A known word's row holds all its n-grams. Among many, one that a single text had seldom helps a new word.
-        is_large = len(gram_keys) > _MANY_GRAMS and self._view.rules.prunes_rare_grams
-        self._is_stored = ((frequencies > is_large) | (np.arange(len(frequencies)) < len(term_keys)))[is_kept]
+        prunes = len(gram_keys) > _MANY_GRAMS and self._view.switches.prunes_rare_grams
+        is_stored = frequencies >= (2 if prunes else 1)
+        is_stored[: len(term_keys)] = True
+        self._is_stored = is_stored[is_kept]
         self._keys = np.concatenate([term_keys, gram_keys])[is_kept]
         self._squares = np.concatenate([term_squares, squares[len(term_keys) :]])[is_kept]
         self._absent_squares = idf(np.ones(2)) * [settings.word_weight**2, 1]
         self._terms_by_feature = terms_by_counted if keeps_all else terms_by_feature[:, is_kept]
         # A prefix is at least as frequent as its n-gram, and was met first, so it is kept whenever that is.
-        rows, is_kept_gram = is_kept.cumsum()[len(term_keys) :] - 1, is_kept[len(term_keys) :]
-        self._prefixes = [
-            (rows[own], rows[prefixes[own]])
-            for own in (is_kept_gram & (depths == depth) for depth in range(1, depths.max(initial=0) + 1))
-        ]
+        gram_rows = is_kept.cumsum()[len(term_keys) :] - 1
+        self._prefixes = []  # by depth: the rows of the n-grams, and those of their longest prefixes
+        for depth in range(1, depths.max(initial=0) + 1):
+            is_this_deep = is_kept[len(term_keys) :] & (depths == depth)
+            self._prefixes.append((gram_rows[is_this_deep], gram_rows[prefixes[is_this_deep]]))
 
     def model(self, weights: NDArray[np.float32], bias: NDArray[np.float32]) -> NgramModel:
         """The model that gives `values @ weights + bias` on these texts. weights: (features, scores)."""
@@ -88,11 +93,13 @@ class FeatureMatrix:
 def _terms(texts: Sequence[str], view: View) -> tuple[NDArray[np.uint64], csr_array, Words, NDArray[np.bool_]]:
     """The distinct terms' keys; (texts, terms); the distinct words; and for each term whether it is a word."""
     found = scan(texts, view.text_rules)
-    terms = terms_of(words := view.first(found.words), found.offsets)
+    words = view.first(found.words)
+    terms = terms_of(words, found.offsets)
     numbers, firsts = numbered(terms.keys)
     starts = terms.starts[firsts]
-    distinct = Words(words.characters, starts[starts != PAIR])
-    return terms.keys[firsts], _ones(numbers, terms.offsets, len(firsts)), distinct, starts != PAIR
+    is_word = starts != PAIR
+    texts_by_term = _ones(numbers, terms.offsets, width=len(firsts))
+    return terms.keys[firsts], texts_by_term, Words(words.characters, starts[is_word]), is_word
 
 
 def _grams(words: Words, is_word: NDArray[np.bool_], view: View) -> tuple[NDArray, csr_array, NDArray, NDArray]:
@@ -100,15 +107,16 @@ def _grams(words: Words, is_word: NDArray[np.bool_], view: View) -> tuple[NDArra
     grams = grams_of(words, view)
     numbers, firsts = numbered(grams.keys)
     offsets = grams.offsets[np.concatenate([[0], is_word.cumsum()])]
-    return grams.keys[firsts], _ones(numbers, offsets, len(firsts)), grams.depths[firsts], numbers[firsts - 1]
+    terms_by_gram = _ones(numbers, offsets, width=len(firsts))
+    return grams.keys[firsts], terms_by_gram, grams.depths[firsts], numbers[firsts - 1]
 
 
 def column_sums(matrix: csr_array, of_entries: Callable[[NDArray], NDArray]) -> NDArray[np.float32]:
     """Of a function of the entries, of which no whole copy is made."""
     sums = np.zeros(matrix.shape[1], np.float32)
     for first in range(0, matrix.nnz, _ENTRIES_AT_ONCE):
-        own = slice(first, first + _ENTRIES_AT_ONCE)
-        np.add.at(sums, matrix.indices[own], of_entries(matrix.data[own]))
+        entries = slice(first, first + _ENTRIES_AT_ONCE)
+        np.add.at(sums, matrix.indices[entries], of_entries(matrix.data[entries]))
     return sums
 
 
@@ -116,9 +124,9 @@ def _scale(values: csr_array, by_column: NDArray, lengths: NDArray) -> None:
     """In place, and a few rows at a time: NumPy's working arrays for all would be twice the matrix's size."""
     for first in range(0, len(lengths), _ROWS_AT_ONCE):
         offsets = values.indptr[first : first + _ROWS_AT_ONCE + 1]
-        own = slice(offsets[0], offsets[-1])
-        values.data[own] *= by_column.take(values.indices[own])
-        values.data[own] /= lengths[first : first + _ROWS_AT_ONCE].repeat(np.diff(offsets))
+        entries = slice(offsets[0], offsets[-1])
+        values.data[entries] *= by_column.take(values.indices[entries])
+        values.data[entries] /= lengths[first : first + _ROWS_AT_ONCE].repeat(np.diff(offsets))
 
 
 def _ones(columns: NDArray, offsets: NDArray, width: int) -> csr_array:

@@ -17,7 +17,7 @@ from khichdi.linear.grams import grams_of, known_grams
 from khichdi.linear.index import ABSENT, Index
 from khichdi.linear.sums import absent_words, padded, scores_of
 from khichdi.storage.restoring import Arrays, Stored, restored
-from khichdi.text.readings import SOUNDED, WRITTEN, as_meant
+from khichdi.text.readings import KNOWN_AS_WRITTEN, KNOWN_BY_SOUND, as_meant
 from khichdi.text.scanner import scan
 from khichdi.text.words import Words, without_skipped
 
@@ -32,16 +32,20 @@ class NgramModel:
         """
         if table.shape != (len(keys), len(bias) + 1) or absent.shape != (2, len(bias) + 1) or view.longest_gram < 1:
             raise ValueError("the parts of the n-gram model do not fit each other")
-        self.view, self.keys, self.text_rules = view, keys, view.text_rules
+        self.view = view
+        self.text_rules = view.text_rules
+        self.keys = keys
         # Stored in half precision; rounding now makes a loaded model score as this one does.
         self._table = padded(table.astype(np.float16, copy=False))
-        self.absent, self.bias = absent.astype(np.float32), bias.astype(np.float32)
+        self.absent = absent.astype(np.float32)
+        self.bias = bias.astype(np.float32)
         self._index = Index(keys)
 
     def scores(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """(texts, scores)"""
         tokens, offsets = without_skipped(texts, *self._read(texts))
-        terms = terms_of(words := self.view.first(tokens), offsets)
+        words = self.view.first(tokens)
+        terms = terms_of(words, offsets)
         rows = self._index.find(terms.keys)
         new_words, new_offsets = absent_words(terms, rows)
         grams = known_grams(Words(words.characters, new_words), self.view, self._index)
@@ -54,17 +58,18 @@ class NgramModel:
         is_known = np.diff(offsets) > 0
         tokens = tokens.some(offsets[:-1][is_known])
         grams = grams_of(self.view.first(tokens), self.view)
-        met = np.concatenate([[0], np.cumsum(self._index.find(grams.keys) != ABSENT)])
-        is_known[is_known] = (self._familiarity(tokens) > 0) | (
-            2 * np.diff(met[grams.offsets]) > np.diff(grams.offsets)
-        )
+        known_so_far = np.concatenate([[0], np.cumsum(self._index.find(grams.keys) != ABSENT)])
+        has_most_grams = 2 * np.diff(known_so_far[grams.offsets]) > np.diff(grams.offsets)
+        is_known[is_known] = (self._familiarity(tokens) > 0) | has_most_grams
         return is_known
 
     def texts_sounding_like(self, words: Words) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """For each word, about how many training texts held one with its sound key, and their share. From the IDF."""
         rows = self._index.find(second_keys(self.view.second(words)))
-        idf, of_one_text = np.where(rows == ABSENT, np.inf, self._table[rows + 1, len(self.bias)]), self.absent[1, -1]
-        return np.maximum(2 * np.exp(of_one_text - idf) - 1, 0), np.exp(1 - idf)
+        idf = np.where(rows == ABSENT, np.inf, self._table[rows + 1, len(self.bias)])
+        idf_of_one_text = self.absent[1, -1]
+        counts = np.maximum(2 * np.exp(idf_of_one_text - idf) - 1, 0)
+        return counts, np.exp(1 - idf)
 
     def stored(self) -> Stored:
         table = self._table[1:-1, : len(self.bias) + 1].astype(np.float16)
@@ -76,15 +81,22 @@ class NgramModel:
 
     def _read(self, texts: Sequence[str]) -> tuple[Words, NDArray[np.int64]]:
         """The tokens with their disguises undone, and each text's first token."""
-        if not self.view.rules.has_readings:
-            return (found := scan(texts, self.text_rules)).words, found.offsets
+        if not self.view.switches.has_readings:
+            found = scan(texts, self.text_rules)
+            return found.words, found.offsets
         return as_meant(texts, self.text_rules, self._familiarity)
 
     def _familiarity(self, tokens: Words) -> NDArray[np.int64]:
-        """For each token, WRITTEN if training had it, SOUNDED if it had a word of the same key, and else zero."""
+        """For each token: KNOWN_AS_WRITTEN if training had it, KNOWN_BY_SOUND if it had its sound key, or zero."""
         firsts = self.view.first(tokens)
-        has_word = self._index.find(term_keys(firsts)) != ABSENT
-        sounds = firsts if self.view.by_sound else self.view.second(firsts)
-        has_sound = has_word if self.view.by_sound else self._index.find(second_keys(sounds)) != ABSENT
-        has_sound &= np.append(sounds.starts[1:], len(sounds.characters)) - sounds.starts > _SHORTEST_TELLING_KEY
-        return SOUNDED * has_sound if self.view.by_sound else np.where(has_word, WRITTEN, SOUNDED * has_sound)
+        has_first = self._index.find(term_keys(firsts)) != ABSENT
+        if self.view.by_sound:
+            return np.where(has_first & _is_telling(firsts), KNOWN_BY_SOUND, 0)
+        sounds = self.view.second(firsts)
+        has_sound = (self._index.find(second_keys(sounds)) != ABSENT) & _is_telling(sounds)
+        return np.where(has_first, KNOWN_AS_WRITTEN, np.where(has_sound, KNOWN_BY_SOUND, 0))
+
+
+def _is_telling(sound_keys: Words) -> NDArray[np.bool_]:
+    ends = np.append(sound_keys.starts[1:], len(sound_keys.characters)) - 1  # each is followed by a space
+    return ends - sound_keys.starts >= _SHORTEST_TELLING_KEY

@@ -6,7 +6,6 @@ An SVM on the true labels then weighs these scores.
 """
 
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -43,10 +42,18 @@ class LinearModel(NamedTuple):
     logits: NDArray[np.float32]  # (texts, classes); a labelled text's are from a model that lacked its fold
 
 
+class _Svms(NamedTuple):
+    weights: NDArray  # (sparse and dense features, classes)
+    bias: NDArray  # (classes,)
+    scores: NDArray  # (texts, classes)
+
+
 class SelfTrainer:
     def __init__(self, matrix: FeatureMatrix, seed: int, weights: NDArray | None = None) -> None:
         """`weights` are those of the labelled texts, which come first. A raw text counts as 1."""
-        self._matrix, self._seed, self._weights = matrix, seed, np.ones(matrix.values.shape[0], np.float32)
+        self._matrix = matrix
+        self._seed = seed
+        self._weights = np.ones(matrix.values.shape[0], np.float32)
         if weights is not None:
             self._weights[: len(weights)] = weights
         self._presence = (matrix.values > 0).astype(np.float32)
@@ -77,32 +84,37 @@ class SelfTrainer:
 
         Gives logits' weights, (the matrix's features, classes), and their bias.
         """
-        targets = self.pseudo_labels(targets, is_raw, classes, source) if is_raw.any() else targets
+        if is_raw.any():
+            targets = self.pseudo_labels(targets, is_raw, classes, source)
         emphasis = 0.1 + 0.9 * _emphasis(self._ratios(targets, classes, everywhere=True), self._matrix.values)
-        no_dense, no_mask = np.empty((len(targets), 0)), np.empty((0, classes))
-        weights, bias, _ = self._svms(self._matrix.values, emphasis, no_dense, no_mask, targets, _STUDENT_COST)
-        return _LOGITS_PER_MARGIN * weights, _LOGITS_PER_MARGIN * bias
+        no_dense = np.empty((len(targets), 0))
+        no_mask = np.empty((0, classes))
+        student = self._svms(self._matrix.values, emphasis, no_dense, no_mask, targets, cost=_STUDENT_COST)
+        return _LOGITS_PER_MARGIN * student.weights, _LOGITS_PER_MARGIN * student.bias
 
     def pseudo_labels(
         self, targets: NDArray[np.int64], is_raw: NDArray[np.bool_], classes: int, source: SourceScores
     ) -> NDArray[np.int64]:
         """The targets, with a class for the most confident of the raw texts."""
-        counts = np.bincount(targets[targets != NO_LABEL], self._weights[targets != NO_LABEL], classes)
-        dense, mask = _standard(source.logits), _mask(source, classes)
-        prior, shares = np.zeros((len(targets), classes), np.float32), counts + 0.5
+        is_labelled = targets != NO_LABEL
+        counts = np.bincount(targets[is_labelled], weights=self._weights[is_labelled], minlength=classes)
+        dense = _standard(source.logits)
+        mask = _mask(source, classes)
+        prior = np.zeros((len(targets), classes), np.float32)
+        shares = counts + 0.5
         if source.columns:
             prior = dense[:, source.columns]
             shares = counts + _PRIOR_ROWS * softmax(source.logits[:, source.columns], axis=1).mean(0)
         prior_share = _PRIOR_ROWS / (_PRIOR_ROWS + counts.sum())  # the share of a score that the labels do not decide
 
-        def supervised(ratios: NDArray, own_dense: list[NDArray]) -> NDArray:
-            """(texts, classes), by SVMs on the true labels. Each of `own_dense` has a column for each class."""
+        def supervised(ratios: NDArray, evidence: list[NDArray]) -> NDArray:
+            """(texts, classes), by SVMs on the true labels. Each array of `evidence` has a column for each class."""
             if not counts.any():
                 return prior
-            all_dense = _DENSE_SCALE * np.hstack([dense, *own_dense])
-            all_mask = np.vstack([mask, *(np.eye(classes) for _ in own_dense)])
+            all_dense = _DENSE_SCALE * np.hstack([dense, *evidence])
+            all_mask = np.vstack([mask, *(np.eye(classes) for _ in evidence)])
             emphasis = _emphasis(ratios, self._unit_rows)
-            return _standard(self._svms(self._unit_rows, emphasis, all_dense, all_mask, targets, _COST)[2])
+            return _standard(self._svms(self._unit_rows, emphasis, all_dense, all_mask, targets, cost=_COST).scores)
 
         def with_confident(scores: NDArray) -> NDArray[np.int64]:
             labels = targets.copy()
@@ -121,25 +133,36 @@ class SelfTrainer:
     def _ratios(self, targets: NDArray[np.int64], classes: int, everywhere: bool = False) -> NDArray[np.float32]:
         """(features, classes): the log of a feature's share in a class over its share in the others."""
         inside = self._presence.T @ ((targets[:, None] == np.arange(classes)) * self._weights[:, None])
-        inside, outside = inside + 1, inside.sum(1, keepdims=True) - inside + 1
+        outside = inside.sum(1, keepdims=True) - inside + 1
+        inside = inside + 1
         ratios = np.log(inside / inside.sum(0)) - np.log(outside / outside.sum(0))
         return ratios if everywhere else ratios * self._is_common[:, None]
 
     def _svms(
-        self, values: csr_array, emphasis: NDArray, dense: NDArray, mask: NDArray, targets: NDArray, cost: float
-    ) -> list[NDArray]:
-        """Each class against the rest, on the labelled rows: the weights, the bias, and every text's scores."""
+        self, values: csr_array, emphasis: NDArray, dense: NDArray, mask: NDArray, targets: NDArray, *, cost: float
+    ) -> _Svms:
+        """Each class against the rest, on the labelled rows. `mask` is to `dense` as `emphasis` is to `values`."""
+        features, classes = emphasis.shape
         rows = np.flatnonzero(targets != NO_LABEL)
-        signs = np.where(targets[rows, None] == np.arange(emphasis.shape[1]), 1, -1)
-        labelled = hstack([values[rows], csr_array(dense[rows])], "csr", np.float32)
-        both = np.vstack([emphasis, mask], dtype=np.float32)
-        fit = partial(fit_svms, labelled, cost=cost, epochs=_EPOCHS, seed=self._seed, row_weights=self._weights[rows])
-        fitted = [
-            fit(signs[:, lanes], both[:, lanes])
-            for lanes in (slice(at, at + LANES) for at in range(0, signs.shape[1], LANES))
-        ]
-        weights, bias = np.hstack([each.weights for each in fitted]), np.hstack([each.bias for each in fitted])
-        return [weights, bias, values @ weights[: len(emphasis)] + dense @ weights[len(emphasis) :] + bias]
+        signs = np.where(targets[rows, None] == np.arange(classes), 1, -1)
+        labelled = hstack([values[rows], csr_array(dense[rows])], format="csr", dtype=np.float32)
+        all_emphasis = np.vstack([emphasis, mask], dtype=np.float32)
+        groups = []
+        for first in range(0, classes, LANES):
+            lanes = slice(first, first + LANES)
+            fitted = fit_svms(
+                labelled,
+                signs[:, lanes],
+                all_emphasis[:, lanes],
+                cost=cost,
+                epochs=_EPOCHS,
+                seed=self._seed,
+                row_weights=self._weights[rows],
+            )
+            groups.append(fitted)
+        weights = np.hstack([group.weights for group in groups])
+        bias = np.hstack([group.bias for group in groups])
+        return _Svms(weights, bias, scores=values @ weights[:features] + dense @ weights[features:] + bias)
 
 
 def _mask(source: SourceScores, classes: int) -> NDArray:
@@ -162,8 +185,11 @@ def _confident(scores: NDArray, shares: NDArray) -> NDArray[np.int64]:
     logits = 4 * scores
     for _ in range(30):
         logits = logits + np.log(shares / np.maximum(softmax(logits, axis=1).mean(0), 1e-9))
-    answers, margins = logits.argmax(1), np.diff(np.sort(logits, axis=1)[:, -2:])[:, 0]
+    answers = logits.argmax(1)
+    ordered = np.sort(logits, axis=1)
+    margins = ordered[:, -1] - ordered[:, -2]
     for answer in np.unique(answers):
-        own = answers == answer
-        answers[own & (margins < np.quantile(margins[own], 1 - _CONFIDENT_SHARE))] = NO_LABEL
+        is_in_class = answers == answer
+        least_margin = np.quantile(margins[is_in_class], 1 - _CONFIDENT_SHARE)
+        answers[is_in_class & (margins < least_margin)] = NO_LABEL
     return answers

@@ -41,14 +41,16 @@ def train_ngrams(
     values = matrix.values
     energies = column_sums(values, np.square)
     weights = np.zeros((values.shape[1], signs.shape[1]), np.float32)
-    bias, held_out = np.zeros(signs.shape[1], np.float32), np.zeros_like(signs)
-    epochs = _EPOCHS - (len(signs) >= _MANY_ROWS) if wanted is None else _REGRESSION_EPOCHS
+    bias = np.zeros(signs.shape[1], np.float32)
+    held_out = np.zeros_like(signs)
+    epochs = _epochs(rows=len(signs), is_regression=wanted is not None)
 
     def fit(problems: Sequence[tuple[int, int]]) -> None:
+        """Side by side, one in each lane. A problem is the fold that is left out, and the class."""
         lanes = np.column_stack([signs[:, column] * (folds != fold) for fold, column in problems])
         room = new_room(values.shape[1])
         emphasis = _emphasis(count_by_sign(values, lanes, examples.weights, room), energies, settings)
-        own = None if wanted is None else wanted[:, [at for _, at in problems]]
+        columns = [column for _, column in problems]
         fitted = fit_svms(
             values,
             lanes,
@@ -56,13 +58,14 @@ def train_ngrams(
             cost=settings.cost,
             epochs=epochs,
             seed=settings.seed,
-            wanted=own,
+            wanted=None if wanted is None else wanted[:, columns],
             row_weights=examples.weights,
             room=room,
         )
         for lane, (fold, column) in enumerate(problems):
             if fold == _NO_FOLD:
-                weights[:, column], bias[column] = fitted.weights[:, lane], fitted.bias[lane]
+                weights[:, column] = fitted.weights[:, lane]
+                bias[column] = fitted.bias[lane]
             else:
                 held_out[folds == fold, column] = fitted.scores[folds == fold, lane]
 
@@ -70,6 +73,12 @@ def train_ngrams(
     with ThreadPoolExecutor(min(threads or most_threads(), _MOST_THREADS)) as pool:
         list(pool.map(fit, [problems[at : at + LANES] for at in range(0, len(problems), LANES)]))
     return matrix.model(weights, bias), held_out
+
+
+def _epochs(*, rows: int, is_regression: bool) -> int:
+    if is_regression:
+        return _REGRESSION_EPOCHS
+    return _EPOCHS - 1 if rows >= _MANY_ROWS else _EPOCHS
 
 
 def _signs(examples: Examples) -> NDArray[np.float32]:
@@ -86,12 +95,15 @@ def _emphasis(counts: NDArray, energies: NDArray, settings: Settings) -> NDArray
 
     counts: (features, 2, lanes), as `count_by_sign` gives them. The result takes their place.
     """
-    smoothing, ratios, energy = np.float32(settings.smoothing), counts[:, 1], np.zeros(counts.shape[2])
+    smoothing = np.float32(settings.smoothing)
+    ratios = counts[:, 1]
+    energy = np.zeros(counts.shape[2])
     members, others = counts.sum(0, dtype=np.float64) + len(counts) * settings.smoothing
     blocks = [slice(first, first + _FEATURES_AT_ONCE) for first in range(0, len(counts), _FEATURES_AT_ONCE)]
     for block in blocks:
         odds = (counts[block, 0] + smoothing) / (counts[block, 1] + smoothing) * (others / members).astype(np.float32)
-        ratios[block] = squares = np.log(odds) ** 2
+        squares = np.log(odds) ** 2
+        ratios[block] = squares
         energy += energies[block] @ squares
     scales = (settings.bayes_share * energies.sum() / np.maximum(energy, 1e-9)).astype(np.float32)
     for block in blocks:

@@ -14,7 +14,7 @@ from khichdi.model.scorer import Scorer
 from khichdi.text.damage import Damage, damage_of
 from khichdi.text.mojibake import repaired_all
 from khichdi.text.scanner import Kind
-from khichdi.text.screening import PAST_LATIN, glance
+from khichdi.text.screening import PAST_LATIN, screen
 from khichdi.text.tokens import tokenize_all
 from khichdi.text.writing_systems import LATIN, scripts_of
 
@@ -61,7 +61,7 @@ class Evidence:
     def gaps(self, texts: Sequence[str]) -> dict[int, Gap]:
         """By number, the texts that lack evidence."""
         texts = repaired_all(texts)
-        suspects, spans, hashes = glance(texts)
+        suspects, spans, hashes = screen(texts)
         gaps: dict[int, Gap] = {at: damage for at in suspects if (damage := damage_of(texts[at]))}
         # One known word clears a text, so few need to be cut into tokens, which would cost more than scoring them.
         slots = hashes >> np.uint64(64 - _SLOT_BITS)

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from khichdi.neural.packed import Encoded, PackedBatch
 from khichdi.neural.vocabulary import Hashes, Vocabulary
 from khichdi.storage.restoring import Arrays, Stored, nested, restored, under
-from khichdi.text import LATEST_RULES
+from khichdi.text import LATEST_TEXT_RULES
 from khichdi.text.subwords import character_grams
 from khichdi.text.tokens import sentences_of
 from khichdi_kernels.bags import sum_bags
@@ -22,7 +22,7 @@ from khichdi_kernels.bags import sum_bags
 
 class Embedder(nn.Module, ABC):
     KIND: ClassVar[str]
-    text_rules = LATEST_RULES
+    text_rules = LATEST_TEXT_RULES
     frame = Encoded.of_bags([]), Encoded.of_bags([])  # what a pretrained encoder expects before and after a text
 
     @abstractmethod

@@ -14,7 +14,7 @@ from khichdi.data.batches import batches_of
 from khichdi.linear.features import term_keys
 from khichdi.linear.index import ABSENT, AHEAD, Index, numbered
 from khichdi.rules.forms import SOUNDLESS, Forms, forms_of, keys_and_sieve
-from khichdi.text import LATEST_RULES, rules_of
+from khichdi.text import LATEST_TEXT_RULES, switches_of
 from khichdi.text.readings import Readings, with_readings
 from khichdi.text.scanner import Kind, Scan
 from khichdi.text.sounds import keys_of
@@ -86,7 +86,7 @@ class _SoundLookup(_Lookup):
 
 class Phrases:
     def __init__(
-        self, phrases: Sequence[Sequence[str]], by_sound: Sequence[bool], text_rules: int = LATEST_RULES
+        self, phrases: Sequence[Sequence[str]], by_sound: Sequence[bool], text_rules: int = LATEST_TEXT_RULES
     ) -> None:
         """Each phrase is one or more tokens, by this version of the text rules."""
         self._text_rules = text_rules
@@ -163,9 +163,9 @@ class PhraseBook:
         for version in sorted(set(versions)):
             numbers = [number for number, text_rules in enumerate(versions) if text_rules == version]
             # Capitals part words, and a rule on YouTube must find youtube too.
-            recased = str.lower if rules_of(version).splits_names else str
+            recased = str.lower if switches_of(version).splits_names else str
             spellings = [spelling for at in numbers for spelling in (phrases[at], recased(phrases[at]))]
-            words = map(tuple, tokenize_all(spellings, rules=version))
+            words = map(tuple, tokenize_all(spellings, text_rules=version))
             entries = dict.fromkeys(zip(np.repeat(numbers, 2).tolist(), words, strict=True))
             if kept := [(number, tokens) for number, tokens in entries if tokens]:
                 part = Phrases([tokens for _, tokens in kept], [by_sound[number] for number, _ in kept], version)

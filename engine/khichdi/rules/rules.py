@@ -14,7 +14,7 @@ from khichdi.data.tasks import TaskHead
 from khichdi.rules import TEXT_RULES
 from khichdi.storage.restoring import restored
 from khichdi.tables import spell
-from khichdi.text import LATEST_RULES
+from khichdi.text import LATEST_TEXT_RULES
 from khichdi.text.tokens import tokenize_all
 from khichdi.text.words import Batch
 
@@ -42,7 +42,7 @@ class Rule:
     task: int | None = None
     label: int | None = None
     across_scripts: bool = False
-    text_rules: int = field(default=LATEST_RULES, compare=False)  # for ever, whatever its model's are
+    text_rules: int = field(default=LATEST_TEXT_RULES, compare=False)  # for ever, whatever its model's are
 
     def listed(self, heads: Sequence[TaskHead]) -> Listed:
         if self.task is None or self.label is None:
@@ -126,7 +126,7 @@ class Rules(tuple[Rule, ...]):
 
     @cached_property
     def tokens(self) -> list[list[str]]:
-        return list(tokenize_all((rule.phrase for rule in self), rules=TEXT_RULES))
+        return list(tokenize_all((rule.phrase for rule in self), text_rules=TEXT_RULES))
 
     @cached_property
     def tasks(self) -> NDArray[np.int64]:

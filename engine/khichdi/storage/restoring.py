@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from numpy.typing import NDArray
 
-from khichdi.text import LATEST_RULES
+from khichdi.text import LATEST_TEXT_RULES
 
 Part = TypeVar("Part")
 Arrays = dict[str, NDArray]
@@ -23,7 +23,7 @@ def restored(build: Callable[..., Part], description: Mapping[str, Any], *argume
     if not any(each.kind == each.VAR_KEYWORD for each in parameters.values()):  # which it passes on to be checked
         check_known("key", description, parameters)
     if "text_rules" in description:
-        check_known("version of the text rules", [description["text_rules"]], range(1, LATEST_RULES + 1))
+        check_known("version of the text rules", [description["text_rules"]], range(1, LATEST_TEXT_RULES + 1))
     return build(*arguments, **description, **more)
 
 

@@ -1,19 +1,19 @@
 """The text rules: from raw text to normalised tokens with offsets.
 
-A model stores the version of the rules that trained it, and reads by that version for ever. So a change to what any
-text becomes is a new switch in a new version. Code asks `rules_of` a version for a switch, and never compares versions.
+A model stores `text_rules`, the number of the version that trained it, and reads by that version for ever. So a change
+to what any text becomes is a new switch in a new version. Code asks for a version's switch, and never compares numbers.
 """
 
 from functools import cache
 from typing import NamedTuple
 
-from khichdi.compat.text_rules import OLDER_RULES
+from khichdi.compat.text_rules import OLDER_SWITCHES
 
-LATEST_RULES = 3
+LATEST_TEXT_RULES = 3
 
 
-class TextRules(NamedTuple):
-    """One version's switches. The defaults are today's rules. Compiled code reads the same record."""
+class Switches(NamedTuple):
+    """What one version of the text rules does. The defaults are today's. Compiled code reads the same record."""
 
     # Characters
     drops_accents: bool = True  # of Latin letters, and their strokes
@@ -43,5 +43,7 @@ class TextRules(NamedTuple):
 
 
 @cache
-def rules_of(version: int) -> TextRules:
-    return TextRules() if version == LATEST_RULES else TextRules(**OLDER_RULES[version])
+def switches_of(text_rules: int) -> Switches:
+    if text_rules == LATEST_TEXT_RULES:
+        return Switches()
+    return Switches(**OLDER_SWITCHES[text_rules])

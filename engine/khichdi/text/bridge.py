@@ -10,14 +10,14 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 
-from khichdi.text.writing_systems import BLOCK_BITS, INDIC
+from khichdi.text.writing_systems import BLOCK_SIZE, BLOCK_STARTS, INDIC_CODE_POINTS
 
-_STARTS = {script.name: script.blocks[0] for script in INDIC}
-_DEVANAGARI, _BLOCK, _BLOCKS = _STARTS["Devanagari"], 1 << BLOCK_BITS, len(INDIC)
+_DEVANAGARI = BLOCK_STARTS["Devanagari"]
+_TAMIL = BLOCK_STARTS["Tamil"]
 _PARALLEL = range(0x01, 0x4E)  # past this, each script keeps letters of its own
 _VIRAMA = "\u094d"
 
-# Each rule is "written>bridged". These are the letters with no twin at their place in Devanagari.
+# Each pair is "written>bridged". These are the letters with no twin at their place in Devanagari.
 _GAPS = """
     ॠ>ऋ ৎ>त् ৰ>र ৱ>व ৠ>ऋ \u09d7>
     \u0a70>\u0902 \u0a71> ੜ>ड\u093c ੲ>इ ੳ>उ \u0a75>्य
@@ -38,22 +38,28 @@ _MERGERS = """
 _STAND_INS = ["कखगघ", "चछजझ", "टठडढ", "तथदध", "पफबभ", "इऋ", "\u093f\u0943"]
 # Letters that stand at a twin's place, but mean something else or are not in everyday use.
 _UNUSED = "ऎऒ\u0946\u094aऩऱऴஃ\u0d3b\u0d3cഺഩ\u0c3c"
-_TAMIL, _TAMIL_NASALS = _STARTS["Tamil"], {0x901: "ம்", 0x902: "ம்"}
+_TAMIL_NASALS = {0x901: "ம்", 0x902: "ம்"}
 _NASAL_BEFORE_STOP = re.compile(f"[ङञनम]{_VIRAMA}(?=[क-घच-झट-ढत-धप-भस])")
 _DOUBLED = re.compile(rf"(\w){_VIRAMA}\1")
 
 
-def _rules(lines: str) -> dict[int, str]:
-    return {ord(written): bridged for written, bridged in (rule.split(">") for rule in lines.split())}
+def _translation(pairs: str) -> dict[int, str]:
+    """A table for `str.translate`."""
+    return str.maketrans(dict(pair.split(">") for pair in pairs.split()))
+
+
+def _twin(letter: str, script: int) -> str:
+    """The character at this Devanagari letter's place in another script's block."""
+    return chr(ord(letter) - _DEVANAGARI + script)
 
 
 _TO_DEVANAGARI = {
-    _DEVANAGARI + block * _BLOCK + place: chr(_DEVANAGARI + place) for block in range(1, _BLOCKS) for place in _PARALLEL
-} | _rules(_GAPS)
-_MERGED = _rules(_MERGERS)
+    script + place: chr(_DEVANAGARI + place) for script in BLOCK_STARTS.values() for place in _PARALLEL
+} | _translation(_GAPS)
+_MERGED = _translation(_MERGERS)
 SYLLABLES = [  # some common ones, in every script
-    chr(ord(consonant) + block * _BLOCK) + chr(ord(sign) + block * _BLOCK)
-    for block in range(_BLOCKS)
+    _twin(consonant, script) + _twin(sign, script)
+    for script in BLOCK_STARTS.values()
     for consonant in "कचटतनपमयरलस"
     for sign in "\u093e\u093f\u0940\u0941\u0947\u094b"
 ]
@@ -83,8 +89,10 @@ def main_script(words: Iterable[str]) -> int | None:
 
 
 def script_of(word: str) -> int | None:
-    first = ord(word[:1] or " ")
-    return first - first % _BLOCK if 0 <= first - _DEVANAGARI < _BLOCKS * _BLOCK else None
+    """The first code point of the Indic block that the word starts in, if it starts in one."""
+    if not word or ord(word[0]) not in INDIC_CODE_POINTS:
+        return None
+    return ord(word[0]) // BLOCK_SIZE * BLOCK_SIZE
 
 
 def to_script(text: str, script: int) -> str:
@@ -94,10 +102,18 @@ def to_script(text: str, script: int) -> str:
 
 @cache
 def _from_devanagari(script: int) -> dict[int, str]:
+    table = {_DEVANAGARI + place: _nearest_letter(chr(_DEVANAGARI + place), script) for place in _PARALLEL}
+    if script == _TAMIL:
+        table |= _TAMIL_NASALS
+    return table
+
+
+def _nearest_letter(letter: str, script: int) -> str:
     """A letter that the script lacks becomes a near one that it has, as Tamil has one k for k, kh, g and gh."""
-    table = {}
-    for letter in (chr(_DEVANAGARI + place) for place in _PARALLEL):
-        near = [letter, letter.translate(_MERGED), *(row[0] for row in _STAND_INS if letter in row)]
-        moved = (chr(ord(each) - _DEVANAGARI + script) for each in near if each)
-        table[ord(letter)] = next((each for each in moved if unicodedata.name(each, "") and each not in _UNUSED), "")
-    return table | (_TAMIL_NASALS if script == _TAMIL else {})
+    stand_ins = [group[0] for group in _STAND_INS if letter in group]
+    for candidate in filter(None, [letter, letter.translate(_MERGED), *stand_ins]):
+        twin = _twin(candidate, script)
+        is_assigned = bool(unicodedata.name(twin, ""))
+        if is_assigned and twin not in _UNUSED:
+            return twin
+    return ""

@@ -1,20 +1,11 @@
-"""The text rules: what each character becomes, what it counts as, and which spellings are equal.
+"""What each character becomes, what it counts as, and which spellings are equal."""
 
-`scanner` runs these rules as tables. Filling a table for all of Unicode takes seconds, so a
-character's row is filled when the character is first met.
-"""
-
-import threading
 import unicodedata
 from enum import IntEnum
-from typing import NamedTuple
 
-import numpy as np
 import regex
-from numpy.typing import NDArray
 
-from khichdi.text import TextRules
-from khichdi_kernels.compiling import text_kernel
+from khichdi.text import Switches
 
 
 class Role(IntEnum):
@@ -36,7 +27,6 @@ class Role(IntEnum):
 ZERO_WIDTH_JOINER = "\u200d"
 LONGEST_FOLD = 4
 LONGEST_SPELLING = 3
-CODE_POINT_BITS = 21
 
 _ROLES = {
     Role.JOINER: regex.compile(ZERO_WIDTH_JOINER),
@@ -84,43 +74,45 @@ _LOOK_THE_SAME = """
 """
 # A Latin letter, then the Cyrillic, Greek, Armenian and phonetic ones that pass for it. A capital goes with its small
 # letter, unless it is listed.
-_LOOK_ALIKES = """
+LOOK_ALIKES = """
     aаαɑ bвβь cсϲ dԁ eеε gɡ hнһΗհ iіιıɩ jјϳ kкκ lӏ mмμ nηΝո oоοօ pрρ qԛ sѕ tтτ uυս vνѵ wԝω xхχ yуүγΥ zζ
 """
 
 
-def role_of(character: str, rules: TextRules) -> Role:
-    if rules.unifies_urdu and _OPTIONAL_VOWEL.match(character):
+def role_of(character: str, switches: Switches) -> Role:
+    if switches.unifies_urdu and _OPTIONAL_VOWEL.match(character):
         return Role.ACCENT
-    if rules.drops_skin_tones and _ROLES[Role.SKIN_TONE].match(character):
+    if switches.drops_skin_tones and _ROLES[Role.SKIN_TONE].match(character):
         return Role.ACCENT
     return next((role for role, pattern in _ROLES.items() if pattern.match(character)), Role.PUNCTUATION)
 
 
-def fold(character: str, rules: TextRules) -> str:
+def fold(character: str, switches: Switches) -> str:
     """The character's plain form: decomposed, lower-case, ASCII for a digit, empty if invisible."""
-    role, name = role_of(character, rules), unicodedata.name(character, "")
+    role = role_of(character, switches)
     if _INVISIBLE.match(character):
         return character if role in (Role.JOINER, Role.ACCENT) else ""
-    if decorated := _DECORATED_LETTER.fullmatch(name):
-        return decorated[1].lower()
-    if rules.drops_accents and (stroked := _STROKED_LETTER.fullmatch(name)):
-        return stroked[1].lower()
+    name = unicodedata.name(character, "")
+    latin = _DECORATED_LETTER.fullmatch(name)
+    if not latin and switches.drops_accents:
+        latin = _STROKED_LETTER.fullmatch(name)
+    if latin:
+        return latin[1].lower()
     if character in _APOSTROPHES:
         return "'"
-    if (digit := unicodedata.decimal(character, None)) is not None:
-        return str(digit)
+    if character.isdecimal():
+        return str(unicodedata.decimal(character))
     plain = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", character).casefold())
     # "™" must not add letters to the word before it, while "Ⓜ" is a letter.
     spelled_out_symbol = role == Role.PICTOGRAPH and len(plain) > 1
     if spelled_out_symbol or len(plain) > LONGEST_FOLD or _HANGUL_SYLLABLE.match(character):
         return character
-    return plain.translate(_URDU_LETTERS) if rules.unifies_urdu else plain
+    return plain.translate(_URDU_LETTERS) if switches.unifies_urdu else plain
 
 
-def equal_spellings(rules: TextRules) -> dict[str, str]:
+def equal_spellings(switches: Switches) -> dict[str, str]:
     """Each run of folded characters that is rewritten, and what it becomes."""
-    spellings = dict(rule.split(">") for rule in _LOOK_THE_SAME.split())
+    spellings = dict(pair.split(">") for pair in _LOOK_THE_SAME.split())
     # Unicode composes nothing of interest here past the kana.
     for character in map(chr, range(0xC0, 0x3100)):
         parts = unicodedata.decomposition(character).split()
@@ -128,97 +120,8 @@ def equal_spellings(rules: TextRules) -> dict[str, str]:
             pair = "".join(chr(int(part, 16)) for part in parts)
             if unicodedata.normalize("NFC", pair) == character:
                 spellings.setdefault(pair, character)
-    if rules.drops_accents:  # as any accent is that no rule joins to its letter
+    if switches.drops_accents:  # the scanner drops any accent that no spelling joins to its letter
         spellings = {typed: meant for typed, meant in spellings.items() if not typed[0].isascii()}
-    return spellings | _URDU_SPELLINGS if rules.unifies_urdu else spellings
-
-
-def _stays_in_place(character: str) -> bool:
-    """Whether it is a vowel sign that Unicode's ordering of marks never moves."""
-    return unicodedata.category(character) == "Mc" and not unicodedata.combining(character)
-
-
-def _pack(spelling: str) -> int:
-    """Up to three characters in one integer, the last in the lowest bits."""
-    return sum(ord(character) << CODE_POINT_BITS * at for at, character in enumerate(reversed(spelling)))
-
-
-class Tables(NamedTuple):
-    """The rules as arrays. The first six are indexed by code point."""
-
-    roles: NDArray[np.uint8]
-    folds: NDArray[np.uint32]  # (code points, LONGEST_FOLD), padded with zeros
-    plain: NDArray[np.uint32]  # the one character that it becomes, if that is never dropped; else zero
-    mark_order: NDArray[np.uint8]  # Unicode's combining class
-    ends_spelling: NDArray[np.uint32]  # a bit, by its code point, if it is the last of any; or its parts' bits
-    nearly_ends_spelling: NDArray[np.uint32]  # the bits of those that it stands before
-    spellings: NDArray[np.int64]  # packed and sorted
-    rewrites: NDArray[np.int64]  # packed, one for each spelling
-    latin: NDArray[np.uint8]  # what each of the first code points passes for, or zero
-
-
-class RuleBook:
-    """Owns the arrays, and fills in characters as they are met."""
-
-    def __init__(self, rules: TextRules) -> None:
-        self.rules = rules
-        self._spellings = equal_spellings(rules)
-        spellings = sorted(self._spellings.items(), key=lambda rule: _pack(rule[0]))
-        code_points = 0x110000
-        self._lock = threading.Lock()
-        self._tables = Tables(
-            roles=np.zeros(code_points, np.uint8),
-            folds=np.zeros((code_points, LONGEST_FOLD), np.uint32),
-            plain=np.zeros(code_points, np.uint32),
-            mark_order=np.zeros(code_points, np.uint8),
-            ends_spelling=np.zeros(code_points, np.uint32),
-            nearly_ends_spelling=np.zeros(code_points, np.uint32),
-            spellings=np.array([_pack(typed) for typed, _ in spellings]),
-            rewrites=np.array([_pack(meant) for _, meant in spellings]),
-            latin=np.zeros(max(map(ord, _LOOK_ALIKES)) + 1, np.uint8),
-        )
-        for latin, *others in map(list, _LOOK_ALIKES.split()):
-            self._tables.latin[list(map(ord, others))] = ord(latin)
-        self._made_from: dict[str, str] = {}  # by a spelling's first character, all that it may be rewritten to
-        for typed, meant in spellings:
-            self._tables.ends_spelling[ord(typed[-1])] = bit = 1 << ord(typed[-1]) % 32
-            self._tables.nearly_ends_spelling[ord(typed[-2])] |= bit
-            self._made_from[typed[0]] = self._made_from.get(typed[0], "") + meant
-
-    def covering(self, code_points: NDArray[np.uint32]) -> Tables:
-        """The rules, with a row for each of these characters."""
-        if _has_unmet(code_points, self._tables.roles) or self._lock.locked():  # or another thread is not done
-            with self._lock:
-                unmet = code_points[self._tables.roles[code_points] == Role.UNMET]
-                for code_point in np.bincount(unmet).nonzero()[0].tolist():
-                    self._learn(chr(code_point))
-        return self._tables
-
-    def _learn(self, character: str) -> None:
-        code_point = ord(character)
-        if self._tables.roles[code_point] != Role.UNMET:
-            return
-        # Zero pads the table, so a NUL is stored as the space that it counts as.
-        plain = fold(character, self.rules).replace("\0", " ")
-        for part in set(plain) - {character}:
-            self._learn(part)
-        self._tables.folds[code_point, : len(plain)] = list(map(ord, plain))
-        if len(plain) == 1 and role_of(plain, self.rules) not in (Role.ACCENT, Role.JOINER):
-            self._tables.plain[code_point] = ord(plain)
-        elif self._spellings.get(plain) == character and all(map(_stays_in_place, plain)):
-            # A two-part vowel sign is put together again, unless a part joins the character before.
-            self._tables.plain[code_point] = code_point
-            for part in plain:
-                self._tables.ends_spelling[code_point] |= self._tables.ends_spelling[ord(part)]
-        self._tables.mark_order[code_point] = unicodedata.combining(character)
-        self._tables.roles[code_point] = role_of(character, self.rules)
-        for made in self._made_from.get(character, ""):
-            self._learn(made)
-
-
-@text_kernel
-def _has_unmet(code_points: NDArray, roles: NDArray) -> bool:
-    found = False
-    for code in code_points:
-        found |= roles[code] == Role.UNMET.value
-    return found
+    if switches.unifies_urdu:
+        spellings |= _URDU_SPELLINGS
+    return spellings

@@ -21,11 +21,15 @@ class Cleaner:
     style: Style
     stop_words: frozenset[str] = frozenset()
 
-    def __call__(self, texts: Iterable[str], rules: int) -> list[list[str]]:
-        kinds = {Kind.WORD, Kind.NUMBER, Kind.EMOJI} | ({Kind.LINK} if self.style == "baseline" else set())
-        spell = _count_digits if self.style == "enhanced" else str
-        sentences = tokenize_all(texts, kinds, rules)
-        return [[spell(word) for word in words if word not in self.stop_words] for words in sentences]
+    def __call__(self, texts: Iterable[str], text_rules: int) -> list[list[str]]:
+        kinds = {Kind.WORD, Kind.NUMBER, Kind.EMOJI}
+        if self.style == "baseline":
+            kinds.add(Kind.LINK)
+        return [self._cleaned(words) for words in tokenize_all(texts, kinds, text_rules)]
+
+    def _cleaned(self, words: list[str]) -> list[str]:
+        kept = [word for word in words if word not in self.stop_words]
+        return list(map(_count_digits, kept)) if self.style == "enhanced" else kept
 
 
 def _count_digits(word: str) -> str:

@@ -6,7 +6,7 @@ A disguise such as ChuTiya or chutiy4 is split too. Its parts stay glued, so `re
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.text import TextRules
+from khichdi.text import Switches
 from khichdi.text.characters import Role
 from khichdi.text.unmasking import is_wordlike
 from khichdi.text.words import CAPITAL_A, CAPITAL_Z, SMALL_A, SMALL_Z
@@ -37,23 +37,26 @@ def has_later_capital(text: NDArray, start: int, end: int) -> bool:
 
 @helper
 def first_part(
-    codes: NDArray, places: NDArray, text: NDArray, roles: NDArray, is_hashtag: bool, rules: TextRules
+    codes: NDArray, places: NDArray, text: NDArray, roles: NDArray, is_hashtag: bool, switches: Switches
 ) -> tuple[int, bool]:
     """The length of a word's first part, and whether that is a number. `places` are the codes' in the original text."""
     was_digit = roles[codes[0]] == Role.DIGIT.value
-    at, letters = 1, int(roles[codes[0]] <= Role.SIGN.value)
+    letters = int(roles[codes[0]] <= Role.SIGN.value)
+    at = 1
     while at < len(codes):
         role = roles[codes[np.uint64(at)]]
         is_digit = role == Role.DIGIT.value
         if is_capital(text[np.uint64(places[np.uint64(at)])]):
             if is_hashtag and _opens_hashtag_part(text, places, at):
                 break
-            if rules.splits_names and _opens_name_part(text, places, at):
+            if switches.splits_names and _opens_name_part(text, places, at):
                 break
-        if is_digit != was_digit and rules.splits_names and _borders_number(codes, places, text, roles, at, letters):
+        if is_digit != was_digit and switches.splits_names and _borders_number(codes, places, text, roles, at, letters):
             break
-        at, letters, was_digit = at + 1, letters + (role <= Role.SIGN.value), is_digit
-    return at, rules.splits_names and letters == 0
+        letters += role <= Role.SIGN.value
+        was_digit = is_digit
+        at += 1
+    return at, switches.splits_names and letters == 0
 
 
 @helper

@@ -1,11 +1,12 @@
 """Telling when words are hidden from any model: by a wrong encoding on the text's way here, or by a mask."""
 
 import re
+from collections.abc import Iterable
 from enum import Enum
 
 import regex
 
-from khichdi.text.mojibake import GUESSED
+from khichdi.text.garbled_runs import GUESSED
 
 
 class Damage(Enum):
@@ -48,30 +49,58 @@ _MOST_BESIDE_A_HASH = 2  # letters, on its shorter side
 
 
 def damage_of(text: str) -> Damage | None:
-    """How a word in it is hidden, if one is. `glance` must find every text that has any."""
-    text = _LINK.sub(" ", text) if "@" in text or "://" in text or "www." in text else text
+    """How a word in it is hidden, if one is. `screen` must find every text that has any.
+
+    Before each pattern stands a quick test for a character that it needs.
+    """
+    if _holds_any(text, ("@", "://", "www.")):
+        text = _LINK.sub(" ", text)
     if _MOJIBAKE_START.search(text) and _MOJIBAKE.search(text):
         return Damage.MOJIBAKE
-    if any(map(text.__contains__, "\\%=<")) and _ESCAPES.search(_BACKSLASHES.sub(r"\\", text)):
+    if _holds_any(text, "\\%=<") and _ESCAPES.search(_BACKSLASHES.sub(r"\\", text)):
         return Damage.ESCAPES
     if GUESSED in text:
         return Damage.BYTES
-    if "\ufffd" in text and 2 * text.count("\ufffd") > sum(map(len, _WORD.findall(text))):
+    if _is_mostly_replaced(text) or _is_mostly_question_marks(text):
         return Damage.LOST
-    if "??" in text and (lost := _LOST_WORDS.findall(text)):
-        marks = re.findall(r"\?+", " ".join(lost))
-        if len(marks) >= len(_WORD.findall(text)):
-            return Damage.LOST
-    text = _OTHER_STAR.sub("*", text) if any(map(text.__contains__, OTHER_STARS)) else text
-    plain = _EMPHASIS.sub(r" \1 ", text) if "*" in text else text
-    plain = _CURSE.sub("**", plain) if "%" in plain or "&" in plain else plain
-    words = " ".join(word for word in plain.split() if "*" in word or "#" in word[1:])
-    return Damage.MASK if words and any(map(_is_masked, _MASKED.findall(words))) else None
+    if _has_masked_word(text):
+        return Damage.MASK
+    return None
+
+
+def _holds_any(text: str, parts: Iterable[str]) -> bool:
+    return any(map(text.__contains__, parts))
+
+
+def _is_mostly_replaced(text: str) -> bool:
+    if "\ufffd" not in text:
+        return False
+    letters = sum(map(len, _WORD.findall(text)))
+    return 2 * text.count("\ufffd") > letters
+
+
+def _is_mostly_question_marks(text: str) -> bool:
+    if "??" not in text:
+        return False
+    lost_words = re.findall(r"\?+", " ".join(_LOST_WORDS.findall(text)))
+    return bool(lost_words) and len(lost_words) >= len(_WORD.findall(text))
+
+
+def _has_masked_word(text: str) -> bool:
+    if _holds_any(text, OTHER_STARS):
+        text = _OTHER_STAR.sub("*", text)
+    if "*" in text:
+        text = _EMPHASIS.sub(r" \1 ", text)
+    if "%" in text or "&" in text:
+        text = _CURSE.sub("**", text)
+    suspects = " ".join(word for word in text.split() if "*" in word or "#" in word[1:])
+    return bool(suspects) and any(map(_is_masked, _MASKED.findall(suspects)))
 
 
 def _is_masked(word: str) -> bool:
     """It starts with letters, and has symbols among or after them."""
-    letters, symbols = _SYMBOLS.split(word), _SYMBOLS.findall(word)
+    letters = _SYMBOLS.split(word)
+    symbols = _SYMBOLS.findall(word)
     if not letters[-1]:  # f*** is masked; a footnote's star and C# are not
         if symbols[-1].count("*") > 1 and len(letters[0]) <= len(symbols[-1]) + 1:
             return True
@@ -80,5 +109,5 @@ def _is_masked(word: str) -> bool:
         is_one_word = word.isascii() and (word[1:].islower() or word.isupper()) and letters[0].lower() != "c"
         return is_one_word and min(map(len, letters)) <= _MOST_BESIDE_A_HASH
     # Lone letters between lone stars are a product, or a word spelled out, which the text rules read.
-    is_spelled_out = all(len(each) == 1 for each in letters + symbols)
-    return not is_spelled_out and any("*" in each or "#" in each for each in symbols)
+    is_spelled_out = all(len(run) == 1 for run in letters + symbols)
+    return not is_spelled_out and any("*" in run or "#" in run for run in symbols)

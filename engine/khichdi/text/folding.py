@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.text.characters import CODE_POINT_BITS, LONGEST_FOLD, LONGEST_SPELLING, Role, Tables
-from khichdi.text.words import SPACE
+from khichdi.text.character_tables import CODE_POINT_BITS, Tables
+from khichdi.text.characters import LONGEST_FOLD, LONGEST_SPELLING, Role
+from khichdi.text.words import LAST_ASCII, SPACE
 from khichdi_kernels.compiling import helper, routine
 
 _CODE_POINT_MASK = (1 << CODE_POINT_BITS) - 1
@@ -23,14 +24,20 @@ class Line(NamedTuple):
 @helper
 def fill_plainly(codes: NDArray, text: NDArray, tables: Tables) -> bool:
     """Write each character's plain form. Returns whether that is all that the text needs, as it is for most."""
-    bits, least = np.uint32(0), np.uint32(SPACE)
+    all_bits = np.uint32(0)
+    least_code = np.uint32(SPACE)
     for at in range(len(text)):
-        codes[at] = code = tables.plain[text[at]]
-        bits, least = bits | text[at], min(least, code)
-    before, is_plain = np.uint32(SPACE), bool(least > 0)
-    for at in range(len(text) if bits > 0x7F and is_plain else 0):
+        code = tables.plain[text[at]]
+        codes[at] = code
+        all_bits = all_bits | text[at]
+        least_code = min(least_code, code)
+    is_plain = bool(least_code > 0)
+    if all_bits <= LAST_ASCII or not is_plain:
+        return is_plain
+    before = np.uint32(SPACE)
+    for at in range(len(text)):
         code = codes[at]
-        if text[at] > 0x7F:
+        if text[at] > LAST_ASCII:
             may_be_respelled = tables.ends_spelling[code] & tables.nearly_ends_spelling[before] > 0
             may_move = (tables.mark_order[code] > 0) & (tables.mark_order[before] > 0)
             is_repeated = (code == before) & (tables.roles[code] == Role.SIGN.value)
@@ -95,15 +102,15 @@ def _respell(line: Line, size: int, tables: Tables) -> int:
 
 @routine
 def _rewrite_end(line: Line, size: int, tables: Tables) -> int:
-    """Rewrite the line's last characters if a rule names them. Returns the new size, or -1."""
+    """Rewrite the line's last characters if they are a listed spelling. Returns the new size, or -1."""
     spelling = np.int64(line.codes[size - 1])
     for length in range(2, min(size, LONGEST_SPELLING) + 1):
-        spelling |= np.int64(line.codes[size - length]) << CODE_POINT_BITS * (length - 1)
-        rule = _place_in(tables.spellings, spelling)
-        if tables.spellings[rule] == spelling:
+        spelling |= np.int64(line.codes[size - length]) << (CODE_POINT_BITS * (length - 1))
+        row = _place_in(tables.spellings, spelling)
+        if tables.spellings[row] == spelling:
             size -= length
             for place in range(LONGEST_SPELLING - 1, -1, -1):
-                code = tables.rewrites[rule] >> CODE_POINT_BITS * place & _CODE_POINT_MASK
+                code = (tables.rewrites[row] >> (CODE_POINT_BITS * place)) & _CODE_POINT_MASK
                 if code:
                     line.codes[size] = code
                     size += 1
@@ -116,8 +123,9 @@ def _place_in(ordered: NDArray, number: int) -> int:
     """Of the last that is no greater. NumPy's own search takes long to compile."""
     first, size = 0, len(ordered)
     while size > 1:
-        first += size // 2 * (ordered[first + size // 2] <= number)
-        size -= size // 2
+        half = size // 2
+        first += half * (ordered[first + half] <= number)  # with no branch, as none could be foreseen
+        size -= half
     return first
 
 

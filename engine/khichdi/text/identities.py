@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from khichdi.text import LATEST_RULES
+from khichdi.text import LATEST_TEXT_RULES
 from khichdi.text.scanner import scan
 from khichdi.text.tokens import tokenize
 
@@ -85,7 +85,7 @@ def mentions_in(texts: Sequence[str]) -> list[list[Mention]]:
     """For each text, the words that name a group."""
     found: list[list[Mention]] = [[] for _ in texts]
     for first in range(0, len(texts), _TEXTS_PER_SCAN):
-        tokens = scan(texts[first : first + _TEXTS_PER_SCAN], LATEST_RULES)
+        tokens = scan(texts[first : first + _TEXTS_PER_SCAN], LATEST_TEXT_RULES)
         for at, identity in enumerate(map(_identity_of, tokens.words.strings())):
             if identity:
                 row = first + tokens.offsets.searchsorted(at, "right") - 1
@@ -96,13 +96,18 @@ def mentions_in(texts: Sequence[str]) -> list[list[Mention]]:
 def identity_words() -> Iterator[tuple[Identity, str]]:
     """As they are listed, perhaps with a closing *."""
     for kind, groups in _WORDS.items():
-        yield from ((Identity(kind, group), word) for group, words in groups.items() for word in words.split())
+        for group, words in groups.items():
+            for word in words.split():
+                yield Identity(kind, group), word
 
 
 @lru_cache(100_000)
 def _identity_of(token: str) -> Identity | None:
     wholes, stems, any_stem = _normalised()
-    return wholes.get(token) or (stems[stem[0]] if (stem := any_stem.match(token)) else None)
+    if token in wholes:
+        return wholes[token]
+    stem = any_stem.match(token)
+    return stems[stem[0]] if stem else None
 
 
 @cache
@@ -110,5 +115,7 @@ def _normalised() -> tuple[dict[str, Identity], dict[str, Identity], re.Pattern[
     wholes: dict[str, Identity] = {}
     stems: dict[str, Identity] = {}
     for identity, word in identity_words():
-        (stems if word.endswith("*") else wholes)[str(*tokenize(word.rstrip("*")))] = identity
+        [token] = tokenize(word.rstrip("*"))
+        table = stems if word.endswith("*") else wholes
+        table[str(token)] = identity
     return wholes, stems, re.compile("|".join(stems))

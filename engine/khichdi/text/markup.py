@@ -37,15 +37,18 @@ _IGNORED, _PART_OF_THE_LAST = "\u200b", "\ufe0f"
 def without_markup(texts: Sequence[str], undoes_spoilers: bool) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
     """As `end_to_end` gives them."""
     codes, lengths = end_to_end(texts)
-    _find_suspects(codes, lengths, ends := np.empty_like(lengths))
+    ends = np.empty_like(lengths)
+    _find_suspects(codes, lengths, ends)
     plain_codes = codes
     for at in ends.nonzero()[0].tolist():
         plain = _MARKUP.sub(_overwrite, texts[at])
         if undoes_spoilers and "||" in plain:
             plain = _SPOILER.sub(_unspoil, plain)
-        if plain != texts[at]:
-            plain_codes = codes.copy() if plain_codes is codes else plain_codes
-            plain_codes[ends[at] - len(plain) : ends[at]] = end_to_end([plain])[0]
+        if plain == texts[at]:
+            continue
+        if plain_codes is codes:  # which other steps share
+            plain_codes = codes.copy()
+        plain_codes[ends[at] - len(plain) : ends[at]] = end_to_end([plain])[0]
     return plain_codes, lengths
 
 
@@ -54,7 +57,9 @@ def _find_suspects(code_points: NDArray, lengths: NDArray, ends: NDArray) -> Non
     """A text gets its end if it has an opening, other than as in "you & me", and else zero. Few texts have any."""
     read = 0
     for text, length in enumerate(lengths):
-        codes, read, is_suspect = code_points[read : read + length], read + length, False
+        codes = code_points[read : read + length]
+        read += length
+        is_suspect = False
         for at in range(len(codes) - 1):  # by index, which the compiler turns into vector code
             code, after = codes[at], codes[at + 1]
             is_opening = (code == _TAG) | (code == _ENTITY) | (code == _ESCAPE)
@@ -67,7 +72,8 @@ def _overwrite(found: re.Match[str]) -> str:
         return _entity(found[0], found["entity"])
     if found.lastgroup == "path":
         return found[0]
-    return (_IGNORED if found.lastgroup == "inline" else " ") * len(found[0])
+    filler = _IGNORED if found.lastgroup == "inline" else " "
+    return filler * len(found[0])
 
 
 def _unspoil(found: re.Match[str]) -> str:

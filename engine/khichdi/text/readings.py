@@ -9,24 +9,29 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.text import LATEST_RULES, TextRules, rules_of
+from khichdi.text import LATEST_TEXT_RULES, Switches, switches_of
 from khichdi.text.scanner import Kind, Scan, scan
 from khichdi.text.words import DOT, NINE, SPACE, ZERO, Words, once_a_batch
+from khichdi.text.writing_systems import BLOCK_SIZE, INDIC_CODE_POINTS
 from khichdi_kernels.compiling import helper, routine, text_kernel
 
-SOUNDED, WRITTEN = 1, 2  # how a word is known
+KNOWN_BY_SOUND, KNOWN_AS_WRITTEN = 1, 2  # how a word is known
 _SHORTEST, _LONGEST = 4, 24  # a shorter word is too often spelled by chance
 _FEWEST_SYLLABLES, _MOST_SYLLABLES = 3, 6
 _DROPPED, _MASK, _BREAKS = 0, 1, 2
 _VOWELS = tuple(b"auioe")  # what a mask may hide, the likeliest first
 _MOST_OF_A_TOKEN = len(_VOWELS) ** 2 + _MOST_SYLLABLES  # readings
 _NO_VOWELS = _DROPPED, _DROPPED
+_NO_ROOM = -1
 _MEANT = np.full(0x80, _BREAKS, np.uint32)  # by ASCII code
 _MEANT[list(b"abcdefghijklmnopqrstuvwxyz")] = list(b"abcdefghijklmnopqrstuvwxyz")
 _MEANT[list(b"@4$5!1037+")] = list(b"aassiioett")
-_MEANT[list(b".-_~^'")], _MEANT[list(b"*#")] = _DROPPED, _MASK
-_ENDING_SYMBOLS, _DOLLAR = tuple(b"@$*"), ord("$")
-_INDIC_START, _INDIC_END, _INDIC_BLOCK, _FIRST_SIGN = 0x900, 0xD80, 0x80, 0x3C
+_MEANT[list(b".-_~^'")] = _DROPPED
+_MEANT[list(b"*#")] = _MASK
+_ENDING_SYMBOLS = tuple(b"@$*")
+_DOLLAR = ord("$")
+_INDIC_START, _INDIC_END = INDIC_CODE_POINTS.start, INDIC_CODE_POINTS.stop
+_FIRST_SIGN = 0x3C  # its place in any Indic block
 _URDU_START, _URDU_END = 0x620, 0x700
 
 
@@ -36,39 +41,47 @@ class Readings(NamedTuple):
     runs: NDArray[np.int64]  # (readings, 2): the first and the last token that each stands for
 
 
-def as_meant(texts: Sequence[str], rules: int, knows: Callable[[Words], NDArray]) -> tuple[Words, NDArray[np.int64]]:
+def as_meant(
+    texts: Sequence[str], text_rules: int, knows: Callable[[Words], NDArray]
+) -> tuple[Words, NDArray[np.int64]]:
     """The tokens with the best known reading in place of each run, and each text's first token.
 
-    `knows` gives each reading WRITTEN, SOUNDED or zero.
+    `knows` gives each reading KNOWN_AS_WRITTEN, KNOWN_BY_SOUND or zero.
     """
-    found, (characters, starts, runs) = with_readings(texts, rules)
+    found, (characters, starts, runs) = with_readings(texts, text_rules)
     if not len(starts):
         return found.words, found.offsets
     ranks = knows(Words(characters, starts)).astype(np.int64, copy=False)
-    new_starts, offsets = np.empty_like(found.starts), np.zeros_like(found.offsets)
+    new_starts = np.empty_like(found.starts)
+    offsets = np.zeros_like(found.offsets)
     _replace(found, starts + len(found.characters), runs, ranks, new_starts, offsets)
     return Words(np.concatenate([found.characters, characters]), new_starts[: offsets[-1]]), offsets
 
 
 @once_a_batch
-def with_readings(texts: Sequence[str], rules: int) -> tuple[Scan, Readings]:
-    return (found := scan(texts, rules)), readings_of(found, rules)
+def with_readings(texts: Sequence[str], text_rules: int) -> tuple[Scan, Readings]:
+    found = scan(texts, text_rules)
+    return found, readings_of(found, text_rules)
 
 
-def readings_of(scan: Scan, rules: int = LATEST_RULES) -> Readings:
+def readings_of(scan: Scan, text_rules: int = LATEST_TEXT_RULES) -> Readings:
     """In the order of their first tokens, and the best of each token first. Here `starts` has no closing entry."""
-    room, count = len(scan.kinds) // 16 + _MOST_OF_A_TOKEN, -1
-    while count < 0:
+    room = len(scan.kinds) // 16 + _MOST_OF_A_TOKEN
+    count = _NO_ROOM
+    while count == _NO_ROOM:
         room *= 4
-        characters = np.empty((_LONGEST + 2) * room, np.uint32)
-        found = Readings(characters, np.empty(room + 1, np.int64), np.empty((room, 2), np.int64))
-        count = _add_all(scan, rules_of(rules), found)
-    return Readings(characters[: found.starts[count]], found.starts[:count], found.runs[:count])
+        found = Readings(
+            characters=np.empty((_LONGEST + 2) * room, np.uint32),
+            starts=np.empty(room + 1, np.int64),
+            runs=np.empty((room, 2), np.int64),
+        )
+        count = _add_all(scan, switches_of(text_rules), found)
+    return Readings(found.characters[: found.starts[count]], found.starts[:count], found.runs[:count])
 
 
 @text_kernel
-def _add_all(scan: Scan, rules: TextRules, found: Readings) -> int:
-    """Like the other `_add`s, it returns the new count; or -1 if there is too little room."""
+def _add_all(scan: Scan, switches: Switches, found: Readings) -> int:
+    """Like the other `_add`s, it returns the new count of readings; or else _NO_ROOM."""
     found.starts[0] = count = 0
     for text in range(len(scan.offsets) - 1):
         last, end = -1, scan.offsets[text + 1]
@@ -76,15 +89,15 @@ def _add_all(scan: Scan, rules: TextRules, found: Readings) -> int:
             if _is_ordinary(scan, np.uint64(first), np.uint64(end)):
                 continue
             if count + _MOST_OF_A_TOKEN > len(found.runs):
-                return -1
+                return _NO_ROOM
             if first > last and _may_open(scan, first):
                 last = _last_glued(scan, first, end)
                 if last > first or _has_digit(scan, first):
                     count = _add_glued(scan, first, last, found, count)
             if scan.stretches[first]:
                 count = _add_unstretched(scan, first, found, count)
-            elif _is_syllable(scan, first, rules):
-                count = _add_syllables(scan, first, min(end, first + _MOST_SYLLABLES), rules, found, count)
+            elif _is_syllable(scan, first, switches):
+                count = _add_syllables(scan, first, min(end, first + _MOST_SYLLABLES), switches, found, count)
     return count
 
 
@@ -99,10 +112,10 @@ def _add_glued(scan: Scan, first: int, last: int, found: Readings, count: int) -
 
 
 @routine
-def _add_syllables(scan: Scan, first: int, limit: int, rules: TextRules, found: Readings, count: int) -> int:
+def _add_syllables(scan: Scan, first: int, limit: int, switches: Switches, found: Readings, count: int) -> int:
     """An Indic or Urdu word spelled out with spaces, the longest first."""
     end = first + 1
-    while end < limit and _is_syllable(scan, end, rules):
+    while end < limit and _is_syllable(scan, end, switches):
         end += 1
     for last in range(end - 1, first + _FEWEST_SYLLABLES - 2, -1):
         count = _add_joined(scan, first, last, _NO_VOWELS, found, count)
@@ -112,7 +125,9 @@ def _add_syllables(scan: Scan, first: int, limit: int, rules: TextRules, found: 
 @routine
 def _add_joined(scan: Scan, first: int, last: int, vowels: tuple[int, int], found: Readings, count: int) -> int:
     """These tokens as one word, if most of its letters were written as letters. `vowels`: the first mask, the rest."""
-    reading, size, letters, vowel = found.characters[found.starts[count] :], 0, 0, vowels[0]
+    reading = found.characters[found.starts[count] :]
+    size = letters = 0
+    vowel = vowels[0]
     for code in scan.characters[scan.starts[first] : scan.starts[last + 1]]:
         meant = _DROPPED if code == SPACE else _MEANT[code] if code < len(_MEANT) else code
         if meant == _BREAKS or size == _LONGEST:
@@ -128,11 +143,17 @@ def _add_joined(scan: Scan, first: int, last: int, vowels: tuple[int, int], foun
 @routine
 def _add_unstretched(scan: Scan, token: int, found: Readings, count: int) -> int:
     """The word with two of its stretched letter, then with one."""
-    word, place = scan.characters[scan.starts[token] : scan.starts[token + 1] - 1], scan.stretches[token] - 1
-    for copies in range(2 if len(word) < _LONGEST else 0, 0, -1):
-        reading, size = found.characters[found.starts[count] :], 0
+    word = scan.characters[scan.starts[token] : scan.starts[token + 1] - 1]
+    if len(word) >= _LONGEST:
+        return count
+    place = scan.stretches[token] - 1
+    for copies in range(2, 0, -1):
+        reading = found.characters[found.starts[count] :]
+        size = 0
         for at, code in enumerate(word):
-            for _ in range(copies if at == place else 0 if at == place + 1 and code == word[place] else 1):
+            if at == place + 1 and code == word[place]:  # the scanner kept two of it
+                continue
+            for _ in range(copies if at == place else 1):
                 reading[size] = code
                 size += 1
         count = _add(size, token, token, found, count)
@@ -142,7 +163,9 @@ def _add_unstretched(scan: Scan, token: int, found: Readings, count: int) -> int
 @routine
 def _add(size: int, first: int, last: int, found: Readings, count: int) -> int:
     """Close the reading that was just written."""
-    found.characters[found.starts[count] + size], found.starts[count + 1] = SPACE, found.starts[count] + size + 1
+    end = found.starts[count] + size
+    found.characters[end] = SPACE
+    found.starts[count + 1] = end + 1
     found.runs[count, 0], found.runs[count, 1] = first, last
     return count + 1
 
@@ -151,10 +174,8 @@ def _add(size: int, first: int, last: int, found: Readings, count: int) -> int:
 def _is_ordinary(scan: Scan, token: np.uint64, end: np.uint64) -> bool:
     """A quick test that clears most tokens: plain, and neither glued to the next nor a syllable."""
     after = min(token + np.uint64(1), end - np.uint64(1))
-    is_glued, code = (
-        (after > token) & (scan.spans[after, 0] <= scan.spans[token, 1]),
-        scan.characters[np.uint64(scan.starts[token])],
-    )
+    is_glued = (after > token) & (scan.spans[after, 0] <= scan.spans[token, 1])
+    code = scan.characters[np.uint64(scan.starts[token])]
     is_short = (scan.starts[token + np.uint64(1)] - scan.starts[token] <= 3) & (code >= _URDU_START)
     may_open = (scan.kinds[token] != Kind.PUNCTUATION.value) | (code == _DOLLAR)
     return scan.is_plain[token] & (not is_short) & (not (is_glued & may_open))
@@ -205,16 +226,17 @@ def _count_masks(scan: Scan, first: int, last: int) -> int:
 
 
 @helper
-def _is_syllable(scan: Scan, token: int, rules: TextRules) -> bool:
+def _is_syllable(scan: Scan, token: int, switches: Switches) -> bool:
     """Whether it is one Urdu letter, or one Indic letter with at most one sign."""
-    start, size = scan.starts[token], scan.starts[token + 1] - scan.starts[token] - 1
+    start = scan.starts[token]
+    size = scan.starts[token + 1] - start - 1
     if size > 2 or scan.kinds[token] != Kind.WORD.value:
         return False
     if _URDU_START <= scan.characters[start] < _URDU_END:
-        return rules.joins_spaced_urdu and size == 1
+        return switches.joins_spaced_urdu and size == 1
     if not _INDIC_START <= scan.characters[start] < _INDIC_END:
         return False
-    return size == 1 or scan.characters[start + 1] % _INDIC_BLOCK >= _FIRST_SIGN
+    return size == 1 or scan.characters[start + 1] % BLOCK_SIZE >= _FIRST_SIGN
 
 
 @text_kernel
@@ -223,13 +245,20 @@ def _replace(scan: Scan, starts: NDArray, runs: NDArray, ranks: NDArray, new_sta
     token = count = reading = 0
     for text in range(1, len(offsets)):
         while token < scan.offsets[text]:
-            start, last, best = scan.starts[np.uint64(token)], token, 0
+            start = scan.starts[np.uint64(token)]
+            last = token
+            best_rank = 0
             while reading < len(runs) and runs[reading, 0] <= token:
                 first, end = runs[reading, 0], runs[reading, 1]
                 # Short words in a row are common in honest text, and would often sound like another word.
                 is_spaced = end > first and _follows_space(scan, end)
-                if first == token and ranks[reading] > best and (ranks[reading] == WRITTEN or not is_spaced):
-                    start, last, best = starts[reading], end, ranks[reading]
+                rank = ranks[reading]
+                if first == token and rank > best_rank and (rank == KNOWN_AS_WRITTEN or not is_spaced):
+                    start = starts[reading]
+                    last = end
+                    best_rank = rank
                 reading += 1
-            new_starts[np.uint64(count)], token, count = start, last + 1, count + 1
+            new_starts[np.uint64(count)] = start
+            count += 1
+            token = last + 1
         offsets[text] = count

@@ -1,6 +1,6 @@
-"""Rewriting words by tables: letter for letter into ASCII, then by passes of longest-match rules.
+"""Rewriting words by tables: letter for letter into ASCII, then by passes of replacements, the longest match first.
 
-Each pass is turned into a finite-state transducer, whose state is the letters that might yet start a rule. So the
+Each pass is turned into a finite-state transducer, whose state is the letters that might yet start a match. So the
 compiled code takes one lookup for each letter, and no branch.
 """
 
@@ -13,72 +13,91 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.text.words import SPACE, Words
+from khichdi.text.writing_systems import INDIC_CODE_POINTS
 from khichdi_kernels.compiling import helper, routine, text_kernel
 
 MERGE_DOUBLES = " ".join(f"{letter * copies}>{letter}" for letter in ascii_lowercase for copies in (2, 3, 4))
 _LONGEST_WORD = 40
 _GROWTH = 16  # a letter becomes at most 4, the passes at most double those, and each half of a line has room for all
-_ASCII, _CODE_POINTS = 128, 0xD80
+_ASCII = 128
 _START, _END = map(ord, "^$")
 _LETTER, _SIGN = 1, 2  # a sign takes back the vowel that the letter before it carries
 _CARRIED = ord("A"), ord("V")
 # A step is the letters that it writes, the first in the lowest byte; then their number; then the next state.
-_MOST_WRITTEN, _COUNT_AT, _STATE_AT, _STEP_BYTES = 5, 40, 48, 8
+_STEP_BYTES = 8
+_MOST_WRITTEN = 5
+_COUNT_AT, _STATE_AT = 40, 48  # in bits
 
 
 class Rewriter(NamedTuple):
-    letters: NDArray[np.uint64]  # by code point, as a step; zero for a letter that has no rule
+    letters: NDArray[np.uint64]  # by code point, as a step; zero for a letter that is not listed
     steps: NDArray[np.uint64]  # (states × ASCII,)
     roots: NDArray[np.uint64]  # each pass's first state
 
 
 def rewriter(letters: Mapping[str, str], passes: Sequence[str]) -> Rewriter:
-    """Each pass is rules "read>written", in which ^ and $ are a word's ends."""
-    letters = {each: each for each in ascii_lowercase + digits + "'"} | dict(letters)
-    table = np.zeros(_CODE_POINTS, np.uint64)
-    table[list(map(ord, letters))] = [
-        _step(each.lstrip("<"), _SIGN if "<" in each else _LETTER) for each in letters.values()
-    ]
-    alphabet, steps, roots = set("^$").union(*letters.values()), list[int](), []
-    for text in passes:
-        rules = dict(_expanded(text))
-        prefixes = dict.fromkeys(["", *(read[:size] for read in rules for size in range(len(read)))])
-        states = {prefix: len(steps) + _ASCII * at for at, prefix in enumerate(prefixes)}
-        roots.append(states[""])
-        steps += [0] * _ASCII * len(states)
-        for prefix, state in states.items():
-            for letter in alphabet:
-                written, pending = _advance(prefix + letter, rules, states)
-                steps[state + ord(letter)] = _step(written, states[pending])
+    """Each pass is replacements, "read>written", in which ^ and $ are a word's ends."""
+    letters = {letter: letter for letter in ascii_lowercase + digits + "'"} | dict(letters)
+    table = np.zeros(INDIC_CODE_POINTS.stop, np.uint64)
+    for letter, written in letters.items():
+        table[ord(letter)] = _step(written.lstrip("<"), _SIGN if "<" in written else _LETTER)
+    alphabet = set("^$").union(*letters.values())
+    steps: list[int] = []
+    roots = []
+    for replacements in passes:
+        roots.append(len(steps))
+        steps += _transducer(dict(_expanded(replacements)), alphabet, root=len(steps))
     return Rewriter(table, np.array(steps, np.uint64), np.array(roots, np.uint64))
 
 
-def rewritten(words: Words, rules: Rewriter, *, keep_others: bool = False) -> Words:
-    """A word with a letter that the rules lack becomes empty, or else is kept as it is."""
+def rewritten(words: Words, tables: Rewriter, *, keep_others: bool = False) -> Words:
+    """A word with a letter that the tables lack becomes empty, or else is kept as it is."""
     # Only the used part takes memory, but the system refuses to promise more than it has.
     room = _GROWTH * min(_LONGEST_WORD * len(words.starts), len(words.characters)) + 2 * _STEP_BYTES
     lines = np.empty(room, np.uint8), np.empty(room, np.uint8)
-    size, line = int(_run_passes(*words, *rules, *lines)), lines[len(rules.roots) % 2]
-    characters, starts = np.empty(size + keep_others * len(words.characters), np.uint32), np.empty_like(words.starts)
-    return Words(characters[: _part(line, *words, keep_others, characters, starts)], starts)
+    size = int(_run_passes(*words, *tables, *lines))
+    last_line = lines[len(tables.roots) % 2]  # the passes write to the two in turn
+    if keep_others:
+        size += len(words.characters)
+    characters = np.empty(size, np.uint32)
+    starts = np.empty_like(words.starts)
+    count = _part(last_line, *words, keep_others, characters, starts)
+    return Words(characters[:count], starts)
 
 
-def _expanded(rules: str) -> Iterator[tuple[str, str]]:
+def _transducer(replacements: Mapping[str, str], alphabet: set[str], *, root: int) -> list[int]:
+    """One pass's steps, by state and letter. A state is the place of its first step, counted from `root`."""
+    prefixes = dict.fromkeys(["", *(read[:size] for read in replacements for size in range(len(read)))])
+    states = {prefix: root + _ASCII * number for number, prefix in enumerate(prefixes)}
+    steps = [0] * (_ASCII * len(states))
+    for prefix, state in states.items():
+        for letter in alphabet:
+            written, pending = _advance(prefix + letter, replacements, states)
+            steps[state - root + ord(letter)] = _step(written, states[pending])
+    return steps
+
+
+def _expanded(replacements: str) -> Iterator[tuple[str, str]]:
     """[...] is any one of those letters, and _ writes it again."""
-    for read, written in (rule.split(">") for rule in rules.split()):
+    for replacement in replacements.split():
+        read, written = replacement.split(">")
         choice = re.search(r"\[(\w+)\]", read)
-        for letter in choice[1] if choice else "_":
-            yield read.replace(choice[0], letter) if choice else read, written.replace("_", letter)
+        if choice:
+            for letter in choice[1]:
+                yield read.replace(choice[0], letter), written.replace("_", letter)
+        else:
+            yield read, written
 
 
-def _advance(pending: str, rules: Mapping[str, str], prefixes: Mapping[str, int]) -> tuple[str, str]:
+def _advance(pending: str, replacements: Mapping[str, str], prefixes: Mapping[str, int]) -> tuple[str, str]:
     """What can be written of these letters, and what must wait for the next."""
     written = ""
     while pending not in prefixes:
         size = len(pending)
-        while size > 1 and pending[:size] not in rules:
+        while size > 1 and pending[:size] not in replacements:
             size -= 1
-        written, pending = written + rules.get(pending[:size], pending[0]), pending[size:]
+        written += replacements.get(pending[:size], pending[0])
+        pending = pending[size:]
     return written, pending
 
 
@@ -97,7 +116,8 @@ def _run_passes(
     for start in starts:
         size = _to_ascii(characters, start, letters, line, size)
     for state in roots:
-        line, other, size = other, line, _transduce(line[:size], steps, state, other)
+        size = _transduce(line[:size], steps, state, other)
+        line, other = other, line
     return size
 
 
@@ -108,7 +128,8 @@ def _part(
     """Cut the line into words again, which fill the last two. Returns the number of their characters."""
     read = count = 0
     for word, start in enumerate(starts):
-        new_starts[word], read = count, read + 1
+        new_starts[word] = count
+        read += 1  # past the mark of its start
         while line[np.uint64(read)] != _END:
             result[np.uint64(count)] = line[np.uint64(read)]
             read, count = read + 1, count + 1
@@ -123,7 +144,7 @@ def _part(
 
 @helper
 def _to_ascii(characters: NDArray, start: int, letters: NDArray, line: NDArray, size: np.uint64) -> np.uint64:
-    """Append the word between its two marks; with nothing between them if the rules lack a letter."""
+    """Append the word between its two marks; with nothing between them if a letter is not listed."""
     one = np.uint64(1)
     line[size] = _START
     size = empty = size + one
@@ -144,14 +165,18 @@ def _transduce(line: NDArray, steps: NDArray, state: np.uint64, result: NDArray)
     middle = len(line) // 2
     while middle and line[middle] != _START:
         middle -= 1
-    later, later_result, later_state = line[middle:], result[len(result) // 2 :], state
+    later = line[middle:]
+    later_result = result[len(result) // 2 :]
+    later_state = state
     written = later_written = np.uint64(0)
     for at in range(len(later)):
         if at < middle:
             step = steps[state + line[at]]
-            state, written = step >> np.uint64(_STATE_AT), _write(step, result, written)
+            state = step >> np.uint64(_STATE_AT)
+            written = _write(step, result, written)
         step = steps[later_state + later[at]]
-        later_state, later_written = step >> np.uint64(_STATE_AT), _write(step, later_result, later_written)
+        later_state = step >> np.uint64(_STATE_AT)
+        later_written = _write(step, later_result, later_written)
     rest = result[written:]
     for at in range(int(later_written)):
         rest[at] = later_result[at]

@@ -1,7 +1,10 @@
-"""Compiled code that runs the rules of `characters` over many texts at once.
+"""Compiled code that runs the text rules over many texts at once.
 
 Each text is folded, respelled and cut into tokens. Every character carries the span of the
 original that it came from, which is how tokens keep their offsets.
+
+Two habits of all the compiled code are for speed. An index is cast to `np.uint64`, which spares Numba's test for a
+negative one. Conditions are joined by `&` and `|`, or added up, where a branch would be hard to foresee.
 """
 
 from collections.abc import Sequence
@@ -12,21 +15,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.text import TextRules, rules_of
-from khichdi.text.characters import LONGEST_FOLD, Role, RuleBook, Tables
+from khichdi.text import Switches, switches_of
+from khichdi.text.character_tables import LazyTables, Tables
+from khichdi.text.characters import LONGEST_FOLD, Role
 from khichdi.text.compounds import first_part, has_inner_capital, has_later_capital, is_small, past_underscores
 from khichdi.text.folding import Line, fill, fill_plainly, is_emoji
 from khichdi.text.markup import without_markup
 from khichdi.text.unmasking import has_look_alikes, is_wordlike, spelled_out_end, to_latin
-from khichdi.text.words import (
-    DOT,
-    NINE,
-    SPACE,
-    ZERO,
-    Words,
-    end_to_end,
-    once_a_batch,
-)
+from khichdi.text.words import DOT, LAST_ASCII, NINE, SPACE, ZERO, Words, end_to_end, once_a_batch
 from khichdi_kernels.compiling import helper, routine, text_kernel
 
 
@@ -57,37 +53,64 @@ class Scan(NamedTuple):
 
 
 _AT, _UNDERSCORE, _APOSTROPHE, _COMMA, _COLON, _HASH = map(ord, "@_',:#")
-_VOWELS, _OFTEN_DOUBLE = tuple(b"aeiouy"), tuple(b"eo")
-_HTTP, _HTTPS, _WWW, _PICTURE = (tuple(map(ord, each)) for each in ("http://", "https://", "www.", "pic.twitter.com/"))
-_PAST_ASCII = 0x7F
+_VOWELS = tuple(b"aeiouy")
+_OFTEN_DOUBLE = tuple(b"eo")
+_HTTP = tuple(b"http://")
+_HTTPS = tuple(b"https://")
+_WWW = tuple(b"www.")
+_PICTURE = tuple(b"pic.twitter.com/")
 _SHORTEST_STRETCH = 3
 _LONGEST_OPENING = len("pic")  # of a link, before its first dot
 
-_rule_book = cache(RuleBook)
+_lazy_tables = cache(LazyTables)
 
 
 @once_a_batch
-def scan(texts: Sequence[str], version: int) -> Scan:
-    """By this version of the text rules."""
-    rules = rules_of(version)
-    code_points, lengths = without_markup(texts, rules.undoes_spoilers) if rules.undoes_markup else end_to_end(texts)
+def scan(texts: Sequence[str], text_rules: int) -> Scan:
+    switches = switches_of(text_rules)
+    if switches.undoes_markup:
+        code_points, lengths = without_markup(texts, switches.undoes_spoilers)
+    else:
+        code_points, lengths = end_to_end(texts)
+    tables = _lazy_tables(switches).covering(code_points)
+
     room = LONGEST_FOLD * int(lengths.max(initial=0))
-    line = Line(np.empty(room, np.uint32), np.empty(room, np.int32), np.empty(room, np.int32))
+    line = Line(codes=np.empty(room, np.uint32), starts=np.empty(room, np.int32), ends=np.empty(room, np.int32))
     places = np.arange(room + 1, dtype=np.int32)
-    most = LONGEST_FOLD * len(code_points)  # only the used part takes memory
-    characters, starts = np.empty(2 * most, np.uint32), np.empty(most + 1, np.int64)
-    kinds, spans, stretches = np.empty(most, np.uint8), np.empty((most, 2), np.int32), np.empty(most, np.uint8)
-    is_plain, is_tied = np.empty(most, np.bool_), np.empty(most, np.bool_)
-    offsets = np.zeros(len(lengths) + 1, np.int64)
-    found = Scan(characters, starts, kinds, spans, stretches, is_plain, is_tied, offsets)
-    end = _cut_all(code_points, lengths, _rule_book(rules).covering(code_points), rules, line, places, found)
-    characters, starts = characters[: starts[end]], starts[: end + 1]
-    return Scan(characters, starts, kinds[:end], spans[:end], stretches[:end], is_plain[:end], is_tied[:end], offsets)
+    found = _empty_scan(texts=len(lengths), tokens=LONGEST_FOLD * len(code_points))  # only the used part takes memory
+    count = _cut_all(code_points, lengths, tables, switches, line, places, found)
+    return _first_tokens(found, count)
+
+
+def _empty_scan(*, texts: int, tokens: int) -> Scan:
+    return Scan(
+        characters=np.empty(2 * tokens, np.uint32),
+        starts=np.empty(tokens + 1, np.int64),
+        kinds=np.empty(tokens, np.uint8),
+        spans=np.empty((tokens, 2), np.int32),
+        stretches=np.empty(tokens, np.uint8),
+        is_plain=np.empty(tokens, np.bool_),
+        is_tied=np.empty(tokens, np.bool_),
+        offsets=np.zeros(texts + 1, np.int64),
+    )
+
+
+def _first_tokens(found: Scan, count: int) -> Scan:
+    return Scan(
+        characters=found.characters[: found.starts[count]],
+        starts=found.starts[: count + 1],
+        kinds=found.kinds[:count],
+        spans=found.spans[:count],
+        stretches=found.stretches[:count],
+        is_plain=found.is_plain[:count],
+        is_tied=found.is_tied[:count],
+        offsets=found.offsets,
+    )
 
 
 @text_kernel
 def _cut_all(
-    code_points: NDArray, lengths: NDArray, tables: Tables, rules: TextRules, line: Line, places: NDArray, found: Scan
+    code_points: NDArray, lengths: NDArray, tables: Tables, switches: Switches, line: Line, places: NDArray, found: Scan
 ) -> int:
     """Fill `found`, and return the number of tokens. `places` counts from zero, as a plain text's characters do."""
     roles = tables.roles
@@ -97,44 +120,59 @@ def _cut_all(
         codes, starts, ends = line.codes[:length], places, places[1:]
         if not fill_plainly(codes, original, tables):
             codes, starts, ends = line.codes[: fill(line, original, tables)], line.starts, line.ends
-        is_suspect = has_look_alikes(codes, starts, original, tables, rules)
-        may_have_names = rules.splits_names and has_inner_capital(original)
-        start, compound_end, is_in_hashtag = 0, 0, False
+        is_suspect = has_look_alikes(codes, starts, original, tables, switches)
+        may_have_names = switches.splits_names and has_inner_capital(original)
+        start = compound_end = 0
+        is_in_hashtag = False
         while start < len(codes):
             role = roles[codes[np.uint64(start)]]
             if role in (Role.SPACE.value, Role.JOINER.value):
                 start += 1
                 continue
-            is_hashtag = start > 0 and codes[np.uint64(start - 1)] == _HASH and rules.splits_hashtags
+            is_hashtag = start > 0 and codes[np.uint64(start - 1)] == _HASH and switches.splits_hashtags
             kind = Kind.PUNCTUATION.value if role == Role.PUNCTUATION.value else Kind.WORD.value
-            end, stretch, written = start, 0, found.starts[np.uint64(tokens)]
+            end = start
+            stretch = 0
+            written = found.starts[np.uint64(tokens)]
+
+            # Most tokens take the short cut.
             if not (is_suspect or is_hashtag) and start >= compound_end:
                 end = _copy_plain(codes, start, roles, found.characters, written)
-            if may_have_names and end > start and codes[np.uint64(end - 1)] < _PAST_ASCII:
+            if may_have_names and end > start and codes[np.uint64(end - 1)] < LAST_ASCII:
                 may_be_name = has_later_capital(original, starts[np.uint64(start)], ends[np.uint64(end - 1)])
                 end = start if may_be_name else end
-            size, found.is_plain[np.uint64(tokens)] = end - start + 1, end > start
+            size = end - start + 1
+            found.is_plain[np.uint64(tokens)] = end > start
+
             if end == start:
                 # To seek a compound's end again for each of its parts would take quadratic time.
                 if start >= compound_end or _opens_link(codes, start):
-                    kind, end = _token_at(codes, start, roles, rules)
-                    may_have_parts = kind == Kind.WORD.value and (is_hashtag or rules.splits_names)
-                    compound_end, is_in_hashtag = end if may_have_parts else 0, is_hashtag
+                    kind, end = _token_at(codes, start, roles, switches)
+                    may_have_parts = kind == Kind.WORD.value and (is_hashtag or switches.splits_names)
+                    compound_end = end if may_have_parts else 0
+                    is_in_hashtag = is_hashtag
                 if start < compound_end:
                     rest = slice(start, compound_end)
-                    size, is_number = first_part(codes[rest], starts[rest], original, roles, is_in_hashtag, rules)
-                    kind, end = Kind.NUMBER.value if is_number else Kind.WORD.value, start + size
+                    size, is_number = first_part(codes[rest], starts[rest], original, roles, is_in_hashtag, switches)
+                    kind = Kind.NUMBER.value if is_number else Kind.WORD.value
+                    end = start + size
                 if kind == Kind.WORD.value and is_suspect:
                     to_latin(codes[start:end], starts[start:end], original, tables)
-                size, stretch = _write(codes[start:end], kind, roles, rules, found.characters[written:])
-            at, tokens = np.uint64(tokens), tokens + 1
-            found.kinds[at], found.stretches[at], found.starts[np.uint64(tokens)] = kind, stretch, written + size
+                size, stretch = _write(codes[start:end], kind, roles, switches, found.characters[written:])
+
+            at = np.uint64(tokens)
+            tokens += 1
+            found.kinds[at] = kind
+            found.stretches[at] = stretch
+            found.starts[np.uint64(tokens)] = written + size
             found.spans[at, 0], found.spans[at, 1] = starts[np.uint64(start)], ends[np.uint64(end - 1)]
             following = codes[np.uint64(end)] if end < len(codes) else np.uint32(0)
-            start, found.is_tied[at] = end + (following == SPACE), False
-            if following == _UNDERSCORE and rules.splits_names and kind <= Kind.NUMBER.value:
+            start = end + (following == SPACE)
+            found.is_tied[at] = False
+            if following == _UNDERSCORE and switches.splits_names and kind <= Kind.NUMBER.value:
                 start = past_underscores(codes, end, roles)
-                found.is_tied[at], found.is_plain[at] = start > end, False
+                found.is_tied[at] = start > end
+                found.is_plain[at] = False
         read += length
         found.offsets[text + 1] = tokens
     return tokens
@@ -150,17 +188,21 @@ def _copy_plain(codes: NDArray, start: int, roles: NDArray, characters: NDArray,
     if roles[code] == Role.PUNCTUATION.value and code != _AT:
         characters[np.uint64(written)], characters[np.uint64(written + 1)] = code, SPACE
         return start + 1
-    end, before, before_that, shift = start, np.uint32(0), np.uint32(0), written - start
+    end = start
+    shift = written - start
+    before = before_that = np.uint32(0)
     while end < len(codes):
         code = codes[np.uint64(end)]
-        if roles[code] > Role.SIGN.value or (code ^ before) | (code ^ before_that) == 0:
+        if roles[code] > Role.SIGN.value or ((code ^ before) | (code ^ before_that)) == 0:  # or the third in a row
             break
         characters[np.uint64(shift + end)] = code
-        end, before, before_that = end + 1, code, before
+        before, before_that = code, before
+        end += 1
     characters[np.uint64(shift + end)] = SPACE
-    role, letters = roles[code], 0
+    role = roles[code]
     if end == len(codes) or role == Role.SPACE.value:
         return end if end > start + 1 else start
+    letters = 0
     for at in range(start, end):
         letters += roles[codes[np.uint64(at)]] == Role.LETTER.value
     # A lone letter may open a word that is spelled out, and a short word a link.
@@ -169,15 +211,16 @@ def _copy_plain(codes: NDArray, start: int, roles: NDArray, characters: NDArray,
 
 
 @routine
-def _token_at(codes: NDArray, start: int, roles: NDArray, rules: TextRules) -> tuple[int, int]:
+def _token_at(codes: NDArray, start: int, roles: NDArray, switches: Switches) -> tuple[int, int]:
     """The kind and the end of the token that starts here."""
-    role, end = roles[codes[start]], start + 1
+    role = roles[codes[start]]
+    end = start + 1
     if _opens_link(codes, start):
         # Comments often run a link straight into Indic text or an emoji.
-        while end < len(codes) and SPACE < codes[end] < _PAST_ASCII:
+        while end < len(codes) and SPACE < codes[end] < LAST_ASCII:
             end += 1
         return Kind.LINK.value, end
-    spelled = spelled_out_end(codes, start, roles, rules)
+    spelled = spelled_out_end(codes, start, roles, switches)
     if spelled > 0:
         return Kind.WORD.value, spelled
     if is_wordlike(role):
@@ -201,12 +244,12 @@ def _opens_link(codes: NDArray, start: int) -> bool:
 def _mention_end(codes: NDArray, start: int, roles: NDArray) -> int:
     """An ASCII name stops where another script starts. After an ASCII word, @ is part of an address."""
     end = start + 1
-    is_address = start > 0 and codes[start - 1] < _PAST_ASCII and is_wordlike(roles[codes[start - 1]])
+    is_address = start > 0 and codes[start - 1] < LAST_ASCII and is_wordlike(roles[codes[start - 1]])
     if is_address or end == len(codes) or codes[end] == _AT:
         return end
-    is_ascii = codes[end] < _PAST_ASCII
+    is_ascii = codes[end] < LAST_ASCII
     while end < len(codes) and (is_wordlike(roles[codes[end]]) or codes[end] in (_UNDERSCORE, _AT)):
-        if is_ascii and codes[end] > _PAST_ASCII:
+        if is_ascii and codes[end] > LAST_ASCII:
             break
         end += 1
     return end
@@ -244,14 +287,14 @@ def _emoji_end(codes: NDArray, start: int, roles: NDArray) -> int:
 
 
 @routine
-def _write(token: NDArray, kind: int, roles: NDArray, rules: TextRules, characters: NDArray) -> tuple[int, int]:
+def _write(token: NDArray, kind: int, roles: NDArray, switches: Switches, characters: NDArray) -> tuple[int, int]:
     """Write the token and a space. Returns their length, and the token's entry in `Scan.stretches`.
 
     A word's stretched letter is written once; digits all count.
     """
     run = written = stretch = 0
     is_word = kind == Kind.WORD.value
-    is_spelled_out = is_word and spelled_out_end(token, 0, roles, rules) > 0
+    is_spelled_out = is_word and spelled_out_end(token, 0, roles, switches) > 0
     for code in token:
         if is_spelled_out and roles[code] in (Role.PUNCTUATION.value, Role.SPACE.value):
             continue
@@ -261,7 +304,7 @@ def _write(token: NDArray, kind: int, roles: NDArray, rules: TextRules, characte
             written += 1
         elif run == _SHORTEST_STRETCH:
             written -= _SHORTEST_STRETCH - 2
-            if rules.notes_stretches and is_small(code) and written < 0x100:
+            if switches.notes_stretches and is_small(code) and written < 0x100:
                 stretch = written
                 written += _is_double_vowel(token, code)
     characters[written] = SPACE

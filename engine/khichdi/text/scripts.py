@@ -6,9 +6,9 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.text import TextRules
+from khichdi.text import Switches
 from khichdi.text.markup import without_markup
-from khichdi.text.words import CAPITAL_A, SMALL_A, SPACE
+from khichdi.text.words import CAPITAL_A, LAST_ASCII, SMALL_A, SPACE
 from khichdi.text.writing_systems import BLOCK_BITS, INDIC, LATIN, SOUNDED
 from khichdi_kernels.compiling import helper, text_kernel
 
@@ -40,8 +40,9 @@ def _all_but(scripts: tuple[str, ...]) -> NDArray[np.bool_]:
 
 def _main_scripts(texts: Sequence[str], is_sought: NDArray[np.bool_]) -> NDArray[np.int64]:
     """A text with no letter of a sought script may get NO_SCRIPT."""
-    scripts, counts = np.empty(len(texts), np.int64), np.empty(NO_SCRIPT + 1, np.int64)
-    plain = without_markup(texts, TextRules().undoes_spoilers)  # shared with the scan. Bars change no count
+    scripts = np.empty(len(texts), np.int64)
+    counts = np.empty(NO_SCRIPT + 1, np.int64)
+    plain = without_markup(texts, Switches().undoes_spoilers)  # shared with the scan. Bars change no count
     _count_letters(*plain, _BY_BLOCK, is_sought, counts, scripts)
     return scripts
 
@@ -52,31 +53,35 @@ def _count_letters(
 ) -> None:
     read, likely_block = 0, np.uint32(0)
     for text, length in enumerate(lengths):
-        codes, bits = code_points[read : read + length], np.uint32(0)
-        scripts[text], read = NO_SCRIPT, read + length
+        codes = code_points[read : read + length]
+        read += length
+        scripts[text] = NO_SCRIPT
+        bits = np.uint32(0)
         for at in range(len(codes)):  # by index, which the compiler turns into vector code
             bits = np.uint32(bits | codes[at])
-        if bits > 0x7F and by_block[likely_block] != NO_SCRIPT and _is_mostly_in(codes, likely_block):
+        if bits > LAST_ASCII and by_block[likely_block] != NO_SCRIPT and _is_mostly_in(codes, likely_block):
             scripts[text] = by_block[likely_block]
             continue
         has_any = is_sought[_LATIN]
-        for at in range(len(codes) if bits > 0x7F and not has_any else 0):
+        for at in range(len(codes) if bits > LAST_ASCII and not has_any else 0):
             has_any |= is_sought[by_block[codes[at] >> BLOCK_BITS]]
         if not has_any:
             continue
         for script in range(NO_SCRIPT):
             counts[script] = 0
-        is_word, latin, most = True, 0, 0
+        is_word = True
+        latin = most = 0
         for code in codes:
-            if code > 0x7F:
+            if code > LAST_ASCII:
                 counts[by_block[code >> BLOCK_BITS]] += 1
-            is_word = (is_word | (code <= SPACE) | (code > 0x7F)) & (code not in _NO_WORD)
-            latin += is_word & (np.uint32((code | 0x20) - SMALL_A) < 26)
+            is_word = (is_word | (code <= SPACE) | (code > LAST_ASCII)) & (code not in _NO_WORD)
+            is_latin_letter = np.uint32((code | 0x20) - SMALL_A) < 26  # that bit makes a capital small
+            latin += is_word & is_latin_letter
         counts[_LATIN] += latin
         for script in range(NO_SCRIPT):
             if counts[script] > most:
                 scripts[text], most = script, counts[script]
-        if bits > 0x7F and by_block[codes[len(codes) // 2] >> BLOCK_BITS] != NO_SCRIPT:
+        if bits > LAST_ASCII and by_block[codes[len(codes) // 2] >> BLOCK_BITS] != NO_SCRIPT:
             likely_block = np.uint32(codes[len(codes) // 2] >> BLOCK_BITS)
 
 

@@ -1,6 +1,6 @@
 """The sound key: a form of a word that stays the same in nine Indic scripts, in Urdu's, and romanised.
 
-Every letter is first written in ASCII. Passes of rewrite rules then remove what spellings disagree on. The skeleton
+Every letter is first written in ASCII. Passes of replacements then remove what spellings disagree on. The skeleton
 goes further and keeps only consonants, which is all that Urdu writes and all that romanised Bengali agrees on.
 Saved models hold these forms, so a change here needs a new version of the text rules.
 """
@@ -11,8 +11,9 @@ from functools import cache
 from khichdi.text.bridge import to_devanagari
 from khichdi.text.rewriting import MERGE_DOUBLES, Rewriter, rewriter, rewritten
 from khichdi.text.words import Words
+from khichdi.text.writing_systems import BLOCK_STARTS, INDIC_CODE_POINTS
 
-# Capitals are sounds that a later rule settles. A is the vowel that a consonant carries unless a sign follows, and V
+# Capitals are sounds that a later pass settles. A is the vowel that a consonant carries unless a sign follows, and V
 # the same in the languages that pronounce it at a word's end. "<" takes it back.
 _CONSONANTS = """
     क>k ख>k ग>g घ>g ङ>ng च>C छ>C ज>j झ>j ञ>nj ट>t ठ>t ड>d ढ>d ण>n त>t थ>t द>d ध>d न>n ऩ>n प>p फ>p ब>b भ>b म>m
@@ -24,14 +25,14 @@ _VOWELS = """
     \u0949><o \u094a><o \u094b><o \u094c><au \u094d>< \u0901>N \u0902>N \u0903> \u093c>
 """
 # Letters that do not sound like their Devanagari twins.
-_OWN_SOUNDS = "\u0982>ng \u0d02>M \u0c82>M \u0c02>M ஃ> റ>RV ற>RV য>ZA ଯ>ZV \u09bc>."
+_UNLIKE_TWINS = "\u0982>ng \u0d02>M \u0c82>M \u0c02>M ஃ> റ>RV ற>RV য>ZA ଯ>ZV \u09bc>."
 # W, Y and H are a consonant or a vowel, by their place.
 _URDU = """
     ا>a آ>a ب>bA پ>pA ت>tA ٹ>tA ث>sA ج>jA چ>CA ح>hA خ>kA د>dA ڈ>dA ذ>jA ر>rA ڑ>dA ز>jA ژ>jA س>sA ش>sA ص>sA ض>jA
     ط>tA ظ>jA ع>A غ>gA ف>pA ق>kA ک>kA گ>gA ل>lA م>mA ن>nA ں>N و>W ہ>H ۃ>a ۂ>a ھ> ء> ئ>i ؤ>o ی>Y ے><e ۓ>e
 """
 
-# In a rule, ^ and $ are the word's ends. [...] is any one of those letters, and _ writes it again.
+# In a replacement, ^ and $ are the word's ends. [...] is any one of those letters, and _ writes it again.
 _ANY_CONSONANT = "bCdgjklmnprstv"
 _SCRIPTS = f"""
     A>a V>a A$>$ [{_ANY_CONSONANT}]rA$>_ra$ [{_ANY_CONSONANT}]yA$>_ya$ N>n N$>$ M>n M$>m$ R>r RR>t nR>nt
@@ -50,16 +51,16 @@ _SOUNDS = """
 """
 _KEY_VOWELS = "a> ^a>^a a$>a$"
 _SKELETON = "[aeiuyh]> ^[aeiu]>^a ^h>^h ^y>^y"
-_NORTHERN_SCRIPTS, _INDIC_SCRIPTS = range(0x900, 0xB00), range(0x900, 0xD80)
+_NORTHERN_SCRIPTS = range(BLOCK_STARTS["Devanagari"], BLOCK_STARTS["Oriya"])
 
 
 def keys_of(words: Words, *, keep_others: bool = False) -> Words:
     """A token that is no word of these scripts gets an empty key, or else stays as it is."""
-    return rewritten(words, _key_rules(), keep_others=keep_others)
+    return rewritten(words, _key_rewriter(), keep_others=keep_others)
 
 
 def skeletons_of(keys: Words) -> Words:
-    return rewritten(keys, _skeleton_rules())
+    return rewritten(keys, _skeleton_rewriter())
 
 
 def sound_keys(tokens: Sequence[str]) -> list[str]:
@@ -67,24 +68,24 @@ def sound_keys(tokens: Sequence[str]) -> list[str]:
 
 
 @cache
-def _key_rules() -> Rewriter:
-    consonants, others = _pairs(_CONSONANTS), _pairs(_VOWELS)
+def _key_rewriter() -> Rewriter:
+    consonants = _pairs(_CONSONANTS)
+    vowels = _pairs(_VOWELS)
     letters = {}
-    for code in _INDIC_SCRIPTS:
-        vowel = "A" if code in _NORTHERN_SCRIPTS else "V"
-        sounds = [
-            consonants[each] + vowel if each in consonants else others.get(each) for each in to_devanagari(chr(code))
-        ]
-        if None not in sounds:
-            letters[chr(code)] = "".join(filter(None, sounds)).replace(f"{vowel}<", "")
-    letters |= _pairs(_OWN_SOUNDS) | _pairs(_URDU)
+    for code in INDIC_CODE_POINTS:
+        carried = "A" if code in _NORTHERN_SCRIPTS else "V"
+        twins = to_devanagari(chr(code))
+        if all(twin in consonants or twin in vowels for twin in twins):
+            sounds = [consonants[twin] + carried if twin in consonants else vowels[twin] for twin in twins]
+            letters[chr(code)] = "".join(sounds).replace(f"{carried}<", "")
+    letters |= _pairs(_UNLIKE_TWINS) | _pairs(_URDU)
     return rewriter(letters, [_SCRIPTS, _LATIN_SPELLINGS, _SOUNDS, MERGE_DOUBLES, _KEY_VOWELS])
 
 
 @cache
-def _skeleton_rules() -> Rewriter:
+def _skeleton_rewriter() -> Rewriter:
     return rewriter({}, [_SKELETON, MERGE_DOUBLES])
 
 
-def _pairs(rules: str) -> dict[str, str]:
-    return dict(rule.split(">") for rule in rules.split())
+def _pairs(listed: str) -> dict[str, str]:
+    return dict(pair.split(">") for pair in listed.split())

@@ -31,19 +31,27 @@ def spelling_similarities(words: Sequence[str], others: Sequence[str]) -> NDArra
     for row, sound in zip(letters, sounds, strict=True):
         row[: len(sound)] = [numbers[letter] for letter in sound]
     swaps, drops = _costs(numbers)
-    own, theirs = np.split(letters, [len(words)])
-    lengths = np.count_nonzero(theirs, axis=1)
-    distances, order = np.empty((len(others), len(words)), np.float32), lengths.argsort()
-    for group in (order[at : at + _WORDS_AT_ONCE] for at in range(0, len(order), _WORDS_AT_ONCE)):
-        columns = theirs[group, : lengths[group].max()].T
-        costs = np.ascontiguousarray(swaps[:, columns]), np.ascontiguousarray(drops[columns])
-        distances[group] = _distances(own, drops, *costs).T
-    return 1 - distances.T / np.maximum(drops[own].sum(1)[:, None], drops[theirs].sum(1).clip(1e-6))
+    word_letters, other_letters = np.split(letters, [len(words)])
+
+    lengths = np.count_nonzero(other_letters, axis=1)
+    by_length = lengths.argsort()  # so that a group needs little padding
+    distances = np.empty((len(others), len(words)), np.float32)
+    for first in range(0, len(others), _WORDS_AT_ONCE):
+        group = by_length[first : first + _WORDS_AT_ONCE]
+        columns = other_letters[group, : lengths[group].max()].T
+        swaps_there = np.ascontiguousarray(swaps[:, columns])
+        drops_there = np.ascontiguousarray(drops[columns])
+        distances[group] = _distances(word_letters, drops, swaps_there, drops_there).T
+
+    cost_of_word = drops[word_letters].sum(1)  # to drop all its letters
+    cost_of_other = drops[other_letters].sum(1).clip(1e-6)
+    return 1 - distances.T / np.maximum(cost_of_word[:, None], cost_of_other)
 
 
 def _costs(numbers: dict[str, int]) -> tuple[NDArray, NDArray]:
     """(letters, letters) for swaps, and (letters,) for drops. Letter 0 is padding, which is free to drop."""
-    swaps, drops = 1 - np.eye(len(numbers), dtype=np.float32), np.ones(len(numbers), np.float32)
+    swaps = 1 - np.eye(len(numbers), dtype=np.float32)
+    drops = np.ones(len(numbers), np.float32)
     for cost, groups in _SWAPS.items():
         for group in groups:
             for pair in permutations([numbers[letter] for letter in group if letter in numbers], 2):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import chain
 
-from khichdi.text import rules_of
+from khichdi.text import switches_of
 from khichdi.text.sounds import sound_keys
 
 LONGEST_WORD = 30
@@ -33,9 +33,11 @@ def shared_grams(words: Iterable[str], sizes: Sequence[int]) -> list[str]:
     return _repeated(character_grams(word, sizes) for word in words)
 
 
-def shared_sounds(words: Sequence[str], rules: int) -> list[str]:
+def shared_sounds(words: Sequence[str], text_rules: int) -> list[str]:
     """The same for their sound keys, if these text rules have any."""
-    return _repeated(map(sound_grams, sound_keys(words))) if rules_of(rules).has_sound_keys else []
+    if not switches_of(text_rules).has_sound_keys:
+        return []
+    return _repeated(map(sound_grams, sound_keys(words)))
 
 
 def _repeated(by_word: Iterable[list[str]]) -> list[str]:

@@ -3,27 +3,28 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.text import TextRules
-from khichdi.text.characters import Role, Tables
-from khichdi.text.words import SMALL_A, SMALL_Z, SPACE
+from khichdi.text import Switches
+from khichdi.text.character_tables import Tables
+from khichdi.text.characters import Role
+from khichdi.text.words import LAST_ASCII, SMALL_A, SMALL_Z, SPACE
 from khichdi_kernels.compiling import helper, routine
 
-_PAST_ASCII = 0x7F
 _JOINING_SYMBOLS = tuple(map(ord, ".-_*+~·•/|"))
 _GAP_FILLERS = (*_JOINING_SYMBOLS, SPACE)
-_WIDEST_GAP, _LONG_RUN = 3, 4
+_WIDEST_GAP = 3
+_LONG_RUN = 4  # letters
 _SEPARATORS = ord("|"), ord("/")  # typed for a danda, or for "or"
 _ONE_LETTER_WORDS = tuple(b"aimnruy")  # as in "y r u a fool"
 _ONLY_AS_CAPITALS = tuple(map(ord, "вкмнтьβεζηκμτ"))
 
 
 @helper
-def has_look_alikes(codes: NDArray, places: NDArray, text: NDArray, tables: Tables, rules: TextRules) -> bool:
+def has_look_alikes(codes: NDArray, places: NDArray, text: NDArray, tables: Tables, switches: Switches) -> bool:
     """`places` are the characters' in the original text."""
     found = False
     for at in range(len(codes)):  # by index, which the compiler turns into vector code
         found |= (codes[at] > 0xFF) & (codes[at] < len(tables.latin))
-    if found and rules.spares_other_alphabets:
+    if found and switches.spares_other_alphabets:
         return _mixes_alphabets(codes, tables) or _all_deceive(codes, places, text, tables)
     return found
 
@@ -33,7 +34,9 @@ def _mixes_alphabets(codes: NDArray, tables: Tables) -> bool:
     """Whether a look-alike touches a letter of another alphabet, as none does in honest Russian or Greek."""
     before = codes[0]
     for code in codes:
-        low, high, before = min(before, code), max(before, code), before if code in _JOINING_SYMBOLS else code
+        low, high = min(before, code), max(before, code)
+        if code not in _JOINING_SYMBOLS:
+            before = code
         is_look_alike = high < len(tables.latin) and tables.latin[high] > 0
         if is_look_alike and tables.roles[low] == Role.LETTER.value and low >> 8 != high >> 8:
             return True
@@ -56,10 +59,10 @@ def _all_deceive(codes: NDArray, places: NDArray, text: NDArray, tables: Tables)
 def to_latin(word: NDArray, places: NDArray, text: NDArray, tables: Tables) -> None:
     """In place, if the word has only ASCII and look-alikes."""
     for at, code in enumerate(word):
-        if code > _PAST_ASCII and not _latin(code, text[places[at]], tables):
+        if code > LAST_ASCII and not _latin(code, text[places[at]], tables):
             return
     for at, code in enumerate(word):
-        if code > _PAST_ASCII:
+        if code > LAST_ASCII:
             word[at] = _latin(code, text[places[at]], tables)
 
 
@@ -72,14 +75,14 @@ def _latin(code: int, original: int, tables: Tables) -> np.uint8:
 
 
 @routine
-def spelled_out_end(codes: NDArray, start: int, roles: NDArray, rules: TextRules) -> int:
+def spelled_out_end(codes: NDArray, start: int, roles: NDArray, switches: Switches) -> int:
     """The end of lone letters with symbols or spaces between them, as in i.d.i.o.t; or zero."""
     end = _letter_end(codes, start, roles)
     if not end or end == len(codes):
         return 0
     if codes[end] not in _JOINING_SYMBOLS:
-        return _spaced_run_end(codes, start, roles) if rules.joins_spaced_letters else 0
-    parts_words = rules.reads_bar_as_danda and codes[start] > _PAST_ASCII and codes[end] in _SEPARATORS
+        return _spaced_run_end(codes, start, roles) if switches.joins_spaced_letters else 0
+    parts_words = switches.reads_bar_as_danda and codes[start] > LAST_ASCII and codes[end] in _SEPARATORS
     long_end = _long_run_end(codes, end, roles)
     return long_end if long_end or parts_words else _short_run_end(codes, start, end, roles)
 
@@ -93,7 +96,8 @@ def _spaced_run_end(codes: NDArray, start: int, roles: NDArray) -> int:
             return 0  # the lone letter before found no run here. To look again from each would take quadratic time
     at, is_chat = start, True
     while at < len(codes) and SMALL_A <= codes[at] <= SMALL_Z and _letter_end(codes, at, roles) == at + 1:
-        at, is_chat = at + 2, is_chat and codes[at] in _ONE_LETTER_WORDS
+        is_chat = is_chat and codes[at] in _ONE_LETTER_WORDS
+        at += 2
         if at > len(codes) or codes[at - 1] != SPACE:
             break
     return at - 1 if at - start >= 2 * _LONG_RUN and not is_chat else 0
@@ -110,7 +114,9 @@ def _long_run_end(codes: NDArray, end: int, roles: NDArray) -> int:
         after = _letter_end(codes, at, roles) if at < len(codes) else 0
         if not after or gap not in (0, at - end):
             break
-        letters, gap, end = letters + 1, at - end, after
+        letters += 1
+        gap = at - end
+        end = after
     return end if letters >= _LONG_RUN else 0
 
 

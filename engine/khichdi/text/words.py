@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from khichdi_kernels.compiling import count_read
 
 SPACE = ord(" ")
+LAST_ASCII = 0x7F
 # For compiled code, in which `ord` takes long to compile.
 SMALL_A, SMALL_Z, CAPITAL_A, CAPITAL_Z, ZERO, NINE, DOT = map(ord, "azAZ09.")
 _Result = TypeVar("_Result")
@@ -29,10 +30,11 @@ class Words(NamedTuple):
         return Words(self.characters, self.starts[which])
 
     def strings(self) -> list[str]:
-        every = self.characters.tobytes().decode("utf-32-le").split(" ")[:-1]
-        if len(every) == len(self.starts):
-            return every
-        return [every[at] for at in np.flatnonzero(self.characters == SPACE).searchsorted(self.starts).tolist()]
+        all_words = self.characters.tobytes().decode("utf-32-le").split(" ")[:-1]
+        if len(all_words) == len(self.starts):
+            return all_words
+        spaces = np.flatnonzero(self.characters == SPACE)
+        return [all_words[number] for number in spaces.searchsorted(self.starts).tolist()]
 
 
 class Batch(tuple[str, ...]):
@@ -51,7 +53,8 @@ class Batch(tuple[str, ...]):
     def skipping(self, rows: NDArray) -> "Batch":
         """The same texts, so that all that is known of them still holds."""
         batch = Batch(self)
-        batch.known, batch.is_needed = self.known, np.ones(len(self), np.bool_)
+        batch.known = self.known
+        batch.is_needed = np.ones(len(self), np.bool_)
         batch.is_needed[rows] = False
         return batch
 
@@ -60,9 +63,10 @@ def without_skipped(texts: Sequence[str], tokens: Words, offsets: NDArray[np.int
     """With no token for the texts that a `Batch` skips. offsets: (texts + 1,), each text's first token."""
     if not isinstance(texts, Batch) or texts.is_needed is None:
         return tokens, offsets
-    counts, kept = offsets[1:] - offsets[:-1], np.zeros_like(offsets)
-    np.cumsum(counts * texts.is_needed, out=kept[1:])
-    return tokens.some(texts.is_needed.repeat(counts)), kept
+    counts = offsets[1:] - offsets[:-1]
+    new_offsets = np.zeros_like(offsets)
+    np.cumsum(counts * texts.is_needed, out=new_offsets[1:])
+    return tokens.some(texts.is_needed.repeat(counts)), new_offsets
 
 
 def once_a_batch(work: Callable[..., _Result]) -> Callable[..., _Result]:
@@ -71,7 +75,8 @@ def once_a_batch(work: Callable[..., _Result]) -> Callable[..., _Result]:
     @wraps(work)
     def shared(texts: Sequence[str], *options: object) -> _Result:
         known = texts.known if isinstance(texts, Batch) else {}
-        if (key := (work, *options)) not in known:
+        key = (work, *options)
+        if key not in known:
             known[key] = work(texts, *options)
         return known[key]
 
@@ -81,7 +86,8 @@ def once_a_batch(work: Callable[..., _Result]) -> Callable[..., _Result]:
 @once_a_batch
 def end_to_end(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
     """The code points of all, and each text's length."""
-    count_read(len(whole := "".join(texts)))
+    whole = "".join(texts)
+    count_read(len(whole))
     lengths = texts.lengths if isinstance(texts, Batch) else _lengths(texts)
     return np.array([whole]).view(np.uint32)[: len(whole)], lengths
 

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import regex
 
-LATIN, UNLISTED = "Latin", "another script"
-BLOCK_BITS = 7  # an Indic script takes one block of 128 code points
+LATIN = "Latin"
+UNLISTED = "another script"
+BLOCK_BITS = 7
+BLOCK_SIZE = 1 << BLOCK_BITS  # an Indic script takes one block of 128 code points
 
 
 class Script(NamedTuple):
@@ -34,6 +36,8 @@ SOUNDED = (
     Script("Arabic", "ur urd urdu, ar ara arabic, sd snd sindhi, ks kas kashmiri", (0x600, 0x680)),
     *INDIC,
 )
+BLOCK_STARTS = {script.name: script.blocks[0] for script in INDIC}
+INDIC_CODE_POINTS = range(INDIC[0].blocks[0], INDIC[-1].blocks[0] + BLOCK_SIZE)
 _ALL = (
     *SOUNDED,
     Script("Sinhala", "si sin sinhala"),
@@ -56,4 +60,5 @@ def scripts_of(token: str) -> list[str]:
 def _script_of(character: str) -> str | None:
     if not _LETTER.match(character):
         return None
-    return listed.lastgroup if (listed := _LISTED.match(character)) else UNLISTED
+    listed = _LISTED.match(character)
+    return listed.lastgroup if listed else UNLISTED

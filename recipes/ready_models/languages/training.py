@@ -15,7 +15,7 @@ from scipy.special import softmax
 from khichdi.tagging.context import ENGLISH, Context
 from khichdi.tagging.ngrams import NgramTagger
 from khichdi.tagging.spellings import STEP, SpellingHashes, Spellings
-from khichdi.text import LATEST_RULES
+from khichdi.text import LATEST_TEXT_RULES
 from recipes.ready_models.languages.frequencies import WITHOUT_COMMENTS, Vocabulary
 from recipes.ready_models.languages.sources import LANGUAGES, Source
 
@@ -79,7 +79,7 @@ def fit(vocabulary: Vocabulary, frequencies: NDArray, random: np.random.Generato
     words, firsts = np.unique(hashes.words[listed], return_index=True)
     relative = (likelihoods / likelihoods.max(1, keepdims=True))[listed[firsts]]
     spellings = Spellings(gram_scores, words, _in_steps(np.log(relative + 1e-9)))
-    return NgramTagger(LANGUAGES, _SCRIPTS, spellings, _context(_PRIORS, _STRAY_SHARE), LATEST_RULES)
+    return NgramTagger(LANGUAGES, _SCRIPTS, spellings, _context(_PRIORS, _STRAY_SHARE), LATEST_TEXT_RULES)
 
 
 def _context(priors: Mapping[str, float], stray_share: float) -> Context:

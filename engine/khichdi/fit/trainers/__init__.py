@@ -10,7 +10,7 @@ from khichdi.fit.run import Run
 from khichdi.fit.trainers.trainer import Trained, Trainer
 from khichdi.runtime.threads import most_threads
 from khichdi.settings import Settings
-from khichdi.text import rules_of
+from khichdi.text import switches_of
 
 # Each is imported on first use, so that the fast preset does without torch and without the code for transfer.
 _NGRAMS = "ngrams:train_written"
@@ -39,7 +39,7 @@ def train_scorers(data: TrainingData, settings: Settings, run: Run) -> Lineup:
 
 def _train_preset(data: TrainingData, settings: Settings, run: Run) -> Lineup:
     """The networks' word vectors train on one thread, and leave the rest to the linear models."""
-    linear = [_NGRAMS, _SOUNDS] if rules_of(settings.text_rules).has_sound_keys else [_NGRAMS]
+    linear = [_NGRAMS, _SOUNDS] if switches_of(settings.text_rules).has_sound_keys else [_NGRAMS]
     side_by_side = min(_MOST_SIDE_BY_SIDE, most_threads())
     shared_run = replace(run, threads=most_threads() // side_by_side)
     run.say(f"Training the linear model on {len(data.examples.texts):,} rows")

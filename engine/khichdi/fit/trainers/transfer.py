@@ -44,7 +44,7 @@ def train_transfer(data: TrainingData, settings: Settings, run: Run) -> Trained:
     run.say(f"Training on {len(examples.texts):,} labelled and {len(raw_texts):,} unlabelled texts")
 
     texts = examples.texts + raw_texts
-    tokens = list(tokenize_all(texts, rules=settings.text_rules))
+    tokens = list(tokenize_all(texts, text_rules=settings.text_rules))
     counts = Counter(chain.from_iterable(tokens))
     commonest = [word for word, _ in counts.most_common(_MOST_WORDS)]
     bridge = Bridge.for_words(data.source, commonest) if data.source else None
