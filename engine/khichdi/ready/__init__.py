@@ -16,7 +16,8 @@ def ready_names() -> list[str]:
 
 def folder_of(model: str | PathLike[str]) -> Path:
     """The folder that a ready model's name stands for. Any other path is given back."""
-    if not (name := fspath(model)).startswith(_PREFIX):
+    name = fspath(model)
+    if not name.startswith(_PREFIX):
         return Path(model)
     if name not in ready_names():
         raise InputError(f"there is no ready model {name}: choose from {', '.join(ready_names())}")

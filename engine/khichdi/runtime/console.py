@@ -34,7 +34,8 @@ def note(*messages: str) -> None:
     if not (messages and is_leader()):
         return
     try:
-        print(*map(printable, "\n".join(messages).split("\n")), sep="\n", file=sys.stderr, flush=True)
+        lines = "\n".join(messages).split("\n")
+        print(*map(printable, lines), sep="\n", file=sys.stderr, flush=True)
     except BrokenPipeError:  # as after `2>&1 | head`. The work goes on, or its files would never be written
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 

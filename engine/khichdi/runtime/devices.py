@@ -12,7 +12,8 @@ from khichdi.runtime.console import note
 from khichdi.settings import DeviceName
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # as glibc numbers them
-_KEPT_BYTES, _LARGEST_BLOCK = 2**30, 2**25
+_KEPT_BYTES = 2**30
+_LARGEST_BLOCK = 2**25
 _SPINS = "2000"
 
 
@@ -25,7 +26,8 @@ def choose_device(name: DeviceName) -> str:
 
     if not torch.cuda.is_available():
         raise InputError("torch finds no NVIDIA GPU here: use --device cpu, or install torch's CUDA build")
-    if fault := _gpu_fault():
+    fault = _gpu_fault()
+    if fault:
         raise InputError(f"torch cannot use this GPU ({fault}): use --device cpu, or a build of torch that knows it")
     return "cuda"
 
@@ -36,9 +38,11 @@ def _best_device() -> str:
 
     if not torch.cuda.is_available():
         return "cpu"
-    if fault := _gpu_fault():
+    fault = _gpu_fault()
+    if fault:
         note(f"torch cannot use this GPU ({fault}), so the CPU is used.")
-    return "cpu" if fault else "cuda"
+        return "cpu"
+    return "cuda"
 
 
 def _gpu_fault() -> str | None:

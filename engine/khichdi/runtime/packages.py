@@ -33,7 +33,8 @@ def naming_missing_packages() -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        if (package := (error.name or "").partition(".")[0]) not in LEFT_OUT:
+        package = (error.name or "").partition(".")[0]
+        if package not in LEFT_OUT:
             raise
         raise _missing(package) from None
 

@@ -36,29 +36,30 @@ def map_ahead(
 ) -> Generator[tuple[Kept, Result], None, None]:
     """A result waits for the next batch, so they must not come from a stream. Closing stops the other process."""
     yield from map_in_turn(work, islice(batches, 1))  # it is often the only one, and it loads the kernels
-    if not (batch := next(batches, None)):
+    batch = next(batches, None)
+    if not batch:
         return
     import multiprocessing
 
-    ours, theirs = multiprocessing.Pipe()
-    worker = multiprocessing.get_context("fork").Process(target=_serve, args=(work, theirs, ours), daemon=True)
+    to_worker, to_parent = multiprocessing.Pipe()
+    worker = multiprocessing.get_context("fork").Process(target=_serve, args=(work, to_parent, to_worker), daemon=True)
     worker.start()
-    theirs.close()
+    to_parent.close()
     try:
-        ours.send(batch[1])
+        to_worker.send(batch[1])
         while batch:
             kept = batch[0]
             try:
                 batch = next(batches, None)
             except Exception:  # what came before a broken batch is still answered
-                yield kept, _answer(ours)
+                yield kept, _answer(to_worker)
                 raise
-            result = _answer(ours)
+            result = _answer(to_worker)
             if batch:
-                ours.send(batch[1])
+                to_worker.send(batch[1])
             yield kept, result
     finally:
-        ours.close()
+        to_worker.close()
         worker.kill()
         worker.join()
 

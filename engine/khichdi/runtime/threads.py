@@ -14,7 +14,9 @@ def most_threads() -> int:
     """The cores that this process may use, or OMP_NUM_THREADS if that is fewer."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    return min(cores, int(asked) or cores) if asked.isdecimal() else cores
+    if asked.isdecimal() and int(asked) > 0:
+        return min(cores, int(asked))
+    return cores
 
 
 @contextmanager

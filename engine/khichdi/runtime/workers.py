@@ -41,11 +41,12 @@ def join(device: str) -> None:
     import torch.distributed
 
     if device != "cpu" and torch.cuda.is_available():
-        if int(os.environ.get("LOCAL_WORLD_SIZE", "1")) > (gpus := torch.cuda.device_count()):
+        gpus = torch.cuda.device_count()
+        if int(os.environ.get("LOCAL_WORLD_SIZE", "1")) > gpus:
             raise InputError(f"each worker needs a GPU: give --nproc-per-node {gpus}, or --device cpu")
-        own = torch.device("cuda", int(os.environ.get("LOCAL_RANK", "0")))
-        torch.cuda.set_device(own)
-        torch.distributed.init_process_group("cpu:gloo,cuda:nccl", device_id=own)
+        gpu = torch.device("cuda", int(os.environ.get("LOCAL_RANK", "0")))
+        torch.cuda.set_device(gpu)
+        torch.distributed.init_process_group("cpu:gloo,cuda:nccl", device_id=gpu)
     else:
         torch.distributed.init_process_group("gloo")
     atexit.register(torch.distributed.destroy_process_group)

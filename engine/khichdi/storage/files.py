@@ -40,7 +40,8 @@ def is_special(path: Path) -> bool:
 def replacing(path: Path) -> Iterator[Path]:
     """A path to write an output to. A file, or the file behind a link, is replaced once the block has ended well."""
     with naming(path):
-        if descriptor := _redirected_stream(path):
+        descriptor = _redirected_stream(path)
+        if descriptor:
             with _sent_to(descriptor) as draft:
                 yield draft
         elif is_special(path):

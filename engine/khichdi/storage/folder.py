@@ -27,9 +27,10 @@ from khichdi.storage.restoring import Arrays, Part, UnknownPartError, check_know
 
 FORMAT = "khichdi-model"
 _DESCRIPTION = "model.json"
-REPORT, SEARCH = "report.html", "khichdi-search.json"
+REPORT = "report.html"
+SEARCH = "khichdi-search.json"
 # What training and saving write before the description, and so what a kill may leave. The last is safetensors' draft.
-_OWN_FILE = re.compile(
+_WORKING_FILE = re.compile(
     r"(weights|checkpoint)-[0-9a-f]{16}\.safetensors|\.(weights-|checkpoint-|model\.json\.).*\.part|\.tmp[^\W_]{6}"
 )
 
@@ -51,7 +52,7 @@ def write_folder(folder: Path, description: dict[str, Any], weights: Arrays, *, 
             if not keep_report:
                 (folder / REPORT).unlink(missing_ok=True)  # it describes the model that is being replaced
         for path in folder.iterdir():
-            if path.name != name and _OWN_FILE.fullmatch(path.name):
+            if path.name != name and _WORKING_FILE.fullmatch(path.name):
                 path.unlink()
 
 
@@ -71,18 +72,20 @@ def check_can_write(folder: Path) -> None:
         raise InputError(f"{nearest} is a file: give a folder for the model")
     if not os.access(nearest, os.W_OK):
         raise InputError(f"{nearest} cannot be written to: give another folder for the model")
-    if not all(_OWN_FILE.fullmatch(path.name) or SEARCH in path.name or path.name == LOCK for path in folder.glob("*")):
-        try:
-            _read_description(folder)
-        except InputError:
-            raise InputError(f"{folder} holds files and no khichdi model: give a new or empty folder") from None
+    has_other_files = not all(_is_left_by_training(path.name) for path in folder.glob("*"))
+    if has_other_files and not saved_description(folder):
+        raise InputError(f"{folder} holds files and no khichdi model: give a new or empty folder")
+
+
+def _is_left_by_training(name: str) -> bool:
+    return bool(_WORKING_FILE.fullmatch(name)) or SEARCH in name or name == LOCK
 
 
 def check_not_in_a_model(path: Path) -> None:
     """Refuse, as an output, any file that a model folder keeps, or a link to one."""
     for file in (path, path.resolve()):
         name = file.name.casefold()
-        is_reserved = name in (_DESCRIPTION, REPORT, SEARCH, LOCK) or _OWN_FILE.fullmatch(name)
+        is_reserved = name in (_DESCRIPTION, REPORT, SEARCH, LOCK) or _WORKING_FILE.fullmatch(name)
         if is_reserved and saved_description(file.parent):
             raise InputError(f"{path} is part of the model in {file.parent}: give another name for the output")
 
@@ -124,7 +127,9 @@ def _stamp(folder: Path) -> tuple[int, int] | None:
 
 def _read_model(folder: Path, kinds: Mapping[str, Callable[..., Part]]) -> Part:
     description = _read_description(folder)
-    _, version, name = (description.pop(key, None) for key in ("format", "version", "weights"))
+    del description["format"]
+    version = description.pop("version", None)
+    name = description.pop("weights", None)
     try:
         check_known("format version", [version], range(1, VERSION + 1))
         weights = _read_weights(folder, str(name))
@@ -139,7 +144,7 @@ def _read_model(folder: Path, kinds: Mapping[str, Callable[..., Part]]) -> Part:
 
 
 def _read_weights(folder: Path, name: str) -> Arrays:
-    if not _OWN_FILE.fullmatch(name):
+    if not _WORKING_FILE.fullmatch(name):
         raise _damaged(folder, f"{name} is missing")
     content = (folder / name).read_bytes()
     if _weights_name(content) != name:

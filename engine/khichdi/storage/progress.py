@@ -23,7 +23,7 @@ def fingerprint_of(*inputs: object) -> str:
 
 
 def what_changed(before: Mapping[str, Any] | None, now: Mapping[str, Any]) -> str:
-    if not before:  # the released version kept no options
+    if not before:  # older files hold no options
         return "the data or an option differs"
     names = [name for name in {**before, **now} if json.dumps(before.get(name)) != json.dumps(now.get(name))]
     changes = (f"{name} was {before.get(name, 'not set')} and is now {now.get(name, 'not set')}" for name in names)
@@ -46,9 +46,11 @@ class Progress:
 
     def load(self, name: str) -> Any:
         """What was saved under this name; or None, with a note if the options have changed since."""
-        if changes := self.changes():
+        changes = self.changes()
+        if changes:
             note(f"Not resuming from {self.path}, which is from another run: {changes}")
-        return None if changes else read_progress(self.path).get(name)
+            return None
+        return read_progress(self.path).get(name)
 
     @by_leader
     def save(self, **results: Any) -> None:
@@ -56,8 +58,10 @@ class Progress:
         write_text(self.path, json.dumps(stamp | results))
 
     def load_or_run(self, run: Callable[[], Any]) -> Any:
-        if (outcomes := self.load("outcomes")) is None:
-            self.save(outcomes=(outcomes := run()))
+        outcomes = self.load("outcomes")
+        if outcomes is None:
+            outcomes = run()
+            self.save(outcomes=outcomes)
         return outcomes
 
 

@@ -20,10 +20,10 @@ class UnknownPartError(Exception):
 def restored(build: Callable[..., Part], description: Mapping[str, Any], *arguments: Any, **more: Any) -> Part:
     """Call `build` with the description's keys as arguments. So its signature is the format."""
     parameters = inspect.signature(build).parameters
-    if not any(each.kind == each.VAR_KEYWORD for each in parameters.values()):  # which it passes on to be checked
+    passes_keys_on = any(parameter.kind == parameter.VAR_KEYWORD for parameter in parameters.values())
+    if not passes_keys_on:
         check_known("key", description, parameters)
-    if "text_rules" in description:
-        check_known("version of the text rules", [description["text_rules"]], range(1, LATEST_TEXT_RULES + 1))
+    check_text_rules(description)
     return build(*arguments, **description, **more)
 
 
@@ -33,8 +33,14 @@ def of_kind(registry: Mapping[str, Part], kind: str) -> Part:
 
 
 def check_known(what: str, found: Iterable[Any], known: Collection[Any]) -> None:
-    if unknown := [each for each in found if each not in known]:
-        raise UnknownPartError(f"{what} {unknown[0]!r}")
+    for value in found:
+        if value not in known:
+            raise UnknownPartError(f"{what} {value!r}")
+
+
+def check_text_rules(description: Mapping[str, Any]) -> None:
+    if "text_rules" in description:
+        check_known("version of the text rules", [description["text_rules"]], range(1, LATEST_TEXT_RULES + 1))
 
 
 def nested(prefix: str, arrays: Arrays) -> Arrays:
