@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from khichdi.rules.rules import Rule, Rules
+from khichdi.rules.rule import Rule
+from khichdi.rules.rules import Rules
 from khichdi.text.sounds import sound_keys
 
 WORDS = [
@@ -80,11 +81,11 @@ def test_a_text_matches_as_it_does_alone(texts):
 @given(st.lists(st.sampled_from(["a1", "bb", "कु", "😂", "Gone", "g.o.n.e", "far away"])), st.sampled_from([" ", "\n"]))
 def test_cutting_leaves_the_other_words_and_their_places(words, gap):
     text, kept = gap.join(words), [word for word in words if word[0] not in "Ggf"]
-    reading = Rules([Rule("gone"), Rule("far away"), Rule("away")]).read([text])
-    assert reading.texts == [gap.join(kept)]
+    findings = Rules([Rule("gone"), Rule("far away"), Rule("away")]).read([text])
+    assert findings.texts == [gap.join(kept)]
     start = 0
     for word in kept:
-        assert text[slice(*reading.as_written(0, start, start + len(word)))] == word
+        assert text[slice(*findings.as_written(0, start, start + len(word)))] == word
         start += len(word) + 1
 
 

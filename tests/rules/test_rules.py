@@ -53,7 +53,7 @@ def test_reasons_name_the_rule_and_point_into_the_users_text(model):
     (plain,) = model.explain(["kal idiot"], most=1)["mood"][0]
     first, *ignored = model.ignore("Kuttanad").explain([text], most=1)["mood"][0]
     assert first == ("idiot", 23, 28, plain.weight, None)
-    assert [(*each, each.rule) for each in ignored] == [
+    assert [tuple(reason) for reason in ignored] == [
         ("Kuttanad", 0, 8, 0, "ignore Kuttanad"),
         ("kuttanad", 14, 22, 0, "ignore Kuttanad"),
     ]

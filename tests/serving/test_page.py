@@ -9,7 +9,8 @@ from khichdi import Classifier
 from khichdi.model.decisions import Threshold
 from khichdi.model.folders import open_classifier, open_tagger
 from khichdi.model.stages.chain import innermost
-from khichdi.rules.rules import Rule, Rules
+from khichdi.rules.rule import Rule
+from khichdi.rules.rules import Rules
 from khichdi.serving.service import Service
 
 expect.set_options(timeout=30_000)

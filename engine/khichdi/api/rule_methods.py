@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 from khichdi.data.arrays import texts_of
 from khichdi.errors import InputError
 from khichdi.model.model import Model
-from khichdi.rules.rules import Listed
+from khichdi.rules.rule import Listed
 
 
 class RulesMixin:

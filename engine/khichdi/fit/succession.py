@@ -14,7 +14,7 @@ from khichdi.data.tasks import Task, heads_of
 from khichdi.errors import InputError, list_some
 from khichdi.fit.rules import Changed, inherit
 from khichdi.model.model import Model
-from khichdi.rules.rules import Listed, Rule
+from khichdi.rules.rule import Listed, Rule
 from khichdi.storage.folder import check_can_write, saved_description
 from khichdi.storage.replacing_models import check_same_kind, locked_or_set_aside
 from khichdi.storage.restoring import UnknownPartError, check_known, restored

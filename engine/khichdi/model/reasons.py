@@ -111,18 +111,18 @@ class _Explainer:
 
     def _through_rules(self, stage: WordRules, texts: Sequence[str]) -> _ByText:
         """Where a flag decided, the model's own words drove nothing, and are left out."""
-        reading = stage.rules.read(texts)
-        by_text = self.reasons(stage.inner, reading.texts)
-        for row in reading.shifts:
+        findings = stage.rules.read(texts)
+        by_text = self.reasons(stage.inner, findings.texts)
+        for row in findings.shifts:
             for reasons in by_text[row]:
                 for at, reason in enumerate(reasons):
-                    start, end = reading.as_written(row, reason.start, reason.end)
+                    start, end = findings.as_written(row, reason.start, reason.end)
                     reasons[at] = Reason(texts[row][start:end], start, end, reason.weight)
         for head, classes in enumerate(self.classes.T):
-            for row in reading.flags(head).rows.tolist():
+            for row in findings.flags(head).rows.tolist():
                 by_text[row][head].clear()
-            for row, (rule, start, end) in reading.hits(head, classes):
-                weight = 0.0 if rule.task is None else 1.0
+            for row, (rule, start, end) in findings.hits(head, classes):
+                weight = 1.0 if rule.is_flag else 0.0
                 by_text[row][head].append(
                     Reason(texts[row][start:end], start, end, weight, rule.described(stage.heads))
                 )

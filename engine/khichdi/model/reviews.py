@@ -16,9 +16,9 @@ def reviews(model: Model, texts: Sequence[str], predictions: Sequence[Prediction
     for head, threshold in model.thresholds.items():
         marks[head, threshold.is_doubtful(predictions[head].probabilities)] = "doubtful"
     if rules:
-        reading = rules.read(texts)
-        marks[:, _unknown(model, reading.texts)] = "unknown"
-        marks[rules.tasks[reading.flagged.phrases], reading.flagged.rows] = None
+        findings = rules.read(texts)
+        marks[:, _unknown(model, findings.texts)] = "unknown"
+        marks[rules.heads[findings.flagged.phrases], findings.flagged.rows] = None
     else:
         marks[:, _unknown(model, texts)] = "unknown"
     return marks.tolist()

@@ -2,7 +2,8 @@
 
 from khichdi.model.model import Model
 from khichdi.model.predictions import prediction_columns
-from khichdi.rules.rules import Rule, Rules
+from khichdi.rules.rule import Rule
+from khichdi.rules.rules import Rules
 from khichdi.tagging.tagger import WordTagger
 from khichdi.text.scripts import main_scripts
 from khichdi_kernels.compiling import stop_running_plain

@@ -31,7 +31,8 @@ class Forms(NamedTuple):
 
 def keys_and_sieve(words: Words) -> tuple[NDArray[np.uint64], NDArray[np.bool_]]:
     """(2, words): the exact and the loose hashes. The sieve rules out most others by three letters and a length."""
-    keys, sieve = np.empty((2, len(words.starts)), np.uint64), np.zeros(2**_SIEVE_BITS, np.bool_)
+    keys = np.empty((2, len(words.starts)), np.uint64)
+    sieve = np.zeros(2**_SIEVE_BITS, np.bool_)
     _hash_words(words.characters, np.append(words.starts, len(words.characters)), keys, sieve)
     return keys, sieve
 
@@ -40,13 +41,14 @@ def forms_of(found: Scan, readings: Readings, sieve: NDArray[np.bool_]) -> Forms
     most = 2 * (len(found.kinds) + len(readings.starts))
     forms = Forms(np.empty(most, np.uint64), *np.empty((3, most), np.int64))
     count = _add_forms(found, *readings, sieve, forms)
-    return Forms._make(each[:count] for each in forms)
+    return Forms(*(column[:count] for column in forms))
 
 
 @text_kernel
 def _hash_words(characters: NDArray, starts: NDArray, keys: NDArray, sieve: NDArray) -> None:
     for word in range(len(starts) - 1):
-        keys[0, word], keys[1, word] = _exact(characters, starts[word], SPACE), _loose(characters, starts[word])
+        keys[0, word] = _exact(characters, starts[word], SPACE)
+        keys[1, word] = _loose(characters, starts[word])
         sieve[_sketch(characters, starts[word], starts[word + 1])] = True
 
 
@@ -66,7 +68,9 @@ def _add_forms(found: Scan, characters: NDArray, starts: NDArray, runs: NDArray,
         if is_loose:
             count = _add(_loose(found.characters, start), token, token, SOUNDLESS, forms, count)
         while reading < len(runs) and runs[reading, 0] == token:
-            start, last, reading = starts[reading], runs[reading, 1], reading + 1
+            start = starts[reading]
+            last = runs[reading, 1]
+            reading += 1
             count = _add(_exact(characters, start, SPACE), token, last, len(found.characters) + start, forms, count)
             if is_loose:
                 count = _add(_loose(characters, start), token, last, SOUNDLESS, forms, count)
@@ -76,21 +80,28 @@ def _add_forms(found: Scan, characters: NDArray, starts: NDArray, runs: NDArray,
 @helper
 def _add(key: np.uint64, first: int, last: int, start: int, forms: Forms, count: int) -> int:
     at = np.uint64(count)
-    forms.keys[at], forms.firsts[at], forms.lasts[at], forms.starts[at] = key, first, last, start
+    forms.keys[at] = key
+    forms.firsts[at] = first
+    forms.lasts[at] = last
+    forms.starts[at] = start
     return count + 1
 
 
 @helper
 def _sketch(characters: NDArray, start: int, next_start: int) -> np.uint64:
-    first, last = np.uint64(characters[np.uint64(start)]), np.uint64(characters[np.uint64(next_start - 2)])
+    """A word's place in the sieve."""
+    first = np.uint64(characters[np.uint64(start)])
+    last = np.uint64(characters[np.uint64(next_start - 2)])
     middle = np.uint64(characters[np.uint64((start + next_start - 1) >> 1)])
-    parts = first << np.uint64(8) ^ middle << np.uint64(22) ^ last << np.uint64(36) ^ np.uint64(next_start - start)
-    return parts * _MULTIPLIER >> np.uint64(64 - _SIEVE_BITS)
+    length = np.uint64(next_start - start)
+    parts = (first << np.uint64(8)) ^ (middle << np.uint64(22)) ^ (last << np.uint64(36)) ^ length
+    return (parts * _MULTIPLIER) >> np.uint64(64 - _SIEVE_BITS)
 
 
 @helper
 def _is_possessive(characters: NDArray, start: int, next_start: int) -> bool:
-    before, last = characters[np.uint64(max(start, next_start - 3))], characters[np.uint64(next_start - 2)]
+    before = characters[np.uint64(max(start, next_start - 3))]
+    last = characters[np.uint64(next_start - 2)]
     return (before == _APOSTROPHE) & (last == _SMALL_S)
 
 
@@ -98,22 +109,25 @@ def _is_possessive(characters: NDArray, start: int, next_start: int) -> bool:
 def _exact(characters: NDArray, at: int, until: int) -> np.uint64:
     key = _EXACT_SEED
     while characters[np.uint64(at)] != until:
-        key, at = _mixed(key, characters[np.uint64(at)]), at + 1
+        key = _mixed(key, characters[np.uint64(at)])
+        at += 1
     return key
 
 
 @helper
 def _loose(characters: NDArray, at: int) -> np.uint64:
-    key, before = _LOOSE_SEED, np.uint32(0)
+    key = _LOOSE_SEED
+    before = np.uint32(0)
     while characters[np.uint64(at)] != SPACE:
         code = characters[np.uint64(at)]
         if code != before and not _SKIN_TONES[0] <= code <= _SKIN_TONES[1]:
             key = _mixed(key, code)
-        at, before = at + 1, code
+        before = code
+        at += 1
     return key
 
 
 @helper
 def _mixed(key: np.uint64, code: np.uint32) -> np.uint64:
     product = (key ^ np.uint64(code)) * _MULTIPLIER
-    return product ^ product >> np.uint64(32)
+    return product ^ (product >> np.uint64(32))

@@ -8,7 +8,8 @@ import numpy as np
 
 from khichdi.data.tasks import TaskHead
 from khichdi.model.stages.stage import Belief, Stage
-from khichdi.rules.rules import Reading, Rules
+from khichdi.rules.findings import Findings
+from khichdi.rules.rules import Rules
 from khichdi.storage.restoring import Arrays, Stored
 from khichdi.text.words import Batch
 
@@ -24,11 +25,11 @@ class WordRules:
     heads: Sequence[TaskHead]
 
     def beliefs(self, batch: Batch) -> list[Belief]:
-        reading = self.rules.read(batch)
-        beliefs = _without_ignored(self.inner, batch, reading, heads=len(self.heads))
-        if len(reading.flagged.rows):
+        findings = self.rules.read(batch)
+        beliefs = _without_ignored(self.inner, batch, findings, heads=len(self.heads))
+        if len(findings.flagged.rows):
             for head, (logits, _) in enumerate(beliefs):
-                rows, classes = reading.forced(head, logits)
+                rows, classes = findings.forced(head, logits)
                 logits[rows] = -np.inf
                 logits[rows, classes] = 0
         return beliefs
@@ -43,15 +44,15 @@ class WordRules:
         return cls(inner, Rules.restore(heads, description), heads)
 
 
-def _without_ignored(stage: Stage, batch: Batch, reading: Reading, *, heads: int) -> list[Belief]:
+def _without_ignored(stage: Stage, batch: Batch, findings: Findings, *, heads: int) -> list[Belief]:
     """The stage's beliefs about the texts as they are left. It is spared those whose flags settle every head."""
-    is_settled = reading.settled(heads)
-    cut_rows = np.fromiter(reading.shifts, np.int64)
+    is_settled = findings.settled(heads)
+    cut_rows = np.fromiter(findings.shifts, np.int64)
     if len(cut_rows) * _SCANS_A_PREDICTION >= len(batch):
-        return stage.beliefs(Batch(reading.texts).skipping(is_settled))
+        return stage.beliefs(Batch(findings.texts).skipping(is_settled))
     # The rules have scanned the batch already, so only the few texts that were cut are scanned again.
     beliefs = stage.beliefs(batch.skipping(np.append(is_settled.nonzero(), cut_rows)))
     if not len(cut_rows):
         return beliefs
-    about_cut = stage.beliefs(reading.cut.skipping(is_settled[cut_rows]))
+    about_cut = stage.beliefs(findings.cut.skipping(is_settled[cut_rows]))
     return [whole.with_rows(cut_rows, cut) for whole, cut in zip(beliefs, about_cut, strict=True)]
