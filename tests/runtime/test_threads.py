@@ -5,7 +5,7 @@ import time
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from khichdi.runtime.threads import one_blas_thread
+from khichdi.runtime.threads import most_threads, one_blas_thread
 
 
 def blas_threads():
@@ -48,3 +48,10 @@ def test_a_child_forked_meanwhile_is_neither_locked_nor_limited(limited_elsewher
     child.start()
     child.join(20)
     assert child.exitcode == 0
+
+
+@pytest.mark.parametrize(("asked", "wanted"), [("1", 1), ("2,1", 2), ("64", 4), ("0", 4), ("", 4), ("many", 4)])
+def test_the_users_thread_limit_holds(monkeypatch, asked, wanted):
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(4), raising=False)
+    monkeypatch.setenv("OMP_NUM_THREADS", asked)
+    assert most_threads() == wanted

@@ -21,7 +21,8 @@ def seekable(path: Path, closer: ExitStack) -> IO[bytes]:
     copy = closer.enter_context(TemporaryFile())  # noqa: SIM115 (`closer` closes it)
     with naming(f"the unpacked copy of {path} in {gettempdir()}"), open(copy.fileno(), "wb", closefd=False) as writer:
         while block := file.read(2**20):
-            if writer.tell() + writer.write(block) > LARGEST_UNPACKED:
+            writer.write(block)
+            if writer.tell() > LARGEST_UNPACKED:
                 raise InputError(f"{path} unpacks to over {LARGEST_UNPACKED >> 30} GB: unpack it first")
     copy.seek(0)
     return copy

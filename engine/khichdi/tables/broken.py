@@ -32,13 +32,16 @@ class SideFile:
     """
 
     def __init__(self, path: Path, *, raw_cells: bool = False) -> None:
-        self.path, self.count, self.first_cause = path, 0, ""
+        self.path = path
+        self.count = 0
+        self.first_cause = ""
         self._raw_cells = raw_cells
         self._file: BinaryIO | None = None
 
     def add(self, error: BrokenLine) -> None:
         if not self._file:
-            self._file, self.first_cause = self._open(), str(error)
+            self._file = self._open()
+            self.first_cause = str(error)
         line = error.source if error.source.endswith(("\n", "\r")) else f"{error.source}\n"
         is_json = _OPENS_JSON.match(line) and self.path.suffix.lower() not in (".csv", ".tsv")
         if not self._raw_cells and not is_json and formulas.is_saved(self._file):

@@ -50,7 +50,8 @@ def open_bytes(path: Path) -> Iterator[BinaryIO]:
     """A file's content, unpacked if its name says so, or standard input."""
     with ExitStack() as closer:
         file = sys.stdin.buffer if path == STANDARD_STREAM else closer.enter_context(path.open("rb"))
-        if codec := _CODECS.get(path.suffix.lower()):
+        codec = _CODECS.get(path.suffix.lower())
+        if codec:
             file = io.BufferedReader(_Unpacked(path, file, codec))
         yield file
 
@@ -87,17 +88,23 @@ def _returns_end_lines(start: bytes, encoding: str) -> bool:
     """A lone \\r ends the lines of an old Mac's file. Where such are few, they were pasted in with a comment."""
     sample = start.decode(encoding, "ignore")
     lone_returns = sample.count("\r") - sample.count("\r\n")
-    return 2 * lone_returns >= sample.count("\n") or sample.find("\r", 0, max(sample.find("\n") - 1, 0)) >= 0
+    if 2 * lone_returns >= sample.count("\n"):
+        return True
+    first_line = sample.partition("\n")[0]
+    return "\r" in first_line[:-1]
 
 
 def _lines(text: io.TextIOWrapper, name: str, longest: int) -> Iterator[str]:
-    number, read_line = 0, text.readline
+    number = 0
+    read_line = text.readline
     try:
         while line := read_line(longest):
             if len(line) == longest:
                 mend = "break it into lines" if longest == LONGEST_LINE else "unpack the file first"
                 raise InputError(f"{name}, line {number + 1}: over {longest:,} characters long: {mend}")
-            yield (line[1:] or "\n") if line[0] == _BYTE_ORDER_MARK else line  # files joined by `cat` have one each
+            if line[0] == _BYTE_ORDER_MARK:  # files joined by `cat` have one each
+                line = line[1:] or "\n"
+            yield line
             number += 1
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
@@ -120,7 +127,9 @@ class _Unpacked(io.RawIOBase):
     def __init__(self, path: Path, file: BinaryIO, codec: str) -> None:
         import pyarrow
 
-        self._path, self._codec, self._stream = path, codec, pyarrow.CompressedInputStream(file, codec)
+        self._path = path
+        self._codec = codec
+        self._stream = pyarrow.CompressedInputStream(file, codec)
 
     def readable(self) -> bool:
         return True
@@ -144,7 +153,8 @@ class _Rewound(io.RawIOBase):
     closed = False  # it is asked for each line, and the inherited property takes as long as reading one
 
     def __init__(self, start: bytes, rest: BinaryIO) -> None:
-        self._start, self._rest = io.BytesIO(start), rest
+        self._start = io.BytesIO(start)
+        self._rest = rest
 
     def readable(self) -> bool:
         return True

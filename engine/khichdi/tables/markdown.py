@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from khichdi.tables.grid import MOST_TITLE_ROWS
+from khichdi.tables.headers import MOST_TITLE_ROWS
 from khichdi.tables.table import Row
 
 _FENCE = re.compile(r" *(```+|~~~+) ?\w*\s*")

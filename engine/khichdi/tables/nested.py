@@ -1,6 +1,7 @@
 """Values inside nested records. Each is a column with a dotted name, such as `snippet.textOriginal`."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 ANNOTATIONS = ("annotations", "completions")  # keys whose list has an object for each annotator
@@ -38,8 +39,8 @@ class Field(NamedTuple):
         """The field's value within a cell. A path that passes through a list gives a list."""
         for at in range(depth, len(self.keys)):
             if isinstance(value, list):
-                found = (self.value_in(each, at) for each in value if isinstance(each, dict))
-                return [item for each in found for item in items_of(each)]
+                inner_values = (self.value_in(record, at) for record in value if isinstance(record, dict))
+                return [item for inner in inner_values for item in items_of(inner)]
             if not isinstance(value, dict) or (self.question and value.get(_QUESTION, self.question) != self.question):
                 return None
             value = value.get(self.keys[at])
@@ -52,26 +53,33 @@ class Fields(dict[Field, None]):
     def add(self, record: Iterable[tuple[str, Any]]) -> None:
         for key, value in record:
             if isinstance(value, dict | list) and len(self) < _MOST_FIELDS:
-                self.update(zip(_fields_in(value, (key,), None), [None] * (_MOST_FIELDS - len(self)), strict=False))
+                fields = _fields_in(value, (key,), question=None)
+                self.update(dict.fromkeys(islice(fields, _MOST_FIELDS - len(self))))
 
 
 def items_of(value: Any) -> Sequence[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
 
 
 def holds_object(value: Any) -> bool:
     """Whether this is more than a plain value or a list of plain values."""
-    return any(isinstance(each, dict | list | tuple) for each in items_of(value))
+    return any(isinstance(item, dict | list | tuple) for item in items_of(value))
 
 
 def _fields_in(value: Any, keys: tuple[str, ...], question: str | None) -> Iterator[Field]:
-    for each in items_of(value) if len(keys) < _DEEPEST else []:
-        if isinstance(each, dict):
-            asked = each[_QUESTION] if isinstance(each.get(_QUESTION), str) else question
-            for key, inner in each.items():
-                if holds_object(inner):
-                    yield from _fields_in(inner, (*keys, key), asked)
-                elif inner is not None:
-                    yield (field := Field((*keys, key)))
-                    if asked and field.is_answer:
-                        yield field._replace(question=asked)
+    if len(keys) >= _DEEPEST:
+        return
+    for record in items_of(value):
+        if not isinstance(record, dict):
+            continue
+        asked = record[_QUESTION] if isinstance(record.get(_QUESTION), str) else question
+        for key, inner in record.items():
+            if holds_object(inner):
+                yield from _fields_in(inner, (*keys, key), asked)
+            elif inner is not None:
+                field = Field((*keys, key))
+                yield field
+                if asked and field.is_answer:
+                    yield field._replace(question=asked)

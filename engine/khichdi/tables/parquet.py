@@ -12,7 +12,8 @@ from khichdi.tables.nested import Fields
 from khichdi.tables.table import Row, Table, first_rows
 
 _KIND = "a Parquet file"
-_BATCH_ROWS, _BATCH_BYTES = 128, 2**22
+_BATCH_ROWS = 128
+_BATCH_BYTES = 2**22
 _PAGE_ROWS = 1024  # writers look at a page's size only this often, and a page is unpacked whole
 _LARGEST_PAGE = 2**27  # bytes
 
@@ -38,7 +39,8 @@ def _rows(path: Path, file: Any) -> Iterator[Row]:
     """Batches grow from one row while they stay small. A cell that recurs is stored once, so the file cannot say."""
     from khichdi.tables.times import cells_of
 
-    number, new_row = 0, tuple.__new__
+    number = 0
+    new_row = tuple.__new__
     with readable(path, _KIND):
         for batch in file.iter_batches(1, use_threads=False):
             rows_that_fit = _BATCH_BYTES * len(batch) // max(batch.get_total_buffer_size(), 1)

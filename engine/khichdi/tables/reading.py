@@ -13,6 +13,7 @@ from khichdi.tables.broken import OnBroken, stop
 from khichdi.tables.exports import fasttext
 from khichdi.tables.files import MOST_PACKING, STANDARD_STREAM, most_at_once, name_of, read_lines_of, suffix_of
 from khichdi.tables.formats import export_by_content, format_by_content
+from khichdi.tables.separators import cells_of_up_to
 from khichdi.tables.table import LABEL_NAMES, LONGEST_TEXT, TEXT_NAMES, Row, Table, Wanted, first_of, fold_name
 
 LARGEST_JSON = 2**29  # bytes; the one format that is read whole
@@ -28,9 +29,10 @@ FORMATS: dict[str, Format] = {
     ".parquet": "parquet",
     ".pq": "parquet",
 }
-_UNREAD = dict.fromkeys([".xls", ".ods", ".numbers"], "xlsx") | dict.fromkeys(
-    [".zip", ".xz", ".tar", ".tgz"], "a plain file"
-)
+_UNREAD = {  # with what to save each as
+    **dict.fromkeys([".xls", ".ods", ".numbers"], "xlsx"),
+    **dict.fromkeys([".zip", ".xz", ".tar", ".tgz"], "a plain file"),
+}
 _UNDECODED = re.compile("[\udc80-\udcff]")  # what Python's surrogateescape makes of a byte that is no text
 _USUAL_NAMES = frozenset(TEXT_NAMES + LABEL_NAMES)
 _WORK_IT_OUT = Layout()
@@ -54,9 +56,8 @@ def open_table(
         path.repair = layout.repair
         yield path
         return
-    wanted = Wanted(
-        frozenset(fold_name(name) for name in names if name and not name.isdecimal()), _USUAL_NAMES, labelled
-    )
+    asked_names = frozenset(fold_name(name) for name in names if name and not name.isdecimal())
+    wanted = Wanted(asked_names, _USUAL_NAMES, labelled)
     suffix = suffix_of(path)
     if suffix in _UNREAD and not layout.format:
         raise InputError(f"{path}: {suffix} files are not read: save it as {_UNREAD[suffix]}")
@@ -80,7 +81,7 @@ def open_table(
 def read_columns(path: Path, names: Sequence[str]) -> list[Row]:
     """These columns, which the file must have, with their cells as written."""
     with open_table(path, Layout(raw_cells=True), names=names) as table:
-        places = [at for name in names if (at := table.find(name)) is not None]
+        places = [at for at in map(table.find, names) if at is not None]
         if len(places) < len(names):
             raise InputError(f"{path} has no header line with the columns {', '.join(names)}")
         return [Row(row.line, [table.cell(row, at) for at in places]) for row in table.rows]
@@ -93,7 +94,8 @@ def _read_text_table(
         errors = "strict" if on_broken is stop else "surrogateescape"  # so that a bad byte costs only its line
         return closer.enter_context(read_lines_of(path, layout.encoding, errors))
 
-    name, lines = name_of(path), opened()
+    name = name_of(path)
+    lines = opened()
     head = first_of(lines, len, most=20)
     if head and head[0].startswith(("PAR1\x15", "PK\x03\x04")):
         raise InputError(f"{name} is a workbook or Parquet, not text: give a file whose name ends in .xlsx or .parquet")
@@ -102,7 +104,8 @@ def _read_text_table(
     lines = chain(head, lines)
     if not layout.format and not layout.separator:
         form = format_by_content(head, form)
-        if export := export_by_content(head, form):
+        export = export_by_content(head, form)
+        if export:
             return export.read_lines(name, lines)
     match form:
         case "json":
@@ -113,14 +116,17 @@ def _read_text_table(
             return fasttext.read_fasttext(name, lines)
         case "lines":
             return delimited.read_lines(name, lines)
-    closer.enter_context(delimited.cells_of_up_to(LONGEST_TEXT))
-    return delimited.read_delimited(name, lines, layout, wanted, {"csv": ",", "tsv": "\t"}.get(form or ""), on_broken)
+    closer.enter_context(cells_of_up_to(LONGEST_TEXT))
+    usual_separator = {"csv": ",", "tsv": "\t"}.get(form or "")
+    return delimited.read_delimited(name, lines, layout, wanted, usual_separator, on_broken)
 
 
 def _whole(path: Path, lines: Iterable[str]) -> str:
     """A JSON file's text. The size of a compressed file or of a pipe shows only as it is read."""
-    kept, size, size_on_disk = [], 0, path.stat().st_size if path.is_file() else 0
+    size_on_disk = path.stat().st_size if path.is_file() else 0
     most = most_at_once(path)
+    kept = []
+    size = 0
     for line in lines:
         kept.append(line)
         size += len(line)
@@ -130,19 +136,22 @@ def _whole(path: Path, lines: Iterable[str]) -> str:
             )
         if size > most:
             raise InputError(f"{path} unpacks to over {MOST_PACKING} times its size: unpack it first")
-    if _UNDECODED.search(text := "".join(kept)):
+    text = "".join(kept)
+    if _UNDECODED.search(text):
         raise InputError(f"{name_of(path)} has bytes that are not text: save it as UTF-8, or see --encoding")
     return text
 
 
 def _decoded(table: Table, rows: Iterable[Row], on_broken: OnBroken) -> Iterator[Row]:
     """Without the rows that have a byte that is not text. If all have one, the encoding is wrong."""
-    cause, counts = "save it as UTF-8, or see --encoding", {True: 0, False: 0}
+    mend = "save it as UTF-8, or see --encoding"
+    has_good_row = has_bad_row = False
     for row in rows:
-        counts[is_text := not _UNDECODED.search(row.source)] += 1
-        if is_text:
-            yield row
+        if _UNDECODED.search(row.source):
+            has_bad_row = True
+            on_broken(table.broken(row, f"some bytes are not text: {mend}"))
         else:
-            on_broken(table.broken(row, f"some bytes are not text: {cause}"))
-    if counts[False] and not counts[True]:
-        raise InputError(f"{table.name}: no line is text in this encoding: {cause}")
+            has_good_row = True
+            yield row
+    if has_bad_row and not has_good_row:
+        raise InputError(f"{table.name}: no line is text in this encoding: {mend}")

@@ -8,14 +8,13 @@ from typing import Any
 from khichdi.errors import InputError
 from khichdi.settings import Layout
 from khichdi.tables.broken import BrokenLine, OnBroken, stop
+from khichdi.tables.documents import rows_of_document, rows_of_page
 from khichdi.tables.exports import EXPORTS
 from khichdi.tables.grid import table_of
-from khichdi.tables.nested import ANNOTATIONS, Fields
+from khichdi.tables.nested import Fields
 from khichdi.tables.table import SAMPLE_ROWS, Row, Table, Wanted, first_of, fold_name
 
-_MOST_LIKELY_COLUMNS = 50
 MOST_SCATTERED_KEYS = 1000  # beyond those of the widest record: every row gets a cell for each
-_ROWS_KEYS = ("items", "data", "results", "records", "rows", "comments", "children")  # where APIs put their rows
 _Records = Iterable[tuple[int, Any, str]]  # each with its number, and its line if it has one
 
 
@@ -24,16 +23,13 @@ def read_json(name: str, text: str, layout: Layout, wanted: Wanted, on_broken: O
     for export in EXPORTS:
         text = export.json_in(text)
     try:
-        content = _parse(name, text, 1)
+        document = _parse(name, text, first_line=1)
     except BrokenLine as error:  # here one bad line spoils the whole file, so it cannot be skipped
         raise InputError(str(error)) from None
-    if (exported := _exported(content)) is not None:
-        content = exported
-    elif isinstance(content, dict):
-        content = _unwrap(content, wanted)
-    if not isinstance(content, list):
+    rows = rows_of_document(document, wanted)
+    if rows is None:
         raise InputError(f"{name} must hold a list of rows")
-    records = [(number, record, "") for number, record in enumerate(content, start=1)]
+    records = [(number, record, "") for number, record in enumerate(rows, start=1)]
     return _table_of(name, records, records, layout, wanted, "record", on_broken)
 
 
@@ -45,19 +41,20 @@ def read_json_lines(
     def parsed(lines: Iterable[str], on_broken: OnBroken) -> _Records:
         are_pages = None
         for number, line in enumerate(lines, start=1):
+            if not line.strip():
+                continue
             try:
-                if not line.strip():
-                    continue
                 record = _parse(name, line, number)
             except BrokenLine as error:
                 on_broken(error)
                 continue
             if are_pages is None:
-                are_pages = bool(_rows_of_page(record, wanted))
-            if are_pages and (rows := _rows_of_page(record, wanted)) is not None:
-                yield from ((number, each, "") for each in rows)
-            else:
+                are_pages = bool(rows_of_page(record, wanted))
+            rows = rows_of_page(record, wanted) if are_pages else None
+            if rows is None:
                 yield number, record, line
+            else:
+                yield from ((number, row, "") for row in rows)
 
     records = parsed(lines, on_broken)
     first = first_of(records, lambda record: len(record[2]))
@@ -75,70 +72,21 @@ def _parse(name: str, text: str, first_line: int) -> Any:
         raise BrokenLine(f"{name}, line {first_line}: JSON nested too deeply, or a number too long", text) from None
 
 
-def _exported(document: Any) -> list[Any] | None:
-    """The rows of a known tool's document."""
-    return next((rows for export in EXPORTS if (rows := export.records_in(document)) is not None), None)
-
-
-def _rows_of_page(page: Any, wanted: Wanted, depth: int = 2) -> list[Any] | None:
-    """The rows of an API's reply: a list of objects under a usual key, with nothing beside it that a row would have."""
-    if not isinstance(page, dict) or not depth or any(key in page for key in ANNOTATIONS):
-        return None
-    names = {name.partition(".")[0] for name in wanted.names | wanted.usual_names}.difference(_ROWS_KEYS)
-    if not names.isdisjoint(map(fold_name, page)):
-        return None
-    if (exported := _exported(page)) is not None:
-        return exported
-    if _has_prose(page):
-        return None
-    for rows in (page.get(key) for key in _ROWS_KEYS):
-        if isinstance(rows, list) and all(isinstance(each, dict) for each in rows):
-            return rows
-        if (inner := _rows_of_page(rows, wanted, depth - 1)) is not None:
-            return inner
-    return None
-
-
-def _has_prose(value: Any) -> bool:
-    """Outside any list."""
-    return any(map(_has_prose, value.values())) if isinstance(value, dict) else isinstance(value, str) and " " in value
-
-
-def _unwrap(content: dict[str, Any], wanted: Wanted) -> list[Any]:
-    values = list(content.values())
-    if isinstance(content.get("columns"), list) and isinstance(content.get("data"), list):
-        return [content["columns"], *content["data"]]
-    lists_of_objects = [each for each in values if isinstance(each, list) and each and isinstance(each[0], dict)]
-    if len(lists_of_objects) == 1:
-        return lists_of_objects[0]
-    if values and all(isinstance(each, list) and len(each) == len(values[0]) for each in values):
-        return [dict(zip(content, cells, strict=True)) for cells in zip(*values, strict=True)]
-    if (rows := _rows_of_page(content, wanted)) is not None:
-        return rows
-    if values and all(isinstance(each, dict) for each in values):
-        names_columns = (wanted.names | wanted.usual_names).intersection(map(fold_name, content))
-        if (
-            names_columns
-            or all(map(str.isdecimal, values[0]))
-            or len(values[0]) > max(len(content), _MOST_LIKELY_COLUMNS)
-        ):
-            return [{column: cells.get(row) for column, cells in content.items()} for row in values[0]]
-        return values
-    return [content]
-
-
 def _table_of(
     name: str, records: _Records, for_keys: _Records, layout: Layout, wanted: Wanted, unit: str, on_broken: OnBroken
 ) -> Table:
-    places: dict[str, int] = {}
+    places: dict[str, int] = {}  # each key's column
     columns: list[str] = []
-    folded: dict[str, int] = {}
-    fields, widest = Fields(), 0
+    folded: dict[str, int] = {}  # the same, whatever the key's letter case
+    fields = Fields()
+    widest = 0
     for count, (number, record, _) in enumerate(for_keys):
         if isinstance(record, list) and not columns:
-            grid = (Row(number, each if isinstance(each, list) else [each], line) for number, each, line in records)
+            grid = (Row(number, row if isinstance(row, list) else [row], line) for number, row, line in records)
             return table_of(name, grid, wanted, layout.header, unit, on_broken)
-        keys = {"text": record} if isinstance(record, str) else record if isinstance(record, dict) else {}
+        if isinstance(record, str):
+            record = {"text": record}
+        keys = record if isinstance(record, dict) else {}
         for key in keys:
             if key not in places:
                 # "Text" in one record is the "text" of the others, unless it stands beside it.
@@ -169,7 +117,9 @@ def _table_of(
             for key, value in record.items():
                 if key in places:
                     cells[places[key]] = value
-                elif (at := folded.get(fold_name(key))) is not None and columns[at] not in record:
+                    continue
+                at = folded.get(fold_name(key))
+                if at is not None and columns[at] not in record:
                     cells[at] = value
                 elif not table.late_key:
                     table.late_key = key

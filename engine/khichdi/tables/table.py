@@ -69,8 +69,9 @@ class Table:
         return len(self.columns) - len(self.fields)
 
     def with_fields(self, fields: Iterable[Field]) -> Self:
-        new = {each.name: each for each in fields if each.name not in self.columns}
-        return replace(self, columns=[*self.columns, *new], fields=dict(enumerate(new.values(), len(self.columns))))
+        by_name = {nested.name: nested for nested in fields if nested.name not in self.columns}
+        by_column = dict(enumerate(by_name.values(), start=len(self.columns)))
+        return replace(self, columns=[*self.columns, *by_name], fields=by_column)
 
     def cell(self, row: Row, column: int) -> Any:
         if column < len(row.cells):
@@ -105,7 +106,8 @@ class Table:
 
 def first_of(items: Iterable[Item], size_of: Callable[[Item], int], most: int = SAMPLE_ROWS) -> list[Item]:
     """A sample that fits in memory: it has fewer items if they are large."""
-    sample, characters = [], 0
+    sample = []
+    characters = 0
     for item in islice(items, most):
         sample.append(item)
         characters += size_of(item)

@@ -40,7 +40,7 @@ def _value(cell: Any) -> Any:
         if pyarrow.types.is_dictionary(cell.type):
             return _value(cell.value)
         if pyarrow.types.is_struct(cell.type):
-            return {name: _value(each) for name, each in cell.items()}
+            return {name: _value(member) for name, member in cell.items()}
         if not pyarrow.types.is_nested(cell.type):
             raise
         items = cells_of(cell.values)

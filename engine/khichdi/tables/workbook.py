@@ -14,7 +14,8 @@ from khichdi.settings import Layout
 from khichdi.tables.binary import LARGEST_UNPACKED, readable, seekable
 from khichdi.tables.broken import OnBroken
 from khichdi.tables.files import MOST_PACKING
-from khichdi.tables.grid import named_header, table_of
+from khichdi.tables.grid import table_of
+from khichdi.tables.headers import named_header
 from khichdi.tables.table import Row, Table, Wanted, first_rows, spell
 
 SHEET_ROWS = 1_048_576  # Excel's limit
@@ -38,7 +39,8 @@ class _Workbook:
     """openpyxl gives either formulas or their stored values. The values are loaded only if there is a formula."""
 
     def __init__(self, path: Path, closer: ExitStack) -> None:
-        self.path, self._closer = path, closer
+        self.path = path
+        self._closer = closer
         self._file = seekable(path, closer)
         with readable(path, _KIND), ZipFile(self._file) as archive:
             _check_size(path, sum(member.file_size for member in archive.infolist()))

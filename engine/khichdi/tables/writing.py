@@ -59,7 +59,9 @@ def write_table(
     form = output_format(path, form)
     if form in KEYED and len(set(columns)) < len(columns):
         raise InputError(f"{form} cannot hold two columns of one name: write CSV or xlsx")
-    rows = chain([[list(columns)]] if header and form not in KEYED else [], batches)
+    rows = batches
+    if header and form not in KEYED:
+        rows = chain([[list(columns)]], batches)
     if form in ("xlsx", "parquet"):
         with replacing(path) as draft:
             if form == "xlsx":
@@ -94,13 +96,17 @@ def spelled(cells: Sequence[Any]) -> Sequence[str]:
     kinds = set(map(type, cells))
     if kinds == {float} and not isnan(sum(cells)):
         return list(map(repr, cells))
-    return cells if kinds == {str} else ["" if cell is None else _flat(cell) for cell in cells]
+    if kinds == {str}:
+        return cells
+    return ["" if cell is None else _flat(cell) for cell in cells]
 
 
 def _quoted(cells: Sequence[str], separator: str) -> Sequence[str]:
     # A column whose first cell is short is likely of labels or numbers, for which one look at all is quicker.
-    if len(cells[0]) < _SHORT_CELL and not any(map("".join(cells).__contains__, f'{separator}"\r\n')):
-        return cells
+    if len(cells[0]) < _SHORT_CELL:
+        whole = "".join(cells)
+        if not any(mark in whole for mark in (separator, '"', "\r", "\n")):
+            return cells
     return [
         '"' + cell.replace('"', '""') + '"'
         if separator in cell or '"' in cell or "\n" in cell or "\r" in cell
@@ -131,13 +137,18 @@ def _write_json(file: TextIO, columns: Sequence[str], batches: Batches, *, as_li
         except ValueError:  # JSON has no NaN or infinity, so each becomes null
             return strict(json.loads(json.dumps(record, default=spell), parse_constant=lambda _: None))
 
+    if as_list:
+        file.write("[\n")
     before = ""
-    file.write("[\n" * as_list)
     for batch in filter(None, batches):
-        file.write(before + ",\n".join(map(encode, batch)) if as_list else "\n".join(map(encode, batch)) + "\n")
+        if as_list:
+            file.write(before + ",\n".join(map(encode, batch)))
+            before = ",\n"
+        else:
+            file.write("\n".join(map(encode, batch)) + "\n")
         file.flush()
-        before = ",\n"
-    file.write("\n]\n" * as_list)
+    if as_list:
+        file.write("\n]\n")
 
 
 def _write_workbook(draft: Path, batches: Batches, path: Path) -> None:

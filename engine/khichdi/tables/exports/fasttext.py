@@ -35,7 +35,8 @@ def read_fasttext(name: str, lines: Iterator[str]) -> Table:
         for number, line in enumerate(chain(head, lines), start=1):
             labels = list(dict.fromkeys(pattern.findall(line)))
             if line.strip():
-                yield Row(number, [pattern.sub("", line).strip(), labels if labels[1:] else "".join(labels)], line)
+                text = pattern.sub("", line).strip()
+                yield Row(number, [text, labels if len(labels) > 1 else "".join(labels)], line)
 
     return Table(name, ["text", "label"], rows())
 

@@ -59,11 +59,13 @@ class FlatLabelStudio(Export):
         return [at for at, name in enumerate(table.columns) if fold_name(name) in _BOOKKEEPING]
 
     def answers(self, table: Table, row: Row, column: int) -> tuple[list[Any], int]:
-        if spell(cell := table.cell(row, column)):
+        cell = table.cell(row, column)
+        if spell(cell):
             return [cell], 0
         id_at = table.find("annotation_id")
-        is_annotated = id_at is not None and spell(table.cell(row, id_at))
-        return [[]] if is_annotated else [], 0  # an annotator who ticked nothing gave the empty list
+        if id_at is not None and spell(table.cell(row, id_at)):
+            return [[]], 0  # an annotator who ticked nothing gave the empty list
+        return [], 0
 
 
 def _was_cancelled(annotation: Any) -> bool:

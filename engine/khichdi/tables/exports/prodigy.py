@@ -8,7 +8,8 @@ TURNED_DOWN = ("reject", "ignore")
 
 class Prodigy(Export):
     def wrote(self, table: Table) -> bool:
-        if (at := self.verdict_column(table)) is None:
+        at = self.verdict_column(table)
+        if at is None:
             return False
         answers = [fold_name(spell(table.cell(row, at))) for row in table.sample]
         verdicts = [answer for answer in answers if answer in ("accept", *TURNED_DOWN)]

@@ -13,7 +13,7 @@ class Telegram(Export):
             return _messages_of(document)
         if not isinstance(document, dict):
             return None
-        sections = [section for key in ("chats", "left_chats") if isinstance(section := document.get(key), dict)]
+        sections = [document[key] for key in ("chats", "left_chats") if isinstance(document.get(key), dict)]
         chats = [chat for section in sections for chat in items_of(section.get("list")) if _is_chat(chat)]
         if not chats:
             return None

@@ -15,7 +15,8 @@ class Twitter(Export):
     text_columns = ("tweet.full_text", "like.fullText", "noteTweet.core.text")
 
     def json_in(self, text: str) -> str:
-        if not (assignment := _ASSIGNMENT.match(text)):
+        assignment = _ASSIGNMENT.match(text)
+        if not assignment:
             return text
         line_ends = "\n" * assignment[0].count("\n")  # so that a message gives the right line
         return line_ends + text[assignment.end() :].rstrip().removesuffix(";")

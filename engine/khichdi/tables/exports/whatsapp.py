@@ -51,7 +51,9 @@ def _layout_of(line: str) -> re.Pattern[str] | None:
 
 def _entries(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
     """The lines from each stamp to the next, with the first one's number. A stamp in another layout was pasted in."""
-    layout, start, entry = None, 1, list[str]()
+    layout = None
+    start = 1
+    entry: list[str] = []
     for number, line in enumerate(lines, start=1):
         layout = layout or _layout_of(line)
         if layout and layout.match(_visible(line)):

@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from khichdi import InputError
+from khichdi.data.columns import text_column
 from khichdi.settings import Layout
 from khichdi.tables import open_table
 from khichdi.tables.writing import write_table
@@ -316,3 +317,13 @@ def test_one_column_with_no_header_keeps_every_row(read, name, texts):
 
 def test_json_columns_with_named_rows(read):
     assert read(pd.DataFrame(ROWS, list("vwxyz"), ["text", "label"]).to_json(), "file.json")[1:] == ROWS
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "notes"), [("Mood", None, 1), ("label", None, 1), ("Mood", "Mood", 0), ("body", None, 0)]
+)
+def test_a_lone_column_of_labels_gets_a_note(tmp_path, name, given, notes):
+    (tmp_path / "a.csv").write_text(f"{name}\ngood\nbad\n")
+    with open_table(tmp_path / "a.csv", names=["mood"]) as table:
+        assert text_column(table, given, tasks=["mood"]) == 0
+        assert ["is named like labels" in each for each in table.notes] == [True] * notes

@@ -92,3 +92,15 @@ def test_saving_into_a_folder_of_links_spares_the_model_that_they_lead_to(tmp_pa
         (tmp_path / "links" / path.name).symlink_to(path)
     write_folder(tmp_path / "links", {}, {"weights": [1.0]})
     assert {path: path.read_bytes() for path in (tmp_path / "real").iterdir()} == before
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    def write_half():
+        with replacing(tmp_path / "file") as draft:
+            draft.write_text("half")
+            raise KeyboardInterrupt
+
+    (tmp_path / "file").write_text("old")
+    with pytest.raises(KeyboardInterrupt):
+        write_half()
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
