@@ -19,7 +19,8 @@ def from_version_2(description: dict[str, Any]) -> dict[str, Any]:
 def _classifier(old: dict[str, Any]) -> dict[str, Any]:
     new: dict[str, Any] = old | {"tasks": _tasks(old["tasks"])}
     new["origin"] = {"parameters": new.pop("training")} | {key: new.pop(key) for key in _ORIGIN if key in old}
-    anywhere, usual_windows = new.pop("anywhere", {}), new.pop("usual_windows", None)
+    anywhere = new.pop("anywhere", {})
+    usual_windows = new.pop("usual_windows", None)
     if anywhere:
         names = [task["name"] for task in old["tasks"]]
         if not set(anywhere) <= set(names):

@@ -16,3 +16,8 @@ def migrated(version: int, description: dict[str, Any], arrays: dict[str, NDArra
     if version <= 2:
         description = from_version_2(description)
     return description, arrays
+
+
+def migrated_rules(description: dict[str, Any]) -> dict[str, Any]:
+    """A description whose tasks, word rules and thresholds are in today's form. That needs none of its arrays."""
+    return from_version_2(description) if description["version"] == 2 else description  # format 1 had no rules

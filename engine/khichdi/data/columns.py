@@ -10,7 +10,7 @@ from khichdi.data.labels.spelling import LabelMap, class_of, label_key, labels_i
 from khichdi.errors import InputError
 from khichdi.tables import Table, fold_name, spell
 from khichdi.tables.exports import export_of
-from khichdi.tables.grid import is_number
+from khichdi.tables.headers import is_number
 from khichdi.tables.nested import holds_object
 from khichdi.tables.table import LABEL_NAMES, TEXT_NAMES
 

@@ -17,7 +17,7 @@ from khichdi.data.sources import Source
 from khichdi.data.tasks import Task
 from khichdi.errors import InputError, list_some
 from khichdi.tables import fold_name
-from khichdi.tables.grid import is_number
+from khichdi.tables.headers import is_number
 
 
 def training_rows(

@@ -73,9 +73,9 @@ def _completed(settings: Settings, data: TrainingData) -> Settings:
 
 def _for_networks(settings: Settings, run: Run) -> Settings:
     share_cores()  # before torch is imported
-    from khichdi.fit.networks import with_saved_rules
+    from khichdi.fit.networks import with_saved_text_rules
 
-    return with_saved_rules(settings, run)
+    return with_saved_text_rules(settings, run)
 
 
 def _origin(examples: Examples, settings: Settings) -> Origin:

@@ -79,7 +79,7 @@ def train_networks(
     )
 
 
-def with_saved_rules(settings: Settings, run: Run) -> Settings:
+def with_saved_text_rules(settings: Settings, run: Run) -> Settings:
     """A run that an earlier version began must end with the text rules that it began with."""
     options = latest_options(run.checkpoints) if run.checkpoints else None
     if options is None:

@@ -7,8 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from khichdi.compat.folder_2 import from_version_2
-from khichdi.compat.migrations import VERSION
+from khichdi.compat.migrations import VERSION, migrated_rules
 from khichdi.data.classes import find_class
 from khichdi.data.tasks import Task, heads_of
 from khichdi.errors import InputError, list_some
@@ -98,8 +97,7 @@ def _read_earlier(folder: Path) -> _Earlier:
         check_known("format version", [description["version"]], range(1, VERSION + 1))
         if not (description.get("rules") or description.get("thresholds")):
             return _Earlier()
-        if description["version"] == 2:  # format 1 had no rules
-            description = from_version_2(description)
+        description = migrated_rules(description)
         tasks = [restored(Task, task) for task in description["tasks"]]
         rules = [Rule.restore(heads_of(tasks), rule) for rule in description.get("rules", [])]
         return _Earlier(tasks, rules, list(description.get("thresholds", {})))

@@ -10,7 +10,7 @@ from khichdi.model.model import Model
 from khichdi.model.predictions import prediction_columns
 from khichdi.reports.naming import count_rules
 from khichdi.reports.report import Report, amend_report
-from khichdi.rules.rules import Listed
+from khichdi.rules.rule import Listed
 from khichdi.runtime.console import print_table
 from khichdi.tables import spell
 from khichdi.tables.files import STANDARD_STREAM

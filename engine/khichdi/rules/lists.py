@@ -7,7 +7,7 @@ from pathlib import Path
 from khichdi.data.columns import text_column
 from khichdi.data.examples import texts_in
 from khichdi.errors import InputError
-from khichdi.rules.rules import Listed
+from khichdi.rules.rule import Listed
 from khichdi.runtime.console import note
 from khichdi.settings import Layout
 from khichdi.tables import Row, Table, fold_name, open_table, spell

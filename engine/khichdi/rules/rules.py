@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from khichdi.data.tasks import TaskHead
 from khichdi.rules.cutting import without_spans
 from khichdi.rules.findings import Findings
-from khichdi.rules.rule import Listed, PhraseWords, Rule, words_of  # noqa: F401
+from khichdi.rules.rule import PhraseWords, Rule, words_of
 from khichdi.text.words import Batch
 
 if TYPE_CHECKING:

@@ -17,7 +17,7 @@ _CONTROL = re.compile(rf"[\t\n\r{_OBEYED}\ud800-\udfff]")
 _CONTROL_IN_LINES = re.compile(rf"[{_OBEYED}]|\r(?!\n)")
 
 
-class Terminal:
+class EscapingStream:
     """Shows as an escape whatever a terminal would obey, so that no command need think of it. JSON stays valid."""
 
     def __init__(self, stream: TextIO) -> None:

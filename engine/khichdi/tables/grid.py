@@ -7,7 +7,6 @@ from typing import Any
 from khichdi.errors import InputError
 from khichdi.tables.broken import OnBroken, stop
 from khichdi.tables.headers import MOST_COLUMNS, filled_cells, filled_width, named_header, start_of_table, usual_width
-from khichdi.tables.headers import is_number, stands_out  # noqa: F401
 from khichdi.tables.table import Row, Table, Wanted, first_rows, fold_name, spell
 
 _REPEATED = "the header comes again, as in joined files, and is left out wherever it does"

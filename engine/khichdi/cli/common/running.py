@@ -14,7 +14,7 @@ import typer
 from typer.core import TyperCommand
 
 from khichdi.errors import InputError
-from khichdi.runtime.console import Terminal, printable
+from khichdi.runtime.console import EscapingStream, printable
 from khichdi.runtime.devices import reuse_memory, share_cores
 from khichdi.runtime.packages import naming_missing_packages
 from khichdi.settings import DeviceName
@@ -93,7 +93,7 @@ def run(app: typer.Typer, name: str) -> None:
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     atexit.register(_skip_last_collection)
     share_cores()
-    output: Any = Terminal(sys.stdout) if sys.stdout.isatty() else sys.stdout
+    output: Any = EscapingStream(sys.stdout) if sys.stdout.isatty() else sys.stdout
     try:
         with redirect_stdout(_StandardOutput(output)), naming_missing_packages():
             code = app(prog_name=name, standalone_mode=False)

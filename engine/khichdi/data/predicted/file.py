@@ -18,7 +18,7 @@ from khichdi.data.texts import text_of
 from khichdi.errors import InputError, list_some
 from khichdi.settings import Layout
 from khichdi.tables import Row, fold_name, open_table, spell
-from khichdi.tables.grid import is_number, stands_out
+from khichdi.tables.headers import is_number, stands_out
 from khichdi.tables.table import SAMPLE_ROWS, TEXT_NAMES
 
 USUAL_ID = "id"

@@ -7,7 +7,7 @@ from itertools import chain, islice
 
 from khichdi.errors import InputError
 from khichdi.tables import Row, Table, fold_name
-from khichdi.tables.grid import usual_width
+from khichdi.tables.headers import usual_width
 from khichdi.tables.table import SAMPLE_ROWS
 
 RAW_TEXTS = "Raw texts go to `khichdi lid tag`, or `khichdi lid stats --tagger`"
