@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from sklearn.base import clone
@@ -80,6 +82,13 @@ def test_a_checkpoint_is_resumed_only_by_the_same_code(rows, tmp_path, capsys):
     khichdi.register_encoder("mine", Doubled)
     with pytest.warns(UserWarning, match="Not resuming.*encoder's code"):
         small().fit(*rows, checkpoints=tmp_path)
+
+
+def test_a_worker_process_gets_the_class_with_the_classifier():
+    sent = pickle.dumps(small())
+    REGISTERED_ENCODERS.clear()
+    assert pickle.loads(sent).get_params() == small().get_params()
+    assert REGISTERED_ENCODERS["mine"] is Attending
 
 
 def test_mistakes_in_it_are_named(rows):

@@ -28,6 +28,7 @@ from khichdi.model.reviews import reviews
 from khichdi.runtime.packages import naming_missing_packages
 from khichdi.settings import (
     FLAGS,
+    REGISTERED_ENCODERS,
     REVIEW_SHARE,
     DeviceName,
     Loss,
@@ -288,6 +289,16 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
     def __sklearn_clone__(self) -> Self:
         """The tagger and the starting model stay fitted: they are inputs, and no part of what `fit` learns."""
         return super().__sklearn_clone__().set_params(tagger=self.tagger, start_from=self.start_from)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker process, as for `n_jobs`, has not run the script that registered the encoder."""
+        state = super().__getstate__()
+        encoders = {name: encoder for name, encoder in REGISTERED_ENCODERS.items() if name == self.backbone}
+        return state | {"_encoders": encoders}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        REGISTERED_ENCODERS.update(state.pop("_encoders", {}))
+        super().__setstate__(state)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
