@@ -37,8 +37,10 @@ class Cell(NamedTuple):
     is_searched: bool = False  # whether a search chose the rate, the epochs and the batch size
 
     def __str__(self) -> str:
-        own, tags = self.settings, f" {self.tags}" * (self.tags != NO_TAGS)
-        return f"{self.data} {short_name(str(own.backbone))} {own.sharing} {own.loss}{tags} seed {self.seed}"
+        settings = self.settings
+        tags = "" if self.tags == NO_TAGS else f" {self.tags}"
+        method = f"{short_name(str(settings.backbone))} {settings.sharing} {settings.loss}{tags}"
+        return f"{self.data} {method} seed {self.seed}"
 
 
 class Record(NamedTuple):
@@ -79,8 +81,11 @@ class Study:
 
     def run(self, cell: Cell, title: str) -> None:
         note(f"{cell} ({title})")
-        start, path, parts = perf_counter(), self._path(cell), self.corpora[cell.data].parts
-        train, (tagger, mode) = parts["train"], self.taggings.get(cell.tags, (None, None))
+        start = perf_counter()
+        path = self._path(cell)
+        parts = self.corpora[cell.data].parts
+        train = parts["train"]
+        tagger, mode = self.taggings.get(cell.tags, (None, None))
         settings = replace(
             cell.settings, metric=self.metric, seed=cell.seed, device=self.device, tags=mode, text_rules=TEXT_RULES
         )
@@ -102,11 +107,16 @@ class Study:
     def records(self) -> list[Record]:
         """All in the folder that were made from these rows and this tagger."""
         found = ((path, _read(path)) for path in sorted(self.out.glob("cells/*.json")))
-        return [each for path, each in found if each.cell.data in self.corpora and path == self._path(each.cell)]
+        return [
+            record for path, record in found if record.cell.data in self.corpora and path == self._path(record.cell)
+        ]
 
     def _path(self, cell: Cell) -> Path:
         identity = [self.corpora[cell.data].digest, self.scored_on, cell.settings.options(), cell.seed]
-        identity += [self.tagger_digest] * (cell.tags != NO_TAGS) + ["searched"] * cell.is_searched
+        if cell.tags != NO_TAGS:
+            identity.append(self.tagger_digest)
+        if cell.is_searched:
+            identity.append("searched")
         return self.out / "cells" / f"{re.sub('[^A-Za-z0-9]+', '-', str(cell))}-{_digest(identity)[:8]}.json"
 
 

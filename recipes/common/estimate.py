@@ -21,15 +21,17 @@ _TAG_TOKENS = 1.6  # how much longer a text gets
 
 def runnable(cells: Sequence[Cell], study: Study) -> tuple[list[Cell], list[str]]:
     """The cells whose backbone loads, and why the others' do not. Notes the time that the former will take."""
-    ready, failures, seconds = [], [], 0.0
+    ready = []
+    failures = []
+    seconds = 0.0
     for name in dict.fromkeys(cell.settings.backbone for cell in cells):
-        own = [cell for cell in cells if cell.settings.backbone == name]
+        backbone_cells = [cell for cell in cells if cell.settings.backbone == name]
         try:
-            seconds += _seconds(own, study)
-            ready += own
+            seconds += _seconds(backbone_cells, study)
+            ready += backbone_cells
         except InputError as error:
             failures.append(str(error))
-            note(f"Skipping {len(own)} of the cells: {error}")
+            note(f"Skipping {len(backbone_cells)} of the cells: {error}")
     if ready:
         time = f"{seconds / 3600:.1f} hours" if seconds > 2 * 3600 else f"{max(seconds / 60, 1):.0f} min"
         note(f"Cells to run: {len(ready)}. Estimated time: {time}")
@@ -45,7 +47,8 @@ def _seconds(cells: Sequence[Cell], study: Study) -> float:
     rows = rows.subset(np.arange(min(len(rows.texts), 96 if settings.is_pretrained else 1600)))
     backbone = open_backbone(settings, sentences_of(rows.texts, TEXT_RULES))
     sequences = backbone.embedder.read(rows.texts)
-    networks, plan = backbone.networks(rows.tasks, sequences), plan_for(len(sequences), settings)
+    networks = backbone.networks(rows.tasks, sequences)
+    plan = plan_for(len(sequences), settings)
     train_networks(networks, rows, sequences[:2], settings, plan)  # compiles the kernels
     start = perf_counter()
     train_networks(networks, rows, sequences, settings, plan)

@@ -27,18 +27,28 @@ class Key(NamedTuple):
 
     @classmethod
     def of(cls, cell: Cell) -> "Key":
-        own = cell.settings
-        options = {name: value for name, value in own.options().items() if name not in cls._fields}
-        sharing = own.sharing + (f" {options.pop('penalty'):g}" if "penalty" in options else "")
+        settings = cell.settings
+        options = {name: value for name, value in settings.options().items() if name not in cls._fields}
+        sharing: str = settings.sharing
+        if "penalty" in options:
+            sharing += f" {options.pop('penalty'):g}"
         listed = "searched" if cell.is_searched else ", ".join(f"{name} {value}" for name, value in options.items())
-        return cls(cell.data, str(own.backbone), listed, own.loss, sharing, cell.tags)
+        return cls(
+            data=cell.data,
+            backbone=str(settings.backbone),
+            options=listed,
+            loss=str(settings.loss),
+            sharing=sharing,
+            tags=cell.tags,
+        )
 
     @property
     def backbone_title(self) -> str:
         return short_name(self.backbone) + (f" ({self.options})" if self.options else "")
 
     def order(self) -> tuple:
-        loss, sharing = get_args(Loss).index(self.loss), get_args(Sharing).index(self.sharing.split()[0])
+        loss = get_args(Loss).index(self.loss)
+        sharing = get_args(Sharing).index(self.sharing.split()[0])
         return *self[:3], loss, sharing, self.sharing, self.tags != NO_TAGS, self.tags
 
 
@@ -60,18 +70,22 @@ class Group:
     def scores(self, kind: str = "likeliest") -> NDArray:
         """(tasks, seeds)"""
         by_task = (self.confusions(task, kind) for task in range(len(self.rows.tasks)))
-        return np.array([[each.score(self.metric) for each in confusions] for confusions in by_task])
+        return np.array([[confusion.score(self.metric) for confusion in confusions] for confusions in by_task])
 
     @cached_property
     def resampled(self) -> NDArray:
         """(tasks, seeds, 1 + draws): the score on the rows themselves, then on each bootstrap sample of them."""
         resampled = partial(resampled_scores, metric=self.metric)
         truths = enumerate(self.rows.targets.T)
-        return np.array([[resampled(truth, each.likeliest[at]) for each in self.records] for at, truth in truths])
+        return np.array([[resampled(truth, run.likeliest[at]) for run in self.records] for at, truth in truths])
+
+    def resampled_for(self, seeds: Sequence[int]) -> NDArray:
+        """(tasks, these seeds, 1 + draws)"""
+        return self.resampled[:, [self.seeds.index(seed) for seed in seeds]]
 
     def one_class_tasks(self) -> list[str]:
         tasks = enumerate(self.rows.tasks)
-        return [task.name for at, task in tasks if any(each.predicts_one_class for each in self.confusions(at))]
+        return [task.name for at, task in tasks if any(run.predicts_one_class for run in self.confusions(at))]
 
     def as_json(self) -> dict[str, Any]:
         metric = self.metric.replace("-", "_")
@@ -80,7 +94,7 @@ class Group:
                 metric: float(self.scores()[at].mean()),
                 f"tuned_{metric}": float(self.scores("tuned")[at].mean()),
                 "labels": task.labels,
-                "runs": [each.means() | {"confusion": each.counts.tolist()} for each in self.confusions(at)],
+                "runs": [run.means() | {"confusion": run.counts.tolist()} for run in self.confusions(at)],
             }
             for at, task in enumerate(self.rows.tasks)
         }
@@ -98,7 +112,7 @@ class Comparison(NamedTuple):
 
     def as_json(self, tasks: Sequence[str]) -> dict[str, Any]:
         by_task = zip([*tasks, "mean"], self.differences, strict=True)
-        return self.key._asdict() | {"seeds": self.seeds} | {name: each._asdict() for name, each in by_task}
+        return self.key._asdict() | {"seeds": self.seeds} | {name: gain._asdict() for name, gain in by_task}
 
 
 def group_records(study: Study) -> list[Group]:
@@ -106,18 +120,22 @@ def group_records(study: Study) -> list[Group]:
     for record in sorted(study.records(), key=lambda record: (Key.of(record.cell).order(), record.cell.seed)):
         by_key[Key.of(record.cell)].append(record)
     rows = {name: corpus.parts[study.scored_on] for name, corpus in study.corpora.items()}
-    return [Group(key, own, rows[key.data], study.metric) for key, own in by_key.items()]
+    return [Group(key, records, rows=rows[key.data], metric=study.metric) for key, records in by_key.items()]
 
 
 def against(groups: Sequence[Group], **baseline: str) -> Iterator[Comparison]:
     """Each group minus the one whose key differs in these fields, on the seeds of both; then means over the corpora."""
-    by_key, across = {group.key: group for group in groups}, defaultdict(list)
+    by_key = {group.key: group for group in groups}
+    across = defaultdict(list)
     for group in groups:
         other = by_key.get(group.key._replace(**baseline))
-        if other and other is not group and (seeds := sorted(set(group.seeds) & set(other.seeds))):
-            own, theirs = (each.resampled[:, list(map(each.seeds.index, seeds))] for each in (group, other))
-            across[group.key._replace(data="all")].append(own - theirs)
-            yield _comparison(group.key, [own - theirs])
+        if not other or other is group:
+            continue
+        seeds = sorted(set(group.seeds) & set(other.seeds))
+        if seeds:
+            gain = group.resampled_for(seeds) - other.resampled_for(seeds)
+            across[group.key._replace(data="all")].append(gain)
+            yield _comparison(group.key, [gain])
     yield from (_comparison(key, gains) for key, gains in across.items() if len(gains) > 1)
 
 
@@ -128,5 +146,5 @@ def mean_and_spread(scores: NDArray) -> str:
 
 def _comparison(key: Key, gains: Sequence[NDArray]) -> Comparison:
     """gains: for each corpus, (tasks, seeds, 1 + draws)"""
-    by_task = [*zip(*gains, strict=True), [each.mean(0) for each in gains]]
-    return Comparison(key, min(each.shape[1] for each in gains), list(map(paired_difference, by_task)))
+    by_task = [*zip(*gains, strict=True), [gain.mean(0) for gain in gains]]
+    return Comparison(key, min(gain.shape[1] for gain in gains), list(map(paired_difference, by_task)))

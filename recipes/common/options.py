@@ -21,11 +21,12 @@ def list_option(choices: Sequence[str], default: str, *names: str) -> Any:
 
 def items(given: Sequence[str] | None, default: Sequence[str]) -> list[Any]:
     """From an option that was repeated, or given with commas."""
-    return list(dict.fromkeys(item.strip() for each in given or default for item in each.split(",")))
+    return list(dict.fromkeys(item.strip() for listed in given or default for item in listed.split(",")))
 
 
 def check_items(given: Collection[str], choices: Collection[str], what: str) -> None:
-    if unknown := [item for item in given if item not in choices]:
+    unknown = [item for item in given if item not in choices]
+    if unknown:
         raise InputError(f"there is no {what} {unknown[0]!r}: choose from {', '.join(choices)}")
 
 

@@ -10,9 +10,10 @@ def judge_gains(subject: str, gains: Mapping[str, Difference], warnings: Sequenc
     """A gain counts if its whole interval is on one side of zero. `if_none` is the next step where there is none."""
     if not gains:
         return Verdict(f"Nothing here shows whether {subject} helps.", if_none, warnings)
-    helped, hurt = sum(each.low > 0 for each in gains.values()), sum(each.high < 0 for each in gains.values())
-    counts = f"{subject} clearly helps in {helped} and clearly hurts in {hurt}"
-    text = f"Of {len(gains)} comparison{'s' * (len(gains) > 1)}, {counts}."
+    helped = sum(gain.low > 0 for gain in gains.values())
+    hurt = sum(gain.high < 0 for gain in gains.values())
+    comparisons = "comparisons" if len(gains) > 1 else "comparison"
+    text = f"Of {len(gains)} {comparisons}, {subject} clearly helps in {helped} and clearly hurts in {hurt}."
     if not helped:
         return Verdict(text, f"Do without {subject}, or run more --runs to narrow the intervals.", warnings)
     best = max(gains, key=lambda name: gains[name].low)

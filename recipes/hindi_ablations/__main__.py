@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from khichdi.cli.common.running import DataOption, DeviceOption, new_app, run
+from khichdi.cli.common.scoring import TablesOption
 from khichdi.runtime.console import note
 from khichdi.runtime.devices import choose_device
 from khichdi.runtime.workers import join
@@ -22,6 +23,7 @@ def study(
     runs: options.RunsOption = 5,
     seed: options.SeedOption = 0,
     epochs: Annotated[int | None, Option(min=1, max=1000, metavar="N", help="4 by default; the paper has 15.")] = None,
+    tables: TablesOption = "text",
     data: DataOption = None,
     out: options.OutOption = Path("runs/hindi_ablations"),
     device: DeviceOption = "auto",
@@ -36,18 +38,20 @@ def study(
     wanted = options.items(only, list(ABLATIONS))
     options.check_items(wanted, ABLATIONS, "change")
     needed = {REFERENCE, *wanted, *(ABLATIONS[name].against for name in wanted)}
-    languages, chosen_device = read_languages(data, None, on_dev=True), choose_device(device)
+    languages = read_languages(data, None, on_dev=True)
+    chosen_device = choose_device(device)
     check_output_folder(out)
     results: dict[str, list] = {name: [] for name in ABLATIONS if name in needed}
-    for own_seed in range(seed, seed + runs):
-        for name, own in results.items():
+    for run_seed in range(seed, seed + runs):
+        for name, outcomes in results.items():
             ablation = ABLATIONS[name]
-            compute = partial(run_once, ablation, languages.hindi, epochs=epochs, seed=own_seed, device=chosen_device)
-            path = out / "cells" / f"{name}-seed-{own_seed}.json"
+            compute = partial(run_once, ablation, languages.hindi, epochs=epochs, seed=run_seed, device=chosen_device)
+            path = out / "cells" / f"{name}-seed-{run_seed}.json"
             fingerprint = fingerprint_of(ablation, languages.hindi, epochs, chosen_device)
-            own.append(Progress(path, fingerprint, {"epochs": epochs, "device": chosen_device}).load_or_run(compute))
-            note(f"{name}, seed {own_seed}: accuracy {own[-1]['accuracy'][-1]:.4f}")
-    publish(results, languages, out)
+            outcome = Progress(path, fingerprint, {"epochs": epochs, "device": chosen_device}).load_or_run(compute)
+            outcomes.append(outcome)
+            note(f"{name}, seed {run_seed}: accuracy {outcome['accuracy'][-1]:.4f}")
+    publish(results, languages, out, tables)
 
 
 main = partial(run, app, "python -m recipes.hindi_ablations")

@@ -22,11 +22,13 @@ def train_backbone(
     experiment: Experiment, languages: Languages, save_in: Path | None, folder: Path
 ) -> dict[str, Outcome]:
     """The checkpoints in `folder` let a killed run go on, and are removed at the end."""
-    variant, both, outcomes = experiment.variant, (languages.hindi, languages.bengali), {}
+    variant = experiment.variant
+    both = (languages.hindi, languages.bengali)
+    outcomes = {}
     settings = Settings(backbone=variant.backbone, text_rules=TEXT_RULES)
     with seeded(experiment.seed):
         backbone = PretrainedBackbone(settings)
-        sequences = backbone.embedder.read([row.text for each in both for row in each.labelled])
+        sequences = backbone.embedder.read([row.text for language in both for row in language.labelled])
         (network,) = backbone.networks([TASK], sequences)
         network.head = TaskHeads([Head(HeadSpec(TASK.labels, "none"), network.encoder.spec.dim)])  # a linear one
     options = {"backbone": variant.backbone, "seed": experiment.seed, "scored on": languages.scored_on}
@@ -35,7 +37,8 @@ def train_backbone(
         if variant.freeze and language is languages.bengali:
             freeze(network, "encoder", "head")
             settings.rate = _FROZEN_RATE
-        plan, checkpoints.identity = plan_for(len(language.labelled), settings), [language.labelled, language.held_out]
+        plan = plan_for(len(language.labelled), settings)
+        checkpoints.identity = [language.labelled, language.held_out]
         outcomes[name] = experiment.learn(network, language, plan, name, checkpoints=checkpoints)
         round_to_half(network)
         if save_in:

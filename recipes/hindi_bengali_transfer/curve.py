@@ -30,8 +30,11 @@ from recipes.hindi_bengali_transfer.languages import Language, Languages
 from recipes.hindi_bengali_transfer.settings import Variant
 
 SCRATCH, PAPER, OURS, ALONE = METHODS = "scratch", "the paper's transfer", "ours", "ours, no Hindi model"
-_SIZES, _DRAWS, _MOST_FOR_DRAWS = (0, 50, 200, 1000), 5, 200
-_LEAST_STEPS, _MOST_EPOCHS = 100, 20
+_SIZES = (0, 50, 200, 1000)
+_DRAWS = 5
+_MOST_FOR_DRAWS = 200
+_LEAST_STEPS = 100
+_MOST_EPOCHS = 20
 _CONVERGED = 0.01
 
 
@@ -96,7 +99,8 @@ class Curve:
         source = self._our_hindi if method == OURS else None
         hindi = network_in(self.folder / "hindi-hindi") if method == PAPER else None
         note(f"Curve: {method}, {labels:,} labels, seed {seed}")
-        bengali, start = self.languages.bengali, perf_counter()
+        bengali = self.languages.bengali
+        start = perf_counter()
         rows = np.random.default_rng(seed).permutation(len(bengali.labelled))[:labels]
         drawn = replace(bengali, labelled=[bengali.labelled[row] for row in rows])
         scores = self._papers(hindi, drawn, seed) if method in (SCRATCH, PAPER) else [self._ours(source, drawn, seed)]
@@ -130,12 +134,13 @@ def show_curve(page: Page, points: list[Point]) -> None:
         for point in points
     }
     sizes = sorted({point.labels for point in points})
-    page.table(["labels", *METHODS], ([f"{n:,}", *(cells.get((n, each), "-") for each in METHODS)] for n in sizes))
+    rows = ([f"{size:,}", *(cells.get((size, method), "-") for method in METHODS)] for size in sizes)
+    page.table(["labels", *METHODS], rows)
     if isinstance(page, Report):
         figure, (axes,) = new_figure(4.8, 3.8)
         for method in METHODS:
-            own = [point for point in points if point.method == method]
-            draw_runs(axes, method, [sizes.index(point.labels) for point in own], [point.scores for point in own])
+            line = [point for point in points if point.method == method]
+            draw_runs(axes, method, [sizes.index(point.labels) for point in line], [point.scores for point in line])
         axes.set(xlabel="labels", ylabel="macro F1", xticks=range(len(sizes)), xticklabels=[f"{n:,}" for n in sizes])
         axes.legend(loc="lower right", frameon=False)
         page.figure(figure, "Each method's score by the number of labels")

@@ -50,13 +50,16 @@ def run_study(
 ) -> Study:
     for model in variant.models:
         check_can_write(folder / model)
-    runs, fingerprint = [], fingerprint_of(variant, languages, seeds[0], device)
+    runs = []
+    fingerprint = fingerprint_of(variant, languages, seeds[0], device)
     options = {"first seed": seeds[0], "device": device, "control": variant.control, "scored on": languages.scored_on}
     for number, seed in enumerate(seeds, start=1):
-        title, save_in = f"{variant.name}, seed {seed} (run {number} of {len(seeds)})", folder if number == 1 else None
+        title = f"{variant.name}, seed {seed} (run {number} of {len(seeds)})"
+        save_in = folder if number == 1 else None
         progress = Progress(folder / f"seed-{seed}.json", fingerprint, variant.options() | options)
         has_models = not save_in or all((save_in / model).is_dir() for model in variant.models)
-        if resumable and has_models and (earlier := progress.load("outcomes")):
+        earlier = progress.load("outcomes") if resumable and has_models else None
+        if earlier:
             note(f"{title}: already done")
             runs.append(earlier)
             continue

@@ -8,6 +8,7 @@ from typing import Annotated, get_args
 from typer import Option
 
 from khichdi.cli.common.running import DataOption, DeviceOption, new_app, run
+from khichdi.cli.common.scoring import TablesOption
 from khichdi.cli.common.training import EpochsOption, RateOption
 from khichdi.errors import InputError
 from khichdi.runtime.console import note
@@ -39,6 +40,7 @@ def study(
     trials: Annotated[int, Option(min=1, max=1000, metavar="N", help="Of each --search.")] = 10,
     on_dev: options.OnDevOption = False,
     estimate: options.EstimateOption = False,
+    tables: TablesOption = "text",
     data: DataOption = None,
     out: options.OutOption = Path("runs/lid_augmentation"),
     device: DeviceOption = "auto",
@@ -51,14 +53,15 @@ def study(
     from recipes.lid_augmentation.sets import ON_REQUEST, PUBLIC, read_set
 
     join(device)
-    files = {name: file for name, _, file in (each.partition("=") for each in items(sets, ["joshi"]))}
+    files = {name: file for name, _, file in (given.partition("=") for given in items(sets, ["joshi"]))}
     modes = items(tags, _USUAL_MODES)
     options.check_items(files, [*PUBLIC, *ON_REQUEST], "set")
     options.check_items(modes, _MODES, "tag mode")
     if search and (epochs or rate):
         raise InputError("--search chooses the epochs and the rate: leave them out")
     all_settings = [Settings(backbone=name, epochs=epochs, rate=rate) for name in items(backbone, ["compact"])]
-    if any(mode.startswith("literal") for mode in modes) and not all(each.is_pretrained for each in all_settings):
+    has_literal_tags = any(mode.startswith("literal") for mode in modes)
+    if has_literal_tags and not all(settings.is_pretrained for settings in all_settings):
         raise InputError("literal tags need a pretrained backbone: one from scratch has never met those words")
     rows = {name: read_set(name, file, data) for name, file in files.items()}
     check_output_folder(out)
@@ -80,7 +83,7 @@ def study(
         taggings=taggings(model),
         tagger_digest=digest_of(model),
     )
-    cells = [Cell(*each) for each in product(files, all_settings, range(seed, seed + runs), modes)]
+    cells = [Cell(*choices) for choices in product(files, all_settings, range(seed, seed + runs), modes)]
     ready, failures = runnable([cell for cell in cells if search or not whole.is_done(cell)], whole)
     if search:
         note(f"The search adds up to {trials} times that. Its learning rates suit pretrained backbones")
@@ -89,7 +92,7 @@ def study(
             chosen = searched(cell._replace(seed=seed), whole, trials)._replace(seed=cell.seed) if search else cell
             if not whole.is_done(chosen):
                 whole.run(chosen, f"cell {number} of {len(ready)}")
-        publish(whole, model, failures)
+        publish(whole, model, failures, tables)
     options.raise_failures(failures)
 
 

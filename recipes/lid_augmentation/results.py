@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from khichdi.evaluation.mixing import mixing
+from khichdi.reports.document import print_as
 from khichdi.reports.report import Report, write_results
-from khichdi.reports.sections import Page, Terminal, show_classes, show_mixing
+from khichdi.reports.sections import Page, show_classes, show_mixing
+from khichdi.settings import TableStyle
 from khichdi.tagging.tagger import WordTagger
 from recipes.common import plots
 from recipes.common.cells import Corpus, Study
@@ -19,17 +21,18 @@ from recipes.lid_augmentation import paper
 _MEANS = ["accuracy", "macro_precision", "macro_recall", "macro_f1"]
 
 
-def publish(study: Study, tagger: WordTagger, failures: Sequence[str]) -> None:
-    if not (groups := group_records(study)):
+def publish(study: Study, tagger: WordTagger, failures: Sequence[str], tables: TableStyle) -> None:
+    groups = group_records(study)
+    if not groups:
         return
     languages = {name: _languages(corpus, tagger) for name, corpus in study.corpora.items()}
     comparisons = {
         "no tags": list(against(groups, tags=NO_TAGS)),
-        "shuffled tags": [each for each in against(groups, tags="shuffled") if each.key.tags == "interleaved"],
+        "shuffled tags": [gain for gain in against(groups, tags="shuffled") if gain.key.tags == "interleaved"],
     }
     stuck = (f"{_title(group.key)} predicts one class only" for group in groups if group.one_class_tasks())
     warnings = [*failures, *stuck]
-    gains = {_title(each.key): each.differences[0] for each in comparisons["no tags"] if each.key.tags != "shuffled"}
+    gains = {_title(gain.key): gain.differences[0] for gain in comparisons["no tags"] if gain.key.tags != "shuffled"}
     verdict = judge_gains("tagging", gains, warnings, f"Give --tags both {NO_TAGS} and another way, to compare them.")
     results = {
         "data": "real",
@@ -37,15 +40,18 @@ def publish(study: Study, tagger: WordTagger, failures: Sequence[str]) -> None:
         **verdict.as_json(),
         "languages": languages,
         "cells": [group.as_json() | {"dev_macro_f1": _on_dev(group)} for group in groups],
-        "minus": {name: [each.as_json([paper.TASK]) for each in own] for name, own in comparisons.items()},
+        "minus": {name: [gain.as_json([paper.TASK]) for gain in listed] for name, listed in comparisons.items()},
     }
 
-    report = Report("Language tags for code-mixed classification")
-    for page in (report, Terminal()):
+    def show(page: Page) -> None:
         page.verdict(verdict)
         for name, found in languages.items():
             _show_set(page, name, [group for group in groups if group.key.data == name], found, study.scored_on)
         _show_comparisons(page, comparisons)
+
+    print_as(tables, show)
+    report = Report("Language tags for code-mixed classification")
+    show(report)
     report.heading("Each cell")
     report.paragraph("Curves are on dev, with a band over the seeds. Tables are of the first seed's last epoch.")
     for group in groups:
@@ -68,10 +74,10 @@ def _show_set(page: Page, name: str, groups: Sequence[Group], languages: dict[st
     rows = (
         [
             group.key.backbone_title,
-            group.key.tags + " *" * _is_best_on_dev(group, groups),
+            f"{group.key.tags} *" if _is_best_on_dev(group, groups) else group.key.tags,
             str(len(group.seeds)),
             f"{_on_dev(group):.3f}",
-            *(mean_and_spread(np.array([each.means()[mean] for each in group.confusions(0)])) for mean in _MEANS),
+            *(mean_and_spread(np.array([run.means()[mean] for run in group.confusions(0)])) for mean in _MEANS),
             paper.figure(name, group.key.backbone, group.key.tags),
         ]
         for group in groups
@@ -87,8 +93,8 @@ def _show_set(page: Page, name: str, groups: Sequence[Group], languages: dict[st
 def _show_comparisons(page: Page, comparisons: Mapping[str, Sequence[Comparison]]) -> None:
     rows = [
         [key.data, key.backbone_title, key.tags, baseline, str(seeds), str(differences[0])]
-        for baseline, own in comparisons.items()
-        for key, seeds, differences in own
+        for baseline, listed in comparisons.items()
+        for key, seeds, differences in listed
     ]
     if rows:
         page.heading("Do tags help?")
@@ -113,8 +119,8 @@ def _on_dev(group: Group) -> float:
 
 
 def _is_best_on_dev(group: Group, groups: Sequence[Group]) -> bool:
-    rivals = [each for each in groups if each.key._replace(tags=group.key.tags) == group.key]
-    rivals = [each for each in rivals if each.key.tags not in (NO_TAGS, "shuffled")]
+    rivals = [rival for rival in groups if rival.key._replace(tags=group.key.tags) == group.key]
+    rivals = [rival for rival in rivals if rival.key.tags not in (NO_TAGS, "shuffled")]
     return len(rivals) > 1 and max(rivals, key=_on_dev) is group
 
 

@@ -25,12 +25,12 @@ _EMOTIONS = ["happiness", "sadness", "anger", "fear", "disgust", "surprise"]
 def icon(file: Path) -> Splits:
     """The published JSON, or the GLUECoS lines."""
     rows = read_columns(file, ["text", "sentiment"]) if file.suffix.lower() == ".json" else _tabbed(file)
-    return _split(file, ([each] for each in _labelled(file, rows, _SENTIMENTS)))
+    return _split(file, ([comment] for comment in _labelled(file, rows, _SENTIMENTS)))
 
 
 def bohra(file: Path) -> Splits:
     labels = {"yes": "yes", "no": "no", "n": "no", "on": "no"}  # the published file has these slips
-    return _split(file, ([each] for each in _labelled(file, _tabbed(file), labels)))
+    return _split(file, ([comment] for comment in _labelled(file, _tabbed(file), labels)))
 
 
 def hasoc2022(file: Path) -> Splits:
@@ -46,7 +46,8 @@ def hasoc2022(file: Path) -> Splits:
 
 def emotions(file: Path) -> Splits:
     with open_table(file, names=["text", *_EMOTIONS]) as table:
-        places = {name: at for name in _EMOTIONS if (at := table.find(name)) is not None}
+        found = {name: table.find(name) for name in _EMOTIONS}
+        places = {name: at for name, at in found.items() if at is not None}
         if len(places) < len(_EMOTIONS) or len(table.columns) == len(places):
             raise InputError(f"{file} needs a column of texts, and the columns {', '.join(_EMOTIONS)}")
         text_at = text_column(table, None, taken=places.values())
@@ -55,13 +56,14 @@ def emotions(file: Path) -> Splits:
             for _, cells, *_ in table.rows
         ]
     comments = [Comment(text, names[0]) for text, names in marked if len(names) == 1 and text.strip()]
-    if left_out := len(marked) - len(comments):
+    left_out = len(marked) - len(comments)
+    if left_out:
         note(f"{file}: leaving out {left_out:,} rows that have no text, or not exactly one emotion")
-    return _split(file, ([each] for each in comments))
+    return _split(file, ([comment] for comment in comments))
 
 
 PUBLIC = {"joshi": ("joshi2016", splits.joshi), "sentimix": ("sentimix2020", splits.sentimix)}
-ON_REQUEST: dict[str, Callable[[Path], Splits]] = {each.__name__: each for each in (icon, bohra, hasoc2022, emotions)}
+ON_REQUEST: dict[str, Callable[[Path], Splits]] = {read.__name__: read for read in (icon, bohra, hasoc2022, emotions)}
 
 
 def read_set(name: str, file: str, data: Path | None) -> list[list[Comment]]:
@@ -69,7 +71,11 @@ def read_set(name: str, file: str, data: Path | None) -> list[list[Comment]]:
     if bool(file) != (name in ON_REQUEST):
         how = "is read from --data, not from a file" if file else f"is not public: give your copy as --set {name}=FILE"
         raise InputError(f"{name} {how}")
-    found = ON_REQUEST[name](Path(file).expanduser()) if file else PUBLIC[name][1](require_data(data, PUBLIC[name][:1]))
+    if file:
+        found = ON_REQUEST[name](Path(file).expanduser())
+    else:
+        set_name, read = PUBLIC[name]
+        found = read(require_data(data, [set_name]))
     return [clean(part) for part in (found.train, found.dev, found.test)]
 
 
@@ -88,7 +94,8 @@ def _tabbed(file: Path) -> list[Row]:
 
 def _labelled(file: Path, rows: Iterable[Row], spellings: Mapping[str, str]) -> list[Comment]:
     """Without the rows that have no text."""
-    labels, comments = {**spellings, **{name.lower(): name for name in spellings.values()}}, []
+    labels = dict(spellings) | {name.lower(): name for name in spellings.values()}
+    comments = []
     for line, (text, label), *_ in rows:
         if not spell(text).strip():
             continue

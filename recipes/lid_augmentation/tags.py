@@ -32,7 +32,7 @@ class Shuffled:
         by_sentence = self.tagger.tag_tokens(sentences)
         found = [tag for tag in chain.from_iterable(by_sentence) if tag is not None]
         shuffled = iter(np.random.default_rng(len(found)).permutation(found).tolist())
-        return [[None if tag is None else next(shuffled) for tag in own] for own in by_sentence]
+        return [[None if tag is None else next(shuffled) for tag in tags] for tags in by_sentence]
 
 
 def taggings(tagger: WordTagger) -> dict[str, tuple[Any, TagMode]]:

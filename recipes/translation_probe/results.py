@@ -123,4 +123,4 @@ def _first_hit_chances(right: int, candidates: int) -> NDArray:
 
 def _means(ranks: NDArray, weights: NDArray | None = None) -> dict[str, Any]:
     values = {"p_at_1": ranks == 1, "p_at_10": ranks <= 10, "mrr": 1 / ranks}
-    return {name: float(np.average(each, weights=weights)) for name, each in values.items()} | {"pretrained": False}
+    return {name: float(np.average(hits, weights=weights)) for name, hits in values.items()} | {"pretrained": False}

@@ -13,13 +13,16 @@ def test_every_change_runs_and_a_second_call_resumes(invoke, tmp_path):
     def run(*options):
         code, printed, _ = invoke(main, "--runs", 1, "--epochs", 1, "--out", tmp_path, "--device", "cpu", *options)
         assert code == 0
+        assert ("| change | accuracy |" in printed) == ("--tables" in options)
         assert "scores mean nothing" in printed
         return json.loads((tmp_path / "results.json").read_bytes())["ablations"]
 
     whole = run()
     assert list(whole) == list(ABLATIONS)
     assert whole["bilstm"]["effect"]["mean"] == whole["bilstm"]["accuracy"] - whole["lstm"]["accuracy"]
-    assert run("--only", "bilstm") == {name: whole[name] for name in ("enhanced", "lstm", "bilstm")}
+    assert run("--only", "bilstm", "--tables", "markdown") == {
+        name: whole[name] for name in ("enhanced", "lstm", "bilstm")
+    }
     assert "choose from" in invoke(main, "--only", "nothing")[0]
 
 

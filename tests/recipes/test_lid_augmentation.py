@@ -21,9 +21,9 @@ def recipe(invoke, comments, tagger, tmp_path):
 
 
 def test_modes_are_run_compared_and_resumed(recipe, tmp_path):
-    code, printed, _ = recipe("--tags none,interleaved,shuffled")
+    code, printed, _ = recipe("--tags none,interleaved,shuffled --tables latex")
     assert code == 0
-    assert all(part in printed for part in ("Do tags help?", "code-mixing index"))
+    assert all(part in printed for part in ("Do tags help?", "code-mixing index", r"\begin{tabular}"))
     assert "Cells to run: 1." in recipe("--tags none,adjacent")[2]
     assert "pretrained backbone" in recipe("--tags literal-adjacent")[0]
     results = json.loads((tmp_path / "out/results.json").read_bytes())

@@ -22,8 +22,9 @@ def run_dir(invoke, tmp_path):
 def test_with_no_data_only_the_ten_words_are_ranked(invoke, run_dir, tmp_path):
     assert "no finished run" in invoke(main, tmp_path)[0]
     assert "another folder" in invoke(main, run_dir, "--out", run_dir)[0]
-    code, printed, _ = invoke(main, run_dir, "--out", tmp_path / "out")
+    code, printed, _ = invoke(main, run_dir, "--out", tmp_path / "out", "--tables", "markdown")
     assert code == 0
+    assert "| word | Hindi to Bengali |" in printed
     assert all(word in printed for word in [*WORDS, "chance", "scores mean nothing", "data fetch"])
 
 
