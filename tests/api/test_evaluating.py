@@ -106,3 +106,19 @@ def test_probabilities_are_not_scored_as_labels():
     with pytest.raises(ValueError, match=r"has probabilities, such as 0\.7"):
         khichdi.evaluate([0.2, 1.0, 0.7, 0.0], None, [0, 1, 0, 0])
     assert khichdi.evaluate([0.5, 1.5], None, [0.5, 1]).scores["accuracy"] == 0.5
+
+
+def test_compare_ranks_more_than_two_systems_in_one_table(frame, model):
+    test = frame[120:]
+    systems = ["good"] * len(test), model, test.mood[::-1].rename("reversed")
+    (table,) = khichdi.compare(*systems, test.text, test.mood).tables
+    assert {row[0] for row in table.rows} == {"(A) predictions", "(B) Classifier", "(C) reversed"}
+    named = khichdi.compare(*systems, texts=test.text, labels=test.mood, names=["one class", "a_model", "noise"])
+    assert "(B) a\\_model & 1.0000" in named.to_latex()
+    assert khichdi.compare(a=systems[0], b=model, texts=test.text, labels=test.mood).scores["winner"] == "B"
+    with pytest.raises(khichdi.InputError, match="3 systems and 1 names"):
+        khichdi.compare(*systems, test.text, test.mood, names="ours")
+    with pytest.raises(khichdi.InputError, match="two or more systems"):
+        khichdi.compare(model, test.text, test.mood)
+    with pytest.raises(khichdi.InputError, match="from 2 to 26"):
+        khichdi.compare(*systems * 9, test.text, test.mood)

@@ -46,3 +46,42 @@ def test_several_labels_count_a_label_that_one_side_lacks(khichdi_command, score
     assert (found["metric"], found["a"], found["b"]) == ("exact_match", 0.5, 1)
     assert "A: the model was trained on all of these rows, which favours it" in found["warnings"]
     assert scored("evaluate p.csv sets.csv --multi-label --by length")["tags"]["slices"]["length"][0]["miss_rate"] == 0
+
+
+def test_more_than_two_systems_get_one_table(khichdi_command, scored, answers):
+    answers[["text", "answer"]].to_csv("p.csv", index=False)
+    answers[["text"]].assign(first="bad", second=answers.Mood).to_csv("q.csv", index=False)
+    line = "compare model p.csv q.csv model gold.csv --label Mood --pred second --metric accuracy"
+    found = scored(line)["Mood"]
+    assert [(system["name"], system["accuracy"]) for system in found["systems"]] == [
+        ("q.csv", 1),
+        ("p.csv", 0.9),
+        ("model", 0.75),
+        ("model", 0.75),
+    ]
+    assert (found["winner"], len(found["pairs"])) == ("C", 6)
+    printed = khichdi_command(f"{line} --tables markdown --report ranking.html")
+    assert printed.count("| system |") == 1
+    assert "| (C) q.csv | 1.0000 | 1.000 to 1.000 |  |  | A, B, D |" in printed
+    assert "is better than each of the others" in Path("ranking.html").read_text("utf-8")
+
+
+def test_a_ranking_of_several_labels_warns_of_a_model_that_saw_the_rows(scored, label_sets):
+    label_sets[["text"]].assign(tags_pred="none").to_csv("p.csv", index=False)
+    found = scored("compare p.csv several p.csv sets.csv --metric accuracy")["tags"]
+    assert (found["metric"], found["winner"]) == ("exact_match", "B")
+    assert found["warnings"] == ["B: the model was trained on all of these rows, which favours it"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("model gold.csv", "two or more systems"),
+        ("model model model", "and then the labelled rows"),
+        ("- - model gold.csv", "read only once"),
+        ("model model model gold.csv --pred answer", "--pred is for the files"),
+        ("model model train.csv gold.csv", "train.csv"),
+    ],
+)
+def test_wrong_arguments_get_one_line(khichdi_command, gold, arguments, cause):
+    assert cause in khichdi_command(f"compare {arguments}", fails=True)

@@ -23,6 +23,7 @@ COMMANDS = {
     "audit.html": "audit train.csv --label kind --test test.csv --report audit.html",
     "student/report.html": "distil model --unlabelled train.csv --dev test.csv --out student",
     "compare.html": "compare model student test.csv --report compare.html",
+    "ranking.html": "compare model student model test.csv --report ranking.html",
     "several/report.html": "train train.csv --label both --multi-label --preset fast --out several",
     "tagger.html": "lid evaluate {released}/models/tagger {released}/tagged.conll --report tagger.html",
 }

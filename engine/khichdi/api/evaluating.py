@@ -20,11 +20,12 @@ from khichdi.evaluation.requirements import Requirement
 from khichdi.evaluation.systems import Labelled, ModelSystem, OtherSystem, System
 from khichdi.model.folders import languages_by, open_classifier
 from khichdi.reports.evaluating import compare_systems, evaluate_system
-from khichdi.reports.results import Comparison, Evaluation
+from khichdi.reports.results import Comparison, Evaluation, Ranking
 from khichdi.settings import Metric
 from khichdi.tables import spell
 
 _MOST_WAYS = 4
+_BY_POSITION: Any = object()  # not None, which stands for no texts
 
 
 def evaluate(
@@ -64,17 +65,48 @@ def evaluate(
     return evaluate_system(system, labelled._replace(rows=rows), questions, languages=languages, most=0)
 
 
-def compare(a: Any, b: Any, texts: Any, labels: Any, *, metric: Metric = "macro-f1", most: int = 10) -> Comparison:
-    """Test whether `b` beats `a` on these texts. The result has `scores`, `to_markdown()` and `to_latex()`.
+def compare(
+    a: Any,
+    b: Any,
+    *more: Any,
+    texts: Any = _BY_POSITION,
+    labels: Any = _BY_POSITION,
+    names: Iterable[str] | None = None,
+    metric: Metric = "macro-f1",
+    most: int = 10,
+) -> Comparison | Ranking:
+    """`compare(a, b, texts, labels)` tests whether `b` beats `a`. `compare(a, b, c, ..., texts, labels)` ranks them.
 
-    a, b: each is what `evaluate` takes as a model.
+    The result has `scores`, `tables`, `to_markdown()` and `to_latex()`.
+
+    a, b, c: each is what `evaluate` takes as a model.
+    names: one for each system, for the table of a ranking.
     metric: the score that decides.
-    most: how many of the mended rows are listed, and of the broken ones.
+    most: of two systems, how many of the mended rows are listed, and of the broken ones.
     """
     if metric not in get_args(Metric):
         raise InputError(f"metric must be one of {', '.join(get_args(Metric))}, not {metric!r}")
-    old, new = _system(a, texts), _system(b, texts)
-    return compare_systems(old, new, _labelled(texts, labels, [old, new]), metric=metric, most=most)
+    given = [a, b, *more]
+    if labels is _BY_POSITION:
+        labels = given.pop()
+    if texts is _BY_POSITION:
+        texts = given.pop()
+    if len(given) < 2:
+        raise InputError("give two or more systems, and then the texts and their labels")
+    short_names = list(map(_short_name, given)) if names is None else _listed(names)
+    if len(short_names) != len(given):
+        raise InputError(f"there are {len(given)} systems and {len(short_names)} names: give one for each")
+    systems = [_system(system, texts) for system in given]
+    return compare_systems(systems, _labelled(texts, labels, systems), names=short_names, metric=metric, most=most)
+
+
+def _short_name(given: Any) -> str:
+    if isinstance(given, str | PathLike):
+        return fspath(given)
+    if hasattr(given, "predict"):
+        return type(given).__name__
+    column_name = getattr(given, "name", None)
+    return column_name if isinstance(column_name, str) else "predictions"
 
 
 def _system(given: Any, texts: Any) -> System:

@@ -1,6 +1,6 @@
 """Two systems on the same rows of one task: is the second better, and where do they differ?"""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -14,11 +14,11 @@ from khichdi.evaluation.scorecard import Scorecard
 from khichdi.evaluation.verdict import Verdict, trained_on_warning
 from khichdi.settings import Metric
 
-RISK = 0.05  # of naming a winner between two equal systems
+RISK = 0.05  # of naming a winner among equal systems
 
 
-class Change(NamedTuple):
-    """A row that one system has right and the other wrong."""
+class ChangedRow(NamedTuple):
+    """One that one system has right and the other wrong."""
 
     line: int
     text: str
@@ -39,10 +39,9 @@ class TaskComparison:
     def means(self) -> tuple[dict[str, float], dict[str, float]]:
         return self.a.confusion.means(), self.b.confusion.means()
 
-    @property
+    @cached_property
     def score(self) -> str:
-        """The one that decides."""
-        return name if (name := self.metric.replace("-", "_")) in self.differences else "exact_match"
+        return deciding_score(self.metric, self.a)
 
     @cached_property
     def differences(self) -> dict[str, Difference]:
@@ -63,34 +62,38 @@ class TaskComparison:
     @cached_property
     def mended(self) -> NDArray[np.int64]:
         """The rows that A has wrong and B has right."""
-        return np.flatnonzero(self.b.is_right > self.a.is_right)
+        return np.flatnonzero(self.b.is_right & ~self.a.is_right)
 
     @cached_property
     def broken(self) -> NDArray[np.int64]:
-        return np.flatnonzero(self.b.is_right < self.a.is_right)
+        return np.flatnonzero(self.a.is_right & ~self.b.is_right)
+
+    @cached_property
+    def f1_by_class(self) -> dict[str, tuple[float, float]]:
+        """A's and B's."""
+        of_a = self.a.confusion.by_class()["f1"].tolist()
+        of_b = self.b.confusion.by_class()["f1"].tolist()
+        return {label: (a, b) for label, a, b in zip(self.a.labels, of_a, of_b, strict=True)}
 
     @cached_property
     def verdict(self) -> Verdict:
-        shares = zip("AB", self.trained_shares, strict=True)
-        warnings = [f"{side}: {trained_on_warning(share)}, which favours it" for side, share in shares if share]
         text, next_step = self._finding()
-        return Verdict(text, "Compare them on rows that neither was trained on." if warnings else next_step, warnings)
+        warnings = favour_warnings(dict(zip("AB", self.trained_shares, strict=True)))
+        if warnings:
+            next_step = "Compare them on rows that neither was trained on."
+        return Verdict(text, next_step, warnings)
 
-    def changes(self, rows: NDArray[np.int64]) -> list[Change]:
-        found, sides = self.a.examples.subset(rows), (self.a.targets, self.a.predictions, self.b.predictions)
-        sources: Sequence[str | None] = found.sources or [None] * len(rows)
-        return list(map(Change, found.lines, found.texts, *(self.a.answers(side[rows]) for side in sides), sources))
+    def changed_rows(self, rows: NDArray[np.int64]) -> list[ChangedRow]:
+        examples = self.a.examples.subset(rows)
+        labels = self.a.answers(self.a.targets[rows])
+        of_a = self.a.answers(self.a.predictions[rows])
+        of_b = self.b.answers(self.b.predictions[rows])
+        sources: Sequence[str | None] = examples.sources or [None] * len(rows)
+        return list(map(ChangedRow, examples.lines, examples.texts, labels, of_a, of_b, sources))
 
     def as_json(self, most: int) -> dict[str, Any]:
         """With at most that many of the mended rows, and of the broken ones."""
-        first, second = self.means
-        scores = {
-            name: {"a": first[name], "b": second[name], "difference": mean, "interval": [low, high]}
-            | {"p_value": self.p_values[name]}
-            for name, (mean, low, high) in self.differences.items()
-        }
-        changed = {"mended": self.mended, "broken": self.broken}
-        f1s = (card.confusion.by_class()["f1"].tolist() for card in (self.a, self.b))
+        scores = {name: self._score_as_json(name) for name in self.differences}
         return {
             "rows": len(self.a.targets),
             "metric": self.score,
@@ -98,11 +101,22 @@ class TaskComparison:
             "winner": self.winner,
             **self.verdict.as_json(),
             "scores": scores,
-            "f1_by_class": {label: {"a": a, "b": b} for label, a, b in zip(self.a.labels, *f1s, strict=True)},
-            **{name: len(rows) for name, rows in changed.items()},
-            **{
-                f"{name}_rows": [each._asdict() for each in self.changes(rows[:most])] for name, rows in changed.items()
-            },
+            "f1_by_class": {label: {"a": a, "b": b} for label, (a, b) in self.f1_by_class.items()},
+            "mended": len(self.mended),
+            "broken": len(self.broken),
+            "mended_rows": [row._asdict() for row in self.changed_rows(self.mended[:most])],
+            "broken_rows": [row._asdict() for row in self.changed_rows(self.broken[:most])],
+        }
+
+    def _score_as_json(self, name: str) -> dict[str, Any]:
+        of_a, of_b = self.means
+        difference = self.differences[name]
+        return {
+            "a": of_a[name],
+            "b": of_b[name],
+            "difference": difference.mean,
+            "interval": [difference.low, difference.high],
+            "p_value": self.p_values[name],
         }
 
     @cached_property
@@ -110,20 +124,35 @@ class TaskComparison:
         return Paired(self.a.targets, self.a.predictions, self.b.predictions, len(self.a.labels))
 
     def _finding(self) -> tuple[str, str]:
-        first, second = (f"{each[self.score]:.3f}" for each in self.means)
-        title, (mean, low, high) = HEADLINES[self.score], self.differences[self.score]
+        """And the next step."""
+        title = HEADLINES[self.score]
+        of_a, of_b = (f"{means[self.score]:.3f}" for means in self.means)
         if np.array_equal(self.a.predictions, self.b.predictions):
-            return f"A and B give the same answer on every row, for {title} {first}.", "Choose by speed or by cost."
+            return f"A and B give the same answer on every row, for {title} {of_a}.", "Choose by speed or by cost."
+        mean, low, high = self.differences[self.score]
         figures = (
-            f"{title} goes from {first} to {second} "
+            f"{title} goes from {of_a} to {of_b} "
             f"({mean:+.3f}, 95% interval {low:+.3f} to {high:+.3f}, p {spell_p(self.p_values[self.score], '= ')})."
         )
         if self.winner == "B":
-            unless = ", if you can live with the rows that it breaks" * bool(len(self.broken))
-            return f"B is better than A: {figures}", f"Take B{unless}."
+            next_step = "Take B, if you can live with the rows that it breaks." if len(self.broken) else "Take B."
+            return f"B is better than A: {figures}", next_step
         if self.winner == "A":
             return f"B is worse than A: {figures}", "Keep A. The broken rows show what B lacks."
         return f"These rows cannot tell A from B: {figures}", "If a gap within that interval matters, label more rows."
+
+
+def deciding_score(metric: Metric, card: Scorecard) -> str:
+    """With several labels a row, exact match stands in for accuracy."""
+    name = metric.replace("-", "_")
+    return name if name in card.confusion.means() else "exact_match"
+
+
+def favour_warnings(trained_shares: Mapping[str, float]) -> list[str]:
+    """The shares are by the systems' letters."""
+    return [
+        f"{letter}: {trained_on_warning(share)}, which favours it" for letter, share in trained_shares.items() if share
+    ]
 
 
 def spell_p(value: float, equals: str = "") -> str:

@@ -17,7 +17,9 @@ _MATCHES_SHOWN = 20  # more, as the user is to find and remove them
 
 
 def show_audit(page: Page, findings: Findings) -> None:
-    rows, words, duplicates = findings["rows"], findings["words"], findings["duplicates"]
+    rows = findings["rows"]
+    words = findings["words"]
+    duplicates = findings["duplicates"]
     page.verdict(Verdict(findings["verdict"], findings["next_step"], findings["warnings"]))
     page.heading(f"Texts: {rows:,} rows")
     page.paragraph(
@@ -27,13 +29,13 @@ def show_audit(page: Page, findings: Findings) -> None:
     _show_shares(page, "script", findings["scripts"], rows)
     if min(findings["scripts"].values()) < _RARE_SCRIPT * rows:
         page.paragraph(ADVICE["scripts"])
-    if languages := findings.get("languages"):
-        _show_shares(page, "main language", languages, rows)
+    if findings.get("languages"):
+        _show_shares(page, "main language", findings["languages"], rows)
     page.heading("Duplicates")
     page.paragraph(_counted("Rows with the same words as an earlier row", duplicates["rows"], "duplicates"))
     _show_rows(page, duplicates["examples"], duplicates["texts"])
-    if overlap := findings.get("overlap"):
-        _show_overlap(page, overlap)
+    if "overlap" in findings:
+        _show_overlap(page, findings["overlap"])
     for name in findings["tasks"]:
         _show_task(page, findings, name)
 
@@ -52,25 +54,28 @@ def _show_task(page: Page, findings: Findings, name: str) -> None:
     _show_shares(page, "class", task["classes"] | unlabelled, findings["rows"])
     if unlabelled:
         page.paragraph(ADVICE["unlabelled"])
-    if sources := findings.get("sources"):
-        counts = ([source, *(f"{n:,}" for n in part["classes"][name].values())] for source, part in sources.items())
-        page.table(["source", *task["classes"]], counts)
-    page.heading("Conflicting labels", 3)
+    if "sources" in findings:
+        rows = []
+        for source, part in findings["sources"].items():
+            rows.append([source, *(f"{count:,}" for count in part["classes"][name].values())])
+        page.table(["source", *task["classes"]], rows)
+    page.heading("Conflicting labels", level=3)
     page.paragraph(_counted("Texts with more than one label", task["conflicts"]["texts"], "conflicts"))
     _show_rows(page, task["conflicts"]["examples"], task["conflicts"]["texts"], "labels")
-    if found := task.get("test_conflicts"):
+    found = task.get("test_conflicts")
+    if found:
         page.paragraph(_counted("Test rows whose text has another label in training", found["rows"], "test_conflicts"))
         _show_matches(page, findings["overlap"], found["examples"], found["rows"], "label", "training_labels")
     elif findings.get("overlap", {}).get("rows"):
         page.paragraph("No labels of this task were found in the test file, so none was compared with training's.")
     if task["disputed_rows"]:
-        page.heading("Most likely mislabelled", 3)
+        page.heading("Most likely mislabelled", level=3)
         page.paragraph("A model that never saw these rows is surest that they have another label. Check them.")
         show_mistakes(page, [Mistake(**suspect) for suspect in task["suspects"]], task["disputed_rows"])
 
 
 def _counted(title: str, count: int, kind: str) -> str:
-    return f"{title}: {count:,}." + (f" {ADVICE[kind]}" if count else "")
+    return f"{title}: {count:,}. {ADVICE[kind]}" if count else f"{title}: 0."
 
 
 def _show_shares(page: Page, title: str, counts: Mapping[str, int], rows: int) -> None:

@@ -6,9 +6,11 @@ from khichdi.errors import InputError
 from khichdi.evaluation.comparison import TaskComparison
 from khichdi.evaluation.disguises import DISGUISES
 from khichdi.evaluation.questions import Questions
+from khichdi.evaluation.ranking import LETTERS, Entrant, TaskRanking
+from khichdi.evaluation.scorecard import Scorecard
 from khichdi.evaluation.slicing import TERMS, ready_to_cut
 from khichdi.evaluation.systems import Labelled, System, cards_of_answers
-from khichdi.reports.results import Comparison, Evaluation
+from khichdi.reports.results import Comparison, Evaluation, Ranking
 from khichdi.runtime.console import note
 from khichdi.settings import Metric
 
@@ -29,14 +31,33 @@ def evaluate_system(
     return Evaluation.of(system.name, rows, cards, most, questions)
 
 
-def compare_systems(a: System, b: System, labelled: Labelled, *, metric: Metric, most: int) -> Comparison:
-    of_a, of_b = a.answers(labelled), b.answers(labelled)
-    pairs = cards_of_answers(labelled, of_a, of_b)
-    if not pairs:
-        raise InputError(f"A predicts {', '.join(of_a)} and B {', '.join(of_b)}: they share no task")
-    unshared = [task for task in labelled.truth if (task in of_a) != (task in of_b)]
+def compare_systems(
+    systems: Sequence[System], labelled: Labelled, *, names: Sequence[str], metric: Metric, most: int
+) -> Comparison | Ranking:
+    """Two systems are compared in detail. More get one table, in which they go by `names`."""
+    if not 2 <= len(systems) <= len(LETTERS):
+        raise InputError(f"give from 2 to {len(LETTERS)} systems to compare, and then the labelled rows")
+    cards_by_task = _cards_of_shared_tasks(systems, labelled)
+    trained_shares = [system.trained_share(labelled.rows) for system in systems]
+    about = " ".join(f"({letter}) {system.name}" for letter, system in zip(LETTERS, systems, strict=False))
+    row_count = len(labelled.rows.texts)
+    if len(systems) == 2:
+        of_a, of_b = trained_shares
+        comparisons = [TaskComparison(a, b, metric, trained_shares=(of_a, of_b)) for a, b in cards_by_task]
+        return Comparison(about, rows=row_count, most=most, tasks=comparisons)
+    rankings = [
+        TaskRanking(list(map(Entrant, LETTERS, names, cards, trained_shares)), metric) for cards in cards_by_task
+    ]
+    return Ranking(about, rows=row_count, most=most, tasks=rankings)
+
+
+def _cards_of_shared_tasks(systems: Sequence[System], labelled: Labelled) -> list[list[Scorecard]]:
+    answers = [system.answers(labelled) for system in systems]
+    cards_by_task = cards_of_answers(labelled, *answers)
+    if not cards_by_task:
+        predicted = (f"{letter} predicts {', '.join(tasks)}" for letter, tasks in zip(LETTERS, answers, strict=False))
+        raise InputError(f"{' and '.join(predicted)}: they share no task")
+    unshared = [task for task in labelled.truth if 0 < sum(task in tasks for tasks in answers) < len(answers)]
     if unshared:
-        note(f"Only one side predicts {', '.join(unshared)}, so that is left out")
-    trained_shares = a.trained_share(labelled.rows), b.trained_share(labelled.rows)
-    tasks = [TaskComparison(card_a, card_b, metric, trained_shares) for card_a, card_b in pairs]
-    return Comparison(f"(A) {a.name} (B) {b.name}", len(labelled.rows.texts), most, tasks)
+        note(f"Not every system predicts {', '.join(unshared)}, so that is left out")
+    return cards_by_task

@@ -9,12 +9,13 @@ from khichdi.data.examples import Examples
 from khichdi.evaluation.alarms import check_positive
 from khichdi.evaluation.comparison import TaskComparison
 from khichdi.evaluation.questions import Questions
+from khichdi.evaluation.ranking import TaskRanking
 from khichdi.evaluation.requirements import Check
 from khichdi.evaluation.scorecard import Scorecard
 from khichdi.evaluation.slices import Slices
 from khichdi.evaluation.verdict import Verdict
 from khichdi.reports import sections
-from khichdi.reports.comparison import show_comparison
+from khichdi.reports.comparison import show_comparison, show_ranking
 from khichdi.reports.document import Document, Rendered, ResultTable
 from khichdi.reports.report import Report
 from khichdi.reports.sections import Page
@@ -106,14 +107,19 @@ class Evaluation(Result):
             card = task.whole.card
             sections.report_card(page, card)
             show_slices(page, task.with_usual())
-            page.heading("The most confident mistakes" if card.has_probabilities else "The first mistakes", 3)
+            page.heading("The most confident mistakes" if card.has_probabilities else "The first mistakes", level=3)
             mistakes = card.mistakes(len(card.targets))
-            sections.show_mistakes(page, mistakes[: self.most], len(mistakes), card.has_probabilities)
+            sections.show_mistakes(
+                page, mistakes[: self.most], total=len(mistakes), has_probabilities=card.has_probabilities
+            )
 
     def as_json(self) -> dict[str, Any]:
         tasks = {task.whole.card.task: task.whole.card.as_json() | task.as_json() for task in self.tasks}
-        gate = {"passed": self.passed, "requirements": [check._asdict() for check in self.checks]}
-        return {"about": self.about, "rows": self.rows, "tasks": tasks} | (gate if self.checks else {})
+        found: dict[str, Any] = {"about": self.about, "rows": self.rows, "tasks": tasks}
+        if self.checks:
+            found["passed"] = self.passed
+            found["requirements"] = [check._asdict() for check in self.checks]
+        return found
 
 
 @dataclass(frozen=True, repr=False)
@@ -130,4 +136,23 @@ class Comparison(Result):
 
     def as_json(self) -> dict[str, Any]:
         tasks = {task.a.task: task.as_json(self.most) for task in self.tasks}
+        return {"about": self.about, "rows": self.rows, "tasks": tasks}
+
+
+@dataclass(frozen=True, repr=False)
+class Ranking(Result):
+    """A comparison of more than two systems."""
+
+    tasks: Sequence[TaskRanking]
+
+    def show(self, page: Page) -> None:
+        page.paragraph(self.about)
+        self.report(page)
+
+    def report(self, page: Page) -> None:
+        for task in self.tasks:
+            show_ranking(page, task)
+
+    def as_json(self) -> dict[str, Any]:
+        tasks = {task.entrants[0].card.task: task.as_json() for task in self.tasks}
         return {"about": self.about, "rows": self.rows, "tasks": tasks}

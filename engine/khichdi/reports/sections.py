@@ -34,8 +34,10 @@ class Terminal:
 
     def verdict(self, verdict: Verdict, subject: str = "") -> None:
         """The heading above it has named the subject."""
-        warnings = (f"Warning: {each}" for each in verdict.warnings)
-        print("", *map(printable, [f"Verdict: {verdict.text}", f"Next: {verdict.next_step}", *warnings]), sep="\n")
+        print(f"\nVerdict: {printable(verdict.text)}")
+        print(f"Next: {printable(verdict.next_step)}")
+        for warning in verdict.warnings:
+            print(f"Warning: {printable(warning)}")
 
     def heading(self, text: str, level: int = 2) -> None:
         print(f"\n{'#' * level} {printable(text)}")
@@ -51,31 +53,48 @@ class Terminal:
         print_table(header, rows)
 
     def matrix(self, labels: Sequence[str], counts: NDArray) -> None:
-        rows = ([f"{at + 1}. {label}", *map(str, counts[at])] for at, label in enumerate(labels))
-        self.table(["true \\ predicted", *(str(at + 1) for at in range(len(labels)))], rows)
+        """The columns go by number, as their names would not fit."""
+        numbers = [str(at + 1) for at in range(len(labels))]
+        rows = [
+            [f"{number}. {label}", *map(str, row)] for number, label, row in zip(numbers, labels, counts, strict=True)
+        ]
+        self.table(["true \\ predicted", *numbers], rows)
 
 
 def show_summary(page: Page, card: Scorecard) -> None:
     page.heading(f"{card.task}: {len(card.targets):,} {card.source} {card.unit}")
     page.verdict(card.verdict, card.task)
-    means, baseline = card.confusion.means(), card.baseline.means()
-    rows, titles = [], {name: title for name, title in HEADLINES.items() if name in means}
-    for name, title in titles.items():
-        interval = "{:.3f} to {:.3f}".format(*card.intervals[name])
-        rows.append([title, f"{means[name]:.4f}", interval, f"{baseline[name]:.4f}"])
+    means = card.confusion.means()
+    baseline = card.baseline.means()
+    titles = {name: title for name, title in HEADLINES.items() if name in means}
+    rows = [
+        [title, f"{means[name]:.4f}", spell_interval(card.intervals[name]), f"{baseline[name]:.4f}"]
+        for name, title in titles.items()
+    ]
     page.table(["", "model", "95% interval", f"majority baseline ({card.baseline_label})"], rows)
-    kind = "labels" if isinstance(card.confusion, SetConfusion) else "classes"
-    covered = f"both {kind}" if len(card.labels) == 2 else f"all {kind}"
-    if absent := [repr(label) for label, occurs in zip(card.labels, card.confusion.occurs, strict=True) if not occurs]:
-        covered = f"all {kind} but {list_some(absent)}, which no row has or is predicted to have"
-    calibration = f"{rate_calibration(card.reliability.error)} " if card.has_probabilities else ""
-    page.paragraph(f"{calibration}F1 is averaged over {covered}.")
+    averaging = f"F1 is averaged over {_averaged_labels(card)}."
+    page.paragraph(f"{rate_calibration(card.reliability.error)} {averaging}" if card.has_probabilities else averaging)
     if card.by_source:
-        header = ["source", "rows", "macro F1", "95% interval", *list(titles.values())[1:]]
-        page.table(header, (_source_row(name, confusion) for name, confusion in card.by_source.items()))
+        macro_f1, *other_titles = titles.values()
+        header = ["source", "rows", macro_f1, "95% interval", *other_titles]
+        page.table(header, [_source_row(name, confusion) for name, confusion in card.by_source.items()])
     if card.disguised:
         rows = [[name, f"{f1:.4f}", f"{f1 - means['macro_f1']:+.4f}"] for name, f1 in card.disguised.items()]
         page.table(["disguise", "macro F1", "change"], rows)
+
+
+def _averaged_labels(card: Scorecard) -> str:
+    kind = "labels" if card.is_multi else "classes"
+    absent = [repr(label) for label, occurs in zip(card.labels, card.confusion.occurs, strict=True) if not occurs]
+    if absent:
+        return f"all {kind} but {list_some(absent)}, which no row has or is predicted to have"
+    return f"both {kind}" if len(card.labels) == 2 else f"all {kind}"
+
+
+def _source_row(name: str, confusion: Confusion | SetConfusion) -> list[str]:
+    means = confusion.means()
+    macro_f1, *others = (f"{means[score]:.4f}" for score in HEADLINES if score in means)
+    return [name, f"{confusion.counts.sum():,}", macro_f1, spell_interval(confusion.intervals()["macro_f1"]), *others]
 
 
 def show_unscored(pages: Iterable[Page]) -> None:
@@ -83,53 +102,51 @@ def show_unscored(pages: Iterable[Page]) -> None:
         page.verdict(Verdict("No labelled row was left to score this model on.", "Label some, and give them as --dev."))
 
 
-def _source_row(name: str, confusion: Confusion | SetConfusion) -> list[str]:
-    means = confusion.means()
-    macro, *others = (f"{means[mean]:.4f}" for mean in HEADLINES if mean in means)
-    interval = "{:.3f} to {:.3f}".format(*confusion.intervals()["macro_f1"])
-    return [name, f"{confusion.counts.sum():,}", macro, interval, *others]
-
-
-def place(source: str | None, line: int) -> str:
-    return f"{source} {line}" if source else str(line)
-
-
 def show_classes(page: Page, labels: Sequence[str], confusion: Confusion | SetConfusion) -> None:
-    by_class, means = confusion.by_class(), confusion.means()
-    rows = [
-        [label, *(f"{values[at]:.3f}" for values in by_class.values()), f"{confusion.support[at]:,}"]
-        for at, label in enumerate(labels)
-    ]
-    for mean in (each for each in ("micro", "macro", "weighted") if f"{each}_f1" in means):
-        rows.append([f"{mean} mean", *(f"{means[f'{mean}_{name}']:.3f}" for name in by_class), ""])
+    by_class = confusion.by_class()
+    means = confusion.means()
+    rows = []
+    for at, label in enumerate(labels):
+        rows.append([label, *(f"{scores[at]:.3f}" for scores in by_class.values()), f"{confusion.support[at]:,}"])
+    for kind in ("micro", "macro", "weighted"):
+        if f"{kind}_f1" in means:
+            rows.append([f"{kind} mean", *(f"{means[f'{kind}_{name}']:.3f}" for name in by_class), ""])
     page.table(["label" if isinstance(confusion, SetConfusion) else "class", "precision", "recall", "F1", "rows"], rows)
     if isinstance(confusion, Confusion):
-        _show_errors(page, labels, confusion)
+        _show_confusion(page, labels, confusion.counts)
 
 
-def _show_errors(page: Page, labels: Sequence[str], confusion: Confusion) -> None:
+def _show_confusion(page: Page, labels: Sequence[str], counts: NDArray) -> None:
+    """The matrix or, if it is too large to read, its largest errors."""
     if len(labels) <= _LARGEST_MATRIX:
-        page.matrix(labels, confusion.counts)
+        page.matrix(labels, counts)
         return
-    errors = confusion.counts * ~np.eye(len(labels), dtype=bool)
-    worst = zip(*np.unravel_index(np.argsort(-errors, axis=None)[:_LARGEST_MATRIX], errors.shape), strict=True)
-    rows = [[labels[true], labels[answer], str(errors[true, answer])] for true, answer in worst if errors[true, answer]]
+    errors = counts.copy()
+    np.fill_diagonal(errors, 0)
+    rows = []
+    for cell in np.argsort(-errors, axis=None)[:_LARGEST_MATRIX]:
+        true, predicted = divmod(cell, len(labels))
+        if errors[true, predicted]:
+            rows.append([labels[true], labels[predicted], str(errors[true, predicted])])
     page.table(["true", "most often mistaken for", "rows"], rows)
 
 
 def show_mistakes(page: Page, mistakes: Sequence[Mistake], total: int = 0, has_probabilities: bool = True) -> None:
     """`total` is the number that they were cut from."""
-    rows = (
-        [place(each.source, each.line), each.label, each.answer, f"{each.probability:.3f}", quote(each.text)]
-        for each in mistakes
-    )
     if mistakes:
-        table = [["line", "label", "predicted", "probability", "text"], *rows]
-        header, *body = (row if has_probabilities else [*row[:3], row[4]] for row in table)
-        page.table(header, body)
+        columns = {
+            "line": [place(mistake.source, mistake.line) for mistake in mistakes],
+            "label": [mistake.label for mistake in mistakes],
+            "predicted": [mistake.answer for mistake in mistakes],
+            "probability": [f"{mistake.probability:.3f}" for mistake in mistakes],
+            "text": [quote(mistake.text) for mistake in mistakes],
+        }
+        if not has_probabilities:
+            del columns["probability"]
+        page.table(list(columns), zip(*columns.values(), strict=True))
     elif not total:
         page.paragraph("There are none.")
-    note_cut(page, len(mistakes), total)
+    note_cut(page, shown=len(mistakes), total=total)
 
 
 def note_cut(page: Page, shown: int, total: int) -> None:
@@ -144,12 +161,13 @@ def report_card(report: "Report", card: Scorecard) -> None:
     show_classes(report, card.labels, card.confusion)
     if not card.has_probabilities:
         return
-    if lines := _trade_offs(card):
-        report.heading("Precision against recall", 3)
+    lines = _trade_offs(card)
+    if lines:
+        report.heading("Precision against recall", level=3)
         report.paragraph("A line shows a class at every threshold. Its dot shows the model's own predictions.")
         report.figure(plots.precision_against_recall(lines.values()), "Each class's precision against its recall")
         report.legend(dict(zip(lines, plots.COLOURS, strict=False)))
-    report.heading("Calibration", 3)
+    report.heading("Calibration", level=3)
     report.paragraph("On the dashed line, a probability of 0.8 is right 80% of the time. A larger dot holds more rows.")
     bins = card.reliability
     report.figure(plots.reliability(bins.confidence, bins.accuracy, bins.rows), "Accuracy against stated probability")
@@ -157,24 +175,38 @@ def report_card(report: "Report", card: Scorecard) -> None:
 
 def _trade_offs(card: Scorecard) -> dict[str, tuple[TradeOff, float, float]]:
     """For the largest classes: the curve, and the recall and precision of the model's own predictions."""
-    support, by_class, lines = card.confusion.support[: card.probabilities.shape[1]], card.confusion.by_class(), {}
-    for at in sorted(np.argsort(-support, kind="stable")[: min(_MOST_CURVES, np.count_nonzero(support))]):
+    known_classes = card.probabilities.shape[1]  # the rows may have others
+    support = card.confusion.support[:known_classes]
+    curve_count = min(_MOST_CURVES, np.count_nonzero(support))
+    largest = np.argsort(-support, kind="stable")[:curve_count]
+    by_class = card.confusion.by_class()
+    lines = {}
+    for at in sorted(largest):
         curve = TradeOff.of(card.probabilities[:, at], card.is_member(at))
         lines[card.labels[at]] = curve, by_class["recall"][at], by_class["precision"][at]
     return lines
+
+
+def show_mixing(page: Page, mixing: dict[str, Any]) -> None:
+    rows = []
+    for tag, counts in mixing["tags"].items():
+        share = "no language" if counts["mean_share"] is None else f"{counts['mean_share']:.3f}"
+        rows.append([tag, f"{counts['words']:,}", f"{counts['words_per_sentence']:.2f}", share])
+    page.table(["tag", "words", "per sentence", "mean share of a sentence"], rows)
+    page.paragraph(
+        f"{mixing['mixed_sentences']:,} of {mixing['sentences']:,} sentences mix languages. The code-mixing index is "
+        f"{mixing['code_mixing_index']:.1f} over all, and {mixing['code_mixing_index_of_mixed']:.1f} over those."
+    )
+
+
+def place(source: str | None, line: int) -> str:
+    return f"{source} {line}" if source else str(line)
 
 
 def quote(text: str) -> str:
     return text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}…"
 
 
-def show_mixing(page: Page, found: dict[str, Any]) -> None:
-    rows = (
-        [tag, f"{words:,}", f"{per_sentence:.2f}", "no language" if share is None else f"{share:.3f}"]
-        for tag, (words, per_sentence, share) in ((tag, own.values()) for tag, own in found["tags"].items())
-    )
-    page.table(["tag", "words", "per sentence", "mean share of a sentence"], rows)
-    page.paragraph(
-        "{mixed_sentences:,} of {sentences:,} sentences mix languages. The code-mixing index is "
-        "{code_mixing_index:.1f} over all, and {code_mixing_index_of_mixed:.1f} over those.".format(**found)
-    )
+def spell_interval(interval: Sequence[float]) -> str:
+    low, high = interval
+    return f"{low:.3f} to {high:.3f}"

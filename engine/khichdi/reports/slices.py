@@ -13,47 +13,59 @@ _MOST_SHOWN = 50
 _TITLES = HEADLINES | {"false_alarm_rate": "false alarms", "miss_rate": "misses"}
 
 
-def show_slices(page: Page, found: Slices) -> None:
-    if not found.by:
+def show_slices(page: Page, slices: Slices) -> None:
+    if not slices.by:
         return
-    whole, right = found.whole, next(iter(found.whole.shares))
-    page.heading(f"Slices of {whole.card.task}", 3)
+    whole = slices.whole
+    share_right = next(iter(whole.shares))  # accuracy, or exact match
+    positive = list_some(list(map(repr, whole.alarm.positive))) or "no class"
+    if whole.alarm.is_guess:
+        positive += ", all but the commonest class (`khichdi evaluate --positive` chooses others)"
+    page.heading(f"Slices of {whole.card.task}", level=3)
     page.paragraph(
-        f"The lowest {_TITLES[right]} comes first, with 95% intervals in brackets. False alarms and misses are of "
-        f"{list_some(list(map(repr, whole.alarm.positive))) or 'no class'}"
-        + ", all but the commonest class (`khichdi evaluate --positive` chooses others)" * whole.alarm.is_guess
-        + "."
+        f"The lowest {_TITLES[share_right]} comes first, with 95% intervals in brackets. "
+        f"False alarms and misses are of {positive}."
     )
-    for way in found.by:
-        shown = [*found.by[way][:_MOST_SHOWN], whole]
-        if len(found.by[way]) == 1:
-            page.paragraph(f"By {way}, every row is in one slice: {shown[0].name}.")
+    for way, parts in slices.by.items():
+        if len(parts) == 1:
+            page.paragraph(f"By {way}, every row is in one slice: {parts[0].name}.")
             continue
-        names = [right, "macro_f1", "false_alarm_rate", "miss_rate"]
-        names = [name for name in names if any(name in each.scores for each in found.by[way])]
-        rows = ([quote(each.name), f"{len(each.rows):,}", *(_cell(each, name) for name in names)] for each in shown)
-        page.table([way, "rows", *map(_TITLES.__getitem__, names)], rows)
-        if (left := len(found.by[way]) - _MOST_SHOWN) > 0:
-            page.paragraph(f"{left:,} better slices are left out. `khichdi evaluate --json` has them all.")
+        wanted = [share_right, "macro_f1", "false_alarm_rate", "miss_rate"]
+        names = [name for name in wanted if any(name in part.scores for part in parts)]
+        rows = []
+        for part in [*parts[:_MOST_SHOWN], whole]:
+            rows.append([quote(part.name), f"{len(part.rows):,}", *(_score_cell(part, name) for name in names)])
+        page.table([way, "rows", *(_TITLES[name] for name in names)], rows)
+        if len(parts) > _MOST_SHOWN:
+            left_out = len(parts) - _MOST_SHOWN
+            page.paragraph(f"{left_out:,} better slices are left out. `khichdi evaluate --json` has them all.")
 
 
 def show_checks(page: Page, checks: Sequence[Check]) -> None:
-    """Of a requirement on many slices: those that fail it, or else the one that comes nearest."""
+    requirements = {check.requirement for check in checks}
     failed = {check.requirement for check in checks if not check.passed}
-    count = len({check.requirement for check in checks})
-    page.heading(f"Requirements: {count - len(failed)} of {count} met")
+    page.heading(f"Requirements: {len(requirements - failed)} of {len(requirements)} met")
     rows = []
-    for _, run in groupby(checks, lambda check: (check.requirement, check.task)):
-        own = list(run)
-        for each in [check for check in own if not check.passed][:_MOST_SHOWN] or own[:1]:
-            where = each.slice + f", the worst of {len(own)}" * (each.passed and len(own) > 1)
-            result = "met" if each.passed else "FAILED"
-            rows.append([each.requirement, result, f"{each.value:.4f}", each.task, where, f"{each.rows:,}"])
+    for _, of_one_requirement in groupby(checks, key=lambda check: (check.requirement, check.task)):
+        rows += _check_rows(list(of_one_requirement))
     page.table(["requirement", "result", "score", "task", "slice", "rows"], rows)
 
 
-def _cell(rows: Slice, name: str) -> str:
-    if name not in rows.scores:
+def _check_rows(checks: Sequence[Check]) -> list[list[str]]:
+    """Of a requirement on many slices: those that fail it, or else the one that comes nearest."""
+    failed = [check for check in checks if not check.passed]
+    rows = []
+    for check in failed[:_MOST_SHOWN] or checks[:1]:
+        result = "met" if check.passed else "FAILED"
+        where = check.slice if failed or len(checks) == 1 else f"{check.slice}, the worst of {len(checks)}"
+        rows.append([check.requirement, result, f"{check.value:.4f}", check.task, where, f"{check.rows:,}"])
+    return rows
+
+
+def _score_cell(part: Slice, name: str) -> str:
+    if name not in part.scores:
         return "n/a"
-    interval = " ({:.2f} to {:.2f})".format(*rows.intervals[name]) if name in rows.intervals else ""
-    return f"{rows.scores[name]:.3f}{interval}"
+    if name not in part.intervals:
+        return f"{part.scores[name]:.3f}"
+    low, high = part.intervals[name]
+    return f"{part.scores[name]:.3f} ({low:.2f} to {high:.2f})"
