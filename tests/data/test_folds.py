@@ -59,3 +59,14 @@ def test_groups_take_an_authors_signature_out_of_the_held_out_score(comments):
         Classifier("fast").fit(texts, labels, groups=[7] * len(texts))
     with pytest.raises(InputError, match="240 texts and 2 groups"):
         Classifier("fast").fit(texts, labels, groups=[1, 2])
+
+
+@given(st.lists(st.integers(0, 2), min_size=1, max_size=40), st.integers(0, 9))
+def test_folds_spread_each_class_and_keep_copies_together(labels, seed):
+    texts = [f"text {row}" for row in range(len(labels))]
+    folds = assign_folds(
+        texts + [f"{text.upper()}!" for text in texts], np.array(labels * 2)[:, None], Settings(seed=seed)
+    )
+    assert folds[: len(labels)].tolist() == folds[len(labels) :].tolist()
+    for label in set(labels):
+        assert np.ptp(np.bincount(folds[: len(labels)][np.array(labels) == label], minlength=5)) <= 1

@@ -92,11 +92,16 @@ class LabelColumn:
         """Those that read as several labels."""
         return [written for written in self.classes if len(parted([written])) > 1]
 
+    def without_empty_lists(self) -> Self:
+        """Where a row takes one label, an empty list is no label."""
+        classes = [label for label in self.classes if label != UNTICKED]
+        number_of = {label: number for number, label in enumerate(classes)}
+        by_class = [number_of.get(label, NO_LABEL) for label in self.classes]
+        return replace(self, classes=classes, numbers=self._by_row(np.array([*by_class, NO_LABEL])))
+
     def as_classes(self) -> TaskTargets:
-        """With one label a row. An empty list is then no label."""
-        rows = [None if self.holds_sets and label == UNTICKED else [label] for label in self.classes]
-        task = Task(self.name, [labels[0] for labels in rows if labels])
-        return TaskTargets(task, self._by_row(targets_of(task, [*rows, None])))
+        """With one label a row."""
+        return TaskTargets(Task(self.name, self.classes), self.numbers[:, None])
 
     def as_sets(self, task: Task) -> TaskTargets:
         """For a multi-label task, whose labels match in any spelling."""

@@ -38,7 +38,7 @@ def for_training(
             labelled.append(column.as_sets(multi_label_task(column.name, _commonest_spellings(column))))
             notes += _labels_that_a_source_lacks(sources, labelled[-1])
         else:
-            labelled.append(column.as_classes())
+            labelled.append(column.without_empty_lists().as_classes())
             if multi_label and column.classes:
                 notes.append(f"No row has several labels for {column.name}, so it stays a task with one")
     return labelled, notes

@@ -1,4 +1,4 @@
-"""The one way from each row's labels to targets, be they from a file, from Python or from another system."""
+"""From each row's labels to targets, for files, for Python and for other systems' answers alike."""
 
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple

@@ -1,14 +1,10 @@
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from khichdi import InputError
-from khichdi.data.folds import assign_folds
 from khichdi.data.reading import read_for_scoring, read_for_training
 from khichdi.data.sources import Source
 from khichdi.data.tasks import NO_LABEL, Task
-from khichdi.settings import Layout, Settings
+from khichdi.settings import Layout
 
 
 @pytest.fixture
@@ -97,17 +93,6 @@ def test_limits_are_refused_by_name(file_of, monkeypatch):
 def test_the_published_tables_load_as_they_are(real_data, name, labels, rows, classes):
     examples = read_examples(real_data / name, Layout(), None, labels)
     assert (len(examples.texts), [len(task.labels) for task in examples.tasks]) == (rows, classes)
-
-
-@given(st.lists(st.integers(0, 2), min_size=1, max_size=40), st.integers(0, 9))
-def test_folds_spread_each_class_and_keep_copies_together(labels, seed):
-    texts = [f"text {row}" for row in range(len(labels))]
-    folds = assign_folds(
-        texts + [f"{text.upper()}!" for text in texts], np.array(labels * 2)[:, None], Settings(seed=seed)
-    )
-    assert folds[: len(labels)].tolist() == folds[len(labels) :].tolist()
-    for label in set(labels):
-        assert np.ptp(np.bincount(folds[: len(labels)][np.array(labels) == label], minlength=5)) <= 1
 
 
 def test_a_guess_never_beats_a_column_with_a_usual_name(file_of):

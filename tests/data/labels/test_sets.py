@@ -1,27 +1,12 @@
-"""Reading several labels a row, and each row's weight."""
-
 import json
 
 import pytest
 
 from khichdi import InputError
-from khichdi.data.labels.spelling import LabelMap
-from khichdi.data.merging import scoring_rows, training_rows
+from khichdi.data.merging import scoring_rows
 from khichdi.data.sources import sources_of
 from khichdi.data.tasks import NO_LABEL
 from khichdi.settings import Layout
-
-
-@pytest.fixture
-def read(tmp_path):
-    def rows_of(files, *, labels=(), maps=None, weight=None, multi_label=False):
-        for name, content in files.items():
-            (tmp_path / name).write_text(content, "utf-8")
-        paths = [tmp_path / name for name in files if name.endswith(".toml")] or [tmp_path / name for name in files]
-        sources = sources_of(paths, "train", Layout(), None, labels, LabelMap.parse(maps), weight)
-        return training_rows(sources, multi_label=multi_label)
-
-    return rows_of
 
 
 def as_csv(*cells):
@@ -116,21 +101,10 @@ def test_continuous_labels_are_refused_but_half_stars_are_classes(read):
     assert len(read({"a.csv": as_csv(*(at % 11 / 2 for at in range(33)))}).tasks[0].labels) == 11
 
 
-def test_weights_as_people_write_them(read):
-    rows = read({"a.csv": "text;mood;w\na b;x;0,5\nb c;gone;0\nc d;y; 2 \nd e;;\ne f;x;1e1\n"}, weight="w")
-    assert (rows.weights.tolist(), rows.lines, rows.tasks[0].labels) == ([0.5, 2, 1, 10], [2, 4, 5, 6], ["x", "y"])
+def test_an_empty_list_is_no_class_of_a_plain_task_beside_sets(read):
+    def lines(*cells):
+        return "".join(json.dumps({"text": "a b", "tags": tags, "mood": mood}) + "\n" for tags, mood in cells)
 
-
-@pytest.mark.parametrize("cell", ["-1", "nan", "inf", "high", "", "1,000"])
-def test_a_bad_weight_is_named_with_its_line(cell, read):
-    with pytest.raises(InputError, match="line 3: the weight is"):
-        read({"a.csv": f'text,label,w\na b,x,1\nb c,y,"{cell}"\n'}, weight="w")
-
-
-def test_a_source_without_the_column_has_weights_of_one(read):
-    files = {"a.csv": "text,label,w\na b,x,3\n", "b.csv": "text,label\nb c,y\n"}
-    assert read(files, weight="w").weights.tolist() == [3, 1]
-    listing = "[[source]]\npath = 'b.csv'\n[[source]]\npath = 'a.csv'\nweight = 'w'\n"
-    assert read(files | {"s.toml": listing}).weights.tolist() == [1, 3]
-    with pytest.raises(InputError, match="see --weight"):
-        read(files, weight="count")
+    files = {"a.jsonl": lines((["a", "b"], ["x"])), "b.jsonl": lines((["a"], []), (["b"], ["y"]), (["b"], ["x"]))}
+    rows = read(files, labels=["tags", "mood"], multi_label=None)
+    assert (rows.tasks[1].labels, rows.targets[:, 2].tolist()) == (["x", "y"], [0, NO_LABEL, 1, 0])
