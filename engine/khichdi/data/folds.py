@@ -1,4 +1,8 @@
-"""Cutting rows into folds for cross-validation."""
+"""Cutting rows into folds for cross-validation.
+
+A saved checkpoint goes on only with the folds that it began with, so these must never change. That rules out
+scikit-learn's `StratifiedGroupKFold`, which also takes only one column of labels.
+"""
 
 from collections.abc import Sequence
 
@@ -6,13 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.settings import Settings
-from khichdi.text import LATEST_TEXT_RULES
 from khichdi.text.tokens import joined_words
 
 FOLDS = 5
 
 
-def same_text_groups(texts: Sequence[str], text_rules: int = LATEST_TEXT_RULES) -> NDArray[np.int64]:
+def same_text_groups(texts: Sequence[str], text_rules: int = LATEST_RULES) -> NDArray[np.int64]:
     """For each text, the first row that has the same words."""
     first: dict[str, int] = {}
     keys = (words or text for words, text in zip(joined_words(texts, text_rules), texts, strict=True))
@@ -22,17 +25,18 @@ def same_text_groups(texts: Sequence[str], text_rules: int = LATEST_TEXT_RULES) 
 def assign_folds(
     texts: Sequence[str], targets: NDArray[np.int64], settings: Settings, folds: int = FOLDS, groups: Sequence[str] = ()
 ) -> NDArray[np.int64]:
-    """Each row's fold, with the labels in `targets`, (rows, tasks), spread evenly.
+    """Each row's fold, with the labels in `targets`, (rows, heads), spread evenly.
 
     Copies of a text share a fold, or they would inflate every held-out score. So do the rows of a group.
     """
-    copies, random = same_text_groups(texts, settings.text_rules), np.random.default_rng(settings.seed)
+    copies = same_text_groups(texts, settings.text_rules)
+    random = np.random.default_rng(settings.seed)
     if any(groups):
         return _packed(_bundles(groups, copies, folds), targets, folds, random)
-    firsts, numbers = np.unique(copies, return_inverse=True)
-    shuffled = random.permutation(len(firsts))
-    ordered = shuffled[np.lexsort(targets[firsts[shuffled]].T)]
-    return (ordered.argsort() % folds)[numbers]
+    first_rows, text_of_row = np.unique(copies, return_inverse=True)
+    shuffled = random.permutation(len(first_rows))
+    by_label = shuffled[np.lexsort(targets[first_rows[shuffled]].T)]
+    return (by_label.argsort() % folds)[text_of_row]
 
 
 def _bundles(groups: Sequence[str], copies: NDArray[np.int64], folds: int) -> NDArray[np.int64]:
@@ -63,10 +67,15 @@ def _packed(bundles: NDArray, targets: NDArray[np.int64], folds: int, random: np
     _, kinds, totals = np.unique(targets, axis=0, return_inverse=True, return_counts=True)
     order = np.argsort(bundles, kind="stable")
     members = np.split(order, np.flatnonzero(np.diff(bundles[order])) + 1)
-    shares, sizes, result = np.zeros((folds, len(totals))), np.zeros(folds), np.empty(len(bundles), np.int64)
-    for rows in sorted((members[at] for at in random.permutation(len(members))), key=len, reverse=True):
-        own = kinds[rows]
-        result[rows] = fold = np.lexsort([sizes, shares[:, own] @ (1 / totals[own])])[0]
-        np.add.at(shares[fold], own, 1 / totals[own])
+    shuffled = [members[at] for at in random.permutation(len(members))]
+    shares = np.zeros((folds, len(totals)))
+    sizes = np.zeros(folds)
+    result = np.empty(len(bundles), np.int64)
+    for rows in sorted(shuffled, key=len, reverse=True):
+        labels = kinds[rows]
+        added_shares = 1 / totals[labels]
+        fold = np.lexsort([sizes, shares[:, labels] @ added_shares])[0]
+        result[rows] = fold
+        np.add.at(shares[fold], labels, added_shares)
         sizes[fold] += len(rows)
     return result.max() - result  # a backbone holds out fold 0, which must not be the largest group

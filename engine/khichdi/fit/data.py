@@ -73,19 +73,22 @@ class TrainingData:
 
     def warnings(self) -> Iterator[str]:
         texts = [*self.examples.texts, *self.unlabelled]
-        if garbled := sum(text != as_written(text) for text in texts):
+        garbled = sum(text != as_written(text) for text in texts)
+        if garbled:
             yield f"Repaired mojibake, which is UTF-8 read in another encoding, in {garbled:,} of {len(texts):,} rows"
         for at, head in enumerate(self.examples.heads if self.examples.texts else []):
             counts = zip(head.labels, self.examples.counts(at), strict=True)
-            if rare := [f"{label!r} ({count})" for label, count in counts if count < FOLDS]:
+            rare = [f"{label!r} ({count})" for label, count in counts if count < FOLDS]
+            if rare:
                 yield f"{head.name} has too few rows to learn or score {list_some(rare)}"
-        ours = {key_of(label) for task in self.examples.tasks for label in task.labels}
+        known = {key_of(label) for task in self.examples.tasks for label in task.labels}
         for task in self.source.tasks if self.source else []:
-            lost = [repr(label) for label in task.labels if key_of(label) not in ours]
+            lost = [repr(label) for label in task.labels if key_of(label) not in known]
             if task.is_multi and 0 < len(lost) < len(task.labels):
                 yield f"No row has {list_some(lost)} of the starting model, so the new model never predicts that"
         yield from self._group_warnings()
-        if seen := int(self.is_seen_by_source.sum()):
+        seen = int(self.is_seen_by_source.sum())
+        if seen:
             rows = len(self.examples.texts)
             yield f"The starting model was trained on {seen:,} of the {rows:,} rows: they are learned from, not scored"
         if self.seen_dev_rows:
@@ -97,11 +100,13 @@ class TrainingData:
 
     def _group_warnings(self) -> Iterator[str]:
         groups = set(self.examples.groups) - {""}
-        if blank := list(self.examples.groups).count(""):
+        blank = list(self.examples.groups).count("")
+        if blank:
             yield f"Rows with no group count as groups of their own: {blank:,}"
         elif 1 < len(groups) < FOLDS:
             yield f"Only {len(groups)} groups can be held out in turn, so the scores and the calibration are rough"
-        if self.dev and (shared := groups.intersection(self.dev.groups)):
+        shared = groups.intersection(self.dev.groups if self.dev else ())
+        if shared:
             # A group may be a person's name or number, and warnings go into the model's folder.
             yield f"The dev rows share groups with training, which inflates the scores: {len(shared):,} of them"
 
@@ -128,7 +133,8 @@ class TrainingData:
                 is_held &= np.isin(targets, targets[~is_held]) | (targets == NO_LABEL)
             if any(rows.groups):  # a row that went back takes its group along
                 is_held &= ~np.isin(rows.groups, list(set(compress(rows.groups, ~is_held)) - {""}))
-            kept, held = (rows.subset(np.flatnonzero(each)) for each in (~is_held, is_held))
+            kept = rows.subset(np.flatnonzero(~is_held))
+            held = rows.subset(np.flatnonzero(is_held))
             data = replace(self, examples=kept, dev=held, dev_name="held-out")
         for part in filter(None, (data.examples, data.dev)):
             for head, has_labels in zip(rows.heads, _has_known_labels(part, rows), strict=True):

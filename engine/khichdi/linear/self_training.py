@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array, hstack
 from scipy.special import softmax
 
-from khichdi.data.examples import NO_LABEL
+from khichdi.data.tasks import NO_LABEL
 from khichdi.linear.matrix import FeatureMatrix
 from khichdi_kernels.svm import LANES, fit_svms
 

@@ -9,7 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.data.examples import NO_LABEL, Examples
+from khichdi.data.examples import Examples
+from khichdi.data.tasks import NO_LABEL
 from khichdi.linear.matrix import FeatureMatrix, column_sums
 from khichdi.linear.model import NgramModel
 from khichdi.runtime.threads import most_threads

@@ -112,5 +112,5 @@ def _unread(words: Sequence[str], known: set[str]) -> Unread | None:
     # By bytes, as a letter of most other scripts says more than a Latin one.
     latin = [word for word in words if word.isascii()]
     if foreign and len("".join(foreign).encode()) >= len("".join(latin)):
-        return Unread(next((each for each in scripts_of(max(foreign, key=len)) if each != LATIN), None))
+        return Unread(next((script for script in scripts_of(max(foreign, key=len)) if script != LATIN), None))
     return Unread(None) if known.isdisjoint(words) else None

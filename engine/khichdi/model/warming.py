@@ -25,11 +25,12 @@ def warm(model: Model | WordTagger) -> None:
     """For predictions, reviews and reasons, and for any rules that the model may be given later."""
     stop_running_plain()
     if isinstance(model, Model):
-        for each in (model, model.with_rules(_RULES)):
-            prediction_columns(each, FIRST_TEXTS, review=True, reasons=True)
+        for variant in (model, model.with_rules(_RULES)):
+            prediction_columns(variant, FIRST_TEXTS, review=True, reasons=True)
         warm_scorers(model)
         main_scripts(FIRST_TEXTS)  # most trained models choose a scorer by script, though a ready one may not
-    if tagger := model.ensemble.tagger if isinstance(model, Model) else model:
+    tagger = model.ensemble.tagger if isinstance(model, Model) else model
+    if tagger:
         tagger.tag_texts(FIRST_TEXTS)
         tagger.probabilities([text.split() for text in FIRST_TEXTS])
 

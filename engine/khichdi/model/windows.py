@@ -29,7 +29,7 @@ class Windows(NamedTuple):
     usual: int | None  # the most windows for which the model's score of a whole text holds; None for any number
 
     @classmethod
-    def of(cls, texts: Sequence[str], text_rules: int, usual: int | None = None) -> Self:
+    def of(cls, texts: Sequence[str], text_text_rules: int, usual: int | None = None) -> Self:
         found = scan(texts, text_rules)
         is_word = found.kinds != Kind.PUNCTUATION
         words, word_offsets = found.spans[is_word], np.concatenate([[0], is_word.cumsum()])[found.offsets]
@@ -45,20 +45,23 @@ class Windows(NamedTuple):
     def combined(self, whole: NDArray, parts: NDArray, classes: Sequence[int]) -> NDArray[np.float32]:
         """The texts' logits, with each of these classes' odds the mean of the whole text's and the windows'.
 
-        whole: (texts, classes of the task). parts: (windows, the same).
+        whole: (texts, classes of the head). parts: (windows, the same).
         """
-        rows, logits = np.flatnonzero(np.diff(self.offsets)), whole.copy()
-        own = _log_odds(whole[rows], classes)
-        logits[rows[:, None], classes] += np.logaddexp(*self._says(own, _log_odds(parts, classes))) - np.log(2) - own
+        rows = np.flatnonzero(np.diff(self.offsets))
+        before = _log_odds(whole[rows], classes)
+        after = np.logaddexp(*self._says(before, _log_odds(parts, classes))) - np.log(2)
+        logits = whole.copy()
+        logits[rows[:, None], classes] += after - before
         return logits
 
     def deciding(self, whole: NDArray, parts: NDArray, classes: Sequence[int]) -> dict[tuple[int, int], list[int]]:
         """By text and class, the span of the strongest window, where the windows say more than the whole text does."""
         rows, odds = np.flatnonzero(np.diff(self.offsets)), _log_odds(parts, classes)
+        of_whole, of_windows = self._says(_log_odds(whole[rows], classes), odds)
         spans = {}
-        for at, column in np.argwhere(np.less(*self._says(_log_odds(whole[rows], classes), odds))):
-            own = slice(*self.offsets[rows[at] : rows[at] + 2])
-            spans[int(rows[at]), classes[column]] = self.spans[own][odds[own, column].argmax()].tolist()
+        for at, column in np.argwhere(of_whole < of_windows):
+            windows = slice(*self.offsets[rows[at] : rows[at] + 2])
+            spans[int(rows[at]), classes[column]] = self.spans[windows][odds[windows, column].argmax()].tolist()
         return spans
 
     def _says(self, whole: NDArray, parts: NDArray) -> tuple[NDArray, NDArray]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from khichdi.data.columns import text_column
-from khichdi.data.examples import texts_in
+from khichdi.data.texts import texts_in
 from khichdi.errors import InputError
 from khichdi.rules.rule import Listed
 from khichdi.runtime.console import note
