@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.settings import Settings
+from khichdi.text import LATEST_TEXT_RULES
 from khichdi.text.tokens import joined_words
 
 FOLDS = 5
 
 
-def same_text_groups(texts: Sequence[str], text_rules: int = LATEST_RULES) -> NDArray[np.int64]:
+def same_text_groups(texts: Sequence[str], text_rules: int = LATEST_TEXT_RULES) -> NDArray[np.int64]:
     """For each text, the first row that has the same words."""
     first: dict[str, int] = {}
     keys = (words or text for words, text in zip(joined_words(texts, text_rules), texts, strict=True))

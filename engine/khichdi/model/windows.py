@@ -29,7 +29,7 @@ class Windows(NamedTuple):
     usual: int | None  # the most windows for which the model's score of a whole text holds; None for any number
 
     @classmethod
-    def of(cls, texts: Sequence[str], text_text_rules: int, usual: int | None = None) -> Self:
+    def of(cls, texts: Sequence[str], text_rules: int, usual: int | None = None) -> Self:
         found = scan(texts, text_rules)
         is_word = found.kinds != Kind.PUNCTUATION
         words, word_offsets = found.spans[is_word], np.concatenate([[0], is_word.cumsum()])[found.offsets]
