@@ -84,12 +84,12 @@ def train(
     data, notes = training.read_training_data(
         files,
         layout,
-        text,
-        label,
-        renames,
-        dev,
-        unlabelled,
-        source,
+        text=text,
+        label=label,
+        renames=renames,
+        dev=dev,
+        unlabelled=unlabelled,
+        source=source,
         weight=weight,
         multi_label=multi_label,
         group=group,
@@ -110,7 +110,7 @@ def train(
     if folds or seeds > 1:
         note(*succession.save(fitted.model).warnings)  # the other runs may take hours, and be stopped
     sections = [partial(show_spread, runs=runs, title=title) for title, runs in repeats.scores(fitted).items()]
-    training.save_with_report(fitted, settings, notes, succession, tables, *sections)
+    training.save_with_report(fitted, settings, notes, succession, tables=tables, sections=sections)
 
 
 def _values(given: str) -> list[tuple[str, Any]]:

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from khichdi.data.answers import ByTask
     from khichdi.data.examples import Examples
     from khichdi.data.predicted.file import PredictionFile
-    from khichdi.data.tasks import Task
     from khichdi.evaluation.systems import System
     from khichdi.model.model import Model
 
@@ -62,14 +61,19 @@ class ScoringOptions:
             raise InputError(f"{self.files[0]} is a folder: a model comes first, and the labelled rows last")
         if path == STANDARD_STREAM and path in self.files:
             raise InputError("standard input can be read only once: give the predictions or the labels as a file")
-        layout = self.layout if path in self.files else Layout(repair=self.layout.repair)
-        renames, has_labels = LabelMap.parse(self.predicted_renames), list(self.files) == [path]
         return PredictionFile(
-            path, layout, columns or (), flag=flag, id_column=self.id_column, renames=renames, has_labels=has_labels
+            path,
+            layout=self.layout if path in self.files else Layout(repair=self.layout.repair),
+            columns=columns or (),
+            flag=flag,
+            id_column=self.id_column,
+            renames=LabelMap.parse(self.predicted_renames),
+            has_labels=list(self.files) == [path],
         )
 
     def rows(self, systems: Sequence["Model | PredictionFile"], kept: Sequence[str] = ()) -> "Examples":
         """For the models' tasks. With no model, the tasks are the label columns, as in training."""
+        from khichdi.data.combined_tasks import combined_tasks
         from khichdi.data.labels.spelling import LabelMap
         from khichdi.data.merging import scoring_rows, training_rows
         from khichdi.data.predicted.file import USUAL_ID, PredictionFile, says_predicted
@@ -79,12 +83,13 @@ class ScoringOptions:
         models = [system for system in systems if not isinstance(system, PredictionFile)]
         if not files and (self.id_column or self.predicted_renames or self.multi_label):
             raise InputError("--id, --map-pred and --multi-label are for a file of predictions: leave them out")
-        sources = sources_of(self.files, "test", self.layout, self.text, self.labels, LabelMap.parse(self.renames))
+        label_map = LabelMap.parse(self.renames)
+        sources = sources_of(self.files, "test", self.layout, text=self.text, labels=self.labels, label_map=label_map)
         if files:
             kept = [*kept, self.id_column or USUAL_ID]
         if models:
-            tasks = models[0].tasks if len(systems) == 1 else _tasks_of_all(models)
-            rows = scoring_rows(sources, tasks, models[0].origin.text_column, kept)
+            tasks = combined_tasks([model.tasks for model in models])
+            rows = scoring_rows(sources, tasks, models[0].origin.text_column, kept, keep_new_labels=len(systems) > 1)
         else:
             answered = [name for file in files for name in file.task_names]
             sources = [
@@ -129,22 +134,3 @@ def system_of(path: Path, opened: "Model | PredictionFile") -> "System":
         return found
 
     return OtherSystem(f"Predictions: {name}.", answers)
-
-
-def _tasks_of_all(models: Sequence["Model"]) -> list["Task"]:
-    """With every model's labels. Sets stay whole, so that a label which only one side knows still counts."""
-    from khichdi.data.examples import key_of
-    from khichdi.data.label_sets import columns_for
-    from khichdi.tables import fold_name
-
-    tasks: dict[str, Task] = {}
-    are_alone = all(len(model.tasks) == 1 for model in models)
-    for task in (task for model in models for task in columns_for(model.tasks)):
-        first = tasks.get(key := "" if are_alone else fold_name(task.name), task)
-        if type(first) is not type(task):
-            raise InputError(
-                f"only one of the models gives a row several labels, of {task.name}: see train --multi-label"
-            )
-        known = set(map(key_of, first.labels))
-        tasks[key] = replace(first, labels=[*first.labels, *(new for new in task.labels if key_of(new) not in known)])
-    return list(tasks.values())

@@ -56,13 +56,13 @@ class Notes(list[str]):
 def read_training_data(
     files: Sequence[Path],
     layout: Layout,
+    *,
     text: str | None,
     label: Sequence[str] | None,
     renames: Sequence[str] | None,
     dev: Path | None,
     unlabelled: Sequence[Path] | None,
     source: "Model | None" = None,
-    *,
     weight: str | None,
     multi_label: bool | None,
     group: str | None = None,
@@ -79,7 +79,9 @@ def read_training_data(
     label_map = LabelMap.parse(renames)
     if files:
         first = files[0]
-        sources = sources_of(files, "train", layout, text, labels, label_map, weight, group)
+        sources = sources_of(
+            files, "train", layout, text=text, labels=labels, label_map=label_map, weight=weight, group=group
+        )
         examples = training_rows(
             sources, several_tasks=len(labels) > 1, multi_label=multi_label, find_groups=find_groups
         )
@@ -95,8 +97,9 @@ def read_training_data(
     column = examples.text_column
     dev_rows = None
     if dev:
-        columns = by_number(text), list(filter(by_number, labels))
-        dev_sources = sources_of([dev], "dev", layout_for(layout, first, dev), *columns, label_map)
+        dev_layout = layout_for(layout, first, dev)
+        numbered = list(filter(by_number, labels))
+        dev_sources = sources_of([dev], "dev", dev_layout, text=by_number(text), labels=numbered, label_map=label_map)
         dev_rows = scoring_rows(dev_sources, examples.tasks, column, [group] if group else [])
         dev_rows = replace(dev_rows, groups=dev_rows.columns.get(group or "", ()))
     raw = [raw_rows(sources_of([path], "train", layout_for(layout, first, path)), column) for path in unlabelled or []]
@@ -136,68 +139,30 @@ def save_with_report(
     settings: Settings,
     notes: Notes,
     succession: "Succession",
+    *,
     tables: TableStyle = "text",
-    *more: "Section",
+    sections: Sequence["Section"] = (),
 ) -> None:
-    """The scores are printed last, as `| head` may end the command there."""
+    """`sections` follow the scores. All are printed last, as `| head` may end the command there."""
     from khichdi.reports.document import print_as
     from khichdi.reports.sections import Terminal, show_summary, show_unscored
+    from khichdi.reports.training import classifier_report, describe_training
     from khichdi.storage.folder import REPORT
 
+    model, cards, history, data = fitted
     out = succession.folder
-    with saved_with_report(fitted.model, succession):
-        _write_report(fitted, settings, notes, out, more)
-    for card in fitted.scorecards:
+    with saved_with_report(model, succession):
+        if cards and "anywhere" in model.origin.parameters:
+            notes.add("These scores are of whole texts: `khichdi evaluate` also scores the windows of --anywhere")
+        description = describe_training(model, settings, data.examples, raw_text_count=len(data.unlabelled))
+        report = classifier_report(out, cards, description=description, warnings=notes, history=history)
+        for section in sections:
+            section(report)
+        report.save(out / REPORT)
+    for card in cards:
         print_as(tables, partial(show_summary, card=card))
-    for section in more:
+    for section in sections:
         print_as(tables, section)
-    if not fitted.scorecards:
+    if not cards:
         show_unscored([Terminal()])
     print(f"\nThe model and {REPORT} are in {out}")
-
-
-def _write_report(fitted: "Fitted", settings: Settings, notes: Notes, out: Path, more: Sequence["Section"]) -> None:
-    from khichdi.evaluation.slices import Slices
-    from khichdi.reports.report import Report
-    from khichdi.reports.sections import report_card, show_unscored
-    from khichdi.reports.slices import show_slices
-    from khichdi.storage.folder import REPORT
-
-    model, cards, history, _ = fitted
-    report = Report("Training report", f"Model: {out}, as it was trained.")
-    report.paragraph(_description(fitted, settings))
-    if cards and "anywhere" in model.origin.parameters:
-        notes.add("These scores are of whole texts: `khichdi evaluate` also scores the windows of --anywhere")
-    for message in notes:
-        report.warning(message)
-    if history:
-        report.heading("By epoch")
-        report.paragraph("The training loss, and held-out scores of the likeliest class, before any tuning.")
-        rows = ([str(epoch), *(f"{n:.4f}" for n in scores.values())] for epoch, scores in enumerate(history, start=1))
-        report.table(["epoch", *history[0]], rows)
-    for card in cards:
-        report_card(report, card)
-        show_slices(report, Slices.of(card).with_usual())
-    for section in more:
-        section(report)
-    if not cards:
-        show_unscored([report])
-    report.save(out / REPORT)
-
-
-def _description(fitted: "Fitted", settings: Settings) -> str:
-    """One sentence on what was trained, and how."""
-    from khichdi.evaluation.metrics import METRIC_TITLES
-
-    data = fitted.data
-    options = settings.overrides | settings.options()
-    title = options.pop("backbone", f"The {settings.preset} preset")
-    if fitted.model.origin.parameters["self_train"]:
-        kind = "An adapted model" if fitted.model.ensemble.source else "A model"
-        title = f"{kind} with {len(data.unlabelled):,} raw texts"
-    rows_are = "rows" if data.examples.weights is None else "weighted rows"
-    return (
-        f"{title}, trained on {len(data.examples.texts):,} {rows_are} with seed {settings.seed}"
-        + "".join(f", {name.replace('_', ' ')} {value}" for name, value in options.items())
-        + f" and tuned for {METRIC_TITLES[settings.metric]}."
-    )

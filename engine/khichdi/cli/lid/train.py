@@ -39,7 +39,7 @@ def train(
     from khichdi.data.tagged.files import Columns
     from khichdi.evaluation.scorecard import score_tagger
     from khichdi.reports.sections import Terminal, show_summary, show_unscored
-    from khichdi.reports.tagging import tagger_report
+    from khichdi.reports.training import tagger_report
     from khichdi.storage.folder import REPORT, check_can_write
     from khichdi.storage.replacing_models import check_same_kind, locked_or_set_aside
 
