@@ -20,7 +20,9 @@ def description() -> dict[str, Any]:
         "processor": get_host_cpu_name(),
         "cores": os.cpu_count(),
         "gpu": torch.cuda.get_device_name() if torch.cuda.is_available() else None,
-        "versions": {each.name: each.version for each in distributions() if each.name.replace("_", "-") in _PACKAGES},
+        "versions": {
+            package.name: package.version for package in distributions() if package.name.replace("_", "-") in _PACKAGES
+        },
     }
 
 

@@ -25,11 +25,19 @@ def comments(name: str, data: Path | None) -> LabelledSet:
     """A Dravidian set or, with no data, as many made-up rows. Words follow Zipf's law; the first two set the labels."""
     if data:
         return load_set(name, data)
-    random, count = np.random.default_rng(0), _ROWS[name]
-    words = ["".join(own[: 1 + len(str(rank)) // 2]) for rank, own in enumerate(random.choice(_SYLLABLES, (_WORDS, 3)))]
-    lengths, frequencies = 2 + comment_lengths(count) // 2, 1 / np.arange(3, 3 + _WORDS)
-    ranks = np.split(random.choice(_WORDS, lengths.sum(), p=frequencies / frequencies.sum()), lengths.cumsum()[:-1])
-    rows = [[" ".join(words[rank] for rank in own), *map(str, own[:2] % _CLASSES)] for own in ranks]
+    random = np.random.default_rng(0)
+    count = _ROWS[name]
+    words = []
+    for rank, syllables in enumerate(random.choice(_SYLLABLES, (_WORDS, 3))):
+        syllable_count = 1 + len(str(rank)) // 2  # rarer words are longer
+        words.append("".join(syllables[:syllable_count]))
+    lengths = 2 + comment_lengths(count) // 2
+    frequencies = 1 / np.arange(3, 3 + _WORDS)
+    drawn_ranks = random.choice(_WORDS, lengths.sum(), p=frequencies / frequencies.sum())
+    rows = []
+    for ranks in np.split(drawn_ranks, lengths.cumsum()[:-1]):
+        text = " ".join(words[rank] for rank in ranks)
+        rows.append([text, *map(str, ranks[:2] % _CLASSES)])
     parts = rows[: count * 8 // 10], rows[count * 8 // 10 : count * 9 // 10], rows[count * 9 // 10 :]
     train, dev, test = (Rows.of(part, ["sent", "off"]) for part in parts)
     return LabelledSet(name, "weighted-f1", train, dev, test)

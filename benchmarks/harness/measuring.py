@@ -29,7 +29,10 @@ class Setup:
 
     @property
     def devices(self) -> list[str]:
-        return ["cpu"] * (not self.gpu_only) + ["cuda"] * torch.cuda.is_available()
+        devices = [] if self.gpu_only else ["cpu"]
+        if torch.cuda.is_available():
+            devices.append("cuda")
+        return devices
 
 
 class Timing(NamedTuple):
@@ -83,7 +86,7 @@ def race(jobs: Mapping[str, Job], *, rounds: int, calls: int = 1) -> dict[str, T
                 job()
             _wait_for_gpu()
             seconds[name].append((perf_counter() - start) / calls)
-    return {name: Timing.of(each) for name, each in seconds.items()}
+    return {name: Timing.of(runs) for name, runs in seconds.items()}
 
 
 def timed(job: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
@@ -94,7 +97,7 @@ def timed(job: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
 
 def beside_ours(times: Mapping[str, Timing], job: str, case: str, work: Work, **where: Any) -> Iterator[Row]:
     """A row for each peer."""
-    return (Row(job, case, peer, times["ours"], own, work, **where) for peer, own in times.items() if peer != "ours")
+    return (Row(job, case, peer, times["ours"], times[peer], work, **where) for peer in times if peer != "ours")
 
 
 def in_turn(step: Callable[[Any], object], inputs: Iterable) -> Job:

@@ -63,7 +63,7 @@ def _svm(train: Callable[..., Peer], data: LabelledSet, threads: int) -> Model:
 def _fasttext(data: LabelledSet, threads: int) -> Model:
     fits = [partial(FastText, epochs=epochs, threads=threads) for epochs in (10, 25)]
     peer = train_peer(FunctionTransformer(tokenised), fits, data.train, data.dev, data.metric, threads=1)
-    return Model(peer.predict, sum(np.asarray(each.model.f.getInputMatrix()).nbytes for each in peer.models.values()))
+    return Model(peer.predict, sum(np.asarray(tuned.model.f.getInputMatrix()).nbytes for tuned in peer.models.values()))
 
 
 TRAINERS: dict[str, Callable[[LabelledSet, int], Model]] = {

@@ -33,7 +33,7 @@ class Table(NamedTuple):
     @classmethod
     def of(cls, title: str, figures: Mapping[str, Mapping[str, float]], form: str | None = None) -> "Table":
         """figures: by row, then by column."""
-        rows = [[name, *map(form.format if form else _three_digits, own.values())] for name, own in figures.items()]
+        rows = [[name, *map(form.format if form else _three_digits, row.values())] for name, row in figures.items()]
         return cls(title, ["", *next(iter(figures.values()))], rows, figures)
 
     def show(self, page: Page) -> None:

@@ -31,27 +31,29 @@ def benchmark_accuracy(
     parts = [Rows.of(part, ["label"]) for part in (sample.train, sample.dev, sample.test)]
     for system in systems:
         _measure(system, LabelledSet("warm-up", "macro-f1", *parts), threads)
-    results = {each.name: {system: _measure(system, each, threads) for system in systems} for each in sets}
-    scores = {
-        f"{each.name} {task}, {each.metric}": {system: own.scores[task] for system, own in results[each.name].items()}
-        for each in sets
-        for task in each.train.labels
-    }
+    results = {}
+    scores = {}
+    for labelled in sets:
+        by_system = {system: _measure(system, labelled, threads) for system in systems}
+        results[labelled.name] = by_system
+        for task in labelled.train.labels:
+            row_name = f"{labelled.name} {task}, {labelled.metric}"
+            scores[row_name] = {system: result.scores[task] for system, result in by_system.items()}
     means = {system: mean(row[system] for row in scores.values()) for system in systems}
     totals = {system: _total([row[system] for row in results.values()]) for system in systems}
 
     def table(title: str, figure: Callable[[Result], float]) -> Table:
         rows = (results | {"all": totals}).items()
-        return Table.of(title, {name: {system: figure(own) for system, own in row.items()} for name, row in rows})
+        return Table.of(title, {name: {system: figure(row[system]) for system in systems} for name, row in rows})
 
-    records = {name: {system: own._asdict() for system, own in row.items()} for name, row in results.items()}
+    records = {name: {system: result._asdict() for system, result in row.items()} for name, row in results.items()}
     publish(
         out,
         {"no_dev": no_dev, "threads": threads, "means": means, "sets": records},
         Table.of("Test score", scores | {f"mean of {len(scores)}": means}, "{:.4f}"),
-        table("Training and tuning, seconds", lambda own: own.training_seconds),
-        table("Texts a second, one core", lambda own: own.texts / own.prediction_seconds),
-        table("Model, MB", lambda own: own.size / 1e6),
+        table("Training and tuning, seconds", lambda result: result.training_seconds),
+        table("Texts a second, one core", lambda result: result.texts / result.prediction_seconds),
+        table("Model, MB", lambda result: result.size / 1e6),
     )
 
 

@@ -41,17 +41,17 @@ def benchmark_multi_label(data: Path | None, systems: Sequence[str], *, on_dev: 
             note(f"{name}: {system}")
             figures[name][system] = _scores(scored.matrix, _predictions(system, train, dev, scored, threads))
     figures["uli, mean"] = {
-        system: {score: float(np.mean([figures[name][system][score] for name in _ULI])) for score in own}
-        for system, own in figures[_ULI[0]].items()
+        system: {score: float(np.mean([figures[name][system][score] for name in _ULI])) for score in scores}
+        for system, scores in figures[_ULI[0]].items()
     }
-    tables = [Table.of(f"{name}, {'dev' if on_dev else 'test'} rows", own, "{:.3f}") for name, own in figures.items()]
+    tables = [Table.of(f"{name}, {'dev' if on_dev else 'test'} rows", rows, "{:.3f}") for name, rows in figures.items()]
     publish(out, {table.title: table.figures for table in tables}, *tables)
 
 
 def _parts(name: str, data: Path | None) -> list[_Part]:
     texts, sets = zip(*_label_sets(name, data), strict=True)
     labels = MultiLabelBinarizer().fit(sets[0])
-    return [_Part(own, labels.transform(each)) for own, each in zip(texts, sets, strict=True)]
+    return list(map(_Part, texts, map(labels.transform, sets)))
 
 
 def _label_sets(name: str, data: Path | None) -> Iterator[tuple[list[str], list[set[str]]]]:

@@ -26,11 +26,11 @@ _Models = dict[str, tuple[khichdi.Classifier, LabelledSet]]
 
 def benchmark_production(data: Path | None, teacher: Path | None, out: Path) -> None:
     sets, models = {name: load_set(name, data) for name in _SETS}, {}
-    for name, each in sets.items():
+    for name, labelled in sets.items():
         for preset in ("fast", "default"):
             note(f"{name}: {preset}")
-            model = khichdi.Classifier(preset, metric=each.metric).fit(*each.train, dev=each.dev)
-            models[f"{name}, {preset}"] = model, each
+            model = khichdi.Classifier(preset, metric=labelled.metric).fit(*labelled.train, dev=labelled.dev)
+            models[f"{name}, {preset}"] = model, labelled
     if teacher:
         models["kannada, teacher"] = khichdi.Classifier.of(open_classifier(teacher)), sets["kannada"]
     tables = [_reasons(models), _disguises(models), *([_distillation(models, data)] if teacher else [])]
@@ -46,8 +46,8 @@ def _falls(model: khichdi.Classifier, texts: list[str]) -> dict[str, float]:
     """For the first task: remove the reasons, or as many random words. A word is removed wherever it occurs."""
     task, choose = next(iter(model.classes_)), random.Random(0)
     reasons, drawn = model.explain(texts, _REMOVED_WORDS)[task], []
-    for text, own in zip(texts, reasons, strict=True):
-        tokens, starts = khichdi.tokenize(text), {reason.start for reason in own}
+    for text, text_reasons in zip(texts, reasons, strict=True):
+        tokens, starts = khichdi.tokenize(text), {reason.start for reason in text_reasons}
         words = choose.sample(sorted(set(tokens)), len({token for token in tokens if token.start in starts}))
         drawn.append([token for token in tokens if token in words])
     is_answer = model.predict(texts)[task][:, None] == model.classes_[task]
@@ -56,7 +56,7 @@ def _falls(model: khichdi.Classifier, texts: list[str]) -> dict[str, float]:
         return float(np.mean((model.predict_proba(texts)[task] - model.predict_proba(list(changed))[task])[is_answer]))
 
     removed = {"its reasons": reasons, "random words": drawn}
-    return {name: fall(map(_without, texts, own)) for name, own in removed.items()}
+    return {name: fall(map(_without, texts, places)) for name, places in removed.items()}
 
 
 def _without(text: str, places: Sequence[Reason | Token]) -> str:
@@ -70,8 +70,8 @@ def _disguises(models: _Models) -> Table:
     for name, (model, data) in models.items():
         texts, labels = data.test
         plain, *changed = (
-            [score(labels[task], answers, "macro-f1") for task, answers in model.predict(own).items()]
-            for own in [texts, *(disguised(texts, disguise) for disguise in DISGUISES)]
+            [score(labels[task], answers, "macro-f1") for task, answers in model.predict(version).items()]
+            for version in [texts, *(disguised(texts, disguise) for disguise in DISGUISES)]
         )
         for by_model, scores in zip(figures.values(), changed, strict=True):
             by_model[name] = float(np.subtract(scores, plain).min())

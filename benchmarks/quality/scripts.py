@@ -35,7 +35,7 @@ def _across_scripts(folder: Path, preset: Preset, *, on_dev: bool) -> Table:
         note(f"{name}: {preset}")
         parts = {script: read(script) for script in _SCRIPTS}
         models = {
-            script: khichdi.Classifier(preset).fit(*zip(*own.train, strict=True)) for script, own in parts.items()
+            script: khichdi.Classifier(preset).fit(*zip(*part.train, strict=True)) for script, part in parts.items()
         }
         for source, target in (_SCRIPTS, _SCRIPTS[::-1]):
             texts, labels = zip(*(parts[target].dev if on_dev else parts[target].test), strict=True)
@@ -50,9 +50,10 @@ def _spellings(folder: Path) -> Table:
     figures: dict[str, dict[str, float]] = {}
     for path in sorted((folder / "dakshina").glob("*.translit.*.tsv")):
         native, typed, _ = zip(*(line.split("\t") for line in read_text(path).splitlines()), strict=True)
-        own = figures[path.name.partition(".")[0]] = {}
+        language = path.name.partition(".")[0]
+        figures[language] = {}
         for name, form in {"key": _keys, "skeleton": _skeletons}.items():
-            own |= _agreement(name, form, native, typed)
+            figures[language] |= _agreement(name, form, native, typed)
     return Table.of("Dakshina's words and their romanisations", _with_mean(figures), "{:.3f}")
 
 

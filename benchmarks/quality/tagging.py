@@ -42,11 +42,11 @@ def benchmark_tagging(data: Path | None, threads: int, out: Path) -> None:
             note(f"Training on {name}")
             train, test = _read(name, folder)
             fitted = {"ours": timed(_train_ours, train), "linear": timed(_train_linear, train, threads)}
-            results[name] = {system: _figures(*own, test) for system, own in fitted.items()}
+            results[name] = {system: _figures(predict, seconds, test) for system, (predict, seconds) in fitted.items()}
             if name == "hinglid":
                 taggers = {system: predict for system, (predict, _) in fitted.items()}
                 rates = _rates(taggers | {_READY: _predictor(khichdi.Tagger.from_pretrained(_READY))}, test)
-    scores = {f"{name}, {system}": own for name, by_system in results.items() for system, own in by_system.items()}
+    scores = {f"{name}, {system}": results[name][system] for name in results for system in results[name]}
     speeds = {
         name.replace("BERT-base", "BERT-base, random weights"): {"rate": rate, "our speed-up": rates["ours"] / rate}
         for name, rate in rates.items()
@@ -80,10 +80,11 @@ def _train_linear(text: TaggedText, threads: int) -> _Predictor:
     """An SVM whose cost is chosen on a tenth of the sentences."""
     parts = hold_out(text, seed=0)
     assert parts
-    whole, kept, held = ((_features(each.sentences), np.array(_flat(each.tags))) for each in (text, *parts))
+    whole, kept, held = ((_features(part.sentences), np.array(_flat(part.tags))) for part in (text, *parts))
     # liblinear's own tolerance; scikit-learn's takes many times as long.
     fits = [partial(fit_svm, C=cost, dual=True, tol=0.1) for cost in _COSTS]
-    svm = max(fit_all(fits, *kept, threads), key=lambda each: each.score(*held)).fit(*whole)
+    best = max(fit_all(fits, *kept, threads), key=lambda candidate: candidate.score(*held))
+    svm = best.fit(*whole)
     return lambda sentences: svm.predict(_features(sentences)).tolist()
 
 
@@ -92,9 +93,14 @@ def _features(sentences: Sentences) -> Any:
     hashed = FeatureHasher(input_type="string", alternate_sign=False).transform
     distinct, places = np.unique(np.array(_flat(sentences), object), return_inverse=True)
     spellings = hashed([*character_grams(word.lower(), range(1, 6)), f"as {word}"] for word in distinct)
-    padded = (["", "", *map(str.lower, words), "", ""] for words in sentences)
-    around = ([f"{shift} {own[at + shift]}" for shift in range(5)] for own in padded for at in range(len(own) - 4))
-    return spellings[places] + hashed(around)
+    return spellings[places] + hashed(_neighbours(sentences))
+
+
+def _neighbours(sentences: Sentences) -> Iterable[list[str]]:
+    for words in sentences:
+        padded = ["", "", *map(str.lower, words), "", ""]
+        for at in range(len(words)):
+            yield [f"{shift} {padded[at + shift]}" for shift in range(5)]
 
 
 def _rates(taggers: dict[str, _Predictor], text: TaggedText) -> dict[str, float]:
@@ -105,12 +111,12 @@ def _rates(taggers: dict[str, _Predictor], text: TaggedText) -> dict[str, float]
     batches = torch.randint(1000, 2000, (_BERT_BATCHES, _BATCH_SIZE, words // len(text.sentences)))
 
     @torch.inference_mode()
-    def theirs() -> list:
+    def tag_with_bert() -> list:
         return [bert(batch).logits.argmax(2) for batch in batches]
 
-    theirs()
+    tag_with_bert()
     jobs = {name: partial(predict, text.sentences) for name, predict in taggers.items()}
-    times = race({**jobs, "BERT-base": theirs}, rounds=3)
+    times = race({**jobs, "BERT-base": tag_with_bert}, rounds=3)
     return {name: (words if name in taggers else batches.numel()) / timing.median for name, timing in times.items()}
 
 

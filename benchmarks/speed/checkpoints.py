@@ -84,7 +84,9 @@ class _Stock:
             targets = torch.from_numpy(self.examples.targets[rows].T).to(self.device)
             with mixed_precision(self.device):
                 logits = self._logits([self._pieces[row] for row in rows])
-            losses = [nn.functional.cross_entropy(own.float(), true) for own, true in zip(logits, targets, strict=True)]
+            losses = [
+                nn.functional.cross_entropy(scores.float(), true) for scores, true in zip(logits, targets, strict=True)
+            ]
             torch.stack(losses).sum().backward()
             self._optimiser.step()
             self._optimiser.zero_grad()
@@ -124,7 +126,7 @@ def _training(ours: _Ours, stock: _Stock, title: str, steps: int, rounds: int) -
     loops = {"ours": (ours.train, shuffled), _GROUPED: (stock.train, grouped), _PADDED: (stock.train, shuffled)}
     for loop, batches in loops.values():
         loop(batches[:1, :4] if stock.device == "cpu" else batches)
-    times = race({name: partial(loop, own) for name, (loop, own) in loops.items()}, rounds=rounds)
+    times = race({name: partial(loop, batches) for name, (loop, batches) in loops.items()}, rounds=rounds)
     work = Work(3 * _flops(stock, grouped), 0, torch.bfloat16 if has_bfloat16(stock.device) else torch.float32)
     case = f"{title}, {grouped.size:,} comments"
     yield from beside_ours(times, "checkpoint training", case, work, device=stock.device)

@@ -55,7 +55,9 @@ def start_up_table(setup: Setup) -> Iterator[Table]:
             for side, (first, *later) in zip(runs, zip(*turns, strict=True), strict=True):
                 figures[name][side] = {"compiled": Timing.of(later)._asdict(), "first": first}
                 rows[-1] += [str(Timing.of(later)), f"{first:.1f} s"]
-    header = ["khichdi", "in a new process", "the first time"] + ["earlier version", "its first time"] * bool(earlier)
+    header = ["khichdi", "in a new process", "the first time"]
+    if earlier:
+        header += ["earlier version", "its first time"]
     yield Table("Start-up", header, [row + [""] * (len(header) - len(row)) for row in rows], figures)
 
 
@@ -101,7 +103,7 @@ def scaling_table(setup: Setup) -> Iterator[Table]:
         for (count, cost), before in zip(by_rows.items(), [None, *by_rows.values()], strict=False):
             growth = [f"{now / then:.1f}×" for now, then in zip(cost, before, strict=True)] if before else ["", ""]
             rows.append([name, f"{count:,}", f"{cost.seconds:.1f}", f"{cost.megabytes:,.0f}", *growth])
-    figures = {name: {count: cost._asdict() for count, cost in each.items()} for name, each in costs.items()}
+    figures = {name: {count: cost._asdict() for count, cost in by_count.items()} for name, by_count in costs.items()}
     yield Table("Scaling", ["khichdi", "rows", "seconds", "peak MB", "time grew", "memory grew"], rows, figures)
 
 
@@ -114,7 +116,7 @@ class _Files:
         texts, labels = comments("tamil", setup.data).train
         rows = [list(row) for row in zip(texts, *labels.values(), strict=True)]
         copies = rows * ((max(counts) - 1) // len(rows))
-        rows += [[respelled(text, random), *own] for text, *own in copies]
+        rows += [[respelled(text, random), *labels] for text, *labels in copies]
         for count in counts:
             write_table(self.table[count], ["text", *labels], [rows[:count]])
             write_text(self.lines[count], "".join(" ".join(text.split()) + "\n" for text, *_ in rows[:count]))

@@ -65,7 +65,7 @@ def _ours(setup: Setup) -> tuple[Examples, list[Encoded], Network, Job]:
     examples = examples_of(*comments("kannada", setup.data).train)
     examples = examples.subset(np.arange(len(examples.texts) // (3 if setup.quick else 1)))
     backbone = ScratchBackbone(_SETTINGS, sentences_of(examples.texts))
-    sequences = [each.opening(WINDOW) for each in backbone.embedder.read(examples.texts)]
+    sequences = [sequence.opening(WINDOW) for sequence in backbone.embedder.read(examples.texts)]
     (network,) = backbone.networks(examples.tasks, sequences)
     objective = MultiTask([network], examples, _SETTINGS, _PLAN.rate)
 
@@ -128,7 +128,7 @@ def _stock_epoch(
 
 def _work(encoder: nn.Module, sequences: Sequence[Encoded]) -> Work:
     """A step reads and writes each of its rows of the table, and their two moments."""
-    lengths, dim = np.array([len(each.bag_sizes) for each in sequences]), _SETTINGS.dim
+    lengths, dim = np.array([len(sequence.bag_sizes) for sequence in sequences]), _SETTINGS.dim
     flops = 6 * lengths.sum() * sum(map(torch.numel, encoder.parameters())) + 12 * dim * (lengths**2).sum()
     batches = (PackedBatch.of(sequences[at : at + _BATCH_SIZE]) for at in range(0, len(sequences), _BATCH_SIZE))
     return Work(float(flops), 6 * 4 * dim * sum(len(batch.distinct_pieces) for batch in batches))

@@ -35,7 +35,9 @@ def _attention(device: str, comments: int, heads: int, size: int, dropout: float
     offsets, longest = functional.pad(lengths.cumsum(0), (1, 0)).to(device), int(lengths.max())
     packed = [torch.randn(int(lengths.sum()), heads, size, device=device, dtype=dtype) for _ in "qkv"]
     # The peer is handed its padded tensors and its mask ready made.
-    padded = [pad_sequence(list(each.split(lengths.tolist())), True).transpose(1, 2).contiguous() for each in packed]
+    padded = [
+        pad_sequence(list(states.split(lengths.tolist())), True).transpose(1, 2).contiguous() for states in packed
+    ]
     mask = (torch.arange(longest) < lengths[:, None])[:, None, None].to(device)
     jobs = {
         "ours": _step(partial(packed_attention, offsets=offsets, longest=longest, dropout=dropout), packed),
@@ -60,7 +62,7 @@ def loss_rows(setup: Setup) -> Iterator[Row]:
     for device in setup.devices:
         for name, rows in product(_losses(1, device), _LOSS_ROWS[device]):
             logits = torch.randn(rows if name.startswith("binary") else (rows, _CLASSES), device=device)
-            ours, peer = (_step(each, [logits]) for each in _losses(rows, device)[name])
+            ours, peer = (_step(loss, [logits]) for loss in _losses(rows, device)[name])
             times = race({"ours": ours, "torch": peer}, rounds=15, calls=20 if setup.quick else 200)
             yield from beside_ours(times, name, f"{rows:,} rows", Work(0, 2 * logits.nbytes), device=device)
 
@@ -95,7 +97,7 @@ def _torch_kl(logits: Tensor, targets: Tensor) -> Tensor:
 
 def _step(operation: Callable[..., Any], inputs: list[Tensor]) -> Job:
     """One forward and backward pass, warmed up."""
-    inputs = [each.requires_grad_() for each in inputs]
+    inputs = [tensor.requires_grad_() for tensor in inputs]
     upstream = torch.ones_like(operation(*inputs))
 
     def step() -> None:

@@ -27,12 +27,12 @@ def million_rows_table(setup: Setup) -> Iterator[Table]:
     kept = len(data.train.texts) // (10 if setup.quick else 1)
     texts, labels = data.train.texts[:kept], data.train.labels[TASK][:kept]
     with TemporaryDirectory() as scratch:
-        ours, theirs, source, target = (Path(scratch, name) for name in ("model", "model.bin", "in.csv", "out.csv"))
-        FastText(tokenised(texts), labels, epochs=EPOCHS, threads=setup.threads).model.save_model(str(theirs))
+        ours, peer_model, source, target = (Path(scratch, name) for name in ("model", "model.bin", "in.csv", "out.csv"))
+        FastText(tokenised(texts), labels, epochs=EPOCHS, threads=setup.threads).model.save_model(str(peer_model))
         khichdi.Classifier("fast", metric=data.metric).fit(texts, labels).save(ours)
         commands = {
             _OURS: [sys.executable, "-m", "khichdi", "predict", ours, source, "--out", target],
-            _PEER: [sys.executable, "-m", "benchmarks.speed.fasttext_predict", theirs, source, target],
+            _PEER: [sys.executable, "-m", "benchmarks.speed.fasttext_predict", peer_model, source, target],
         }
         new = [[text, number] for number, text in enumerate(islice(_distinct(data.train.texts), most))]
         rows, figures = [], {}
@@ -44,8 +44,8 @@ def million_rows_table(setup: Setup) -> Iterator[Table]:
             for name in [*commands] * (1 if setup.quick else _ROUNDS):
                 target.unlink(missing_ok=True)
                 costs[name].append(cost_of(commands[name]))
-            times = {name: Timing.of([cost.seconds for cost in own]) for name, own in costs.items()}
-            peaks = {name: max(cost.megabytes for cost in own) for name, own in costs.items()}
+            times = {name: Timing.of([cost.seconds for cost in runs]) for name, runs in costs.items()}
+            peaks = {name: max(cost.megabytes for cost in runs) for name, runs in costs.items()}
             speed_up = times[_PEER].median / times[_OURS].median
             rows.append(
                 [f"{count:,}", *map(str, times.values()), f"{speed_up:.1f}×", *map("{:,.0f}".format, peaks.values())]

@@ -60,8 +60,10 @@ def benchmark_serving(data: Path | None, rate: int, seconds: int, out: Path) -> 
         with _started("benchmarks.speed.fasttext_server", scratch) as (_, port):
             _offer(port, requests, rate, 1)
             highest[_PEER] = _capacity_of(port, requests)
-    ratios = {name: highest["khichdi"] / own if own else np.nan for name, own in highest.items()}
-    limits = {name: {"requests a second": own, "khichdi's is, times": ratios[name]} for name, own in highest.items()}
+    ratios = {name: highest["khichdi"] / capacity if capacity else np.nan for name, capacity in highest.items()}
+    limits = {
+        name: {"requests a second": capacity, "khichdi's is, times": ratios[name]} for name, capacity in highest.items()
+    }
     publish(
         out,
         {"rate": rate, "stretches": stretches, "reloading": reloading}
@@ -77,8 +79,9 @@ def _started(module: str, *arguments: object) -> Iterator[tuple[subprocess.Popen
     """A server, and its port."""
     with subprocess.Popen([sys.executable, "-m", module, *map(str, arguments)], stderr=PIPE, text=True) as server:
         try:
-            while (said := _next_note(server)).startswith("Warning"):  # fastText has one for each model
-                pass
+            said = _next_note(server)
+            while said.startswith("Warning"):  # fastText has one for each model
+                said = _next_note(server)
             if not said.startswith("Listening"):
                 raise khichdi.InputError(f"the server did not start: {said}")
             gc.freeze()  # or the generator's own pauses would count against the server
@@ -107,7 +110,7 @@ def _while_reloading(
     with ThreadPoolExecutor(1) as pool:
         reloads = [pool.submit(reload, version) for version in versions]
         figures = offer(2 * _RELOADS)
-        taken = sum(each.done() and each.result() for each in reloads)
+        taken = sum(reload.done() and reload.result() for reload in reloads)
     return {"models taken up": taken} | figures | _memory(server)
 
 
@@ -150,7 +153,8 @@ async def _load(port: int, requests: Sequence[bytes], rate: int, count: int) -> 
     async def send(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         for number in numbers:
             due = start + number / rate
-            if (early := due - perf_counter()) > 0:
+            early = due - perf_counter()
+            if early > 0:
                 await asyncio.sleep(early)
             try:
                 writer.write(requests[number % len(requests)])

@@ -45,6 +45,6 @@ def run_jobs(names: Iterable[str], setup: Setup, json_file: Path, page_file: Pat
                 measured.extend(_JOBS[name](setup))
             except InputError as error:  # such as a peer that is not installed
                 skipped[name] = str(error)
-    rows = [each for each in measured if isinstance(each, Row)]
-    tables = [each for each in measured if isinstance(each, Table)]
+    rows = [result for result in measured if isinstance(result, Row)]
+    tables = [result for result in measured if isinstance(result, Table)]
     Results(setup, rows, tables, skipped).write(json_file, page_file)

@@ -47,7 +47,7 @@ TRAINERS: dict[str, Callable[..., WordVectors]] = {"ours": ours, "gensim": gensi
 def skip_gram_rows(setup: Setup) -> Iterator[Row]:
     """From lists of words to vectors, the vocabulary included. Only the time is kept: these vectors score nothing."""
     sets = [comments(name, setup.data) for name in (["kannada"] if setup.quick else ["kannada", "malayalam", "tamil"])]
-    parts = (part for each in sets for part in (each.train, each.dev, each.test) if part)
+    parts = (part for labelled in sets for part in (labelled.train, labelled.dev, labelled.test) if part)
     sentences = list(tokenize_all(text for part in parts for text in part.texts))
     case, work = f"{sum(map(len, sentences)):,} words, 5 epochs", _work(sentences)
     if "cuda" in setup.devices:
@@ -74,7 +74,7 @@ def _on_gpu(sentences: Sentences, threads: int, case: str, work: Work) -> Iterat
 
 def _likeness(*both: WordVectors) -> float:
     """How well the two agree on the similarities of the commonest words."""
-    return float(pearsonr(*(np.corrcoef(each.matrix[:1000]).ravel() for each in both)).statistic)
+    return float(pearsonr(*(np.corrcoef(vectors.matrix[:1000]).ravel() for vectors in both)).statistic)
 
 
 def _work(sentences: Sentences) -> Work:
