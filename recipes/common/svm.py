@@ -96,11 +96,14 @@ def _fit_nb_svm(features: Any, labels: NDArray, beta: float, **options: Any) -> 
 
     Its weights keep the share `beta`; the rest is their mean magnitude, which alone would give naive Bayes.
     """
-    classes, presence, weights, biases = np.unique(labels), features.sign().T, [], []
-    for own in classes[1:] if len(classes) == 2 else classes:
-        inside, outside = 1 + presence @ (labels == own), 1 + presence @ (labels != own)
+    classes = np.unique(labels)
+    presence = features.sign().T
+    weights, biases = [], []
+    for label in classes[1:] if len(classes) == 2 else classes:
+        inside = 1 + presence @ (labels == label)
+        outside = 1 + presence @ (labels != label)
         ratios = np.log(inside / inside.sum()) - np.log(outside / outside.sum())
-        svm = fit_svm(features.multiply(ratios).tocsr(), labels == own, **options)
+        svm = fit_svm(features.multiply(ratios).tocsr(), labels == label, **options)
         weights.append(ratios * (beta * svm.coef_[0] + (1 - beta) * np.abs(svm.coef_).mean()))
         biases.append(beta * svm.intercept_[0])
     svm.classes_, svm.coef_, svm.intercept_ = classes, np.array(weights), np.array(biases)

@@ -7,6 +7,7 @@ from typing import Annotated, get_args
 from typer import Option
 
 from khichdi.cli.common.running import DataOption, DeviceOption, new_app, run
+from khichdi.cli.common.scoring import TablesOption
 from khichdi.cli.common.training import EpochsOption, PenaltyOption, RateOption, TaskWeightsOption
 from khichdi.errors import InputError
 from khichdi.runtime.devices import choose_device
@@ -35,6 +36,7 @@ def study(
     paper: Annotated[bool, Option("--paper", help="The paper's whole grid, with its epochs and rate.")] = False,
     on_dev: options.OnDevOption = False,
     estimate: options.EstimateOption = False,
+    tables: TablesOption = "text",
     data: DataOption = None,
     out: options.OutOption = Path("runs/dravidian_mtl"),
     device: DeviceOption = "auto",
@@ -73,12 +75,12 @@ def study(
     join(choose_device(device))
     corpora = {name: Corpus.of(splits.dravidian(folder, name), published.TASKS) for name in published.LANGUAGES}
     whole = Study(corpora=corpora, metric="weighted-f1", out=out, scored_on="dev" if on_dev else "test", device=device)
-    cells = [Cell(*each) for each in product(languages, all_settings, range(seed, seed + runs))]
+    cells = [Cell(*choices) for choices in product(languages, all_settings, range(seed, seed + runs))]
     ready, failures = runnable([cell for cell in cells if not whole.is_done(cell)], whole)
     if not estimate:
         for number, cell in enumerate(ready, start=1):
             whole.run(cell, f"cell {number} of {len(ready)}")
-        publish(whole, failures)
+        publish(whole, failures, tables)
     options.raise_failures(failures)
 
 

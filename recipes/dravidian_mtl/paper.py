@@ -7,8 +7,10 @@ from recipes.common.names import short_name
 
 LANGUAGES = ["kannada", "malayalam", "tamil"]
 TASKS = ["sentiment", "offence"]
-EPOCHS, RATE = 5, 2e-5
-MBERT, DISTILMBERT = "google-bert/bert-base-multilingual-cased", "distilbert/distilbert-base-multilingual-cased"
+EPOCHS = 5
+RATE = 2e-5
+MBERT = "google-bert/bert-base-multilingual-cased"
+DISTILMBERT = "distilbert/distilbert-base-multilingual-cased"
 
 _Figures = tuple[tuple[float, float], ...]  # by language
 _SINGLE: dict[str, _Figures] = {
@@ -41,13 +43,16 @@ GRID: list[tuple[Any, ...]] = [(backbone, "single", "ce") for backbone in _SINGL
 
 def figure(language: str, backbone: str, sharing: str, loss: str) -> str:
     """The paper's nearest figure. If the paper used another backbone for it, that is named."""
-    at, own = LANGUAGES.index(language), _SHARED_BY[language]
+    at = LANGUAGES.index(language)
+    papers_backbone = _SHARED_BY[language]
     if (sharing, loss) == ("single", "ce"):
-        own = next((name for name in _SINGLE if short_name(name) == short_name(backbone)), own)
-        scores = _SINGLE[own][at]
+        papers_backbone = next((name for name in _SINGLE if short_name(name) == short_name(backbone)), papers_backbone)
+        scores = _SINGLE[papers_backbone][at]
     elif (sharing, loss) in _SHARED:
         scores = _SHARED[sharing, loss][at]
     else:
         return "-"
-    other = "" if short_name(own) == short_name(backbone) else " (mBERT)" if own == MBERT else " (DistilmBERT)"
-    return "{:.3f} / {:.3f}".format(*scores) + other
+    text = "{:.3f} / {:.3f}".format(*scores)
+    if short_name(papers_backbone) == short_name(backbone):
+        return text
+    return f"{text} (mBERT)" if papers_backbone == MBERT else f"{text} (DistilmBERT)"

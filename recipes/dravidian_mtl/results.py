@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+from khichdi.reports.document import print_as
 from khichdi.reports.report import Report, write_results
-from khichdi.reports.sections import Page, Terminal, show_classes
+from khichdi.reports.sections import Page, show_classes
 from khichdi.runtime.console import note
+from khichdi.settings import TableStyle
 from khichdi.storage.progress import Progress
 from recipes.common import plots
 from recipes.common.cells import Study
@@ -16,14 +18,15 @@ from recipes.dravidian_mtl import paper
 from recipes.dravidian_mtl.paper import TASKS
 
 
-def publish(study: Study, failures: Sequence[str]) -> None:
-    if not (groups := group_records(study)):
+def publish(study: Study, failures: Sequence[str], tables: TableStyle) -> None:
+    groups = group_records(study)
+    if not groups:
         return
     comparisons = list(against(groups, sharing="single"))
     svm = {name: _svm_scores(study, name) for name in dict.fromkeys(group.key.data for group in groups)}
     stuck = ((group.key, task) for group in groups for task in group.one_class_tasks())
     warnings = [*failures, *(f"{_title(key)} predicts one class only for {task}" for key, task in stuck)]
-    gains = {_title(each.key): each.differences[-1] for each in comparisons}
+    gains = {_title(comparison.key): comparison.differences[-1] for comparison in comparisons}
     verdict = judge_gains("sharing", gains, warnings, "Add single to --sharing, to compare with.")
     results = {
         "data": "real",
@@ -31,15 +34,18 @@ def publish(study: Study, failures: Sequence[str]) -> None:
         **verdict.as_json(),
         "svm_weighted_f1": svm,
         "cells": [group.as_json() for group in groups],
-        "sharing_minus_single": [each.as_json(TASKS) for each in comparisons],
+        "sharing_minus_single": [comparison.as_json(TASKS) for comparison in comparisons],
     }
 
-    report = Report("Multi-task learning on Dravidian comments")
-    report.paragraph("The comments and their labels are DravidianCodeMix, by Chakravarthi et al.")
-    for page in (report, Terminal()):
+    def show(page: Page) -> None:
         page.verdict(verdict)
         _show_scores(page, groups, svm, study.scored_on)
         _show_comparisons(page, comparisons)
+
+    print_as(tables, show)
+    report = Report("Multi-task learning on Dravidian comments")
+    report.paragraph("The comments and their labels are DravidianCodeMix, by Chakravarthi et al.")
+    show(report)
     report.heading("Each cell")
     report.paragraph("Curves are on dev, with a band over the seeds. Tables are of the first seed's last epoch.")
     for group in groups:
@@ -77,10 +83,12 @@ def _show_scores(page: Page, groups: Sequence[Group], svm: dict[str, dict[str, f
 
 
 def _score_row(group: Group) -> list[str]:
-    key, likeliest, tuned = group.key, group.scores(), group.scores("tuned").mean(1, keepdims=True)
-    ours = (" / ".join(map(mean_and_spread, by_task)) for by_task in (likeliest, tuned))
+    key = group.key
+    likeliest = group.scores()
+    tuned = group.scores("tuned").mean(1, keepdims=True)
+    measured = (" / ".join(map(mean_and_spread, by_task)) for by_task in (likeliest, tuned))
     published = paper.figure(key.data, key.backbone, key.sharing, key.loss)
-    return [key.backbone_title, key.sharing, key.loss, str(len(group.seeds)), *ours, published]
+    return [key.backbone_title, key.sharing, key.loss, str(len(group.seeds)), *measured, published]
 
 
 def _show_comparisons(page: Page, comparisons: Sequence[Comparison]) -> None:

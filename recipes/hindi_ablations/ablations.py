@@ -16,7 +16,9 @@ from recipes.hindi_bengali_transfer.experiment import Experiment, as_model
 from recipes.hindi_bengali_transfer.languages import Language
 from recipes.hindi_bengali_transfer.settings import DIM, ENHANCED, Variant
 
-_PIECES, _PHRASES, _AUGMENTED_SHARE = 4000, 200, 0.1
+_PIECES = 4000
+_PHRASES = 200
+_AUGMENTED_SHARE = 0.1
 _SEGMENTERS: dict[str, Callable[[Sequence[Sequence[str]]], Rewrite]] = {
     "words": lambda sentences: list,
     "twice": lambda sentences: lambda words: [*words, *words],
@@ -77,7 +79,7 @@ class _AblatedExperiment(Experiment):
 
     def cleaner_for(self, language: Language) -> Cleaner:
         cleaner = super().cleaner_for(language)
-        rewrite = _SEGMENTERS[self.ablation.units](cleaner((each.text for each in language.labelled), TEXT_RULES))
+        rewrite = _SEGMENTERS[self.ablation.units](cleaner((comment.text for comment in language.labelled), TEXT_RULES))
         return _Rewriting(cleaner.style, cleaner.stop_words, rewrite)
 
     def vectors_of(self, sentences: list[list[str]]) -> WordVectors:
@@ -88,7 +90,8 @@ class _AblatedExperiment(Experiment):
         return self._vectors
 
     def sequences_of(self, embedder: Any, texts: Sequence[str]) -> Any:
-        if not (kind := self.ablation.augmentation):
+        kind = self.ablation.augmentation
+        if not kind:
             return embedder.read(texts)
         change = swapping(_AUGMENTED_SHARE, self._vectors) if kind == "swap" else dropping(_AUGMENTED_SHARE)
         return Augmented(embedder, embedder.cleaner(texts, TEXT_RULES), change, self.seed)
@@ -108,6 +111,6 @@ def run_once(ablation: Ablation, hindi: Language, *, epochs: int | None, seed: i
         network, outcome = experiment.one_language(hindi)
     return {
         "accuracy": [epoch["accuracy"] for epoch in outcome["epochs"]],
-        "answers": as_model(network).predict([each.text for each in hindi.held_out])[0].classes.tolist(),
+        "answers": as_model(network).predict([comment.text for comment in hindi.held_out])[0].classes.tolist(),
         "seconds": perf_counter() - start,
     }

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from typer import Option
 
 from khichdi.cli.common.running import DataOption, DeviceOption, new_app, run
+from khichdi.cli.common.scoring import TablesOption
 from khichdi.errors import InputError
 from khichdi.runtime.console import note
 from khichdi.runtime.devices import choose_device
@@ -46,6 +47,7 @@ def transfer(
         str | None, Option(metavar="NAME", help="A Hugging Face name or folder in place of the paper's network.")
     ] = None,
     on_dev: options.OnDevOption = False,
+    tables: TablesOption = "text",
     data: DataOption = None,
     bengali: Annotated[
         Path | None, Option(metavar="FILE", help="Your copy of the full Bengali file, with columns sentence and hate.")
@@ -78,13 +80,13 @@ def transfer(
 
     pipeline = BASELINE if baseline else ENHANCED
     chosen = Variant(pipeline, freeze or control or curve, freeze_embeddings, control, backbone)
-    variants = [each.using(encoder, whole_words=whole_words) for each in (PAPER_VARIANTS if paper else [chosen])]
+    variants = [variant.using(encoder, whole_words=whole_words) for variant in (PAPER_VARIANTS if paper else [chosen])]
     seeds = range(seed, seed + (runs or (PAPER_RUNS if paper else 1)))
     withdraw(out)
     study = partial(run_study, languages=languages, seeds=seeds, device=chosen_device, resumable=paper or curve)
     studies = [study(variant, folder=out / variant.name if paper else out) for variant in variants]
     points = list(Curve(variants[0], languages, seed, chosen_device, out).points()) if curve else []
-    publish(studies, languages, seeds, points, out)
+    publish(studies, languages, seeds, curve=points, out=out, tables=tables)
 
 
 main = partial(run, app, "python -m recipes.hindi_bengali_transfer")

@@ -84,7 +84,7 @@ class Experiment:
     def transfer(self, source: Network, language: Language, origin: str = "hindi") -> tuple[Network, Outcome]:
         """The source's layers under an untrained embedding of the new language's words."""
         pipeline, cleaner = self.variant.pipeline, self.cleaner_for(language)
-        words = dict.fromkeys(chain.from_iterable(cleaner((each.text for each in language.labelled), TEXT_RULES)))
+        words = dict.fromkeys(chain.from_iterable(cleaner((comment.text for comment in language.labelled), TEXT_RULES)))
         network = with_embedder(source, self._new_embedder(cleaner, list(words), pipeline.gram_sizes))
         network.dropout.p = pipeline.dropout  # a saved model does not keep it
         if self.variant.freeze:
@@ -99,8 +99,8 @@ class Experiment:
         sequences, shown = self.sequences_of(network.embedder, train.texts), title if self.verbose else None
         history = train_networks([network], train, sequences, settings, plan, title=shown, watched=held, **options)
         epochs = [
-            {"loss": each["loss"], "accuracy": each["label accuracy"], "macro_f1": each["label macro F1"]}
-            for each in history
+            {"loss": epoch["loss"], "accuracy": epoch["label accuracy"], "macro_f1": epoch["label macro F1"]}
+            for epoch in history
         ]
         predicted = as_model(network).predict(held.texts)[0].classes
         return Outcome(epochs=epochs, confusion=Confusion.of(held.targets[:, 0], predicted, 2).counts.tolist())
@@ -143,7 +143,7 @@ class Experiment:
 
 
 def rows_of(comments: Sequence[Comment], like: Sequence[Task] = ()) -> Examples:
-    return examples_of([each.text for each in comments], [each.label for each in comments], like)
+    return examples_of([comment.text for comment in comments], [comment.label for comment in comments], like)
 
 
 def as_model(network: Network) -> Model:

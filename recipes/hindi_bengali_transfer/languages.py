@@ -31,7 +31,9 @@ class Language:
     def of(cls, name: str, code: str, rows: Splits, *, on_dev: bool) -> Self:
         labelled, held_out = (rows.train, rows.dev) if on_dev else (rows.train + rows.dev, rows.test)
         # The Bengali file repeats some comments, and no test text may come back as unlabelled text.
-        barred = set(map(tuple, tokenize_all((each.text for each in rows.test + held_out), text_rules=TEXT_RULES)))
+        barred = set(
+            map(tuple, tokenize_all((comment.text for comment in rows.test + held_out), text_rules=TEXT_RULES))
+        )
         is_new = (tuple(words) not in barred for words in tokenize_all(rows.unlabelled, text_rules=TEXT_RULES))
         return cls(name, code, labelled, held_out, list(compress(rows.unlabelled, is_new)))
 

@@ -8,10 +8,11 @@ from typing import Any
 
 from khichdi.data.public.splits import HATE_LABELS
 from khichdi.evaluation.verdict import Verdict
+from khichdi.reports.document import print_as
 from khichdi.reports.report import Report, write_results
-from khichdi.reports.sections import Terminal
-from khichdi.runtime.console import print_table
+from khichdi.reports.sections import Page
 from khichdi.runtime.workers import by_leader
+from khichdi.settings import TableStyle
 from khichdi.text.tokens import tokenize_all
 from recipes.common import plots
 from recipes.common.names import TEXT_RULES
@@ -33,21 +34,30 @@ _PUBLISHED = {
 _HEADER = ["pipeline", "model", "frozen", *METRICS.values(), "Phung and Cloos"]
 
 
-def publish(studies: Sequence[Study], languages: Languages, seeds: range, curve: list[Point], out: Path) -> None:
+def publish(
+    studies: Sequence[Study], languages: Languages, seeds: range, *, curve: list[Point], out: Path, tables: TableStyle
+) -> None:
     verdict = _verdict(studies, languages)
-    Terminal().verdict(verdict)
-    print(f"\n{_caption(studies, languages, seeds)}\n")
-    print_table(_HEADER, _score_rows(studies))
-    if curve:
-        show_curve(Terminal(), curve)
+
+    def show(page: Page) -> None:
+        page.verdict(verdict)
+        for paragraph in _caption(studies, languages, seeds).splitlines():
+            page.paragraph(paragraph)
+        page.table(_HEADER, _score_rows(studies))
+        if curve:
+            show_curve(page, curve)
+
+    print_as(tables, show)
     first = studies[0]
-    results = {
+    results: dict[str, Any] = {
         "data": "real" if languages.is_real else "sample",
         "scored_on": languages.scored_on,
         "seeds": list(seeds),
         "labels": HATE_LABELS,
         **verdict.as_json(),
-        "models": {model: {each: first.score(model, each)[0] for each in METRICS} for model in first.variant.models},
+        "models": {
+            model: {metric: first.score(model, metric)[0] for metric in METRICS} for model in first.variant.models
+        },
         "variants": {
             study.variant.name: {
                 "folder": study.folder.relative_to(out).as_posix(),
@@ -56,7 +66,9 @@ def publish(studies: Sequence[Study], languages: Languages, seeds: range, curve:
             }
             for study in studies
         },
-    } | ({"curve": list(map(Point.as_json, curve))} if curve else {})
+    }
+    if curve:
+        results["curve"] = list(map(Point.as_json, curve))
     write_results(out, results, _report(studies, languages, seeds, curve))
 
 
@@ -79,7 +91,7 @@ def _report(studies: Sequence[Study], languages: Languages, seeds: range, curve:
 
     report.heading("Data")
     header = ["language", "rows", "comments", "hateful (HOF)", "median words", "longest", "distinct words"]
-    report.table(header, [row for each in (languages.hindi, languages.bengali) for row in _data_rows(each, languages)])
+    report.table(header, [*_data_rows(languages.hindi, languages), *_data_rows(languages.bengali, languages)])
     if languages.is_real:
         report.paragraph("Hindi: HASOC 2019, Mandl et al. Bengali: Romim, Ahmed, Talukder and Islam 2021.")
 
@@ -149,7 +161,8 @@ def _text_facts(texts: Sequence[str], hateful: str) -> list[str]:
 
 
 def _verdict(studies: Sequence[Study], languages: Languages) -> Verdict:
-    study, warnings = studies[0], list(_warnings(studies, languages))
+    study = studies[0]
+    warnings = list(_warnings(studies, languages))
     if not languages.is_real:
         return judge_sample(warnings)
     scores = ", ".join(f"{study.score(model, 'macro_f1')[0]:.3f} for {model}" for model in study.variant.models)
@@ -166,5 +179,6 @@ def _warnings(studies: Sequence[Study], languages: Languages) -> Iterator[str]:
         yield SAMPLE_WARNING
     for study in studies:
         for model in study.variant.models:
-            if count := sum(confusion.predicts_one_class for confusion in study.confusions(model)):
+            count = sum(confusion.predicts_one_class for confusion in study.confusions(model))
+            if count:
                 yield f"{model} ({study.variant.name}) predicts one class only, in {count} of {len(study.runs)} runs."

@@ -58,13 +58,14 @@ class PaperRun(NamedTuple):
         """Its first frozen variant, else its first."""
         try:
             results = json.loads((run_dir / "results.json").read_bytes())
-            variant = max(results["variants"].values(), key=lambda each: each["settings"]["freeze"])
+            variant = max(results["variants"].values(), key=lambda found: found["settings"]["freeze"])
         except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
             command = f"python -m recipes.hindi_bengali_transfer --freeze --out {run_dir}"
             raise InputError(f"{run_dir} holds no finished run: make one with `{command}`") from None
         if variant["settings"].get("backbone"):
             raise InputError(f"{run_dir} holds a --backbone run, which has no word vectors to probe")
-        folder, warnings = run_dir / variant["folder"], results["warnings"]
+        folder = run_dir / variant["folder"]
+        warnings = results["warnings"]
         if not variant["settings"]["freeze"]:
             warnings.append("This run's layers were not frozen. The paper probes a --freeze run.")
         embedders: list[Any] = [network_in(folder / model).embedder for model in ("hindi-hindi", "hindi-bengali")]
@@ -74,10 +75,10 @@ class PaperRun(NamedTuple):
 
 def show_ten_words(page: Page, run: PaperRun) -> None:
     ranks = probe(run.hindi, run.bengali)
-    rows = [
-        [meaning, *(f"{each:,}" for each in ranks.get(meaning, ())), *["no vector"] * 2 * (meaning not in ranks), *pair]
-        for meaning, pair in WORDS.items()
-    ]
+    rows = []
+    for meaning, pair in WORDS.items():
+        cells = [f"{place:,}" for place in ranks[meaning]] if meaning in ranks else ["no vector", "no vector"]
+        rows.append([meaning, *cells, *pair])
     if ranks:
         rows.append(["median", *(f"{median(column):,.0f}" for column in zip(*ranks.values(), strict=True))])
     rows.append(["chance", *(f"{(len(vectors) + 1) / 2:,.0f}" for vectors in (run.bengali, run.hindi))])

@@ -49,7 +49,7 @@ def read_sides(folder: Path) -> list[Side]:
     sides = []
     for language, name, script in (hindi, "macd_hi", "Devanagari"), (bengali, "blp25_bn_text", "Bengali"):
         extra = [row.cells[0] for path in public_set(name).paths(folder) for row in read_columns(path, ["text"])]
-        sides.append(Side.of([*(each.text for each in language.labelled), *language.unlabelled, *extra], script))
+        sides.append(Side.of([*(comment.text for comment in language.labelled), *language.unlabelled, *extra], script))
     return sides
 
 
@@ -61,7 +61,8 @@ def read_answers(folder: Path, hindi: Sequence[str], bengali: Sequence[str], *, 
         for line in read_text(path).splitlines():
             word, _, translations = line.partition(":")
             query, *others = map(tuple, tokenize_all([word, *translations.split()], text_rules=TEXT_RULES))
-            if query in queries and (found := {candidates[each] for each in others if each in candidates}):
+            found = {candidates[other] for other in others if other in candidates}
+            if query in queries and found:
                 answers[queries[query]] |= found
     dev, rest = splits.cut(splits.shuffled(sorted(answers, key=hindi.__getitem__)), 0.2)
     return {query: sorted(answers[query]) for query in (dev if on_dev else rest)}

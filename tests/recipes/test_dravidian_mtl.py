@@ -28,7 +28,8 @@ def test_a_grid_is_estimated_run_compared_and_extended(recipe, tmp_path):
     assert notes.count("Training the SVM") == 2
 
     assert "Cells to run: 1." in recipe("--sharing soft --runs 2")[2]
-    notes = recipe("--sharing soft --runs 2")[2]
+    _, printed, notes = recipe("--sharing soft --runs 2 --tables markdown")
+    assert "| backbone | sharing | loss |" in printed
     assert "epoch" not in notes
     assert "SVM" not in notes
     results = json.loads((tmp_path / "out/results.json").read_bytes())

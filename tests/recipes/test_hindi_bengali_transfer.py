@@ -33,7 +33,8 @@ def layers(folder):
 
 
 def test_with_no_data_the_sample_runs_and_says_so(recipe, tmp_path):
-    results, printed, notes = recipe("--freeze")
+    results, printed, notes = recipe("--freeze", "--tables", "markdown")
+    assert "| pipeline | model | frozen |" in printed
     assert re.search(r"hindi-hindi epoch 1/4: loss \S+, accuracy \S+, macro F1 ", notes)
     assert results["data"] == "sample"
     assert list(results["models"]) == MODELS
