@@ -36,14 +36,29 @@ def tokenizer_for(texts, *, summary_last=False, strip_accents=False, uncased=Fal
 def write_checkpoint(family, texts, folder):
     tokenizer = tokenizer_for(texts, summary_last=family == "xlnet")
     config = transformers.AutoConfig.for_model(family, vocab_size=len(tokenizer), pad_token_id=1, **CONFIGS[family])
+    _random_model(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+def write_published_bert(folder):
+    """With the three files that LaBSE's download has."""
+    letters = "abcdefghijklmnopqrstuvwxyzतेरीमा"
+    words = ["kill", "you", "##ing", "Kill", "нет", "'"]
+    pieces = ["[UNK]", "[CLS]", "[SEP]", *letters, *(f"##{letter}" for letter in letters), *words]
+    config = transformers.BertConfig(vocab_size=len(pieces), max_position_embeddings=96, **SIZES)
+    _random_model(config).save_pretrained(folder)
+    (folder / "vocab.txt").write_text("".join(f"{piece}\n" for piece in pieces), encoding="utf-8")
+    return folder
+
+
+def _random_model(config):
     with torch.random.fork_rng(), torch.no_grad():
         torch.manual_seed(0)
         model = transformers.AutoModel.from_config(config)
         for weight in model.parameters():  # or every bias would be zero and every norm one, and a swap would not show
             weight += 0.05 * torch.randn_like(weight)
-    model.save_pretrained(folder)
-    tokenizer.save_pretrained(folder)
-    return folder
+    return model
 
 
 class PublishedCharacterCNN(nn.Module):

@@ -6,6 +6,7 @@ from pathlib import Path
 from khichdi.errors import InputError
 
 CARD = "card.md"
+MODERATION = "ready:moderation"  # the one that is not whole without a download
 _PREFIX = "ready:"
 _HOME = Path(__file__).resolve().parent
 
