@@ -105,7 +105,7 @@ def _in_teachers_place(teacher: Model, student: Calibrated, texts: Sequence[str]
     if windowed:
         chain = replace(windowed, inner=chain, text_rules=settings.text_rules)
     origin = replace(teacher.origin, parameters=settings.parameters(), scripts=scripts, marks_damage=True)
-    return Model(teacher.tasks, chain, origin).with_rules(teacher.rules)
+    return Model(teacher.tasks, chain, origin, implication=teacher.implication).with_rules(teacher.rules)
 
 
 def _linear(examples: Examples, logits: list[NDArray], folds: NDArray, settings: Settings) -> tuple[Scorer, NDArray]:

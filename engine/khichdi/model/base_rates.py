@@ -51,6 +51,8 @@ def with_written_base_rate(model: Model, given: str | None) -> Model:
 
 
 def _usual_class(model: Model) -> tuple[int, int]:
+    if model.implication:
+        return model.implication.head, model.implication.label
     found = [(head, number) for head, classes in enumerate(model.anywhere) for number in classes]
     if len(found) != 1:
         raise InputError(f"name the class that has this base rate, such as {model.tasks[0].labels[0]}=0.05")

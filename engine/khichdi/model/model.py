@@ -15,6 +15,7 @@ from khichdi.model.calibration import Calibration, softmax
 from khichdi.model.decisions import Decision, Threshold
 from khichdi.model.ensemble import Ensemble
 from khichdi.model.evidence import Evidence
+from khichdi.model.implication import Implication
 from khichdi.model.origin import Origin
 from khichdi.model.readout import Readout
 from khichdi.model.scorer import Scorer
@@ -44,6 +45,7 @@ class Model:
     chain: Stage
     origin: Origin = field(default_factory=Origin)
     thresholds: Mapping[int, Threshold] = field(default_factory=dict)  # a user's, by head
+    implication: Implication | None = None
 
     @classmethod
     def uncalibrated(cls, scorer: Scorer, task: Task) -> Self:
@@ -61,12 +63,17 @@ class Model:
         return [Predictions(*map(np.concatenate, zip(*parts, strict=True))) for parts in by_head]
 
     def _predict(self, batch: Batch) -> list[Predictions]:
+        beliefs = self.chain.beliefs(batch)
+        if self.implication:
+            beliefs = self.implication.agreeing_beliefs(beliefs)
         predictions = []
-        for head, (logits, decision) in enumerate(self.chain.beliefs(batch)):
+        for head, (logits, decision) in enumerate(beliefs):
             probabilities = softmax(logits)
             threshold = self.thresholds.get(head)
             classes = threshold.apply(probabilities, decision) if threshold else decision(probabilities)
             predictions.append(Predictions(classes, probabilities))
+        if self.implication:
+            self.implication.settle([classes for classes, _ in predictions], with_threshold=self.thresholds)
         return predictions
 
     @cached_property
@@ -129,6 +136,8 @@ class Model:
             "thresholds": {self.heads[head].name: asdict(self.thresholds[head]) for head in sorted(self.thresholds)},
             "origin": origin,
         }
+        if self.implication:
+            description["implication"] = asdict(self.implication)
         return description | chain, chain_arrays | origin_arrays
 
     @classmethod
@@ -140,4 +149,6 @@ class Model:
             raise ValueError("there is no task")
         names = [head.name for head in heads]
         by_head = {names.index(name): restored(Threshold, threshold) for name, threshold in thresholds.items()}
-        return cls(restored_tasks, restore_chain(chain, arrays, heads), Origin.restore(origin, arrays), by_head)
+        implication = restored(Implication.restore, chain.pop("implication"), heads) if "implication" in chain else None
+        stages = restore_chain(chain, arrays, heads)
+        return cls(restored_tasks, stages, Origin.restore(origin, arrays), by_head, implication)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from khichdi.data.batches import in_batches
 from khichdi.errors import InputError
 from khichdi.model.model import Model
+from khichdi.model.stages.by_passage import ByPassage
 from khichdi.model.stages.stage import Stage, logits_of
 from khichdi.model.stages.windowed import Windowed
 from khichdi.model.stages.word_rules import WordRules
@@ -107,6 +108,8 @@ class _Explainer:
                 return self._through_rules(stage, texts)
             case Windowed():
                 return self._by_leaving_out(stage.inner, texts, self._deciding_windows(stage, texts))
+            case ByPassage():
+                return self._by_leaving_out(stage.inner, texts, self._deciding_passages(stage, texts))
         return self._by_leaving_out(stage, texts, {})
 
     def _through_rules(self, stage: WordRules, texts: Sequence[str]) -> _ByText:
@@ -138,12 +141,17 @@ class _Explainer:
             spans |= {(row, head): span for (row, label), span in deciding.items() if label == self.classes[row, head]}
         return spans
 
-    def _by_leaving_out(self, stage: Stage, texts: Sequence[str], spans: _Spans) -> _ByText:
-        passages = [self._strongest_passages(stage, text, row) for row, text in enumerate(texts)]
-        for (row, head), (start, end) in spans.items():
-            tokens = [token for token in tokens_of(texts[row], self.text_rules) if start <= token.start < end]
-            passages[row][head] = _Passage(texts[row], start, end, tokens)
+    def _deciding_passages(self, stage: ByPassage, texts: Sequence[str]) -> _Spans:
+        """A head that found no harm shares the first head's, as each passage costs the encoder many trials."""
+        worst, _ = stage.worst_passages(texts)
+        spans: _Spans = {}
+        for (row, head), label in np.ndenumerate(self.classes):
+            passage = worst[head if label == stage.harmful[head] else 0][row]
+            spans[row, head] = passage.start, passage.end
+        return spans
 
+    def _by_leaving_out(self, stage: Stage, texts: Sequence[str], spans: _Spans) -> _ByText:
+        passages = [self._passages(stage, text, row, spans) for row, text in enumerate(texts)]
         trials: list[str] = []
         trials_of: dict[tuple[int, int, int], slice] = {}  # heads often share a passage
         for row, by_head in enumerate(passages):
@@ -163,9 +171,22 @@ class _Explainer:
             for row, by_head in enumerate(passages)
         ]
 
-    def _strongest_passages(self, stage: Stage, text: str, row: int) -> list[_Passage]:
+    def _passages(self, stage: Stage, text: str, row: int, spans: _Spans) -> list[_Passage]:
+        """For each head: that of its span, if it has one, or else the strongest."""
+        tokens = tokens_of(text, self.text_rules)
+        heads = range(len(self.classes[row]))
+        passages = {}
+        for head in heads:
+            if (row, head) in spans:
+                start, end = spans[row, head]
+                passages[head] = _Passage(text, start, end, [token for token in tokens if start <= token.start < end])
+        if len(passages) < len(heads):
+            passages = dict(enumerate(self._strongest_passages(stage, text, tokens, row))) | passages
+        return [passages[head] for head in heads]
+
+    def _strongest_passages(self, stage: Stage, text: str, tokens: list[Token], row: int) -> list[_Passage]:
         """For each head, the one that scores highest for its predicted class."""
-        tokens, classes = tokens_of(text, self.text_rules), self.classes[row]
+        classes = self.classes[row]
         if len(tokens) <= _PASSAGE_WORDS:
             return [_Passage(text, 0, len(text), tokens)] * len(classes)
         count = -(-len(tokens) // _PASSAGE_WORDS)

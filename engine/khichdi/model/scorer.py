@@ -42,6 +42,10 @@ class Scorer(ABC):
     @abstractmethod
     def stored(self) -> Stored: ...
 
+    def rough_scores(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """A slow scorer's quick guess at its scores, which is good for ranking texts."""
+        return self.scores(texts)
+
     @property
     def words(self) -> Sequence[str]:
         """Those that it keeps as written, the most frequent first."""

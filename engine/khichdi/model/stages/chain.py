@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from khichdi.data.tasks import TaskHead
+from khichdi.model.stages.by_passage import ByPassage
 from khichdi.model.stages.by_script import ByScript
 from khichdi.model.stages.calibrated import Calibrated
 from khichdi.model.stages.stage import Stage
@@ -13,8 +14,10 @@ from khichdi.model.stages.word_rules import WordRules
 from khichdi.storage.restoring import Arrays, restored, under
 
 Kind = TypeVar("Kind")
+Wrapper = ByPassage | ByScript | Windowed | WordRules
 # By the key under which each stores itself, the innermost first.
-WRAPPERS: dict[str, type[ByScript | Windowed | WordRules]] = {
+WRAPPERS: dict[str, type[Wrapper]] = {
+    "passages": ByPassage,
     "by_sound": ByScript,
     "windows": Windowed,
     "rules": WordRules,
@@ -50,5 +53,5 @@ def changed(chain: Any, kind: type[Kind], change: Callable[[Kind], Stage]) -> St
     return change(stage) if isinstance(stage, kind) else stage
 
 
-def without(chain: Stage, kind: type[ByScript | Windowed | WordRules]) -> Stage:
+def without(chain: Stage, kind: type[Wrapper]) -> Stage:
     return changed(chain, kind, lambda stage: stage.inner)
