@@ -8,10 +8,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.data.labels.spelling import key_of  # noqa: F401
 from khichdi.data.labels.targets import TaskTargets
 from khichdi.data.tasks import MOST_ROWS, NO_LABEL, Task, TaskHead, heads_of, span_of
-from khichdi.data.texts import texts_in  # noqa: F401
 
 MOST_CHARACTERS = 200_000_000
 SIZE_LIMIT = f"the limit of {MOST_ROWS:,} rows or {MOST_CHARACTERS:,} characters"
