@@ -41,7 +41,7 @@ def forms_of(found: Scan, readings: Readings, sieve: NDArray[np.bool_]) -> Forms
     most = 2 * (len(found.kinds) + len(readings.starts))
     forms = Forms(np.empty(most, np.uint64), *np.empty((3, most), np.int64))
     count = _add_forms(found, *readings, sieve, forms)
-    return Forms(*(column[:count] for column in forms))
+    return Forms(forms.keys[:count], forms.firsts[:count], forms.lasts[:count], forms.starts[:count])
 
 
 @text_kernel
