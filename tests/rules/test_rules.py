@@ -58,8 +58,8 @@ def test_reasons_name_the_rule_and_point_into_the_users_text(model):
         ("kuttanad", 14, 22, 0, "ignore Kuttanad"),
     ]
     flagged = pickle.loads(pickle.dumps(model.flag("kal idiot", "good").explain([text])["mood"][0]))
-    assert [each.rule for each in flagged] == ["flag kal idiot as good", "ignore Kuttanad", "ignore Kuttanad"]
-    assert flagged[0] == ("kal kuttanad idiot", 10, 28, 1)
+    assert [reason.rule for reason in flagged] == ["flag kal idiot as good", "ignore Kuttanad", "ignore Kuttanad"]
+    assert flagged[0] == ("kal kuttanad idiot", 10, 28, 1, "flag kal idiot as good")
 
 
 def test_a_flag_forces_one_task_or_one_label(model, trained):
