@@ -1,0 +1,1 @@
+"""Writing romanised Indic words in their own script. Nothing here imports torch."""
