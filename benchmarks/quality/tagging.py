@@ -22,6 +22,7 @@ from khichdi.data.tagged.sentences import TaggedText
 from khichdi.fit.tagger import hold_out
 from khichdi.neural.pretrained.hub import import_transformers
 from khichdi.runtime.console import note
+from khichdi.settings import Layout
 from khichdi.tagging.tagger import Sentences
 from khichdi.text.subwords import character_grams
 from recipes.common.svm import fit_all, fit_svm, score
@@ -57,10 +58,13 @@ def benchmark_tagging(data: Path | None, threads: int, out: Path) -> None:
 
 def _read(name: str, folder: Path) -> tuple[TaggedText, TaggedText]:
     paths = public_set(name).paths(folder)
-    train, test = (read_tagged(next(path for path in paths if part in path.name)) for part in _FILES[name])
-    if name == "sentimix2020":  # its test file was once read as cp1252
-        test = replace(test, words=replace(test.words, texts=list(map(undo_cp1252, test.words.texts))))
-    return train, test
+    train_file, test_file = (next(path for path in paths if part in path.name) for part in _FILES[name])
+    if name != "sentimix2020":
+        return read_tagged(train_file), read_tagged(test_file)
+    # Its test file was once read as cp1252. To undo that after the usual repair would empty every emoji.
+    damaged = read_tagged(test_file, Layout(repair=False))
+    mended = replace(damaged.words, texts=list(map(undo_cp1252, damaged.words.texts)))
+    return read_tagged(train_file), replace(damaged, words=mended)
 
 
 def _figures(predict: _Predictor, seconds: float, text: TaggedText) -> dict[str, float]:

@@ -79,7 +79,7 @@ def test_the_tagger_is_scored_on_the_mended_test_file_of_sentimix(tmp_path):
     train.parent.mkdir()
     for path, word in ((train, "train"), (dev, "dev"), (test, "😂".encode().decode("cp1252"))):
         path.write_text(f"meta\t1\nyaar\tHin\n{word}\tO\n", encoding="utf-8")
-    assert [each.sentences for each in tagging._read("sentimix2020", tmp_path)] == [
+    assert [text.sentences for text in tagging._read("sentimix2020", tmp_path)] == [
         [["yaar", "train"]],
         [["yaar", "😂"]],
     ]
