@@ -6,7 +6,14 @@ from khichdi.evaluation.disguises import DISGUISES, disguised
 TEXTS = ["You are such a Hopeless idiot @a_b https://example.org/x", "यह आदमी बकवास करता"] * 5
 
 
-NEED_A_VOCABULARY = ["symbols for letters", "masked vowels", "spaces between letters", "a symbol inside a word"]
+# A change of case may look like a user name, such as hopeLess, which the scanner splits.
+NEED_A_VOCABULARY = [
+    "changed case",
+    "symbols for letters",
+    "masked vowels",
+    "spaces between letters",
+    "a symbol inside a word",
+]
 
 
 @pytest.mark.parametrize("name", [name for name in DISGUISES if name not in NEED_A_VOCABULARY])

@@ -81,6 +81,8 @@ def _opens_name_part(text: NDArray, places: NDArray, at: int) -> bool:
     if at + 1 == len(places):
         return False
     before = _written(text, places, at - 1)
+    if before == _written(text, places, at):  # a stretched letter: YYYou, NOOOooo
+        return False
     opens_word = is_small(_written(text, places, at + 1)) and is_small(_written(text, places, at + 2))
     if at == 1:
         return opens_word and before == _CAPITAL_I
