@@ -8,6 +8,8 @@ import pytest
 
 from khichdi import InputError
 from khichdi.data.public import splits
+from khichdi.data.public.splits import undo_cp1252
+from khichdi.text.mojibake import repaired
 
 
 def write_bengali(path, rows):
@@ -54,3 +56,7 @@ def test_the_full_bengali_file_is_cut_to_the_hindi_sizes(tmp_path):
 def test_too_few_bengali_rows_are_refused(tmp_path):
     with pytest.raises(InputError, match="the splits need"):
         splits.bengali(write_bengali(tmp_path / "few.csv", 300))
+
+
+def test_a_word_that_was_repaired_already_keeps_its_emoji():
+    assert undo_cp1252(repaired("hi😂".encode().decode("cp1252"))) == "hi😂"

@@ -15,6 +15,7 @@ from khichdi.errors import InputError
 from khichdi.settings import Layout
 from khichdi.tables import open_table, read_columns
 from khichdi.tables.files import read_text
+from khichdi.text.mojibake import as_written
 
 HATE_LABELS = ["NOT", "HOF"]  # HASOC's names: not, and hateful or offensive
 _SPELLINGS = {"NOT": "NOT", "0": "NOT", "0.0": "NOT", "HOF": "HOF", "1": "HOF", "1.0": "HOF"}
@@ -202,7 +203,8 @@ def _script_of(text: str) -> str:
 
 def undo_cp1252(word: str) -> str:
     """For UTF-8 that was once read as cp1252. A letter that lost a byte on the way is dropped."""
-    raw = (letter.encode("latin-1" if letter <= "\xff" else "cp1252", "ignore") for letter in word)
+    written = as_written(word)  # the usual repair may have come first
+    raw = (letter.encode("latin-1" if letter <= "\xff" else "cp1252", "ignore") for letter in written)
     return b"".join(raw).decode(errors="ignore")
 
 
