@@ -126,6 +126,20 @@ def anywhere(
 
 
 @app.command()
+def masks(
+    data: DataOption = None,
+    model: Annotated[str, Option(metavar="NAME", help="A ready model, or a model folder.")] = "ready:abuse",
+    comments: Annotated[int, Option(min=1, metavar="N", help="For each case.")] = 1000,
+    dev: Annotated[bool, Option("--dev", help="Score the dev rows, and leave the test rows unseen.")] = False,
+    out: Out = Path("runs/benchmarks/masks.json"),
+) -> None:
+    """How many of the insults that are put into harmless comments `predict --mask` stars, and how many other words."""
+    from benchmarks.quality.masks import benchmark_masks
+
+    benchmark_masks(model, data, comments, on_dev=dev, out=out)
+
+
+@app.command()
 def multi_label(
     data: DataOption = None,
     only: Annotated[list[OfLabels] | None, Option(help="Only this system. May be repeated.")] = None,

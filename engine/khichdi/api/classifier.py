@@ -21,6 +21,8 @@ from khichdi.data.tasks import NO_LABEL, Task, with_spans
 from khichdi.errors import InputError
 from khichdi.model.base_rates import with_base_rate
 from khichdi.model.folders import open_classifier, open_tagger
+from khichdi.model.harm import require_harm
+from khichdi.model.masks.masking import mask
 from khichdi.model.model import Model
 from khichdi.model.predictions import first_marks, labels_as_given, reasons_by_label, side_by_side
 from khichdi.model.reasons import MOST_REASONS, explain
@@ -207,6 +209,15 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
         for (task, span), (_, classes, _) in zip(with_spans(self.model_.tasks), predictions, strict=True):
             results.append(reasons_by_label(task, classes, by_head[span]) if task.is_multi else by_head[span.start])
         return self._by_task(results)
+
+    def mask(self, texts: Any, harmful: Any = None) -> list[str]:
+        """Each text, with the words starred that make the model flag it. One that passes stays as it is.
+
+        `harmful` is the class, or "TASK=CLASS", if the model's labels do not say which it is.
+        """
+        check_is_fitted(self)
+        harm = require_harm(self.model_, None if harmful is None else str(harmful), option="`harmful`")
+        return mask(self.model_, texts_of(texts), harm)
 
     def review(self, texts: Any) -> Any:
         """For each text, why a person should look: "unknown" to the model, "doubtful" by its threshold, or None.

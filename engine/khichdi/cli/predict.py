@@ -17,6 +17,7 @@ from khichdi.settings import Layout, OutFormat
 from khichdi.tables.files import STANDARD_STREAM
 
 _OUT = "Its ending sets the format; by default CSV on standard output. For several files or a shard, a folder."
+_HARMFUL = "For --mask: the harmful class, if the model's labels do not say."
 _REVIEW = "Add <task>_review, which marks unreadable texts. A threshold adds it anyway."
 _SHARD = "Do the I-th of N shares of the files, counting from 0."
 _SKIP_BAD = "Skip broken lines, count them, and keep them in a file."
@@ -33,6 +34,8 @@ def predict(
     text: TextOption = None,
     all_probs: Annotated[bool, Option("--all-probs", help="Add <task>_prob_<label> for every class.")] = False,
     explain: Annotated[bool, Option("--explain", help="Add <task>_reasons: the words that drove the label.")] = False,
+    mask: Annotated[bool, Option("--mask", help="Add masked: the text, with its abusive words starred.")] = False,
+    harmful: Annotated[str | None, Option(metavar="CLASS", help=_HARMFUL)] = None,
     review: Annotated[bool, Option("--review", help=_REVIEW)] = False,
     shard: Annotated[str | None, Option(metavar="I/N", help=_SHARD)] = None,
     base_rate: BaseRateOption = None,
@@ -47,12 +50,15 @@ def predict(
     """Give back every row, with <task>_pred and <task>_prob added."""
     from khichdi.data.added_columns import OutputShape
     from khichdi.data.sources import one_source
+    from khichdi.model.harm import require_harm
     from khichdi.model.table_predictor import TablePredictor
 
     files = files or [STANDARD_STREAM]
     out_is_folder = bool(shard) or len(files) > 1
     if skipped and (out_is_folder or not skip_bad):
         raise InputError("--skipped needs --skip-bad, and one input file")
+    if harmful and not mask:
+        raise InputError("--harmful is for --mask: add that, or leave it out")
     outputs = outputs_in(out, files, form=out_format, shard=shard) if out_is_folder else {files[0]: out}
     side_files = {file: skipped or side_file_of(file, outputs[file]) for file in outputs} if skip_bad else {}
     shape = OutputShape(form=out_format, columns=columns, header=not no_out_header, raw_cells=layout.raw_cells)
@@ -64,7 +70,8 @@ def predict(
     check_outputs([*outputs.values(), *side_files.values()], inputs=files)
 
     classifier = open_on(device, model, base_rate)
-    predictor = TablePredictor(classifier, all_probs=all_probs, review=review, reasons=explain)
+    harm = require_harm(classifier, harmful) if mask else None
+    predictor = TablePredictor(classifier, all_probs=all_probs, review=review, reasons=explain, masked=harm)
     for file, output in outputs.items():
         with broken_lines(side_files.get(file), raw_cells=layout.raw_cells) as on_broken:
             row_count = predictor.predict(sources[file], output, shape, on_broken)

@@ -10,6 +10,7 @@ from khichdi.data.classes import find_class
 from khichdi.data.labels.harmless import says_harmful, says_harmless
 from khichdi.data.labels.spelling import key_of
 from khichdi.data.tasks import TaskHead
+from khichdi.errors import InputError, list_some
 from khichdi.model.model import Model, Predictions
 
 
@@ -39,6 +40,14 @@ def harm_of(model: Model, named: str | None = None) -> Harm | None:
     by_reach = [Harm(at, tuple(model.anywhere[at])) for at in choices if model.anywhere[at]]
     found = by_name or by_reach
     return found[0] if len(found) == 1 else None
+
+
+def require_harm(model: Model, named: str | None = None, option: str = "--harmful") -> Harm:
+    harm = harm_of(model, named)
+    if not harm:
+        classes = list_some([label for task in model.tasks for label in task.labels])
+        raise InputError(f"the model does not say which of its classes is harmful: give {option} one of {classes}")
+    return harm
 
 
 def _harmful_by_name(head: TaskHead) -> tuple[int, ...]:

@@ -11,6 +11,8 @@ from khichdi.data.columns import text_column
 from khichdi.data.sources import Source
 from khichdi.data.texts import text_batches
 from khichdi.model.evidence import Evidence, Gap
+from khichdi.model.harm import Harm
+from khichdi.model.masks.masking import mask
 from khichdi.model.model import Model
 from khichdi.model.predictions import prediction_columns
 from khichdi.runtime.console import note
@@ -24,11 +26,13 @@ from khichdi.text.words import Batch
 
 
 class TablePredictor:
-    def __init__(self, model: Model, *, all_probs: bool, review: bool, reasons: bool) -> None:
+    def __init__(self, model: Model, *, all_probs: bool, review: bool, reasons: bool, masked: Harm | None) -> None:
+        """masked: the harm whose words are starred in a last column, if any."""
         self._model = model
         self._all_probs = all_probs
         self._review = review or bool(model.thresholds)
         self._reasons = reasons
+        self._masked = masked
         self.evidence = Evidence(model.ensemble.quickest)  # counts the guesses in all its tables
 
     def predict(self, source: Source, out: Path, shape: OutputShape, on_broken: OnBroken) -> int:
@@ -75,7 +79,7 @@ class TablePredictor:
     def _gains_from_a_process(self, source: Source) -> bool:
         """Whether scoring takes about as long as reading and writing. A network keeps every core busy by itself."""
         is_file = isinstance(source.rows, Path) and source.rows != STANDARD_STREAM and source.rows.is_file()
-        is_quick = self._model.ensemble.is_linear and not self._reasons
+        is_quick = self._model.ensemble.is_linear and not (self._reasons or self._masked)
         return is_file and is_quick and can_overlap()
 
     def _new_types(self) -> ColumnTypes:
@@ -89,6 +93,8 @@ class TablePredictor:
                 types[f"{task.name}_review"] = None
             if self._reasons:
                 types[f"{task.name}_reasons"] = None
+        if self._masked:
+            types["masked"] = None
         return types
 
     def _new_columns(self, texts: Sequence[str]) -> list[list[Any]]:
@@ -101,4 +107,6 @@ class TablePredictor:
                 columns.append(task.review)
             if self._reasons:
                 columns.append(task.reasons)
+        if self._masked:
+            columns.append(mask(self._model, texts, self._masked))
         return columns

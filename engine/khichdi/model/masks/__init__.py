@@ -1,0 +1,1 @@
+"""Starring the words that make a flagged comment abusive, for any model."""
