@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from khichdi.data.labels.spelling import key_of
-from khichdi.data.tasks import YES, Task, heads_of
+from khichdi.data.tasks import Task, heads_of
 from khichdi.errors import InputError, list_some
 
 
@@ -25,10 +25,7 @@ def find_class(
     """The head's number and the class's. The task may be left out if only one has that class."""
     heads = heads_of(tasks)
     classes = {
-        (at, number): name
-        for at in find_heads(tasks, task)
-        for number, name in enumerate(heads[at].labels)
-        if number == YES or not heads[at].is_yes_or_no
+        (at, number): heads[at].labels[number] for at in find_heads(tasks, task) for number in heads[at].named_classes
     }
     found = [place for place, name in classes.items() if name == label]
     found = found or [place for place, name in classes.items() if key_of(name) == key_of(label)]

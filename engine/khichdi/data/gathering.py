@@ -9,7 +9,7 @@ import numpy as np
 from khichdi.data.columns import find_column, last_key
 from khichdi.data.examples import SIZE_LIMIT, Examples, is_too_large
 from khichdi.data.labels.cells import Annotations, LabelCells
-from khichdi.data.labels.column import LabelColumn, known_classes
+from khichdi.data.labels.column import LabelColumn
 from khichdi.data.labels.spelling import LabelMap, class_of
 from khichdi.data.tasks import Task
 from khichdi.data.texts import texts_in
@@ -113,7 +113,7 @@ def _label_column(
 def _check_labels_are_shared(name: str, tasks: Sequence[Task], columns: Sequence[LabelColumn]) -> None:
     """Scores on rows that have none of the model's labels would all be zero."""
     pairs = list(zip(tasks, columns, strict=True))
-    if any(column.counts[: len(known_classes(task))].any() for task, column in pairs):
+    if any(column.counts[: len(task.known_classes)].any() for task, column in pairs):
         return
     for task, column in pairs:
         new = column.classes[len(task.labels) :]

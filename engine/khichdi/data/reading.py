@@ -7,7 +7,6 @@ from pathlib import Path
 from khichdi.data import columns
 from khichdi.data.examples import Examples
 from khichdi.data.gathering import Gathered, gather
-from khichdi.data.labels.column import known_classes
 from khichdi.data.labels.spelling import key_of
 from khichdi.data.sources import LabelColumns, Source
 from khichdi.data.tasks import Task
@@ -78,7 +77,7 @@ def read_for_scoring(source: Source, tasks: Sequence[Task], text_column: str, ke
         else:
             label_at = [
                 columns.column_of_task(
-                    table, task.name, list(map(key_of, known_classes(task))), {text_at, *taken}, source.maps
+                    table, task.name, list(map(key_of, task.known_classes)), {text_at, *taken}, source.maps
                 )
                 for task in tasks
             ]

@@ -1,6 +1,7 @@
 """What a model predicts: tasks, as users see them, and the heads by which the engine learns them."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
@@ -28,6 +29,11 @@ class TaskHead:
     task: str
     is_yes_or_no: bool = False  # whether it decides one label of a multi-label task
 
+    @property
+    def named_classes(self) -> Sequence[int]:
+        """Those that a user can name. The "no" of a label has no name."""
+        return [YES] if self.is_yes_or_no else range(len(self.labels))
+
 
 @dataclass(frozen=True)
 class Task:
@@ -46,6 +52,30 @@ class Task:
             for label in self.labels
         ]
 
+    @property
+    def known_classes(self) -> list[Any]:
+        """What a file's cells for this task are expected to hold."""
+        return [*self.labels, NONE] if self.is_multi and self.labels else self.labels
+
+    def targets(self, rows: Sequence[Collection[Any] | None]) -> "NDArray":
+        """(rows, its heads). Each row has its labels as the task spells them, or None if it is not labelled.
+
+        With several labels a row, any that the task lacks is passed over.
+        """
+        import numpy as np
+
+        if self.is_multi:
+            ticks = [[NO_LABEL if labels is None else label in labels for label in self.labels] for labels in rows]
+            return np.array(ticks, np.int64).reshape(len(rows), len(self.labels))
+        numbers = {label: number for number, label in enumerate(self.labels)}
+        classes = [numbers[next(iter(labels))] if labels else NO_LABEL for labels in rows]
+        return np.array(classes, np.int64).reshape(len(rows), 1)
+
+    def row_counts(self, classes: "NDArray") -> dict[Any, int]:
+        """How many rows have each of the known classes. classes: (rows, its heads), with no NO_LABEL."""
+        counts = Counter(label for labels in self.labels_of(classes) for label in labels or [NONE])
+        return {label: counts[label] for label in self.known_classes}
+
     def labels_of(self, classes: "NDArray") -> list[list[Any]]:
         """Each row's labels. classes: (rows, its heads), with no NO_LABEL."""
         if self.is_multi:
@@ -63,6 +93,12 @@ class Task:
         import numpy as np
 
         return np.column_stack([head[:, YES] for head in by_head]) if self.is_multi else by_head[0]
+
+    def by_head(self, probabilities: "NDArray") -> list["NDArray"]:
+        """The reverse of `probabilities`."""
+        import numpy as np
+
+        return [np.column_stack([1 - yes, yes]) for yes in probabilities.T] if self.is_multi else [probabilities]
 
 
 def heads_of(tasks: Sequence[Task]) -> list[TaskHead]:

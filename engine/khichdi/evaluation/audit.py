@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from khichdi.data.examples import Examples
 from khichdi.data.folds import same_text_groups
-from khichdi.data.tasks import NO_LABEL, NONE, Task
+from khichdi.data.tasks import NO_LABEL, Task
 from khichdi.evaluation.audit_advice import judge_audit
 from khichdi.evaluation.audit_overlap import Match, Overlap, count_labels, describe_rows
 from khichdi.evaluation.scorecard import Mistake, Scorecard
@@ -103,10 +103,7 @@ def _sources(examples: Examples) -> dict[str, Any]:
 
 def _classes(examples: Examples, task: Task) -> dict[str, int]:
     """The rows of each class, or with each label."""
-    targets = _labelled(examples.targets_of(task))
-    if not task.is_multi:
-        return dict(zip(task.labels, np.bincount(targets[:, 0], minlength=len(task.labels)).tolist(), strict=True))
-    return dict(zip(task.labels, targets.sum(0).tolist(), strict=True)) | {NONE: int((~targets.any(1)).sum())}
+    return task.row_counts(_labelled(examples.targets_of(task)))
 
 
 def _labelled(targets: NDArray) -> NDArray:

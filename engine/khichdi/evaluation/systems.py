@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from khichdi.data.answers import Answers, ByTask, answers_of, for_tasks_of
 from khichdi.data.examples import Examples
 from khichdi.data.labels.spelling import key_of
-from khichdi.data.labels.targets import targets_of
 from khichdi.data.tasks import Task, with_spans
 from khichdi.evaluation.disguises import disguised
 from khichdi.evaluation.scorecard import HeadPredictions, Scorecard
@@ -114,7 +113,7 @@ def _cards(rows: Examples, name: str, true: Answers, systems: Sequence[Answers])
     task = Task(name, labels or ["any"], is_multi=true.is_multi)
 
     def classes_of(side: Answers) -> NDArray[np.int64]:
-        return targets_of(task, [None if row is None else list(map(respelled, row)) for row in side.rows])
+        return task.targets([None if row is None else list(map(respelled, row)) for row in side.rows])
 
     examples = replace(rows, tasks=[task], targets=classes_of(true))
     return [_card_without_probabilities(examples, task, classes_of(system)) for system in systems]

@@ -29,13 +29,13 @@ def cut_offs(model: Model, task: Task, texts: Sequence[str], probabilities: NDAr
     probabilities: (texts, the task's labels).
     """
     heads = range(len(model.heads))[span_of(model.tasks, task.name)]
+    by_head = task.by_head(np.asarray(probabilities))
     by_text = []
-    for stage, row in zip(_deciding_stages(model, texts), probabilities, strict=True):
-        by_head = np.column_stack([1 - row, row]) if task.is_multi else [row]
+    for row, stage in enumerate(_deciding_stages(model, texts)):
         found: list[CutOff] = []
         for head, head_probabilities in zip(heads, by_head, strict=True):
             decision = stage.readouts[head].decision
-            found += _of_head(model.heads[head], model.thresholds.get(head), decision, head_probabilities)
+            found += _of_head(model.heads[head], model.thresholds.get(head), decision, head_probabilities[row])
         by_text.append(found)
     return by_text
 

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from khichdi.data.labels.column import known_classes
 from khichdi.data.labels.spelling import (
     UNTICKED,
     LabelMap,
@@ -155,7 +154,7 @@ def _holds_indicators(table: Table, column: int) -> bool:
 
 def _uses_names(names: dict[str, str], task: Task, maps: Sequence[LabelMap], *, wish: bool | None) -> bool:
     """Whether class numbers give way to their names. They do, unless a model or a map speaks of the numbers."""
-    known = {label_key(spell(label)) for label in known_classes(task)}
+    known = {label_key(spell(label)) for label in task.known_classes}
 
     def matches(labels: list[str]) -> int:
         return len(known.intersection(map(label_key, renamed(labels, maps, count=False))))

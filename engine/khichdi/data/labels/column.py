@@ -16,8 +16,8 @@ from khichdi.data.labels.spelling import (
     parted,
     spellings_by_class,
 )
-from khichdi.data.labels.targets import TaskTargets, targets_of
-from khichdi.data.tasks import MOST_CLASSES, NO_LABEL, NONE, Task
+from khichdi.data.labels.targets import TaskTargets
+from khichdi.data.tasks import MOST_CLASSES, NO_LABEL, Task
 from khichdi.errors import InputError, list_some
 from khichdi.tables import Table
 
@@ -32,7 +32,7 @@ class LabelColumn:
     @classmethod
     def of(cls, table: Table, task: Task, written: Sequence[str]) -> Self:
         """From each row's class. Its spellings are one class, with a note in the table."""
-        known = known_classes(task)
+        known = task.known_classes
         spellings = spellings_by_class(written)
         if not known:
             check_not_continuous(f"{table.name}: {task.name}", spellings, len(written))
@@ -58,12 +58,12 @@ class LabelColumn:
 
     @classmethod
     def absent(cls, task: Task, rows: int) -> Self:
-        return cls(task.name, known_classes(task), np.full(rows, NO_LABEL), holds_sets=task.is_multi)
+        return cls(task.name, task.known_classes, np.full(rows, NO_LABEL), holds_sets=task.is_multi)
 
     @classmethod
     def end_to_end(cls, task: Task, parts: Sequence[Self], notes: list[str]) -> Self:
         """Several sources' columns for one task. A class keeps its first spelling, and any other gets a note."""
-        known = known_classes(task)
+        known = task.known_classes
         spellings: dict[str, str] = {}
         for part in parts:
             for label in part.classes[len(known) :]:
@@ -107,13 +107,8 @@ class LabelColumn:
         """For a multi-label task, whose labels match in any spelling."""
         by_key = replace(task, labels=list(map(key_of, task.labels)))
         sets = [set(map(label_key, members_of(written))) for written in self.classes]
-        return TaskTargets(task, self._by_row(targets_of(by_key, [*sets, None])))
+        return TaskTargets(task, self._by_row(by_key.targets([*sets, None])))
 
     def _by_row(self, by_class: NDArray) -> NDArray:
         """by_class: (classes + 1, ...), of which the last is for a row with no label."""
         return by_class[np.where(self.numbers == NO_LABEL, -1, self.numbers)]
-
-
-def known_classes(task: Task) -> list[Any]:
-    """What a file for a model's task is expected to hold."""
-    return [*task.labels, NONE] if task.is_multi and task.labels else task.labels

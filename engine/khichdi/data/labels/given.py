@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from khichdi.data.labels.spelling import check_not_continuous, key_of
-from khichdi.data.labels.targets import TaskTargets, multi_label_task, targets_of
+from khichdi.data.labels.targets import TaskTargets, multi_label_task
 from khichdi.data.tasks import MOST_CLASSES, NONE, Task
 from khichdi.data.values import is_missing, values_in
 from khichdi.errors import InputError, list_some
@@ -75,7 +75,7 @@ class GivenLabels:
                 check_not_continuous(self.name, found, len(cells))
             known_labels = known.labels if known else []
             task = Task(self.name, known_labels + in_order(found.difference(known_labels), self.name))
-        return TaskTargets(task, targets_of(task, by_row))
+        return TaskTargets(task, task.targets(by_row))
 
 
 def in_order(labels: set[Any], task: str) -> list[Any]:
