@@ -40,7 +40,7 @@ def test_the_wheel_holds_three_packages(site):
 
 def test_the_wheel_holds_the_ready_models_whole(site):
     def files(package):
-        return {path.relative_to(package): path.read_bytes() for path in package.glob("ready/[a-z]*/*")}
+        return {path.relative_to(package): path.read_bytes() for path in package.glob("ready/[a-z]*/**/*.*")}
 
     assert Path("ready/abuse/model.json") in files(site / "khichdi")
     assert files(site / "khichdi") == files(ROOT / "engine/khichdi")

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from khichdi.api.evaluating import compare as compare
     from khichdi.api.evaluating import evaluate as evaluate
     from khichdi.api.loading import load as load
+    from khichdi.api.respelling import respell as respell
     from khichdi.api.tagger import Tagger as Tagger
     from khichdi.errors import InputError as InputError
     from khichdi.text.tokens import sound_key as sound_key
@@ -34,6 +35,7 @@ _HOMES = {
     "evaluate": "api.evaluating",
     "load": "api.loading",
     "register_encoder": "api.encoders",
+    "respell": "api.respelling",
     "sound_key": "text.tokens",
     "tokenize": "text.tokens",
 }

@@ -11,14 +11,14 @@ from khichdi.cli.common.running import DataOption, SeedOption, new_app, run
 from khichdi.storage.folder import check_can_write
 from recipes.common import options
 
-MODELS = ("abuse", "languages")
+MODELS = ("abuse", "languages", "respelling")
 
 app = new_app()
 
 
 @app.command()
 def rebuild(
-    only: Annotated[list[str] | None, options.list_option(MODELS, "both")] = None,
+    only: Annotated[list[str] | None, options.list_option(MODELS, "all")] = None,
     seed: SeedOption = 0,
     on_dev: options.OnDevOption = False,
     data: DataOption = None,

@@ -3,6 +3,7 @@
 A letter stands for a piece of the native word, which may be empty: `khana` is ख, nothing, ा, न, ा.
 """
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,9 +14,11 @@ SLOTS = 64  # the pieces that a letter can stand for, in all languages
 STEP = 1 / 24  # of a stored weight
 # How many letters a feature reads before and after its own. The first few also read the previous letter's piece.
 _CHAINED_WINDOWS = ((1, 0), (1, 1))
-_WINDOWS = ((0, 0), (1, 0), (0, 1), (1, 1), (2, 0), (0, 2), (2, 1), (1, 2), (2, 2), (3, 0), (0, 3), (3, 1), (1, 3))
+_WINDOWS = ((0, 0), (1, 0), (0, 1), (1, 1), (2, 0), (0, 2), (2, 1), (1, 2), (2, 2), (3, 0), (0, 3))
 CHAINED_FEATURES = 2 * len(_CHAINED_WINDOWS)
 _MARGIN = "   "
+# Vowels and half-vowels, doubled letters, and pairs for one sound. Any other letter must stand for something.
+_MAY_BE_SILENT = re.compile(r"(.)\1+|ck|[st]c+|n+[gj]+|[aeiouhnwy]")
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -28,6 +31,12 @@ class Letters(NamedTuple):
 def letter_numbers(words: Sequence[str]) -> NDArray[np.uint8]:
     """Of all the words, end to end. `a` is 0."""
     return np.frombuffer("".join(words).encode("ascii"), np.uint8) - np.uint8(ord("a"))
+
+
+def may_be_silent(words: Sequence[str]) -> NDArray[np.bool_]:
+    """For the letters of all the words, end to end."""
+    marked = _MAY_BE_SILENT.sub(lambda found: "-" * len(found[0]), "\n".join(words)).replace("\n", "")
+    return np.frombuffer(marked.encode("ascii"), np.uint8) == ord("-")
 
 
 def features_of(words: Sequence[str], language: int, weight_count: int) -> NDArray[np.int32]:

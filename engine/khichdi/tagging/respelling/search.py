@@ -7,7 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.tagging.respelling.alphabet import BOUNDARY, LONGEST_PIECE, LONGEST_WORD
-from khichdi.tagging.respelling.letters import CHAINED_FEATURES, SLOTS, STEP, Letters, features_of, letter_numbers
+from khichdi.tagging.respelling.letters import (
+    CHAINED_FEATURES,
+    SLOTS,
+    STEP,
+    Letters,
+    features_of,
+    letter_numbers,
+    may_be_silent,
+)
 from khichdi.tagging.respelling.lexicon import Lexicon, chance_of, extended, is_listed
 from khichdi_kernels.compiling import compiled, helper
 
@@ -32,10 +40,10 @@ def likeliest(words: Sequence[str], language: int, letters: Letters, lexicon: Le
         some = words[start : start + _WORDS_AT_ONCE]
         numbers = letter_numbers(some)
         features = features_of(some, language, len(letters.weights))
+        is_sounded = letters.pieces[numbers, :, 0] != BOUNDARY
+        is_allowed = letters.is_used[language, numbers] & (is_sounded | may_be_silent(some)[:, None])
         ends = np.cumsum([len(word) for word in some])
-        slots = _search(
-            numbers, features, ends, letters.pieces, letters.is_used[language], letters.weights, *lexicon, *balance
-        )
+        slots = _search(numbers, features, ends, letters.pieces, is_allowed, letters.weights, *lexicon, *balance)
         found += [
             pieces.tobytes().replace(b"\0", b"") for pieces in np.split(letters.pieces[numbers, slots], ends[:-1])
         ]
@@ -48,7 +56,7 @@ def _search(
     features: NDArray,
     ends: NDArray,
     pieces: NDArray,
-    is_used: NDArray,
+    is_allowed: NDArray,
     weights: NDArray,
     keys: NDArray,
     counts: NDArray,
@@ -72,7 +80,7 @@ def _search(
                 if scores[step, parent] == -np.inf:
                     break
                 guess = guesses[step, parent]
-                _weigh_pieces(weights, features[at], unchained, guess[_SLOT], is_used[letter], log_chances)
+                _weigh_pieces(weights, features[at], unchained, guess[_SLOT], is_allowed[at], log_chances)
                 for slot in range(SLOTS):
                     if log_chances[slot] < _LEAST_LOG_CHANCE:
                         continue
@@ -110,12 +118,12 @@ def _add_up(weights: NDArray, features: NDArray, sums: NDArray) -> None:
 
 @helper
 def _weigh_pieces(
-    weights: NDArray, features: NDArray, unchained: NDArray, previous: int, is_used: NDArray, log_chances: NDArray
+    weights: NDArray, features: NDArray, unchained: NDArray, previous: int, is_allowed: NDArray, log_chances: NDArray
 ) -> None:
     total = 0.0
     for slot in range(SLOTS):
         log_chances[slot] = -np.inf
-        if is_used[slot]:
+        if is_allowed[slot]:
             steps = np.int64(unchained[slot])
             for feature in range(CHAINED_FEATURES):
                 steps += weights[features[feature] + previous * SLOTS + slot]

@@ -1,0 +1,1 @@
+"""The speller behind `khichdi.respell`."""
