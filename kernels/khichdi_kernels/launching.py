@@ -29,16 +29,17 @@ class Launcher:
         self._forms: dict[tuple, Any] = {}
 
     def __call__(self, grid: tuple[int, int, int], tensors: Sequence[Tensor], *numbers: float) -> None:
-        addresses = [each.data_ptr() for each in tensors]
+        addresses = [tensor.data_ptr() for tensor in tensors]
         device = torch.cuda.current_device() if tensors[0].is_cuda else None
         key = (
             device,
             *[
-                (each.dtype, each.get_device(), not at % _ALIGNMENT)
-                for each, at in zip(tensors, addresses, strict=True)
+                (tensor.dtype, tensor.get_device(), not address % _ALIGNMENT)
+                for tensor, address in zip(tensors, addresses, strict=True)
             ],
         )
-        if form := self._forms.get(key):
+        form = self._forms.get(key)
+        if form:
             form[grid](*addresses, *numbers, *self._last_arguments)
             return
         with torch.cuda.device_of(tensors[0]):

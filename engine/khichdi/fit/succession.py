@@ -39,7 +39,8 @@ class Succession:
             rules, dropped = self._inheritance(model.tasks, new_thresholds)
             heir, warnings = inherit(model, rules)
             heir.save(self.folder)
-        if kept := sorted(rule.phrase for rule in set(heir.rules) - set(model.rules)):
+        kept = sorted(rule.phrase for rule in set(heir.rules) - set(model.rules))
+        if kept:
             warnings.insert(0, f"Kept the rules that {self.folder} had: {list_some(kept)}")
         if dropped:
             warnings.append(f"Dropped from {self.folder}: {list_some(dropped)}")

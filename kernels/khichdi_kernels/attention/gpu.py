@@ -38,7 +38,7 @@ def attend(
         return reference.attend(query, key, value, offsets, longest or int(offsets.diff().max()), dropout, seed)
     # Slices of one projection are read where they lie.
     if not query.stride() == key.stride() == value.stride() == (query.stride(0), size, 1):
-        query, key, value = (each.clone(memory_format=torch.contiguous_format) for each in (query, key, value))
+        query, key, value = (tensor.clone(memory_format=torch.contiguous_format) for tensor in (query, key, value))
     sequences = offsets.shape[0] - 1
     numbers = tokens, sequences, sequences.bit_length(), seed, draws.threshold(dropout), 1 / (1 - dropout)
     launchers = _launchers(heads, size, query.stride(0), dropout > 0)
@@ -55,7 +55,7 @@ def constants(heads: int, size: int, stride: int, drop: bool) -> dict[str, Any]:
 @cache
 def _launchers(heads: int, size: int, stride: int, drop: bool) -> list[Launcher]:
     shared = constants(heads, size, stride, drop) | OPTIONS
-    return [Launcher(each, **shared) for each in (forward_kernel, backward_kernel)]
+    return [Launcher(function, **shared) for function in (forward_kernel, backward_kernel)]
 
 
 class _Attention(torch.autograd.Function):
@@ -84,8 +84,8 @@ def forward_kernel(
     STRIDE: tl.constexpr, HEADS: tl.constexpr, SIZE: tl.constexpr, WIDTH: tl.constexpr, TILE: tl.constexpr,
     DROP: tl.constexpr,
 ) -> None:  # fmt: skip
-    own, real, starts, ends = _own_tile(offsets, tokens, sequences, halvings, TILE)
-    q = _load(query, own, real, STRIDE, SIZE, WIDTH)
+    positions, real, starts, ends = _program_tile(offsets, tokens, sequences, halvings, TILE)
+    q = _load(query, positions, real, STRIDE, SIZE, WIDTH)
     high = tl.full([TILE], -3e38, tl.float32)  # finite, as a query may have no key in a tile
     total = tl.zeros([TILE], tl.float32)
     mixed = tl.zeros([TILE, WIDTH], tl.float32)
@@ -99,11 +99,11 @@ def forward_kernel(
         weights = tl.exp(scores - new_high[:, None])
         total = total * shrink + tl.sum(weights, 1)
         if DROP:
-            weights *= _mask(_rows(own, HEADS)[:, None], others[None, :] - starts[:, None], seed, least, factor)
+            weights *= _mask(_rows(positions, HEADS)[:, None], others[None, :] - starts[:, None], seed, least, factor)
         mixed = mixed * shrink[:, None] + _dot(weights, _load(value, others, others < last, STRIDE, SIZE, WIDTH))
         high = new_high
-    _store(out, own, real, mixed / total[:, None], HEADS, SIZE, WIDTH)
-    tl.store(log_sums + _rows(own, HEADS), high + tl.log(total), real)
+    _store(out, positions, real, mixed / total[:, None], HEADS, SIZE, WIDTH)
+    tl.store(log_sums + _rows(positions, HEADS), high + tl.log(total), real)
 
 
 @kernel
@@ -115,11 +115,11 @@ def backward_kernel(
     DROP: tl.constexpr,
 ) -> None:  # fmt: skip
     """Every tile of weights has this program's tokens as its rows."""
-    own, real, starts, ends = _own_tile(offsets, tokens, sequences, halvings, TILE)
+    positions, real, starts, ends = _program_tile(offsets, tokens, sequences, halvings, TILE)
     earliest, last = tl.min(starts), tl.max(ends)
 
-    q = _load(query, own, real, STRIDE, SIZE, WIDTH)
-    d_o, log_sum, mean = _upstream(d_out, out, log_sums, own, real, HEADS, SIZE, WIDTH)
+    q = _load(query, positions, real, STRIDE, SIZE, WIDTH)
+    d_o, log_sum, mean = _upstream(d_out, out, log_sums, positions, real, HEADS, SIZE, WIDTH)
     d_q = tl.zeros([TILE, WIDTH], tl.float32)
     for skipped in range(0, (last - earliest).to(tl.int32), TILE):
         others = earliest + skipped + tl.arange(0, TILE)
@@ -127,11 +127,11 @@ def backward_kernel(
         weights = tl.exp(_scores(q, k, _together(starts, ends, others), SIZE) - log_sum[:, None])
         d_weights = _dot(d_o, tl.trans(_load(value, others, others < last, STRIDE, SIZE, WIDTH)))
         if DROP:
-            d_weights *= _mask(_rows(own, HEADS)[:, None], others[None, :] - starts[:, None], seed, least, factor)
+            d_weights *= _mask(_rows(positions, HEADS)[:, None], others[None, :] - starts[:, None], seed, least, factor)
         d_q += _dot(weights * (d_weights - mean[:, None]), k)
-    _store(d_query, own, real, d_q * SIZE**-0.5, HEADS, SIZE, WIDTH)
+    _store(d_query, positions, real, d_q * SIZE**-0.5, HEADS, SIZE, WIDTH)
 
-    k, v = _load(key, own, real, STRIDE, SIZE, WIDTH), _load(value, own, real, STRIDE, SIZE, WIDTH)
+    k, v = _load(key, positions, real, STRIDE, SIZE, WIDTH), _load(value, positions, real, STRIDE, SIZE, WIDTH)
     d_k = tl.zeros([TILE, WIDTH], tl.float32)
     d_v = tl.zeros([TILE, WIDTH], tl.float32)
     for skipped in range(0, (last - earliest).to(tl.int32), TILE):
@@ -141,36 +141,36 @@ def backward_kernel(
         weights = tl.exp(_scores(k, q, _together(starts, ends, others) & real[:, None], SIZE) - log_sum[None, :])
         dropped, d_weights = weights, _dot(v, tl.trans(d_o))
         if DROP:
-            mask = _mask(_rows(others, HEADS)[None, :], (own - starts)[:, None], seed, least, factor)
+            mask = _mask(_rows(others, HEADS)[None, :], (positions - starts)[:, None], seed, least, factor)
             dropped *= mask
             d_weights *= mask
         d_v += _dot(dropped, d_o)
         d_k += _dot(weights * (d_weights - mean[None, :]), q)
-    _store(d_key, own, real, d_k * SIZE**-0.5, HEADS, SIZE, WIDTH)
-    _store(d_value, own, real, d_v, HEADS, SIZE, WIDTH)
+    _store(d_key, positions, real, d_k * SIZE**-0.5, HEADS, SIZE, WIDTH)
+    _store(d_value, positions, real, d_v, HEADS, SIZE, WIDTH)
 
 
 @triton.jit
-def _own_tile(
+def _program_tile(
     offsets: tl.tensor, tokens: int, sequences: int, halvings: int, TILE: tl.constexpr
 ) -> tuple[tl.tensor, tl.tensor, tl.tensor, tl.tensor]:
     """This program's tokens, 64-bit so that every address is; which exist; and their sequences' starts and ends.
 
     A binary search here spares the host a launch. It puts the tokens that do not exist in the last one's sequence.
     """
-    own = tl.program_id(0).to(tl.int64) * TILE + tl.arange(0, TILE)
+    positions = tl.program_id(0).to(tl.int64) * TILE + tl.arange(0, TILE)
     low = tl.zeros([TILE], tl.int64)
     high = low + sequences
     for _ in range(halvings):
         middle = (low + high) >> 1
-        has_started = tl.load(offsets + middle) <= tl.minimum(own, tokens - 1)
+        has_started = tl.load(offsets + middle) <= tl.minimum(positions, tokens - 1)
         low, high = tl.where(has_started, middle, low), tl.where(has_started, high, middle)
-    return own, own < tokens, tl.load(offsets + low), tl.load(offsets + high)
+    return positions, positions < tokens, tl.load(offsets + low), tl.load(offsets + high)
 
 
 @triton.jit
 def _together(starts: tl.tensor, ends: tl.tensor, others: tl.tensor) -> tl.tensor:
-    """(own tokens, others): whether they are of one sequence."""
+    """(the tile's tokens, others): whether they are of one sequence."""
     return (others[None, :] >= starts[:, None]) & (others[None, :] < ends[:, None])
 
 
@@ -216,8 +216,8 @@ def _dot(left: tl.tensor, right: tl.tensor) -> tl.tensor:
 
 
 @triton.jit
-def _scores(own: tl.tensor, others: tl.tensor, together: tl.tensor, SIZE: tl.constexpr) -> tl.tensor:
-    return tl.where(together, _dot(own, tl.trans(others)) * SIZE**-0.5, float("-inf"))
+def _scores(tile: tl.tensor, others: tl.tensor, together: tl.tensor, SIZE: tl.constexpr) -> tl.tensor:
+    return tl.where(together, _dot(tile, tl.trans(others)) * SIZE**-0.5, float("-inf"))
 
 
 @triton.jit

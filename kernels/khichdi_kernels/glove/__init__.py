@@ -19,4 +19,5 @@ def glove_pass(table: NDArray, squares: NDArray, pairs: NDArray, *, rate: float,
     if any(((pairs[side] < 0) | (pairs[side] >= len(table))).any() for side in ("row", "column")):
         raise IndexError("a pair's row lies outside the table")
     with ThreadPoolExecutor(threads) as pool:
-        return sum(pool.map(lambda own: descend(table, squares, own, np.float32(rate)), np.array_split(pairs, threads)))
+        shares = np.array_split(pairs, threads)
+        return sum(pool.map(lambda share: descend(table, squares, share, np.float32(rate)), shares))

@@ -43,8 +43,8 @@ def tiling(classes: int) -> dict[str, int]:
 
 
 class _Loss:
-    def __init__(self, name: str, classes: int, reduction: Reduction, **own: Any) -> None:
-        kernel, constants = getattr(gpu_kernels, name), tiling(classes) | own
+    def __init__(self, name: str, classes: int, reduction: Reduction, **options: Any) -> None:
+        kernel, constants = getattr(gpu_kernels, name), tiling(classes) | options
         self._tile_rows, self._is_reduced = constants["ROWS"], reduction != "none"
         self._at_once = Launcher(kernel, **constants, REDUCTION=reduction)
         self._by_tile = Launcher(kernel, **constants, REDUCTION="by tile")

@@ -19,12 +19,12 @@ def focal_kernel(
     count: tl.int64, ignore_index: tl.int64, GAMMA: tl.constexpr, WEIGHTED: tl.constexpr,
     REDUCTION: tl.constexpr, CLASSES: tl.constexpr, LANES: tl.constexpr, ROWS: tl.constexpr,
 ) -> None:  # fmt: skip
-    rows, real = _own_rows(count, ROWS)
+    rows, real = _program_rows(count, ROWS)
     target, counts, weight = _targets(targets, rows, real, ignore_index, CLASSES)
     if WEIGHTED:
         weight *= tl.load(class_weights + target, weight == 1, 0.0).to(tl.float32)
     high, total = _softmax_sums(logits, rows, counts, CLASSES, LANES, ROWS)
-    loss = high - _own_logit(logits, rows, counts, target, CLASSES) + tl.log(total)
+    loss = high - _true_logit(logits, rows, counts, target, CLASSES) + tl.log(total)
     scale = weight
     if GAMMA > 0:
         miss = _miss(loss)
@@ -45,7 +45,7 @@ def hinge_kernel(
     count: tl.int64, ignore_index: tl.int64,
     REDUCTION: tl.constexpr, CLASSES: tl.constexpr, LANES: tl.constexpr, ROWS: tl.constexpr,
 ) -> None:  # fmt: skip
-    rows, real = _own_rows(count, ROWS)
+    rows, real = _program_rows(count, ROWS)
     target, counts, weight = _targets(targets, rows, real, ignore_index, CLASSES)
     loss, within = tl.zeros([ROWS], tl.float32), tl.zeros([ROWS], tl.float32)
     for first in range(0, CLASSES, LANES):
@@ -66,7 +66,7 @@ def kl_kernel(
     count: tl.int64, ignore_index: tl.int64, SMOOTHING: tl.constexpr, SOFT: tl.constexpr,
     REDUCTION: tl.constexpr, CLASSES: tl.constexpr, LANES: tl.constexpr, ROWS: tl.constexpr,
 ) -> None:  # fmt: skip
-    rows, real = _own_rows(count, ROWS)
+    rows, real = _program_rows(count, ROWS)
     mass = _mass(targets, rows, real, ignore_index, SOFT, CLASSES, LANES, ROWS)
     counts = mass != 0
     high, total = _softmax_sums(logits, rows, counts, CLASSES, LANES, ROWS)
@@ -92,7 +92,7 @@ def binary_kernel(
     count: tl.int64, ignore_index: tl.int64,
     REDUCTION: tl.constexpr, CLASSES: tl.constexpr, LANES: tl.constexpr, ROWS: tl.constexpr,
 ) -> None:  # fmt: skip
-    rows, real = _own_rows(count, ROWS)
+    rows, real = _program_rows(count, ROWS)
     target = tl.load(targets + rows, real, 0).to(tl.float32)
     counts = real & (target != ignore_index)
     logit, weight = tl.load(logits + rows, counts, 0.0).to(tl.float32), tl.where(counts, 1.0, 0.0)
@@ -117,8 +117,8 @@ def finish_kernel(
     if MEAN:
         share = _share(weights)
         for first in range(tl.program_id(0).to(tl.int64) * CELLS, cells, tl.num_programs(0) * CELLS):
-            own, real = gradient + (first + places), first + places < cells
-            tl.store(own, tl.load(own, real) * share, real)
+            pointers, real = gradient + (first + places), first + places < cells
+            tl.store(pointers, tl.load(pointers, real) * share, real)
     tl.store(loss, tl.sum(losses) * share, tl.program_id(0) == 0)
 
 
@@ -145,7 +145,7 @@ def _share(weights: tl.tensor) -> tl.tensor:
 
 
 @triton.jit
-def _own_rows(count: int, ROWS: tl.constexpr) -> tuple[tl.tensor, tl.tensor]:
+def _program_rows(count: int, ROWS: tl.constexpr) -> tuple[tl.tensor, tl.tensor]:
     """This program's rows, 64-bit so that every address is, and which of them exist."""
     rows = tl.program_id(0).to(tl.int64) * ROWS + tl.arange(0, ROWS)
     return rows, rows < count
@@ -177,7 +177,7 @@ def _store_part(
 
 
 @triton.jit
-def _own_logit(
+def _true_logit(
     logits: tl.tensor, rows: tl.tensor, counts: tl.tensor, target: tl.tensor, CLASSES: tl.constexpr
 ) -> tl.tensor:
     is_class = counts & (target >= 0) & (target < CLASSES)
@@ -195,8 +195,8 @@ def _margins(
     logits: tl.tensor, rows: tl.tensor, counts: tl.tensor, target: tl.tensor, lanes: tl.tensor, CLASSES: tl.constexpr
 ) -> tl.tensor:
     """How far each wrong class is within the margin."""
-    own = _own_logit(logits, rows, counts, target, CLASSES)
-    margins = 1 + (_part(logits, rows, counts, lanes, CLASSES) - own[:, None])
+    true_logit = _true_logit(logits, rows, counts, target, CLASSES)
+    margins = 1 + (_part(logits, rows, counts, lanes, CLASSES) - true_logit[:, None])
     return tl.where((lanes == target[:, None]) | (margins <= 0), 0.0, margins)
 
 

@@ -19,8 +19,9 @@ def focal_loss(
 
 def hinge_loss(logits: Tensor, targets: Tensor, ignore_index: int, reduction: Reduction) -> Tensor:
     logits, counts = _widened(logits), targets != ignore_index
-    own = (targets * counts)[:, None]
-    return _reduce((1 + logits - logits.gather(1, own)).relu().scatter(1, own, 0).sum(1), counts, reduction)
+    true_class = (targets * counts)[:, None]
+    margins = (1 + logits - logits.gather(1, true_class)).relu()
+    return _reduce(margins.scatter(1, true_class, 0).sum(1), counts, reduction)
 
 
 def kl_divergence(logits: Tensor, targets: Tensor, smoothing: float, ignore_index: int, reduction: Reduction) -> Tensor:

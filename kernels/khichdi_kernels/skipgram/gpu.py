@@ -24,7 +24,7 @@ def train_pass(
     """See `NegativeSampler.train`. torch draws the random numbers."""
     bounds = np.cumsum(noise / noise.sum(dtype=np.float64))[:-1]
     arrays = *matrices, keep, bounds, offsets
-    inputs, outputs, chances, edges, ends = (torch.from_numpy(each).to(device) for each in arrays)
+    inputs, outputs, chances, edges, ends = (torch.from_numpy(array).to(device) for array in arrays)
     generator = torch.Generator(device).manual_seed(seed)
 
     def uniform(*shape: int) -> Tensor:

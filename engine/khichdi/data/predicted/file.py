@@ -114,7 +114,7 @@ class PredictionFile:
     def _columns(self, known: dict[str, set[str]]) -> dict[str, int]:
         """By task. `known` has the keys of each task's labels."""
         table = self._table
-        named = {task: at for task in known if (at := table.find(task + _ENDING)) is not None}
+        named = _found({task: table.find(task + _ENDING) for task in known})
         given = [named_column(table, name, self._flag) for name in self._given]
         if given:
             if set(given) <= set(named.values()):
@@ -123,9 +123,9 @@ class PredictionFile:
                 raise InputError(f"give {self._flag} once for each task, in this order: {', '.join(known)}")
             return dict(zip(known, given, strict=True))
         if named or len(known) > 1:
-            found = named or {task: at for task in known if (at := table.find(task)) is not None}
+            found = named or _found({task: table.find(task) for task in known})
         else:
-            found = {task: at for task, keys in known.items() if (at := self._likely_column(keys)) is not None}
+            found = _found({task: self._likely_column(keys) for task, keys in known.items()})
         if not found:
             cells = [spell(cell) for cell in table.sample[-1].cells]
             if all(map(is_number, cells)):
@@ -162,8 +162,9 @@ class PredictionFile:
         table, rows, name = self._table, matching.rows, self._id or USUAL_ID
         if self._has_labels and len(self._body) == len(rows.texts):
             return list(matching.labelled)
-        if not self._id and (at := self._text_column(rows, taken)) is not None:
-            return matching.by_text([text_of(table, row, at) for row in self._body])
+        text_at = None if self._id else self._text_column(rows, taken)
+        if text_at is not None:
+            return matching.by_text([text_of(table, row, text_at) for row in self._body])
         if self._id and name not in rows.columns:
             raise InputError(f"the labelled rows have no column {name!r}: give --id one that both files have")
         at = named_column(table, name, "--id") if self._id else find_column(table, name)
@@ -212,3 +213,7 @@ def _is_known(cell: Any, known: Collection[str]) -> bool:
 
 def _as_keys(answers: Answers) -> list[set[str]]:
     return [set(map(label_key, labels or ())) for labels in answers.rows]
+
+
+def _found(columns: dict[str, int | None]) -> dict[str, int]:
+    return {task: at for task, at in columns.items() if at is not None}

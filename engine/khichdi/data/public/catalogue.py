@@ -105,15 +105,15 @@ def find_data(given: Path | None, names: Sequence[str]) -> Path | None:
 def require_data(given: Path | None, names: Sequence[str]) -> Path:
     """The data folder, which must hold all of these sets."""
     folder, named = data_folder(given), _named_folder(given)
-    sets = [public_set(name) for name in names]
-    if lacking := [each for each in sets if each.missing(folder)]:
-        origin = " (from KHICHDI_DATA)" if named and not given else ""
-        command = fetch_command([each.name for each in lacking]) + (
-            f" --data {shlex.quote(str(given))}" if given else ""
-        )
-        files = ", ".join(str(path.relative_to(folder)) for each in lacking for path in each.missing(folder))
-        raise InputError(f"the data folder {folder}{origin} lacks {files}: run `{command}`")
-    return folder
+    lacking = [entry for entry in map(public_set, names) if entry.missing(folder)]
+    if not lacking:
+        return folder
+    origin = " (from KHICHDI_DATA)" if named and not given else ""
+    command = fetch_command([entry.name for entry in lacking])
+    if given:
+        command += f" --data {shlex.quote(str(given))}"
+    files = ", ".join(str(path.relative_to(folder)) for entry in lacking for path in entry.missing(folder))
+    raise InputError(f"the data folder {folder}{origin} lacks {files}: run `{command}`")
 
 
 def fetch_command(names: Sequence[str]) -> str:

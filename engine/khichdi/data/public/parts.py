@@ -87,23 +87,26 @@ def public_tables(given: str, part: Part, data: Path | None) -> Iterator[tuple[s
     name, _, chosen = given.partition(":")
     entry = public_set(name)
     if name not in _COMMENTS:
-        raise InputError(f"{name} has no comments to classify" + ": it is for `khichdi lid train`" * (name in _TAGGED))
+        hint = ": it is for `khichdi lid train`" if name in _TAGGED else ""
+        raise InputError(f"{name} has no comments to classify{hint}")
     if chosen and chosen not in entry.subsets:
         raise InputError(f"there is no {given}: choose from {', '.join([name, *entry.names_of_subsets])}")
     folder, (read, columns, tasks) = require_data(data, [name]), _COMMENTS[name]
     for subset in [chosen] if chosen else entry.subsets or [""]:
-        found, own_name = (read(folder, subset), f"{name}:{subset}") if subset else (read(folder), name)
+        found, full_name = (read(folder, subset), f"{name}:{subset}") if subset else (read(folder), name)
         parts = [found.train, found.dev, found.test] if isinstance(found, splits.Splits) else found
-        if not (rows := parts[get_args(Part).index(part)]):
+        rows = parts[get_args(Part).index(part)]
+        if not rows:
             raise InputError(f"{name} has no {part} rows: {entry.about}")
         numbered = (Row(number, list(cells)) for number, cells in enumerate(rows, start=1))
-        note = f"{own_name}: the {len(rows):,} {part} rows of its fixed split. Terms: {entry.terms}"
-        yield own_name, Table(own_name, list(columns), numbered, unit="row", notes=[note]), tasks
+        note = f"{full_name}: the {len(rows):,} {part} rows of its fixed split. Terms: {entry.terms}"
+        yield full_name, Table(full_name, list(columns), numbered, unit="row", notes=[note]), tasks
 
 
 def tagged_file(name: str, part: Part, data: Path | None) -> Path:
     if name not in _TAGGED:
         raise InputError(f"{name} has no tagged words: choose from {', '.join(_TAGGED)}")
-    if not (file := _TAGGED[name][get_args(Part).index(part)]):
+    file = _TAGGED[name][get_args(Part).index(part)]
+    if not file:
         raise InputError(f"{name} has no {part} sentences: leave out --{part}")
     return require_data(data, [name]) / name / file

@@ -66,7 +66,8 @@ def bengali(file: Path) -> Splits:
         else:
             unlabelled.append(comment.text)
     for hate, label in enumerate(HATE_LABELS):
-        if seen[label] < (needed := _BENGALI_TEST[label] + _BENGALI_TRAIN[label]):
+        needed = _BENGALI_TEST[label] + _BENGALI_TRAIN[label]
+        if seen[label] < needed:
             raise InputError(f"{file} has {seen[label]:,} rows with hate = {hate}, and the splits need {needed:,}")
     train, dev = cut(shuffled(labelled), 0.8)
     return Splits(train, dev, test, unlabelled)
@@ -149,8 +150,8 @@ def dravidian_sentiment(folder: Path, language: str, script: str) -> Splits:
 
 
 def _in_script(comments: list[Comment], script: str) -> Splits:
-    own = [comment for comment in comments if _script_of(comment.text) == script]
-    train, dev, test = cut(shuffled(own)[:_MOST_ROWS_OF_A_SCRIPT], 0.6, 0.75)
+    in_script = [comment for comment in comments if _script_of(comment.text) == script]
+    train, dev, test = cut(shuffled(in_script)[:_MOST_ROWS_OF_A_SCRIPT], 0.6, 0.75)
     return Splits(train, dev, test)
 
 
@@ -164,9 +165,9 @@ def uli(folder: Path, language: str) -> Splits:
             lines = read_text(folder / "uli" / f"{part}_{language}_{question}.csv").replace("\r", " ").split("\n")
             for text, _, *cells in list(filter(None, csv.reader(lines)))[1:]:
                 votes = [_SPELLINGS[cell] == "HOF" for cell in cells if cell in _SPELLINGS]
-                own = labels.setdefault(text.strip(), {})
+                given = labels.setdefault(text.strip(), {})
                 if votes and 2 * sum(votes) >= len(votes):
-                    own[name] = None
+                    given[name] = None
         return [Comment(text, ",".join(names) or "none") for text, names in labels.items() if text]
 
     train, dev = cut(shuffled(read("train")), 0.85)
