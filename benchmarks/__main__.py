@@ -6,7 +6,8 @@ from typing import Annotated
 
 from typer import Context, Option
 
-from khichdi.cli.common.running import DataOption, new_app, run
+from khichdi.cli.common.program import new_app, run
+from khichdi.cli.common.running import DataOption
 from khichdi.settings import Preset
 
 app = new_app()

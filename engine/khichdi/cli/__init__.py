@@ -25,7 +25,7 @@ from khichdi.cli import (
     tune,
     warm,
 )
-from khichdi.cli.common.running import new_app, run
+from khichdi.cli.common.program import new_app, run
 from khichdi.runtime.console import note
 from khichdi.runtime.version import __version__
 from khichdi_kernels.compiling import compiling_late

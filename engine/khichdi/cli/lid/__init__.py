@@ -1,6 +1,6 @@
 """`khichdi lid`"""
 
-from khichdi.cli.common.running import new_app
+from khichdi.cli.common.program import new_app
 from khichdi.cli.lid import evaluate, stats, tag, train
 
 app = new_app("Tag each word with its language.")
