@@ -31,8 +31,9 @@ def warm(
     for module in _USED_LATER:
         with suppress(ModuleNotFoundError):  # serving is an extra
             import_module(f"khichdi.{module}")
-    for name in models or [name for name in ready_names() if name != MODERATION]:
-        if str(name) == MODERATION:
+    names = list(map(str, models)) if models else [name for name in ready_names() if name != MODERATION]
+    for name in names:
+        if name == MODERATION:
             _keep_encoder(mirror)
         warming.warm(load(name).model_)
         print(f"Compiled the kernels for {name}")
@@ -43,5 +44,5 @@ def _keep_encoder(mirror: str | None) -> None:
     from khichdi.neural.pretrained import labse
 
     if not labse.is_kept():
-        note(f"Getting LaBSE (Apache 2.0, 1.9 GB), to keep 280 MB of it in {labse.kept_folder()}")
+        note(f"Getting LaBSE (Apache 2.0, 1.9 GB), to keep 240 MB of it in {labse.kept_folder()}")
         labse.keep_encoder(mirror)

@@ -28,10 +28,9 @@ def test_a_row_owes_nothing_to_its_neighbours(linear):
 def test_byte_products_equal_float_ones_even_at_the_extremes(linear, monkeypatch):
     linear.weight[0] = 1
     states = torch.cat([torch.randn(7, 96), torch.arange(96)[None].clamp(max=1)])
-    layer = QuantisedLinear(linear)
-    found = layer(states)
+    found = QuantisedLinear(linear)(states)
     monkeypatch.setattr(quantised, "HAS_BYTE_PRODUCTS", False)
-    torch.testing.assert_close(found, layer(states))
+    torch.testing.assert_close(found, QuantisedLinear(linear)(states))
 
 
 def test_it_can_be_copied_after_use(linear):

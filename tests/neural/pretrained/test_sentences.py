@@ -20,7 +20,7 @@ def published(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def encoder(published):
-    return SentenceEncoder.of_checkpoint(published, is_wanted=bool)
+    return SentenceEncoder.of_checkpoint(published, is_wanted=bool, depth=2)
 
 
 def largest_difference_from_transformers(encoder, published):
@@ -35,7 +35,7 @@ def largest_difference_from_transformers(encoder, published):
 def test_before_rounding_its_states_equal_those_of_transformers(published, monkeypatch):
     monkeypatch.setattr(sentences, "quantise", lambda rows, largest: (rows, torch.ones(len(rows))))
     monkeypatch.setattr(sentences, "quantise_linear_layers", lambda network: None)
-    encoder = SentenceEncoder.of_checkpoint(published, is_wanted=bool)
+    encoder = SentenceEncoder.of_checkpoint(published, is_wanted=bool, depth=2)
     assert largest_difference_from_transformers(encoder, published) < 1e-5
 
 
@@ -57,4 +57,4 @@ def test_an_unknown_character_costs_a_word_nothing_else(encoder):
 def test_a_vector_is_the_same_alone_and_in_any_batch(encoder):
     alone = np.vstack([encoder.vectors([words], layers=[1, 2]) for words in PASSAGES])
     assert np.array_equal(encoder.vectors(PASSAGES * 7, layers=[1, 2]), np.tile(alone, (7, 1)))
-    assert encoder.vectors([], layers=[1]).shape == (0, 64)
+    assert encoder.vectors([], layers=[1]).shape == (0, 32)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, cast
 
+import torch
 from torch import Tensor, nn
 
 from khichdi.neural.layers import Activation, AttentionBlock, Dropout, FeedForwardBlock
@@ -29,7 +30,8 @@ class BertEncoder(nn.Module):
     def __init__(self, spec: BertSpec) -> None:
         super().__init__()
         self.spec = spec
-        self.positions = nn.Embedding(spec.positions, spec.embedding_dim)
+        # To draw random ones on the meta device, torch would import its compiler.
+        self.positions = nn.Embedding.from_pretrained(torch.zeros(spec.positions, spec.embedding_dim), freeze=False)
         self.norm = nn.LayerNorm(spec.embedding_dim, spec.epsilon)
         self.dropout = Dropout(spec.dropout)
         self.project = nn.Linear(spec.embedding_dim, spec.dim) if spec.projects else nn.Identity()

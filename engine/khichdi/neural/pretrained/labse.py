@@ -26,6 +26,8 @@ CHECKSUMS = {
 }
 # Tokens have no capital or accent. The two ranges are Urdu's script and the nine Indic ones.
 _WANTED_PIECE = regex.compile(r"(##)?([a-z]+|[0-9]{1,4}|[\u0600-\u06ff\u0900-\u0d7f]+|['\p{Extended_Pictographic}])")
+_ARABIC_ALONE = regex.compile("[أإةكهىي]")  # the text rules put Urdu's letters in their place
+_DEPTH = 8  # of its 12 layers. A head learns as well from these, and carries as well to other languages
 _KIND = "sentence-encoder"
 
 
@@ -58,8 +60,13 @@ def keep_encoder(mirror: str | None) -> None:
     folder = kept_folder()
     check_can_write(folder)
     with _published_files(mirror or os.environ.get("HF_ENDPOINT") or _HUB) as published:
-        description, arrays = SentenceEncoder.of_checkpoint(published, _WANTED_PIECE.fullmatch).stored()
+        encoder = SentenceEncoder.of_checkpoint(published, is_wanted=_is_wanted, depth=_DEPTH)
+        description, arrays = encoder.stored()
         write_folder(folder, {"kind": _KIND, **description}, arrays)
+
+
+def _is_wanted(piece: str) -> bool:
+    return bool(_WANTED_PIECE.fullmatch(piece)) and not _ARABIC_ALONE.search(piece)
 
 
 @contextmanager

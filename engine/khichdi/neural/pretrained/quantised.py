@@ -4,7 +4,6 @@ Every scale belongs to one row, so a text's result never depends on its neighbou
 """
 
 import platform
-from functools import cached_property
 from typing import Any
 
 import torch
@@ -22,41 +21,46 @@ def quantise(rows: Tensor, largest: int) -> tuple[Tensor, Tensor]:
 
 
 class QuantisedLinear(nn.Module):
-    def __init__(self, linear: nn.Linear) -> None:
-        """One on the meta device gives only its shape."""
-        super().__init__()
-        floats, bias = linear.weight.detach(), linear.bias.detach()
-        weight, scales = (floats, bias) if floats.is_meta else quantise(floats, LARGEST_WEIGHT)
-        self.weight = nn.Buffer(weight)  # (outputs, inputs)
-        self.scales = nn.Buffer(scales)  # (outputs,)
-        self.bias = nn.Buffer(bias)
+    """Its weights, (outputs, inputs), are held only as the product wants them. So they are its extra state."""
 
-    def __getstate__(self) -> dict[str, Any]:
-        """Packed weights cannot be copied."""
-        return {name: value for name, value in super().__getstate__().items() if name != "_packed"}
+    def __init__(self, linear: nn.Linear) -> None:
+        """One on the meta device gives only the shape of a state to load."""
+        super().__init__()
+        self.bias = nn.Buffer(linear.bias.detach())
+        self.scales = nn.Buffer(self.bias)
+        self.row_sums = nn.Buffer(self.bias)
+        if not linear.weight.is_meta:
+            weight, self.scales = quantise(linear.weight.detach(), LARGEST_WEIGHT)
+            self.row_sums = weight.sum(1, dtype=torch.int32) * self.scales
+            self.set_extra_state(weight)
 
     def forward(self, states: Tensor) -> Tensor:
         """(tokens, inputs) to (tokens, outputs)"""
         lowest = states.amin(1, keepdim=True)
         step = (states.amax(1, keepdim=True) - lowest).clamp(min=1e-12) / _LARGEST_INPUT
         levels = (states - lowest).div_(step).round_().to(torch.uint8)
-        return self._product(levels).mul_(step).add_(lowest * self._row_sums).add_(self.bias)
+        return self._product(levels).mul_(step).add_(lowest * self.row_sums).add_(self.bias)
 
     def _product(self, levels: Tensor) -> Tensor:
-        if not HAS_BYTE_PRODUCTS:
-            return (levels.float() @ self.weight.float().T).mul_(self.scales)
+        if not self._weight.is_mkldnn:
+            return (levels.float() @ self._weight.float().T).mul_(self.scales)
         zero_points = torch.zeros(len(self.scales), dtype=torch.int64)
         return torch.ops.onednn.qlinear_pointwise(
-            levels, 1.0, 0, self._packed, self.scales, zero_points, None, 1.0, 0, torch.float32, "none", [], ""
+            levels, 1.0, 0, self._weight, self.scales, zero_points, None, 1.0, 0, torch.float32, "none", [], ""
         )
 
-    @cached_property
-    def _packed(self) -> Any:
-        return torch.ops.onednn.qlinear_prepack(self.weight, None)
+    def set_extra_state(self, weight: Tensor) -> None:
+        self._weight = torch.ops.onednn.qlinear_prepack(weight, None) if HAS_BYTE_PRODUCTS else weight
 
-    @cached_property
-    def _row_sums(self) -> Tensor:
-        return self.weight.sum(1, dtype=torch.int32) * self.scales
+    def get_extra_state(self) -> Tensor:
+        return self._weight.to_dense().T if self._weight.is_mkldnn else self._weight
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_weight": self.get_extra_state().contiguous()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self.set_extra_state(self._weight)
 
 
 def quantise_linear_layers(network: nn.Module) -> None:

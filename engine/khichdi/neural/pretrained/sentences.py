@@ -20,7 +20,7 @@ from khichdi.neural.pretrained.word_pieces import END, START, WordPieces
 from khichdi.storage.restoring import Arrays, Stored, nested, restored, under
 
 MOST_PIECES = 94  # of a passage
-_PIECES_A_BATCH = 512  # more are no quicker, and take memory
+_PIECES_A_BATCH = 256  # more are no quicker, and take memory
 _TABLE = "embeddings.word_embeddings.weight"
 _ROWS_AT_ONCE = 20_000
 
@@ -34,22 +34,24 @@ class SentenceEncoder:
         self.bert = bert.eval()
 
     @classmethod
-    def of_checkpoint(cls, folder: Path, is_wanted: Callable[[str], Any]) -> Self:
-        """From a BERT's published files, with the wanted pieces alone."""
+    def of_checkpoint(cls, folder: Path, *, is_wanted: Callable[[str], bool], depth: int) -> Self:
+        """From a BERT's published files, with only the wanted pieces and at most so many layers."""
         published = (folder / "vocab.txt").read_text(encoding="utf-8").split("\n")[:-1]
         rows = [row for row, piece in enumerate(published) if piece in (START, END) or is_wanted(piece)]
         with safe_open(folder / "model.safetensors", "pt") as file:
             weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         parts = [quantise(weights[_TABLE][some], 127) for some in torch.tensor(rows).split(_ROWS_AT_ONCE)]
         table, scales = map(torch.cat, zip(*parts, strict=True))
-        bert = families.import_encoder(json.loads((folder / "config.json").read_bytes()), weights)
+        config = json.loads((folder / "config.json").read_bytes())
+        config["num_hidden_layers"] = min(config["num_hidden_layers"], depth)
+        bert = families.import_encoder(config, weights)
         quantise_linear_layers(bert)
         return cls(pieces=[published[row] for row in rows], table=table, scales=scales, bert=bert)
 
     def vectors(self, passages: Sequence[Sequence[str]], layers: Sequence[int]) -> NDArray[np.float32]:
-        """(passages, (1 + layers) * dim): the top state of the start mark, then each of these layers' mean state."""
+        """(passages, layers * dim): the mean state after each of these layers."""
         framed = [self.pieces.framed(words, MOST_PIECES) for words in passages]
-        vectors = np.empty((len(framed), (1 + len(layers)) * self.bert.spec.dim), np.float32)
+        vectors = np.empty((len(framed), len(layers) * self.bert.spec.dim), np.float32)
         for rows in fill_windows(list(map(len, framed)), _PIECES_A_BATCH):
             vectors[rows] = self._pooled(packed(framed[rows]), layers)
         return vectors
@@ -64,10 +66,10 @@ class SentenceEncoder:
         return states
 
     def _pooled(self, batch: PackedBatch, layers: Sequence[int]) -> NDArray[np.float32]:
-        states = [state.numpy() for state in self.states(batch)]
+        states = self.states(batch)
         starts, lengths = batch.offsets[:-1].numpy(), batch.lengths.numpy()
-        means = [np.add.reduceat(states[layer], starts) / lengths[:, None] for layer in layers]
-        return np.hstack([states[-1][starts], *means], dtype=np.float32)
+        sums = [np.add.reduceat(states[layer].numpy(), starts) for layer in layers]
+        return np.hstack(sums) / lengths[:, None]
 
     def stored(self) -> Stored:
         arrays = {
