@@ -16,6 +16,7 @@ SCORERS = {
     "ngrams": "khichdi.model.scorers.ngrams:NgramScorer",
     "transfer": "khichdi.model.scorers.transfer:TransferScorer",
     "networks": "khichdi.model.scorers.networks:NetworkScorer",
+    "meaning": "khichdi.model.scorers.meaning:MeaningScorer",
 }
 
 
