@@ -9,7 +9,7 @@ from pathlib import Path
 
 from khichdi.data.public.catalogue import public_set
 from khichdi.data.public.parts import Part, public_tables
-from recipes.ready_models.rows.comments import NO_KINDS, Comment, part_of
+from recipes.ready_models.rows.comments import NO_KINDS, Comment, by_language_and_script, part_of
 
 SETS = ("commonvoice", "dakshina", "hinglish_top", "ntrex")
 _PARALLEL = ("hinglish_top", "ntrex")  # their languages have the same sentences, in the same order
@@ -21,6 +21,12 @@ def everyday_comments(part: Part, data: Path | None) -> dict[str, list[Comment]]
     """By the name in the catalogue, such as "dakshina:tamil". Each has one language and one script."""
     names = [subset for name in SETS for subset in public_set(name).names_of_subsets]
     return {name: list(_comments(name, part, data)) for name in names}
+
+
+def everyday_by_language(part: Part, data: Path | None) -> dict[tuple[str, str], list[Comment]]:
+    """By language and script."""
+    by_set = everyday_comments(part, data)
+    return by_language_and_script(comment for comments in by_set.values() for comment in comments)
 
 
 def _comments(name: str, part: Part, data: Path | None) -> Iterator[Comment]:

@@ -55,7 +55,7 @@ TEST_ONLY = (
     URDU_THREAT := Source("urdu_threat", "Amjad et al., threats", "urdu"),
     HATECHECK := Source("hatecheck_hi", "HateCheck", "hindi"),
 )
-_PLACEHOLDERS = regex.compile(r"(<handle replaced>\s*)+|\[USER\]|\[URL\]")
+_PLACEHOLDERS = regex.compile(r"(<handle replaced>\s*)+|\[USER\]|@USER|\[URL\]")
 
 
 @cache
