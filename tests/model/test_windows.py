@@ -12,6 +12,7 @@ from khichdi import Classifier, InputError
 from khichdi.fit.distillation import distil
 from khichdi.model.stages.stage import logits_of
 from khichdi.model.windows import WINDOW_WORDS, Windows
+from khichdi.serving.schemas import Extras
 from khichdi.serving.service import Service
 from khichdi.text import LATEST_TEXT_RULES
 
@@ -63,7 +64,10 @@ def test_it_survives_saving_pickling_cloning_and_serving(model, rows, tmp_path):
     loaded = khichdi.load(tmp_path / "model")
     for other in (loaded, pickle.loads(pickle.dumps(model)), clone(loaded).fit(*rows[:2]), clone(model).fit(*rows[:2])):
         assert other.predict_proba([BURIED]) == pytest.approx(model.predict_proba([BURIED]))
-    assert Service.of(tmp_path / "model", "cpu").results([BURIED], True)[0]["tasks"]["label"]["label"] == "bad"
+    assert (
+        Service.of(tmp_path / "model", "cpu").results([BURIED], Extras(explain=True))[0]["tasks"]["label"]["label"]
+        == "bad"
+    )
 
 
 def test_a_threshold_is_set_on_the_windowed_probabilities(model):

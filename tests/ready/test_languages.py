@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import khichdi
 from khichdi.cli import main
 from khichdi.ready import folder_of
+from khichdi.serving.schemas import Extras
 from khichdi.serving.service import Service
 from recipes.ready_models.languages import scores
 
@@ -108,7 +109,8 @@ def test_the_commands_take_it(invoke, tmp_path):
 
 def test_it_is_served_alone_or_beside_a_classifier(fixtures):
     alone, beside = Service.of(Path(NAME), "auto"), Service.of(fixtures / "fast-v1", "auto", tagger=NAME)
-    assert alone.results(["kya hai"], False)[0]["language"] == beside.results(["kya hai"], True)[0]["language"] == "hi"
+    assert alone.results(["kya hai"], Extras())[0]["language"] == "hi"
+    assert beside.results(["kya hai"], Extras(explain=True))[0]["language"] == "hi"
     with pytest.raises(khichdi.InputError, match="--tagger is for a classifier"):
         Service.of(Path(NAME), "auto", tagger=NAME)
 

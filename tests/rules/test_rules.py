@@ -9,6 +9,7 @@ import pytest
 import khichdi
 from khichdi import InputError
 from khichdi.fit.distillation import distil
+from khichdi.serving.schemas import Extras
 from khichdi.serving.service import Service
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -137,7 +138,7 @@ def test_a_request_is_read_once_for_its_answers_and_its_marks(model, monkeypatch
     rules, calls = model.flag("zorba", "good").model_.rules, []
     find = rules.phrases.find
     monkeypatch.setattr(rules.phrases, "find", lambda texts: calls.append(texts) or find(texts))
-    Service(model.model_, None).results(["mast zorba", "idiot"], False)
+    Service(model.model_, None).results(["mast zorba", "idiot"], Extras())
     assert len(calls) == 1
 
 
@@ -147,9 +148,9 @@ def test_rules_are_saved_pickled_distilled_served_and_copied(model, trained, com
     for other in (khichdi.load(tmp_path), pickle.loads(pickle.dumps(model)), student, copy(trained).copy_rules(model)):
         assert other.rules_ == model.rules_
         assert other.predict(["mast ज़ोरबा", "idiot idiot mast"])["mood"].tolist() == ["bad", "good"]
-    (answer,) = Service.of(tmp_path, "cpu").results(["mast zorba"], True)
+    (answer,) = Service.of(tmp_path, "cpu").results(["mast zorba"], Extras(explain=True))
     reason = {"word": "zorba", "start": 5, "end": 10, "weight": 1, "rule": "flag zorba as bad"}
-    assert answer["tasks"]["mood"]["reasons"] == [reason]
+    assert answer["tasks"]["mood"]["reasons"] == [reason | {"start_utf16": 5, "end_utf16": 10}]
 
 
 def test_a_model_that_starts_from_one_with_rules_is_told_that_it_has_none(fixtures, comments):

@@ -5,7 +5,9 @@ import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from copy import copy
+from functools import partial
 
+import numpy as np
 import pytest
 import requests
 
@@ -20,8 +22,7 @@ def own(folder, tmp_path, monkeypatch):
     return shutil.copytree(folder, tmp_path / "model")
 
 
-def on_cpu(folder):
-    return Service.of(folder, "cpu")
+on_cpu = partial(Service.of, device="cpu")
 
 
 def fingerprint(folder):
@@ -90,6 +91,25 @@ def test_no_request_is_dropped_or_mixed_while_models_change(own, serve, watch):
         given = {(each["fingerprint"], each["tasks"]["mood"]["label"]) for each in answer["results"]}
         assert given == {(answer["fingerprint"], label_of[answer["fingerprint"]])}
     assert reloads(live, "taken") == 3
+
+
+@pytest.mark.parametrize("has_threshold", [False, True])
+def test_a_base_rate_holds_for_a_retrained_model_with_other_shares_and_no_anywhere(own, comments, has_threshold):
+    texts, moods, _ = zip(*comments, strict=True)
+    khichdi.Classifier("fast", anywhere="bad").fit(texts, moods).save(own)
+    noisy_moods = [mood if at % 3 else "good" for at, mood in enumerate(moods)]
+    retrained = khichdi.Classifier("fast").fit(texts, noisy_moods)
+    wanted = retrained.with_base_rate(0.05, "bad").predict_proba(texts)
+    if has_threshold:
+        retrained.set_threshold([f"{text} nap" for text in texts], noisy_moods, "bad", recall=0.9)
+    with Reloader(own, partial(on_cpu, base_rate="5%"), watch=True).running() as live:
+        retrained.save(own)
+        wait_until(lambda: reloads(live, "taken") or reloads(live, "refused"))
+    ((classes, probabilities),) = live.service.model.predict(texts)
+    assert probabilities == pytest.approx(wanted, abs=1e-5)
+    assert live.service.description()["harmful"] == {"task": "label", "labels": ["bad"]}
+    if has_threshold:
+        assert np.array_equal(classes, retrained.model_.predict(texts)[0].classes)
 
 
 def test_a_damaged_model_is_refused_until_it_is_whole(own, comments, tmp_path, capsys, monkeypatch):

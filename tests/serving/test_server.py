@@ -22,6 +22,10 @@ def url(serve, folder):
     return serve(Service.of(folder, "cpu"))
 
 
+def in_code_points(span):
+    return {name: value for name, value in span.items() if not name.endswith("_utf16")}
+
+
 def test_answers_equal_the_command_lines_and_fit_the_schema(url, folder, invoke, tmp_path):
     texts = ["mast 😂 goal", "", "ok \ud83d idiot", "你好"]
     (tmp_path / "new.json").write_text(json.dumps([{"text": text, "id": 1} for text in texts]))
@@ -29,14 +33,27 @@ def test_answers_equal_the_command_lines_and_fit_the_schema(url, folder, invoke,
     scored = pd.read_csv(io.StringIO(printed), keep_default_na=False)
     body = requests.post(f"{url}/predict", json={"texts": texts, "explain": True}).json()
     assert schemas.Results(**body).model_dump(exclude_unset=True) == body
+    assert requests.post(f"{url}/predict", json={"text": texts[0], "explain": True}).json() == body["results"][0]
     served = [result["tasks"]["mood"] for result in body["results"]]
+    for prediction in served:
+        prediction["reasons"] = list(map(in_code_points, prediction["reasons"]))
     assert [[each["label"], each["probability"], each["review"] or "", each["reasons"]] for each in served] == [
         [row.mood_pred, row.mood_prob, row.mood_review, json.loads(row.mood_reasons)] for row in scored.itertuples()
     ]
-    assert requests.post(f"{url}/predict", json={"text": texts[0], "explain": True}).json() == body["results"][0]
     assert requests.post(f"{url}/predict", json={"texts": []}).json() == body | {"results": []}
     assert schemas.Model(**requests.get(f"{url}/model").json()).tasks["mood"].labels == ["bad", "good"]
     assert set(requests.get(f"{url}/openapi.json").json()["paths"]) == {"/predict", "/model", "/health", "/metrics"}
+
+
+def test_masking_needs_a_harmful_class_and_reasons_have_utf16_offsets(url, serve, moderator):
+    body = {"texts": ["😂 tu idiot hai", "mast hai"], "mask": True, "explain": True}
+    reply = requests.post(f"{serve(moderator)}/predict", json=body).json()
+    assert schemas.Results(**reply).model_dump(exclude_unset=True) == reply
+    assert [result["masked"] for result in reply["results"]] == ["😂 tu ***** hai", "mast hai"]
+    reason = reply["results"][0]["tasks"]["abuse"]["reasons"][0]
+    assert [reason[name] for name in ("word", "start", "end", "start_utf16", "end_utf16")] == ["idiot", 5, 10, 6, 11]
+    refusal = requests.post(f"{url}/predict", json=body)
+    assert (refusal.status_code, "--harmful" in refusal.json()["detail"]) == (422, True)
 
 
 def test_bad_requests_are_refused_with_the_cause(url, monkeypatch):
@@ -75,7 +92,7 @@ def test_a_token_guards_a_served_tagger(serve, fixtures):
     ]
     body = requests.post(f"{url}/predict", json={"text": "😂 kya"}, headers={"Authorization": "Bearer secret"}).json()
     assert 'task="words"' in requests.get(f"{url}/metrics", headers={"Authorization": "bearer secret"}).text
-    assert (body["words"][-1]["word"], body["words"][-1]["start"]) == ("kya", 2)
+    assert (body["words"][-1]["word"], body["words"][-1]["start"], body["words"][-1]["start_utf16"]) == ("kya", 2, 3)
 
 
 def test_the_command_outlives_sighup_finishes_a_request_on_sigterm_and_logs_no_comment(folder):

@@ -5,6 +5,7 @@ import pytest
 
 import khichdi
 from khichdi.cli import main
+from khichdi.serving.schemas import Extras
 from khichdi.serving.service import Service
 from khichdi.tagging.unseen import by_script, scripts_learned
 from khichdi.text import LATEST_TEXT_RULES
@@ -33,7 +34,7 @@ def test_a_word_in_an_unseen_script_gets_its_language(folder):
 def test_the_commands_and_the_server_agree(folder, invoke, tmp_path, monkeypatch):
     (raw := tmp_path / "raw.txt").write_text("बहुत படம் 这部\n", "utf-8")
     (tagged := tmp_path / "tagged.txt").write_text("बहुत\tHI\nபடம்\tHI\n这部\tOTH\n", "utf-8")
-    assert [each["tag"] for each in Service.of(folder, "cpu").results([TEXT], False)[0]["words"]][:4] == TAGS[:4]
+    assert [each["tag"] for each in Service.of(folder, "cpu").results([TEXT], Extras())[0]["words"]][:4] == TAGS[:4]
     assert list(json.loads(invoke(main, "lid", "stats", raw, "--tagger", folder, "--json")[1])["tags"]) == TAGS[1:4]
     (card,) = json.loads(invoke(main, "lid", "evaluate", folder, tagged, "--json")[1])["tasks"].values()
     assert (card["labels"], card["accuracy"]) == (["EN", "HI", "OTH"], pytest.approx(2 / 3))

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import khichdi
 from khichdi import Classifier, Tagger, tokenize
+from khichdi.serving.schemas import Extras
 from khichdi.serving.service import Service
 from khichdi.text.garbled_runs import GUESSED
 from khichdi.text.mojibake import as_written, repaired, repaired_all, unrepaired, written_span
@@ -91,7 +92,7 @@ def test_any_model_reads_garbled_text_as_plain(model, name):
     np.testing.assert_array_equal(model.predict_proba(garbled), model.predict_proba(plain))
     assert model.review(garbled) == model.review(plain)
     service = Service(model.model_, None)
-    assert service.results(garbled, False) == service.results(plain, False)
+    assert service.results(garbled, Extras()) == service.results(plain, Extras())
 
 
 def test_rules_match_and_reasons_index_the_written_text(model):

@@ -31,17 +31,25 @@ def serve(
         str | None, Option(metavar="MODEL", help="Show each word's language beside a classifier: ready:languages.")
     ] = None,
     base_rate: BaseRateOption = None,
+    harmful: Annotated[
+        str | None, Option(metavar="CLASS", help="The class to mask, and to report as toxic, if its name does not say.")
+    ] = None,
+    feedback: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Add what Perspective's clients suggest to this .jsonl file, for train."),
+    ] = None,
     watch: Annotated[
         bool, Option("--watch", help="Take up the model whenever its folder changes, as SIGHUP does.")
     ] = False,
     device: DeviceOption = "auto",
 ) -> None:
-    """Answer over HTTP, with a page for trying comments."""
+    """Answer over HTTP, also as Perspective and OpenAI's moderation do, with a page for trying comments."""
     if not all(map(find_spec, ["fastapi", "prometheus_client", "uvicorn"])):
         raise InputError("serving needs FastAPI, uvicorn and prometheus-client: install khichdi with its `serve` extra")
 
     from khichdi.serving.access import Access
     from khichdi.serving.app import new_app
+    from khichdi.serving.feedback import Feedback
     from khichdi.serving.listening import listen, run_on
     from khichdi.serving.reloading import Reloader
     from khichdi.serving.service import Service
@@ -49,7 +57,8 @@ def serve(
     if token is None:
         token = os.environ.get("KHICHDI_TOKEN")  # typer takes an empty variable for an unset one
     access = Access.of(host, token=token, no_token=no_token, allowed_hosts=allowed_hosts or [])
-    open_service = partial(Service.of, device=device, base_rate=base_rate, tagger=tagger)
+    feedback_file = Feedback(feedback) if feedback else None
+    open_service = partial(Service.of, device=device, base_rate=base_rate, tagger=tagger, harmful=harmful)
     reloader = Reloader(model, open_service, watch=watch)
     with listen(host, port) as listener, reloader.running() as live:
-        run_on(listener, new_app(live, access))
+        run_on(listener, new_app(live, access, feedback_file))

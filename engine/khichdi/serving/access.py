@@ -10,7 +10,7 @@ from functools import lru_cache
 from ipaddress import ip_address
 from secrets import compare_digest
 from typing import Self
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from fastapi import HTTPException
 
@@ -44,12 +44,16 @@ class Access:
             checks_hosts=_is_loopback(address) or bool(allowed_hosts),
         )
 
-    def check_token(self, headers: Headers) -> None:
+    def check_token(self, headers: Headers, *, query: bytes | None = None) -> None:
+        """`query` is that of a route whose clients may send the token as ?key=."""
         if self.token is None:
             return
-        scheme, _, given = headers.get(b"authorization", b"").partition(b" ")
-        if scheme.lower() != b"bearer" or not compare_digest(given.strip(), self.token.encode()):
-            raise HTTPException(401, "send the header Authorization: Bearer TOKEN", {"WWW-Authenticate": "Bearer"})
+        token = self.token.encode()
+        if compare_digest(_bearer_in(headers), token) or (query and compare_digest(_key_in(query), token)):
+            return
+        other_way = "" if query is None else ", or add ?key=TOKEN"
+        mend = f"send the header Authorization: Bearer TOKEN{other_way}"
+        raise HTTPException(401, mend, {"WWW-Authenticate": 'Bearer realm="khichdi"'})  # httplib2 needs a realm
 
     def check_host_and_origin(self, headers: Headers, *, server_address: str) -> None:
         """`server_address` is where the request arrived. The port in `Host` is free, as a tunnel changes it."""
@@ -66,6 +70,16 @@ class Access:
 
     def _answers_to(self, name: str, server_address: str) -> bool:
         return name == server_address or name in self.allowed_hosts or _is_loopback(name)
+
+
+def _bearer_in(headers: Headers) -> bytes:
+    scheme, _, given = headers.get(b"authorization", b"").partition(b" ")
+    return given.strip() if scheme.lower() == b"bearer" else b""
+
+
+def _key_in(query: bytes) -> bytes:
+    key = dict(parse_qsl(query.decode("latin-1"))).get("key", "")
+    return key.replace(" ", "+").encode()  # no token has a space, so that was a plus sign left unescaped
 
 
 def _check_token_form(token: str) -> None:

@@ -14,8 +14,13 @@ from starlette.types import ASGIApp
 from khichdi.runtime.version import __version__
 from khichdi.serving import schemas
 from khichdi.serving.access import Access
+from khichdi.serving.batching import Lanes
+from khichdi.serving.feedback import Feedback
 from khichdi.serving.front import Front
+from khichdi.serving.openai import OpenAI
 from khichdi.serving.page import whole_page
+from khichdi.serving.perspective import Perspective
+from khichdi.serving.predicting import Predicting
 from khichdi.serving.reloading import Live
 from khichdi.serving.replies import as_json
 from khichdi.serving.schemas import LIMITS, REQUEST_SCHEMA
@@ -24,7 +29,7 @@ _REFUSALS: dict[Any, Any] = {status: {"model": schemas.Refusal} for status in (4
 _LOOPBACK_ONLY = Access()
 
 
-def new_app(live: Live, access: Access = _LOOPBACK_ONLY) -> ASGIApp:
+def new_app(live: Live, access: Access = _LOOPBACK_ONLY, feedback: Feedback | None = None) -> ASGIApp:
     # FastAPI's own documentation pages load scripts from elsewhere.
     app = FastAPI(title="khichdi", version=__version__, docs_url=None, redoc_url=None)
     needs_token = [_token_check(access)] if access.token else []
@@ -59,7 +64,11 @@ def new_app(live: Live, access: Access = _LOOPBACK_ONLY) -> ASGIApp:
     async def home() -> Response:
         return HTMLResponse(page, headers={"Content-Security-Policy": _security_policy(page)})
 
-    return Front(app, live, access)
+    lanes = Lanes(live.results, live.is_brief)
+    routes = (
+        Predicting(live, lanes).routes() | Perspective(live, lanes, feedback).routes() | OpenAI(live, lanes).routes()
+    )
+    return Front(app, routes, access, live.metrics)
 
 
 def _token_check(access: Access) -> Any:

@@ -9,11 +9,10 @@ from typing import Any, NamedTuple
 from fastapi import HTTPException
 
 from khichdi.errors import InputError
-from khichdi.serving.schemas import LIMITS, Query
+from khichdi.serving.schemas import LIMITS, Extras, Query
 
-# Each takes the texts, and whether to explain.
-ResultsOf = Callable[[Sequence[str], bool], list[Any]]
-IsBrief = Callable[[Sequence[str], bool], bool]
+ResultsOf = Callable[[Sequence[str], Extras], list[Any]]
+IsBrief = Callable[[Sequence[str], Extras], bool]
 _BATCH_TEXTS = 256  # or one request's, if it has more
 
 
@@ -79,19 +78,19 @@ class Batcher:
         while self._queue:
             following = self._queue[0].query
             texts += len(following.texts)
-            if texts > _BATCH_TEXTS or following.explain != first.query.explain:
+            if texts > _BATCH_TEXTS or following.extras != first.query.extras:
                 break
             batch.append(self._queue.popleft())
         return batch
 
     async def _answer(self, batch: Sequence[_Request]) -> None:
         texts = [text for request in batch for text in request.query.texts]
-        explain = batch[0].query.explain
+        extras = batch[0].query.extras
         try:
-            if self._is_brief(texts, explain):  # to hand it to a thread and back would take longer
-                results = self._results_of(texts, explain)
+            if self._is_brief(texts, extras):  # to hand it to a thread and back would take longer
+                results = self._results_of(texts, extras)
             else:
-                results = await asyncio.to_thread(self._results_of, texts, explain)
+                results = await asyncio.to_thread(self._results_of, texts, extras)
         except Exception as error:
             await self._fail(batch, error)
         else:

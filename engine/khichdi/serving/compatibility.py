@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from khichdi.errors import list_some
-from khichdi.serving.service import Json
+from khichdi.serving.schemas import Json
 
 
 def breaking_changes(old: Json, new: Json) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""What `/metrics` shows. Every label's value comes from this file or from the model, and none from a request."""
+"""What `/metrics` shows. Every label's value comes from the server or from the model, and none from a request."""
 
 from collections import Counter as Tally
 from collections import deque
@@ -10,7 +10,6 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Info
 
 from khichdi.tables import spell
 
-_ROUTES = frozenset(["/", "/predict", "/model", "/health", "/metrics", "/openapi.json"])
 _SECONDS = 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10
 _RECENT_ROWS = 1000
 _OF_WORDS = "words"  # the task under which a tagger's tags are counted
@@ -22,7 +21,7 @@ class Metrics:
         ProcessCollector(registry=self.registry)
         common: dict[str, Any] = {"namespace": "khichdi", "registry": self.registry}
         requests = Counter("requests", "Requests answered.", ["route", "status"], **common)
-        self._seconds = Histogram("predict_seconds", "The time to answer /predict.", buckets=_SECONDS, **common)
+        self._seconds = Histogram("predict_seconds", "The time to give scores.", buckets=_SECONDS, **common)
         self._rows = Counter("rows", "Texts scored.", **common)
         self._unknown = Counter("rows_without_evidence", "Texts marked unknown.", **common)
         labels = Counter("labels", "Labels given.", ["task", "label"], **common)
@@ -37,10 +36,11 @@ class Metrics:
         for outcome in ("taken", "unchanged", "refused"):  # so that an alert sees the first one as a rise
             self._reloads.labels(outcome)
 
-    def count_request(self, path: str, status: int, seconds: float) -> None:
-        self._requests(path if path in _ROUTES else "other", status).inc()
-        if status == 200 and path == "/predict":
-            self._seconds.observe(seconds)
+    def count_request(self, route: str, status: int) -> None:
+        self._requests(route, status).inc()
+
+    def time_answer(self, seconds: float) -> None:
+        self._seconds.observe(seconds)
 
     def count_results(self, results: Sequence[dict[str, Any]]) -> None:
         for (task, label), count in Tally(_labels_given(results)).items():

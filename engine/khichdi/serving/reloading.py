@@ -13,7 +13,8 @@ from khichdi.ready import folder_of
 from khichdi.runtime.console import note
 from khichdi.serving.compatibility import breaking_changes
 from khichdi.serving.metrics import Metrics
-from khichdi.serving.service import Json, Service
+from khichdi.serving.schemas import Extras, Json
+from khichdi.serving.service import Service
 from khichdi.storage.folder import model_files
 
 WATCH_SECONDS = 0.5
@@ -32,17 +33,18 @@ class Live:
         self.service = service
         self.metrics.name_model(service.fingerprint)
 
-    def results(self, texts: Sequence[str], explain: bool) -> list[Json]:
-        results = self.service.results(texts, explain)
+    def results(self, texts: Sequence[str], extras: Extras) -> list[Json]:
+        results = self.service.results(texts, extras)
         self.metrics.count_results(results)
         return results
 
-    def is_brief(self, texts: Sequence[str], explain: bool) -> bool:
-        return self.service.is_brief(texts, explain)
+    def is_brief(self, texts: Sequence[str], extras: Extras) -> bool:
+        return self.service.is_brief(texts, extras)
 
 
 class Reloader:
-    def __init__(self, folder: Path, open_service: Callable[[Path], Service], *, watch: bool) -> None:
+    def __init__(self, folder: Path, open_service: Callable[..., Service], *, watch: bool) -> None:
+        """`open_service` takes the folder, and as `earlier` the service to be replaced."""
         self._folder = folder
         self._open_service = open_service
         self._watch = watch
@@ -56,7 +58,7 @@ class Reloader:
     def running(self) -> Iterator[Live]:
         """Opens the model, and keeps it current on a thread of its own. Call it from the main thread."""
         with _on_hang_up(self.ask):  # first, or a SIGHUP during the start would kill
-            live = Live(self._open())
+            live = Live(self._open(earlier=None))
             thread = Thread(target=self._run, args=[live], daemon=True)
             thread.start()
             try:
@@ -92,7 +94,7 @@ class Reloader:
         """The outcome, and a line that tells it."""
         old = live.service
         try:
-            new = self._open()
+            new = self._open(earlier=old)
             if new.fingerprint == old.fingerprint:
                 return "unchanged", f"The model is unchanged: {old.fingerprint}"
             changes = "; ".join(breaking_changes(old.description(), new.description()))
@@ -104,9 +106,9 @@ class Reloader:
             return "refused", f"Refused the new model, and kept {old.fingerprint}: {cause}"
         return "taken", f"Took up the model {new.fingerprint}"
 
-    def _open(self) -> Service:
+    def _open(self, earlier: Service | None) -> Service:
         self._opened_stamp = self._stamp()  # first, so that a change during the reading is not missed
-        return self._open_service(self._folder)
+        return self._open_service(self._folder, earlier=earlier)
 
     def _stamp(self) -> object:
         """Of the weights too: a plain copy may bring them after the description."""

@@ -28,8 +28,8 @@ async def send_json(send: Send, body: bytes, *, status: int = 200, headers: Mapp
     await send({"type": "http.response.body", "body": body})
 
 
-async def send_refusal(send: Send, refusal: HTTPException) -> None:
-    body = _as_utf8(_REFUSAL_ENCODER.encode({"detail": refusal.detail}))
+async def send_refusal(send: Send, content: Any, refusal: HTTPException) -> None:
+    body = _as_utf8(_REFUSAL_ENCODER.encode(content))
     await send_json(send, body, status=refusal.status_code, headers=refusal.headers)
 
 

@@ -14,6 +14,8 @@ LIMITS = {
     "text_characters": LONGEST_TEXT,
     "texts": 1000,
     "texts_with_reasons": 32,
+    "perspective_bytes": 20 * 1024,
+    "perspective_spans": 100,
     "queued_texts": 5000,
     "queued_characters": 5_000_000,
     "connections": 1000,
@@ -21,6 +23,7 @@ LIMITS = {
 }
 _SMALL_CHARACTERS = 20_000
 _SMALL_CHARACTERS_WITH_REASONS = 2_000
+Json = dict[str, Any]
 Label = str | bool | int | float
 REQUEST_SCHEMA = {
     "type": "object",
@@ -29,16 +32,30 @@ REQUEST_SCHEMA = {
         "text": {"type": "string"},
         "texts": {"type": "array", "items": {"type": "string"}, "maxItems": LIMITS["texts"]},
         "explain": {"type": "boolean", "default": False, "description": "Add the words that drove each label."},
+        "mask": {"type": "boolean", "default": False, "description": "Add the text with its harmful words starred."},
     },
     "oneOf": [{"required": ["text"]}, {"required": ["texts"]}],
     "additionalProperties": False,
 }
 
 
+class Extras(NamedTuple):
+    """What a result holds beside its labels."""
+
+    explain: bool = False
+    mask: bool = False
+    language: bool = False  # its code, as ready:languages detects it
+
+    @property
+    def weighs_words(self) -> bool:
+        """That scores a text many times over."""
+        return self.explain or self.mask
+
+
 class Query(NamedTuple):
     texts: list[str]
-    is_single: bool
-    explain: bool
+    extras: Extras = Extras()
+    is_single: bool = False
 
     @classmethod
     def read(cls, body: bytes) -> "Query":
@@ -47,17 +64,30 @@ class Query(NamedTuple):
             fields = json.loads(body)
         except (ValueError, RecursionError):
             raise HTTPException(400, 'the body is not JSON: send {"text": "..."}') from None
-        if not isinstance(fields, dict) or fields.keys() - {"explain"} not in ({"text"}, {"texts"}):
-            raise HTTPException(422, 'send an object with "text" or "texts", and no other field but "explain"')
+        if not isinstance(fields, dict) or fields.keys() - {"explain", "mask"} not in ({"text"}, {"texts"}):
+            raise HTTPException(
+                422, 'send an object with "text" or "texts", and no other field but "explain" and "mask"'
+            )
         is_single = "text" in fields
         texts: Any = [fields["text"]] if is_single else fields["texts"]
         if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
             raise HTTPException(422, '"text" must be a string, and "texts" a list of strings')
-        explain = fields.get("explain", False)
-        if not isinstance(explain, bool):
-            raise HTTPException(422, '"explain" must be true or false')
-        _check_size(texts, explain=explain)
-        return cls(texts, is_single, explain)
+        extras = Extras(explain=fields.get("explain", False), mask=fields.get("mask", False))
+        if not all(isinstance(is_wanted, bool) for is_wanted in extras):
+            raise HTTPException(422, '"explain" and "mask" must be true or false')
+        return cls(texts, extras, is_single=is_single).checked()
+
+    def checked(self) -> "Query":
+        """Against the limits."""
+        count = len(self.texts)
+        if self.extras.weighs_words and count > LIMITS["texts_with_reasons"]:
+            most = LIMITS["texts_with_reasons"]
+            raise HTTPException(413, f"{count:,} texts, and the limit is {most:,} with reasons or masking")
+        if count > LIMITS["texts"]:
+            raise HTTPException(413, f"{count:,} texts, and the limit is {LIMITS['texts']:,}")
+        if max(map(len, self.texts), default=0) > LIMITS["text_characters"]:
+            raise HTTPException(413, f"a text is over the limit of {LIMITS['text_characters']:,} characters")
+        return self
 
     @property
     def characters(self) -> int:
@@ -65,24 +95,15 @@ class Query(NamedTuple):
 
     @property
     def is_small(self) -> bool:
-        return self.characters <= (_SMALL_CHARACTERS_WITH_REASONS if self.explain else _SMALL_CHARACTERS)
-
-
-def _check_size(texts: list[str], *, explain: bool) -> None:
-    if explain and len(texts) > LIMITS["texts_with_reasons"]:
-        raise HTTPException(
-            413, f"{len(texts):,} texts, and the limit is {LIMITS['texts_with_reasons']:,} with reasons"
-        )
-    if len(texts) > LIMITS["texts"]:
-        raise HTTPException(413, f"{len(texts):,} texts, and the limit is {LIMITS['texts']:,}")
-    if max(map(len, texts), default=0) > LIMITS["text_characters"]:
-        raise HTTPException(413, f"a text is over the limit of {LIMITS['text_characters']:,} characters")
+        return self.characters <= (_SMALL_CHARACTERS_WITH_REASONS if self.extras.weighs_words else _SMALL_CHARACTERS)
 
 
 class Span(BaseModel):
     word: str = Field(description="As it was written.")
     start: int = Field(description="In Unicode code points.")
     end: int
+    start_utf16: int = Field(description="In UTF-16 units, as JavaScript, Java and Kotlin index a string.")
+    end_utf16: int
 
 
 class Reason(Span):
@@ -117,6 +138,7 @@ class Prediction(BaseModel):
 
 class Result(BaseModel):
     tasks: dict[str, Prediction] | None = Field(None, description="From a classifier.")
+    masked: str | None = Field(None, description="With mask: the text, with its harmful words starred.")
     language: Label | None = Field(None, description="With words: the text's main language.")
     words: list[TaggedWord] | None = Field(None, description="From a tagger; with explain, from a classifier's too.")
     fingerprint: str = Field(description="Of the model that gave this result.")
@@ -141,9 +163,15 @@ class Task(BaseModel):
     thresholds: list[Threshold] | None = Field(None, description="In a multi-label task, each label may have one.")
 
 
+class Harmful(BaseModel):
+    task: str
+    labels: list[Label]
+
+
 class Model(BaseModel):
     kind: Literal["classifier", "tagger"]
     tasks: dict[str, Task]
+    harmful: Harmful | None = Field(description="What masking and the moderation APIs take for abuse.")
     tags: list[Label]
     rules: int = Field(description="How many it has.")
     fingerprint: str = Field(description="Changes with the weights, a threshold or a rule.")
