@@ -4,7 +4,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Context, Option
+from typer import Argument, Context, Option
 
 from khichdi.cli.common.program import new_app, run
 from khichdi.cli.common.running import DataOption
@@ -178,6 +178,18 @@ def serving(
     from benchmarks.speed.serving import benchmark_serving
 
     benchmark_serving(data, rate, seconds, out)
+
+
+@app.command()
+def routes(
+    models: Annotated[list[str], Argument(help="Models that know their harmful class, such as ready:abuse.")],
+    requests: Annotated[int, Option(min=1, metavar="N", help="How many to send on each route.")] = 100,
+    out: Out = Path("runs/benchmarks/routes.json"),
+) -> None:
+    """`khichdi serve`, on loopback: the time of one request on each route, beside Coral's 800 ms."""
+    from benchmarks.speed.routes import benchmark_routes
+
+    benchmark_routes(models, requests, out)
 
 
 def main() -> None:

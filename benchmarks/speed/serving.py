@@ -47,7 +47,7 @@ def benchmark_serving(data: Path | None, rate: int, seconds: int, out: Path) -> 
     with TemporaryDirectory() as scratch:
         folder, model = Path(scratch, "model"), khichdi.Classifier("fast").fit(*tamil.train)
         model.save(folder)
-        with _started("khichdi", "serve", folder, "--port", "0") as (server, port):
+        with started("khichdi", "serve", folder, "--port", "0") as (server, port):
             offer = partial(_offer, port, requests)
             offer(rate, 1)
             for at in range(1, _STRETCHES + 1):
@@ -57,7 +57,7 @@ def benchmark_serving(data: Path | None, rate: int, seconds: int, out: Path) -> 
         for task, labels in tamil.train.labels.items():
             peer = FastText(tokenised(tamil.train.texts), labels, epochs=_PEER_EPOCHS, threads=2)
             peer.model.save_model(f"{scratch}/{task}.bin")
-        with _started("benchmarks.speed.fasttext_server", scratch) as (_, port):
+        with started("benchmarks.speed.fasttext_server", scratch) as (_, port):
             _offer(port, requests, rate, 1)
             highest[_PEER] = _capacity_of(port, requests)
     ratios = {name: highest["khichdi"] / capacity if capacity else np.nan for name, capacity in highest.items()}
@@ -75,7 +75,7 @@ def benchmark_serving(data: Path | None, rate: int, seconds: int, out: Path) -> 
 
 
 @contextmanager
-def _started(module: str, *arguments: object) -> Iterator[tuple[subprocess.Popen[str], int]]:
+def started(module: str, *arguments: object) -> Iterator[tuple[subprocess.Popen[str], int]]:
     """A server, and its port."""
     with subprocess.Popen([sys.executable, "-m", module, *map(str, arguments)], stderr=PIPE, text=True) as server:
         try:
