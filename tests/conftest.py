@@ -26,6 +26,7 @@ settings.register_profile(
 settings.load_profile("khichdi")
 
 REAL_DATA = os.environ.get("KHICHDI_DATA")
+FIREFOX = os.environ.get("KHICHDI_FIREFOX")
 # Two workers take whole files in this order. While one compiles the kernels for training, the other compiles others.
 # The long files follow, so that the short ones even out the end.
 FIRST = ["test_classifier", "test_attention", "test_losses", "test_gpu_builds", "test_hindi_bengali_transfer"]
@@ -78,14 +79,18 @@ def invoke(monkeypatch, capsys):
     return run
 
 
-@pytest.fixture(scope="module")
-def browser():
+@pytest.fixture(scope="module", params=["chromium", "firefox"] if FIREFOX else ["chromium"])
+def browser(request):
     """Not for the session: while it lives, its thread can run no other event loop."""
     from playwright.sync_api import sync_playwright
 
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+    if request.param == "firefox":
+        options = {"executable_path": FIREFOX, "channel": "moz-firefox"}  # Mozilla's build, not Playwright's
+    else:
+        options = {"executable_path": shutil.which("chromium") or shutil.which("chromium-browser")}
+    if not options["executable_path"]:
         pytest.skip("needs Chromium")
-    with sync_playwright() as driver, driver.chromium.launch(executable_path=chromium) as launched:
+    with sync_playwright() as driver, getattr(driver, request.param).launch(**options) as launched:
         yield launched
 
 

@@ -1,5 +1,7 @@
 import re
 from dataclasses import replace
+from itertools import combinations
+from math import dist
 
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ from khichdi.model.folders import open_classifier, open_tagger
 from khichdi.model.stages.chain import innermost
 from khichdi.rules.rule import Rule
 from khichdi.rules.rules import Rules
+from khichdi.serving.reloading import Live
 from khichdi.serving.service import Service
 
 expect.set_options(timeout=30_000)
@@ -44,6 +47,15 @@ def test_a_comment_is_scored_explained_and_stays_text_on_a_phone(phone, serve, f
     assert phone.locator("img, b").count() == 0
     assert phone.evaluate("document.documentElement.scrollWidth") == 390
     assert fetched == {f"{url}/", f"{url}/predict", f"{url}/model"}
+
+
+def test_the_kinds_and_the_masked_text_are_shown(phone, serve, moderator):
+    phone.goto(serve(moderator))
+    write(phone, "😂 tu idiot hai")
+    expect(phone.locator("h2")).to_have_text(["abuse: abusive", "kinds: insult", "Masked"])
+    assert phone.locator(".masked").inner_text() == "😂 tu ***** hai"
+    write(phone, "mast hai")
+    expect(phone.locator("h2")).to_have_text(["abuse: not-abusive", "kinds: none"])
 
 
 def test_several_labels_are_listed_each_with_its_own_reasons(phone, serve):
@@ -106,8 +118,78 @@ def test_a_wrong_token_is_told_from_none(phone, serve, folder):
     for token in ("wrong", "रहस्य"):
         expect(phone.get_by_role("status")).to_have_text("Give this server's token above.")
         phone.get_by_label("Token").fill(token)
-        expect(phone.get_by_role("status")).to_have_text("This token was refused.")
+        expect(phone.get_by_role("status")).to_have_text(re.compile("This token was refused. Give .* KHICHDI_TOKEN"))
         phone.get_by_label("Token").fill("")
+
+
+def test_a_token_may_be_pasted_with_invisible_spaces(phone, serve, folder):
+    phone.goto(serve(Service(open_classifier(folder), None), "secret"))
+    write(phone, "mast")
+    phone.get_by_label("Token").fill("\ufeff secret\u00a0\u200b\u2060")
+    expect(phone.locator("h2").first).to_have_text("mood: good")
+
+
+def test_an_untouched_page_follows_a_new_rule_and_a_restart(phone, serve, folder):
+    model = open_classifier(folder)
+    live = Live(Service(model, None))
+    phone.clock.install()
+    phone.goto(serve(live))
+    write(phone, "mast yaar")
+    answer = phone.locator("h2").first
+    expect(answer).to_have_text("mood: good")
+    live.take(Service(model.with_rules(Rules([Rule("yaar", 0, 0)])), None))
+    phone.clock.run_for(2000)
+    expect(answer).to_have_text("mood: bad")
+
+    phone.route("**/model", lambda route: route.abort("connectionrefused"))
+    phone.clock.run_for(2000)
+    expect(phone.get_by_role("status")).to_contain_text("The server is away")
+    expect(phone.locator("#results")).to_have_class("stale")
+    live.take(Service(model, None))
+    phone.unroute("**/model")
+    phone.clock.run_for(2000)
+    expect(answer).to_have_text("mood: good")
+    expect(phone.locator("#trouble")).to_be_hidden()
+
+
+def test_an_answer_that_still_holds_is_not_drawn_again(page):
+    heading = page.locator("h2").first.element_handle()
+    page.evaluate("update()")
+    assert heading.evaluate("heading => heading.isConnected")
+
+
+def test_labels_that_are_floats_are_marked_and_explained(phone, serve, comments):
+    labels = [{"film": -1.0, "food": 0.0, "sport": 1.0}[topic] for *_, topic in comments]
+    model = Classifier("fast").fit([text for text, *_ in comments], labels).model_
+    phone.goto(serve(Service(model.with_threshold(0, Threshold(2, 1.01, 0, 0)), None)))
+    write(phone, "movie")
+    expect(phone.locator("h2")).to_have_text("label: -1.0")
+    assert phone.locator(".answer span").first.inner_text() == "-1.0"
+    assert phone.locator(".why").count() == 0
+    write(phone, "cricket goal")
+    expect(phone.locator(".why")).to_contain_text("1.0 is not given")
+
+
+def test_tagged_words_stand_in_reading_order_under_their_languages_names(phone, serve):
+    phone.goto(serve(Service(None, open_tagger("ready:languages"))))
+    left_to_right = {
+        "یہ فلم very good ہے": ["ہے", "very", "good", "فلم", "یہ"],
+        "this is بہت اچھا yaar": ["this", "is", "اچھا", "بہت", "yaar"],
+        "😂 یہ فلم": ["فلم", "یہ", "😂"],
+        "ಚೆನ್ನಾಗಿದೆ movie": ["ಚೆನ್ನಾಗಿದೆ", "movie"],
+    }
+    words = phone.locator(".tagged mark")
+    for text, order in left_to_right.items():
+        write(phone, text)
+        expect(words).to_have_text(text.split())
+        places = words.evaluate_all("words => words.map(word => [word.getBoundingClientRect().x, word.textContent])")
+        assert [word for _, word in sorted(places)] == order
+    assert phone.locator(".tagged small").all_inner_texts() == ["Kannada", "English"]
+
+    tags = [*open_tagger("ready:languages").tags, "or", "si"]
+    colours = phone.evaluate("tags => tags.map(tag => colourOf(tag, tags.slice(0, -2)))", tags)
+    channels = [bytes.fromhex(colour.removeprefix("#")) for colour in colours]
+    assert min(dist(one, other) for one, other in combinations(channels, 2)) > 35
 
 
 def test_an_answer_that_is_not_the_likeliest_says_why_and_draws_its_cut_off(phone, serve, folder):
@@ -128,7 +210,7 @@ def test_an_answer_that_is_not_the_likeliest_says_why_and_draws_its_cut_off(phon
 
 
 def test_a_rule_that_decided_is_named_and_an_ignored_word_is_struck(phone, serve, folder):
-    model = replace(open_classifier(folder), rules=Rules([Rule("yaar", 0, 0), Rule("idiot")]))
+    model = open_classifier(folder).with_rules(Rules([Rule("yaar", 0, 0), Rule("idiot")]))
     phone.goto(serve(Service(model, None)))
     write(phone, "mast yaar idiot goal")
     expect(phone.locator(".why")).to_have_text(re.compile("A rule decided this: flag .?yaar.? as .?bad"))

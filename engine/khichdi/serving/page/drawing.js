@@ -25,20 +25,24 @@ function breakable(name) {
   return name.split(/(?<=_)/).flatMap(part => [part, element("wbr", {})]);
 }
 
-// The server counts code points, and JavaScript's strings count UTF-16 units.
 function marked(text, spans, wrap) {
-  const characters = Array.from(text), shown = element("p", { className: "comment", dir: "auto" });
+  const shown = element("p", { className: "comment", dir: "auto" });
   let at = 0;
   for (const span of [...spans].sort((one, other) => one.start - other.start || other.weight - one.weight)) {
-    if (span.start < at) continue;
-    shown.append(characters.slice(at, span.start).join(""), wrap(span));
-    at = span.end;
+    if (span.start_utf16 < at) continue;
+    shown.append(text.slice(at, span.start_utf16), wrap(span));
+    at = span.end_utf16;
   }
-  shown.append(characters.slice(at).join(""));
+  shown.append(text.slice(at));
   return shown;
 }
 
-const answersOf = verdict => (verdict.labels ?? [verdict.label]).map(String);
+// As a key of the probabilities. JavaScript writes the label 1.0 as "1", and its key is "1.0".
+function nameOf(label, { probabilities }) {
+  return Object.keys(probabilities).find(name => Number(name) === label) ?? String(label);
+}
+
+const answersOf = verdict => (verdict.labels ?? [verdict.label]).map(label => nameOf(label, verdict));
 const isIgnored = reason => reason.rule && !reason.weight;
 
 // Why the answer is not what the bars suggest, if it is not.
@@ -48,16 +52,16 @@ function why(verdict) {
   const sentences = [...rules].map(rule => `A rule decided this: ${rule}.`);
   const highest = Math.max(...Object.values(probabilities));
   for (const { label, probability, set_by } of cut_offs) {
-    const own = probabilities[label], isGiven = answers.includes(label);
-    if (isGiven === (labels ? own >= 0.5 : own === highest)) continue;
+    const share = probabilities[label], isGiven = answers.includes(label);
+    if (isGiven === (labels ? share >= 0.5 : share === highest)) continue;
     const outcome = isGiven ? "is given" : "is not given", side = isGiven ? "reaches" : "is under";
-    sentences.push(`${label} ${outcome}, as ${percent(own)} ${side} the cut-off of ${percent(probability)} ${SET_BY[set_by]}.`);
+    sentences.push(`${label} ${outcome}, as ${percent(share)} ${side} the cut-off of ${percent(probability)} ${SET_BY[set_by]}.`);
   }
   return sentences.join(" ");
 }
 
 function classRow(verdict, label, share) {
-  const cutOffs = verdict.cut_offs.filter(each => each.label === label).map(({ probability }) =>
+  const cutOffs = verdict.cut_offs.filter(cutOff => cutOff.label === label).map(({ probability }) =>
     element("div", { className: "cut-off", title: `cut-off ${percent(probability)}`, style: { left: percent(probability) } }));
   return element("div", { className: answersOf(verdict).includes(label) ? "class answer" : "class" },
     element("span", {}, ...breakable(label)),
@@ -68,7 +72,7 @@ function classRow(verdict, label, share) {
 function reasonParts(text, verdict) {
   const { reasons } = verdict, heaviest = Math.max(...reasons.map(reason => reason.weight));
   const highlighted = reason => element("mark", {
-    title: reason.rule ? `rule: ${reason.rule}` : `weight ${reason.weight} for ${reason.label ?? verdict.label}`,
+    title: reason.rule ? `rule: ${reason.rule}` : `weight ${reason.weight} for ${nameOf(reason.label ?? verdict.label, verdict)}`,
     ...isIgnored(reason)
       ? { className: "ignored" }
       : { style: { background: `rgb(255 170 0 / ${0.12 + 0.6 * reason.weight / heaviest})` } },
@@ -85,18 +89,14 @@ function taskSection(text, name, verdict) {
     element("h2", {}, ...breakable(`${name}: ${answersOf(verdict).join(", ") || verdict.label}`)),
     ...verdict.review ? [element("p", { className: "warning" }, REVIEW[verdict.review])] : [],
     ...cause ? [element("p", { className: "why" }, ...breakable(cause))] : [],
-    ...ranked.map(each => classRow(verdict, ...each)),
+    ...ranked.map(([label, share]) => classRow(verdict, label, share)),
     ...verdict.cut_offs.length ? [caption("A black tick is the cut-off from which its class is given.")] : [],
     ...reasonParts(text, verdict));
 }
 
-// A tag's colour goes by its place among all the model's tags, so it is the same in every comment.
-function languageSection(text, language, words, tags) {
-  const tagged = ({ word, tag, confidence }) => element("span", { className: "tagged", title: `confidence ${confidence}` },
-    element("mark", { style: { background: `hsl(${200 + 137 * tags.indexOf(tag)} 70% 86%)` } }, word),
-    element("small", {}, String(tag)));
+function maskedSection(masked) {
   return element("section", {},
-    element("h2", {}, "Languages"),
-    marked(text, words, tagged),
-    caption(`The main language is ${language}. Each word's tag is under it, and each tag has one colour.`));
+    element("h2", {}, "Masked"),
+    element("p", { className: "comment masked", dir: "auto" }, masked),
+    caption("The words that make the comment harmful are starred."));
 }
