@@ -30,7 +30,7 @@ _JOINED_FOR_LONG = 20  # comments
 class Case(NamedTuple):
     insults: ByLanguage
     harmless: ByLanguage
-    count: int = 1  # insults a comment
+    planted: int = 1  # insults a comment
     joined: int = 1  # harmless comments that make one
     is_disguised: bool = False
 
@@ -58,7 +58,8 @@ def benchmark_masks(name: str, data: Path | None, comments: int, *, on_dev: bool
 
 
 def _cases(part: Part, data: Path | None) -> dict[str, Case]:
-    everyday, labelled = defaultdict(list), defaultdict(list)
+    everyday: dict[str, list[str]] = defaultdict(list)
+    labelled: dict[str, list[str]] = defaultdict(list)
     for comments in everyday_comments(part, data).values():
         everyday[comments[0].language] += [comment.text for comment in comments]
     for source in OPEN:
@@ -73,8 +74,8 @@ def _cases(part: Part, data: Path | None) -> dict[str, Case]:
         "one obscenity": Case(obscene, everyday),
         "one, in a real comment": Case(obscene, labelled),
         "one, disguised": Case(obscene, everyday, is_disguised=True),
-        "nine": Case(obscene, everyday, count=9),
-        "three in a long text": Case(obscene, everyday, count=3, joined=_JOINED_FOR_LONG),
+        "nine": Case(obscene, everyday, planted=9),
+        "three in a long text": Case(obscene, everyday, planted=3, joined=_JOINED_FOR_LONG),
         "one milder insult": Case(milder, everyday),
         "one of Setu's words": Case(setu, everyday),
     }
@@ -100,7 +101,7 @@ def _planted(case: Case, count: int) -> list[Planted]:
         language = choose.choice(languages)
         pieces = " ".join(choose.choices(case.harmless[language], k=case.joined)).split()
         is_insult = [False] * len(pieces)
-        for insult in choose.choices(case.insults[language], k=case.count):
+        for insult in choose.choices(case.insults[language], k=case.planted):
             at = choose.randint(0, len(pieces))
             pieces.insert(at, _disguised(insult, choose) if case.is_disguised else insult)
             is_insult.insert(at, True)

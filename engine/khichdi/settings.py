@@ -28,6 +28,7 @@ TagMode = Literal["interleaved", "adjacent", "embedding"]
 TaskWeights = Sequence[float] | Mapping[str, float] | str | None
 
 REVIEW_SHARE = 0.05
+RANDOM_SHARE = 0.25  # of a queue
 HEAD_SIZE = 32  # of a compact network's attention heads
 
 REGISTERED_ENCODERS: dict[str, Callable[[int], Any]] = {}  # `khichdi.register_encoder` fills it

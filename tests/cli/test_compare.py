@@ -13,7 +13,9 @@ def test_our_own_predictions_score_as_their_model(khichdi_command, scored, gold,
     if "header" not in form:
         alone = scored(f"evaluate {file} {file}")
         assert [task["accuracy"] for task in alone.values()] == [0.75, 1]
-        assert alone["Mood"]["calibration_error"] is None
+        of_model = scored("evaluate model gold.csv")["Mood"]
+        for score in ("calibration_error", "auc", "average_precision"):
+            assert alone["Mood"][score] == pytest.approx(of_model[score], abs=0.01)
 
 
 def test_a_model_that_does_not_fit_the_labels_is_named(khichdi_command, gold):

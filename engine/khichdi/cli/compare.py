@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from khichdi.cli.common import systems
 from khichdi.cli.common.destinations import check_report
-from khichdi.cli.common.running import DeviceOption
+from khichdi.cli.common.running import BaseRateOption, DeviceOption
 from khichdi.cli.common.scoring import AsJson, Most, ReportOption, TablesOption, publish
 from khichdi.cli.common.tables import LabelOption, MapOption, TextOption, reads_tables
 from khichdi.errors import InputError
@@ -32,6 +32,7 @@ def compare(
     tables: TablesOption = "text",
     report: ReportOption = None,
     most: Most = 10,
+    base_rate: BaseRateOption = None,
     device: DeviceOption = "auto",
     pred_a: Annotated[list[str] | None, systems.for_predictions(metavar="COL", help=_PRED.format("A"))] = None,
     pred_b: Annotated[list[str] | None, systems.for_predictions(metavar="COL", help=_PRED.format("B"))] = None,
@@ -69,6 +70,9 @@ def compare(
     opened = [options.opened(a, pred_a, "--pred-a", device), options.opened(b, pred_b, "--pred-b", device)]
     for path in others:
         opened.append(options.opened(path, pred if systems.is_predictions(path) else None, "--pred", device))
+    opened = systems.in_the_same_labels(system_paths, opened)
+    if base_rate:
+        opened = systems.with_base_rate(system_paths, opened, base_rate)
     rows = options.rows(opened)
     result = compare_systems(
         list(map(systems.system_of, system_paths, opened)),

@@ -14,17 +14,24 @@ from khichdi.runtime.console import note
 from khichdi.settings import REVIEW_SHARE, Layout
 
 if TYPE_CHECKING:
+    from khichdi.data.examples import Examples
     from khichdi.fit.model_edits import ModelEdit
+    from khichdi.model.model import Model
 
 
 @reads_tables
 def threshold(
     model: ModelArgument,
-    file: Annotated[Path | None, Argument(help="Labelled rows that the model was not trained on.")] = None,
+    file: Annotated[
+        Path | None, Argument(help="Labelled rows that the model was not trained on. For --share, any texts.")
+    ] = None,
     *,
-    wanted_class: Annotated[str | None, Option("--class", metavar="LABEL", help="The class to set it for.")] = None,
+    wanted_class: Annotated[
+        str | None, Option("--class", metavar="LABEL", help="The class. By default the harmful one.")
+    ] = None,
     precision: Annotated[float | None, Option(metavar="X", help="The precision that the class must have.")] = None,
     recall: Annotated[float | None, Option(metavar="X", help="Or the recall that it must have.")] = None,
+    share: Annotated[str | None, Option(metavar="X", help="Or the share of rows that it may get, as 2%.")] = None,
     review_share: Annotated[float, Option(metavar="X", help="The share of rows to mark as doubtful.")] = REVIEW_SHARE,
     task: Annotated[str | None, Option(metavar="NAME", help="If several tasks have that class.")] = None,
     remove: Annotated[bool, Option("--remove", help="Take away every threshold, or that of --task.")] = False,
@@ -37,8 +44,9 @@ def threshold(
     device: DeviceOption = "auto",
     layout: Layout,
 ) -> None:
-    """Give a class a wanted precision or recall. The threshold is saved with the model."""
-    from khichdi.data.classes import find_class
+    """Give a class a wanted precision, recall or share of the rows. The threshold is saved with the model."""
+    from khichdi.data.merging import raw_rows
+    from khichdi.data.sources import sources_of
     from khichdi.fit.model_edits import editing_model
     from khichdi.fit.threshold_changes import change_threshold
     from khichdi.fit.thresholds import Target
@@ -49,25 +57,35 @@ def threshold(
 
     _check_outputs(report=report, out=out, file=file)
     if remove:
-        if any(given is not None for given in (file, wanted_class, precision, recall, report)):
+        if any(given is not None for given in (file, wanted_class, precision, recall, share, report)):
             raise InputError("--remove takes only the model, and perhaps --task")
         with editing_model(model, out=out, replace=replace) as edit:
             _remove_thresholds(edit, task)
         return
-    if not file or wanted_class is None:
-        raise InputError("give --class, and a file of labelled rows that the model was not trained on")
+    if not file:
+        raise InputError("give a file of labelled rows that the model was not trained on, or of texts for --share")
+    if share is not None:
+        if not 0 <= review_share <= 1:
+            raise InputError(f"the share to review must be from 0 to 1, such as 0.05, not {review_share}")
+        if any(given is not None for given in (precision, recall, report, label, renames)):
+            raise InputError("--share reads no labels: leave out --precision, --recall, --report, --label and --map")
+        sources = sources_of([file], "dev", layout, text)
+        with editing_model(model, out=out, replace=replace) as edit:
+            place = _chosen_class(edit.model, task, wanted_class)
+            rows = raw_rows(sources, edit.model.origin.text_column)
+            note(*rows.notes)
+            _set_share(edit, moved_to(device, edit.model), rows, *place, share=share, review=review_share)
+        return
     target = Target.of(precision, recall, review_share)
 
     with editing_model(model, out=out, replace=replace) as edit:
         classifier = moved_to(device, edit.model)
-        head_at, label_at = find_class(classifier.tasks, task, wanted_class)
+        head_at, label_at = _chosen_class(classifier, task, wanted_class)
         head = classifier.heads[head_at]
         rows = read_labelled([file], "dev", layout, text=text, labels=label, renames=renames, classifier=classifier)
         changed, change = change_threshold(classifier, rows, head=head_at, label=label_at, target=target)
         edit.save(changed)
-        earlier = classifier.thresholds.get(head_at)
-        if earlier and earlier.label != label_at:
-            note(f"A task has one threshold, so this replaces that for {head.labels[earlier.label]}")
+        _note_replaced(classifier, head_at, label_at)
         title = f"{head.task}: the threshold for {change.label}, from {file.name}"
         amendment = Report(title)
         change.show(amendment)
@@ -83,6 +101,56 @@ def threshold(
     change.show(terminal)
     about_report = f"Wrote {report}" if report else "For a plot, add --report FILE.html"
     note(f"\nSaved in {edit.folder}. {about_report}")
+
+
+def _chosen_class(model: "Model", task: str | None, wanted_class: str | None) -> tuple[int, int]:
+    """The head's number and the class's."""
+    from khichdi.data.classes import find_class, find_heads
+    from khichdi.model.harm import harm_of
+
+    if wanted_class is not None:
+        return find_class(model.tasks, task, wanted_class)
+    harm = harm_of(model)
+    if not harm or len(harm.classes) > 1 or harm.head not in find_heads(model.tasks, task):
+        raise InputError("give --class, the class that the threshold is for")
+    return harm.head, harm.classes[0]
+
+
+def _set_share(
+    edit: "ModelEdit", model: "Model", rows: "Examples", head: int, label: int, *, share: str, review: float
+) -> None:
+    from khichdi.fit.thresholds import set_share
+    from khichdi.reports.report import Report
+    from khichdi.reports.threshold import report_threshold
+
+    changed, flagged = set_share(model, rows, head, label, share=_share_in(share), review=review)
+    edit.save(changed)
+    _note_replaced(model, head, label)
+    name = model.heads[head].labels[label]
+    finding = (
+        f"From a probability of {changed.thresholds[head].least:.3f}, {flagged:.2%} of rows like these are {name!r}. "
+        "Only labels can tell how many of those are right."
+    )
+    amendment = Report(f"{model.heads[head].task}: the threshold for {name}, from {len(rows.texts):,} unlabelled rows")
+    amendment.paragraph(finding)
+    report_threshold(edit.folder, model.heads[head].name, amendment)
+    print(finding)
+    note(f"Saved in {edit.folder}")
+
+
+def _share_in(given: str) -> float:
+    from khichdi.data.weights import number_in
+
+    share = number_in(given.removesuffix("%")) / (100 if given.endswith("%") else 1)
+    if not 0 < share < 1:
+        raise InputError(f"--share takes a share above 0 and below 1, such as 0.02 or 2%, not {given!r}")
+    return share
+
+
+def _note_replaced(model: "Model", head: int, label: int) -> None:
+    earlier = model.thresholds.get(head)
+    if earlier and earlier.label != label:
+        note(f"A task has one threshold, so this replaces that for {model.heads[head].labels[earlier.label]}")
 
 
 def _check_outputs(*, report: Path | None, out: Path | None, file: Path | None) -> None:

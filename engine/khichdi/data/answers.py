@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.data.labels.spelling import key_of
@@ -19,6 +20,8 @@ class Answers(NamedTuple):
 
     rows: list[list[str] | None]  # each row's one class, or its set of labels; None where there is no answer
     is_multi: bool
+    probabilities: Mapping[str, NDArray] = {}  # by label, (rows,); if the system gives any
+    judged: Sequence[str] = ()  # if the rows say nothing of a set's other labels
 
     @property
     def labels(self) -> list[str]:
@@ -32,12 +35,27 @@ def answers_of(tasks: Sequence[Task], classes: NDArray) -> dict[str, Answers]:
     """From class numbers, (rows, heads). A task with no answer at all is left out."""
     found = {}
     for task, span in with_spans(tasks):
-        is_given = classes[:, span.start] != NO_LABEL
+        heads, is_given = judged_part(classes[:, span])
         if is_given.any():
             by_row = zip(task.labels_of(classes[:, span].clip(0)), is_given.tolist(), strict=True)
             rows = [list(map(spell, labels)) if given else None for labels, given in by_row]
-            found[task.name] = Answers(rows, task.is_multi)
+            judged = [] if len(heads) == len(task.heads) else [spell(task.labels[head]) for head in heads]
+            found[task.name] = Answers(rows, task.is_multi, judged=judged)
     return found
+
+
+def judged_part(targets: NDArray) -> tuple[list[int], NDArray[np.bool_]]:
+    """The heads of a task that its rows judge, and which rows judge all of those. targets: (rows, its heads).
+
+    A public set may judge only some labels of a set. If sources differ in that, the commonest choice counts.
+    """
+    is_judged = targets != NO_LABEL
+    is_labelled = is_judged.any(1)
+    if is_judged[is_labelled].all():
+        return list(range(targets.shape[1])), is_labelled
+    choices, counts = np.unique(is_judged[is_labelled], axis=0, return_counts=True)
+    heads = np.flatnonzero(choices[counts.argmax()]).tolist()
+    return heads, is_judged[:, heads].all(1)
 
 
 def for_tasks_of(truth: ByTask, answers: ByTask, name: str) -> dict[str, Answers]:

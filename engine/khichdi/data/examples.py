@@ -25,6 +25,7 @@ class Examples:
     notes: list[str] = field(default_factory=list)
     sources: Sequence[str] = ()  # each text's file or public set, if there are several
     weights: NDArray | None = None  # (texts,): how much each counts in training, above 0
+    stands_for: NDArray | None = None  # (texts,): for how many rows of a stream, if they are no fair sample of it
     groups: Sequence[str] = ()  # each text's thread or author, which no split may part; "" for none
     grouped_by: Sequence[str] = ()  # the columns that gave the groups, if nobody asked for them
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the file's other cells that were asked for
@@ -54,6 +55,7 @@ class Examples:
             notes=[],
             sources=chosen(self.sources),
             weights=None if self.weights is None else self.weights[rows],
+            stands_for=None if self.stands_for is None else self.stands_for[rows],
             groups=chosen(self.groups),
             columns={name: chosen(cells) for name, cells in self.columns.items()},
         )
@@ -61,6 +63,13 @@ class Examples:
     @cached_property
     def heads(self) -> list[TaskHead]:
         return heads_of(self.tasks)
+
+    @property
+    def weights_in_stream(self) -> NDArray | None:
+        """How much each row counts toward the classes' shares, and so toward a cut-off."""
+        if self.weights is None or self.stands_for is None:
+            return self.stands_for if self.weights is None else self.weights
+        return self.weights * self.stands_for
 
     @property
     def has_labels(self) -> bool:
@@ -86,7 +95,13 @@ class Examples:
     def commonest_classes(self, task: Task) -> list[int]:
         """For each of its heads."""
         heads = range(len(self.heads))[span_of(self.tasks, task.name)]
-        return [int(self.counts(head).argmax()) for head in heads]
+        return [self.commonest_class(head) for head in heads]
+
+    def commonest_class(self, head: int) -> int:
+        targets = self.targets[:, head]
+        rows = np.flatnonzero(targets != NO_LABEL)
+        weights = None if self.stands_for is None else self.stands_for[rows]
+        return int(np.bincount(targets[rows], weights, minlength=1).argmax())
 
 
 def is_too_large(*, rows: int, characters: int) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from khichdi.data import groups
 from khichdi.data.examples import SIZE_LIMIT, Examples, is_too_large
@@ -14,7 +15,7 @@ from khichdi.data.labels.column import LabelColumn
 from khichdi.data.labels.spelling import key_of
 from khichdi.data.reading import read_for_scoring, read_for_training, read_texts
 from khichdi.data.sources import Source
-from khichdi.data.tasks import Task
+from khichdi.data.tasks import NO_LABEL, YES, Task
 from khichdi.errors import InputError, list_some
 from khichdi.tables import fold_name
 from khichdi.tables.headers import is_number
@@ -44,8 +45,9 @@ def training_rows(
             again = read_for_training(source, kept=kept, multi_label=True, find_groups=find_groups)
             parts[at] = _renamed(again, [column.name for column in part.labels])
     rows, columns = _merged(sources, parts, tasks)
-    labelled, notes = sets.for_training(columns, rows.sources, multi_label=multi_label)
-    rows = rows.with_tasks(labelled).with_notes([*_doubts(sources, parts), *notes])
+    labelled, notes = sets.for_training(columns, multi_label=multi_label)
+    rows = _without_unjudged(rows.with_tasks(labelled), sources)
+    rows = rows.with_notes([*_doubts(sources, parts), *notes, *sets.labels_that_a_source_lacks(rows)])
     return _with_found_groups(rows) if find_groups else rows
 
 
@@ -61,16 +63,39 @@ def scoring_rows(
 
     A class that a task lacks is added after those that it has. So is a label of a set, with `keep_new_labels`.
     """
+    sources = [source.in_labels_of(tasks) for source in sources]
     parts = [read_for_scoring(source, tasks, text_column, kept) for source in sources]
     rows, columns = _merged(sources, parts, tasks)
     labelled, notes = sets.for_scoring(columns, tasks, keep_new_labels=keep_new_labels)
-    return rows.with_tasks(labelled).with_notes(notes)
+    return _without_unjudged(rows.with_tasks(labelled), sources).with_notes(notes)
 
 
 def raw_rows(sources: Sequence[Source], text_column: str) -> Examples:
     """The texts alone."""
     parts = [Gathered(read_texts(source.rows, source.layout, text_column, source.text), []) for source in sources]
     return _merged(sources, parts, tasks=[]).rows
+
+
+def in_labels_of(tasks: Sequence[Task], sources: Sequence[Source]) -> Sequence[Source]:
+    """Public sets in a starting model's labels. Beside a file with labels of its own, they keep theirs too."""
+    names = [task.name for task in tasks]
+    if all(source.abuse or set(source.having(names)).intersection(names) for source in sources):
+        return [source.in_labels_of(tasks) for source in sources]
+    return sources
+
+
+def _without_unjudged(rows: Examples, sources: Sequence[Source]) -> Examples:
+    """Of a label that a source does not judge, its rows say neither yes nor no."""
+    if not any(source.judged for source in sources):
+        return rows
+    targets = rows.targets.copy()
+    source_of_row = np.array(rows.sources or [sources[0].name] * len(targets), object)
+    for source in sources:
+        for at, head in enumerate(rows.heads):
+            judged = source.judged.get(head.task) if head.is_yes_or_no else None
+            if judged and key_of(head.labels[YES]) not in judged:
+                targets[source_of_row == source.name, at] = NO_LABEL
+    return replace(rows, targets=targets)
 
 
 def _renamed(part: Gathered, names: Sequence[str]) -> Gathered:
@@ -125,8 +150,13 @@ def _end_to_end(names: Sequence[str], parts: Sequence[Examples]) -> Examples:
             return ()
         return [cell for part, cells in zip(parts, by_part, strict=True) for cell in cells or [""] * len(part.texts)]
 
-    has_weights = any(part.weights is not None for part in parts)
-    weights = [np.ones(len(part.texts)) if part.weights is None else part.weights for part in parts]
+    def numbers(by_part: Sequence[NDArray | None]) -> NDArray | None:
+        """A part that lacks them has ones."""
+        if all(values is None for values in by_part):
+            return None
+        pairs = zip(parts, by_part, strict=True)
+        return np.concatenate([np.ones(len(part.texts)) if values is None else values for part, values in pairs])
+
     kept = dict.fromkeys(name for part in parts for name in part.columns)
     text_columns = {part.text_column for part in parts}
     return Examples.without_tasks(
@@ -134,7 +164,8 @@ def _end_to_end(names: Sequence[str], parts: Sequence[Examples]) -> Examples:
         text_column=text_columns.pop() if len(text_columns) == 1 else "text",
         lines=[line for part in parts for line in part.lines],
         sources=[name for name, part in zip(names, parts, strict=True) for _ in part.texts],
-        weights=np.concatenate(weights) if has_weights else None,
+        weights=numbers([part.weights for part in parts]),
+        stands_for=numbers([part.stands_for for part in parts]),
         groups=joined([part.groups for part in parts]),
         columns={name: joined([part.columns.get(name, ()) for part in parts]) for name in kept},
         header=list(dict.fromkeys(name for part in parts for name in part.header)),

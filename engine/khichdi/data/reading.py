@@ -8,6 +8,7 @@ from khichdi.data import columns
 from khichdi.data.examples import Examples
 from khichdi.data.gathering import Gathered, gather
 from khichdi.data.labels.spelling import key_of
+from khichdi.data.queued import Queue
 from khichdi.data.sources import LabelColumns, Source
 from khichdi.data.tasks import Task
 from khichdi.errors import InputError, list_some
@@ -26,6 +27,9 @@ def read_for_training(
     wanted = _columns_in(labels)
     expected = [source.text or "text", *(wanted or ["label"]), source.weight, source.group]
     with open_table(source.rows, source.layout, names=expected, labelled=True) as table:
+        queue = Queue.of(table)
+        if queue and not wanted:
+            wanted = queue.tasks_to_learn()
         given = [columns.named_column(table, name, "--label") for name in wanted]
         roles = {role: name for role, name in [("weight", source.weight), ("group", source.group)] if name is not None}
         role_at = {role: columns.named_column(table, name, f"--{role}") for role, name in roles.items()}
@@ -44,22 +48,24 @@ def read_for_training(
             names = [_task_name(table, at, is_given=bool(given), is_alone=len(label_at) == 1) for at in label_at]
         if len(set(names)) < len(names):
             raise InputError(f"{table.name}: two label columns have one name: rename one")
-        tasks = [Task(name, [], is_multi=bool(multi_label)) for name in names]
+        with_sets = [*source.judged, *(queue.with_sets if queue else ())] if multi_label is None else []
+        tasks = [Task(name, [], is_multi=bool(multi_label) or name in with_sets) for name in names]
 
         if source.group:
             kept = [*kept, source.group]
         elif find_groups:
             kept = [*kept, *columns.group_columns(table, {text_at, *label_at, *taken})]
-        rows, label_columns = gather(
+        gathered = gather(
             table,
             text_at,
             list(zip(tasks, label_at, strict=True)),
             maps=source.maps,
             weight_at=role_at.get("weight"),
-            kept=kept,
+            kept=[*kept, *queue.marks] if queue else kept,
             label_names=source.layout.label_names,
-            find_sets=multi_label is None,
+            find_sets=multi_label is None and not queue,
         )
+    rows, label_columns = queue.for_training(gathered) if queue else gathered
     return Gathered(replace(rows, groups=rows.columns[source.group]) if source.group else rows, label_columns)
 
 
@@ -68,12 +74,15 @@ def read_for_scoring(source: Source, tasks: Sequence[Task], text_column: str, ke
     wanted = _columns_in(source.labels)
     expected = ["text", source.text, text_column, *wanted, *(task.name for task in tasks)]
     with open_table(source.rows, source.layout, names=expected, labelled=True) as table:
+        queue = Queue.of(table)
         named = {task.name: table.find(task.name) for task in tasks}
         given = [columns.named_column(table, name, "--label") for name in wanted]
         taken = {at for at in [*named.values(), *given] if at is not None}
         text_at = columns.text_column(table, source.text, [text_column], taken)
         if given:
             label_at = _in_order_of_tasks(source.labels, given, named)
+        elif queue:
+            label_at = queue.columns_for(tasks)
         else:
             label_at = [
                 columns.column_of_task(
@@ -87,13 +96,17 @@ def read_for_scoring(source: Source, tasks: Sequence[Task], text_column: str, ke
                 f"{list_some(list(map(repr, table.columns)), 10)}: see --label, --map, --separator and --header"
             )
         places = list(zip(tasks, label_at, strict=True))
-        return gather(table, text_at, places, maps=source.maps, kept=kept, label_names=source.layout.label_names)
+        kept = [*kept, *queue.marks] if queue else kept
+        gathered = gather(table, text_at, places, maps=source.maps, kept=kept, label_names=source.layout.label_names)
+    return queue.completed(gathered) if queue else gathered
 
 
 def read_texts(path: Path | Table, layout: Layout, text_column: str, text: str | None = None) -> Examples:
     """With no task."""
     with open_table(path, layout, names=["text", text, text_column]) as table:
-        return gather(table, columns.text_column(table, text, [text_column])).rows
+        queue = Queue.of(table)
+        gathered = gather(table, columns.text_column(table, text, [text_column]), kept=queue.marks if queue else ())
+    return (queue.completed(gathered) if queue else gathered).rows
 
 
 def _columns_in(labels: LabelColumns) -> list[str]:

@@ -8,7 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from khichdi.data.labels.spelling import LabelMap
+from khichdi.data.public.catalogue import AbuseLabels, public_set
+from khichdi.data.public.meanings import translated
 from khichdi.data.public.parts import Part, is_public, public_tables
+from khichdi.data.tasks import Task
 from khichdi.errors import InputError
 from khichdi.settings import Layout
 from khichdi.tables import Table, open_table, spell
@@ -37,6 +40,15 @@ class Source:
     notes: Sequence[str] = ()
     weight: str | None = None  # the column, which only training reads
     group: str | None = None  # likewise
+    abuse: AbuseLabels | None = None  # what a public set's labels mean
+    judged: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by multi-label task, the only labels it judges
+
+    def in_labels_of(self, tasks: Sequence[Task]) -> "Source":
+        """A public set of abuse with a filter's labels, unless the user has chosen or renamed the set's own."""
+        if not (self.abuse and isinstance(self.rows, Table)) or self.labels or self.maps:
+            return self
+        table, names, judged = translated(self.rows, self.abuse, tasks)
+        return replace(self, rows=table, usual_labels=names or self.usual_labels, judged=judged, abuse=None)
 
     def having(self, names: Sequence[str]) -> list[str]:
         """Those of these columns that it has, or else its usual ones. Only a file can be looked at beforehand."""
@@ -124,7 +136,7 @@ def _present(source: Source, names: Sequence[str]) -> list[str]:
 def _expanded(path: Path, part: Part, layout: Layout) -> Iterator[Source]:
     if is_public(path):
         for name, table, tasks in public_tables(str(path), part, layout.data):
-            yield Source(name, table, layout, usual_labels=tasks)
+            yield Source(name, table, layout, usual_labels=tasks, abuse=public_set(name.partition(":")[0]).abuse)
     elif path.suffix.lower() == ".toml":
         for number, entry in enumerate(_entries(path), start=1):
             try:

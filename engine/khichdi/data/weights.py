@@ -14,13 +14,18 @@ _DECIMAL_COMMA = re.compile(r"0,\d+|\d+,(?!\d{3}$)\d+")  # but not 1,000, which 
 _LEAST_WEIGHT = 1e-12  # of the mean, so that float32 can divide by it
 
 
+def number_in(cell: str) -> float:
+    """NaN if it holds none."""
+    try:
+        return float(cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell)
+    except ValueError:
+        return math.nan
+
+
 def weight_of(table: Table, row: Row, column: int, *, has_label: bool) -> float:
     """A row with no label needs no weight."""
     cell = spell(table.cell(row, column)).strip()
-    try:
-        weight = float(cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell)
-    except ValueError:
-        weight = math.nan if cell or has_label else 1.0
+    weight = number_in(cell) if cell or has_label else 1.0
     if not 0 <= weight < math.inf:
         found = repr(cell[:40]) if cell else "empty"
         raise InputError(f"{table.where(row)}: the weight is {found}: write a number from 0, such as 1 or 0.5")

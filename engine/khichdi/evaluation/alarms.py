@@ -10,13 +10,21 @@ from scipy.special import betaincinv
 from khichdi.data.labels.harmless import says_harmless, says_no
 from khichdi.data.labels.spelling import key_of
 from khichdi.errors import InputError, list_some
-from khichdi.evaluation.outcomes import Interval
+from khichdi.evaluation.outcomes import Interval, effective_rows
 from khichdi.evaluation.scorecard import Scorecard
 
 
 class Share(NamedTuple):
-    hits: int
-    rows: int
+    hits: float
+    rows: float
+
+    @classmethod
+    def of(cls, is_hit: NDArray[np.bool_], weights: NDArray | None) -> Self:
+        """Rows of unequal weight count as fewer."""
+        if weights is None:
+            return cls(int(is_hit.sum()), len(is_hit))
+        rows = float(effective_rows(weights.sum(), weights @ weights))
+        return cls(rows * min(float(np.average(is_hit, weights=weights)), 1), rows)
 
     @property
     def value(self) -> float:
@@ -37,6 +45,7 @@ class Alarm(NamedTuple):
     is_guess: bool  # whether only the sizes of the classes speak for it
     is_due: NDArray[np.bool_]  # (rows,)
     is_given: NDArray[np.bool_]
+    weights: NDArray | None
 
     @classmethod
     def of(cls, card: Scorecard, wanted: Sequence[str] = ()) -> Self:
@@ -50,20 +59,26 @@ class Alarm(NamedTuple):
             is_positive = np.array([not (says_harmless(key) or says_no(key)) for key in keys])
             is_guess = bool(is_positive.all())
             if is_guess:
-                is_positive[card.confusion.support.argmax()] = False
+                is_positive[card.examples.commonest_class(0)] = False
         positive = np.flatnonzero(is_positive)
         return cls(
             positive=[card.labels[label] for label in positive],
             is_guess=is_guess,
             is_due=card.holds(card.targets, positive),
             is_given=card.holds(card.predictions, positive),
+            weights=card.weights,
         )
 
     def rates(self, rows: NDArray[np.int64]) -> dict[str, Share]:
         """Those that these rows can show."""
-        due, given = self.is_due[rows], self.is_given[rows]
-        errors = {"false_alarm_rate": given[~due], "miss_rate": ~given[due]}
-        return {name: Share(int(is_error.sum()), len(is_error)) for name, is_error in errors.items() if len(is_error)}
+        at_risk = {"false_alarm_rate": rows[~self.is_due[rows]], "miss_rate": rows[self.is_due[rows]]}
+        return {
+            name: Share.of(
+                self.is_due[some] != self.is_given[some], None if self.weights is None else self.weights[some]
+            )
+            for name, some in at_risk.items()
+            if len(some)
+        }
 
 
 def check_positive(cards: Sequence[Scorecard], wanted: Sequence[str]) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.evaluation.metrics import HEADLINES
+from khichdi.evaluation.ordering import Ordering
 from khichdi.evaluation.paired import Difference, Paired
 from khichdi.evaluation.scorecard import Scorecard
 from khichdi.evaluation.verdict import Verdict, trained_on_warning
@@ -48,6 +49,14 @@ class TaskComparison:
         """B minus A."""
         found = self._paired.differences()
         return {name: found[name] for name in HEADLINES if name in found}
+
+    @cached_property
+    def orderings(self) -> dict[str, tuple[float, float, Difference]]:
+        """AUC and average precision, if both sides have probabilities: A's, B's, and B's minus A's."""
+        a, b = Ordering.of_all_rows(self.a), Ordering.of_all_rows(self.b)
+        if not (a and b):
+            return {}
+        return {name: (a.means[name], b.means[name], gain) for name, gain in b.gains_over(a).items()}
 
     @cached_property
     def p_values(self) -> dict[str, float]:
@@ -94,6 +103,8 @@ class TaskComparison:
     def as_json(self, most: int) -> dict[str, Any]:
         """With at most that many of the mended rows, and of the broken ones."""
         scores = {name: self._score_as_json(name) for name in self.differences}
+        for name, (a, b, gain) in self.orderings.items():
+            scores[name] = {"a": a, "b": b, "difference": gain.mean, "interval": [gain.low, gain.high], "p_value": None}
         return {
             "rows": len(self.a.targets),
             "metric": self.score,
@@ -121,7 +132,7 @@ class TaskComparison:
 
     @cached_property
     def _paired(self) -> Paired:
-        return Paired(self.a.targets, self.a.predictions, self.b.predictions, len(self.a.labels))
+        return Paired(self.a.targets, self.a.predictions, self.b.predictions, len(self.a.labels), self.a.weights)
 
     def _finding(self) -> tuple[str, str]:
         """And the next step."""

@@ -1,14 +1,13 @@
 """Scores of predicted labels, all read off one confusion matrix, and of predicted probabilities."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from khichdi.data.tasks import YES
-from khichdi.evaluation.outcomes import Interval, Outcomes, as_floats, averages, precision_recall_f1
+from khichdi.evaluation.outcomes import Interval, Outcomes, Tally, as_floats, averages, precision_recall_f1
 from khichdi.settings import Metric
 
 METRIC_TITLES: dict[Metric, str] = {"macro-f1": "macro F1", "weighted-f1": "weighted F1", "accuracy": "accuracy"}
@@ -74,24 +73,20 @@ class Confusion:
 class SetConfusion:
     """Rows with the same true and predicted labels are one outcome, which makes resampling cheap."""
 
-    true: NDArray[np.bool_]  # (outcomes, labels)
-    predicted: NDArray[np.bool_]
-    counts: NDArray[np.int64]  # (outcomes,)
+    tally: Tally
+    support: NDArray[np.int64]  # (labels,)
+    occurs: NDArray[np.bool_]  # the labels that a macro mean covers: those that occur, as truth or as prediction
 
     @classmethod
-    def of(cls, true: NDArray, predicted: NDArray) -> Self:
+    def of(cls, true: NDArray, predicted: NDArray, weights: NDArray | None = None) -> Self:
         """From two (rows, labels) matrices."""
-        outcomes, counts = np.unique(np.stack([true, predicted], 1) == YES, axis=0, return_counts=True)
-        return cls(outcomes[:, 0], outcomes[:, 1], counts)
+        has, gets = true == YES, predicted == YES
+        return cls(Tally.of(has, gets, has.shape[1], weights), support=has.sum(0), occurs=(has | gets).any(0))
 
     @property
-    def support(self) -> NDArray[np.int64]:
-        return self.counts @ self.true
-
-    @property
-    def occurs(self) -> NDArray[np.bool_]:
-        """The labels that a macro mean covers: those that occur, as truth or as prediction."""
-        return self.counts @ (self.true | self.predicted) > 0
+    def counts(self) -> NDArray[np.int64]:
+        """(outcomes,)"""
+        return self.tally.counts
 
     @property
     def macro_f1(self) -> float:
@@ -101,23 +96,35 @@ class SetConfusion:
         return self.means()["exact_match" if metric == "accuracy" else metric.replace("-", "_")]
 
     def by_class(self) -> dict[str, NDArray[np.float64]]:
-        return precision_recall_f1(*self._totals())
+        return self.tally.by_class()
 
     def means(self) -> dict[str, float]:
         """Exact match, and micro_, macro_ and weighted_ precision, recall and f1."""
-        return as_floats(self._outcomes.means(self.counts))
+        return self.tally.means()
 
     def intervals(self) -> dict[str, Interval]:
         """95% bootstrap intervals of the means."""
-        return self._outcomes.intervals(self.counts)
+        return self.tally.intervals()
 
-    @cached_property
-    def _outcomes(self) -> Outcomes:
-        return Outcomes.of(self.true, self.predicted, self.true.shape[1])
 
-    def _totals(self) -> NDArray[np.int64]:
-        """(3, labels): the hits, the predictions and the true rows."""
-        return self.counts @ np.stack([self.true & self.predicted, self.predicted, self.true])
+@dataclass(frozen=True)
+class WeightedConfusion(Confusion):
+    """Its counts are of the rows themselves, and its scores of all the rows that they stand for."""
+
+    tally: Tally
+
+    @property
+    def accuracy(self) -> float:
+        return self.means()["accuracy"]
+
+    def by_class(self) -> dict[str, NDArray[np.float64]]:
+        return self.tally.by_class()
+
+    def means(self) -> dict[str, float]:
+        return self.tally.means()
+
+    def intervals(self) -> dict[str, Interval]:
+        return self.tally.intervals()
 
 
 @dataclass(frozen=True)
@@ -128,16 +135,19 @@ class TradeOff:
     """
 
     thresholds: NDArray[np.float64]  # halfway between two rows' probabilities
-    predictions: NDArray[np.int64]  # the rows above each
-    hits: NDArray[np.int64]
+    predictions: NDArray[np.float64]  # the rows above each, by weight
+    hits: NDArray[np.float64]
+    squares: NDArray[np.float64]  # the sum of those rows' squared weights
 
     @classmethod
-    def of(cls, probabilities: NDArray, is_member: NDArray[np.bool_]) -> Self:
+    def of(cls, probabilities: NDArray, is_member: NDArray[np.bool_], weights: NDArray | None = None) -> Self:
         order = np.argsort(-probabilities, kind="stable")
         falling = probabilities[order].astype(np.float64)
         lasts = np.flatnonzero(np.diff(falling, append=-1))
         halfway = (falling[lasts] + np.append(falling[lasts[1:]], 0)) / 2
-        return cls(halfway, lasts + 1, is_member[order].cumsum()[lasts])
+        weights = np.ones(len(order)) if weights is None else weights[order]
+        sums = np.cumsum([weights, weights * is_member[order], weights**2], axis=1)
+        return cls(halfway, *sums[:, lasts])
 
     @property
     def precision(self) -> NDArray[np.float64]:
@@ -154,15 +164,16 @@ class Reliability:
 
     confidence: NDArray[np.float64]
     accuracy: NDArray[np.float64]
-    rows: NDArray[np.int64]
+    rows: NDArray  # by weight, with a mean of 1
 
     @classmethod
-    def of(cls, confidence: NDArray, is_right: NDArray[np.bool_]) -> Self:
+    def of(cls, confidence: NDArray, is_right: NDArray[np.bool_], weights: NDArray | None = None) -> Self:
         bins = np.minimum((confidence * _BINS).astype(np.int64), _BINS - 1)
-        rows = np.bincount(bins)
+        weights = np.ones(len(bins)) if weights is None else weights / weights.mean()
+        rows = np.bincount(bins, weights)
         is_used = rows > 0
-        mean_confidence = np.bincount(bins, weights=confidence)[is_used] / rows[is_used]
-        accuracy = np.bincount(bins, weights=is_right)[is_used] / rows[is_used]
+        mean_confidence = np.bincount(bins, weights * confidence)[is_used] / rows[is_used]
+        accuracy = np.bincount(bins, weights * is_right)[is_used] / rows[is_used]
         return cls(mean_confidence, accuracy, rows[is_used])
 
     @property

@@ -6,7 +6,7 @@ outcomes, whose cost does not grow with the rows.
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,14 +23,18 @@ class Outcomes:
     is_multi: bool
 
     @classmethod
-    def of(cls, true: NDArray, predicted: NDArray, labels: int) -> Self:
-        """From class numbers, (outcomes,), or with several labels a row from ticks, (outcomes, labels)."""
+    def of(cls, true: NDArray, predicted: NDArray, labels: int, weights: NDArray | None = None) -> Self:
+        """From class numbers, (outcomes,), or with several labels a row from ticks, (outcomes, labels).
+
+        weights: (outcomes,), for how many rows one row of each stands.
+        """
         is_multi = true.ndim == 2
         is_right = (true == predicted).reshape(len(true), -1).all(1)
         ticks = sparse.eye_array(labels, format="csr")
         has, gets = (sparse.csr_array(side) if is_multi else ticks[side] for side in (true, predicted))
         rows = sparse.csr_array(np.column_stack([is_right, np.ones(len(true))]))
-        return cls(sparse.hstack([has * gets, gets, has, rows], format="csr", dtype=np.float64), is_multi)
+        terms = sparse.hstack([has * gets, gets, has, rows], format="csr", dtype=np.float64)
+        return cls(terms if weights is None else sparse.csr_array(terms * weights[:, None]), is_multi)
 
     def means(self, counts: NDArray) -> dict[str, NDArray]:
         """counts: (..., outcomes)."""
@@ -45,6 +49,44 @@ class Outcomes:
 
     def intervals(self, counts: NDArray) -> dict[str, Interval]:
         return bootstrap(counts, self.means)
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Outcomes, and the rows that have each."""
+
+    outcomes: Outcomes
+    counts: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, true: NDArray, predicted: NDArray, labels: int, weights: NDArray | None = None) -> Self:
+        """As `Outcomes.of`, but with an entry for each row."""
+        firsts, counts = distinct_rows(true, predicted, weights)
+        return cls(
+            Outcomes.of(true[firsts], predicted[firsts], labels, None if weights is None else weights[firsts]), counts
+        )
+
+    def means(self) -> dict[str, float]:
+        return as_floats(self.outcomes.means(self.counts))
+
+    def by_class(self) -> dict[str, NDArray[np.float64]]:
+        totals = self.counts @ self.outcomes.terms
+        return precision_recall_f1(*np.split(totals[:-2], 3))
+
+    def intervals(self) -> dict[str, Interval]:
+        return self.outcomes.intervals(self.counts)
+
+
+def distinct_rows(*columns: NDArray | None) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The first of each set of rows that are equal in all the columns that are given, and the set's size."""
+    table = np.column_stack([column for column in columns if column is not None])
+    _, firsts, counts = np.unique(table, axis=0, return_index=True, return_counts=True)
+    return firsts, counts
+
+
+def effective_rows(total: Any, squares: Any) -> Any:
+    """Kish's: how many rows of equal weight would tell as much. From the sums of the weights and of their squares."""
+    return total**2 / squares
 
 
 def precision_recall_f1(hits: NDArray, predictions: NDArray, support: NDArray) -> dict[str, NDArray[np.float64]]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.evaluation.metrics import Confusion
-from khichdi.evaluation.outcomes import RESAMPLES, Outcomes, bootstrap, few_at_a_time
+from khichdi.evaluation.outcomes import RESAMPLES, Outcomes, bootstrap, distinct_rows, few_at_a_time
 from khichdi.settings import Metric
 
 SWAPS = 9999
@@ -26,9 +26,13 @@ class Difference(NamedTuple):
 class Paired:
     """Two systems' predictions: class numbers, (rows,), or with several labels a row ticks, (rows, labels)."""
 
-    def __init__(self, truth: NDArray, first: NDArray, second: NDArray, labels: int) -> None:
-        found, self._counts = np.unique(np.stack([truth, first, second], 1), axis=0, return_counts=True)
-        self._first, self._second = (Outcomes.of(found[:, 0], found[:, side], labels) for side in (1, 2))
+    def __init__(
+        self, truth: NDArray, first: NDArray, second: NDArray, labels: int, weights: NDArray | None = None
+    ) -> None:
+        rows, self._counts = distinct_rows(truth, first, second, weights)
+        self._weights = None if weights is None else weights[rows]
+        self._first = Outcomes.of(truth[rows], first[rows], labels, self._weights)
+        self._second = Outcomes.of(truth[rows], second[rows], labels, self._weights)
 
     def differences(self) -> dict[str, Difference]:
         """The second's scores minus the first's. A resample takes the same rows for both."""
@@ -38,7 +42,7 @@ class Paired:
     def p_values(self) -> dict[str, float]:
         """Two-sided: how often the scores differ as much if a coin decides, row by row, which answer is whose.
 
-        For the share of right rows, that chance is known exactly: it is McNemar's test.
+        For the share of right rows of equal weight, that chance is known exactly: it is McNemar's test.
         """
         from scipy.stats import binomtest
 
@@ -50,10 +54,12 @@ class Paired:
             ones, others = map(self._first.means_of_totals, (first + moved, second - moved))
             for name, gain in observed.items():
                 as_large[name] += int((np.abs(others[name] - ones[name]) >= abs(gain) - _ROUNDING).sum())
+        sampled = {name: float(count / (1 + SWAPS)) for name, count in as_large.items()}
+        if self._weights is not None:
+            return sampled
         rights = change[:, [-2]].toarray()[:, 0]
         mended, broken = int(self._counts[rights > 0].sum()), int(self._counts[rights < 0].sum())
         exact = float(binomtest(mended, mended + broken).pvalue) if mended + broken else 1.0
-        sampled = {name: float(count / (1 + SWAPS)) for name, count in as_large.items()}
         return sampled | {"exact_match" if self._first.is_multi else "accuracy": exact}
 
     def _gains(self, counts: NDArray) -> dict[str, NDArray]:

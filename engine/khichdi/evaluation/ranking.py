@@ -11,6 +11,7 @@ import numpy as np
 
 from khichdi.evaluation.comparison import RISK, deciding_score, favour_warnings
 from khichdi.evaluation.metrics import HEADLINES
+from khichdi.evaluation.ordering import ORDER_SCORES, Ordering
 from khichdi.evaluation.paired import Paired
 from khichdi.evaluation.scorecard import Scorecard
 from khichdi.evaluation.verdict import Verdict
@@ -24,6 +25,11 @@ class Entrant(NamedTuple):
     name: str
     card: Scorecard
     trained_share: float  # of the rows
+
+    def order_scores(self) -> dict[str, float]:
+        """AUC and average precision, if it has probabilities."""
+        ordering = Ordering.of_all_rows(self.card)
+        return ordering.means if ordering else {}
 
 
 class Gap(NamedTuple):
@@ -106,6 +112,7 @@ class TaskRanking:
             "letter": entrant.letter,
             "name": entrant.name,
             **{name: means[name] for name in HEADLINES if name in means},
+            **dict.fromkeys(ORDER_SCORES) | entrant.order_scores(),
             "interval": list(entrant.card.intervals[self.score]),
             "beats": self.beaten_by(entrant),
         }
@@ -114,7 +121,8 @@ class TaskRanking:
         return entrant.card.confusion.means()[self.score]
 
     def _p_value(self, first: Scorecard, second: Scorecard) -> float:
-        return Paired(first.targets, first.predictions, second.predictions, len(first.labels)).p_values()[self.score]
+        paired = Paired(first.targets, first.predictions, second.predictions, len(first.labels), first.weights)
+        return paired.p_values()[self.score]
 
 
 def holm_corrected(p_values: Sequence[float]) -> list[float]:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 
 from khichdi.data.labels.spelling import key_of, label_key
 from khichdi.errors import InputError, list_some
+from khichdi.evaluation.ordering import ORDER_SCORES
 from khichdi.evaluation.slices import Slice, Slices
 from khichdi.runtime.console import note
 from khichdi.tables import fold_name
@@ -26,7 +27,7 @@ _OF_A_CLASS = ("precision", "recall", "f1")
 _RATES = ("false_alarm_rate", "miss_rate")
 _ERRORS = (*_RATES, "calibration_error")  # less is better
 _MEANS = (f"{mean}_{name}" for name in reversed(_OF_A_CLASS) for mean in ("macro", "weighted", "micro"))
-_SCORES = ("accuracy", "exact_match", *_MEANS, *_ERRORS)
+_SCORES = ("accuracy", "exact_match", *_MEANS, *ORDER_SCORES, *_ERRORS)
 _DECIMALS = 12  # so that a score equal to the bound is not off by a rounding
 
 
@@ -80,8 +81,8 @@ class Requirement(NamedTuple):
         return [check for task in tasks for check in self._checks_on(task)]
 
     def _check_sense(self) -> None:
-        if self.score not in (_SCORES if self.label is None else _OF_A_CLASS):
-            choices = [*_SCORES, *(f"{name}[CLASS]" for name in _OF_A_CLASS)]
+        if self.score not in (_SCORES if self.label is None else (*_OF_A_CLASS, *ORDER_SCORES)):
+            choices = [*_SCORES, *(f"{name}[CLASS]" for name in (*_OF_A_CLASS, *ORDER_SCORES))]
             raise self._refused(f"choose from {', '.join(choices)}")
         if self.bound > 1:
             raise self._refused("scores go from 0 to 1")
@@ -122,6 +123,8 @@ class Requirement(NamedTuple):
             return rows.class_score(list(map(key_of, card.labels)).index(key_of(self.label)), self.score)
         if self.score == "calibration_error":
             return card.reliability.error if card.has_probabilities and self.by is None else None
+        if self.score in ORDER_SCORES:
+            return rows.ordering.means[self.score] if rows.ordering else None
         return rows.scores.get(self.score)
 
     def _refused(self, cause: str) -> InputError:

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from khichdi.data.answers import judged_part
 from khichdi.data.examples import Examples
 from khichdi.data.tagged.sentences import TaggedText
-from khichdi.data.tasks import NO_LABEL, YES, Task
+from khichdi.data.tasks import YES, Task
 from khichdi.errors import list_some
-from khichdi.evaluation.metrics import Confusion, Reliability, SetConfusion
-from khichdi.evaluation.outcomes import Interval
+from khichdi.evaluation.metrics import Confusion, Reliability, SetConfusion, WeightedConfusion
+from khichdi.evaluation.outcomes import Interval, Tally
 from khichdi.evaluation.verdict import Verdict, grave_warnings, judge
 from khichdi.tables import spell
 from khichdi.text.mojibake import as_written
@@ -44,7 +45,7 @@ class Scorecard:
     unit: str = "rows"
     disguised: Mapping[str, float] = field(default_factory=dict)  # macro F1 under each disguise that was tried
     trained_share: float = 0.0  # of the rows, if the model is known to have been trained on many
-    has_probabilities: bool = True  # those of a file of predictions are only ones and zeros
+    has_probabilities: bool = True  # if not, they are only ones and zeros
 
     @classmethod
     def of(
@@ -59,7 +60,11 @@ class Scorecard:
     ) -> Self:
         """`by_head` is for all the rows. By default the baseline predicts what is commonest in them."""
         targets = examples.targets_of(task)
-        rows = np.flatnonzero(targets[:, 0] != NO_LABEL)
+        heads, is_labelled = judged_part(targets)
+        if len(heads) < len(task.heads):
+            task = replace(task, labels=[task.labels[head] for head in heads])
+            targets, by_head = targets[:, heads], [by_head[head] for head in heads]
+        rows = np.flatnonzero(is_labelled)
         labelled = replace(examples, tasks=[task], targets=targets).subset(rows)
         return cls(
             examples=labelled,
@@ -68,6 +73,16 @@ class Scorecard:
             majority=majority or labelled.commonest_classes(task),
             trained_share=trained_share,
         )
+
+    def with_majority_of(self, training: Examples) -> Self:
+        """With a baseline that predicts what was commonest in training."""
+        names = [head.name for head in training.heads]
+        return replace(self, majority=[training.commonest_class(names.index(head.name)) for head in self._task.heads])
+
+    @property
+    def weights(self) -> NDArray | None:
+        """(rows,): for how many rows of a stream each stands, if they are no fair sample of it."""
+        return self.examples.stands_for
 
     @property
     def task(self) -> str:
@@ -101,14 +116,14 @@ class Scorecard:
 
     @cached_property
     def confusion(self) -> Confusion | SetConfusion:
-        return self._confusion(self.targets, self.predictions)
+        return self._confusion(self.predictions)
 
     def confusion_in(self, rows: NDArray) -> Confusion | SetConfusion:
-        return self._confusion(self.targets[rows], self.predictions[rows])
+        return self._confusion(self.predictions, rows)
 
     @cached_property
     def baseline(self) -> Confusion | SetConfusion:
-        return self._confusion(self.targets, np.broadcast_to(self.majority, self.targets.shape))
+        return self._confusion(np.broadcast_to(self.majority, self.targets.shape))
 
     @property
     def baseline_label(self) -> str:
@@ -122,8 +137,9 @@ class Scorecard:
     def reliability(self) -> Reliability:
         """Of each answer's probability or, with several labels a row, of every label's."""
         if self.is_multi:
-            return Reliability.of(self.probabilities.ravel(), self.targets.ravel() == YES)
-        return Reliability.of(self._confidence[:, 0], self.is_right)
+            weights = None if self.weights is None else self.weights.repeat(len(self.labels))
+            return Reliability.of(self.probabilities.ravel(), self.targets.ravel() == YES, weights)
+        return Reliability.of(self._confidence[:, 0], self.is_right, self.weights)
 
     @cached_property
     def by_source(self) -> dict[str, Confusion | SetConfusion]:
@@ -223,8 +239,15 @@ class Scorecard:
     def _as_classes(self, by_head: NDArray[np.int64]) -> Classes:
         return by_head if self.is_multi else by_head[:, 0]
 
-    def _confusion(self, true: Classes, predicted: Classes) -> Confusion | SetConfusion:
-        return SetConfusion.of(true, predicted) if self.is_multi else Confusion.of(true, predicted, len(self.labels))
+    def _confusion(self, predictions: Classes, rows: NDArray | slice = slice(None)) -> Confusion | SetConfusion:
+        true, predicted = self.targets[rows], predictions[rows]
+        weights = None if self.weights is None else self.weights[rows]
+        if self.is_multi:
+            return SetConfusion.of(true, predicted, weights)
+        plain = Confusion.of(true, predicted, len(self.labels))
+        if weights is None:
+            return plain
+        return WeightedConfusion(plain.counts, Tally.of(true, predicted, len(self.labels), weights))
 
 
 def score_tagger(tagger: "WordTagger", text: TaggedText, source: str) -> Scorecard:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from khichdi.evaluation.alarms import Alarm, Share
 from khichdi.evaluation.metrics import Confusion, SetConfusion
+from khichdi.evaluation.ordering import ORDER_SCORES, Ordering
 from khichdi.evaluation.outcomes import Interval
 from khichdi.evaluation.scorecard import Scorecard
 from khichdi.evaluation.slicing import USUAL, cut
@@ -31,7 +32,9 @@ class Slice:
 
     @cached_property
     def right(self) -> Share:
-        return Share(int(self.card.is_right[self.rows].sum()), len(self.rows))
+        return Share.of(
+            self.card.is_right[self.rows], None if self.card.weights is None else self.card.weights[self.rows]
+        )
 
     @cached_property
     def shares(self) -> dict[str, Share]:
@@ -51,8 +54,14 @@ class Slice:
         exact = {name: share.interval for name, share in self.shares.items()}
         return (self.confusion.intervals() if can_resample else {}) | exact
 
+    @cached_property
+    def ordering(self) -> Ordering | None:
+        return Ordering.of(self.card, self.alarm.positive, self.rows)
+
     def class_score(self, label: int, name: str) -> float | None:
-        """Its precision, recall or f1, if any row can show that."""
+        """Its precision, recall, f1, auc or average_precision, if the rows can show that."""
+        if name in ORDER_SCORES:
+            return self.ordering.of_label(label).get(name) if self.ordering else None
         is_true = self.card.holds(self.card.targets[self.rows], [label]).any()
         is_predicted = self.card.holds(self.card.predictions[self.rows], [label]).any()
         if is_true or (is_predicted and name != "recall"):
@@ -91,11 +100,21 @@ class Slices:
         return replace(self, by=self.by | {way: _worst_first(self.whole, way) for way in ways})
 
     def as_json(self) -> dict[str, Any]:
+        scores = self._with_ordering(self.whole.card.as_json())
         if not self.by:
-            return {}
+            return scores
         rates = {name: self.whole.scores.get(name) for name in ("false_alarm_rate", "miss_rate")}
         slices = {way: [part.as_json() for part in parts] for way, parts in self.by.items()}
-        return {"positive": self.whole.alarm.positive, **rates, "slices": slices}
+        return scores | {"positive": self.whole.alarm.positive, **rates, "slices": slices}
+
+    def _with_ordering(self, scores: dict[str, Any]) -> dict[str, Any]:
+        """A score that the rows cannot show is None."""
+        ordering, absent = self.whole.ordering, dict.fromkeys(ORDER_SCORES)
+        for label, of_class in enumerate(scores["classes"].values()):
+            of_class |= absent | (ordering.of_label(label) if ordering else {})
+        if not ordering:
+            return scores | absent
+        return scores | ordering.means | {"intervals": scores["intervals"] | ordering.intervals}
 
 
 def _worst_first(whole: Slice, way: str, terms: Sequence[str] = ()) -> list[Slice]:

@@ -1,6 +1,6 @@
 """What can be scored: a model, or any other system by its answers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple, Protocol, Self
@@ -14,6 +14,7 @@ from khichdi.data.labels.spelling import key_of
 from khichdi.data.tasks import Task, with_spans
 from khichdi.evaluation.disguises import disguised
 from khichdi.evaluation.scorecard import HeadPredictions, Scorecard
+from khichdi.tables import spell
 
 
 class Predictor(Protocol):
@@ -44,8 +45,12 @@ class ModelSystem:
 
     def answers(self, labelled: Labelled) -> ByTask:
         """Under the names of the true tasks."""
-        classes = np.column_stack([classes for classes, _ in self.model.predict(labelled.rows.texts)])
-        return for_tasks_of(labelled.truth, answers_of(self.model.tasks, classes), self.called)
+        classes, probabilities = zip(*self.model.predict(labelled.rows.texts), strict=True)
+        answers = answers_of(self.model.tasks, np.column_stack(classes))
+        for task, span in with_spans(self.model.tasks):
+            by_label = dict(zip(map(spell, task.labels), task.probabilities(probabilities[span]).T, strict=True))
+            answers[task.name] = answers[task.name]._replace(probabilities=by_label)
+        return for_tasks_of(labelled.truth, answers, self.called)
 
     def trained_share(self, rows: Examples) -> float:
         return self.model.trained_share(rows.texts)
@@ -65,7 +70,7 @@ class ModelSystem:
 
 @dataclass(frozen=True)
 class OtherSystem:
-    """Only its answers are known, so it has no probabilities and cannot be given a disguised text."""
+    """Only its answers are known, so it cannot be given a disguised text."""
 
     name: str
     answers: Callable[[Labelled], ByTask]
@@ -109,19 +114,26 @@ def _cards(rows: Examples, name: str, true: Answers, systems: Sequence[Answers])
     def respelled(label: str) -> str:
         return label if label in true_labels else first_spellings[key_of(label)]
 
-    labels = sorted({respelled(label) for side in sides for label in side.labels})
+    labels = sorted(true.judged or {respelled(label) for side in sides for label in side.labels})
     task = Task(name, labels or ["any"], is_multi=true.is_multi)
 
     def classes_of(side: Answers) -> NDArray[np.int64]:
         return task.targets([None if row is None else list(map(respelled, row)) for row in side.rows])
 
     examples = replace(rows, tasks=[task], targets=classes_of(true))
-    return [_card_without_probabilities(examples, task, classes_of(system)) for system in systems]
+    return [_card(examples, task, classes_of(system), system.probabilities) for system in systems]
 
 
-def _card_without_probabilities(examples: Examples, task: Task, classes: NDArray[np.int64]) -> Scorecard:
-    by_head = [
-        (column, np.eye(len(head.labels), dtype=np.float32)[column.clip(0)])
-        for head, column in zip(task.heads, classes.T, strict=True)
-    ]
-    return replace(Scorecard.of(examples, task, by_head, source="labelled"), has_probabilities=False)
+def _card(examples: Examples, task: Task, classes: NDArray[np.int64], by_label: Mapping[str, NDArray]) -> Scorecard:
+    """A label for which the system has no probability gets none."""
+    if by_label:
+        by_key = {key_of(label): values for label, values in by_label.items()}
+        columns = [by_label.get(label, by_key.get(key_of(label), np.zeros(len(classes)))) for label in task.labels]
+        probabilities = task.by_head(np.column_stack(columns))
+    else:
+        probabilities = [
+            np.eye(len(head.labels), dtype=np.float32)[column.clip(0)]
+            for head, column in zip(task.heads, classes.T, strict=True)
+        ]
+    card = Scorecard.of(examples, task, list(zip(classes.T, probabilities, strict=True)), source="labelled")
+    return replace(card, has_probabilities=bool(by_label))

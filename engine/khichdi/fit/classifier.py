@@ -90,7 +90,7 @@ def _origin(examples: Examples, settings: Settings) -> Origin:
 
 def _shares(examples: Examples) -> dict[str, list[float]]:
     """By head, of its classes by weight. Half a row is added to each, as in the calibration."""
-    weights = np.ones(len(examples.texts)) if examples.weights is None else examples.weights
+    weights = np.ones(len(examples.texts)) if examples.weights_in_stream is None else examples.weights_in_stream
     shares = {}
     for head, targets in zip(examples.heads, examples.targets.T, strict=True):
         totals = np.array([weights[targets == label].sum(dtype=float) for label in range(len(head.labels))]) + 0.5
@@ -111,7 +111,7 @@ def _scorecards(model: Model, fit: CalibratedFit, training: Examples, dev: Examp
             card = Scorecard.of(held_out, task, [head.held_out_predictions() for head in heads], source=source)
         else:
             continue
-        cards.append(replace(card, majority=training.commonest_classes(task)) if training.texts else card)
+        cards.append(card.with_majority_of(training) if training.texts else card)
     return cards
 
 

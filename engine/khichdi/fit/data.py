@@ -155,12 +155,7 @@ def folds_of(examples: Examples, settings: Settings, count: int = FOLDS) -> np.n
 
 
 def seen_by(model: Model | None, texts: Sequence[str]) -> NDArray[np.bool_]:
-    """For each text, whether the model, or one that it started from, may have been trained on it."""
-    is_seen = np.zeros(len(texts), np.bool_)
-    for ancestor in model.lineage() if model else []:
-        if ancestor.origin.rows:
-            is_seen |= ancestor.origin.rows.may_hold(texts)
-    return is_seen
+    return model.may_have_seen(texts) if model else np.zeros(len(texts), np.bool_)
 
 
 def with_source_tasks(examples: Examples, source: Model | None) -> Examples:

@@ -77,7 +77,9 @@ class ReadoutFit:
     def _with_decision(self, calibration: Calibration) -> Readout:
         """The decision needs no labels, so with none it is fitted on all the scores."""
         scores = self._scores[self._labelled] if self.has_labels else self._scores
-        weights = self._weights(self._labelled) if self.has_labels else None
+        # Rows that were picked for their scores still show what a score means, but not how common it is.
+        weights = self._held_out.examples.weights_in_stream
+        weights = weights[self._labelled] if self.has_labels and weights is not None else None
         metric, only = self._metric, None
         if self._training.heads[self._head].is_yes_or_no:
             only = YES

@@ -11,8 +11,8 @@ from khichdi.data.examples import Examples
 from khichdi.data.tasks import NO_LABEL
 from khichdi.errors import InputError
 from khichdi.evaluation.metrics import TradeOff
+from khichdi.evaluation.outcomes import effective_rows
 from khichdi.evaluation.verdict import trained_on_warning
-from khichdi.fit.data import seen_by
 from khichdi.model.decisions import Threshold
 from khichdi.model.model import Model
 
@@ -58,7 +58,7 @@ class ThresholdResult:
 def held_out_rows(model: Model, examples: Examples, head: int) -> Examples:
     """The head's labelled rows, without the few that training had too. More than a few are refused."""
     labelled = examples.subset(np.flatnonzero(examples.targets[:, head] != NO_LABEL))
-    is_seen = seen_by(model, labelled.texts)
+    is_seen = model.may_have_seen(labelled.texts)
     distinct_texts = list(set(labelled.texts))  # a stock phrase may fill much of any file of comments
     if model.trained_share(distinct_texts) or (is_seen.any() and is_seen.all()):
         raise InputError(
@@ -76,19 +76,43 @@ def set_threshold(
     if in_class.all() or not in_class.any():
         name, task = model.heads[head].labels[label], model.heads[head].task
         raise InputError(f"a threshold needs rows that are {name!r} for {task}, and rows that are not")
-    choice = choose(model.predict(held_out.texts)[head].probabilities[:, label], in_class, target)
+    probabilities = model.predict(held_out.texts)[head].probabilities[:, label]
+    choice = choose(probabilities, in_class, target, held_out.stands_for)
     return model.with_threshold(head, Threshold(label, choice.threshold, *choice.band)), choice
 
 
-def choose(probabilities: NDArray, in_class: NDArray[np.bool_], target: Target) -> ThresholdResult:
-    """Of the thresholds that meet the target with 95% confidence, or else just on these rows, the least costly."""
-    curve = TradeOff.of(probabilities, in_class)
+def set_share(
+    model: Model, rows: Examples, head: int, label: int, *, share: float, review: float
+) -> tuple[Model, float]:
+    """The model with a threshold that gives the class to at most this share of such rows; and the true share."""
+    probabilities = model.predict(rows.texts)[head].probabilities[:, label]
+    curve = TradeOff.of(probabilities, np.zeros(len(probabilities), np.bool_), rows.stands_for)
+    shares = curve.predictions / curve.predictions[-1]
+    within = np.flatnonzero(shares <= share)
+    if not within.size:
+        raise InputError(f"no threshold flags so few of these rows: the least share is {shares[0]:.2%}. Give more rows")
+    at = within[-1]
+    threshold = Threshold(label, float(curve.thresholds[at]), *_band(curve, at, review))
+    return model.with_threshold(head, threshold), float(shares[at])
+
+
+def choose(
+    probabilities: NDArray, in_class: NDArray[np.bool_], target: Target, weights: NDArray | None = None
+) -> ThresholdResult:
+    """Of the thresholds that meet the target with 95% confidence, or else just on these rows, the least costly.
+
+    weights: for how many rows of a stream each stands.
+    """
+    weights = np.ones(len(probabilities)) if weights is None else weights
+    curve = TradeOff.of(probabilities, in_class, weights)
     if target.measure == "precision":
-        measured, bounds = curve.precision, _lower_bounds(curve.hits, curve.predictions, _RISK / len(_STARTS))
-        starts = np.searchsorted(curve.predictions, _STARTS * probabilities.sum())
+        measured = curve.precision
+        bounds = _lower_bounds(measured, effective_rows(curve.predictions, curve.squares), _RISK / len(_STARTS))
+        starts = np.searchsorted(curve.predictions, _STARTS * (probabilities @ weights))
         enough = _reached_from_starts(bounds >= target.wanted, starts)
     else:  # recall only grows as the threshold falls, so all thresholds together are one test
-        measured, bounds = curve.recall, _lower_bounds(curve.hits, in_class.sum(), _RISK)
+        measured = curve.recall
+        bounds = _lower_bounds(measured, _rows_for_recall(weights, in_class), _RISK)
         enough = np.flatnonzero(bounds >= target.wanted)
     warning = None
     if not enough.size:
@@ -102,11 +126,8 @@ def choose(probabilities: NDArray, in_class: NDArray[np.bool_], target: Target) 
         warning = f"These rows are too few to promise {target.measure} {target.wanted:g}: it may not hold on others"
     at = enough[-1] if target.measure == "precision" else enough[0]
 
-    reach = round(target.review * len(probabilities) / 2)  # rows to each side
-    ends = np.abs(curve.predictions[:, None] - [curve.predictions[at] + reach, curve.predictions[at] - reach]).argmin(0)
-    low, high = curve.thresholds[ends].tolist()
-    high = 1.0 if reach >= curve.predictions[at] else high
-    doubtful = Threshold(0, 0, low, high).is_doubtful(probabilities[:, None]).mean()
+    low, high = _band(curve, at, target.review)
+    doubtful = np.average(Threshold(0, 0, low, high).is_doubtful(probabilities[:, None]), weights=weights)
     return ThresholdResult(
         threshold=float(curve.thresholds[at]),
         band=(low, high),
@@ -118,11 +139,28 @@ def choose(probabilities: NDArray, in_class: NDArray[np.bool_], target: Target) 
     )
 
 
-def _lower_bounds(hits: NDArray, trials: NDArray | np.integer, risk: float) -> NDArray:
-    """The low end of a one-sided Clopper-Pearson interval for hits / trials."""
+def _band(curve: TradeOff, at: int, review: float) -> tuple[float, float]:
+    """The probabilities of that share of the rows which lie nearest to a threshold."""
+    reach = round(review * curve.predictions[-1] / 2)  # rows to each side
+    ends = np.abs(curve.predictions[:, None] - [curve.predictions[at] + reach, curve.predictions[at] - reach]).argmin(0)
+    low, high = curve.thresholds[ends].tolist()
+    return low, 1.0 if reach >= curve.predictions[at] else high
+
+
+def _rows_for_recall(weights: NDArray, in_class: NDArray[np.bool_]) -> float:
+    """If no random row of a queue has the class, its top rows must not pass for all there is to find."""
+    members = weights[in_class]
+    if members.max() < weights.max():
+        members = np.append(members, weights.max())
+    return effective_rows(members.sum(), members @ members)
+
+
+def _lower_bounds(shares: NDArray, trials: NDArray | float, risk: float) -> NDArray:
+    """The low end of a one-sided Clopper-Pearson interval for each share of so many trials."""
     from scipy.stats import beta
 
-    return np.where(hits > 0, beta.ppf(risk, np.maximum(hits, 1), trials - hits + 1), 0)
+    hits = shares * trials
+    return np.where(hits > 0, beta.ppf(risk, np.where(hits > 0, hits, 1), trials - hits + 1), 0)
 
 
 def _reached_from_starts(passes: NDArray[np.bool_], starts: NDArray) -> NDArray:

@@ -109,6 +109,14 @@ class Model:
         """The share of these that it, or a model that it started from, is known to have been trained on."""
         return max((model.origin.rows.share_of(texts) for model in self.lineage() if model.origin.rows), default=0.0)
 
+    def may_have_seen(self, texts: Sequence[str]) -> NDArray[np.bool_]:
+        """For each text, whether it, or a model that it started from, may have been trained on it."""
+        is_seen = np.zeros(len(texts), np.bool_)
+        for ancestor in self.lineage():
+            if ancestor.origin.rows:
+                is_seen |= ancestor.origin.rows.may_hold(texts)
+        return is_seen
+
     def with_rules(self, rules: Rules) -> Self:
         """In place of those that it has."""
         chain = without(self.chain, WordRules)

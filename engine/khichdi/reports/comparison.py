@@ -6,6 +6,7 @@ import numpy as np
 
 from khichdi.evaluation.comparison import RISK, TaskComparison, spell_p
 from khichdi.evaluation.metrics import HEADLINES
+from khichdi.evaluation.ordering import ORDER_SCORES
 from khichdi.evaluation.ranking import TaskRanking
 from khichdi.evaluation.scorecard import Scorecard
 from khichdi.reports.sections import Page, note_cut, place, quote, spell_interval
@@ -21,6 +22,8 @@ def show_comparison(page: Page, comparison: TaskComparison, most: int) -> None:
     for name, (mean, low, high) in comparison.differences.items():
         gain = f"{mean:+.4f}", f"{low:+.3f} to {high:+.3f}", spell_p(comparison.p_values[name])
         scores.append([HEADLINES[name], f"{of_a[name]:.4f}", f"{of_b[name]:.4f}", *gain])
+    for name, (a, b, (mean, low, high)) in comparison.orderings.items():
+        scores.append([ORDER_SCORES[name], f"{a:.4f}", f"{b:.4f}", f"{mean:+.4f}", f"{low:+.3f} to {high:+.3f}", ""])
     page.table(["", "A", "B", "B - A", "95% interval", "p"], scores)
 
     classes = []
@@ -42,9 +45,12 @@ def show_ranking(page: Page, ranking: TaskRanking) -> None:
     page.heading(f"{card.task}: {len(card.targets):,} labelled rows")
     page.verdict(ranking.verdict, card.task)
     other_scores = [name for name in HEADLINES if name in card.confusion.means() and name != ranking.score]
+    by_letter = {entrant.letter: entrant.order_scores() for entrant in ranking.entrants}
+    order_scores = ORDER_SCORES if any(by_letter.values()) else {}
     rows = []
     for entrant in ranking.ranked:
         means = entrant.card.confusion.means()
+        ordered = by_letter[entrant.letter]
         gap = ranking.gap_to_best(entrant)
         rows.append(
             [
@@ -55,10 +61,11 @@ def show_ranking(page: Page, ranking: TaskRanking) -> None:
                 spell_p(gap.corrected_p_value) if gap else "",
                 ", ".join(ranking.beaten_by(entrant)),
                 *(f"{means[name]:.4f}" for name in other_scores),
+                *(f"{ordered[name]:.4f}" if ordered else "n/a" for name in order_scores),
             ]
         )
     header = ["system", HEADLINES[ranking.score], "95% interval", "behind the best", "p", "beats"]
-    page.table([*header, *(HEADLINES[name] for name in other_scores)], rows)
+    page.table([*header, *(HEADLINES[name] for name in other_scores), *order_scores.values()], rows)
     page.paragraph(
         f"One system beats another if their paired test gives p under {RISK}, "
         f"after Holm's correction for all {len(ranking.gaps)} pairs. The p shown is against the best, and corrected."

@@ -17,6 +17,7 @@ from khichdi.evaluation.verdict import Verdict
 from khichdi.reports import sections
 from khichdi.reports.comparison import show_comparison, show_ranking
 from khichdi.reports.document import Document, Rendered, ResultTable
+from khichdi.reports.ordering import show_ordering
 from khichdi.reports.report import Report
 from khichdi.reports.sections import Page
 from khichdi.reports.slices import show_checks, show_slices
@@ -89,6 +90,7 @@ class Evaluation(Result):
             card = task.whole.card
             sections.show_summary(page, card)
             sections.show_classes(page, card.labels, card.confusion)
+            show_ordering(page, task.whole)
             show_slices(page, task)
         if self.checks:
             show_checks(page, self.checks)
@@ -106,6 +108,7 @@ class Evaluation(Result):
         for task in self.tasks:
             card = task.whole.card
             sections.report_card(page, card)
+            show_ordering(page, task.whole)
             show_slices(page, task.with_usual())
             page.heading("The most confident mistakes" if card.has_probabilities else "The first mistakes", level=3)
             mistakes = card.mistakes(len(card.targets))
@@ -114,7 +117,7 @@ class Evaluation(Result):
             )
 
     def as_json(self) -> dict[str, Any]:
-        tasks = {task.whole.card.task: task.whole.card.as_json() | task.as_json() for task in self.tasks}
+        tasks = {task.whole.card.task: task.as_json() for task in self.tasks}
         found: dict[str, Any] = {"about": self.about, "rows": self.rows, "tasks": tasks}
         if self.checks:
             found["passed"] = self.passed

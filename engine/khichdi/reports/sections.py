@@ -74,6 +74,8 @@ def show_summary(page: Page, card: Scorecard) -> None:
     page.table(["", "model", "95% interval", f"majority baseline ({card.baseline_label})"], rows)
     averaging = f"F1 is averaged over {_averaged_labels(card)}."
     page.paragraph(f"{rate_calibration(card.reliability.error)} {averaging}" if card.has_probabilities else averaging)
+    if card.weights is not None:
+        page.paragraph("The scores are for the whole stream that these rows were queued from. Counts are of the rows.")
     if card.by_source:
         macro_f1, *other_titles = titles.values()
         header = ["source", "rows", macro_f1, "95% interval", *other_titles]
@@ -182,7 +184,7 @@ def _trade_offs(card: Scorecard) -> dict[str, tuple[TradeOff, float, float]]:
     by_class = card.confusion.by_class()
     lines = {}
     for at in sorted(largest):
-        curve = TradeOff.of(card.probabilities[:, at], card.is_member(at))
+        curve = TradeOff.of(card.probabilities[:, at], card.is_member(at), card.weights)
         lines[card.labels[at]] = curve, by_class["recall"][at], by_class["precision"][at]
     return lines
 

@@ -30,7 +30,8 @@ def read_workbook(path: Path, layout: Layout, wanted: Wanted, closer: ExitStack,
     if chosen not in book.sheets:
         raise InputError(f"{path} has no sheet {chosen!r}: give --sheet one of {', '.join(book.sheets)}")
     table = table_of(str(path), book.rows(chosen), wanted, layout.header, "row", on_broken)
-    if len(book.sheets) > 1 and not layout.sheet:
+    visible = [sheet for sheet in book.sheets.values() if sheet.sheet_state == "visible"]
+    if len(visible) > 1 and not layout.sheet:
         table.notes.append(f"{path}: reading the sheet {chosen!r} (--sheet chooses another)")
     return table
 

@@ -18,6 +18,7 @@ from khichdi.settings import Format
 from khichdi.storage.files import is_special, naming, replacing
 from khichdi.tables import formulas
 from khichdi.tables.files import STANDARD_STREAM, unpacked_name
+from khichdi.tables.forms import SheetForm
 from khichdi.tables.reading import FORMATS
 from khichdi.tables.table import spell
 from khichdi.tables.workbook import SHEET_ROWS
@@ -50,11 +51,12 @@ def write_table(
     header: bool = True,
     line_end: str = "\r\n",
     raw_cells: bool = False,
+    to_fill_in: SheetForm | None = None,
 ) -> None:
     """To a file, whole or not at all; or to standard output if the path is "-", as CSV unless `form` is given.
 
     `types` are for Parquet: an Arrow type or its name for each column, or None for text. `line_end` is for CSV and TSV,
-    as is `raw_cells`, which leaves a text that a spreadsheet would run as it is.
+    as is `raw_cells`, which leaves a text that a spreadsheet would run as it is. `to_fill_in` is for a workbook.
     """
     form = output_format(path, form)
     if form in KEYED and len(set(columns)) < len(columns):
@@ -65,7 +67,7 @@ def write_table(
     if form in ("xlsx", "parquet"):
         with replacing(path) as draft:
             if form == "xlsx":
-                _write_workbook(draft, rows, path)
+                _write_workbook(draft, rows, path, to_fill_in)
             else:
                 _write_parquet(draft, columns, rows, types or [None] * len(columns))
         return
@@ -151,13 +153,16 @@ def _write_json(file: TextIO, columns: Sequence[str], batches: Batches, *, as_li
         file.write("\n]\n")
 
 
-def _write_workbook(draft: Path, batches: Batches, path: Path) -> None:
+def _write_workbook(draft: Path, batches: Batches, path: Path, to_fill_in: SheetForm | None) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
+    from openpyxl.styles import Alignment
     from openpyxl.writer.excel import ExcelWriter
 
     book = Workbook(write_only=True)
     sheet = book.create_sheet()
+    if to_fill_in:
+        to_fill_in.lay_out(book, sheet)
 
     def cell_of(value: Any, number: int) -> Any:
         is_plain_time = isinstance(value, date | time) and getattr(value, "tzinfo", None) is None
@@ -177,7 +182,10 @@ def _write_workbook(draft: Path, batches: Batches, path: Path) -> None:
             for number, row in enumerate(chain.from_iterable(batches), start=1):
                 if number > SHEET_ROWS:
                     raise InputError(f"a sheet holds {SHEET_ROWS:,} rows: write CSV or Parquet")
-                sheet.append([cell_of(value, number) for value in row])
+                cells = [cell_of(value, number) for value in row]
+                if to_fill_in:
+                    cells[to_fill_in.prose].alignment = Alignment(wrap_text=True)
+                sheet.append(cells)
             sheet.close()
     except BaseException:
         # Left open, the sheet's two streams would each print a traceback when they are collected.

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from khichdi.evaluation.systems import System
     from khichdi.model.model import Model
 
+    Opened = Model | PredictionFile
+
 SYSTEM = "A model folder, ready:abuse, or a file of any system's predictions."
 for_predictions = partial(Option, rich_help_panel="A file of predictions")
 IdOption = Annotated[
@@ -114,6 +116,41 @@ def is_predictions(path: Path) -> bool:
     is_in_a_model = path.name == "model.json" or path.suffix == ".safetensors"
     is_file = path == STANDARD_STREAM or path.exists() or suffix_of(path) in FORMATS
     return is_file and not (path.is_dir() or is_in_a_model)
+
+
+def in_the_same_labels(paths: Sequence[Path], opened: Sequence["Opened"]) -> list["Opened"]:
+    """Filters that differ only in their names for the harmful and the harmless class take those of the first."""
+    from khichdi.model.model import Model
+    from khichdi.model.renaming import named_like
+
+    first = next((system for system in opened if isinstance(system, Model)), None)
+    alike = []
+    for path, system in zip(paths, opened, strict=True):
+        renamed = named_like(first, system) if first and isinstance(system, Model) else None
+        if renamed:
+            note(f"{path}: its harmful and its harmless class go by the first model's names")
+        alike.append(renamed or system)
+    return alike
+
+
+def with_base_rate(paths: Sequence[Path], opened: Sequence["Opened"], base_rate: str) -> list["Opened"]:
+    """A file of predictions, and a model with a threshold, have their cut-off already."""
+    from khichdi.model.base_rates import with_written_base_rate
+    from khichdi.model.model import Model
+
+    adjusted: list[Opened] = []
+    settled = []
+    for path, system in zip(paths, opened, strict=True):
+        if isinstance(system, Model) and not system.thresholds:
+            system = with_written_base_rate(system, base_rate)
+        else:
+            settled.append(str(path))
+        adjusted.append(system)
+    if len(settled) == len(opened):
+        raise InputError("--base-rate needs a model that has no threshold: leave it out")
+    if settled:
+        note(f"--base-rate does not apply to a file of predictions or a model with a threshold: {', '.join(settled)}")
+    return adjusted
 
 
 def system_of(path: Path, opened: "Model | PredictionFile") -> "System":

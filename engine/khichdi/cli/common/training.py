@@ -69,7 +69,7 @@ def read_training_data(
     find_groups: bool = True,
 ) -> tuple["TrainingData", Notes]:
     from khichdi.data.labels.spelling import LabelMap
-    from khichdi.data.merging import raw_rows, scoring_rows, training_rows
+    from khichdi.data.merging import in_labels_of, raw_rows, scoring_rows, training_rows
     from khichdi.data.sources import layout_for, sources_of
     from khichdi.fit.data import TrainingData, with_source_tasks
 
@@ -83,7 +83,10 @@ def read_training_data(
             files, "train", layout, text=text, labels=labels, label_map=label_map, weight=weight, group=group
         )
         examples = training_rows(
-            sources, several_tasks=len(labels) > 1, multi_label=multi_label, find_groups=find_groups
+            in_labels_of(source.tasks, sources) if source else sources,
+            several_tasks=len(labels) > 1,
+            multi_label=multi_label,
+            find_groups=find_groups,
         )
         group = group or next(iter(examples.grouped_by), None)
     elif weight or multi_label or group:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from khichdi.data.examples import Examples
 from khichdi.data.labels.column import LabelColumn
 from khichdi.data.labels.spelling import key_of, label_key, members_of, spellings_by_class
 from khichdi.data.labels.targets import TaskTargets, multi_label_task
@@ -14,10 +15,8 @@ from khichdi.errors import InputError, list_some
 _YES_OR_NO = {"0", "1", "true", "false", "yes", "no"}
 
 
-def for_training(
-    columns: Sequence[LabelColumn], sources: Sequence[str], *, multi_label: bool | None
-) -> tuple[list[TaskTargets], list[str]]:
-    """A task for each column, and notes. `sources` has each row's, if there are several.
+def for_training(columns: Sequence[LabelColumn], *, multi_label: bool | None) -> tuple[list[TaskTargets], list[str]]:
+    """A task for each column, and notes.
 
     `--multi-label` asks for sets of all columns. If some have a row with several labels, the others stay plain.
     """
@@ -36,7 +35,6 @@ def for_training(
     for column in columns:
         if column.name in names and column.classes:
             labelled.append(column.as_sets(multi_label_task(column.name, _commonest_spellings(column))))
-            notes += _labels_that_a_source_lacks(sources, labelled[-1])
         else:
             labelled.append(column.without_empty_lists().as_classes())
             if multi_label and column.classes:
@@ -71,6 +69,17 @@ def for_scoring(
     return labelled, notes
 
 
+def labels_that_a_source_lacks(rows: Examples) -> Iterator[str]:
+    """Its annotators may never have been asked about them, or may have called them something else."""
+    source_of_row = np.array(rows.sources, object)
+    for task in filter(lambda task: task.is_multi, rows.tasks):
+        for source in dict.fromkeys(rows.sources):
+            highest = rows.targets_of(task)[source_of_row == source].max(0)  # NO_LABEL where it does not judge
+            lacking = [repr(task.labels[number]) for number in np.flatnonzero(highest == 0)]
+            if lacking:
+                yield f"{source} never has {list_some(lacking)}, so all its rows teach a no for that: see --map"
+
+
 def _refuse_yes_or_no(columns: Sequence[LabelColumn]) -> None:
     if len(columns) > 1 and all(_YES_OR_NO.issuperset(map(key_of, column.classes)) for column in columns):
         raise InputError(
@@ -90,13 +99,3 @@ def _signs_of_sets(columns: Sequence[LabelColumn]) -> Iterator[str]:
     for column in columns:
         for example in column.joined_classes[:1]:
             yield f"{example!r} is one class of {column.name}: if it is several labels, give --multi-label"
-
-
-def _labels_that_a_source_lacks(sources: Sequence[str], labelled: TaskTargets) -> Iterator[str]:
-    """Its annotators may never have been asked about them, or may have called them something else."""
-    source_of_row = np.array(sources, object)
-    for source in dict.fromkeys(sources):
-        highest = labelled.targets[source_of_row == source].max(0)  # NO_LABEL, if the source lacks the whole task
-        lacking = [repr(labelled.task.labels[number]) for number in np.flatnonzero(highest == 0)]
-        if lacking:
-            yield f"{source} never has {list_some(lacking)}, so all its rows teach a no for that: see --map"

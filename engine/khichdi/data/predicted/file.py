@@ -1,11 +1,13 @@
 """A file of predictions: which of its columns hold them, and which says what row each is for."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from statistics import mean
 from typing import Any
+
+import numpy as np
 
 from khichdi.data.answers import Answers, ByTask, check_not_probabilities
 from khichdi.data.columns import find_column, named_column, plain_columns
@@ -13,6 +15,7 @@ from khichdi.data.examples import Examples
 from khichdi.data.labels.cells import LabelCells
 from khichdi.data.labels.spelling import LabelMap, class_of, key_of, label_key, labels_in, members_of, parted
 from khichdi.data.predicted.matching import Matching
+from khichdi.data.predicted.probabilities import probabilities_in
 from khichdi.data.tasks import MOST_CLASSES, MOST_ROWS, NONE, Task
 from khichdi.data.texts import text_of
 from khichdi.errors import InputError, list_some
@@ -81,7 +84,18 @@ class PredictionFile:
             found[task] = Answers(predicted, truth[task].is_multi)
             empty = [self._body[place] for row, place in places.items() if predicted[row] == []]
             self._check(at, truth[task], found[task], empty)
+            found[task] = self._with_probabilities(at, truth[task], found[task], places)
         return found
+
+    def _with_probabilities(self, column: int, true: Answers, found: Answers, places: Mapping[int, int]) -> Answers:
+        """places: by labelled row, the file's."""
+        answered = [row for row, labels in enumerate(found.rows) if labels is not None]
+        rows = [self._body[places[row]] for row in answered]
+        by_label = probabilities_in(self._table, rows, column, predicted=found, true=true, maps=self._maps)
+        probabilities = {label: np.zeros(len(found.rows)) for label in by_label}
+        for label, values in by_label.items():
+            probabilities[label][answered] = values
+        return found._replace(probabilities=probabilities)
 
     def _keys_of(self, true: Answers) -> set[str]:
         """Of the labels that the file may have for a task."""

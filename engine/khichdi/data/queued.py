@@ -1,0 +1,146 @@
+"""Reading back a queue that `predict --queue` wrote and people filled in, as a table or as Label Studio's export.
+
+Its rows are no fair sample of their stream. Each says how many rows it stands for, so that scores can allow for that.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from khichdi.data.columns import last_key
+from khichdi.data.examples import Examples
+from khichdi.data.gathering import Gathered
+from khichdi.data.labels.column import LabelColumn
+from khichdi.data.labels.harmless import says_harmless
+from khichdi.data.labels.spelling import key_of, members_of
+from khichdi.data.tasks import NO_LABEL, NONE, Task
+from khichdi.data.weights import number_in
+from khichdi.errors import InputError
+from khichdi.tables import Table, fold_name
+
+TEXT, PICKED, STANDS_FOR = "text", "picked", "stands_for"  # columns
+PREDICTED, PROBABILITY = "_pred", "_prob"  # after a task's name. A set of labels has a probability for each
+TOP, RANDOM = "top", "random"  # how a row was picked
+_LEAST_AT_RANDOM = 10  # rows of a class
+
+
+@dataclass(frozen=True)
+class Queue:
+    name: str
+    picked: str  # the column's name
+    stands_for: str
+    answers: Mapping[str, int]  # by task, the column that people filled in
+    with_sets: Sequence[str]  # the multi-label tasks
+
+    @classmethod
+    def of(cls, table: Table) -> Self | None:
+        """None for any other table."""
+        by_key = {last_key(table, at): name for at, name in enumerate(table.columns) if _is_imported(table, at)}
+        if PICKED not in by_key or STANDS_FOR not in by_key:
+            return None
+        tasks = [key.removesuffix(PREDICTED) for key in by_key if key.endswith(PREDICTED)]
+        answers = {task: at for task in tasks if (at := table.find(task)) is not None}
+        with_sets = [task for task in tasks if task + PROBABILITY not in by_key and _has_label_columns(task, by_key)]
+        return cls(table.name, by_key[PICKED], by_key[STANDS_FOR], answers, with_sets)
+
+    @property
+    def marks(self) -> list[str]:
+        """The columns whose cells `completed` needs."""
+        return [self.picked, self.stands_for]
+
+    def tasks_to_learn(self) -> list[str]:
+        if not self.answers:
+            raise self._unlabelled()
+        return list(self.answers)
+
+    def columns_for(self, tasks: Sequence[Task]) -> list[int | None]:
+        """By name. A model's only task is also the queue's only task of its sort, whatever their names."""
+        by_name = {fold_name(name): self.answers[name] for name in self.tasks_to_learn()}
+        found = [by_name.get(fold_name(task.name)) for task in tasks]
+        alike = [at for name, at in self.answers.items() if (name in self.with_sets) == tasks[0].is_multi]
+        return [alike[0]] if found == [None] and len(alike) == 1 else found
+
+    def for_training(self, gathered: Gathered) -> Gathered:
+        """Without any task that people left blank."""
+        rows, columns = self.completed(gathered)
+        return Gathered(rows, list(filter(_can_be_learned, columns)) or columns)
+
+    def completed(self, gathered: Gathered) -> Gathered:
+        """With how many rows each stands for. A harmless row with no set of labels has the empty set."""
+        rows, columns = gathered
+        counts = self._counts(rows)
+        if not columns:
+            return Gathered(replace(rows, stands_for=counts), columns)
+        has_label = np.any([column.numbers != NO_LABEL for column in columns], axis=0)
+        if not has_label.any():
+            raise self._unlabelled()
+        columns = [_with_empty_sets(column, columns) if column.holds_sets else column for column in columns]
+
+        is_random = np.array([key_of(cell) == RANDOM for cell in rows.columns[self.picked]])
+        if not (is_random & has_label).any():
+            doubt = (
+                f"{self.name} has no labelled random row, so scores and cut-offs hold only for rows like its top ones"
+            )
+            return Gathered(rows.with_notes([doubt]), columns)
+        for is_member in (is_random, ~is_random):  # the labelled rows also stand for their like that are blank
+            if (is_member & has_label).any():
+                counts[is_member] *= counts[is_member].sum() / counts[is_member & has_label].sum()
+        notes = [f"{self.name} is a queue: scores and cut-offs are for the whole stream that it was picked from"]
+        notes += [note for column in columns if not column.holds_sets for note in _shares(column, counts, is_random)]
+        return Gathered(replace(rows, stands_for=counts).with_notes(notes), columns)
+
+    def _unlabelled(self) -> InputError:
+        return InputError(f"{self.name} has no label yet: fill some in, and save or export it again")
+
+    def _counts(self, rows: Examples) -> NDArray[np.float64]:
+        """A row that someone added stands for itself."""
+        cells = rows.columns[self.stands_for]
+        counts = np.array([number_in(cell or "1") for cell in cells])
+        is_valid = np.isfinite(counts) & (counts >= 1)
+        if not is_valid.all():
+            row = int(is_valid.argmin())
+            raise InputError(
+                f"{self.name}, row {rows.lines[row]}: {STANDS_FOR} is {cells[row][:40]!r}: "
+                "put back the number that `khichdi predict --queue` wrote"
+            )
+        return counts
+
+
+def _can_be_learned(column: LabelColumn) -> bool:
+    return any(map(members_of, column.classes)) if column.holds_sets else bool(column.counts.any())
+
+
+def _is_imported(table: Table, column: int) -> bool:
+    return column not in table.fields or table.fields[column].keys[:-1] == ("data",)
+
+
+def _has_label_columns(task: str, keys: Mapping[str, str]) -> bool:
+    return any(key.startswith(f"{task}{PROBABILITY}_") for key in keys)
+
+
+def _with_empty_sets(sets: LabelColumn, columns: Sequence[LabelColumn]) -> LabelColumn:
+    """People give the kinds of an abusive row, and leave those of a harmless one blank."""
+    if not sets.counts.any():
+        return sets
+    is_harmless = np.zeros(len(sets.numbers), np.bool_)
+    for column in columns:
+        if not column.holds_sets:
+            harmless = [number for number, label in enumerate(column.classes) if says_harmless(key_of(label))]
+            is_harmless |= np.isin(column.numbers, harmless)
+    classes = sets.classes if NONE in sets.classes else [*sets.classes, NONE]
+    numbers = np.where(is_harmless & (sets.numbers == NO_LABEL), classes.index(NONE), sets.numbers)
+    return replace(sets, classes=classes, numbers=numbers)
+
+
+def _shares(column: LabelColumn, counts: NDArray, is_random: NDArray[np.bool_]) -> Iterator[str]:
+    """The base rate of each class but the commonest."""
+    totals = np.array([counts[column.numbers == number].sum() for number in range(len(column.classes))])
+    for number in np.flatnonzero(totals):
+        if number != totals.argmax():
+            at_random = np.sum(is_random & (column.numbers == number))
+            share = f"About {totals[number] / totals.sum():.1%} of that stream is {column.classes[number]!r}"
+            doubt = f". That and its recall are rough, as the random rows have only {at_random} of it"
+            yield share + doubt if at_random < _LEAST_AT_RANDOM else share
