@@ -47,7 +47,7 @@ def training_rows(
     rows, columns = _merged(sources, parts, tasks)
     labelled, notes = sets.for_training(columns, multi_label=multi_label)
     rows = _without_unjudged(rows.with_tasks(labelled), sources)
-    rows = rows.with_notes([*_doubts(sources, parts), *notes, *sets.labels_that_a_source_lacks(rows)])
+    rows = rows.with_notes([*_doubts(sources, parts), *notes, *_labels_that_a_source_lacks(rows)])
     return _with_found_groups(rows) if find_groups else rows
 
 
@@ -186,6 +186,17 @@ def _with_found_groups(rows: Examples) -> Examples:
         return rows
     together = [asked or guessed for asked, guessed in zip(given, found.groups, strict=True)]
     return replace(rows, groups=together, grouped_by=found.columns)
+
+
+def _labels_that_a_source_lacks(rows: Examples) -> Iterator[str]:
+    """Its annotators may never have been asked about them, or may have called them something else."""
+    source_of_row = np.array(rows.sources, object)
+    for task in filter(lambda task: task.is_multi, rows.tasks):
+        for source in dict.fromkeys(rows.sources):
+            highest = rows.targets_of(task)[source_of_row == source].max(0)  # NO_LABEL where it does not judge
+            lacking = [repr(task.labels[number]) for number in np.flatnonzero(highest == 0)]
+            if lacking:
+                yield f"{source} never has {list_some(lacking)}, so all its rows teach a no for that: see --map"
 
 
 def _doubts(sources: Sequence[Source], parts: Sequence[Gathered]) -> Iterator[str]:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from khichdi.data.examples import Examples
 from khichdi.data.labels.column import LabelColumn
 from khichdi.data.labels.spelling import key_of, label_key, members_of, spellings_by_class
 from khichdi.data.labels.targets import TaskTargets, multi_label_task
@@ -67,17 +66,6 @@ def for_scoring(
             notes.append(f"Training had no {listed} for {task.name}, so that is left out of the scores")
         labelled.append(column.as_sets(task))
     return labelled, notes
-
-
-def labels_that_a_source_lacks(rows: Examples) -> Iterator[str]:
-    """Its annotators may never have been asked about them, or may have called them something else."""
-    source_of_row = np.array(rows.sources, object)
-    for task in filter(lambda task: task.is_multi, rows.tasks):
-        for source in dict.fromkeys(rows.sources):
-            highest = rows.targets_of(task)[source_of_row == source].max(0)  # NO_LABEL where it does not judge
-            lacking = [repr(task.labels[number]) for number in np.flatnonzero(highest == 0)]
-            if lacking:
-                yield f"{source} never has {list_some(lacking)}, so all its rows teach a no for that: see --map"
 
 
 def _refuse_yes_or_no(columns: Sequence[LabelColumn]) -> None:
