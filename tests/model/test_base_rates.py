@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -6,6 +8,7 @@ from hypothesis import strategies as st
 import khichdi
 from khichdi import Classifier, InputError
 from khichdi.model.base_rates import with_written_base_rate
+from khichdi.reports.naming import name_model
 
 TEXTS = ["bakwas movie", "mast khana", "kal kam kan kap kar idiot yal yam yan mast yap yar", "ಬಕ್ವಾಸ್ ಮೂವಿ"]
 
@@ -46,6 +49,12 @@ def test_each_way_to_write_it(model, written):
 def test_what_is_no_share_is_refused(model, written):
     with pytest.raises(InputError, match=r"share|choose from"):
         with_written_base_rate(model.model_, written)
+
+
+def test_a_report_names_the_base_rate_even_of_a_saved_model(model, tmp_path):
+    model.with_base_rate(0.03).save(tmp_path)
+    assert "a base rate of 3% for 'bad' of label" in name_model(tmp_path, khichdi.load(tmp_path).model_)
+    assert "base rate" not in name_model(Path("plain"), model.model_)
 
 
 def test_a_model_that_cannot_be_adjusted_says_why(fixtures):

@@ -33,9 +33,12 @@ def with_base_rate(model: Model, rate: Any, label: object = None, task: str | No
     shift = is_class * np.float32(log(rate / (1 - rate)) - log(before / (1 - before)))
     after = np.where(is_class, rate, shares * (1 - rate) / (1 - before))
     chain = changed(model.chain, Calibrated, lambda stage: _shifted(stage, head, shift))
-    return replace(
-        model, chain=chain, origin=replace(model.origin, shares={**model.origin.shares, name: after.tolist()})
+    origin = replace(
+        model.origin,
+        shares={**model.origin.shares, name: after.tolist()},
+        rated_classes={**model.origin.rated_classes, name: int(number)},
     )
+    return replace(model, chain=chain, origin=origin)
 
 
 def with_written_base_rate(model: Model, given: str | None) -> Model:

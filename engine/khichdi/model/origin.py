@@ -16,6 +16,7 @@ class Origin:
     is_keyed: bool = False  # whether `Classifier` was given labels, and so gives results, as a dict by task
     scripts: Sequence[str] = ()  # those that it learned as written
     shares: Mapping[str, Sequence[float]] = field(default_factory=dict)  # by head, of its classes
+    rated_classes: Mapping[str, int] = field(default_factory=dict)  # by head, the class whose share a user set
     marks_damage: bool = True  # a model of format 1 marks for review only the texts in which it knows nothing
     rows: TrainedRows | None = None  # older folders lack it
 
