@@ -64,6 +64,26 @@ def test_a_comment_with_no_word_of_a_language_is_other(ready):
     assert ready.main_language([]) == ready.predict([]) == ready.tag([]) == []
 
 
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("أريد أن أذهب إلى السوق غدا", "other"),
+        ("امروز هوا خیلی خوب است", "other"),
+        ("زه سبا ښوونځي ته ځم", "other"),
+        ("মই কাইলৈ বজাৰলৈ যাম", "other"),
+        ("म भोलि बजार जान्छु", "other"),
+        ("je veux aller au marché demain", "other"),
+        ("saya ingin pergi ke pasar besok", "other"),
+        ("میں کل بازار جانا چاہتا ہوں", "hi"),
+        ("ميں كل بازار جا رها هوں اور تم كيا كر رهے هو", "hi"),  # Urdu from an Arabic keyboard
+        ("আমি কাল বাজারে যাব", "bn"),
+        ("we had déjà vu at the café", "en"),
+    ],
+)
+def test_another_language_in_a_served_script_is_other(ready, text, language):
+    assert ready.main_language(["kal milte hain", text, "شکریہ"]) == ["hi", language, "hi"]
+
+
 @quick
 @given(st.lists(st.lists(WORDS, max_size=8), max_size=5))
 def test_a_sentence_gets_the_same_probabilities_alone_and_in_any_company(ready, sentences):
@@ -88,7 +108,7 @@ def test_a_very_long_comment_is_tagged_like_a_short_one(ready):
 def test_the_folder_is_small_has_no_words_and_survives_a_copy(ready, tmp_path):
     files = [path.read_bytes() for path in folder_of(NAME).iterdir() if path.suffix != ".md"]
     assert sum(map(len, files)) < 5e6
-    assert not any(word in content for content in files for word in (b"bahut", b"movie", "आहे".encode()))
+    assert not any(word in content for content in files for word in (b"bahut", b"movie", "सरकार".encode()))
     ready.save(tmp_path / "copy")
     texts = [text for _, text in MADE_UP]
     assert khichdi.load(tmp_path / "copy").tag(texts) == ready.tag(texts)

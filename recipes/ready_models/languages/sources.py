@@ -1,5 +1,6 @@
 """The text that the tagger learns from. Each source has a language, and none has tags for its words."""
 
+import tomllib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
@@ -8,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from khichdi.data.public import splits
 from khichdi.tables.files import read_text
+from khichdi.tagging.strangers import Signs, Strangers
 from khichdi.text.scanner import Kind
 from khichdi.text.tokens import tokenize_all
 
@@ -66,6 +68,19 @@ def word_list(name: str) -> Counter[str]:
         for words in own:
             shares.update(dict.fromkeys(words, 1 / len(own) / len(words)))
     return shares
+
+
+def strangers() -> dict[str, Strangers]:
+    """By script."""
+
+    def signs(letters: str, words: str) -> Signs:
+        return Signs(letters, words.split())
+
+    tables = tomllib.loads(read_text(Path(__file__).with_name("strangers.toml")))
+    return {
+        script: Strangers(signs(**table["foreign"]), signs(**table["served"]), table["fewest"])
+        for script, table in tables.items()
+    }
 
 
 def _source(language: str | None, genre: Genre, texts: Iterable[str]) -> Source:
