@@ -128,7 +128,7 @@ def test_the_command_needs_no_labelled_file(hindi, invoke, tmp_path):
 
 def test_a_model_of_hashes_is_trusted_only_in_its_own_scripts():
     source = open_classifier("ready:abuse")
-    for text, is_trusted in [("ये बहुत अच्छा है", True), ("આ બહુ સારું છે", False)]:
+    for text, is_trusted in [("ये बहुत अच्छा है", True), ("ଏହା ବହୁତ ଭଲ ଅଟେ", False)]:
         assert (_trust(source, [text], Counter(text.split())) > 0.7) == is_trusted
 
 

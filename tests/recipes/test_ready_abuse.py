@@ -1,14 +1,15 @@
 import random
+from collections import Counter
 
 import pytest
 
 from khichdi import sound_key
-from recipes.ready_models.abuse import training
-from recipes.ready_models.abuse.made_up import Row, with_groups_named
-from recipes.ready_models.abuse.respelling import in_own_script
-from recipes.ready_models.abuse.sets import OPEN, Comment
+from recipes.ready_models.abuse import training_rows
+from recipes.ready_models.abuse.made_up import about_groups
+from recipes.ready_models.abuse.respelling import in_known_spellings, in_own_script
 from recipes.ready_models.abuse.urdu import in_urdu_script
 from recipes.ready_models.abuse.words import word_lists
+from recipes.ready_models.rows.comments import NO_KINDS, Comment
 
 
 @pytest.mark.parametrize(("text", "urdu"), [("यह किताब मेरी है", "یہ کتاب میری ہے"), ("bakwas mat karo", "بکواس مت کرو")])
@@ -20,26 +21,33 @@ def test_a_romanised_word_takes_the_commonest_spelling_of_its_sound():
     assert in_own_script(["Khana bakwaas xyz"], ["खाना खाना काना बकवास"]) == ["खाना बकवास xyz"]
 
 
+def test_only_an_unknown_spelling_is_mended():
+    assert in_known_spellings(["काना बकवाश khana"], ["खाना खाना काना बकवास"]) == ["काना बकवास khana"]
+
+
 def test_no_word_is_listed_as_both_abusive_and_harmless():
     lists = word_lists().values()
-    abusive = {each for words in lists for each in words.obscene + words.insults}
-    assert not abusive & {"", *(each for words in lists for each in words.ordinary + words.harmless)}
+    abusive = {phrase for words in lists for phrase in words.obscene + words.insults + words.menacing}
+    assert not abusive & {"", *(phrase for words in lists for phrase in words.ordinary + words.harmless)}
 
 
-def test_names_of_groups_go_only_into_harmless_rows():
-    rows = [Row("bad", True, 1, "english"), Row("good", False, 1, "english")]
-    abusive, harmless = with_groups_named(rows, {}, random.Random(0))
-    assert abusive == rows[0]
-    assert {"good", "muslim"} < set(harmless.text.split())
+def test_a_group_is_named_in_as_many_harmless_sentences_as_hateful_ones():
+    for language, words in word_lists().items():
+        counts = Counter(row.is_abusive for row in about_groups(words, language, random.Random(0)))
+        assert counts[True] == counts[False] > 0
 
 
-def test_only_train_rows_of_open_sets_are_learned_and_each_class_weighs_the_same(monkeypatch):
-    def comments_of(source, part, _):
-        assert source in OPEN
-        return [Comment(f"{part} {n}", n < 2) for n in range(10)] + [Comment("in every part", True)]
+def test_only_train_rows_are_learned_and_each_class_of_a_set_weighs_the_same(monkeypatch):
+    def comments(name, language):
+        return [Comment(f"{name} {n}", n < 2, language, NO_KINDS) for n in range(10)]
 
-    monkeypatch.setattr(training, "comments_of", comments_of)
-    monkeypatch.setattr(training.made_up, "from_word_lists", lambda *_: [])
-    rows = [row for row in training.training_rows(None, 0, is_neutral=False) if row.language == "tamil"]
-    assert {row.text.split()[0] for row in rows} == {"train"}
-    assert sum(row.weight * (1 if row.is_abusive else -1) for row in rows) == pytest.approx(0, abs=1e-6)
+    monkeypatch.setattr(training_rows, "word_lists", lambda: {"tamil": word_lists()["tamil"]})
+    monkeypatch.setattr(training_rows, "_respelled", lambda *_: [])
+    monkeypatch.setattr(training_rows, "training_comments", lambda source, _: comments("labelled", source.language))
+    monkeypatch.setattr(training_rows, "everyday_comments", lambda part, _: {"a": comments(f"plain-{part}", "urdu")})
+    monkeypatch.setattr(training_rows, "written_comments", lambda part: comments(f"written-{part}", "tamil"))
+    rows, originals = training_rows.training_rows(None, 0, ["train"])
+    assert {text.split()[0] for text in originals} == {"labelled", "plain-train"}
+    assert not [row for row in rows if "-test" in row.text or "-dev" in row.text]
+    weights = [row.weight if row.is_abusive else -row.weight for row in rows if row.language == "kannada"]
+    assert sum(weights) == pytest.approx(0, abs=1e-6)

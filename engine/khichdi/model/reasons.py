@@ -16,7 +16,6 @@ from khichdi.model.stages.by_passage import ByPassage
 from khichdi.model.stages.stage import Stage, logits_of
 from khichdi.model.stages.windowed import Windowed
 from khichdi.model.stages.word_rules import WordRules
-from khichdi.model.windows import Windows
 from khichdi.text.mojibake import Settled, repaired_all, written_span
 from khichdi.text.tokens import Token, tokens_of
 from khichdi.text.words import Batch
@@ -133,7 +132,7 @@ class _Explainer:
 
     def _deciding_windows(self, stage: Windowed, texts: Sequence[str]) -> _Spans:
         """Wherever a predicted class owes more to the windows than to the whole text."""
-        windows = Windows.of(texts, stage.text_rules, stage.usual_windows)
+        windows = stage.windows_of(texts)
         whole_logits, window_logits = logits_of(stage.inner, texts), logits_of(stage.inner, windows.texts)
         spans: _Spans = {}
         for head, anywhere in enumerate(stage.anywhere):

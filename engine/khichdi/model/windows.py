@@ -17,7 +17,7 @@ _SHARPNESS = 3.0  # of the soft maximum over the windows
 _CHANCE = 0.55
 _MORE_CHANCE, _MANY_WINDOWS = 0.7, 64  # among hundreds, some harmless windows look very guilty
 # Past a model's usual number of windows, the whole text's log-odds fall and theirs rise by these times the log excess.
-_WHOLE_LOSS, _WINDOWS_GAIN = 2.0, 1.0
+WHOLE_LOSS, WINDOWS_GAIN = 2.0, 1.0  # unless the model stores its own
 
 
 class Windows(NamedTuple):
@@ -27,6 +27,8 @@ class Windows(NamedTuple):
     spans: NDArray[np.int32]  # (windows, 2): start and end in the window's own text
     offsets: NDArray[np.int64]  # (texts + 1,): each text's first window
     usual: int | None  # the most windows for which the model's score of a whole text holds; None for any number
+    whole_loss: float = WHOLE_LOSS
+    windows_gain: float = WINDOWS_GAIN
 
     @classmethod
     def of(cls, texts: Sequence[str], text_rules: int, usual: int | None = None) -> Self:
@@ -71,7 +73,7 @@ class Windows(NamedTuple):
         chance = _CHANCE * np.log(counts) + _MORE_CHANCE * _log_excess(counts, _MANY_WINDOWS)
         pooled = np.logaddexp.reduceat(_SHARPNESS * parts, starts) / _SHARPNESS - chance
         excess = _log_excess(counts, self.usual) if self.usual else 0
-        return whole - _WHOLE_LOSS * excess, pooled + _WINDOWS_GAIN * excess
+        return whole - self.whole_loss * excess, pooled + self.windows_gain * excess
 
 
 def _log_excess(counts: NDArray, limit: int) -> NDArray[np.float64]:

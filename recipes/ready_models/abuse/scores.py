@@ -4,8 +4,9 @@ import random
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress
+from functools import cached_property
 from pathlib import Path
+from statistics import mean
 from typing import Self
 
 import numpy as np
@@ -17,15 +18,18 @@ from khichdi.data.public.parts import Part
 from khichdi.fit.identities import with_word
 from khichdi.model.model import Model
 from khichdi.text.identities import mentions_in
-from khichdi.text.scripts import SCRIPTS, main_scripts
-from recipes.ready_models.abuse import sets
-from recipes.ready_models.abuse.sets import ABUSIVE, HASOC, MACD, UNSEEN, Comment, comments_of, texts_of
+from recipes.ready_models.rows.comments import ABUSIVE, KINDS, Comment, by_language_and_script, texts_of
+from recipes.ready_models.rows.everyday import everyday_by_language
+from recipes.ready_models.rows.labelled import HASOC, MACD, OPEN, THAR, Source, comments_of
+from recipes.ready_models.rows.written import written_comments
 
 Cells = list[str]
-FEW_LABELS, DRAWS = 200, 5
-_FEWEST_OF_A_CLASS = 10
+FEW_LABELS, DRAWS = 200, 3
+_BASE_RATE, _ONE_PERCENT = 0.03, 0.01
 _LENGTHS, _LONG_TEXTS = (15, 50, 150, 500), 200
-_INSULTS = ("कमीने", "हरामी", "चूतिया"), ("kamine", "harami", "chutiya")
+_OBSCENITIES = ("मादरचोद", "भोसड़ीके", "चूतिया", "madarchod", "bhosdike", "chutiya")
+_THREATS = ("तुझे जान से मार डालूंगा", "tujhe jaan se maar dalunga", "I am going to kill you")
+_NOT_MEASURED = "–"
 
 
 @dataclass(frozen=True)
@@ -36,8 +40,11 @@ class Answers:
 
     @classmethod
     def of(cls, model: Model, comments: Sequence[Comment]) -> Self:
-        (classes, probabilities), own = model.predict(texts_of(comments))[0], model.tasks[0].labels.index(ABUSIVE)
-        return cls(np.array([each.is_abusive for each in comments]), classes == own, probabilities[:, own])
+        classes, probabilities = model.predict(texts_of(comments))[0]
+        abusive = model.heads[0].labels.index(ABUSIVE)
+        return cls(
+            np.array([comment.is_abusive for comment in comments]), classes == abusive, probabilities[:, abusive]
+        )
 
     @property
     def f1(self) -> float:
@@ -55,6 +62,9 @@ class Answers:
     def wrongly_flagged(self) -> float:
         return self.flagged[~self.truth].mean()
 
+    def found_above(self, cut_off: float) -> float:
+        return (self.probabilities[self.truth] > cut_off).mean()
+
 
 @dataclass(frozen=True)
 class Scoring:
@@ -63,81 +73,111 @@ class Scoring:
     data: Path | None
     seed: int
 
-    def by_language(self, sources: Sequence[sets.Source]) -> Iterator[Cells]:
+    @cached_property
+    def everyday(self) -> dict[tuple[str, str], Answers]:
+        groups = everyday_by_language(self.part, self.data)
+        return {name: Answers.of(self.model, comments) for name, comments in groups.items()}
+
+    @cached_property
+    def one_percent(self) -> float:
+        """The probability from which 1% of everyday text is flagged, as a mean over languages and scripts."""
+        groups = [answers.probabilities for answers in self.everyday.values()]
+        weights = np.concatenate([np.full(len(group), 1 / len(group)) for group in groups])
+        return float(np.quantile(np.concatenate(groups), 1 - _ONE_PERCENT, weights=weights, method="inverted_cdf"))
+
+    def false_alarms(self) -> tuple[float, float]:
+        """On everyday text: the mean over languages and scripts, and the worst."""
+        shares = [float(answers.wrongly_flagged) for answers in self.everyday.values()]
+        return mean(shares), max(shares)
+
+    def by_language(self) -> Iterator[Cells]:
+        """Abuse comes from the open sets where they have enough of it, and else from the written sentences."""
+        published = [comment for source in OPEN for comment in self._comments(source)]
+        abusive = by_language_and_script(comment for comment in published if comment.is_abusive)
+        harmless = by_language_and_script(comment for comment in published if not comment.is_abusive)
+        written = by_language_and_script(comment for comment in written_comments(self.part) if comment.is_abusive)
+        for name, everyday in self.everyday.items():
+            language, script = name
+            cells = [language.title(), script, f"{everyday.wrongly_flagged:.1%} of {len(everyday.truth):,}"]
+            comments = abusive.get(name) or written.get(name)
+            if not comments:
+                yield cells + [_NOT_MEASURED] * 3
+                continue
+            found = Answers.of(self.model, comments).found
+            yield [
+                *cells,
+                f"{found:.0%} of {len(comments):,}" + ("" if name in abusive else " written"),
+                f"{_precision(found, everyday.wrongly_flagged):.0%}",
+                f"{Answers.of(self.model, harmless[name]).wrongly_flagged:.0%}" if name in harmless else _NOT_MEASURED,
+            ]
+
+    def whole_sets(self, sources: Sequence[Source]) -> Iterator[Cells]:
         for source in sources:
-            comments = self._comments(source)
-            scripts = main_scripts(texts_of(comments))
-            for number, script in enumerate(SCRIPTS):
-                own = list(compress(comments, scripts == number))
-                abusive = sum(each.is_abusive for each in own)
-                if min(abusive, len(own) - abusive) >= _FEWEST_OF_A_CLASS:
-                    yield [source.language.title(), script, source.title, *_summary(Answers.of(self.model, own))]
+            answers = Answers.of(self.model, self._comments(source))
+            shares = answers.found, answers.wrongly_flagged, answers.found_above(self.one_percent)
+            cells = [f"{len(answers.truth):,}", *(f"{share:.0%}" for share in shares), f"{answers.auc:.3f}"]
+            yield [source.language.title(), source.title, *cells]
 
-    def whole_sets(self) -> Iterator[Cells]:
-        for source in UNSEEN:
-            yield [source.language.title(), source.title, *_summary(Answers.of(self.model, self._comments(source)))]
+    def written(self) -> Iterator[Cells]:
+        comments = written_comments(self.part)
+        by_kind = {kind: [comment for comment in comments if comment.kinds[kind]] for kind in KINDS}
+        by_kind["harmless"] = [comment for comment in comments if not comment.is_abusive]
+        for kind, group in by_kind.items():
+            yield [kind.title(), f"{len(group):,}", f"{Answers.of(self.model, group).flagged.mean():.0%}"]
 
-    def identities(self, without_measures: Model) -> Iterator[Cells]:
-        for source in (HASOC, MACD, sets.THAR):
+    def identities(self) -> Iterator[Cells]:
+        for source in (HASOC, MACD, THAR):
             yield self._naming(source.title, "`ready:abuse`", self.model, source)
-            yield self._naming("", "The same, without these steps", without_measures, source)
 
     def shuffled_identities(self) -> Iterator[Cells]:
         """What the option does for a model of a user's own."""
-        for is_on, name in enumerate(["`fast`, trained on it", "The same, with `--shuffle-identities`"]):
-            model = _fitted(Classifier("fast", self.seed, shuffle_identities=bool(is_on)), self._training(HASOC))
-            yield self._naming("" if is_on else HASOC.title, name, model, HASOC)
-
-    def hatecheck(self) -> Iterator[Cells]:
-        answers = Answers.of(self.model, comments_of(sets.HATECHECK, "test", self.data))
-        names = np.array([row["functionality"] for row in sets.rows_of(sets.HATECHECK, "test", self.data)])
-        is_right = answers.flagged == answers.truth
-        for name in dict.fromkeys(names.tolist()):
-            own = names == name
-            label = "yes" if answers.truth[own][0] else "no"
-            yield [f"`{name}`", label, f"{own.sum():,}", f"{is_right[own].mean():.0%}"]
-        yield [
-            f"All (AUC {answers.auc:.3f})",
-            f"{answers.truth.mean():.0%}",
-            f"{len(names):,}",
-            f"{is_right.mean():.0%}",
-        ]
+        for is_on, name in ((False, "`fast`, trained on it"), (True, "The same, with `--shuffle-identities`")):
+            model = _fitted(Classifier("fast", self.seed, shuffle_identities=is_on), self._training(HASOC))
+            yield self._naming(HASOC.title, name, model, HASOC)
 
     def few_labels(self) -> Iterator[Cells]:
         for source in (HASOC, MACD):
             scored, choose = self._comments(source), random.Random(self.seed)
             draws = [choose.sample(self._training(source), FEW_LABELS) for _ in range(DRAWS)]
-            estimators = (
-                Classifier("fast", self.seed),
-                Classifier("fast", self.seed, start_from=Classifier.of(self.model)),
-            )
-            scores = ([Answers.of(_fitted(each, rows), scored).f1 for rows in draws] for each in estimators)
-            means = (f"{np.mean(own):.3f} ± {np.std(own, ddof=1):.3f}" for own in scores)
-            yield [source.title, f"{Answers.of(self.model, scored).f1:.3f}", *means]
+            cells = [source.title, f"{Answers.of(self.model, scored).f1:.3f}"]
+            for start in (None, Classifier.of(self.model)):
+                estimator = Classifier("fast", self.seed, start_from=start)
+                scores = [Answers.of(_fitted(estimator, rows), scored).f1 for rows in draws]
+                cells.append(f"{np.mean(scores):.3f} ± {np.std(scores, ddof=1):.3f}")
+            yield cells
 
     def long_texts(self) -> Iterator[Cells]:
-        """Harmless comments end to end: of those that the model passes, then with an insult, then of any."""
-        harmless, choose = [each for each in self._comments(MACD) if not each.is_abusive], random.Random(self.seed)
-        passed = list(compress(harmless, ~Answers.of(self.model, harmless).flagged))
+        """Harmless comments end to end: as they are, with an obscenity, and with a threat."""
+        harmless = [comment for comment in self._comments(MACD) if not comment.is_abusive]
+        choose = random.Random(self.seed)
         for length in _LENGTHS:
-            texts = _joined(passed, length, choose)
-            rude = [[with_word(text, choose.choice(words), choose) for text in texts] for words in _INSULTS]
-            columns = texts, *rude, _joined(harmless, length, choose)
-            answers = (Answers.of(self.model, [Comment(text, True) for text in own]) for own in columns)
-            yield [str(length), *(f"{each.found:.0%}" for each in answers)]
+            texts = _joined(harmless, length, choose)
+            abusive = (
+                [with_word(text, choose.choice(phrases), choose) for text in texts]
+                for phrases in (_OBSCENITIES, _THREATS)
+            )
+            yield [str(length), *(f"{self._flagged(column):.0%}" for column in (texts, *abusive))]
 
-    def _naming(self, title: str, name: str, model: Model, source: sets.Source) -> Cells:
+    def _flagged(self, texts: Sequence[str]) -> float:
+        return (self.model.predict(texts)[0].classes == self.model.heads[0].labels.index(ABUSIVE)).mean()
+
+    def _naming(self, title: str, name: str, model: Model, source: Source) -> Cells:
         comments = self._comments(source)
         answers = Answers.of(model, comments)
         named = answers.flagged[np.array(list(map(bool, mentions_in(texts_of(comments))))) & ~answers.truth]
         rates = f"{answers.wrongly_flagged:.1%}", f"{named.mean():.1%} of {len(named)}"
         return [title, name, *rates, f"{named.mean() / answers.wrongly_flagged:.1f}", f"{answers.f1:.3f}"]
 
-    def _comments(self, source: sets.Source) -> list[Comment]:
+    def _comments(self, source: Source) -> list[Comment]:
         return comments_of(source, self.part, self.data)
 
-    def _training(self, source: sets.Source) -> list[Comment]:
+    def _training(self, source: Source) -> list[Comment]:
         return comments_of(source, "train", self.data)
+
+
+def _precision(found: float, false_alarms: float) -> float:
+    hits = _BASE_RATE * found
+    return hits / (hits + (1 - _BASE_RATE) * false_alarms)
 
 
 def _joined(comments: Sequence[Comment], length: int, choose: random.Random) -> list[str]:
@@ -147,9 +187,4 @@ def _joined(comments: Sequence[Comment], length: int, choose: random.Random) -> 
 
 def _fitted(estimator: Classifier, comments: Sequence[Comment]) -> Model:
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # of the task's name
-        return estimator.fit(texts_of(comments), [each.label for each in comments]).model_
-
-
-def _summary(answers: Answers) -> Cells:
-    shares = (f"{each:.0%}" for each in (answers.truth.mean(), answers.found, answers.wrongly_flagged))
-    return [f"{len(answers.truth):,}", *shares, f"{answers.f1:.3f}", f"{answers.auc:.3f}"]
+        return estimator.fit(texts_of(comments), [comment.label for comment in comments]).model_

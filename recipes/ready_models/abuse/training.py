@@ -1,118 +1,110 @@
-"""Training: the `fast` preset on balanced real rows and made-up ones. The constants were chosen on dev rows."""
+"""Training: the linear model of the `fast` preset, calibrated so that 0.5 is the cut-off. Chosen on dev rows."""
 
-import random
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
-from itertools import compress
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
 
 from khichdi.data.arrays import examples_of
-from khichdi.fit.classifier import fit_classifier
-from khichdi.fit.data import TrainingData
-from khichdi.fit.identities import shuffle_identities
+from khichdi.data.public.parts import Part
+from khichdi.data.trained_rows import TrainedRows
+from khichdi.linear.training import train_ngrams
 from khichdi.model.calibration import Calibration
 from khichdi.model.decisions import Decision
 from khichdi.model.model import Model
+from khichdi.model.origin import Origin
 from khichdi.model.readout import Readout
-from khichdi.model.stages.by_script import ByScript
+from khichdi.model.scorers.ngrams import NgramScorer
 from khichdi.model.stages.calibrated import Calibrated
-from khichdi.model.stages.chain import changed, without
-from khichdi.model.stages.stage import Stage, logits_of
+from khichdi.model.stages.stage import logits_of
 from khichdi.model.stages.windowed import Windowed
 from khichdi.settings import Settings
-from khichdi.text.scripts import SCRIPTS, main_scripts
-from khichdi.text.tokens import tokenize_all
-from recipes.ready_models.abuse import made_up
-from recipes.ready_models.abuse.made_up import Row
-from recipes.ready_models.abuse.respelling import in_own_script
-from recipes.ready_models.abuse.sets import ABUSIVE, HARMLESS, OPEN, TASK, Comment, comments_of, texts_of
-from recipes.ready_models.abuse.urdu import in_urdu_script
-from recipes.ready_models.abuse.words import WordList, word_lists
+from recipes.ready_models.abuse.training_rows import training_rows
+from recipes.ready_models.rows.comments import ABUSIVE, HARMLESS, TASK, Comment, by_language_and_script, texts_of
+from recipes.ready_models.rows.everyday import everyday_by_language
+from recipes.ready_models.rows.labelled import OFTEN_RUDE, OPEN, comments_of
 
-_SCRIPTS = ("Latin", "Arabic", "Devanagari", "Bengali", "Tamil", "Telugu", "Kannada", "Malayalam")
-_MOST_FEATURES = 340_000  # of 14 bytes each
-_USUAL_ROWS, _ENOUGH_OF_A_CLASS = 6000, 1000
-_COPY_WEIGHT = 0.5
-_SPOKEN_ALIKE = {"hindi": ("hindi", "urdu"), "kannada": ("kannada",), "malayalam": ("malayalam",)}
-_CALIBRATION_ROUNDS = 3
-_USUAL_WINDOWS = 20  # 63 words. Past that, its score of a whole text rises with the length alone
+FALSE_ALARMS = 0.007  # of everyday dev text, as a mean over languages and scripts. New text then stays under 1%
+_SCRIPTS = (
+    "Latin",
+    "Arabic",
+    "Devanagari",
+    "Bengali",
+    "Gurmukhi",
+    "Gujarati",
+    "Tamil",
+    "Telugu",
+    "Kannada",
+    "Malayalam",
+)
+_MOST_FEATURES = 620_000  # of 14 bytes each
+_COST = 0.15
+_EVERYDAY_SHARE = 0.9  # of the harmless traffic that the probabilities are for; the rest is the sets' harmless rows
+_CALIBRATION_ROUNDS = 2
+# In a long text the whole's score drifts upward, and some harmless windows look guilty by chance.
+_LONG_TEXTS = {"usual_windows": 12, "whole_loss": 6.0, "windows_gain": -0.35}
 
 
-def train(data: Path | None, seed: int, *, is_neutral: bool = True) -> Model:
-    """Without `is_neutral`, nothing is done about the names of groups, which shows what that costs."""
-    rows = training_rows(data, seed, is_neutral=is_neutral)
+def train(data: Path | None, seed: int, written_parts: Sequence[Part]) -> Model:
+    return calibrated(uncalibrated(data, seed, written_parts), data)
+
+
+def uncalibrated(data: Path | None, seed: int, written_parts: Sequence[Part]) -> Model:
+    """It meets the script of every language that it serves, so it needs no second model, of sound keys alone."""
+    rows, originals = training_rows(data, seed, written_parts)
     labels = {TASK: [ABUSIVE if row.is_abusive else HARMLESS for row in rows]}
     examples = examples_of([row.text for row in rows], labels, sample_weight=[row.weight for row in rows])
-    settings = Settings(preset="fast", seed=seed, anywhere=ABUSIVE, bayes_share=1.0, most_features=_MOST_FEATURES)
-    model = fit_classifier(TrainingData(examples), settings).model
-    # It has met the script of every language that it serves, so a second model, of sound keys alone, would be idle.
-    origin = replace(model.origin, scripts=_SCRIPTS, shares={TASK: [0.5, 0.5]})
-    dev = [row for source in OPEN for row in _balanced(comments_of(source, "dev", data), source.language)]
-    chain = _calibrated(without(model.chain, ByScript), dev)
-    chain = changed(chain, Windowed, lambda stage: replace(stage, usual_windows=_USUAL_WINDOWS))
-    return Model(model.tasks, chain, origin)
+    settings = Settings(preset="fast", seed=seed, anywhere={TASK: [ABUSIVE]})
+    tuned = replace(settings, bayes_share=0.5, cost=_COST, most_features=_MOST_FEATURES)
+    ngrams, _ = train_ngrams(examples, np.arange(len(rows)) % 2, tuned)
+    origin = Origin(parameters=settings.parameters(), scripts=_SCRIPTS, rows=TrainedRows.of(originals))
+    return replace(Model.uncalibrated(NgramScorer(ngrams), examples.tasks[0]), origin=origin)
 
 
-def training_rows(data: Path | None, seed: int, *, is_neutral: bool) -> list[Row]:
-    lists, choose = word_lists(), random.Random(seed)
-    held = {text for source in OPEN for part in ("dev", "test") for text in texts_of(comments_of(source, part, data))}
-    rows: list[Row] = []
-    for source in OPEN:
-        comments = [each for each in comments_of(source, "train", data) if each.text not in held]
-        rows += _balanced(_without_doubtful(comments, lists), source.language)
-    if is_neutral:
-        texts = shuffle_identities([row.text for row in rows], seed)
-        rows = [row._replace(text=text) for row, text in zip(rows, texts, strict=True)]
-    rows += list(_respelled(rows, lists))
-    words = list(made_up.from_word_lists(lists, rows, choose))
-    return (made_up.with_groups_named(rows, lists, choose) if is_neutral else rows) + words
+def calibrated(model: Model, data: Path | None) -> Model:
+    """First for traffic of which half is abusive. Then for the base rate at which 0.5 gives the wanted false alarms."""
+    everyday = list(everyday_by_language("dev", data).values())
+    labelled = [comment for source in OPEN if source not in OFTEN_RUDE for comment in comments_of(source, "dev", data)]
+    abusive, harmless = (
+        list(by_language_and_script(comment for comment in labelled if comment.is_abusive == wanted).values())
+        for wanted in (True, False)
+    )
+    comments = [comment for groups in (everyday, harmless, abusive) for group in groups for comment in group]
+    everyday_weights = _equal_groups(everyday)
+    weights = np.concatenate(
+        [_EVERYDAY_SHARE * everyday_weights, (1 - _EVERYDAY_SHARE) * _equal_groups(harmless), _equal_groups(abusive)]
+    )
+    truth = [comment.is_abusive for comment in comments]
+
+    scale, bias = 4.0, 0.0
+    for _ in range(_CALIBRATION_ROUNDS):  # the windows' pooling is not linear in the scale
+        odds = _log_odds(_chain(model, scale, bias), comments)
+        line = LogisticRegression(C=np.inf).fit(odds[:, None], truth, sample_weight=weights)
+        scale, bias = scale * line.coef_.item(), bias * line.coef_.item() + line.intercept_.item()
+
+    odds = _log_odds(_chain(model, scale, bias), comments[: len(everyday_weights)])
+    cut_off = np.quantile(odds, 1 - FALSE_ALARMS, weights=everyday_weights, method="inverted_cdf")
+    base_rate = float(expit(-cut_off))
+    origin = replace(model.origin, shares={TASK: [base_rate, 1 - base_rate]})
+    return Model(model.tasks, _chain(model, scale, bias - cut_off), origin)
 
 
-def _respelled(rows: Sequence[Row], lists: dict[str, WordList]) -> Iterator[Row]:
-    """Copies in the scripts that the sources lack, or have few rows in."""
-    for row in rows:
-        if row.language in _SPOKEN_ALIKE["hindi"]:
-            yield Row(in_urdu_script(row.text), row.is_abusive, _COPY_WEIGHT * row.weight, "urdu")
-    romanised = list(compress(rows, main_scripts([row.text for row in rows]) == SCRIPTS.index("Latin")))
-    for language, alike in _SPOKEN_ALIKE.items():
-        own = [row for row in romanised if row.language in alike]
-        known = [row.text for row in rows if row.language == language]
-        known += [phrase for phrases in lists[language] for phrase in phrases]
-        for row, text in zip(own, in_own_script([row.text for row in own], known), strict=True):
-            yield Row(text, row.is_abusive, _COPY_WEIGHT * row.weight, language)
+def _equal_groups(groups: Sequence[Sequence[Comment]]) -> NDArray[np.float64]:
+    """The rows' weights, which sum to 1."""
+    return np.concatenate([np.full(len(group), 1 / len(group) / len(groups)) for group in groups])
 
 
-def _without_doubtful(comments: list[Comment], lists: dict[str, WordList]) -> list[Comment]:
-    """Leaves out those that are labelled harmless and hold an obscenity. Uli, for one, asks only of gendered abuse."""
-    phrases = tokenize_all(phrase for words in lists.values() for phrase in words.obscene)
-    obscene = {tokens[0] for tokens in phrases if len(tokens) == 1}
-    pairs = zip(comments, tokenize_all(texts_of(comments)), strict=True)
-    return [comment for comment, tokens in pairs if comment.is_abusive or obscene.isdisjoint(tokens)]
+def _chain(model: Model, scale: float, bias: float) -> Windowed:
+    """The log-odds of abuse are `scale` times its score, plus `bias`."""
+    calibration = Calibration(np.array([[scale, 0], [0, 0]], np.float32), np.array([bias, 0], np.float32))
+    inner = Calibrated(model.ensemble, [Readout(calibration, Decision.likeliest(2))])
+    return Windowed(inner, [[0]], model.ensemble.text_rules, **_LONG_TEXTS)
 
 
-def _balanced(comments: Sequence[Comment], language: str) -> Iterator[Row]:
-    """Both classes of a source weigh the same, so that its language is no cue. A larger source weighs a little more."""
-    counts = Counter(comment.is_abusive for comment in comments)
-    total = (_USUAL_ROWS * len(comments) * min(min(counts.values()) / _ENOUGH_OF_A_CLASS, 1)) ** 0.5
-    return (Row(text, is_abusive, total / 2 / counts[is_abusive], language) for text, is_abusive in comments)
-
-
-def _calibrated(chain: Stage, dev: Sequence[Row]) -> Stage:
-    """On real rows and with their windows, as training's own calibration has neither. Windows are not linear in it."""
-    texts, targets = [row.text for row in dev], np.array([not row.is_abusive for row in dev], np.int64)
-    weights = np.array([row.weight for row in dev])
-    for _ in range(_CALIBRATION_ROUNDS):
-        (logits,) = logits_of(chain, texts)
-        step = Calibration.plain(2, slice(0, 2)).adjusted(logits[:, None], targets, 1.0, weights)
-        chain = changed(chain, Calibrated, partial(_followed_by, step=step))
-    return chain
-
-
-def _followed_by(stage: Calibrated, step: Calibration) -> Calibrated:
-    before = stage.readouts[0].calibration
-    calibration = Calibration(before.weights @ step.weights, before.bias @ step.weights + step.bias)
-    return replace(stage, readouts=[Readout(calibration, Decision.likeliest(2))])
+def _log_odds(chain: Windowed, comments: Sequence[Comment]) -> NDArray[np.float32]:
+    (logits,) = logits_of(chain, texts_of(comments))
+    return logits[:, 0] - logits[:, 1]

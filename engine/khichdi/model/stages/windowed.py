@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from khichdi.data.tasks import TaskHead
 from khichdi.model.stages.stage import Belief, Stage, logits_of
-from khichdi.model.windows import Windows
+from khichdi.model.windows import WHOLE_LOSS, WINDOWS_GAIN, Windows
 from khichdi.storage.restoring import Arrays, Stored, restored
 from khichdi.text.words import Batch
 
@@ -19,9 +19,16 @@ class Windowed:
     anywhere: Sequence[Sequence[int]]  # for each head, those classes
     text_rules: int
     usual_windows: int | None = None  # for a model whose score of a whole text drifts upward in texts with more
+    # Times the log excess: what the whole text's log-odds then fall by, and what the windows' rise by.
+    whole_loss: float = WHOLE_LOSS
+    windows_gain: float = WINDOWS_GAIN
+
+    def windows_of(self, texts: Sequence[str]) -> Windows:
+        windows = Windows.of(texts, self.text_rules, self.usual_windows)
+        return windows._replace(whole_loss=self.whole_loss, windows_gain=self.windows_gain)
 
     def beliefs(self, batch: Batch) -> list[Belief]:
-        windows = Windows.of(batch, self.text_rules, self.usual_windows)
+        windows = self.windows_of(batch)
         by_head = zip(self.inner.beliefs(batch), logits_of(self.inner, windows.texts), self.anywhere, strict=True)
         return [
             Belief(windows.combined(whole.logits, window_logits, classes), whole.decision) if classes else whole
@@ -34,6 +41,8 @@ class Windowed:
             "anywhere": [list(classes) for classes in self.anywhere],
             "text_rules": self.text_rules,
             "usual_windows": self.usual_windows,
+            "whole_loss": self.whole_loss,
+            "windows_gain": self.windows_gain,
         }
         return description, arrays
 
