@@ -46,7 +46,7 @@ _COST = 0.15
 _EVERYDAY_SHARE = 0.9  # of the harmless traffic that the probabilities are for; the rest is the sets' harmless rows
 _CALIBRATION_ROUNDS = 2
 # In a long text the whole's score drifts upward, and some harmless windows look guilty by chance.
-_LONG_TEXTS = {"usual_windows": 12, "whole_loss": 6.0, "windows_gain": -0.35}
+_USUAL_WINDOWS, _WHOLE_LOSS, _WINDOWS_GAIN = 12, 6.0, -0.35
 
 
 def train(data: Path | None, seed: int, written_parts: Sequence[Part]) -> Model:
@@ -90,7 +90,7 @@ def calibrated(model: Model, data: Path | None) -> Model:
     cut_off = np.quantile(odds, 1 - FALSE_ALARMS, weights=everyday_weights, method="inverted_cdf")
     base_rate = float(expit(-cut_off))
     origin = replace(model.origin, shares={TASK: [base_rate, 1 - base_rate]})
-    return Model(model.tasks, _chain(model, scale, bias - cut_off), origin)
+    return Model(model.tasks, _chain(model, scale, bias - float(cut_off)), origin)
 
 
 def _equal_groups(groups: Sequence[Sequence[Comment]]) -> NDArray[np.float64]:
@@ -102,7 +102,7 @@ def _chain(model: Model, scale: float, bias: float) -> Windowed:
     """The log-odds of abuse are `scale` times its score, plus `bias`."""
     calibration = Calibration(np.array([[scale, 0], [0, 0]], np.float32), np.array([bias, 0], np.float32))
     inner = Calibrated(model.ensemble, [Readout(calibration, Decision.likeliest(2))])
-    return Windowed(inner, [[0]], model.ensemble.text_rules, **_LONG_TEXTS)
+    return Windowed(inner, [[0]], model.ensemble.text_rules, _USUAL_WINDOWS, _WHOLE_LOSS, _WINDOWS_GAIN)
 
 
 def _log_odds(chain: Windowed, comments: Sequence[Comment]) -> NDArray[np.float32]:
