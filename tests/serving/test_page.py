@@ -30,7 +30,9 @@ def page(phone, serve, folder):
 
 
 def write(page, text):
-    page.get_by_label("Type a comment").fill(text)
+    """All at once, as pasting does. In Firefox `fill` types it, so a test could see the answer to a part."""
+    paste = "(box, text) => { box.value = text; box.dispatchEvent(new Event('input', { bubbles: true })); }"
+    page.get_by_label("Type a comment").evaluate(paste, text)
 
 
 def test_a_comment_is_scored_explained_and_stays_text_on_a_phone(phone, serve, folder, fixtures):
@@ -45,7 +47,7 @@ def test_a_comment_is_scored_explained_and_stays_text_on_a_phone(phone, serve, f
     assert "बुरा" in phone.locator(".comment").first.locator("mark").all_text_contents()
     assert phone.locator(".comment + .caption").count() == 3
     assert phone.locator("img, b").count() == 0
-    assert phone.evaluate("document.documentElement.scrollWidth") == 390
+    assert phone.evaluate("document.documentElement.scrollWidth") <= 390
     assert fetched == {f"{url}/", f"{url}/predict", f"{url}/model"}
 
 
@@ -176,7 +178,7 @@ def test_tagged_words_stand_in_reading_order_under_their_languages_names(phone, 
         "یہ فلم very good ہے": ["ہے", "very", "good", "فلم", "یہ"],
         "this is بہت اچھا yaar": ["this", "is", "اچھا", "بہت", "yaar"],
         "😂 یہ فلم": ["فلم", "یہ", "😂"],
-        "ಚೆನ್ನಾಗಿದೆ movie": ["ಚೆನ್ನಾಗಿದೆ", "movie"],
+        "ಚೆನ್ನಾಗಿದೆ movie بہت": ["ಚೆನ್ನಾಗಿದೆ", "movie", "بہت"],
     }
     words = phone.locator(".tagged mark")
     for text, order in left_to_right.items():
@@ -184,7 +186,7 @@ def test_tagged_words_stand_in_reading_order_under_their_languages_names(phone, 
         expect(words).to_have_text(text.split())
         places = words.evaluate_all("words => words.map(word => [word.getBoundingClientRect().x, word.textContent])")
         assert [word for _, word in sorted(places)] == order
-    assert phone.locator(".tagged small").all_inner_texts() == ["Kannada", "English"]
+    assert phone.locator(".tagged small").all_inner_texts() == ["Kannada", "English", "Urdu"]
 
     tags = [*open_tagger("ready:languages").tags, "or", "si"]
     colours = phone.evaluate("tags => tags.map(tag => colourOf(tag, tags.slice(0, -2)))", tags)

@@ -68,6 +68,7 @@ def test_a_language_is_detected_and_a_score_under_its_threshold_is_left_out(url)
     reply = analyze(url, asking("tu idiot hai yaar", requestedAttributes=thresholds)).json()
     assert (list(reply["attributeScores"]), reply["languages"]) == (["TOXICITY", "INSULT"], ["hi"])
     assert analyze(url, asking("😂 \ud83d")).json()["languages"] == ["und"]
+    assert analyze(url, asking("یہ فلم بہت اچھی ہے")).json()["languages"] == ["ur"]
 
 
 def test_spans_are_sentences_in_utf16_units(url):

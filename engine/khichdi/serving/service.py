@@ -27,9 +27,9 @@ from khichdi.settings import DeviceName
 from khichdi.tables import spell
 from khichdi.tagging.languages import OTHER, main_language
 from khichdi.tagging.tagger import WordTagger, fields_of
+from khichdi.text.scripts import is_outside
 from khichdi_kernels.compiling import stop_running_plain
 
-_UNDETERMINED = "und"  # ISO 639's code
 _BRIEF_CHARACTERS = 20_000  # a few milliseconds of a linear model
 
 
@@ -144,7 +144,13 @@ def _inherited_harm(model: Model, earlier: Service | None) -> Harm | None:
 def _language_codes(texts: Sequence[str]) -> list[str]:
     """Not by a user's tagger, whose tags may be anything."""
     languages = [main_language(word.tag for word in words) for words in _ready_tagger().tag_texts(texts)]
-    return [_UNDETERMINED if language == OTHER else language for language in languages]
+    return list(map(_iso_code, languages, ~is_outside(texts, ["Arabic"])))
+
+
+def _iso_code(language: str, is_in_arabic_script: bool) -> str:
+    if language == "hi" and is_in_arabic_script:  # the two share a tag
+        return "ur"
+    return "und" if language == OTHER else language
 
 
 @cache

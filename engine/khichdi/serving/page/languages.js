@@ -7,13 +7,17 @@ const COLOURS = [
 const NO_LANGUAGE = "other", NO_LANGUAGE_COLOUR = "#dcdcdc";
 const RIGHT_TO_LEFT = /[\p{Script=Arabic}\p{Script=Hebrew}\p{Script=Thaana}]/u;
 
-const languageName = tag => LANGUAGE_NAMES.get(String(tag).toLowerCase()) ?? String(tag);
-
 // By its first letter. A number or an emoji has none, and follows its neighbours.
 function directionOf(text) {
   const [letter] = text.match(/\p{L}/u) ?? [];
   if (!letter) return "";
   return RIGHT_TO_LEFT.test(letter) ? "rtl" : "ltr";
+}
+
+// Hindi and Urdu share one tag, and only their scripts tell them apart.
+function languageName(tag, text) {
+  const name = LANGUAGE_NAMES.get(String(tag).toLowerCase()) ?? String(tag);
+  return name === "Hindi" && directionOf(text) === "rtl" ? "Urdu" : name;
 }
 
 // A colour goes by its tag's place, so it is the same in every comment. A script that training lacked brings a further tag.
@@ -28,7 +32,7 @@ function colourOf(tag, modelTags) {
 function taggedWord({ word, tag, confidence }, modelTags) {
   const box = element("span", { className: "tagged", title: `tag ${tag}, confidence ${confidence}` },
     element("mark", { dir: "auto", style: { background: colourOf(tag, modelTags) } }, word),
-    element("small", {}, languageName(tag)));
+    element("small", {}, languageName(tag, word)));
   return element("span", { className: directionOf(word) }, box);
 }
 
@@ -38,5 +42,5 @@ function languageSection(text, language, words, modelTags) {
   return element("section", {},
     element("h2", {}, "Languages"),
     line,
-    caption(`The main language is ${languageName(language)}. Each language has one colour.`));
+    caption(`The main language is ${languageName(language, text)}. Each language has one colour.`));
 }
