@@ -21,7 +21,10 @@ def build(data: Path | None, out: Path, *, seed: int, on_dev: bool) -> None:
 
 def publish(tagger: NgramTagger, folder: Path, out: Path, *, seed: int, on_dev: bool) -> None:
     tagger.save(out)
-    comments = {each.name: scores.comment_scores(tagger, each) for each in scores.comment_sets(folder, on_dev)}
+    comments = {
+        comment_set.name: scores.comment_scores(tagger, comment_set)
+        for comment_set in scores.comment_sets(folder, on_dev)
+    }
     words = {name: scores.word_scores(tagger, text, tags) for name, text, tags in scores.tagged_sets(folder, on_dev)}
     headline = [comments[name] for name in scores.HEADLINE]
     write_card(
@@ -30,15 +33,18 @@ def publish(tagger: NgramTagger, folder: Path, out: Path, *, seed: int, on_dev: 
         part="dev" if on_dev else "test",
         seed=seed,
         sources=table_rows(credits(sources.SETS)),
-        mean=mean(own.right for own in headline),
-        mean_english=mean(own.called_english for own in headline),
-        mean_of_rest=mean(own.right / (1 - own.called_english) for own in headline),
-        comments=table_rows(
-            [name, f"`{own.language}`", f"{own.texts:,}", f"{own.right:.3f}", f"{own.called_english:.3f}"]
-            for name, own in comments.items()
-        ),
-        words=table_rows(
-            [name, f"{own.words:,}", f"{own.accuracy:.3f}", ", ".join(map("`{0[0]}` {0[1]:.3f}".format, own.recalls))]
-            for name, own in words.items()
-        ),
+        mean=mean(score.right for score in headline),
+        mean_english=mean(score.called_english for score in headline),
+        mean_of_rest=mean(score.right / (1 - score.called_english) for score in headline),
+        comments=table_rows(_comment_cells(name, score) for name, score in comments.items()),
+        words=table_rows(_word_cells(name, score) for name, score in words.items()),
     )
+
+
+def _comment_cells(name: str, score: scores.CommentScores) -> list[str]:
+    return [name, f"`{score.language}`", f"{score.texts:,}", f"{score.right:.3f}", f"{score.called_english:.3f}"]
+
+
+def _word_cells(name: str, score: scores.WordScores) -> list[str]:
+    recalls = ", ".join(f"`{tag}` {recall:.3f}" for tag, recall in score.recalls)
+    return [name, f"{score.words:,}", f"{score.accuracy:.3f}", recalls]

@@ -59,21 +59,21 @@ class Vocabulary:
         places = self.places(chain.from_iterable(source.sentences))
         tags = np.zeros((len(places), len(LANGUAGES)), np.float32)
         if source.language:
-            own = LANGUAGES.index(source.language)
+            language = LANGUAGES.index(source.language)
             is_listed = self._listed > 0
-            english = is_listed[:, ENGLISH] * np.where(is_listed[:, own], _HOMOGRAPH_ENGLISH, 1)
-            is_doubtful = (self._in_english * _FAR_COMMONER > self._shares(source)) & ~is_listed[:, own]
-            is_own = np.where(self.is_latin, ~is_doubtful, own in (_HINDI, _MARATHI))
+            english = is_listed[:, ENGLISH] * np.where(is_listed[:, language], _HOMOGRAPH_ENGLISH, 1)
+            is_doubtful = (self._in_english * _FAR_COMMONER > self._shares(source)) & ~is_listed[:, language]
+            is_in_language = np.where(self.is_latin, ~is_doubtful, language in (_HINDI, _MARATHI))
             tags[:, ENGLISH] = english[places]
-            tags[:, own] += ((1 - english) * is_own)[places]
+            tags[:, language] += ((1 - english) * is_in_language)[places]
         return tags
 
     def frequencies(self, sources: Sequence[Source], tags: Sequence[NDArray]) -> NDArray[np.float64]:
         """(words, languages): shares of a language's words in that script. `tags` are as `first_tags` gives them."""
         counts: dict[str, NDArray] = defaultdict(lambda: np.zeros_like(self._listed))
-        for source, own in zip(sources, tags, strict=True):
+        for source, source_tags in zip(sources, tags, strict=True):
             places = self.places(chain.from_iterable(source.sentences))
-            np.add.at(counts[source.genre], places[places >= 0], own[places >= 0].astype(np.float64))
+            np.add.at(counts[source.genre], places[places >= 0], source_tags[places >= 0].astype(np.float64))
         counts["comments"][:, WITHOUT_COMMENTS] = 0  # the few words that were tagged so are mostly names
         # People spell with more care for a data set than in a comment.
         for careful in (counts["wikipedia"], counts["lexicon"]):
@@ -81,7 +81,10 @@ class Vocabulary:
             np.add.at(careful[:, 1:], self._shortened, careful[:, 1:].copy())
         found = np.zeros_like(self._listed)
         for script in (self.is_latin, ~self.is_latin):
-            parts = (_WEIGHTS[genre] * own[script] / (own[script].sum(0) + _FEW_WORDS) for genre, own in counts.items())
+            parts = (
+                _WEIGHTS[genre] * genre_counts[script] / (genre_counts[script].sum(0) + _FEW_WORDS)
+                for genre, genre_counts in counts.items()
+            )
             mixed = sum(parts, _WEIGHTS["list"] * self._listed[script])
             found[script] = mixed / np.maximum(mixed.sum(0), 1e-9)
         # Or "main", which is very common in Hindi, would make Hindi of a whole English sentence.

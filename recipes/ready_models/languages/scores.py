@@ -45,7 +45,7 @@ def comment_sets(folder: Path, on_dev: bool) -> Iterator[Comments]:
     """Texts of over three words. They are romanised, but for MACD's."""
 
     def part(found: splits.Splits) -> list[str]:
-        return [without_handles(each.text) for each in (found.dev if on_dev else found.test)]
+        return [without_handles(comment.text) for comment in (found.dev if on_dev else found.test)]
 
     def romanised(name: str, language: str, texts: list[str]) -> Comments:
         return Comments(name, language, [text for text in _long(texts) if not _INDIC.search(text)])

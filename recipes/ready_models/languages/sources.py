@@ -33,8 +33,9 @@ def read_sources(folder: Path) -> Iterator[Source]:
         yield _source(language, "comments", (row[0] for row in rows if is_in_language(row)))
         yield _source(None, "comments", (row[0] for row in rows if not is_in_language(row)))
     for language in ("en", "hi", "ta"):
-        yield _source(language, "comments", (without_handles(each.text) for each in splits.uli(folder, language).train))
-    yield _source("hi", "comments", (each.text for each in splits.ruhsold(folder).train))
+        tweets = splits.uli(folder, language).train
+        yield _source(language, "comments", (without_handles(tweet.text) for tweet in tweets))
+    yield _source("hi", "comments", (comment.text for comment in splits.ruhsold(folder).train))
     for name, language in DAKSHINA.items():
         yield _source(language, "wikipedia", wikipedia(folder, name)[0])
         entries = read_text(folder / "dakshina" / f"{name}.translit.sampled.dev.tsv").splitlines()
@@ -64,9 +65,9 @@ def word_list(name: str) -> Counter[str]:
     shares: Counter[str] = Counter()
     paragraphs = _words(read_text(Path(__file__).parent / "words" / f"{name}.txt").split("\n\n"))
     for _, group in groupby(paragraphs, lambda words: words[0].isascii()):
-        own = list(group)
-        for words in own:
-            shares.update(dict.fromkeys(words, 1 / len(own) / len(words)))
+        of_script = list(group)
+        for words in of_script:
+            shares.update(dict.fromkeys(words, 1 / len(of_script) / len(words)))
     return shares
 
 

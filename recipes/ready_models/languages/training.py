@@ -56,9 +56,10 @@ def train_tagger(sources: Sequence[Source], seed: int) -> NgramTagger:
         for half in range(2)
     ]
     tags = []
-    for own, other in (halves, halves[::-1]):
-        tagger = fit(vocabulary, vocabulary.frequencies(other, list(map(vocabulary.first_tags, other))), random)
-        tags += [_tags_again(tagger, source) for source in own]
+    for retagged, learned in (halves, halves[::-1]):
+        first_tags = [vocabulary.first_tags(source) for source in learned]
+        tagger = fit(vocabulary, vocabulary.frequencies(learned, first_tags), random)
+        tags += [_tags_again(tagger, source) for source in retagged]
     return fit(vocabulary, vocabulary.frequencies([*halves[0], *halves[1]], tags), random)
 
 
@@ -86,8 +87,9 @@ def _context(priors: Mapping[str, float], stray_share: float) -> Context:
     """A comment is in English, or in another language with a little English or with much."""
     kinds = [(ENGLISH, 1.0, 1.0), *((at, *mix) for at in range(1, len(LANGUAGES)) for mix in _MIXES)]
     shares = np.full((len(kinds), len(LANGUAGES)), stray_share, np.float32)
-    for own, (language, english, _) in zip(shares, kinds, strict=True):
-        own[language], own[ENGLISH] = 1 - english, english
+    for kind_shares, (language, english, _) in zip(shares, kinds, strict=True):
+        kind_shares[language] = 1 - english
+        kind_shares[ENGLISH] = english
     odds = [priors.get(LANGUAGES[language], 1) * share for language, _, share in kinds]
     return Context(np.array(odds, np.float32), shares, _STICKINESS)
 
