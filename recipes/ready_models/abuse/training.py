@@ -46,7 +46,8 @@ _COST = 0.15
 _EVERYDAY_SHARE = 0.9  # of the harmless traffic that the probabilities are for; the rest is the sets' harmless rows
 _CALIBRATION_ROUNDS = 2
 # In a long text the whole's score drifts upward, and some harmless windows look guilty by chance.
-_USUAL_WINDOWS, _WHOLE_LOSS, _WINDOWS_GAIN = 12, 6.0, -0.35
+# With these, under 8% of 500-word joins of MACD's harmless dev comments are flagged.
+_USUAL_WINDOWS, _WHOLE_LOSS, _WINDOWS_GAIN = 12, 6.0, -0.7
 
 
 def train(data: Path | None, seed: int, written_parts: Sequence[Part]) -> Model:
@@ -69,10 +70,8 @@ def calibrated(model: Model, data: Path | None) -> Model:
     """First for traffic of which half is abusive. Then for the base rate at which 0.5 gives the wanted false alarms."""
     everyday = list(everyday_by_language("dev", data).values())
     labelled = [comment for source in OPEN if source not in OFTEN_RUDE for comment in comments_of(source, "dev", data)]
-    abusive, harmless = (
-        list(by_language_and_script(comment for comment in labelled if comment.is_abusive == wanted).values())
-        for wanted in (True, False)
-    )
+    abusive = list(by_language_and_script(comment for comment in labelled if comment.is_abusive).values())
+    harmless = list(by_language_and_script(comment for comment in labelled if not comment.is_abusive).values())
     comments = [comment for groups in (everyday, harmless, abusive) for group in groups for comment in group]
     everyday_weights = _equal_groups(everyday)
     weights = np.concatenate(
