@@ -62,6 +62,7 @@ def test_a_flagged_phrase_is_starred_and_an_ignored_one_is_spared(model):
 
 def test_where_no_word_is_abusive_alone_words_go_until_the_comment_passes(model, monkeypatch):
     monkeypatch.setattr("khichdi.model.masks.masking._LEAST_EVIDENCE", 100)
+    monkeypatch.setattr("khichdi.model.masks.masking._PLAIN_EVIDENCE", 100)
     assert model.mask(["tu harami hai gandu bhai"]) == ["tu ****** hai ***** bhai"]
 
 

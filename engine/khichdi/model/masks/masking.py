@@ -22,7 +22,9 @@ from khichdi.rules.rules import Rules
 from khichdi.text.mojibake import as_written, repaired_all
 from khichdi.text.words import Batch
 
-_LEAST_EVIDENCE = 3.0  # the log-odds by which an abusive word outscores an empty text, chosen on dev rows
+# The log-odds by which an abusive word outscores an empty text, chosen on dev rows.
+_LEAST_EVIDENCE = 3.0  # if the model flags the word alone. Some models flag nearly anything
+_PLAIN_EVIDENCE = 6.0  # if it does not, as under a strict threshold
 _GROWTH = 4  # each round stars one more word for so many that are starred, so that rounds stay few
 
 
@@ -60,11 +62,16 @@ def _star_abusive_words(judge: Judge, comments: Sequence[Comment]) -> None:
     rests = [comment.rest() for comment in comments]
     by_comment = [Candidates.of(rest, judge.text_rules) for rest in rests]
     verdicts = judge.verdicts_on_parts([list(candidates.written.values()) for candidates in by_comment])
-    least = judge.verdicts([""])[""].odds + _LEAST_EVIDENCE
+    of_nothing = judge.verdicts([""])[""].odds
+    abusive = {
+        word
+        for word, (odds, is_flagged) in verdicts.items()
+        if odds - of_nothing >= (_LEAST_EVIDENCE if is_flagged else _PLAIN_EVIDENCE)
+    }
     for comment, candidates in zip(comments, by_comment, strict=True):
         odds = {span: verdicts[word].odds for span, word in candidates.written.items()}
         spans = [*candidates.words, *candidates.disguised_words(odds)]
-        comment.starred.update(span for span in spans if odds[span] >= least)
+        comment.starred.update(span for span in spans if candidates.written[span] in abusive)
 
 
 def _star_until_they_pass(judge: Judge, comments: Sequence[Comment]) -> None:
