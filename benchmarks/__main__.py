@@ -141,6 +141,19 @@ def masks(
 
 
 @app.command()
+def queue(
+    data: DataOption = None,
+    model: Annotated[str, Option(metavar="NAME", help="The filter that picks the rows.")] = "ready:abuse",
+    dev: Annotated[bool, Option("--dev", help="Score the dev rows, and leave the test rows unseen.")] = False,
+    out: Out = Path("runs/benchmarks/queue.json"),
+) -> None:
+    """What 1,000 labels from `predict --queue` gain over the ready model, and over 1,000 random labels."""
+    from benchmarks.quality.queue import benchmark_queue
+
+    benchmark_queue(model, data, on_dev=dev, out=out)
+
+
+@app.command()
 def multi_label(
     data: DataOption = None,
     only: Annotated[list[OfLabels] | None, Option(help="Only this system. May be repeated.")] = None,

@@ -142,5 +142,5 @@ def _shares(column: LabelColumn, counts: NDArray, is_random: NDArray[np.bool_]) 
         if number != totals.argmax():
             at_random = np.sum(is_random & (column.numbers == number))
             share = f"About {totals[number] / totals.sum():.1%} of that stream is {column.classes[number]!r}"
-            doubt = f". That and its recall are rough, as the random rows have only {at_random} of it"
+            doubt = f". That and its recall are rough, as {at_random or 'none'} of the random rows had it"
             yield share + doubt if at_random < _LEAST_AT_RANDOM else share
