@@ -9,7 +9,7 @@ ARGS :=
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check
 
-.PHONY: run slim test gpu-check
+.PHONY: run slim test lint warm gpu-check
 
 run: .venv/.run
 	$(BIN)/python -m recipes.hindi_bengali_transfer --freeze $(if $(DATA),--data "$(DATA)") $(ARGS)
@@ -22,12 +22,21 @@ slim:
 	PYTHONDONTWRITEBYTECODE= .venv-slim/bin/khichdi warm
 	@echo "To use the khichdi command: . .venv-slim/bin/activate"
 
+# The kernels compile while the linters run, or each of pytest's workers would compile them.
+# Bytecode is kept, as many tests start a new process.
+test: export PYTHONDONTWRITEBYTECODE :=
 test: .venv/.test
+	$(MAKE) --no-print-directory -j 2 lint warm
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+
+lint: .venv/.test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/mypy
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+
+warm: .venv/.test
+	$(BIN)/khichdi warm
 
 # Installs nothing: it runs in the environment of $(PYTHON).
 gpu-check: export PYTHONPATH := engine:kernels
