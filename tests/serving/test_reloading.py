@@ -108,6 +108,7 @@ def test_a_base_rate_holds_for_a_retrained_model_with_other_shares_and_no_anywhe
     ((classes, probabilities),) = live.service.model.predict(texts)
     assert probabilities == pytest.approx(wanted, abs=1e-5)
     assert live.service.description()["harmful"] == {"task": "label", "labels": ["bad"]}
+    assert live.service.description()["base_rates"] == [{"task": "label", "label": "bad", "rate": 0.05}]
     if has_threshold:
         assert np.array_equal(classes, retrained.model_.predict(texts)[0].classes)
 

@@ -168,10 +168,17 @@ class Harmful(BaseModel):
     labels: list[Label]
 
 
+class BaseRate(BaseModel):
+    task: str
+    label: Label
+    rate: float
+
+
 class Model(BaseModel):
     kind: Literal["classifier", "tagger"]
     tasks: dict[str, Task]
     harmful: Harmful | None = Field(description="What masking and the moderation APIs take for abuse.")
+    base_rates: list[BaseRate] = Field(description="Those that a user set. The probabilities are for them.")
     tags: list[Label]
     rules: int = Field(description="How many it has.")
     fingerprint: str = Field(description="Changes with the weights, a threshold or a rule.")

@@ -98,6 +98,7 @@ class Service:
             "kind": "classifier" if model else "tagger",
             "tasks": {task.name: _describe_task(model, task) for task in model.tasks} if model else {},
             "harmful": {"task": abuse.task, "labels": abuse.harmful_labels} if abuse else None,
+            "base_rates": _describe_base_rates(model) if model else [],
             "tags": self.tagger.tags if self.tagger else [],
             "rules": len(model.rules) if model else 0,
             "fingerprint": self.fingerprint,
@@ -167,6 +168,16 @@ def _describe_task(model: Model, task: Task) -> Json:
     if task.is_multi:
         return {"labels": task.labels, "threshold": None, "multi_label": True, "thresholds": thresholds}
     return {"labels": task.labels, "threshold": thresholds[0] if thresholds else None}
+
+
+def _describe_base_rates(model: Model) -> list[Json]:
+    rates = []
+    for head in model.heads:
+        number = model.origin.rated_classes.get(head.name)
+        if number is not None:
+            rate = model.origin.shares[head.name][number]
+            rates.append({"task": head.task, "label": head.labels[number], "rate": rate})
+    return rates
 
 
 def _classify(model: Model, texts: Sequence[str], *, explain: bool) -> list[Json]:
