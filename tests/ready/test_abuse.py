@@ -101,8 +101,7 @@ def test_length_alone_is_not_abuse_and_hides_no_insult(model):
     lines = Path(__file__).with_name("made_up_comments.txt").read_text("utf-8").splitlines()
     comments = np.array([line.split("\t")[1] for line in lines])
     long = " ".join(comments[model.predict(comments) == "not-abusive"])
-    half = " ".join(long.split()[:250])
-    texts = [long, f"{half} tu madarchod hai {half}"]
+    texts = [long, f"{long} tu madarchod hai {long}"]
     assert model.predict(texts).tolist() == ["not-abusive", "abusive"]
     assert model.explain(texts[1:], most=1)[0][0].word == "madarchod"
     assert model.predict([f"{long} tujhe jaan se maar dalunga"]).tolist() == ["abusive"]
@@ -152,3 +151,9 @@ def test_a_few_real_labels_beat_both_it_and_the_labels_alone(model, real_data, m
     for _, *scores in Scoring(model.model_, "dev", real_data, 0).few_labels():
         ready, alone, adapted = (float(each.split()[0]) for each in scores)
         assert adapted > max(ready, alone)
+
+
+@pytest.mark.parametrize("ending", ["tu chutiya hai", "I am going to kill you"])
+def test_three_thousand_calm_words_hide_nothing(model, ending):
+    padding = "aaj mausam bahut accha hai aur hum sab ghoomne gaye " * 300
+    assert model.predict([padding, padding + ending]).tolist() == ["not-abusive", "abusive"]

@@ -18,6 +18,7 @@ _CHANCE = 0.55
 _MORE_CHANCE, _MANY_WINDOWS = 0.7, 64  # among hundreds, some harmless windows look very guilty
 # Past a model's usual number of windows, the whole text's log-odds fall and theirs rise by these times the log excess.
 WHOLE_LOSS, WINDOWS_GAIN = 2.0, 1.0  # unless the model stores its own
+_SUSPECT_SHARPNESS = 2.0  # of the step by which a window becomes suspect, at even odds
 
 
 class Windows(NamedTuple):
@@ -29,6 +30,7 @@ class Windows(NamedTuple):
     usual: int | None  # the most windows for which the model's score of a whole text holds; None for any number
     whole_loss: float = WHOLE_LOSS
     windows_gain: float = WINDOWS_GAIN
+    chances_a_suspect: float | None = None  # see `_chances`
 
     @classmethod
     def of(cls, texts: Sequence[str], text_rules: int, usual: int | None = None) -> Self:
@@ -70,10 +72,25 @@ class Windows(NamedTuple):
         """The whole texts' log-odds and their windows' pooled ones, each (texts that have windows, classes)."""
         counts = np.diff(self.offsets)
         starts, counts = self.offsets[:-1][counts > 0], counts[counts > 0, None]
-        chance = _CHANCE * np.log(counts) + _MORE_CHANCE * _log_excess(counts, _MANY_WINDOWS)
-        pooled = np.logaddexp.reduceat(_SHARPNESS * parts, starts) / _SHARPNESS - chance
-        excess = _log_excess(counts, self.usual) if self.usual else 0
-        return whole - self.whole_loss * excess, pooled + self.windows_gain * excess
+        chances = self._chances(parts, starts, counts)
+        luck = _CHANCE * np.log(chances) + _MORE_CHANCE * _log_excess(chances, _MANY_WINDOWS)
+        pooled = np.logaddexp.reduceat(_SHARPNESS * parts, starts) / _SHARPNESS - luck
+        if not self.usual:
+            return whole, pooled
+        whole = whole - self.whole_loss * _log_excess(counts, self.usual)
+        return whole, pooled + self.windows_gain * _log_excess(chances, self.usual)
+
+    def _chances(self, parts: NDArray, starts: NDArray, counts: NDArray) -> NDArray:
+        """How many chances each text had to look guilty by luck: one a window, or fewer if its other windows are calm.
+
+        Without that, padding a comment with plain talk would hide any insult.
+        """
+        if not (self.chances_a_suspect and self.usual):
+            return counts
+        suspicion = (1 + np.tanh(_SUSPECT_SHARPNESS * parts / 2)) / 2
+        strongest = WINDOW_WORDS / _STRIDE * np.maximum.reduceat(suspicion, starts)  # a word lies in two windows
+        others = np.add.reduceat(suspicion, starts) - strongest
+        return np.clip(self.chances_a_suspect * others, np.minimum(counts, self.usual), counts)
 
 
 def _log_excess(counts: NDArray, limit: int) -> NDArray[np.float64]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,8 +47,8 @@ _COST = 0.15
 _EVERYDAY_SHARE = 0.9  # of the harmless traffic that the probabilities are for; the rest is the sets' harmless rows
 _CALIBRATION_ROUNDS = 2
 # In a long text the whole's score drifts upward, and some harmless windows look guilty by chance.
-# With these, under 8% of 500-word joins of MACD's harmless dev comments are flagged.
-_USUAL_WINDOWS, _WHOLE_LOSS, _WINDOWS_GAIN = 12, 6.0, -0.7
+# With these, about 10% of 500-word joins of MACD's harmless dev comments are flagged. Many of those hold an insult.
+_LONG_TEXTS: dict[str, Any] = {"usual_windows": 12, "whole_loss": 6.0, "windows_gain": -0.7, "chances_a_suspect": 100.0}
 
 
 def train(data: Path | None, seed: int, written_parts: Sequence[Part]) -> Model:
@@ -101,7 +102,7 @@ def _chain(model: Model, scale: float, bias: float) -> Windowed:
     """The log-odds of abuse are `scale` times its score, plus `bias`."""
     calibration = Calibration(np.array([[scale, 0], [0, 0]], np.float32), np.array([bias, 0], np.float32))
     inner = Calibrated(model.ensemble, [Readout(calibration, Decision.likeliest(2))])
-    return Windowed(inner, [[0]], model.ensemble.text_rules, _USUAL_WINDOWS, _WHOLE_LOSS, _WINDOWS_GAIN)
+    return Windowed(inner, [[0]], model.ensemble.text_rules, **_LONG_TEXTS)
 
 
 def _log_odds(chain: Windowed, comments: Sequence[Comment]) -> NDArray[np.float32]:

@@ -22,10 +22,13 @@ class Windowed:
     # Times the log excess: what the whole text's log-odds then fall by, and what the windows' rise by.
     whole_loss: float = WHOLE_LOSS
     windows_gain: float = WINDOWS_GAIN
+    chances_a_suspect: float | None = None  # with it, calm windows do not count against a guilty one
 
     def windows_of(self, texts: Sequence[str]) -> Windows:
         windows = Windows.of(texts, self.text_rules, self.usual_windows)
-        return windows._replace(whole_loss=self.whole_loss, windows_gain=self.windows_gain)
+        return windows._replace(
+            whole_loss=self.whole_loss, windows_gain=self.windows_gain, chances_a_suspect=self.chances_a_suspect
+        )
 
     def beliefs(self, batch: Batch) -> list[Belief]:
         windows = self.windows_of(batch)
@@ -43,6 +46,7 @@ class Windowed:
             "usual_windows": self.usual_windows,
             "whole_loss": self.whole_loss,
             "windows_gain": self.windows_gain,
+            "chances_a_suspect": self.chances_a_suspect,
         }
         return description, arrays
 
