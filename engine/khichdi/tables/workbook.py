@@ -10,6 +10,7 @@ from typing import Any
 from zipfile import ZipFile
 
 from khichdi.errors import InputError
+from khichdi.runtime.packages import require
 from khichdi.settings import Layout
 from khichdi.tables.binary import LARGEST_UNPACKED, readable, seekable
 from khichdi.tables.broken import OnBroken
@@ -40,6 +41,7 @@ class _Workbook:
     """openpyxl gives either formulas or their stored values. The values are loaded only if there is a formula."""
 
     def __init__(self, path: Path, closer: ExitStack) -> None:
+        require("openpyxl")
         self.path = path
         self._closer = closer
         self._file = seekable(path, closer)
