@@ -4,10 +4,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TypeVar
 
+import numpy as np
+
 from khichdi.text.words import Batch
 
 Item = TypeVar("Item")
-BATCH_TEXTS, BATCH_CHARACTERS = 2000, 250_000
+BATCH_TEXTS = 2000
+BATCH_CHARACTERS = 120_000  # with more, the allocator gives working arrays back to the system after every batch
 
 
 def in_batches(items: Iterable[Item], characters_of: Callable[[Item], int]) -> Iterator[list[Item]]:
@@ -28,12 +31,18 @@ def batches_of(texts: Sequence[str]) -> Iterator[Batch]:
     if isinstance(texts, Batch):
         yield texts
         return
-    for at in range(0, len(texts) or 1, BATCH_TEXTS):
-        batch = Batch(texts[at : at + BATCH_TEXTS])
-        if batch.lengths.sum() <= BATCH_CHARACTERS:
-            yield batch
-        else:
-            yield from map(Batch, in_batches(batch, len))
+    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+    start = 0
+    while True:
+        characters_so_far = lengths[start : start + BATCH_TEXTS].cumsum()
+        # The text that passes the limit is the batch's last.
+        count = min(int(characters_so_far.searchsorted(BATCH_CHARACTERS, "right")) + 1, len(characters_so_far))
+        batch = Batch(texts[start : start + count])
+        batch.lengths = lengths[start : start + count]
+        yield batch
+        start += count
+        if start == len(texts):
+            return
 
 
 def read_once(texts: Sequence[str]) -> Sequence[str]:
