@@ -98,6 +98,7 @@ def test_a_short_stream_is_queued_whole_but_for_blank_and_training_rows(models):
     texts = [*STREAM[:7], " ", *made_up(200, 0, list(KINDS), share=0.5)[:3]]
     picks = picks_of(models / "filter", texts, 8)
     assert sorted((pick.candidate.text, pick.stands_for) for pick in picks) == [(text, 1) for text in sorted(texts[:7])]
+    assert {pick.picked for pick in picks_of(models / "filter", texts, 80)} == {"random"}
 
 
 @settings(max_examples=50)
@@ -170,6 +171,46 @@ def test_top_rows_alone_promise_no_recall(run):
     run("predict @filter stream.csv --queue 110 --random-share 0.05 --out todo.csv")
     assert not (filled_in().query("picked == 'random'").abuse == "abusive").any()
     assert "too few to promise" in run("threshold @filter todo.csv --recall 0.9 --out strict")
+    for score in ("recall[abusive]>=0.9", "miss_rate<=0.1", "macro_f1>=0.5", "average_precision>=0.5"):
+        assert "nothing shows what the model misses" in run(f"evaluate @filter todo.csv --require {score}")
+    assert "1 of 1 met" in run("evaluate @filter todo.csv --require false_alarm_rate<=0.5")
+
+
+def test_a_queue_never_replaces_a_file(run):
+    run("predict @filter stream.csv --queue 20 --out todo.csv")
+    filled_in()
+    assert "may hold people's labels" in run("predict @filter stream.csv --queue 20 --out todo.csv")
+    assert pd.read_csv("todo.csv").abuse.notna().all()
+
+
+def test_labels_typed_by_hand_keep_the_models_spelling(run):
+    texts = made_up(200, 0, list(KINDS), share=0.5)
+    names = {"abusive": "abusive", "ok": "not-abusive"}
+    labels = {"abuse": [names[label_of(text)] for text in texts], "kinds": list(map(kinds_of, texts))}
+    khichdi.Classifier("fast").fit(texts, labels).save("first")
+    run("predict first stream.csv --queue 120 --random-share 0.5 --out todo.csv")
+    queue = filled_in()
+    typed = {"abusive": ["ABUSIVE"], "ok": ["Not abusive", "not_abusive"]}
+    queue["abuse"] = [typed[label][row % len(typed[label])] for row, label in enumerate(queue.abuse)]
+    queue["kinds"] = [", ".join(kinds_of(text)).title() for text in queue.text]
+    queue.to_csv("todo.csv", index=False)
+    assert run("evaluate first todo.csv --json")["abuse"]["labels"] == ["abusive", "not-abusive"]
+    run("train todo.csv --from first --out own")
+    assert khichdi.load("own").model_.tasks == khichdi.load("first").model_.tasks
+
+
+def test_a_queue_that_was_sorted_and_half_filled_is_still_fair(run):
+    pd.DataFrame({"text": made_up(3000, 2, list(KINDS), share=0.2)}).to_csv("rude.csv", index=False)
+    run("predict @filter rude.csv --queue 400 --random-share 0.75 --out todo.csv")
+    pd.read_csv("todo.csv").sort_values("abuse_pred", kind="stable").to_csv("todo.csv", index=False)
+    flagged = (filled_in(rows=200).abuse_pred == "abusive").sum()
+    assert run("evaluate @filter todo.csv --json")["abuse"]["majority_baseline"]["accuracy"] == pytest.approx(
+        0.8, abs=0.05
+    )
+    assert "1 of 1 met" in run("evaluate @filter todo.csv --require recall[abusive]>=0.9")
+    filled_in(rows=flagged)
+    assert "hold only for rows like its top ones" in run("evaluate @filter todo.csv")
+    assert "nothing shows" in run("evaluate @filter todo.csv --require recall[abusive]>=0.9")
 
 
 def test_a_queue_with_no_random_label_or_a_damaged_count_says_so(run):

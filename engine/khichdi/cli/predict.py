@@ -14,6 +14,7 @@ from khichdi.cli.common.tables import TextOption, reads_tables
 from khichdi.errors import InputError
 from khichdi.runtime.console import note
 from khichdi.settings import RANDOM_SHARE, Layout, OutFormat
+from khichdi.storage.files import is_special
 from khichdi.tables.files import STANDARD_STREAM
 
 _OUT = "Its ending sets the format; by default CSV on standard output. For several files or a shard, a folder."
@@ -88,6 +89,8 @@ def predict(
             source.rows.stat()  # a missing file must not wait for the others to be scored
         shape.check(outputs[file])
     check_outputs([*([out] if queue else outputs.values()), *side_files.values()], inputs=files)
+    if queue and out != STANDARD_STREAM and out.exists() and not is_special(out) and out.stat().st_size:
+        raise InputError(f"{out} exists, and may hold people's labels: give the queue another name, or delete that")
 
     classifier = open_on(device, model, base_rate)
     if queue:

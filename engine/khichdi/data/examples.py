@@ -26,6 +26,7 @@ class Examples:
     sources: Sequence[str] = ()  # each text's file or public set, if there are several
     weights: NDArray | None = None  # (texts,): how much each counts in training, above 0
     stands_for: NDArray | None = None  # (texts,): for how many rows of a stream, if they are no fair sample of it
+    is_random: NDArray | None = None  # (texts,): whether it was drawn from that stream by chance
     groups: Sequence[str] = ()  # each text's thread or author, which no split may part; "" for none
     grouped_by: Sequence[str] = ()  # the columns that gave the groups, if nobody asked for them
     columns: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the file's other cells that were asked for
@@ -56,6 +57,7 @@ class Examples:
             sources=chosen(self.sources),
             weights=None if self.weights is None else self.weights[rows],
             stands_for=None if self.stands_for is None else self.stands_for[rows],
+            is_random=None if self.is_random is None else self.is_random[rows],
             groups=chosen(self.groups),
             columns={name: chosen(cells) for name, cells in self.columns.items()},
         )

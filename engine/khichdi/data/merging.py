@@ -166,6 +166,7 @@ def _end_to_end(names: Sequence[str], parts: Sequence[Examples]) -> Examples:
         sources=[name for name, part in zip(names, parts, strict=True) for _ in part.texts],
         weights=numbers([part.weights for part in parts]),
         stands_for=numbers([part.stands_for for part in parts]),
+        is_random=numbers([part.is_random for part in parts]),
         groups=joined([part.groups for part in parts]),
         columns={name: joined([part.columns.get(name, ()) for part in parts]) for name in kept},
         header=list(dict.fromkeys(name for part in parts for name in part.header)),

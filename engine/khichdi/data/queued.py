@@ -15,7 +15,7 @@ from khichdi.data.examples import Examples
 from khichdi.data.gathering import Gathered
 from khichdi.data.labels.column import LabelColumn
 from khichdi.data.labels.harmless import says_harmless
-from khichdi.data.labels.spelling import key_of, members_of
+from khichdi.data.labels.spelling import key_of, members_of, parted
 from khichdi.data.tasks import NO_LABEL, NONE, Task
 from khichdi.data.weights import number_in
 from khichdi.errors import InputError
@@ -33,6 +33,7 @@ class Queue:
     picked: str  # the column's name
     stands_for: str
     answers: Mapping[str, int]  # by task, the column that people filled in
+    predicted: Mapping[str, str]  # by task, the name of the column of the model's answers
     with_sets: Sequence[str]  # the multi-label tasks
 
     @classmethod
@@ -44,12 +45,13 @@ class Queue:
         tasks = [key.removesuffix(PREDICTED) for key in by_key if key.endswith(PREDICTED)]
         answers = {task: at for task in tasks if (at := table.find(task)) is not None}
         with_sets = [task for task in tasks if task + PROBABILITY not in by_key and _has_label_columns(task, by_key)]
-        return cls(table.name, by_key[PICKED], by_key[STANDS_FOR], answers, with_sets)
+        predicted = {task: by_key[task + PREDICTED] for task in tasks}
+        return cls(table.name, by_key[PICKED], by_key[STANDS_FOR], answers, predicted, with_sets)
 
     @property
     def marks(self) -> list[str]:
         """The columns whose cells `completed` needs."""
-        return [self.picked, self.stands_for]
+        return [self.picked, self.stands_for, *self.predicted.values()]
 
     def tasks_to_learn(self) -> list[str]:
         if not self.answers:
@@ -64,8 +66,9 @@ class Queue:
         return [alike[0]] if found == [None] and len(alike) == 1 else found
 
     def for_training(self, gathered: Gathered) -> Gathered:
-        """Without any task that people left blank."""
-        rows, columns = self.completed(gathered)
+        """In the model's own spelling, which its clients expect, and without any task that people left blank."""
+        rows, typed = gathered
+        rows, columns = self.completed(Gathered(rows, [column.spelled_as(self._offered(rows)) for column in typed]))
         return Gathered(rows, list(filter(_can_be_learned, columns)) or columns)
 
     def completed(self, gathered: Gathered) -> Gathered:
@@ -80,17 +83,33 @@ class Queue:
         columns = [_with_empty_sets(column, columns) if column.holds_sets else column for column in columns]
 
         is_random = np.array([key_of(cell) == RANDOM for cell in rows.columns[self.picked]])
-        if not (is_random & has_label).any():
+        rows = replace(rows, is_random=is_random | _is_whole_stream(counts[is_random]))
+        answers = self._answers(rows)
+        is_spoken_for = is_random & np.isin(answers, answers[is_random & has_label])
+        if counts[is_spoken_for].sum() <= counts[is_random].sum() / 2:
             doubt = (
-                f"{self.name} has no labelled random row, so scores and cut-offs hold only for rows like its top ones"
+                f"{self.name} has too few labelled random rows, "
+                "so scores and cut-offs hold only for rows like its top ones"
             )
-            return Gathered(rows.with_notes([doubt]), columns)
-        for is_member in (is_random, ~is_random):  # the labelled rows also stand for their like that are blank
-            if (is_member & has_label).any():
-                counts[is_member] *= counts[is_member].sum() / counts[is_member & has_label].sum()
+            return Gathered(replace(rows, is_random=np.zeros_like(is_random)).with_notes([doubt]), columns)
+        for is_member in (is_random, ~is_random):
+            counts[is_member] = _with_blank_rows(counts[is_member], has_label[is_member], answers[is_member])
         notes = [f"{self.name} is a queue: scores and cut-offs are for the whole stream that it was picked from"]
         notes += [note for column in columns if not column.holds_sets for note in _shares(column, counts, is_random)]
         return Gathered(replace(rows, stands_for=counts).with_notes(notes), columns)
+
+    def _offered(self, rows: Examples) -> list[str]:
+        """The labels that the model gave to any row."""
+        offered: list[str] = []
+        for task, name in self.predicted.items():
+            cells = dict.fromkeys(rows.columns[name])
+            offered += parted(cells) if task in self.with_sets else cells
+        return offered
+
+    def _answers(self, rows: Examples) -> NDArray[np.str_]:
+        """The model's, to its first task of one label a row."""
+        names = [name for task, name in self.predicted.items() if task not in self.with_sets]
+        return np.array(rows.columns[names[0]] if names else [""] * len(rows.texts))
 
     def _unlabelled(self) -> InputError:
         return InputError(f"{self.name} has no label yet: fill some in, and save or export it again")
@@ -107,6 +126,21 @@ class Queue:
                 "put back the number that `khichdi predict --queue` wrote"
             )
         return counts
+
+
+def _is_whole_stream(random_counts: NDArray) -> bool:
+    """Whether most of it is in the queue, so that no row was picked at another's cost."""
+    return bool(len(random_counts) and random_counts.mean() < 2)
+
+
+def _with_blank_rows(counts: NDArray, has_label: NDArray[np.bool_], answers: NDArray) -> NDArray:
+    """Labelled rows also stand for blank ones: those with their answer, as people sort by that, and then any left."""
+    counts = np.array(counts)
+    total = counts.sum()
+    for answer in np.unique(answers[has_label]):
+        is_alike = answers == answer
+        counts[is_alike] *= counts[is_alike].sum() / counts[is_alike & has_label].sum()
+    return counts * total / counts[has_label].sum() if has_label.any() else counts
 
 
 def _can_be_learned(column: LabelColumn) -> bool:

@@ -28,6 +28,7 @@ _RATES = ("false_alarm_rate", "miss_rate")
 _ERRORS = (*_RATES, "calibration_error")  # less is better
 _MEANS = (f"{mean}_{name}" for name in reversed(_OF_A_CLASS) for mean in ("macro", "weighted", "micro"))
 _SCORES = ("accuracy", "exact_match", *_MEANS, *ORDER_SCORES, *_ERRORS)
+_COUNTING_MISSES = ("recall", "f1", "miss_rate", *ORDER_SCORES)  # the ends of scores' names
 _DECIMALS = 12  # so that a score equal to the bound is not off by a rounding
 
 
@@ -102,6 +103,8 @@ class Requirement(NamedTuple):
                 unscored.append(part.name)
             else:
                 passed = _SIGNS[self.sign](round(value, _DECIMALS), self.bound)
+                if passed:
+                    self._check_misses_can_show(part)
                 checks.append(Check(self.written, name, part.name, len(part.rows), value, passed))
         if not checks:
             offered = ", ".join(dict.fromkeys(score for part in slices for score in part.scores))
@@ -109,6 +112,17 @@ class Requirement(NamedTuple):
         if unscored:
             note(f"{self.written} is not checked on slices whose rows cannot show that score: {list_some(unscored)}")
         return sorted(checks, key=lambda check: check.value, reverse=self.score in _ERRORS)
+
+    def _check_misses_can_show(self, rows: Slice) -> None:
+        if not self.score.endswith(_COUNTING_MISSES):
+            return
+        for label in rows.found_only_at_the_top():
+            if self.label is None or key_of(label) == key_of(self.label):
+                where = "the queue" if self.by is None else f"the slice {rows.name}"
+                raise self._refused(
+                    f"no random row of {where} is {label!r}, so nothing shows what the model misses: "
+                    "label more random rows (see --random-share)"
+                )
 
     def _slices(self, task: Slices) -> list[Slice]:
         every = [task.whole] if self.by is None else task.by[self.by]

@@ -68,6 +68,15 @@ class Slice:
             return float(self.confusion.by_class()[name][label])
         return None
 
+    def found_only_at_the_top(self) -> list[str]:
+        """The classes that a queue's random rows lack. The model found these rows itself, so they show no miss."""
+        is_random = self.card.examples.is_random
+        if is_random is None:
+            return []
+        drawn = np.intersect1d(self.rows, np.flatnonzero(is_random))
+        by_label = zip(self.card.labels, map(self.card.is_member, range(len(self.card.labels))), strict=True)
+        return [label for label, is_member in by_label if is_member[self.rows].any() and not is_member[drawn].any()]
+
     def as_json(self) -> dict[str, Any]:
         names = [*self.card.confusion.means(), "false_alarm_rate", "miss_rate"]
         counts = {name: list(share) for name, share in self.shares.items()}

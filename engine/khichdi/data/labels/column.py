@@ -10,16 +10,18 @@ from numpy.typing import NDArray
 from khichdi.data.labels.spelling import (
     UNTICKED,
     check_not_continuous,
+    class_of,
     key_of,
     label_key,
     members_of,
     parted,
     spellings_by_class,
+    words_key,
 )
 from khichdi.data.labels.targets import TaskTargets
 from khichdi.data.tasks import MOST_CLASSES, NO_LABEL, Task
 from khichdi.errors import InputError, list_some
-from khichdi.tables import Table
+from khichdi.tables import Table, spell
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class LabelColumn:
     def of(cls, table: Table, task: Task, written: Sequence[str]) -> Self:
         """From each row's class. Its spellings are one class, with a note in the table."""
         known = task.known_classes
+        written = _joined_as_known(written, known)
         spellings = spellings_by_class(written)
         if not known:
             check_not_continuous(f"{table.name}: {task.name}", spellings, len(written))
@@ -92,6 +95,17 @@ class LabelColumn:
         """Those that read as several labels."""
         return [written for written in self.classes if len(parted([written])) > 1]
 
+    def spelled_as(self, labels: Sequence[str]) -> Self:
+        """With each label that people typed for one of these spelled as that is. For a column that no model knows."""
+        by_words = {words_key(label): label for label in labels}
+
+        def respelled(written: str) -> str:
+            typed = parted([written]) if self.holds_sets else [written]
+            return class_of([by_words.get(words_key(label), label) for label in typed] or [written])
+
+        typed = replace(self, classes=list(map(respelled, self.classes)))
+        return self.end_to_end(Task(self.name, [], is_multi=self.holds_sets), [typed], notes=[])
+
     def without_empty_lists(self) -> Self:
         """Where a row takes one label, an empty list is no label."""
         classes = [label for label in self.classes if label != UNTICKED]
@@ -112,3 +126,15 @@ class LabelColumn:
     def _by_row(self, by_class: NDArray) -> NDArray:
         """by_class: (classes + 1, ...), of which the last is for a row with no label."""
         return by_class[np.where(self.numbers == NO_LABEL, -1, self.numbers)]
+
+
+def _joined_as_known(written: Sequence[str], known: Sequence[Any]) -> Sequence[str]:
+    """For a model that has `not-abusive` and no `not abusive`, they are one class."""
+    known_keys = set(map(key_of, known))
+    by_words = {words_key(label): spell(label) for label in known}
+    mended = {
+        label: by_words[words_key(label)]
+        for label in (set(written) if known else ())
+        if label_key(label) not in known_keys and words_key(label) in by_words
+    }
+    return [mended.get(label, label) for label in written] if mended else written

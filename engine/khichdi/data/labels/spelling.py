@@ -22,6 +22,7 @@ _INDICATORS = re.compile(r"\[\s*[01](\.0?)?((,\s*|\s+)[01](\.0?)?)+\s*\]")
 _WHOLE_FLOAT = re.compile(r"(-?\d+)\.0+")
 _SCIENTIFIC = re.compile(r"-?\d\.\d+e[+-]\d\d")  # as NumPy's savetxt writes every number
 _FULL_STOP = re.compile(r"(?<=[^\d.])[.।]$")
+_BETWEEN_WORDS = re.compile(r"(?<=[^\W\d_])[-_](?=[^\W\d_])")
 _MOST_STEPS = 21  # from 0 to 10 in halves
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
 
@@ -42,6 +43,11 @@ def key_of(label: object) -> str:
     """Equal for a model's label and for any way in which a file may write it."""
     labels = None if indicators_in(label) else labels_in(label)
     return label_key(class_of(labels or [spell(label)]))
+
+
+def words_key(label: object) -> str:
+    """Also equal for `not-abusive`, `not_abusive` and `not abusive`."""
+    return _BETWEEN_WORDS.sub(" ", key_of(label))
 
 
 def spellings_by_class(labels: Iterable[str]) -> dict[str, list[str]]:

@@ -6,7 +6,7 @@ A top row stands for itself, and the random rows share all other rows among them
 
 import heapq
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
@@ -125,6 +125,8 @@ class Picker:
         for pick in drawn:  # a near copy's share goes to its original
             pick.stands_for += (self.rows - len(top_numbers)) / len(drawn)
         found = list(picks.values())
+        if len(found) <= self._top_size < self._size:  # no row was left to draw: a whole stream is a fair sample
+            found = [replace(pick, picked=RANDOM) for pick in found]
         return [found[at] for at in self._random.permutation(len(found))]
 
     def _scores(self, texts: Sequence[str]) -> list[NDArray]:
