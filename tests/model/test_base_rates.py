@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import khichdi
 from khichdi import Classifier, InputError
+from khichdi.cli import main
 from khichdi.model.base_rates import with_written_base_rate
 from khichdi.reports.naming import name_model
 
@@ -62,8 +63,18 @@ def test_a_model_that_cannot_be_adjusted_says_why(fixtures):
     label = old.tasks[0].labels[0]
     with pytest.raises(InputError, match="name the class"):
         with_written_base_rate(old, "0.1")
-    (at,) = old.thresholds
-    with pytest.raises(InputError, match="threshold"):
-        with_written_base_rate(old, f"{old.tasks[at].labels[0]}=0.1")
     with pytest.raises(InputError, match="does not know"):
-        with_written_base_rate(old.without_thresholds([at]), f"{label}=0.1")
+        with_written_base_rate(old, f"{label}=0.1")
+
+
+def test_a_filter_with_a_threshold_flags_the_same_rows_and_predict_names_the_rate(comments, invoke, tmp_path):
+    texts, moods, _ = zip(*comments, strict=True)
+    labels = ["toxic" if mood == "bad" and at % 4 else "ok" for at, mood in enumerate(moods)]
+    strict = Classifier("fast").fit(texts, labels)
+    strict.set_threshold([f"{text} nap" for text in texts], labels, "toxic", recall=0.9)
+    assert strict.with_base_rate(0.03).predict(texts).tolist() == strict.predict(texts).tolist()
+
+    strict.save(tmp_path / "strict")
+    (tmp_path / "rows.csv").write_text("text\nbakwas movie\n")
+    _, _, notes = invoke(main, "predict", tmp_path / "strict", tmp_path / "rows.csv", "--base-rate", "3%")
+    assert "a base rate of 3% for 'toxic'" in notes

@@ -71,6 +71,11 @@ def test_a_language_is_detected_and_a_score_under_its_threshold_is_left_out(url)
     assert analyze(url, asking("یہ فلم بہت اچھی ہے")).json()["languages"] == ["ur"]
 
 
+def test_fields_may_be_named_in_snake_case(url):
+    body = {"comment": {"text": "mast"}, "requested_attributes": {"TOXICITY": {"score_threshold": 0.99}}}
+    assert analyze(url, body).json()["attributeScores"] == {}
+
+
 def test_spans_are_sentences_in_utf16_units(url):
     def spans_of(text):
         return analyze(url, asking(text, spanAnnotations=True)).json()["attributeScores"]["TOXICITY"]["spanScores"]

@@ -258,7 +258,7 @@ class Classifier(RulesMixin, ClassifierMixin, BaseEstimator):
         return choice
 
     def with_base_rate(self, rate: float, label: Any = None, *, task: str | None = None) -> Self:
-        """A copy for rows of which this share have `label`, which is by default the class that holds anywhere."""
+        """A copy for rows of which this share have `label`: by default a class that holds anywhere, or is harmful."""
         check_is_fitted(self)
         adjusted = self.of(with_base_rate(self.model_, rate, label, task))
         adjusted.loss = self.loss  # a model holds only the name of a function

@@ -60,6 +60,7 @@ def predict(
     from khichdi.model.queue.picking import Picker
     from khichdi.model.queue.queuing import offer_rows, write_queue
     from khichdi.model.table_predictor import TablePredictor
+    from khichdi.reports.naming import name_model
 
     files = files or [STANDARD_STREAM]
     if queue:
@@ -93,6 +94,8 @@ def predict(
         raise InputError(f"{out} exists, and may hold people's labels: give the queue another name, or delete that")
 
     classifier = open_on(device, model, base_rate)
+    if base_rate:
+        note(name_model(model, classifier))
     if queue:
         picker = Picker(classifier, harm_of(classifier, harmful), size=queue, random_share=random_share)
         for file, source in sources.items():

@@ -26,16 +26,20 @@ class TrainedRows:
     def may_hold(self, texts: Sequence[str]) -> NDArray[np.bool_]:
         """For each text. Where only a sample was kept, and many of it are here, the rest are suspect too."""
         hashes = _hashes(texts)
-        is_held = np.isin(hashes, self.hashes)
+        is_held = self._holds(hashes)
         is_beyond_sample = hashes > self.hashes[-1]
-        return is_held | is_beyond_sample if self.share_of(texts) else is_held
+        return is_held | is_beyond_sample if is_beyond_sample.any() and self.share_of(texts) else is_held
 
     def share_of(self, texts: Sequence[str]) -> float:
         """The share of these that were trained on, or 0 if it is no more than new rows would have."""
         hashes = _hashes(texts)
-        is_copy = np.isin(hashes[hashes <= self.hashes[-1]], self.hashes)
+        is_copy = self._holds(hashes[hashes <= self.hashes[-1]])
         is_unusual = is_copy.sum() >= _LEAST_COPIES and is_copy.mean() > USUAL_OVERLAP
         return float(is_copy.mean()) if is_unusual else 0.0
+
+    def _holds(self, hashes: NDArray[np.uint32]) -> NDArray[np.bool_]:
+        """`np.isin` would sort every training text's hash again for each batch."""
+        return self.hashes.take(np.searchsorted(self.hashes, hashes), mode="clip") == hashes
 
 
 def _hashes(texts: Sequence[str]) -> NDArray[np.uint32]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple
 
@@ -46,13 +47,17 @@ class Request(NamedTuple):
 
 
 def field(fields: Json, path: str, kind: type) -> Any:
-    """The value at a dotted path, or None if it is absent or null."""
+    """The value at a dotted path, or None if it is absent or null. Google's APIs also take names in snake case."""
     parent_path, _, name = path.rpartition(".")
     parent = field(fields, parent_path, dict) if parent_path else fields
-    value = parent.get(name) if parent else None
+    value = parent.get(name, parent.get(_snake_case(name))) if parent else None
     if value is not None and not isinstance(value, kind):
         raise HTTPException(400, f"{path} must be {_KIND_NAMES[kind]}")
     return value
+
+
+def _snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z])[A-Z]", lambda capital: f"_{capital[0].lower()}", name)
 
 
 def plain_refusal(refusal: HTTPException) -> Json:

@@ -11,6 +11,7 @@ from typing import Self, cast
 from khichdi.data.batches import in_batches
 from khichdi.data.tasks import Task
 from khichdi.errors import InputError
+from khichdi.model.base_rates import with_written_base_rate
 from khichdi.model.cut_offs import cut_offs
 from khichdi.model.folders import open_folder, open_tagger
 from khichdi.model.harm import Harm, harm_of
@@ -19,7 +20,6 @@ from khichdi.model.model import Model
 from khichdi.model.predictions import TaskColumns, prediction_columns
 from khichdi.model.warming import FIRST_TEXTS, warm_scorers
 from khichdi.runtime.devices import reuse_memory
-from khichdi.serving.base_rates import at_base_rate
 from khichdi.serving.judges import ABUSE, UNKNOWN_HARM, Judge, judges_of
 from khichdi.serving.offsets import Utf16Offsets
 from khichdi.serving.schemas import Extras, Json
@@ -62,7 +62,7 @@ class Service:
         if model.ensemble.needs_torch:
             reuse_memory()
         harm = harm_of(model, harmful) or _inherited_harm(model, earlier)
-        model = at_base_rate(model, base_rate, harm).to(device)
+        model = with_written_base_rate(model, base_rate, harm).to(device)
         return cls(model, open_tagger(tagger).to(device) if tagger else model.ensemble.tagger, harm)
 
     @cached_property

@@ -30,6 +30,8 @@ class Originals:
         self._by_hash: dict[int, set[Wording]] = defaultdict(set)
 
     def original_of(self, wording: Wording) -> Wording | None:
+        if wording in self._by_hash.get(min(wording), ()):  # the usual copy, and the quickest to find
+            return wording
         for low_hash in _lowest_hashes(wording):
             for other in self._by_hash.get(low_hash, ()):
                 if len(wording & other) >= _LEAST_SHARED * len(wording | other):

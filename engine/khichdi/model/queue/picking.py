@@ -91,11 +91,9 @@ class Picker:
         by_list = list(zip([*self._tops, self._draws], self._scores(texts), strict=True))
         contenders = [highest.contenders(scores) for highest, scores in by_list]
         wanted = sorted(set().union(*contenders))
-        wordings = wordings_of([texts[at] for at in wanted])
-        candidates = {
-            at: Candidate(self.rows + at, texts[at], wording, cells[rows[at]])
-            for at, wording in zip(wanted, wordings, strict=True)
-        }
+        distinct = list(dict.fromkeys(texts[at] for at in wanted))
+        wordings = dict(zip(distinct, wordings_of(distinct), strict=True))
+        candidates = {at: Candidate(self.rows + at, texts[at], wordings[texts[at]], cells[rows[at]]) for at in wanted}
         for (highest, scores), places in zip(by_list, contenders, strict=True):
             for at in places:
                 highest.offer(float(scores[at]), candidates[at])
