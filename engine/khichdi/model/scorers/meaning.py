@@ -92,6 +92,7 @@ class MeaningScorer(Scorer):
     layers: Sequence[int]  # of the encoder, whose mean states the perceptron reads
     perceptron: Perceptron
     rudeness_weights: NDArray[np.float32]  # (classes of all heads,)
+    most_rudeness: float  # that counts, so that meaning can outweigh a swear word
 
     @property
     def text_rules(self) -> int:
@@ -99,7 +100,8 @@ class MeaningScorer(Scorer):
 
     def scores(self, texts: Sequence[str]) -> NDArray[np.float32]:
         vectors = self.reader.encoder.vectors(self.reader.words(texts), self.layers)
-        return (self.perceptron(vectors) + self.rough_scores(texts)).astype(np.float32)
+        rudeness = np.minimum(self.reader.rudeness(texts), self.most_rudeness)
+        return (self.perceptron(vectors) + rudeness[:, None] * self.rudeness_weights).astype(np.float32)
 
     def rough_scores(self, texts: Sequence[str]) -> NDArray[np.float32]:
         return self.reader.rudeness(texts)[:, None] * self.rudeness_weights
@@ -120,13 +122,16 @@ class MeaningScorer(Scorer):
     def stored_without_reader(self) -> Stored:
         """As the package holds it."""
         arrays = nested("perceptron", asdict(self.perceptron)) | {"rudeness_weights": self.rudeness_weights}
-        return {"layers": list(self.layers)}, arrays
+        return {"layers": list(self.layers), "most_rudeness": self.most_rudeness}, arrays
 
     @classmethod
-    def restore(cls, arrays: Arrays, *, layers: list[int], reader: dict[str, Any] | None = None) -> Self:
+    def restore(
+        cls, arrays: Arrays, *, layers: list[int], most_rudeness: float, reader: dict[str, Any] | None = None
+    ) -> Self:
         return cls(
             reader=restored(Reader.restore, reader, under("reader", arrays)) if reader else Reader.ready(),
             layers=layers,
             perceptron=restored(Perceptron, under("perceptron", arrays)),
             rudeness_weights=arrays["rudeness_weights"],
+            most_rudeness=most_rudeness,
         )

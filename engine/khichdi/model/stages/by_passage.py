@@ -39,7 +39,7 @@ class ByPassage:
 
     inner: Calibrated
     harmful: Sequence[int]  # for each head, that one of its two classes
-    chance: float  # times the log of the number of a text's passages
+    chance: float  # of the last passage. One that was picked from many has this times the log of their number
 
     def beliefs(self, batch: Batch) -> list[Belief]:
         _, by_head = self.worst_passages(batch)
@@ -68,12 +68,12 @@ class ByPassage:
         if len(words) <= _SHORT_WORDS:
             return [Passage(0, len(text))]
         spans = [span for sentence in _sentences(text, words) for span in _spans(sentence)]
-        chance = self.chance * math.log(len(spans) + 1)
         *earlier, last = spans
         wanted = min(len(words) // _PASSAGE_WORDS, _MOST_PASSAGES) - 1
-        chosen = [*self._most_suspect(text, earlier)[:wanted], last] if wanted else [last]
+        suspects = self._most_suspect(text, earlier)[:wanted] if wanted else []
+        chance = self.chance * math.log(len(spans) + 1)
         opening = Passage(0, words[:_OPENING_WORDS][-1].end)
-        return [opening, *(Passage(start, end, chance) for start, end in chosen)]
+        return [opening, *(Passage(start, end, chance) for start, end in suspects), Passage(*last, self.chance)]
 
     def _most_suspect(self, text: str, spans: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
         """In order, by the first head."""
