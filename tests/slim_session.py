@@ -14,7 +14,7 @@ from numba.core.dispatcher import Dispatcher
 
 import khichdi
 from khichdi.cli import main
-from khichdi.ready import ready_names
+from khichdi.ready import MODERATION, ready_names
 
 TEXTS = ["bakwas idiot movie", "mast khana"]
 
@@ -64,7 +64,7 @@ works = {line: command(line) for line in ["warm"]}
 warmed, imported = compiled(), list(sys.modules)
 files = [f"examples/{name}" for name in ("comments.csv", "stream.jsonl", "scripts.txt", "damaged.txt")]
 lines = [f"predict model {file} --explain --review --repair --skip-bad" for file in files]
-lines += [f"predict {name} {files[0]}" for name in ready_names() if "languages" not in name]
+lines += [f"predict {name} {files[0]}" for name in ready_names() if "languages" not in name and name != MODERATION]
 lines += [f"lid tag {name} {files[0]}" for name in ready_names() if "languages" in name]
 lines += [f"predict fixtures/{name} {files[0]} --explain" for name in ("fast-v1", "labels-v2", "rules-v2")]
 lines += ["rules model --ignore movie --out ruled", f"predict ruled {files[0]} --explain"]
@@ -76,6 +76,8 @@ outcomes["imported by warm"] = imported
 for name in ("a.parquet", "a.xlsx", "a.csv.gz"):
     Path(name).touch()
 outcomes["lacks"] = [
+    ("torch", command(f"warm {MODERATION}")),
+    ("torch", command(f"predict {MODERATION} examples/new.csv")),
     ("torch", command("predict fixtures/default-v2 examples/new.csv")),
     ("torch", command("lid tag fixtures/tagger-v2 examples/new.csv")),
     ("pyarrow", command("predict model a.parquet")),

@@ -15,7 +15,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 import khichdi
-from khichdi.ready import ready_names
+from khichdi.ready import MODERATION, ready_names
 from khichdi.runtime.packages import LEFT_OUT
 
 ROOT = Path(__file__).parents[1]
@@ -73,7 +73,7 @@ def outcomes(tmp_path_factory, comments):
 
 def test_it_predicts_and_serves(outcomes):
     assert outcomes["works"] == dict.fromkeys(outcomes["works"], 0)
-    assert all(any(name in line for line in outcomes["works"]) for name in ready_names())
+    assert all(any(name in line for line in outcomes["works"]) for name in set(ready_names()) - {MODERATION})
     assert outcomes["list"] == outcomes["served"] == ["bad", "good"]
 
 

@@ -12,7 +12,7 @@ from khichdi.cli.common.running import DataOption, SeedOption
 from khichdi.storage.folder import check_can_write
 from recipes.common import options
 
-MODELS = ("abuse", "languages", "respelling")
+MODELS = ("abuse", "languages", "respelling", "moderation")
 
 app = new_app()
 

@@ -12,5 +12,5 @@ def card(model: Annotated[str, Argument(help=f"One of {', '.join(ready_names())}
     """Print a ready model's card: what it was made from, its scores, and what it fails at."""
     path = folder_of(model) / CARD
     if not path.is_file():
-        raise InputError(f"{model} has no card: only {' and '.join(ready_names())} have one")
+        raise InputError(f"{model} has no card: only {', '.join(ready_names())} have one")
     print(path.read_text(encoding="utf-8"), end="")
