@@ -27,8 +27,8 @@ class QuantisedLinear(nn.Module):
         """One on the meta device gives only the shape of a state to load."""
         super().__init__()
         self.bias = nn.Buffer(linear.bias.detach())
-        self.scales = nn.Buffer(self.bias)
-        self.row_sums = nn.Buffer(self.bias)
+        self.scales: Tensor = nn.Buffer(self.bias)
+        self.row_sums: Tensor = nn.Buffer(self.bias)
         if not linear.weight.is_meta:
             weight, self.scales = quantise(linear.weight.detach(), LARGEST_WEIGHT)
             self.row_sums = weight.sum(1, dtype=torch.int32) * self.scales
