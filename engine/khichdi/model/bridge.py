@@ -32,6 +32,7 @@ class Bridge:
     model: Model
     script: int | None  # the first code point of the script to write in; None to leave texts as they are
     glossary: dict[str, str]  # from a foreign word's digest, as the word may be a rare one, to a word of the model's
+    parts_every_text: bool = False  # as those of older folders do, which hides from the model what f*ck stands for
 
     @classmethod
     def for_words(cls, model: Model, words: Sequence[str]) -> Self:
@@ -44,8 +45,7 @@ class Bridge:
     def logits(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """(texts, the model's classes of all heads). Each head's sum to zero."""
         text_rules = self.model.ensemble.text_rules
-        sentences = zip(sentences_of(texts, text_rules), written_forms(texts, text_rules), strict=True)
-        bridged = [" ".join(map(self._bridged, words, written)) for words, written in sentences]
+        bridged = list(map(self._text, texts, sentences_of(texts, text_rules), written_forms(texts, text_rules)))
         return np.hstack([logits - logits.mean(1, keepdims=True) for logits in logits_of(self._chain, bridged)])
 
     def knows(self, words: Sequence[str]) -> list[bool]:
@@ -56,16 +56,35 @@ class Bridge:
 
     def stored(self) -> Stored:
         model, arrays = self.model.stored()
-        return {"model": model, "script": self.script, "glossary": self.glossary}, arrays
+        description = {
+            "model": model,
+            "script": self.script,
+            "glossary": self.glossary,
+            "parts_every_text": self.parts_every_text,
+        }
+        return description, arrays
 
     @classmethod
-    def restore(cls, arrays: Arrays, *, model: dict[str, Any], script: int | None, glossary: dict[str, str]) -> Self:
-        return cls(restored(Model.restore, model, arrays), script, glossary)
+    def restore(
+        cls,
+        arrays: Arrays,
+        *,
+        model: dict[str, Any],
+        script: int | None,
+        glossary: dict[str, str],
+        parts_every_text: bool = True,
+    ) -> Self:
+        return cls(restored(Model.restore, model, arrays), script, glossary, parts_every_text)
 
     @cached_property
     def _chain(self) -> Stage:
         """A starting model's word rules are its user's, and no part of what it knows."""
         return without(self.model.chain, WordRules)
+
+    def _text(self, text: str, words: Sequence[str], written: Sequence[str]) -> str:
+        """One with no word to bridge stays whole, so that the model reads it as it would alone."""
+        bridged = list(map(self._bridged, words, written))
+        return " ".join(bridged) if self.parts_every_text or bridged != list(written) else text
 
     def _bridged(self, word: str, written: str) -> str:
         if self.script is None or script_of(word) in (None, self.script):
