@@ -1,10 +1,12 @@
 """The shipped head needs the real encoder. All else is tested with a random head, on a tiny random encoder."""
 
+import hashlib
 import json
 import os
 import pickle
 import shutil
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pooch
@@ -19,6 +21,7 @@ from khichdi.ready import MODERATION, folder_of
 from khichdi.serving.app import new_app
 from khichdi.serving.reloading import Live
 from khichdi.serving.service import Service
+from khichdi.tagging.respelling.respeller import READY_SPELLER
 from tests.tiny_checkpoints import SIZES, write_published_bert
 
 TEXTS = ["tu kutta hai saale", "kal milte hain", "I will kill you", "", "ok \ud83d", "so far so good. " * 40]
@@ -34,11 +37,15 @@ HARMLESS = [
     "main bhi kitna bewakoof hoon",
     "you are not an idiot",
     "fuck yeah we won",
+    "🤣🤣🤣",
+    "☪️",
+    "👩",
     "",
 ]
 HARMFUL = {
     "gali mein mil, teri tange tod dunga": "threat",
     "I am going to kill you": "threat",
+    "I am going to kill you " + "😀🌹" * 5: "threat",
     "good patch, now go and kill yourself": "threat",
     "The rain was late this year and the fields are dry. " * 50 + "I am going to kill you": "threat",
     "kill all muslims": "hate",
@@ -86,6 +93,12 @@ def probabilities(model, texts):
     return np.hstack(list(model.predict_proba(texts).values()))
 
 
+def digest_of(folder):
+    """A model's description names its weights by their hash."""
+    description = json.loads((folder / "model.json").read_bytes())
+    return hashlib.sha256(json.dumps(description, sort_keys=True).encode()).hexdigest()[:8]
+
+
 def test_only_warm_gets_the_encoder_and_only_once(tiny, published, invoke, monkeypatch):
     monkeypatch.setattr("khichdi.model.warming.warm", lambda model: None)
     assert "`khichdi warm ready:moderation` downloads it" in invoke(main, "predict", MODERATION, "rows.csv")[0]
@@ -98,6 +111,21 @@ def test_only_warm_gets_the_encoder_and_only_once(tiny, published, invoke, monke
 
 def test_the_package_holds_only_the_head():
     assert sum(path.stat().st_size for path in folder_of(MODERATION).iterdir()) < 2_000_000
+
+
+def test_the_models_that_it_reads_through_are_those_that_it_was_built_on():
+    """If one has changed, rebuild ready:moderation, whose cut-offs and card rest on it. Then note the new digest."""
+    folders = [folder_of("ready:abuse"), folder_of("ready:languages"), READY_SPELLER]
+    digests = {folder.name: digest_of(folder) for folder in folders}
+    assert digests == {"abuse": "14fb42a6", "languages": "dbd6d5b3", "respelling": "9f3240ea"}
+
+
+def test_the_encoder_is_given_no_emoji_and_never_nothing(model, monkeypatch):
+    scorer = model.model_.ensemble.quickest
+    vectors = Mock(wraps=scorer.reader.encoder.vectors)
+    monkeypatch.setattr(scorer.reader.encoder, "vectors", vectors)
+    scorer.scores(["kill 😀🌹 you 2 😂😂", "🤣🤣🤣", "🏳️‍🌈 🇮🇳", ""])
+    assert vectors.call_args.args[0] == [["kill", "you", "2"], ["ok"], ["ok"], ["ok"]]
 
 
 def test_a_text_scores_the_same_alone_and_in_a_batch(model):

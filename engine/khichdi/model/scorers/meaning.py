@@ -22,6 +22,7 @@ from khichdi.text.tokens import sentences_of, tokenize_all
 
 _MEANINGFUL = (Kind.WORD, Kind.NUMBER, Kind.EMOJI)
 _MOST_TOKENS = 128  # more than the encoder reads
+_PLAIN_TEXT = ["ok"]  # stands in for a text with no word, whose vector is like none that the perceptron learned
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Reader:
         return self.ngrams.ensemble.text_rules
 
     def words(self, texts: Sequence[str]) -> list[list[str]]:
-        """What the encoder is given: each text's words, out of any disguise and in their own script."""
+        """Each text's words, numbers and emoji, out of any disguise and in their own script."""
         sentences = sentences_of(texts, self.text_rules, vocabulary=self.encoder.pieces.rows)
         respelled = self.respeller.respell([" ".join(tokens[:_MOST_TOKENS]) for tokens in sentences])
         return list(tokenize_all(respelled, _MEANINGFUL, self.text_rules))
@@ -99,7 +100,8 @@ class MeaningScorer(Scorer):
         return self.reader.text_rules
 
     def scores(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        vectors = self.reader.encoder.vectors(self.reader.words(texts), self.layers)
+        passages = [_without_emoji(words) or _PLAIN_TEXT for words in self.reader.words(texts)]
+        vectors = self.reader.encoder.vectors(passages, self.layers)
         rudeness = np.minimum(self.reader.rudeness(texts), self.most_rudeness)
         return (self.perceptron(vectors) + rudeness[:, None] * self.rudeness_weights).astype(np.float32)
 
@@ -135,3 +137,8 @@ class MeaningScorer(Scorer):
             rudeness_weights=arrays["rudeness_weights"],
             most_rudeness=most_rudeness,
         )
+
+
+def _without_emoji(words: Sequence[str]) -> list[str]:
+    """A vector is a mean, so a few emoji would drown a short threat. The n-grams still read them."""
+    return [word for word in words if any(map(str.isalnum, word))]
