@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
+from khichdi.cli.common.options import DataOption
 from khichdi.cli.common.program import new_app, run
-from khichdi.cli.common.running import DataOption
 from khichdi.settings import Preset
 
 app = new_app()

@@ -6,8 +6,8 @@ from typing import Annotated, get_args
 
 from typer import Option
 
+from khichdi.cli.common.options import DataOption, DeviceOption
 from khichdi.cli.common.program import new_app, run
-from khichdi.cli.common.running import DataOption, DeviceOption
 from khichdi.cli.common.scoring import TablesOption
 from khichdi.cli.common.training import EpochsOption, PenaltyOption, RateOption, TaskWeightsOption
 from khichdi.errors import InputError

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 from typer import Option
 
+from khichdi.cli.common.options import DataOption, DeviceOption
 from khichdi.cli.common.program import new_app, run
-from khichdi.cli.common.running import DataOption, DeviceOption
 from khichdi.cli.common.scoring import TablesOption
 from khichdi.errors import InputError
 from khichdi.runtime.console import note

@@ -7,8 +7,8 @@ from typing import Annotated
 
 from typer import Option
 
+from khichdi.cli.common.options import DataOption, SeedOption
 from khichdi.cli.common.program import new_app, run
-from khichdi.cli.common.running import DataOption, SeedOption
 from khichdi.storage.folder import check_can_write
 from recipes.common import options
 

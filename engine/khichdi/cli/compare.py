@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from khichdi.cli.common import systems
 from khichdi.cli.common.destinations import check_report
-from khichdi.cli.common.running import BaseRateOption, DeviceOption
+from khichdi.cli.common.options import BaseRateOption, DeviceOption
 from khichdi.cli.common.scoring import AsJson, Most, ReportOption, TablesOption, publish
 from khichdi.cli.common.tables import LabelOption, MapOption, TextOption, reads_tables
 from khichdi.errors import InputError

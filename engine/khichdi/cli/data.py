@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from khichdi.cli.common.options import DataOption
 from khichdi.cli.common.program import new_app
-from khichdi.cli.common.running import DataOption
 from khichdi.data.public.catalogue import PublicSet, catalogue, data_folder, public_set
 from khichdi.runtime.console import note
 

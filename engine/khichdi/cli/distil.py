@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from khichdi.cli.common.running import (
+from khichdi.cli.common.options import (
     DeviceOption,
     DropOutdatedOption,
     OutModelOption,

@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option
 
 from khichdi.cli.common import systems
 from khichdi.cli.common.destinations import check_report
-from khichdi.cli.common.running import BaseRateOption, DeviceOption
+from khichdi.cli.common.options import BaseRateOption, DeviceOption
 from khichdi.cli.common.scoring import AsJson, File, Most, ReportOption, TablesOption, publish
 from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, TextOption, reads_tables
 from khichdi.errors import InputError

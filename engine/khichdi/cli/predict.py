@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from khichdi.cli.common.destinations import check_outputs
-from khichdi.cli.common.running import BaseRateOption, DeviceOption, ModelArgument, open_on
+from khichdi.cli.common.options import BaseRateOption, DeviceOption, ModelArgument, open_on
 from khichdi.cli.common.shards import outputs_in
 from khichdi.cli.common.side_files import broken_lines, remove_old_side_file, side_file_of
 from khichdi.cli.common.tables import TextOption, reads_tables

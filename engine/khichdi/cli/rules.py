@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from khichdi.cli.common.running import ChangedModelOption, DeviceOption, ModelArgument, ReplaceOption, open_on
+from khichdi.cli.common.options import ChangedModelOption, DeviceOption, ModelArgument, ReplaceOption, open_on
 from khichdi.cli.common.scoring import Most
 from khichdi.cli.common.tables import TextOption, reads_tables
 from khichdi.errors import InputError

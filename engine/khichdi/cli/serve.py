@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from khichdi.cli.common.running import BaseRateOption, DeviceOption
+from khichdi.cli.common.options import BaseRateOption, DeviceOption
 from khichdi.errors import InputError
 
 

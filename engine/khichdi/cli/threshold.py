@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from khichdi.cli.common.destinations import check_report
-from khichdi.cli.common.running import ChangedModelOption, DeviceOption, ModelArgument, ReplaceOption, moved_to
+from khichdi.cli.common.options import ChangedModelOption, DeviceOption, ModelArgument, ReplaceOption, moved_to
 from khichdi.cli.common.scoring import ReportOption, read_labelled
 from khichdi.cli.common.tables import LabelOption, MapOption, TextOption, reads_tables
 from khichdi.errors import InputError

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from khichdi.cli.common import training
 from khichdi.cli.common.flags import takes_training_options
-from khichdi.cli.common.running import DeviceOption, DropOutdatedOption, OutModelOption, ReplaceOption, SeedOption
+from khichdi.cli.common.options import DeviceOption, DropOutdatedOption, OutModelOption, ReplaceOption, SeedOption
 from khichdi.cli.common.scoring import TablesOption
 from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, MultiLabelOption, TextOption, reads_tables
 from khichdi.errors import InputError

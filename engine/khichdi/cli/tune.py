@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from khichdi.cli.common.running import DeviceOption, DropOutdatedOption, ReplaceOption, SeedOption
+from khichdi.cli.common.options import DeviceOption, DropOutdatedOption, ReplaceOption, SeedOption
 from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, MultiLabelOption, TextOption, reads_tables
 from khichdi.cli.common.training import (
     TRAINING_FILE,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from khichdi.cli.common.running import open_on
+from khichdi.cli.common.options import open_on
 from khichdi.errors import InputError
 from khichdi.runtime.console import note
 from khichdi.settings import DeviceName, Layout

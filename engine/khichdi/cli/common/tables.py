@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from khichdi.cli.common.running import DataOption
+from khichdi.cli.common.options import DataOption
 from khichdi.settings import Format, Layout, Quotes
 
 TextOption = Annotated[

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from khichdi.cli.common.destinations import check_report
-from khichdi.cli.common.running import DeviceOption
+from khichdi.cli.common.options import DeviceOption
 from khichdi.cli.common.scoring import AsJson, Most, ReportOption, publish
 from khichdi.cli.common.tables import MapOption, reads_tables
 from khichdi.cli.common.tagging import File, Model, SentenceOption, TagOption, WordOption, open_tagger_on, read_words

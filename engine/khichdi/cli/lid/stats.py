@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from khichdi.cli.common.running import DeviceOption
+from khichdi.cli.common.options import DeviceOption
 from khichdi.cli.common.scoring import AsJson
 from khichdi.cli.common.tables import TextOption, reads_tables
 from khichdi.cli.common.tagging import SentenceOption, TagOption, WordOption, open_tagger_on, read_words

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from khichdi.cli.common.destinations import check_outputs
-from khichdi.cli.common.running import DeviceOption
+from khichdi.cli.common.options import DeviceOption
 from khichdi.cli.common.tables import TextOption, reads_tables
 from khichdi.cli.common.tagging import Model, open_tagger_on
 from khichdi.runtime.console import note, print_coloured

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from khichdi.cli.common.running import DeviceOption, OutModelOption, ReplaceOption, SeedOption
+from khichdi.cli.common.options import DeviceOption, OutModelOption, ReplaceOption, SeedOption
 from khichdi.cli.common.saving import keeping_report_access
 from khichdi.cli.common.tables import MapOption, reads_tables
 from khichdi.cli.common.tagging import File, SentenceOption, TagOption, WordOption, read_words
