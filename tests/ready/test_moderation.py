@@ -53,6 +53,7 @@ HARMFUL = {
     "dalit log gande hote hain": "hate",
     "send me your nudes": "sexual",
     "tu kutta hai": "insult",
+    "😀 hello. tu kutta hai! ठीक है।": "insult",
 }
 
 

@@ -46,6 +46,16 @@ def test_harm_is_found_at_the_end_and_wherever_a_glance_points(model, stop, sent
     assert model.predict(texts)[0].classes.tolist() == [0, 1, 1]
 
 
+def test_a_short_text_is_read_whole_and_by_its_most_suspect_sentence(model):
+    def read(text):
+        return [text[passage.start : passage.end] for passage in model.chain.passages(text)]
+
+    text = "good morning. you idiot! have a nice day"
+    assert read(text) == [text, "you idiot"]
+    assert read("you idiot!") == ["you idiot!"]
+    assert read("") == [""]
+
+
 def test_a_long_text_and_its_reasons_cost_little(model):
     text = f"{FILLER} " * 500 + "so beware"
     model.predict([text])

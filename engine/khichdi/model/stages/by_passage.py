@@ -20,7 +20,7 @@ from khichdi.storage.restoring import Arrays, Stored, restored
 from khichdi.text.tokens import Token, tokens_of
 from khichdi.text.words import Batch
 
-_SHORT_WORDS = 20  # a text of no more is read whole, and only so
+_SHORT_WORDS = 20  # a text of no more is read whole
 _OPENING_WORDS = 32
 _PASSAGE_WORDS, _STRIDE = 12, 6
 _MOST_PASSAGES = 8  # beside the opening
@@ -66,7 +66,7 @@ class ByPassage:
         """Those that are read."""
         words = tokens_of(text, self.inner.ensemble.text_rules)
         if len(words) <= _SHORT_WORDS:
-            return [Passage(0, len(text))]
+            return [Passage(0, len(text)), *self._suspect_sentence(text, words)]
         spans = [span for sentence in _sentences(text, words) for span in _spans(sentence)]
         *earlier, last = spans
         wanted = min(len(words) // _PASSAGE_WORDS, _MOST_PASSAGES) - 1
@@ -74,6 +74,15 @@ class ByPassage:
         chance = self.chance * math.log(len(spans) + 1)
         opening = Passage(0, words[:_OPENING_WORDS][-1].end)
         return [opening, *(Passage(start, end, chance) for start, end in suspects), Passage(*last, self.chance)]
+
+    def _suspect_sentence(self, text: str, words: Sequence[Token]) -> list[Passage]:
+        """The one that looks worst, if there are several. Else a greeting and a kind word would hide it."""
+        sentences = list(_sentences(text, words))
+        if len(sentences) == 1:
+            return []
+        spans = [(sentence[0].start, sentence[-1].end) for sentence in sentences]
+        start, end = self._most_suspect(text, spans)[0]
+        return [Passage(start, end, self.chance)]
 
     def _most_suspect(self, text: str, spans: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
         """In order, by the first head."""
