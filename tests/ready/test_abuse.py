@@ -157,3 +157,8 @@ def test_a_few_real_labels_beat_both_it_and_the_labels_alone(model, real_data, m
 def test_three_thousand_calm_words_hide_nothing(model, ending):
     padding = "aaj mausam bahut accha hai aur hum sab ghoomne gaye " * 300
     assert model.predict([padding, padding + ending]).tolist() == ["not-abusive", "abusive"]
+
+
+def test_emoji_of_people_faiths_and_laughter_are_no_evidence(model):
+    harmless = ["🧕", "👩", "👨🏽", "👳", "☪️", "nice 🧕", "🏳️‍🌈", "🤣🤣🤣"]
+    assert model.predict([*harmless, "🖕"]).tolist() == ["not-abusive"] * len(harmless) + ["abusive"]

@@ -118,7 +118,7 @@ def test_the_models_that_it_reads_through_are_those_that_it_was_built_on():
     """If one has changed, rebuild ready:moderation, whose cut-offs and card rest on it. Then note the new digest."""
     folders = [folder_of("ready:abuse"), folder_of("ready:languages"), READY_SPELLER]
     digests = {folder.name: digest_of(folder) for folder in folders}
-    assert digests == {"abuse": "14fb42a6", "languages": "dbd6d5b3", "respelling": "9f3240ea"}
+    assert digests == {"abuse": "8918c9dd", "languages": "dbd6d5b3", "respelling": "9f3240ea"}
 
 
 def test_the_encoder_is_given_no_emoji_and_never_nothing(model, monkeypatch):

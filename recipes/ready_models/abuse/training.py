@@ -24,6 +24,7 @@ from khichdi.model.stages.calibrated import Calibrated
 from khichdi.model.stages.stage import logits_of
 from khichdi.model.stages.windowed import Windowed
 from khichdi.settings import Settings
+from recipes.ready_models.abuse.neutral_emoji import without_neutral_emoji
 from recipes.ready_models.abuse.training_rows import training_rows
 from recipes.ready_models.rows.comments import ABUSIVE, HARMLESS, TASK, Comment, by_language_and_script, texts_of
 from recipes.ready_models.rows.everyday import everyday_by_language
@@ -64,7 +65,7 @@ def uncalibrated(data: Path | None, seed: int, written_parts: Sequence[Part]) ->
     tuned = replace(settings, bayes_share=0.5, cost=_COST, most_features=_MOST_FEATURES)
     ngrams, _ = train_ngrams(examples, np.arange(len(rows)) % 2, tuned)
     origin = Origin(parameters=settings.parameters(), scripts=_SCRIPTS, rows=TrainedRows.of(originals))
-    return replace(Model.uncalibrated(NgramScorer(ngrams), examples.tasks[0]), origin=origin)
+    return replace(Model.uncalibrated(NgramScorer(without_neutral_emoji(ngrams)), examples.tasks[0]), origin=origin)
 
 
 def calibrated(model: Model, data: Path | None) -> Model:
