@@ -108,7 +108,7 @@ def every_part(tmp_path_factory):
 
 def objects_in(value, key=None):
     """Every JSON object whose keys are the format's own, and not a user's words or another program's settings."""
-    if isinstance(value, dict) and key not in ("glossary", "settings", "shares"):
+    if isinstance(value, dict) and key not in ("glossary", "settings", "shares", "rated_classes"):
         yield from [value] * (key != "thresholds")
         for name, inner in value.items():
             yield from objects_in(inner, name)
