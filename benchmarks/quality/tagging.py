@@ -22,7 +22,6 @@ from khichdi.data.tagged.sentences import TaggedText
 from khichdi.fit.tagger import hold_out
 from khichdi.neural.pretrained.hub import import_transformers
 from khichdi.runtime.console import note
-from khichdi.settings import Layout
 from khichdi.tagging.tagger import Sentences
 from khichdi.text.subwords import character_grams
 from recipes.common.svm import fit_all, fit_svm, score
@@ -61,8 +60,8 @@ def _read(name: str, folder: Path) -> tuple[TaggedText, TaggedText]:
     train_file, test_file = (next(path for path in paths if part in path.name) for part in _FILES[name])
     if name != "sentimix2020":
         return read_tagged(train_file), read_tagged(test_file)
-    # Its test file was once read as cp1252. To undo that after the usual repair would empty every emoji.
-    damaged = read_tagged(test_file, Layout(repair=False))
+    # Its test file was once read as cp1252.
+    damaged = read_tagged(test_file)
     mended = replace(damaged.words, texts=list(map(undo_cp1252, damaged.words.texts)))
     return read_tagged(train_file), replace(damaged, words=mended)
 
