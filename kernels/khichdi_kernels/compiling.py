@@ -40,34 +40,36 @@ class Kernel:
 
         from khichdi_kernels.caching import KernelCache
 
-        dispatcher = njit(no_cfunc_wrapper=True, **self._options)(self.function)
-        dispatcher._cache = KernelCache(self.function, lambda: _Late.announce())  # in place of cache=True
+        cache = KernelCache(self.function, lambda: _Late.announce())
+        entry, options = self._entry()
+        dispatcher = njit(no_cfunc_wrapper=True, **options)(entry)
+        dispatcher._cache = cache  # in place of cache=True
         return dispatcher
+
+    def _entry(self) -> tuple[Callable[..., Any], dict[str, Any]]:
+        """What Python calls once it is compiled, and the options for that."""
+        return self.function, self._options
 
     @cached_property
     def _was_compiled(self) -> bool:
         return self.dispatcher._cache.has_code()
 
+    @cached_property
+    def _as_part(self) -> Any:
+        from khichdi_kernels.parts import part_dispatcher
+
+        return part_dispatcher(self.function, self._options)
+
     @property
     def _numba_type_(self) -> Any:
-        return self.dispatcher._numba_type_
+        return self._as_part._numba_type_
 
 
 class _Part(Kernel):
-    """Only kernels call it, so it needs no way in from Python, which would take as long to compile as itself."""
+    """Only kernels call it. If they run as plain Python, so does it."""
 
     def __call__(self, *arguments: Any) -> Any:
         return self.function(*arguments)
-
-    @cached_property
-    def dispatcher(self) -> Any:
-        from numba import njit, types
-
-        dispatcher = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **self._options)(self.function)
-        # Numba would compile it again for each constant that it is called with, and for a counter that starts as one.
-        template_for = dispatcher.get_call_template
-        dispatcher.get_call_template = lambda kinds, named: template_for(tuple(map(types.unliteral, kinds)), named)
-        return dispatcher
 
 
 def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:

@@ -1,4 +1,4 @@
-"""Running a parallel Numba kernel between torch's operations.
+"""Running a Numba kernel on several threads, between torch's operations.
 
 On Linux the two share one OpenMP pool. A pool of our own would fight torch's threads, which
 spin for a while after each operation.
@@ -8,11 +8,17 @@ That pool does not survive a fork: in the child, Numba kills the process and tor
 
 import os
 import threading
+from collections.abc import Callable
 from functools import cache
+from types import FunctionType
 from typing import Any
 
 import numba
 import torch
+
+from khichdi_kernels.compiling import Kernel
+from khichdi_kernels.parts import part_dispatcher
+from khichdi_kernels.pool import on_each_worker
 
 # Where Numba finds no OpenMP, two threads that enter its pool together abort the process.
 _one_at_a_time = threading.Lock()
@@ -32,19 +38,40 @@ def prepare_for_forks() -> None:
         os.register_at_fork(after_in_child=leave_the_pool)
 
 
-def run_parallel(kernel: Any, *arguments: Any) -> None:
-    """Call `kernel(*arguments, workers)` with as many workers as torch has threads.
+def parallel_kernel(**options: Any) -> Callable[[Callable[..., None]], Any]:
+    """For a function whose last two parameters are `worker` and `workers`, and which does that worker's share.
 
-    The kernel must be no more than a `prange` over the workers, whose body calls compiled code.
+    Call it without those two: it runs once for each of torch's threads. The options are those of Numba's `njit`.
     """
-    if _is_forked:
-        kernel.function(*arguments, 1)
-        return
+    return lambda share: _ParallelKernel(share, options)
+
+
+class _ParallelKernel(Kernel):
+    def __call__(self, *arguments: Any) -> None:
+        _start_the_pool()
+        workers = 1 if _is_forked else torch.get_num_threads()
+        threads = min(workers, numba.config.NUMBA_NUM_THREADS)
+        with _one_at_a_time:
+            self.dispatcher(threads, workers, *arguments)
+
+    def _entry(self) -> tuple[Callable[..., Any], dict[str, Any]]:
+        names = globals() | {"_share": part_dispatcher(self.function, self._options)}
+        entry = FunctionType(_run_shares.__code__, names)
+        entry.__qualname__ = f"{self.function.__module__}.{self.function.__qualname__}"  # names its machine code
+        return entry, {"nogil": True}
+
+
+_share: Any = None  # each kernel's copy of `_run_shares` has its own
+
+
+def _run_shares(threads: int, workers: int, *arguments: Any) -> None:
+    if not on_each_worker(_share, arguments, workers, threads):
+        raise MemoryError("a worker found no room for its arrays")
+
+
+@cache
+def _start_the_pool() -> None:
     prepare_for_forks()
     workers = torch.get_num_threads()
-    with _one_at_a_time:
-        # An idle thread would still have to be woken, which on a busy machine takes milliseconds.
-        numba.set_num_threads(min(workers, numba.config.NUMBA_NUM_THREADS))
-        kernel(*arguments, workers)
-    if torch.get_num_threads() != workers:  # Numba's first call resets the shared count
-        torch.set_num_threads(workers)
+    numba.get_num_threads()
+    torch.set_num_threads(workers)  # as it starts, Numba resets the count that they share

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from numba import prange
 from numpy.typing import NDArray
 from torch import Tensor
 
@@ -16,7 +15,7 @@ from khichdi_kernels import simd, tiles
 from khichdi_kernels.compiling import compiled, helper
 from khichdi_kernels.dropout.cpu import Draws, draw_row, draws_of
 from khichdi_kernels.simd import LANES, load, splat, store, whole_vectors
-from khichdi_kernels.threads import run_parallel
+from khichdi_kernels.threads import parallel_kernel
 
 _QUERY_BLOCK = 64
 
@@ -33,7 +32,7 @@ class _Attention(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, query: Tensor, key: Tensor, value: Tensor, layout: tuple) -> Tensor:
         out = torch.empty_like(query)
-        run_parallel(attend_forward, *_arrays(query, key, value, out), *layout)
+        attend_forward(*_arrays(query, key, value, out), *layout)
         ctx.save_for_backward(query, key, value)
         ctx.layout = layout
         return out
@@ -43,7 +42,7 @@ class _Attention(torch.autograd.Function):
     def backward(ctx: Any, d_out: Tensor) -> tuple[Tensor | None, ...]:
         inputs = ctx.saved_tensors
         gradients = [torch.empty_like(tensor) for tensor in inputs]
-        run_parallel(attend_backward, *_arrays(*inputs, d_out.contiguous(), *gradients), *ctx.layout)
+        attend_backward(*_arrays(*inputs, d_out.contiguous(), *gradients), *ctx.layout)
         return *gradients, None
 
 
@@ -51,32 +50,8 @@ def _arrays(*tensors: Tensor) -> list[NDArray]:
     return [tensor.detach().numpy() for tensor in tensors]
 
 
-@compiled(nogil=True, parallel=True)
+@parallel_kernel()
 def attend_forward(
-    query: NDArray, key: NDArray, value: NDArray, out: NDArray,
-    offsets: NDArray, longest: int, dropout: Draws, workers: int,
-) -> None:  # fmt: skip
-    seed, least, factor = dropout
-    for worker in prange(workers):
-        _forward_share(query, key, value, out, offsets, longest, (seed, least, factor), np.intp(worker), workers)
-
-
-@compiled(nogil=True, parallel=True)
-def attend_backward(
-    query: NDArray, key: NDArray, value: NDArray, d_out: NDArray,
-    d_query: NDArray, d_key: NDArray, d_value: NDArray,
-    offsets: NDArray, longest: int, dropout: Draws, workers: int,
-) -> None:  # fmt: skip
-    seed, least, factor = dropout
-    for worker in prange(workers):
-        _backward_share(
-            query, key, value, d_out, d_query, d_key, d_value,
-            offsets, longest, (seed, least, factor), np.intp(worker), workers,
-        )  # fmt: skip
-
-
-@compiled()
-def _forward_share(
     query: NDArray, key: NDArray, value: NDArray, out: NDArray,
     offsets: NDArray, longest: int, dropout: Draws, worker: int, workers: int,
 ) -> None:  # fmt: skip
@@ -102,8 +77,8 @@ def _forward_share(
             tiles.write(mixed, out, first, last, head)
 
 
-@compiled()
-def _backward_share(
+@parallel_kernel()
+def attend_backward(
     query: NDArray, key: NDArray, value: NDArray, d_out: NDArray,
     d_query: NDArray, d_key: NDArray, d_value: NDArray,
     offsets: NDArray, longest: int, dropout: Draws, worker: int, workers: int,

@@ -10,7 +10,6 @@ from torch import Tensor
 from khichdi_kernels.attention.cpu import attend_backward, attend_forward
 from khichdi_kernels.dropout.cpu import draws_of, new_mask
 from khichdi_kernels.layer.dense import NOTHING, Dense, Norm, aligned
-from khichdi_kernels.threads import run_parallel
 
 
 class Layer(torch.autograd.Function):
@@ -24,7 +23,7 @@ class Layer(torch.autograd.Function):
         projected, mixed = aligned(tokens + 1, 3 * dim), aligned(tokens, dim)
 
         steps = [Dense(states, *project, outputs=projected[:-1])]
-        run_parallel(attend_forward, *_thirds(projected, heads), mixed.reshape(tokens, heads, -1), *layout)
+        attend_forward(*_thirds(projected, heads), mixed.reshape(tokens, heads, -1), *layout)
         steps.append(Dense(mixed, *output, norm=Norm(mask, states, *first_norm, epsilon)))
         steps.append(Dense(middle := steps[-1].outputs, *widen, relu=True))
         steps.append(Dense(steps[-1].outputs, *narrow, norm=Norm(NOTHING, middle, *second_norm, epsilon)))
@@ -43,7 +42,7 @@ class Layer(torch.autograd.Function):
         d_middle, _, of_widen = widen.backward(d_hidden, d_middle)
         d_mixed, d_states, of_output = output.backward(d_middle)
         d_mixed = d_mixed.reshape(tokens, heads, -1)
-        run_parallel(attend_backward, *_thirds(projected, heads), d_mixed, *_thirds(d_projected, heads), *layout)
+        attend_backward(*_thirds(projected, heads), d_mixed, *_thirds(d_projected, heads), *layout)
         d_states, _, of_project = project.backward(d_projected[:-1], d_states)
         return None, *map(torch.from_numpy, [d_states, *of_project, *of_output, *of_widen, *of_narrow])
 

@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from numba import prange
 from numpy.typing import NDArray
 
 from khichdi_kernels import simd, tiles
-from khichdi_kernels.compiling import compiled, helper
+from khichdi_kernels.compiling import helper
 from khichdi_kernels.rows import add_row
 from khichdi_kernels.simd import LANES, load, splat, store
-from khichdi_kernels.threads import run_parallel
+from khichdi_kernels.threads import parallel_kernel
 
 NOTHING = np.empty((0, 0), np.float32)
 _BLOCK, _ROWS = 48, 4  # rows that stay in the cache, and rows whose sums stay in registers
@@ -46,7 +45,7 @@ class Dense:
         self._kept = np.empty_like(norm.shortcut), np.empty(len(norm.shortcut), np.float32)
         panels = aligned(len(weight) // LANES, weight.shape[1], LANES)
         panels.transpose(0, 2, 1)[:] = weight.reshape(-1, LANES, weight.shape[1])
-        run_parallel(_forward, inputs, panels, bias, self._floor, *norm, *self._kept, self.outputs)
+        _forward(inputs, panels, bias, self._floor, *norm, *self._kept, self.outputs)
 
     def backward(self, d_outputs: NDArray, d_inputs: NDArray | None = None) -> tuple[NDArray, NDArray, list[NDArray]]:
         """The gradients of the inputs, added to any that is given; of the shortcut; and of all weights."""
@@ -55,38 +54,12 @@ class Dense:
         d_shortcut = np.empty_like(norm.shortcut)
         d_weight, sums = np.zeros((workers, *weight.shape), np.float32), np.zeros((workers, 3, len(weight)), np.float32)
         given = self._inputs, weight, self.outputs, self._floor, norm.mask, norm.scale, *self._kept, d_outputs
-        run_parallel(_backward, *given, d_inputs, d_shortcut, d_weight, sums)
+        _backward(*given, d_inputs, d_shortcut, d_weight, sums)
         return d_inputs, d_shortcut, [d_weight.sum(0), *sums.sum(0)[: 3 if len(d_shortcut) else 1]]
 
 
-@compiled(nogil=True, parallel=True)
+@parallel_kernel(_nrt=False, error_model="numpy")
 def _forward(
-    inputs: NDArray, panels: NDArray, bias: NDArray, floor: float, mask: NDArray,
-    shortcut: NDArray, scale: NDArray, shift: NDArray, epsilon: float,
-    normed: NDArray, shares: NDArray, outputs: NDArray, workers: int,
-) -> None:  # fmt: skip
-    for worker in prange(workers):
-        _forward_share(
-            inputs, panels, bias, floor, mask, shortcut, scale, shift, epsilon,
-            normed, shares, outputs, np.intp(worker), workers,
-        )  # fmt: skip
-
-
-@compiled(nogil=True, parallel=True)
-def _backward(
-    inputs: NDArray, weight: NDArray, outputs: NDArray, floor: float, mask: NDArray,
-    scale: NDArray, normed: NDArray, shares: NDArray,
-    d_outputs: NDArray, d_inputs: NDArray, d_shortcut: NDArray, d_weight: NDArray, sums: NDArray, workers: int,
-) -> None:  # fmt: skip
-    for worker in prange(workers):
-        _backward_share(
-            inputs, weight, outputs, floor, mask, scale, normed, shares,
-            d_outputs, d_inputs, d_shortcut, d_weight, sums, np.intp(worker), workers,
-        )  # fmt: skip
-
-
-@compiled(_nrt=False, error_model="numpy")
-def _forward_share(
     inputs: NDArray, panels: NDArray, bias: NDArray, floor: float, mask: NDArray,
     shortcut: NDArray, scale: NDArray, shift: NDArray, epsilon: float,
     normed: NDArray, shares: NDArray, outputs: NDArray, worker: int, workers: int,
@@ -112,8 +85,8 @@ def _forward_share(
                 store(own, at, load(normed[row], at) * load(scale, at) + load(shift, at))
 
 
-@compiled(error_model="numpy")
-def _backward_share(
+@parallel_kernel(error_model="numpy")
+def _backward(
     inputs: NDArray, weight: NDArray, outputs: NDArray, floor: float, mask: NDArray,
     scale: NDArray, normed: NDArray, shares: NDArray,
     d_outputs: NDArray, d_inputs: NDArray, d_shortcut: NDArray, d_weight: NDArray, sums: NDArray,

@@ -1,13 +1,11 @@
 """Lazy Adam on a CPU, in Numba: each row's gradients are summed and applied in one visit."""
 
 import numpy as np
-from numba import prange
 from numpy.typing import NDArray
 from torch import Tensor
 
-from khichdi_kernels.compiling import compiled
 from khichdi_kernels.rows import add_row, prefetch_row
-from khichdi_kernels.threads import run_parallel
+from khichdi_kernels.threads import parallel_kernel
 
 _AHEAD = 4  # entries between a row's prefetch and its use
 
@@ -18,21 +16,17 @@ def step(
     rows, values = gradient._indices().numpy()[0], gradient._values().contiguous().numpy()
     entries = np.sort(rows << 32 | np.arange(len(rows)))  # a stable argsort, several times as quick
     numbers = np.array([*betas, rate, epsilon], np.float32)
-    run_parallel(_step, table.detach().numpy(), moments.flatten(1).numpy(), entries, values, numbers)
+    _step(table.detach().numpy(), moments.flatten(1).numpy(), entries, values, numbers)
 
 
-@compiled(nogil=True, parallel=True)
-def _step(table: NDArray, moments: NDArray, entries: NDArray, values: NDArray, numbers: NDArray, workers: int) -> None:
-    """An entry holds a row of the table in its high half, and a row of the values in its low half."""
-    for worker in prange(workers):
-        _step_share(table, moments, entries, values, numbers, np.intp(worker), workers)
-
-
-@compiled(error_model="numpy", fastmath={"contract", "arcp", "afn"})
-def _step_share(
+@parallel_kernel(error_model="numpy", fastmath={"contract", "arcp", "afn"})
+def _step(
     table: NDArray, moments: NDArray, entries: NDArray, values: NDArray, numbers: NDArray, worker: int, workers: int
 ) -> None:
-    """The rows whose first entry lies in this worker's share."""
+    """The rows whose first entry lies in this worker's share.
+
+    An entry holds a row of the table in its high half, and a row of the values in its low half.
+    """
     mean_beta, square_beta, rate, epsilon = numbers
     dim, count = table.shape[1], len(entries)
     total = np.empty(dim, np.float32)

@@ -25,19 +25,29 @@ _LAG = 32  # windows between the two uses of a negative
 _BLOCK = 4  # rows whose sums are held in registers together
 
 
-@compiled(nogil=True)
 def train_sentences(matrices: tuple, sampling: tuple, words: NDArray, offsets: NDArray, rate: float, seed: int) -> None:
     """One pass over the sentences that `offsets` marks in `words`. See `NegativeSampler.train`."""
-    (inputs, outputs), (keep, noise, window, negatives) = matrices, sampling
+    _, _, window, negatives = sampling
+    width = matrices[0].shape[1]
     state = np.array([seed], np.uint64)
     kept = np.empty(np.diff(offsets).max(), np.int32)
     contexts = np.empty(2 * window, np.int32)
-    targets, upcoming = np.zeros(1 + negatives, np.int32), np.zeros(1 + negatives, np.int32)
+    targets, upcoming = np.zeros((2, 1 + negatives), np.int32)
+    earlier = np.zeros((_LAG, len(targets) if width >= _WIDE else 0), np.int32)
     steps = np.zeros(simd.whole_vectors(2 * window * len(targets)), np.float32)
-    room = steps, np.empty((2 * window, inputs.shape[1]), np.float32)
-    earlier, windows = np.zeros((_LAG, len(targets) * (inputs.shape[1] >= _WIDE)), np.int32), 0
-    for drawn in earlier:
-        _draw_negatives(drawn, noise, state, drawn[:0])
+    room = steps, np.empty((2 * window, width), np.float32)
+    _train_sentences(matrices, sampling, words, offsets, rate, state, kept, contexts, targets, upcoming, earlier, room)
+
+
+@compiled(nogil=True, _nrt=False, error_model="numpy")
+def _train_sentences(
+    matrices: tuple, sampling: tuple, words: NDArray, offsets: NDArray, rate: float, state: NDArray,
+    kept: NDArray, contexts: NDArray, targets: NDArray, upcoming: NDArray, earlier: NDArray, room: tuple,
+) -> None:  # fmt: skip
+    (inputs, outputs), (keep, noise, window, _) = matrices, sampling
+    windows = 0
+    for lag in range(_LAG):
+        _draw_negatives(earlier[lag], noise, state, upcoming[:0])
     _draw_negatives(upcoming, noise, state, upcoming[:0])
     for sentence in range(len(offsets) - 1):
         length = 0
