@@ -72,6 +72,8 @@ works |= {line: command(line) for line in lines}
 outcomes = {"works": works, "list": khichdi.load("model").predict(TEXTS).tolist(), "served": served()}
 outcomes |= {"compiled by warm": sorted(warmed), "compiled later": sorted(compiled() - warmed)}
 outcomes["imported by warm"] = imported
+lines = ["train examples/comments.csv --preset fast --out quick", "evaluate quick examples/dev.csv --report a.html"]
+works |= {line: command(line) for line in lines}
 
 for name in ("a.parquet", "a.xlsx", "a.csv.gz"):
     Path(name).touch()
@@ -85,9 +87,7 @@ outcomes["lacks"] = [
     ("pyarrow", command("predict model examples/new.csv --out b.parquet")),
     ("openpyxl", command("predict model a.xlsx")),
     ("openpyxl", command("predict model examples/new.csv --out b.xlsx")),
-    ("matplotlib", command("evaluate model examples/dev.csv --report a.html")),
-    ("matplotlib", command("train examples/comments.csv --preset fast --out new")),
-    ("matplotlib", command("distil model --unlabelled examples/new.csv --out new")),
+    ("torch", command("train examples/comments.csv --out new")),
     ("pooch", command("data list")),
     ("torch", raised(lambda: khichdi.load("fixtures/default-v2"))),
     ("torch", raised(lambda: khichdi.Classifier(backbone="compact").fit([f"a{n}" for n in range(40)], [0, 1] * 20))),

@@ -20,7 +20,7 @@ from khichdi.runtime.packages import LEFT_OUT
 
 ROOT = Path(__file__).parents[1]
 FULL, SLIM = (tomllib.loads((ROOT / each / "pyproject.toml").read_text())["project"] for each in (".", "slim"))
-ONLY_FOR_RECIPES = {"sentencepiece", "stopwordsiso"}
+ONLY_FOR_RECIPES = {"matplotlib", "sentencepiece", "stopwordsiso"}
 
 
 def name_of(line):

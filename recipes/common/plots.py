@@ -6,7 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from khichdi.reports.plots import COLOURS, new_figure
+from khichdi.reports.charts import COLOURS
+from khichdi.reports.plots import new_figure
 from khichdi.reports.report import Report
 
 

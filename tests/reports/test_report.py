@@ -1,7 +1,7 @@
 import numpy as np
 
 from khichdi.evaluation.verdict import Verdict
-from khichdi.reports import plots
+from khichdi.reports import charts
 from khichdi.reports.report import Report, amend_report
 
 
@@ -14,7 +14,7 @@ def test_users_text_stays_text(tmp_path):
     for add in (report.heading, report.paragraph, report.warning):
         add(text)
     report.table([text], [[text]])
-    report.figure(plots.reliability([0.6], [0.5], [10]), text)
+    report.chart(charts.reliability(*np.array([[0.6], [0.5], [10]])), text)
     report.save(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "<script" not in page

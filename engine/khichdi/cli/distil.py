@@ -18,7 +18,6 @@ from khichdi.cli.common.scoring import read_labelled
 from khichdi.cli.common.tables import LabelOption, MapOption, TextOption, by_number, reads_tables
 from khichdi.errors import InputError
 from khichdi.runtime.console import note
-from khichdi.runtime.packages import require
 from khichdi.settings import Layout, Student
 
 
@@ -50,7 +49,6 @@ def distil(
 
     if teacher.resolve() == out.resolve():
         raise InputError("--out would replace the teacher: give another folder")
-    require("matplotlib")
     classifier = open_on(device, teacher)
     succession = Succession(out, replace=replace, drop_outdated=drop_outdated)
     succession.check(classifier.tasks)

@@ -14,7 +14,6 @@ from khichdi.cli.common.scoring import TablesOption
 from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, MultiLabelOption, TextOption, reads_tables
 from khichdi.errors import InputError
 from khichdi.runtime.console import note
-from khichdi.runtime.packages import require
 from khichdi.runtime.workers import join
 from khichdi.settings import FEW_LABELS_PANEL, NETWORKS_PANEL, Layout, Settings
 
@@ -77,7 +76,6 @@ def train(
     values = {name: value for given in overrides or [] for name, value in _values(given)}
     settings = Settings(**options, seed=seed, device=device, overrides=values)
     join(device)
-    require("matplotlib")
     check_can_write(out)
     source = open_classifier(start_from) if start_from else None
     files = [file, *(more or [])] if file else []

@@ -22,7 +22,6 @@ from khichdi.cli.common.training import (
 )
 from khichdi.errors import InputError
 from khichdi.runtime.console import note
-from khichdi.runtime.packages import require
 from khichdi.settings import Layout, Settings
 
 
@@ -61,7 +60,6 @@ def tune(
     is_out_named = out_source is not None and out_source.name == "COMMANDLINE"
     check_earlier = None if is_out_named or replace else _check_is_from_search
     succession = Succession(out, replace=replace, drop_outdated=drop_outdated, check_earlier=check_earlier)
-    require("matplotlib")
     check_can_write(out)
     files = [file, *(more or [])]
     data, notes = read_training_data(

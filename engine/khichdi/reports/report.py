@@ -58,14 +58,17 @@ class Report:
         self._parts.append(markup.matrix(labels, counts))
 
     def figure(self, figure: "Figure", description: str) -> None:
-        picture = io.BytesIO()
+        picture = io.StringIO()
         no_metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
         figure.savefig(picture, format="svg", metadata=no_metadata)
-        encoded = base64.b64encode(picture.getvalue()).decode()
+        self.chart(picture.getvalue(), description)
+
+    def chart(self, svg: str, description: str) -> None:
+        encoded = base64.b64encode(svg.encode()).decode()
         self._parts.append(f'<img alt="{escape(description)}" src="data:image/svg+xml;base64,{encoded}">')
 
     def legend(self, colours: Mapping[str, str]) -> None:
-        """By name. It is text beside the figure, as Matplotlib cannot shape Indic letters or wrap a long name."""
+        """By name. It is text beside the picture, so that the browser shapes Indic letters and wraps a long name."""
         items = (
             f"<li>{element('span', '●', style=f'color: {colour}')}&nbsp;{element('span', name)}</li>"
             for name, colour in colours.items()

@@ -10,6 +10,7 @@ from khichdi.errors import list_some
 from khichdi.evaluation.metrics import HEADLINES, Confusion, SetConfusion, TradeOff
 from khichdi.evaluation.scorecard import Mistake, Scorecard
 from khichdi.evaluation.verdict import Verdict, rate_calibration
+from khichdi.reports import charts
 from khichdi.runtime.console import print_table, printable
 
 if TYPE_CHECKING:
@@ -157,8 +158,6 @@ def note_cut(page: Page, shown: int, total: int) -> None:
 
 
 def report_card(report: "Report", card: Scorecard) -> None:
-    from khichdi.reports import plots
-
     show_summary(report, card)
     show_classes(report, card.labels, card.confusion)
     if not card.has_probabilities:
@@ -167,12 +166,12 @@ def report_card(report: "Report", card: Scorecard) -> None:
     if lines:
         report.heading("Precision against recall", level=3)
         report.paragraph("A line shows a class at every threshold. Its dot shows the model's own predictions.")
-        report.figure(plots.precision_against_recall(lines.values()), "Each class's precision against its recall")
-        report.legend(dict(zip(lines, plots.COLOURS, strict=False)))
+        report.chart(charts.precision_against_recall(lines.values()), "Each class's precision against its recall")
+        report.legend(dict(zip(lines, charts.COLOURS, strict=False)))
     report.heading("Calibration", level=3)
     report.paragraph("On the dashed line, a probability of 0.8 is right 80% of the time. A larger dot holds more rows.")
     bins = card.reliability
-    report.figure(plots.reliability(bins.confidence, bins.accuracy, bins.rows), "Accuracy against stated probability")
+    report.chart(charts.reliability(bins.confidence, bins.accuracy, bins.rows), "Accuracy against stated probability")
 
 
 def _trade_offs(card: Scorecard) -> dict[str, tuple[TradeOff, float, float]]:

@@ -8,7 +8,6 @@ from khichdi.errors import InputError
 
 # What the slim install leaves out, and what each is for.
 LEFT_OUT = {
-    "matplotlib": "the report",
     "openpyxl": "an xlsx workbook",
     "pooch": "a public data set",
     "pyarrow": "a Parquet or compressed file",

@@ -9,7 +9,6 @@ from typing import TextIO
 
 from khichdi.errors import InputError
 from khichdi.ready import check_not_ready
-from khichdi.runtime.packages import require
 from khichdi.storage.files import is_special
 from khichdi.tables.files import STANDARD_STREAM
 
@@ -36,7 +35,6 @@ def check_report(path: Path, *inputs: Path | None) -> None:
     check_outputs([path], inputs)
     if path.suffix.lower() not in (".html", ".htm") and not is_special(path):
         raise InputError(f"a report is a web page: give {path} a name that ends in .html")
-    require("matplotlib")
 
 
 def _check_place(path: Path) -> None:

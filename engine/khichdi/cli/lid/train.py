@@ -9,7 +9,6 @@ from khichdi.cli.common.options import DeviceOption, OutModelOption, ReplaceOpti
 from khichdi.cli.common.saving import keeping_report_access
 from khichdi.cli.common.tables import MapOption, reads_tables
 from khichdi.cli.common.tagging import File, SentenceOption, TagOption, WordOption, read_words
-from khichdi.runtime.packages import require
 from khichdi.runtime.workers import join
 from khichdi.settings import Layout, Settings
 
@@ -44,7 +43,6 @@ def train(
     from khichdi.storage.replacing_models import check_same_kind, locked_or_set_aside
 
     join(device)
-    require("matplotlib")
     check_can_write(out)
     if not replace:
         check_same_kind(out, "tagger")
