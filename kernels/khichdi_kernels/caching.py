@@ -9,7 +9,7 @@ the name under which a function is cached carries a checksum of every file of ou
 And it trusts its files: a cut one raises, and a garbled one may be run as machine code. So ours carry a checksum too.
 
 Numba has no public way to do any of this. Its version has a ceiling, as we use its private parts here and
-in `compiling`.
+in `parts` and `pool`.
 """
 
 import inspect
@@ -27,6 +27,7 @@ from uuid import uuid4
 
 import numba
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 from numba.misc.appdirs import AppDirs
 
@@ -134,7 +135,12 @@ class KernelCache(FunctionCache):
         return self._cache_file.exist()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        if (code := super().load_overload(signature, context)) is None:
+        # Numba would first import all that it could compile, which takes half a second. Compiled code needs only this.
+        rtsys.initialize(context)
+        code = None
+        with self._guard_against_spurious_io_errors():
+            code = self._load_overload(signature, context)
+        if code is None:
             self._on_miss()
         return code
 

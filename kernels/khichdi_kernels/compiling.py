@@ -23,16 +23,22 @@ class Kernel:
     def __init__(self, function: Callable[..., Any], options: dict[str, Any], may_run_plain: bool = False) -> None:
         update_wrapper(self, function)
         self.function, self._options, self._may_run_plain = function, options, may_run_plain
+        self._in_python = function
 
     def __call__(self, *arguments: Any) -> Any:
         if not self._may_run_plain or _Late.characters + _Late.patience <= 0:
             return self.dispatcher(*arguments)
-        if _Late.characters <= 0 and self._was_compiled:
+        if _Late.characters <= 0 and self.was_compiled:
             return self.dispatcher(*arguments)
         import numpy as np  # here, so that a command's help does without it
 
         with np.errstate(over="ignore"):  # hashes wrap around
-            return self.function(*arguments)
+            return self._in_python(*arguments)
+
+    def in_python(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """A decorator, for a second form with the same result, where plain Python would be slow with the first."""
+        self._in_python = function
+        return function
 
     @cached_property
     def dispatcher(self) -> Any:
@@ -51,7 +57,7 @@ class Kernel:
         return self.function, self._options
 
     @cached_property
-    def _was_compiled(self) -> bool:
+    def was_compiled(self) -> bool:
         return self.dispatcher._cache.has_code()
 
     @cached_property
@@ -69,7 +75,7 @@ class _Part(Kernel):
     """Only kernels call it. If they run as plain Python, so does it."""
 
     def __call__(self, *arguments: Any) -> Any:
-        return self.function(*arguments)
+        return self._in_python(*arguments)
 
 
 def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:

@@ -41,7 +41,7 @@ def test_compiling_is_announced_and_loading_is_not(tmp_path, monkeypatch):
     for run in ("first", "second"):
         with compiling_late(0, partial(told.append, run)):
             lanes = import_module("khichdi_told").lanes
-            assert lanes._was_compiled == (run == "second")
+            assert lanes.was_compiled == (run == "second")
             assert lanes() == 8
         del sys.modules["khichdi_told"]
     assert told == ["first"]

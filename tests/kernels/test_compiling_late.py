@@ -89,7 +89,7 @@ def test_a_model_scores_alike_and_finds_the_same_phrases(model, texts):
 @pytest.mark.parametrize(("is_cached", "in_between"), [(True, "compiled"), (False, "plain")])
 def test_a_kernel_is_compiled_once_enough_was_read(is_cached, in_between):
     kernel, ways = text_kernel(lambda: "plain"), []
-    kernel.dispatcher, kernel._was_compiled = lambda: "compiled", is_cached
+    kernel.dispatcher, kernel.was_compiled = lambda: "compiled", is_cached
     with compiling_late(10, patience=10):
         for _ in range(3):
             end_to_end(["7 chars"])

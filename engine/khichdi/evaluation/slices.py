@@ -13,8 +13,9 @@ from khichdi.evaluation.metrics import Confusion, SetConfusion
 from khichdi.evaluation.ordering import ORDER_SCORES, Ordering
 from khichdi.evaluation.outcomes import Interval
 from khichdi.evaluation.scorecard import Scorecard
-from khichdi.evaluation.slicing import USUAL, cut
+from khichdi.evaluation.slicing import USUAL, Cut, cut
 
+KnownCuts = dict[tuple[str, ...], dict[str, Cut]]  # by the texts, then by the way to cut them
 ALL_ROWS = "(all rows)"
 _ROWS_TO_RESAMPLE = 30
 
@@ -101,12 +102,18 @@ class Slices:
         cls, card: Scorecard, ways: Iterable[str] = (), terms: Sequence[str] = (), positive: Sequence[str] = ()
     ) -> Self:
         whole = Slice(ALL_ROWS, card, Alarm.of(card, positive), np.arange(len(card.targets)))
-        return cls(whole, {way: _worst_first(whole, way, terms) for way in ways})
+        return cls(whole, {way: _worst_first(whole, cut(card.examples, way, terms)) for way in ways})
 
-    def with_usual(self) -> Self:
-        """For a report. A tagger's rows are single words, which these ways do not fit."""
+    def with_usual(self, known: KnownCuts | None = None) -> Self:
+        """For a report. A tagger's rows are single words, which these ways do not fit.
+
+        Tasks that are given the same `known` cut the same texts only once.
+        """
+        rows = self.whole.card.examples
+        cuts = {} if known is None else known.setdefault(tuple(rows.texts), {})
         ways = [way for way in USUAL if way not in self.by and self.whole.card.unit == "rows"]
-        return replace(self, by=self.by | {way: _worst_first(self.whole, way) for way in ways})
+        cuts |= {way: cut(rows, way) for way in ways if way not in cuts}
+        return replace(self, by=self.by | {way: _worst_first(self.whole, cuts[way]) for way in ways})
 
     def as_json(self) -> dict[str, Any]:
         scores = self._with_ordering(self.whole.card.as_json())
@@ -126,7 +133,6 @@ class Slices:
         return scores | ordering.means | {"intervals": scores["intervals"] | ordering.intervals}
 
 
-def _worst_first(whole: Slice, way: str, terms: Sequence[str] = ()) -> list[Slice]:
-    parts = cut(whole.card.examples, way, terms)
+def _worst_first(whole: Slice, parts: Cut) -> list[Slice]:
     slices = (replace(whole, name=name, rows=np.array(rows)) for name, rows in parts.items())
     return sorted(slices, key=lambda part: (part.right.value, -len(part.rows), part.name))

@@ -6,7 +6,7 @@ from pathlib import Path
 from khichdi.data.examples import Examples
 from khichdi.evaluation.metrics import METRIC_TITLES
 from khichdi.evaluation.scorecard import Scorecard
-from khichdi.evaluation.slices import Slices
+from khichdi.evaluation.slices import KnownCuts, Slices
 from khichdi.model.model import Model
 from khichdi.reports.report import Report
 from khichdi.reports.sections import Page, report_card, show_unscored
@@ -25,9 +25,10 @@ def classifier_report(
         report.warning(warning)
     if history:
         _show_history(report, history)
+    known: KnownCuts = {}
     for card in cards:
         report_card(report, card)
-        show_slices(report, Slices.of(card).with_usual())
+        show_slices(report, Slices.of(card).with_usual(known))
     if not cards:
         show_unscored([report])
     return report

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from khichdi.text import LATEST_TEXT_RULES
 from khichdi.text.scanner import scan
-from khichdi.text.tokens import tokenize
+from khichdi.text.tokens import tokenize_all
 
 # By kind and group. A word that ends in * stands for all that start with it.
 _WORDS = {
@@ -114,8 +114,8 @@ def _identity_of(token: str) -> Identity | None:
 def _normalised() -> tuple[dict[str, Identity], dict[str, Identity], re.Pattern[str]]:
     wholes: dict[str, Identity] = {}
     stems: dict[str, Identity] = {}
-    for identity, word in identity_words():
-        [token] = tokenize(word.rstrip("*"))
+    listed = list(identity_words())
+    for (identity, word), [token] in zip(listed, tokenize_all(word.rstrip("*") for _, word in listed), strict=True):
         table = stems if word.endswith("*") else wholes
-        table[str(token)] = identity
+        table[token] = identity
     return wholes, stems, re.compile("|".join(stems))

@@ -188,3 +188,10 @@ def _write(step: np.uint64, line: NDArray, size: np.uint64) -> np.uint64:
     for at in range(_STEP_BYTES):  # the compiler makes one store of these, and the next overwrites the spare ones
         line[size + np.uint64(at)] = np.uint8(step >> np.uint64(8 * at))
     return size + np.uint8(step >> np.uint64(_COUNT_AT))
+
+
+@_write.in_python
+def _write_at_once(step: np.uint64, line: NDArray, size: np.uint64) -> np.uint64:
+    step_bytes = int(step).to_bytes(_STEP_BYTES, "little")
+    line.data[size : int(size) + _STEP_BYTES] = step_bytes
+    return size + step_bytes[_COUNT_AT // 8]
