@@ -31,7 +31,7 @@ from khichdi.runtime.version import __version__
 from khichdi_kernels.compiling import compiling_late
 
 _PLAIN_CHARACTERS = 10_000  # Python reads these in about the time that compiled code takes to load
-_PATIENCE_TO_TRAIN = 70_000  # a first try on a hundred rows, which are read several times, need not wait for compiling
+_PATIENCE_TO_TRAIN = 300_000  # a hundred rows are read many times. For more, `train` stops it as soon as it has them
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000  # at Python's own 700, collecting takes up to a fifth of a command
 
 app = new_app("A low-compute NLP engine for Indic and code-mixed comments.")

@@ -1,9 +1,11 @@
 """`khichdi train`"""
 
 import dataclasses
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -14,9 +16,15 @@ from khichdi.cli.common.scoring import TablesOption
 from khichdi.cli.common.tables import LabelOption, MapOption, MoreFiles, MultiLabelOption, TextOption, reads_tables
 from khichdi.errors import InputError
 from khichdi.runtime.console import note
-from khichdi.runtime.workers import join
+from khichdi.runtime.threads import most_threads
+from khichdi.runtime.workers import join, place
 from khichdi.settings import FEW_LABELS_PANEL, NETWORKS_PANEL, Layout, Settings
+from khichdi_kernels.compiling import stop_running_plain
 
+if TYPE_CHECKING:
+    from khichdi.fit.data import TrainingData
+
+_FEW_CHARACTERS = 20_000  # a first try on so few need not wait for the text kernels to compile
 _FILE = f"{training.TRAINING_FILE} With --from and --unlabelled, it may be left out."
 _SETTINGS = "A setting such as cost=0.5, or the folder of a model whose settings `tune` found. May be repeated."
 _FROM = "Adapt this model by self-training."
@@ -104,11 +112,27 @@ def train(
     repeats = Repeats(data, settings, folds=folds, seeds=seeds, test=test_rows)
     repeats.check()
     notes.add(*repeats.warnings())
-    fitted = fit_classifier(data, settings, Run(verbose=True, checkpoints=out, warn=notes.add))
+    if _characters_in(data) > _FEW_CHARACTERS:
+        stop_running_plain()
+    with _compiling_on_two_cores(settings):
+        fitted = fit_classifier(data, settings, Run(verbose=True, checkpoints=out, warn=notes.add))
     if folds or seeds > 1:
         note(*succession.save(fitted.model).warnings)  # the other runs may take hours, and be stopped
     sections = [partial(show_spread, runs=runs, title=title) for title, runs in repeats.scores(fitted).items()]
     training.save_with_report(fitted, settings, notes, succession, tables=tables, sections=sections)
+
+
+def _characters_in(data: "TrainingData") -> int:
+    return sum(map(len, chain(data.examples.texts, data.unlabelled, data.dev.texts if data.dev else [])))
+
+
+def _compiling_on_two_cores(settings: Settings) -> AbstractContextManager:
+    is_compact = settings.has_networks and settings.backbone in (None, "compact")
+    if not is_compact or settings.device == "cuda" or most_threads() == 1 or place().workers > 1:
+        return nullcontext()
+    from khichdi_kernels.rehearsal import compiling_beside
+
+    return compiling_beside()
 
 
 def _values(given: str) -> list[tuple[str, Any]]:

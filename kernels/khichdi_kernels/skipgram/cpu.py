@@ -36,14 +36,15 @@ def train_sentences(matrices: tuple, sampling: tuple, words: NDArray, offsets: N
     earlier = np.zeros((_LAG, len(targets) if width >= _WIDE else 0), np.int32)
     steps = np.zeros(simd.whole_vectors(2 * window * len(targets)), np.float32)
     room = steps, np.empty((2 * window, width), np.float32)
-    _train_sentences(matrices, sampling, words, offsets, rate, state, kept, contexts, targets, upcoming, earlier, room)
+    slide_window(matrices, sampling, words, offsets, rate, state, kept, contexts, targets, upcoming, earlier, room)
 
 
 @compiled(nogil=True, _nrt=False, error_model="numpy")
-def _train_sentences(
+def slide_window(
     matrices: tuple, sampling: tuple, words: NDArray, offsets: NDArray, rate: float, state: NDArray,
     kept: NDArray, contexts: NDArray, targets: NDArray, upcoming: NDArray, earlier: NDArray, room: tuple,
 ) -> None:  # fmt: skip
+    """In the working arrays that are given, from `state` on."""
     (inputs, outputs), (keep, noise, window, _) = matrices, sampling
     windows = 0
     for lag in range(_LAG):
