@@ -11,6 +11,8 @@ import torch
 import triton
 from torch import Tensor
 
+# For every launch. A product and a sum may become one instruction, which not every version of Triton assumes.
+OPTIONS = {"enable_fp_fusion": True}
 _ALIGNMENT = 16  # Triton compiles wider loads for a tensor whose address is a multiple of this
 
 
@@ -24,7 +26,7 @@ class Launcher:
     """A kernel with its constants and Triton's options, by name."""
 
     def __init__(self, kernel: Any, **constants: Any) -> None:
-        self.kernel, self.constants = kernel, constants
+        self.kernel, self.constants = kernel, OPTIONS | constants
         self._last_arguments = [constants[name] for name in kernel.arg_names if name in constants]
         self._forms: dict[tuple, Any] = {}
 

@@ -7,10 +7,12 @@ import json
 import re
 import sys
 
+import torch
 import triton
 from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
 
+from khichdi_kernels import launching
 from khichdi_kernels.attention import gpu as attention
 from khichdi_kernels.lazy_adam import gpu as lazy_adam
 from khichdi_kernels.losses import gpu_kernels as losses
@@ -26,7 +28,7 @@ TYPES = {
     **dict.fromkeys(["factor", "mean_beta", "square_beta", "rate", "epsilon"], "fp32"),
 }
 ATTENTION = attention.forward_kernel, attention.backward_kernel
-OPTIONS = dict.fromkeys(ATTENTION, attention.OPTIONS) | {skipgram.windows_kernel: {"num_stages": 1}}
+DTYPES = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}
 BUILDS = [
     (ATTENTION, "bf16", attention.constants(2, attention.LARGEST_HEAD_BYTES // 2, stride=1536, drop=True)),
     (ATTENTION, "fp16", attention.constants(2, 4, stride=8, drop=False)),
@@ -43,6 +45,13 @@ BUILDS = [
 if sys.argv[1] == "80":  # the slowest build. It uses no tensor cores, which are where the generations differ.
     BUILDS.append((ATTENTION, "fp32", attention.constants(6, attention.LARGEST_HEAD_BYTES // 4, 768, drop=True)))
 
+
+def options_of(kernel, dtype, constants):
+    if kernel in ATTENTION:
+        return launching.OPTIONS | attention.options(constants["SIZE"], DTYPES[dtype])
+    return launching.OPTIONS | ({"num_stages": 1} if kernel is skipgram.windows_kernel else {})
+
+
 for kernels, dtype, constants in BUILDS:
     for kernel in kernels:
         types = {name: "constexpr" if name in constants else TYPES.get(name, f"*{dtype}") for name in kernel.arg_names}
@@ -50,7 +59,8 @@ for kernels, dtype, constants in BUILDS:
         # A launch finds its pointers aligned, and the compiler then buffers more.
         aligned = [at for at, kind in enumerate(types.values()) if kind[0] == "*"]
         source = ASTSource(kernel, types, constants, {(at,): [["tt.divisibility", 16]] for at in aligned})
-        built = triton.compile(source, target=GPUTarget("cuda", int(sys.argv[1]), 32), options=OPTIONS.get(kernel, {}))
+        target = GPUTarget("cuda", int(sys.argv[1]), 32)
+        built = triton.compile(source, target=target, options=options_of(kernel, dtype, constants))
         # An offset may be 32-bit only if it is one number, a program's id, and not a tile of addresses.
         narrow = re.findall(r"tt\.addptr .*, tensor<[\dx]+xi32>", built.asm["ttir"])
         facts = {"machine_code": len(built.asm["cubin"]), "shared": built.metadata.shared, "narrow": narrow}

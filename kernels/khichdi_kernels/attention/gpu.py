@@ -21,8 +21,7 @@ from khichdi_kernels.launching import Launcher, kernel
 
 TILE = 32
 LARGEST_HEAD_BYTES = 512  # a wider one would not fit a card's shared memory
-# The loops run too few times to gain from more stages, and each takes shared memory.
-OPTIONS = {"num_stages": 1, "num_warps": 4}
+_MOST_FLOATS_FOR_FOUR_WARPS = 32  # in a float32 head. With more, their registers spill
 
 _FIRST_MULTIPLIER = tl.constexpr(draws.FIRST_MULTIPLIER)
 _SECOND_MULTIPLIER = tl.constexpr(draws.SECOND_MULTIPLIER)
@@ -41,7 +40,7 @@ def attend(
         query, key, value = (tensor.clone(memory_format=torch.contiguous_format) for tensor in (query, key, value))
     sequences = offsets.shape[0] - 1
     numbers = tokens, sequences, sequences.bit_length(), seed, draws.threshold(dropout), 1 / (1 - dropout)
-    launchers = _launchers(heads, size, query.stride(0), dropout > 0)
+    launchers = _launchers(heads, size, query.stride(0), dropout > 0, query.dtype)
     return _Attention.apply(query, key, value, (launchers, (-(-tokens // TILE), heads, 1), offsets, numbers))
 
 
@@ -52,9 +51,15 @@ def constants(heads: int, size: int, stride: int, drop: bool) -> dict[str, Any]:
     return {"STRIDE": stride, "HEADS": heads, "SIZE": size, "WIDTH": width, "TILE": TILE, "DROP": drop}
 
 
+def options(size: int, dtype: torch.dtype) -> dict[str, int]:
+    """Triton's. The loops run too few times to gain from more stages, and each takes shared memory."""
+    is_wide = dtype == torch.float32 and size > _MOST_FLOATS_FOR_FOUR_WARPS
+    return {"num_stages": 1, "num_warps": 8 if is_wide else 4}
+
+
 @cache
-def _launchers(heads: int, size: int, stride: int, drop: bool) -> list[Launcher]:
-    shared = constants(heads, size, stride, drop) | OPTIONS
+def _launchers(heads: int, size: int, stride: int, drop: bool, dtype: torch.dtype) -> list[Launcher]:
+    shared = constants(heads, size, stride, drop) | options(size, dtype)
     return [Launcher(function, **shared) for function in (forward_kernel, backward_kernel)]
 
 

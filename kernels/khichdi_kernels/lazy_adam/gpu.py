@@ -8,6 +8,8 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
+from khichdi_kernels.launching import OPTIONS
+
 LANES = 256
 
 
@@ -18,7 +20,7 @@ def step(
     ends, values, dim = torch.searchsorted(rows, rows, right=True), gradient._values().contiguous(), table.shape[1]
     with torch.cuda.device_of(table):
         step_kernel[len(rows), triton.cdiv(dim, LANES)](
-            table.detach(), moments, values, rows, order, ends, *betas, rate, epsilon, dim, LANES
+            table.detach(), moments, values, rows, order, ends, *betas, rate, epsilon, dim, LANES, **OPTIONS
         )
 
 

@@ -11,6 +11,8 @@ import triton.language as tl
 from numpy.typing import NDArray
 from torch import Tensor
 
+from khichdi_kernels.launching import OPTIONS
+
 _LANES = 64
 _RUN = 128
 # Programs that hold one row at the same time lose each other's steps, so a small vocabulary gets fewer.
@@ -51,7 +53,7 @@ def train_windows(
     with torch.cuda.device_of(inputs):
         # No pipelining: a window must read the rows that the one before it stored.
         windows_kernel[(triton.cdiv(len(targets), _RUN),)](
-            inputs, outputs, targets, sentences, reaches, len(targets), rate, **sizes, num_stages=1
+            inputs, outputs, targets, sentences, reaches, len(targets), rate, **sizes, **OPTIONS, num_stages=1
         )
 
 
