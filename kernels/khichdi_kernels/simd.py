@@ -53,7 +53,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, pointee
     return builder.bitcast(builder.gep(array.data, [arguments[1]]), pointee.as_pointer())
 
 
-def _call(builder: Any, name: str, result: Any, *arguments: Any, fastmath: tuple[str, ...] = ()) -> Any:
+def call(builder: Any, name: str, result: Any, *arguments: Any, fastmath: tuple[str, ...] = ()) -> Any:
     signature = ir.FunctionType(result, [argument.type for argument in arguments])
     function = cgutils.get_or_insert_function(builder.module, signature, name)
     return builder.call(function, arguments, fastmath=fastmath)
@@ -84,7 +84,7 @@ def prefetch(_: Any, array: Any, at: Any) -> _Intrinsic:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _address(context, builder, signature, arguments, ir.IntType(8))
         for_reading, second_level, of_data = map(ir.IntType(32), (0, 2, 1))
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, for_reading, second_level, of_data)
+        call(builder, "llvm.prefetch.p0", ir.VoidType(), address, for_reading, second_level, of_data)
 
     return types.void(array, types.intp), emit
 
@@ -104,28 +104,32 @@ def splat(_: Any, value: Any) -> _Intrinsic:
 def total(_: Any, vector: Any) -> _Intrinsic:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         name, zero = f"llvm.vector.reduce.fadd.v{LANES}f32", ir.FloatType()(-0.0)
-        return _call(builder, name, ir.FloatType(), zero, arguments[0], fastmath=("reassoc",))
+        return call(builder, name, ir.FloatType(), zero, arguments[0], fastmath=("reassoc",))
 
     return types.float32(_vector), emit
 
 
-@intrinsic
-def largest(_: Any, vector: Any) -> _Intrinsic:
+def _extreme_of_lanes(reduction: str) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        name = f"llvm.vector.reduce.fmax.v{LANES}f32"
-        return _call(builder, name, ir.FloatType(), arguments[0], fastmath=("nnan",))
+        name = f"llvm.vector.reduce.{reduction}.v{LANES}f32"
+        return call(builder, name, ir.FloatType(), arguments[0], fastmath=("nnan",))
 
-    return types.float32(_vector), emit
+    return intrinsic(lambda _, vector: (types.float32(_vector), emit))
 
 
-@intrinsic
-def maximum(_: Any, floor: Any, vector: Any) -> _Intrinsic:
+largest, smallest = _extreme_of_lanes("fmax"), _extreme_of_lanes("fmin")
+
+
+def _extreme_of_two(comparison: str) -> Any:
     """Lane by lane. A NaN in `vector` stays."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.select(builder.fcmp_ordered(">", *arguments), *arguments)
+        return builder.select(builder.fcmp_ordered(comparison, *arguments), *arguments)
 
-    return _vector(_vector, _vector), emit
+    return intrinsic(lambda _, bound, vector: (_vector(_vector, _vector), emit))
+
+
+maximum, minimum = _extreme_of_two(">"), _extreme_of_two("<")
 
 
 @intrinsic

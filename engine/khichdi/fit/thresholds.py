@@ -15,6 +15,7 @@ from khichdi.evaluation.outcomes import effective_rows
 from khichdi.evaluation.verdict import trained_on_warning
 from khichdi.model.decisions import Threshold
 from khichdi.model.model import Model
+from khichdi.runtime.precision import in_float32
 
 _RISK = 0.05
 _STARTS = np.array([0.1, 0.2, 0.4, 0.7, 1.0])  # numbers of predictions, as shares of the class's expected rows
@@ -76,7 +77,7 @@ def set_threshold(
     if in_class.all() or not in_class.any():
         name, task = model.heads[head].labels[label], model.heads[head].task
         raise InputError(f"a threshold needs rows that are {name!r} for {task}, and rows that are not")
-    probabilities = model.predict(held_out.texts)[head].probabilities[:, label]
+    probabilities = _probabilities(model, held_out, head, label)
     choice = choose(probabilities, in_class, target, held_out.stands_for)
     return model.with_threshold(head, Threshold(label, choice.threshold, *choice.band)), choice
 
@@ -85,7 +86,7 @@ def set_share(
     model: Model, rows: Examples, head: int, label: int, *, share: float, review: float
 ) -> tuple[Model, float]:
     """The model with a threshold that gives the class to at most this share of such rows; and the true share."""
-    probabilities = model.predict(rows.texts)[head].probabilities[:, label]
+    probabilities = _probabilities(model, rows, head, label)
     curve = TradeOff.of(probabilities, np.zeros(len(probabilities), np.bool_), rows.stands_for)
     shares = curve.predictions / curve.predictions[-1]
     within = np.flatnonzero(shares <= share)
@@ -94,6 +95,12 @@ def set_share(
     at = within[-1]
     threshold = Threshold(label, float(curve.thresholds[at]), *_band(curve, at, review))
     return model.with_threshold(head, threshold), float(shares[at])
+
+
+def _probabilities(model: Model, rows: Examples, head: int, label: int) -> NDArray[np.float32]:
+    """In float32, as the texts near a threshold will be scored."""
+    with in_float32():
+        return model.predict(rows.texts)[head].probabilities[:, label]
 
 
 def choose(

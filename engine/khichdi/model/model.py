@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from khichdi.data.batches import batches_of
 from khichdi.data.tasks import Task, TaskHead, heads_of
 from khichdi.model.calibration import Calibration, softmax
+from khichdi.model.close_calls import is_close_call
 from khichdi.model.decisions import Decision, Threshold
 from khichdi.model.ensemble import Ensemble
 from khichdi.model.evidence import Evidence
@@ -21,10 +22,12 @@ from khichdi.model.readout import Readout
 from khichdi.model.scorer import Scorer
 from khichdi.model.stages.calibrated import Calibrated
 from khichdi.model.stages.chain import find, innermost, restore_chain, without
-from khichdi.model.stages.stage import Stage
+from khichdi.model.stages.stage import Belief, Stage, logits_of
 from khichdi.model.stages.windowed import Windowed
 from khichdi.model.stages.word_rules import WordRules
+from khichdi.neural.pretrained.int8_error import reach_of_int8
 from khichdi.rules.rules import Rules
+from khichdi.runtime.precision import in_float32, offering_int8
 from khichdi.settings import DeviceName
 from khichdi.storage.folder import write_folder
 from khichdi.storage.restoring import Arrays, Stored, check_known, restored
@@ -63,18 +66,40 @@ class Model:
         return [Predictions(*map(np.concatenate, zip(*parts, strict=True))) for parts in by_head]
 
     def _predict(self, batch: Batch) -> list[Predictions]:
-        beliefs = self.chain.beliefs(batch)
-        if self.implication:
-            beliefs = self.implication.agreeing_beliefs(beliefs)
+        with offering_int8() as offer:
+            beliefs = self._beliefs(batch)
+        if offer.was_taken:
+            beliefs = self._with_close_calls_in_float32(beliefs, batch)
         predictions = []
         for head, (logits, decision) in enumerate(beliefs):
             probabilities = softmax(logits)
-            threshold = self.thresholds.get(head)
-            classes = threshold.apply(probabilities, decision) if threshold else decision(probabilities)
-            predictions.append(Predictions(classes, probabilities))
+            predictions.append(Predictions(self._classes(head, decision, probabilities), probabilities))
         if self.implication:
             self.implication.settle([classes for classes, _ in predictions], with_threshold=self.thresholds)
         return predictions
+
+    def _beliefs(self, batch: Batch) -> list[Belief]:
+        beliefs = self.chain.beliefs(batch)
+        return self.implication.agreeing_beliefs(beliefs) if self.implication else beliefs
+
+    def _classes(self, head: int, decision: Decision, probabilities: NDArray) -> NDArray[np.int64]:
+        threshold = self.thresholds.get(head)
+        return threshold.apply(probabilities, decision) if threshold else decision(probabilities)
+
+    def _with_close_calls_in_float32(self, beliefs: list[Belief], batch: Batch) -> list[Belief]:
+        is_close = np.zeros(len(batch), np.bool_)
+        for head, (logits, decision) in enumerate(beliefs):
+            is_close |= is_close_call(logits, partial(self._classes, head, decision), reach=self._reach_of_int8[head])
+        rows = np.flatnonzero(is_close)
+        if not len(rows):
+            return beliefs
+        with in_float32():
+            exact = self._beliefs(Batch(batch[row] for row in rows.tolist()))
+        return [belief.with_rows(rows, again) for belief, again in zip(beliefs, exact, strict=True)]
+
+    @cached_property
+    def _reach_of_int8(self) -> list[float]:
+        return reach_of_int8(partial(logits_of, innermost(self.chain)))
 
     @cached_property
     def heads(self) -> list[TaskHead]:

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
+from functools import cached_property
 from itertools import chain, pairwise
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -15,6 +16,10 @@ from khichdi.neural.encoders import EncoderSpec, build_encoder
 from khichdi.neural.heads import Head, HeadSpec, TaskHeads
 from khichdi.neural.layers import Dropout
 from khichdi.neural.packed import Encoded, PackedBatch
+from khichdi.neural.pretrained.int8_error import SAMPLE_TEXTS
+from khichdi.neural.pretrained.pieces import PieceEmbedder
+from khichdi.neural.pretrained.quantised import gains_by_bytes, quantised_copy
+from khichdi.runtime.precision import take_int8
 from khichdi_kernels.threads import prepare_for_forks
 
 _TOKENS_PER_PREDICTION = 2048
@@ -39,9 +44,32 @@ class Network(nn.Module):
         self.head = head
         self.window = window
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_quantised_encoder"}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         prepare_for_forks()  # as it may have come from another process
         super().__setstate__(state)
+
+    def train(self, mode: bool = True) -> Self:
+        if mode:
+            vars(self).pop("_quantised_encoder", None)  # its weights would go stale
+        return super().train(mode)
+
+    @property
+    def quickest_encoder(self) -> Any:
+        """The encoder, or its copy in int8 where that is on offer and quicker."""
+        # Any other embedder's last bits depend on the batch, and rounding to bytes would magnify that.
+        looks_pieces_up = isinstance(getattr(self.embedder, "inner", self.embedder), PieceEmbedder)
+        gains = looks_pieces_up and self.device.type == "cpu" and gains_by_bytes(self.encoder)
+        return self._quantised_encoder if gains and take_int8() else self.encoder
+
+    @cached_property
+    def _quantised_encoder(self) -> nn.Module:
+        """It is no submodule, so it is never trained or stored."""
+        (sample,) = self.embedder.read(SAMPLE_TEXTS[:1])
+        batch = PackedBatch.of([self.embedder.framed(sample.opening(self.window or len(sample.bag_sizes)))])
+        return quantised_copy(self.encoder, self.embedder(batch), batch)
 
     @property
     def heads(self) -> list[Head]:
@@ -77,7 +105,7 @@ class SummaryNetwork(Network):
     window: int
 
     def forward(self, batch: PackedBatch) -> Tensor:
-        return self.head(self.encoder.summaries(self.embedder(batch), batch), batch)
+        return self.head(self.quickest_encoder.summaries(self.embedder(batch), batch), batch)
 
     def pack(self, sequences: Sequence[Encoded]) -> PackedBatch:
         framed = (self.embedder.framed(sequence.opening(self.window)) for sequence in sequences)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, chain
 from typing import Any, NamedTuple, Self
 
@@ -12,8 +13,10 @@ from torch import Tensor
 
 from khichdi.neural.network import Network, in_token_batches
 from khichdi.neural.packed import Encoded, PackedBatch, fill_windows, sent_to
+from khichdi.neural.pretrained.int8_error import reach_of_int8
 from khichdi.neural.saving import restore_networks, store_networks
 from khichdi.runtime.devices import choose_device
+from khichdi.runtime.precision import in_float32, offering_int8
 from khichdi.settings import DeviceName
 from khichdi.storage.restoring import Arrays, Stored, of_kind, restored
 from khichdi.tagging.tagger import Sentences, WordTagger
@@ -33,7 +36,7 @@ class TokenNetwork(Network):
 
     def forward(self, batch: PackedBatch) -> Tensor:
         """(tokens, logits)"""
-        return self.head(self.encoder(self.dropout(self.embedder(batch)), batch), batch)
+        return self.head(self.quickest_encoder(self.dropout(self.embedder(batch)), batch), batch)
 
     def windows(self, sentences: Sentences) -> list[Window]:
         """Every word once, in order. An empty sentence has no window."""
@@ -79,15 +82,38 @@ class NetworkTagger(WordTagger):
 
     @torch.inference_mode()
     def _learned_probabilities(self, sentences: Sentences) -> NDArray[np.float32]:
-        network = self.network.eval()
-        windows = network.windows(sentences)
+        windows = self.network.eval().windows(sentences)
         if not windows:
             return np.zeros((0, len(self.tags)), np.float32)
-        results = []
-        for group in in_token_batches([window.tokens for window in windows]):
-            scores = network.head.scores(network.word_logits(windows[group]))
-            results.append(scores.softmax(1).cpu())
-        return torch.cat(results).numpy()
+        with offering_int8() as offer:
+            scores = self._scores(windows)
+        if offer.was_taken:
+            self._score_close_calls_again(scores, windows)
+        return scores.softmax(1).numpy()
+
+    def _scores(self, windows: Sequence[Window]) -> Tensor:
+        """(words, tags), on the CPU."""
+        network = self.network
+        groups = in_token_batches([window.tokens for window in windows])
+        return torch.cat([network.head.scores(network.word_logits(windows[group])).cpu() for group in groups])
+
+    def _score_close_calls_again(self, scores: Tensor, windows: Sequence[Window]) -> None:
+        """In place and in float32, for each window with a word whose tag int8 might have changed."""
+        best = scores.topk(min(2, len(self.tags))).values
+        is_close = (best[:, 0] - best[:, -1] < self._reach_of_int8).numpy()
+        owners = np.arange(len(windows)).repeat([len(window.starts) for window in windows])
+        close_windows = np.unique(owners[is_close])
+        if len(close_windows):
+            words = torch.from_numpy(np.isin(owners, close_windows))
+            with in_float32():
+                scores[words] = self._scores([windows[at] for at in close_windows])
+
+    @cached_property
+    def _reach_of_int8(self) -> float:
+        def logits_of(texts: Sequence[str]) -> list[NDArray]:
+            return [self._scores(self.network.windows([text.split() for text in texts])).numpy()]
+
+        return reach_of_int8(logits_of)[0]
 
     def stored(self) -> Stored:
         description, arrays = store_networks([[self.network]])

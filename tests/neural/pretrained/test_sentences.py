@@ -34,7 +34,7 @@ def largest_difference_from_transformers(encoder, published):
 
 def test_before_rounding_its_states_equal_those_of_transformers(published, monkeypatch):
     monkeypatch.setattr(sentences, "quantise", lambda rows, largest: (rows, torch.ones(len(rows))))
-    monkeypatch.setattr(sentences, "quantise_linear_layers", lambda network: None)
+    monkeypatch.setattr(sentences, "quantise_layers", lambda network: None)
     encoder = SentenceEncoder.of_checkpoint(published, is_wanted=bool, depth=2)
     assert largest_difference_from_transformers(encoder, published) < 1e-5
 

@@ -15,7 +15,7 @@ from torch import Tensor
 from khichdi.neural.packed import Encoded, PackedBatch, fill_windows
 from khichdi.neural.pretrained import families
 from khichdi.neural.pretrained.bert import BertEncoder, BertSpec
-from khichdi.neural.pretrained.quantised import quantise, quantise_linear_layers
+from khichdi.neural.pretrained.quantised import quantise, quantise_layers
 from khichdi.neural.pretrained.word_pieces import END, START, WordPieces
 from khichdi.storage.restoring import Arrays, Stored, nested, restored, under
 
@@ -45,7 +45,7 @@ class SentenceEncoder:
         config = json.loads((folder / "config.json").read_bytes())
         config["num_hidden_layers"] = min(config["num_hidden_layers"], depth)
         bert = families.import_encoder(config, weights)
-        quantise_linear_layers(bert)
+        quantise_layers(bert)
         return cls(pieces=[published[row] for row in rows], table=table, scales=scales, bert=bert)
 
     def vectors(self, passages: Sequence[Sequence[str]], layers: Sequence[int]) -> NDArray[np.float32]:
@@ -84,7 +84,7 @@ class SentenceEncoder:
     def restore(cls, arrays: Arrays, *, bert: dict[str, Any]) -> Self:
         with torch.device("meta"):
             network = BertEncoder(restored(BertSpec, bert))
-            quantise_linear_layers(network)
+            quantise_layers(network)
         weights = {name: torch.from_numpy(array) for name, array in under("bert", arrays).items()}
         network.load_state_dict(weights, assign=True)
         return cls(
