@@ -26,11 +26,12 @@ Job = StrEnum(
         "compact",
         "busy",
         "checkpoint",
+        "checkpoint-prediction",
         "start-up",
         "scaling",
     ],
 )
-GPU_JOBS = "attention", "loss", "skip-gram", "checkpoint"
+GPU_JOBS = "attention", "loss", "skip-gram", "checkpoint", "checkpoint-prediction"
 Jobs = Annotated[list[Job] | None, Option(help="Only this job. May be repeated.")]
 System = StrEnum("System", ["default", "fast", "svm", "nb-svm", "fasttext"])
 OfLabels = StrEnum("OfLabels", ["default", "fast", "svm"])

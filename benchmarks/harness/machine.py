@@ -9,8 +9,19 @@ import torch
 from llvmlite.binding import get_host_cpu_name
 
 from benchmarks.harness.measuring import Job, Work, race, using_threads
+from khichdi_kernels.int8.products import packed
 
-_PACKAGES = {"fasttext-wheel", "gensim", "numba", "numpy", "scikit-learn", "torch", "transformers", "triton"}
+_PACKAGES = {
+    "fasttext-wheel",
+    "gensim",
+    "numba",
+    "numpy",
+    "onnxruntime",
+    "scikit-learn",
+    "torch",
+    "transformers",
+    "triton",
+}
 _MATRIX_SIDES = {"cpu": 1536, "cuda": 8192}
 _COPIED_FLOATS = 2**27  # far beyond any cache
 
@@ -28,8 +39,14 @@ def description() -> dict[str, Any]:
 
 @cache
 def matrix_rate(device: str, dtype: torch.dtype, threads: int) -> float:
-    """Operations a second: the best of every way in which torch multiplies large square matrices."""
+    """Operations a second: the best of every way in which torch multiplies large square matrices.
+
+    For bytes it is our own choice of product.
+    """
     side = _MATRIX_SIDES[device]
+    if dtype == torch.int8:
+        product = packed(torch.ones(side, side, dtype=dtype))
+        return 2 * side**3 / _quickest([partial(product, torch.ones(side, side, dtype=torch.uint8))], threads)
     one, other = torch.randn(2, side, side, device=device).to(dtype)
     ways: list[Job] = [partial(torch.mm, *pair) for pair in ((one, other), (one, other.T), (one.T, other))]
     if device == "cpu" and torch.backends.mkldnn.is_available():

@@ -1,9 +1,11 @@
 """Training a checkpoint and predicting with it, beside stock transformers loops on the same Kannada comments.
 
-The main peer groups its batches by length, so it pads next to nothing. The second pads shuffled batches.
+The main peer groups its batches by length, so it pads next to nothing. In training a second pads shuffled batches, and
+in prediction a second is ONNX Runtime. Prediction is timed from raw text.
 """
 
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,35 +17,65 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from benchmarks.harness.made_up import comments, write_checkpoint
-from benchmarks.harness.measuring import Row, Setup, Work, beside_ours, race
+from benchmarks.harness.measuring import Row, Setup, Timing, Work, beside_ours, in_turn, race
+from benchmarks.harness.results import Table
+from benchmarks.speed.onnx_runtime import OnnxEncoder
+from khichdi import Classifier, InputError
 from khichdi.data.arrays import examples_of
 from khichdi.data.examples import Examples
 from khichdi.fit.backbones import WINDOW, PretrainedBackbone
-from khichdi.model.scorers.networks import NetworkScorer
 from khichdi.neural.pretrained.hub import read_pretrained
 from khichdi.neural.training.optimiser import Optimiser
 from khichdi.neural.training.sharing import MultiTask
+from khichdi.runtime.console import note
 from khichdi.runtime.devices import has_bfloat16, mixed_precision
+from khichdi.runtime.precision import in_float32
 from khichdi.settings import Settings
 from recipes.common.svm import tokenised
 
 _BATCH_SIZE, _RATE = 32, 5e-5
 _GROUPED, _PADDED = "transformers, grouped by length", "transformers, dynamic padding"
+_OUR_FLOAT32 = "khichdi in float32"
+_SINGLE_COMMENTS = 41
+_FLOAT32_ROUNDING = 2e-6
+Predict = Callable[[Sequence[str]], object]
 _STAND_INS = {"cpu": ("distilbert", "DistilmBERT"), "cuda": ("bert", "BERT-base")}
 
 
-def checkpoint_rows(setup: Setup) -> Iterator[Row]:
+def training_rows(setup: Setup) -> Iterator[Row]:
+    for name, title, examples, device in _checkpoints(setup):
+        ours, stock = _Ours(name, examples, device), _Stock(name, examples, device)
+        steps, rounds = (40, 5) if device == "cuda" else (2, 1) if setup.quick else (8, 3)
+        yield from _training(ours, stock, title, steps, rounds)
+
+
+def prediction_rows(setup: Setup) -> Iterator[Row | Table]:
+    """How many texts are close calls depends on the model, so ours is first fine-tuned, if only briefly."""
+    for name, title, examples, device in _checkpoints(setup):
+        is_brief = setup.quick and device == "cpu"
+        learned, texts_a_round, rounds = (80, 32, 2) if is_brief else (600, 256, 3)
+        ours = _fine_tuned(name, examples, learned, device)
+        stock = _Stock(name, examples, device)
+        *timed_rows, spare_rows = learned + distinct_comments(stock.lengths[learned:], rounds + 1, texts_a_round)
+        peers = _peers(stock, stock.texts_at(spare_rows), setup.threads)
+        yield from _prediction(ours, peers, stock, title, timed_rows)
+        if device == "cpu":
+            yield from _one_at_a_time(ours, peers, stock, title, spare_rows[:_SINGLE_COMMENTS])
+
+
+def _checkpoints(setup: Setup) -> Iterator[tuple[str, str, Examples, str]]:
+    """For each device: a checkpoint's name and title, the comments, and the device."""
     texts, labels = comments("kannada", setup.data).train
     examples = examples_of(tokenised(texts), labels)  # normalised for both, so that both get the same word pieces
+    examples = examples.subset(np.sort(np.unique(examples.texts, return_index=True)[1]))
     for device in setup.devices:
+        if setup.backbone:
+            yield setup.backbone, Path(setup.backbone).name, examples, device
+            continue
         family, title = _STAND_INS[device]
         with TemporaryDirectory() as folder:
-            name = setup.backbone or write_checkpoint(family, examples.texts, Path(folder))
-            ours, stock = _Ours(name, examples, device), _Stock(name, examples, device)
-        title = Path(name).name if setup.backbone else f"{title} with random weights"
-        is_brief = setup.quick and device == "cpu"
-        yield from _training(ours, stock, title, *((2, 1) if is_brief else (8, 3) if device == "cpu" else (40, 5)))
-        yield from _prediction(ours, stock, title, *((2, 2) if is_brief else (16, 3)))
+            name = write_checkpoint(family, examples.texts, Path(folder))
+            yield name, f"{title} with random weights", examples, device
 
 
 class _Ours:
@@ -54,7 +86,6 @@ class _Ours:
         (self.network,) = backbone.networks(examples.tasks, self.sequences)
         self._objective = MultiTask([self.network], examples, settings, _RATE).to(device)
         self._optimiser = Optimiser(self._objective, rate=_RATE, embedding_rate=_RATE, weight_decay=0.01)
-        self.predict = NetworkScorer([[self.network]]).scores
 
     def train(self, batches: NDArray) -> None:
         self._objective.train()
@@ -69,7 +100,7 @@ class _Stock:
     def __init__(self, name: str, examples: Examples, device: str) -> None:
         self.model, self._tokenizer = read_pretrained(name)
         self.examples, self.device, dim = examples, device, self.model.config.hidden_size
-        self._pieces = self._split(examples.texts)
+        self._pieces = list(map(torch.tensor, self.split(examples.texts)))
         self.lengths = np.array(list(map(len, self._pieces)))
         self._heads = nn.ModuleList(
             nn.Sequential(nn.Linear(dim, 128), nn.ReLU(), nn.Dropout(0.4), nn.Linear(128, len(task.labels)))
@@ -92,15 +123,18 @@ class _Stock:
             self._optimiser.zero_grad()
 
     @torch.no_grad()
-    def predict(self, texts: Sequence[str], *, by_length: bool = False, bfloat16: bool = False) -> list[Tensor]:
+    def predict(self, texts: Sequence[str], *, bfloat16: bool = False) -> list[Tensor]:
         self._whole.eval()
-        pieces = sorted(self._split(texts), key=len) if by_length else self._split(texts)
+        pieces = sorted(map(torch.tensor, self.split(texts)), key=len)
         with torch.autocast(self.device, torch.bfloat16, enabled=bfloat16):
             batches = (pieces[at : at + _BATCH_SIZE] for at in range(0, len(texts), _BATCH_SIZE))
             return [torch.cat(self._logits(batch), 1).cpu() for batch in batches]
 
-    def _split(self, texts: Sequence[str]) -> list[Tensor]:
-        return list(map(torch.tensor, self._tokenizer(list(texts), truncation=True, max_length=WINDOW)["input_ids"]))
+    def split(self, texts: Sequence[str]) -> list[list[int]]:
+        return self._tokenizer(list(texts), truncation=True, max_length=WINDOW)["input_ids"]
+
+    def texts_at(self, rows: NDArray) -> list[str]:
+        return [self.examples.texts[row] for row in rows]
 
     def _logits(self, pieces: list[Tensor]) -> list[Tensor]:
         padding = self._tokenizer.pad_token_id
@@ -132,18 +166,82 @@ def _training(ours: _Ours, stock: _Stock, title: str, steps: int, rounds: int) -
     yield from beside_ours(times, "checkpoint training", case, work, device=stock.device)
 
 
-def _prediction(ours: _Ours, stock: _Stock, title: str, batches: int, rounds: int) -> Iterator[Row]:
-    _, rows = same_comments(stock.lengths, batches)
-    texts = [stock.examples.texts[row] for row in rows.ravel()]
-    loops: dict[str, Any] = {"ours": ours.predict, _GROUPED: partial(stock.predict, by_length=True)}
+def distinct_comments(lengths: NDArray, rounds: int, count: int) -> NDArray:
+    """Row numbers, (rounds, count), shuffled. No row comes twice, and the rounds have nearly the same lengths."""
+    by_length = np.argsort(lengths, kind="stable")[: np.sum(lengths < WINDOW)]
+    starts = np.linspace(0, len(by_length) - rounds, count, endpoint=False).astype(int)
+    return by_length[np.random.default_rng(0).permutation(starts) + np.arange(rounds)[:, None]]
+
+
+def _fine_tuned(name: str, examples: Examples, rows: int, device: Any) -> Classifier:
+    """On the first task of the first rows."""
+    classifier = Classifier(backbone=name, epochs=1, batch_size=8, device=device)
+    with warnings.catch_warnings(action="ignore"):  # that the model is weak
+        classifier.fit(examples.texts[:rows], examples.targets[:rows, 0])
+    classifier.model_.to(device)
+    return classifier
+
+
+def _in_float32(classifier: Classifier, texts: Sequence[str]) -> Any:
+    with in_float32():
+        return classifier.predict(texts)
+
+
+def _peers(stock: _Stock, spare_texts: Sequence[str], threads: int) -> dict[str, Predict]:
+    peers: dict[str, Predict] = {_GROUPED: stock.predict}
     if has_bfloat16(stock.device):
-        loops[f"{_GROUPED}, bfloat16"] = partial(stock.predict, by_length=True, bfloat16=True)
-    loops[_PADDED] = stock.predict
+        peers[f"{_GROUPED}, bfloat16"] = partial(stock.predict, bfloat16=True)
+    if stock.device == "cpu":
+        try:
+            onnx = OnnxEncoder(stock.model, stock.split, threads)
+        except InputError as error:
+            note(f"ONNX Runtime is left out: {error}")
+        else:
+            onnx.choose_batch_size(spare_texts)
+            peers[f"ONNX Runtime, int8, batches of {onnx.batch_size}"] = onnx.summaries
+    return peers
+
+
+def _race(ours: Classifier, peers: dict[str, Predict], texts_by_round: list[list[str]]) -> dict[str, Timing]:
+    """In each round all get the same texts, which none was timed on before."""
+    loops = {"ours": ours.predict, **peers, _OUR_FLOAT32: partial(_in_float32, ours)}
     for loop in loops.values():
-        loop(texts[:4])
-    times = race({name: partial(loop, texts) for name, loop in loops.items()}, rounds=rounds)
-    case, work = f"{title}, {len(texts)} comments", Work(_flops(stock, rows), 0)
+        loop(["kya mast movie hai", "ok"])
+    return race({name: in_turn(loop, texts_by_round) for name, loop in loops.items()}, rounds=len(texts_by_round))
+
+
+def _prediction(
+    ours: Classifier, peers: dict[str, Predict], stock: _Stock, title: str, rows_by_round: list[NDArray]
+) -> Iterator[Row | Table]:
+    texts_by_round = list(map(stock.texts_at, rows_by_round))
+    times = _race(ours, peers, texts_by_round)
+    case = f"{title}, {len(texts_by_round[0])} comments"
+    work = Work(_flops(stock, rows_by_round[0]), 0, torch.int8 if stock.device == "cpu" else torch.float32)
     yield from beside_ours(times, "checkpoint prediction", case, work, device=stock.device)
+    if stock.device == "cpu":
+        yield Table.of("int8 beside float32", {case: _movement(ours, texts_by_round[0])})
+
+
+def _one_at_a_time(
+    ours: Classifier, peers: dict[str, Predict], stock: _Stock, title: str, rows: NDArray
+) -> Iterator[Row]:
+    times = _race(ours, peers, [[text] for text in stock.texts_at(rows)])
+    middle_row = rows[np.argsort(stock.lengths[rows])[len(rows) // 2]]
+    work = Work(_flops(stock, np.array([middle_row])), 0, torch.int8)
+    yield from beside_ours(times, "checkpoint prediction", f"{title}, one comment", work)
+
+
+def _movement(ours: Classifier, texts: Sequence[str]) -> dict[str, float]:
+    (rounded,) = ours.model_.predict(texts)
+    with in_float32():
+        (exact,) = ours.model_.predict(texts)
+    changes = np.abs(rounded.probabilities - exact.probabilities).max(1)
+    return {
+        "share scored in float32": float(np.mean(changes < _FLOAT32_ROUNDING)),
+        "labels changed": float(np.sum(rounded.classes != exact.classes)),
+        "mean change in a probability": float(changes.mean()),
+        "largest": float(changes.max()),
+    }
 
 
 def _flops(stock: _Stock, rows: NDArray) -> float:

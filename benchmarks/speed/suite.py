@@ -7,7 +7,7 @@ from time import strftime
 
 from benchmarks.harness.measuring import Row, Setup, using_threads
 from benchmarks.harness.results import Results, Table
-from benchmarks.speed.checkpoints import checkpoint_rows
+from benchmarks.speed.checkpoints import prediction_rows, training_rows
 from benchmarks.speed.commands import scaling_table, start_up_table
 from benchmarks.speed.compact import busy_table, compact_rows
 from benchmarks.speed.kernels import attention_rows, loss_rows
@@ -28,7 +28,8 @@ _JOBS: dict[str, Callable[[Setup], Iterator[Row | Table]]] = {
     "rules": rules_table,
     "compact": compact_rows,
     "busy": busy_table,
-    "checkpoint": checkpoint_rows,
+    "checkpoint": training_rows,
+    "checkpoint-prediction": prediction_rows,
     "start-up": start_up_table,
     "scaling": scaling_table,
 }

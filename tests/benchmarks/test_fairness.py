@@ -12,8 +12,10 @@ from benchmarks.harness.measuring import Setup
 from benchmarks.harness.sets import LabelledSet
 from benchmarks.quality import accuracy, production, tagging, vectors
 from benchmarks.speed import checkpoints, serving
+from benchmarks.speed.onnx_runtime import OnnxEncoder
 from khichdi.data.public.catalogue import public_set
 from khichdi.fit.backbones import WINDOW
+from khichdi.neural.pretrained.hub import read_pretrained
 from recipes.common.svm import Rows, train_nb_svm, train_svm
 
 
@@ -97,10 +99,26 @@ def test_grouped_and_shuffled_batches_hold_the_same_whole_comments(seed, count):
 def test_transformers_grouped_by_length_is_the_first_peer(monkeypatch, comments, tiny_checkpoint):
     monkeypatch.setattr(checkpoints, "comments", lambda *_: SimpleNamespace(train=Rows.of(comments, ["mood", "topic"])))
     setup = Setup(threads=torch.get_num_threads(), quick=True, backbone=tiny_checkpoint("bert"))
-    rows = list(checkpoints.checkpoint_rows(setup))
-    for job in ("checkpoint training", "checkpoint prediction"):
-        peers = [row.peer for row in rows if row.job == job]
-        assert (peers[0], peers[-1]) == ("transformers, grouped by length", "transformers, dynamic padding")
+    for rows in (checkpoints.training_rows(setup), checkpoints.prediction_rows(setup)):
+        first, *_ = rows
+        assert first.peer == "transformers, grouped by length"
+
+
+@given(st.integers(0, 1000), st.integers(1, 4))
+def test_no_comment_is_timed_twice_and_the_rounds_are_alike(seed, rounds):
+    lengths = np.random.default_rng(seed).integers(2, WINDOW + 1, 2000)
+    rows = checkpoints.distinct_comments(lengths, rounds, 256)
+    assert len(set(rows.ravel())) == rounds * 256
+    assert np.ptp(lengths[rows], axis=0).max() <= 1
+
+
+def test_onnx_runtime_computes_the_same_encoder(comments, tiny_checkpoint):
+    pytest.importorskip("onnxruntime")
+    model, tokenizer = read_pretrained(tiny_checkpoint("bert"))
+    texts = ["mast", "mast movie", comments[0][0]]
+    found = OnnxEncoder(model, lambda texts: tokenizer(texts)["input_ids"], threads=1).summaries(texts)
+    expected = model(**tokenizer(texts, padding=True, return_tensors="pt"))[0][:, 0]
+    np.testing.assert_allclose(found, expected.detach(), atol=0.3)
 
 
 @given(st.integers(60, 25_000))
