@@ -33,7 +33,7 @@ class _VectorType(types.Type):
         self.floats = ir.VectorType(ir.FloatType(), lanes)
 
 
-_vector = _VectorType(LANES)
+_vector, _sixteen = _VectorType(LANES), _VectorType(16)
 
 
 @register_model(_VectorType)
@@ -66,7 +66,7 @@ def _loader(kind: _VectorType) -> Any:
     return intrinsic(lambda _, array, at: (kind(array, types.intp), emit))
 
 
-load, load_eight = _loader(_vector), _loader(_VectorType(8))
+load, load_sixteen, load_eight = _loader(_vector), _loader(_sixteen), _loader(_VectorType(8))
 
 
 @intrinsic
@@ -89,15 +89,18 @@ def prefetch(_: Any, array: Any, at: Any) -> _Intrinsic:
     return types.void(array, types.intp), emit
 
 
-@intrinsic
-def splat(_: Any, value: Any) -> _Intrinsic:
+def _splatter(kind: _VectorType) -> Any:
     """The value in every lane."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = builder.insert_element(_FLOATS(ir.Undefined), arguments[0], ir.IntType(32)(0))
-        return builder.shuffle_vector(first, _FLOATS(ir.Undefined), _INTEGERS([0] * LANES))
+        unset = kind.floats(ir.Undefined)
+        first = builder.insert_element(unset, arguments[0], ir.IntType(32)(0))
+        return builder.shuffle_vector(first, unset, ir.VectorType(ir.IntType(32), kind.floats.count)(None))  # zeros
 
-    return _vector(types.float32), emit
+    return intrinsic(lambda _, value: (kind(types.float32), emit))
+
+
+splat, splat_sixteen = _splatter(_vector), _splatter(_sixteen)
 
 
 @intrinsic
@@ -126,7 +129,7 @@ def _extreme_of_two(comparison: str) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.select(builder.fcmp_ordered(comparison, *arguments), *arguments)
 
-    return intrinsic(lambda _, bound, vector: (_vector(_vector, _vector), emit))
+    return intrinsic(lambda _, bound, vector: (vector(vector, vector), emit))
 
 
 maximum, minimum = _extreme_of_two(">"), _extreme_of_two("<")
