@@ -5,7 +5,9 @@ compiled code takes one lookup for each letter, and no branch.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from string import ascii_lowercase, digits
 from typing import NamedTuple
 
@@ -41,13 +43,12 @@ def rewriter(letters: Mapping[str, str], passes: Sequence[str]) -> Rewriter:
     table = np.zeros(INDIC_CODE_POINTS.stop, np.uint64)
     for letter, written in letters.items():
         table[ord(letter)] = _step(written.lstrip("<"), _SIGN if "<" in written else _LETTER)
-    alphabet = set("^$").union(*letters.values())
-    steps: list[int] = []
+    steps: list[NDArray[np.uint64]] = []
     roots = []
     for replacements in passes:
-        roots.append(len(steps))
-        steps += _transducer(dict(_expanded(replacements)), alphabet, root=len(steps))
-    return Rewriter(table, np.array(steps, np.uint64), np.array(roots, np.uint64))
+        roots.append(_ASCII * len(steps))
+        steps += _transducer(dict(_expanded(replacements)), root=roots[-1])
+    return Rewriter(table, np.concatenate(steps), np.array(roots, np.uint64))
 
 
 def rewritten(words: Words, tables: Rewriter, *, keep_others: bool = False) -> Words:
@@ -65,16 +66,28 @@ def rewritten(words: Words, tables: Rewriter, *, keep_others: bool = False) -> W
     return Words(characters[:count], starts)
 
 
-def _transducer(replacements: Mapping[str, str], alphabet: set[str], *, root: int) -> list[int]:
-    """One pass's steps, by state and letter. A state is the place of its first step, counted from `root`."""
+def _transducer(replacements: Mapping[str, str], *, root: int) -> list[NDArray[np.uint64]]:
+    """One pass's steps: (ASCII,) for each state. A state is the place of its first step, counted from `root`."""
     prefixes = dict.fromkeys(["", *(read[:size] for read in replacements for size in range(len(read)))])
     states = {prefix: root + _ASCII * number for number, prefix in enumerate(prefixes)}
-    steps = [0] * (_ASCII * len(states))
-    for prefix, state in states.items():
-        for letter in alphabet:
-            written, pending = _advance(prefix + letter, replacements, states)
-            steps[state - root + ord(letter)] = _step(written, states[pending])
-    return steps
+    continuations = defaultdict(list)
+    for letters in filter(None, [*prefixes, *replacements]):
+        continuations[letters[:-1]].append(letters)
+
+    @cache
+    def steps_after(pending: str) -> NDArray[np.uint64]:
+        # Most letters continue no match. Then the first one is settled, and the rest go on as they would alone.
+        if pending:
+            written, rest = _first_match(pending, replacements)
+            steps = _after(written, steps_after(rest))
+        else:
+            steps = np.arange(_ASCII, dtype=np.uint64) | np.uint64(_step("\0", root))
+        for letters in continuations[pending]:
+            written, rest = _advance(letters, replacements, states)
+            steps[ord(letters[-1])] = _step(written, states[rest])
+        return steps
+
+    return list(map(steps_after, states))
 
 
 def _expanded(replacements: str) -> Iterator[tuple[str, str]]:
@@ -93,12 +106,25 @@ def _advance(pending: str, replacements: Mapping[str, str], prefixes: Mapping[st
     """What can be written of these letters, and what must wait for the next."""
     written = ""
     while pending not in prefixes:
-        size = len(pending)
-        while size > 1 and pending[:size] not in replacements:
-            size -= 1
-        written += replacements.get(pending[:size], pending[0])
-        pending = pending[size:]
+        first, pending = _first_match(pending, replacements)
+        written += first
     return written, pending
+
+
+def _first_match(pending: str, replacements: Mapping[str, str]) -> tuple[str, str]:
+    """What the longest match at the start writes, and the letters after it. With no match, one letter stays itself."""
+    size = len(pending)
+    while size > 1 and pending[:size] not in replacements:
+        size -= 1
+    return replacements.get(pending[:size], pending[0]), pending[size:]
+
+
+def _after(written: str, steps: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """These steps, each writing those letters first."""
+    letters = steps & np.uint64(2**_COUNT_AT - 1)
+    moved = letters << np.uint64(8 * len(written))
+    assert moved.max() < 2**_COUNT_AT
+    return steps - letters + moved + np.uint64(_step(written, state=0))
 
 
 def _step(written: str, state: int) -> int:
@@ -153,8 +179,9 @@ def _to_ascii(characters: NDArray, start: int, letters: NDArray, line: NDArray, 
         if not step:
             size = size if code == SPACE else empty
             break
-        is_taken_back = (step >> np.uint64(_STATE_AT) == _SIGN) & (line[size - one] in _CARRIED)
-        size = _write(step, line, size - np.uint64(is_taken_back))
+        if step >> np.uint64(_STATE_AT) == _SIGN:
+            size -= np.uint64(line[size - one] in _CARRIED)
+        size = _write(step, line, size)
     line[size] = _END
     return size + one
 
