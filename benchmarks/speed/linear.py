@@ -1,6 +1,6 @@
 """The `fast` preset beside fastText, on one task of Tamil."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -14,6 +14,8 @@ from recipes.common.svm import score, tokenised
 
 TASK, EPOCHS, _ROUNDS = "sent", 10, 5
 _GRAMS_PER_LETTER = 5
+ABUSE = "ready:abuse"
+_PEER = "fastText, given the raw text"
 
 
 def linear_rows(setup: Setup) -> Iterator[Row]:
@@ -27,25 +29,38 @@ def linear_rows(setup: Setup) -> Iterator[Row]:
     def peer_fit() -> None:
         peers[:] = [FastText(tokenised(texts), labels, epochs=EPOCHS, threads=setup.threads)]
 
-    def peer_predict(raw: list[str]) -> list[str]:
-        return peers[0].predict(tokenised(raw))
-
     times = race({"ours": partial(ours.fit, texts, labels), "fastText": peer_fit}, rounds=2 if setup.quick else 3)
     held = data.dev or data.test
-    scores = (score(held.labels[TASK], predict(held.texts), data.metric) for predict in (ours.predict, peer_predict))
+    predictions = ours.predict(held.texts), peers.pop().predict(tokenised(held.texts))
+    scores = (score(held.labels[TASK], predicted, data.metric) for predicted in predictions)
     case = f"{kept:,} rows, to dev F1 " + "{:.3f} against {:.3f}".format(*scores)
     # One pass over the n-grams is the least that any training does.
     work = Work(0, 2 * _GRAMS_PER_LETTER * CACHE_LINE * sum(map(len, texts)))
     yield from beside_ours(times, "fast training", case, work)
 
-    chunks = [chunk.tolist() for chunk in np.array_split(np.array(data.unseen_texts(), object), _ROUNDS)]
+    # fastText scores best on our tokens, but is quickest on the raw text.
+    peer = FastText(_as_lines(texts), labels, epochs=EPOCHS, threads=setup.threads)
+    yield from _prediction(ours, peer, data.unseen_texts())
+
+
+def _prediction(ours: khichdi.Classifier, peer: FastText, texts: list[str]) -> Iterator[Row]:
+    """Each call has texts that its model has not met, and finds the processor's caches filled by another."""
+    ready = khichdi.load(ABUSE)
+    chunks = [chunk.tolist() for chunk in np.array_split(np.array(texts, object), _ROUNDS)]
     with using_threads(1):
         jobs = {
             "ours": in_turn(ours.predict, chunks),
-            "fastText": in_turn(peer_predict, chunks),
-            "fastText, given tokens": in_turn(peers[0].predict, list(map(tokenised, chunks))),
+            _PEER: in_turn(lambda raw: peer.predict(_as_lines(raw)), chunks),
+            ABUSE: in_turn(ready.predict, chunks),
+            f"{_PEER}, again": in_turn(lambda raw: peer.predict(_as_lines(raw)), chunks),
         }
         times = race(jobs, rounds=_ROUNDS)
     # The text, and a row of the table for each word and each pair.
     work = Work(0, sum(len(text.encode()) + 2 * CACHE_LINE * len(text.split()) for text in chunks[0]))
-    yield from beside_ours(times, "fast prediction", f"{len(chunks[0]):,} new texts, one core", work, threads=1)
+    case = f"{len(chunks[0]):,} new texts, one core"
+    yield Row("fast prediction", case, _PEER, times["ours"], times[_PEER], work, threads=1)
+    yield Row(f"{ABUSE} prediction", case, "fast", times[ABUSE], times["ours"], work, threads=1)
+
+
+def _as_lines(texts: Sequence[str]) -> list[str]:
+    return [text.replace("\n", " ") for text in texts]

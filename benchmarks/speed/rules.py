@@ -13,7 +13,7 @@ import khichdi
 from benchmarks.harness.made_up import comments
 from benchmarks.harness.measuring import Job, Setup, race, using_threads
 from benchmarks.harness.results import Table
-from khichdi.text.scanner import Kind
+from khichdi.text.scans import Kind
 from khichdi.text.sounds import sound_keys
 from khichdi.text.tokens import tokenize_all
 
