@@ -4,13 +4,14 @@ Nothing here imports Numba before it compiles.
 """
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 CACHE_LINE = 64
+_KEPT_BYTES = 32 * 2**20
 
 
 def aligned_zeros(rows: int, width: int) -> NDArray[np.float32]:
@@ -18,6 +19,15 @@ def aligned_zeros(rows: int, width: int) -> NDArray[np.float32]:
     spare = np.zeros(rows * width + CACHE_LINE // 4, np.float32)
     skip = -spare.ctypes.data % CACHE_LINE // 4
     return spare[skip : skip + rows * width].reshape(rows, width)
+
+
+@cache
+def keep_freed_memory() -> None:
+    """Spare every batch the page faults of taking its working arrays from the system anew.
+
+    glibc keeps twice as much free memory as the largest block that it has freed. This block is never touched.
+    """
+    np.empty(_KEPT_BYTES // 2, np.uint8)
 
 
 class _AlsoInSimd:

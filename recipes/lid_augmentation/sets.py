@@ -12,7 +12,7 @@ from khichdi.errors import InputError
 from khichdi.runtime.console import note
 from khichdi.settings import Layout
 from khichdi.tables import Row, open_table, read_columns, spell
-from khichdi.text.scanner import Kind
+from khichdi.text.scans import Kind
 from khichdi.text.tokens import tokenize_all
 from recipes.common.names import TEXT_RULES
 

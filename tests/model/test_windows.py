@@ -88,7 +88,7 @@ def test_windows_are_full_and_hold_every_word_a_few_times(lengths):
     texts = [", ".join(f"w{at}" for at in range(length)) for length in lengths]
     windows = Windows.of(texts, LATEST_TEXT_RULES)
     for row, length in enumerate(lengths):
-        own = [each.split(", ") for each in windows.texts[slice(*windows.offsets[row : row + 2])]]
+        own = [each.split(", ") for each in windows.batch[len(texts) :][slice(*windows.offsets[row : row + 2])]]
         assert all(len(words) == WINDOW_WORDS for words in own)
         assert len({word for words in own for word in words}) == length * (length > WINDOW_WORDS)
         assert len(own) * WINDOW_WORDS <= 2 * length

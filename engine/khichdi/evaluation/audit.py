@@ -15,7 +15,7 @@ from khichdi.data.tasks import NO_LABEL, Task
 from khichdi.evaluation.audit_advice import judge_audit
 from khichdi.evaluation.audit_overlap import Match, Overlap, count_labels, describe_rows
 from khichdi.evaluation.scorecard import Mistake, Scorecard
-from khichdi.text.scanner import Kind
+from khichdi.text.scans import Kind
 from khichdi.text.tokens import tokenize_all
 
 _MIXED_SHARE = 0.2  # of a text's words, for a second script to count

@@ -24,7 +24,7 @@ from khichdi.runtime.devices import choose_device
 from khichdi.settings import Settings
 from khichdi.tagging.network import NetworkTagger, TokenNetwork, Window
 from khichdi.tagging.unseen import scripts_learned
-from khichdi.text.scanner import Kind
+from khichdi.text.scans import Kind
 from khichdi.text.storable import storable_words
 from khichdi.text.tokens import kinds_of
 

@@ -8,10 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from khichdi.linear.index import Index
 from khichdi.text import Switches, switches_of
 from khichdi.text.sounds import keys_of, skeletons_of
 from khichdi.text.words import SPACE, Words
 from khichdi_kernels.compiling import helper, text_kernel
+from khichdi_kernels.memory import prefetch
 
 PAIR = -1
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -44,24 +46,54 @@ class View(NamedTuple):
 
 
 class Terms(NamedTuple):
-    """Each text's distinct words and word pairs. A text's start and end form pairs too."""
+    """Two for each token: its word, and its pair with the word before. Then two for each passage, a run of tokens:
+    the pairs that its first and its last word form with its edges.
+    """
+
+    keys: NDArray[np.uint64]
+    earlier: NDArray[np.int32]  # (2 × tokens,): the place of the term's last use in the same text, or -1
+
+
+class DistinctTerms(NamedTuple):
+    """Each text's words and word pairs, once each. A text's start and end form pairs too."""
 
     keys: NDArray[np.uint64]
     starts: NDArray[np.int64]  # where a word starts in its characters, or PAIR
     offsets: NDArray[np.int64]  # (texts + 1,)
 
 
-def terms_of(words: Words, offsets: NDArray[np.int64]) -> Terms:
-    """offsets: (texts + 1,), each text's first word."""
-    texts = len(offsets) - 1
-    room = 2 * len(words.starts) + texts
-    keys = np.empty(room, np.uint64)
-    starts = np.empty(room, np.int64)
-    term_offsets = np.zeros(texts + 1, np.int64)
+def passage_terms(words: Words, offsets: NDArray[np.int64], passages: NDArray[np.int64], index: Index) -> Terms:
+    """offsets: (texts + 1,), each text's first word. passages: (passages, 2), a first word and one past the last.
+
+    The keys' slots in the index are fetched from memory on the way.
+    """
+    terms = Terms(
+        keys=np.empty(2 * (len(words.starts) + len(passages)), np.uint64),
+        earlier=np.empty(2 * len(words.starts), np.int32),
+    )
     most_words = int((offsets[1:] - offsets[:-1]).max(initial=0))
-    seen = np.full(8 << most_words.bit_length(), -1)
-    count = _add_terms(*words, offsets, seen, keys, starts, term_offsets)
-    return Terms(keys[:count], starts[:count], term_offsets)
+    seen = np.full(8 << most_words.bit_length(), -1, np.int32)
+    _hash_terms(*words, offsets, passages, index.slots, index.mask, seen, terms)
+    return terms
+
+
+def whole_texts(offsets: NDArray[np.int64]) -> NDArray[np.int64]:
+    """As passages."""
+    return offsets.repeat(2)[1:-1].reshape(-1, 2)
+
+
+def terms_of(words: Words, offsets: NDArray[np.int64]) -> DistinctTerms:
+    """offsets: (texts + 1,), each text's first word."""
+    keys, earlier = passage_terms(words, offsets, whole_texts(offsets), Index(np.empty(0, np.uint64)))
+    places = np.flatnonzero(earlier < 0)
+    starts = np.where(places % 2, PAIR, words.starts[places // 2])
+    ends = places.searchsorted(2 * offsets[1:])
+    closing_pairs = keys[len(earlier) + 1 :: 2]
+    return DistinctTerms(
+        keys=np.insert(keys[places], ends, closing_pairs),
+        starts=np.insert(starts, ends, PAIR),
+        offsets=np.append(0, ends) + np.arange(len(offsets)),
+    )
 
 
 def term_keys(firsts: Words) -> NDArray[np.uint64]:
@@ -85,22 +117,32 @@ def _hash_words(seed: np.uint64, characters: NDArray, starts: NDArray, keys: NDA
 
 
 @text_kernel
-def _add_terms(
-    characters: NDArray, token_starts: NDArray, token_offsets: NDArray,
-    seen: NDArray, keys: NDArray, starts: NDArray, offsets: NDArray,
-) -> int:  # fmt: skip
-    """`seen` is an open hash set of places in `keys`. Places before the text's first are as good as empty."""
-    count = 0
-    for text in range(len(token_offsets) - 1):
+def _hash_terms(
+    characters: NDArray, starts: NDArray, offsets: NDArray, passages: NDArray,
+    slots: NDArray, mask: np.uint64, seen: NDArray, terms: Terms,
+) -> None:  # fmt: skip
+    keys, earlier = terms
+    for text in range(len(offsets) - 1):
         previous = _EDGE
-        for token in range(token_offsets[text], token_offsets[text + 1]):
-            word = word_key(_WORD_SEED, characters, token_starts[token])
-            count = _add_once(word, token_starts[token], keys, starts, seen, offsets[text], count)
-            count = _add_once(_pair(previous, word), PAIR, keys, starts, seen, offsets[text], count)
+        first = 2 * offsets[text]
+        for token in range(offsets[text], offsets[text + 1]):
+            word = word_key(_WORD_SEED, characters, starts[np.uint64(token)])
+            pair = _pair(previous, word)
             previous = word
-        count = _add_once(_pair(previous, _EDGE), PAIR, keys, starts, seen, offsets[text], count)
-        offsets[text + 1] = count
-    return count
+            prefetch(slots, np.intp(word & mask))  # now, so that the wait overlaps with this work
+            prefetch(slots, np.intp(pair & mask))
+            place = 2 * token
+            keys[np.uint64(place)], keys[np.uint64(place + 1)] = word, pair
+            before = _note(place, first, keys, seen)
+            earlier[np.uint64(place)], earlier[np.uint64(place + 1)] = before, -1
+            if before >= 0:  # only then can the pair be a repeat, so only then are pairs noted
+                _note(before + 1, first, keys, seen)
+                earlier[np.uint64(place + 1)] = _note(place + 1, first, keys, seen)
+    for passage in range(len(passages)):
+        first, end = passages[passage, 0], passages[passage, 1]
+        edges = len(terms.earlier) + 2 * passage
+        keys[edges] = _pair(_EDGE, keys[2 * first] if end > first else _EDGE)
+        keys[edges + 1] = _pair(keys[2 * end - 2] if end > first else _EDGE, _EDGE)
 
 
 @helper
@@ -113,17 +155,19 @@ def word_key(key: np.uint64, characters: NDArray, at: int) -> np.uint64:
 
 
 @helper
-def _add_once(key: np.uint64, start: int, keys: NDArray, starts: NDArray, seen: NDArray, first: int, count: int) -> int:
+def _note(place: int, first: int, keys: NDArray, seen: NDArray) -> int:
+    """Returns where this key was last noted, or -1.
+
+    `seen` is an open hash set of places in the keys. Places before the text's `first` are as good as empty.
+    """
+    key = keys[np.uint64(place)]
     last = np.uint64(len(seen) - 1)
     slot = (key >> np.uint64(32)) & last
-    while seen[slot] >= first:
-        if keys[np.uint64(seen[slot])] == key:
-            return count
+    while seen[slot] >= first and keys[np.uint64(seen[slot])] != key:
         slot = (slot + np.uint64(1)) & last
-    seen[slot] = count
-    keys[np.uint64(count)] = key
-    starts[np.uint64(count)] = start
-    return count + 1
+    before = int(seen[slot])
+    seen[slot] = place
+    return before if before >= first else -1
 
 
 @helper

@@ -12,16 +12,18 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.linear.features import View, second_keys, term_keys, terms_of
+from khichdi.linear.features import View, passage_terms, second_keys, term_keys, whole_texts
 from khichdi.linear.grams import grams_of, known_grams
 from khichdi.linear.index import ABSENT, Index
-from khichdi.linear.sums import absent_words, padded, scores_of
+from khichdi.linear.sums import Weights, new_words, padded, scores_of
 from khichdi.storage.restoring import Arrays, Stored, restored
-from khichdi.text.readings import KNOWN_AS_WRITTEN, KNOWN_BY_SOUND, as_meant
+from khichdi.text.excerpts import Excerpted
+from khichdi.text.readings import KNOWN_AS_WRITTEN, KNOWN_BY_SOUND, with_best_readings, with_readings
 from khichdi.text.scanner import scan
-from khichdi.text.words import Words, without_skipped
+from khichdi.text.words import SPACE, Batch, Words
 
 _SHORTEST_TELLING_KEY = 4  # a shorter one is too often shared by chance
+_NO_EXCERPTS = np.empty((0, 2), np.int64)
 
 
 class NgramModel:
@@ -40,21 +42,21 @@ class NgramModel:
         self.absent = absent.astype(np.float32)
         self.bias = bias.astype(np.float32)
         self._index = Index(keys)
+        self._weights = Weights(self._table.ravel(), self._table.shape[1], self.bias, *self.absent[:, -1])
 
     def scores(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """(texts, scores)"""
-        tokens, offsets = without_skipped(texts, *self._read(texts))
-        words = self.view.first(tokens)
-        terms = terms_of(words, offsets)
-        rows = self._index.find(terms.keys)
-        new_words, new_offsets = absent_words(terms, rows)
-        grams = known_grams(Words(words.characters, new_words), self.view, self._index)
-        by_text = grams._replace(offsets=grams.offsets[new_offsets])
-        return scores_of(self._table, self.absent[:, -1], self.bias, rows, terms.offsets, by_text)
+        if not isinstance(texts, Excerpted) or texts.text_rules != self.text_rules:
+            return self._scores(Batch.of(texts), _NO_EXCERPTS)
+        scores = self._scores(texts.whole, texts.tokens)
+        to_read_again = len(texts.whole) + (~texts.reads_alike).nonzero()[0]
+        if len(to_read_again):
+            scores[to_read_again] = self.scores(texts.some(to_read_again))
+        return scores
 
     def knows(self, words: Sequence[str]) -> NDArray[np.bool_]:
         """For each token, whether training had it, its sound key, or over half of its n-grams."""
-        tokens, offsets = self._read(words)
+        tokens, offsets, _ = self._read(Batch.of(words))
         is_known = np.diff(offsets) > 0
         tokens = tokens.some(offsets[:-1][is_known])
         grams = grams_of(self.view.first(tokens), self.view)
@@ -79,24 +81,44 @@ class NgramModel:
     def restore(cls, arrays: Arrays, **view: int) -> Self:
         return restored(cls, arrays, restored(View, view))
 
-    def _read(self, texts: Sequence[str]) -> tuple[Words, NDArray[np.int64]]:
-        """The tokens with their disguises undone, and each text's first token."""
-        if not self.view.switches.has_readings:
-            found = scan(texts, self.text_rules)
-            return found.words, found.offsets
-        return as_meant(texts, self.text_rules, self._familiarity)
+    def _scores(self, batch: Batch, excerpts: NDArray[np.int64]) -> NDArray[np.float32]:
+        """Of the texts, and then of these runs of their tokens, (excerpts, 2). Each token is looked up once for all."""
+        tokens, offsets, places = self._read(batch)
+        passages = np.concatenate([whole_texts(offsets), places[excerpts]])
+        words = self.view.first(tokens)
+        terms = passage_terms(words, offsets, passages, self._index)
+        rows = self._index.find(terms.keys)
+        unknown, numbers = new_words(words, terms, rows)
+        grams = known_grams(unknown, self.view, self._index)
+        return scores_of(passages, terms, rows, numbers, grams, self._weights)
+
+    def _read(self, batch: Batch) -> tuple[Words, NDArray[np.int64], NDArray[np.int64]]:
+        """The tokens with their disguises undone, each text's first one, and where each token of the scan went.
+
+        A text that the batch skips has none.
+        """
+        found = scan(batch, self.text_rules)
+        if self.view.switches.has_readings:
+            tokens, places = with_best_readings(*with_readings(batch, self.text_rules), self._familiarity)
+        else:
+            tokens, places = found.words, np.arange(len(found.starts))
+        if batch.is_needed is not None:
+            is_kept = batch.is_needed.repeat(np.diff(places[found.offsets]))
+            tokens = tokens.some(is_kept)
+            places = np.append(0, is_kept.cumsum())[places]
+        return tokens, places[found.offsets], places
 
     def _familiarity(self, tokens: Words) -> NDArray[np.int64]:
         """For each token: KNOWN_AS_WRITTEN if training had it, KNOWN_BY_SOUND if it had its sound key, or zero."""
         firsts = self.view.first(tokens)
         has_first = self._index.find(term_keys(firsts)) != ABSENT
         if self.view.by_sound:
-            return np.where(has_first & _is_telling(firsts), KNOWN_BY_SOUND, 0)
+            return KNOWN_BY_SOUND * (has_first & _is_telling(firsts))
         sounds = self.view.second(firsts)
         has_sound = (self._index.find(second_keys(sounds)) != ABSENT) & _is_telling(sounds)
-        return np.where(has_first, KNOWN_AS_WRITTEN, np.where(has_sound, KNOWN_BY_SOUND, 0))
+        return np.maximum(KNOWN_AS_WRITTEN * has_first, KNOWN_BY_SOUND * has_sound)
 
 
 def _is_telling(sound_keys: Words) -> NDArray[np.bool_]:
-    ends = np.append(sound_keys.starts[1:], len(sound_keys.characters)) - 1  # each is followed by a space
+    ends = (sound_keys.characters == SPACE).nonzero()[0]
     return ends - sound_keys.starts >= _SHORTEST_TELLING_KEY

@@ -61,6 +61,10 @@ class Decision:
         gains[rows], thresholds[rows] = other.gains, other.thresholds
         return Decision(gains, thresholds)
 
+    def of_first(self, texts: int) -> "Decision":
+        """For so many texts, of those that it decides."""
+        return self if self.gains.ndim == 1 else Decision(self.gains[:texts], self.thresholds[:texts])
+
     @classmethod
     def likeliest(cls, classes: int) -> Self:
         return cls(np.ones(classes, np.float32), np.zeros(classes, np.float32))

@@ -27,7 +27,9 @@ class Ensemble:
 
     def scores(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """(texts, scorers, classes of all heads)"""
-        return np.concatenate([np.stack(self._scores_by_scorer(batch), axis=1) for batch in batches_of(texts)])
+        by_batch = [np.concatenate(self._scores_by_scorer(batch), axis=1) for batch in batches_of(texts)]
+        scores = np.concatenate(by_batch) if len(by_batch) > 1 else by_batch[0]
+        return scores.reshape(len(scores), len(self.scorers), scores.shape[1] // len(self.scorers))
 
     def _scores_by_scorer(self, batch: Batch) -> list[NDArray]:
         return [scorer.scores(batch) for scorer in self.scorers]
@@ -95,7 +97,7 @@ class CascadedEnsemble(Ensemble):
         quick_scores = quick.scores(batch)
         says = self.cascade.says(quick_scores)
         asked = np.flatnonzero(says)
-        answers = slow.scores([batch[row] for row in asked.tolist()]) if len(asked) else quick_scores[:0]
+        answers = slow.scores(batch.some(asked).texts) if len(asked) else quick_scores[:0]
         return [quick_scores, self.cascade.blended(quick_scores, says, asked, answers)]
 
     def stored(self) -> Stored:

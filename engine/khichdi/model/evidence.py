@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from khichdi.model.scorer import Scorer
 from khichdi.text.damage import Damage, damage_of
 from khichdi.text.mojibake import repaired_all
-from khichdi.text.scanner import Kind
+from khichdi.text.scans import Kind
 from khichdi.text.screening import PAST_LATIN, screen
 from khichdi.text.tokens import tokenize_all
 from khichdi.text.writing_systems import LATIN, scripts_of

@@ -133,10 +133,10 @@ class _Explainer:
     def _deciding_windows(self, stage: Windowed, texts: Sequence[str]) -> _Spans:
         """Wherever a predicted class owes more to the windows than to the whole text."""
         windows = stage.windows_of(texts)
-        whole_logits, window_logits = logits_of(stage.inner, texts), logits_of(stage.inner, windows.texts)
+        by_head = logits_of(stage.inner, windows.batch)
         spans: _Spans = {}
         for head, anywhere in enumerate(stage.anywhere):
-            deciding = windows.deciding(whole_logits[head], window_logits[head], anywhere) if anywhere else {}
+            deciding = windows.deciding(by_head[head], anywhere) if anywhere else {}
             spans |= {(row, head): span for (row, label), span in deciding.items() if label == self.classes[row, head]}
         return spans
 

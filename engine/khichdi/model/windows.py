@@ -9,7 +9,11 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.text.scanner import Kind, scan
+from khichdi.text.excerpts import Excerpted
+from khichdi.text.scanner import scan
+from khichdi.text.scans import Kind
+from khichdi.text.words import Batch
+from khichdi_kernels.compiling import text_kernel
 
 WINDOW_WORDS, _STRIDE = 6, 3
 _SHARPNESS = 3.0  # of the soft maximum over the windows
@@ -24,8 +28,7 @@ _SUSPECT_SHARPNESS = 2.0  # of the step by which a window becomes suspect, at ev
 class Windows(NamedTuple):
     """The overlapping runs of words of some texts, end to end. A text that would fill only one has none."""
 
-    texts: list[str]
-    spans: NDArray[np.int32]  # (windows, 2): start and end in the window's own text
+    batch: Excerpted  # the whole texts, and then the windows
     offsets: NDArray[np.int64]  # (texts + 1,): each text's first window
     usual: int | None  # the most windows for which the model's score of a whole text holds; None for any number
     whole_loss: float = WHOLE_LOSS
@@ -34,39 +37,41 @@ class Windows(NamedTuple):
 
     @classmethod
     def of(cls, texts: Sequence[str], text_rules: int, usual: int | None = None) -> Self:
-        found = scan(texts, text_rules)
-        is_word = found.kinds != Kind.PUNCTUATION
-        words, word_offsets = found.spans[is_word], np.concatenate([[0], is_word.cumsum()])[found.offsets]
-        spare = np.diff(word_offsets) - WINDOW_WORDS
-        counts = np.where(spare > 0, 1 - (-spare // _STRIDE), 0)
-        offsets, rows = np.concatenate([[0], counts.cumsum()]), np.arange(len(texts)).repeat(counts)
-        # The last window steps back, so that it is as full as the others.
-        firsts = word_offsets[rows] + np.minimum((np.arange(len(rows)) - offsets[rows]) * _STRIDE, spare[rows])
-        spans = np.column_stack([words[firsts, 0], words[firsts + WINDOW_WORDS - 1, 1]])
-        places = zip(rows.tolist(), spans.tolist(), strict=True)
-        return cls([texts[row][start:end] for row, (start, end) in places], spans, offsets, usual)
+        whole = Batch.of(texts)
+        found = scan(whole, text_rules)
+        room = len(found.kinds) // _STRIDE
+        rows, tokens = np.empty(room, np.int64), np.empty((room, 2), np.int64)
+        offsets = np.zeros_like(found.offsets)
+        _place_windows(found.kinds, found.offsets, np.empty_like(found.starts), rows, tokens, offsets)
+        count = offsets[-1]
+        return cls(Excerpted(whole, text_rules, rows=rows[:count], tokens=tokens[:count]), offsets, usual)
 
-    def combined(self, whole: NDArray, parts: NDArray, classes: Sequence[int]) -> NDArray[np.float32]:
+    def combined(self, logits: NDArray, classes: Sequence[int]) -> NDArray[np.float32]:
         """The texts' logits, with each of these classes' odds the mean of the whole text's and the windows'.
 
-        whole: (texts, classes of the head). parts: (windows, the same).
+        logits: (texts + windows, classes of the head).
         """
-        rows = np.flatnonzero(np.diff(self.offsets))
-        before = _log_odds(whole[rows], classes)
-        after = np.logaddexp(*self._says(before, _log_odds(parts, classes))) - np.log(2)
-        logits = whole.copy()
-        logits[rows[:, None], classes] += after - before
-        return logits
+        rows, before, parts = self._log_odds(logits, classes)
+        after = np.logaddexp(*self._says(before, parts)) - np.log(2)
+        combined = logits[: len(self.batch.whole)].copy()
+        combined[rows[:, None], classes] += after - before
+        return combined
 
-    def deciding(self, whole: NDArray, parts: NDArray, classes: Sequence[int]) -> dict[tuple[int, int], list[int]]:
+    def deciding(self, logits: NDArray, classes: Sequence[int]) -> dict[tuple[int, int], list[int]]:
         """By text and class, the span of the strongest window, where the windows say more than the whole text does."""
-        rows, odds = np.flatnonzero(np.diff(self.offsets)), _log_odds(parts, classes)
-        of_whole, of_windows = self._says(_log_odds(whole[rows], classes), odds)
+        rows, whole, odds = self._log_odds(logits, classes)
+        of_whole, of_windows = self._says(whole, odds)
         spans = {}
         for at, column in np.argwhere(of_whole < of_windows):
             windows = slice(*self.offsets[rows[at] : rows[at] + 2])
-            spans[int(rows[at]), classes[column]] = self.spans[windows][odds[windows, column].argmax()].tolist()
+            spans[int(rows[at]), classes[column]] = self.batch.spans[windows][odds[windows, column].argmax()].tolist()
         return spans
+
+    def _log_odds(self, logits: NDArray, classes: Sequence[int]) -> tuple[NDArray[np.int64], NDArray, NDArray]:
+        """The texts that have windows; and (rows, these classes) for those texts, and for the windows."""
+        rows = np.flatnonzero(np.diff(self.offsets))
+        odds = _log_odds(logits, classes)
+        return rows, odds[rows], odds[len(self.batch.whole) :]
 
     def _says(self, whole: NDArray, parts: NDArray) -> tuple[NDArray, NDArray]:
         """The whole texts' log-odds and their windows' pooled ones, each (texts that have windows, classes)."""
@@ -91,6 +96,26 @@ class Windows(NamedTuple):
         strongest = WINDOW_WORDS / _STRIDE * np.maximum.reduceat(suspicion, starts)  # a word lies in two windows
         others = np.add.reduceat(suspicion, starts) - strongest
         return np.clip(self.chances_a_suspect * others, np.minimum(counts, self.usual), counts)
+
+
+@text_kernel
+def _place_windows(
+    kinds: NDArray, token_offsets: NDArray, words: NDArray, rows: NDArray, tokens: NDArray, offsets: NDArray
+) -> None:
+    """Fill the last three. `words` is room for the numbers of a text's tokens that are no punctuation."""
+    count = 0
+    for text in range(len(offsets) - 1):
+        word_count = 0
+        for token in range(token_offsets[text], token_offsets[text + 1]):
+            words[np.uint64(word_count)] = token  # it is overwritten unless it is counted, which needs no branch
+            word_count += int(kinds[np.uint64(token)] != Kind.PUNCTUATION.value)
+        spare = word_count - WINDOW_WORDS
+        for start in range(0, spare + _STRIDE if spare > 0 else 0, _STRIDE):
+            first = min(start, spare)  # the last window steps back, so that it is as full as the others
+            rows[count] = text
+            tokens[count, 0], tokens[count, 1] = words[first], words[first + WINDOW_WORDS - 1] + 1
+            count += 1
+        offsets[text + 1] = count
 
 
 def _log_excess(counts: NDArray, limit: int) -> NDArray[np.float64]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from khichdi.neural.embedders import WordEmbedder
 from khichdi.neural.packed import Encoded
-from khichdi.text.scanner import Kind
+from khichdi.text.scans import Kind
 from khichdi.text.subwords import character_grams, shared_sounds
 from khichdi.text.tokens import tokenize_all
 

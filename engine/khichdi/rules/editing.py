@@ -9,7 +9,7 @@ from khichdi.data.tasks import Task, TaskHead
 from khichdi.errors import InputError, list_some
 from khichdi.rules.rule import COMPARING_TEXT_RULES, Listed, PhraseWords, Rule, words_of
 from khichdi.rules.rules import Rules
-from khichdi.text.scanner import Kind
+from khichdi.text.scans import Kind
 from khichdi.text.tokens import tokenize_all
 
 _MOST_RULES = 200_000

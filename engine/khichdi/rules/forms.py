@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.text.readings import Readings
-from khichdi.text.scanner import Kind, Scan
+from khichdi.text.scans import Kind, Scan
 from khichdi.text.words import SPACE, Words
 from khichdi_kernels.compiling import helper, text_kernel
 
@@ -40,7 +40,7 @@ def keys_and_sieve(words: Words) -> tuple[NDArray[np.uint64], NDArray[np.bool_]]
 def forms_of(found: Scan, readings: Readings, sieve: NDArray[np.bool_]) -> Forms:
     most = 2 * (len(found.kinds) + len(readings.starts))
     forms = Forms(np.empty(most, np.uint64), *np.empty((3, most), np.int64))
-    count = _add_forms(found, *readings, sieve, forms)
+    count = _add_forms(found, readings.characters, readings.starts, readings.runs, sieve, forms)
     return Forms(forms.keys[:count], forms.firsts[:count], forms.lasts[:count], forms.starts[:count])
 
 

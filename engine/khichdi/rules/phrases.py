@@ -16,7 +16,7 @@ from khichdi.rules.lookup import Lookup, SoundLookup, numbers_in_ranges
 from khichdi.rules.matches import NO_MATCHES, Matches, joined
 from khichdi.text import LATEST_TEXT_RULES
 from khichdi.text.readings import Readings, with_readings
-from khichdi.text.scanner import Kind, Scan
+from khichdi.text.scans import Kind, Scan
 from khichdi.text.words import Words
 
 _ROOT = 0

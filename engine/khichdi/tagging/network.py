@@ -21,7 +21,7 @@ from khichdi.settings import DeviceName
 from khichdi.storage.restoring import Arrays, Stored, of_kind, restored
 from khichdi.tagging.tagger import Sentences, WordTagger
 from khichdi.tagging.unseen import by_script, unseen_scripts
-from khichdi.text.scanner import Kind
+from khichdi.text.scans import Kind
 
 
 class Window(NamedTuple):

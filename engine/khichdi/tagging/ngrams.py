@@ -15,7 +15,7 @@ from khichdi.tagging.languages import OTHER
 from khichdi.tagging.spellings import Spellings
 from khichdi.tagging.strangers import Strangers
 from khichdi.tagging.tagger import Sentences, WordTagger
-from khichdi.text.scanner import Kind
+from khichdi.text.scans import Kind
 from khichdi.text.tokens import ALL_BUT_PUNCTUATION, tokenize_all
 from khichdi.text.writing_systems import LATIN, scripts_of
 

@@ -15,7 +15,8 @@ from khichdi.storage.folder import write_folder
 from khichdi.storage.restoring import Stored
 from khichdi.tagging.languages import main_language
 from khichdi.text.mojibake import Settled, repaired_all, written_span
-from khichdi.text.scanner import Kind, scan
+from khichdi.text.scanner import scan
+from khichdi.text.scans import Kind
 from khichdi.text.tokens import kinds_of
 
 Sentences = Sequence[Sequence[str]]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.data.labels.spelling import key_of
-from khichdi.text.scanner import Kind
+from khichdi.text.scans import Kind
 from khichdi.text.tokens import tokenize_all
 from khichdi.text.writing_systems import LANGUAGES, LATIN, scripts_of
 

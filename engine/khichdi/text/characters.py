@@ -2,6 +2,7 @@
 
 import unicodedata
 from enum import IntEnum
+from functools import lru_cache
 
 import regex
 
@@ -28,19 +29,19 @@ ZERO_WIDTH_JOINER = "\u200d"
 LONGEST_FOLD = 4
 LONGEST_SPELLING = 3
 
+_SKIN_TONE = regex.compile(r"\p{Emoji_Modifier}")
 _ROLES = {
-    Role.JOINER: regex.compile(ZERO_WIDTH_JOINER),
-    Role.SKIN_TONE: regex.compile(r"\p{Emoji_Modifier}"),
-    Role.FLAG_HALF: regex.compile(r"\p{Regional_Indicator}"),
-    Role.PICTOGRAPH: regex.compile(r"\p{Extended_Pictographic}"),
-    Role.ACCENT: regex.compile(
-        r"[\u0300-\u036f\u0483-\u0489\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff\ufe00-\ufe0f\ufe20-\ufe2f]"
-    ),
-    Role.SIGN: regex.compile(r"\p{M}"),
-    Role.LETTER: regex.compile(r"\p{L}"),
-    Role.DIGIT: regex.compile(r"\p{Nd}"),
-    Role.SPACE: regex.compile(r"[\p{Z}\p{C}\u2800]"),
+    Role.JOINER: ZERO_WIDTH_JOINER,
+    Role.SKIN_TONE: _SKIN_TONE.pattern,
+    Role.FLAG_HALF: r"\p{Regional_Indicator}",
+    Role.PICTOGRAPH: r"\p{Extended_Pictographic}",
+    Role.ACCENT: r"[\u0300-\u036f\u0483-\u0489\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff\ufe00-\ufe0f\ufe20-\ufe2f]",
+    Role.SIGN: r"\p{M}",
+    Role.LETTER: r"\p{L}",
+    Role.DIGIT: r"\p{Nd}",
+    Role.SPACE: r"[\p{Z}\p{C}\u2800]",
 }
+_FIRST_ROLE = regex.compile("|".join(f"(?P<{role.name}>{pattern})" for role, pattern in _ROLES.items()))
 _INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cf}\N{ARABIC TATWEEL}]")
 # Fancy-text generators use these as letters, though Unicode gives them no plain form.
 _DECORATED_LETTER = regex.compile(
@@ -79,12 +80,14 @@ LOOK_ALIKES = """
 """
 
 
+@lru_cache(64)  # to learn a character asks for its role three times
 def role_of(character: str, switches: Switches) -> Role:
     if switches.unifies_urdu and _OPTIONAL_VOWEL.match(character):
         return Role.ACCENT
-    if switches.drops_skin_tones and _ROLES[Role.SKIN_TONE].match(character):
+    if switches.drops_skin_tones and _SKIN_TONE.match(character):
         return Role.ACCENT
-    return next((role for role, pattern in _ROLES.items() if pattern.match(character)), Role.PUNCTUATION)
+    found = _FIRST_ROLE.match(character)
+    return Role[found.lastgroup] if found and found.lastgroup else Role.PUNCTUATION
 
 
 def fold(character: str, switches: Switches) -> str:

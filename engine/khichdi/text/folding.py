@@ -5,16 +5,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.text.character_tables import CODE_POINT_BITS, Tables
+from khichdi.text.character_tables import ANY_CONTEXT, CODE_POINT_BITS, NOT_PLAIN, OTHER_ALPHABET, Tables
 from khichdi.text.characters import LONGEST_FOLD, LONGEST_SPELLING, Role
-from khichdi.text.words import LAST_ASCII, SPACE
+from khichdi.text.words import SPACE
 from khichdi_kernels.compiling import helper, routine
 
 _CODE_POINT_MASK = (1 << CODE_POINT_BITS) - 1
 
 
 class Line(NamedTuple):
-    """One text in the making: each character, and its start and end in the original."""
+    """One text in the making: each character, and its start and end in the original.
+
+    A finished line has one more code, a space.
+    """
 
     codes: NDArray[np.uint32]
     starts: NDArray[np.int32]
@@ -22,34 +25,30 @@ class Line(NamedTuple):
 
 
 @helper
-def fill_plainly(codes: NDArray, text: NDArray, tables: Tables) -> bool:
-    """Write each character's plain form. Returns whether that is all that the text needs, as it is for most."""
-    all_bits = np.uint32(0)
-    least_code = np.uint32(SPACE)
-    for at in range(len(text)):
-        code = tables.plain[text[at]]
-        codes[at] = code
-        all_bits = all_bits | text[at]
-        least_code = min(least_code, code)
-    is_plain = bool(least_code > 0)
-    if all_bits <= LAST_ASCII or not is_plain:
-        return is_plain
-    before = np.uint32(SPACE)
-    for at in range(len(text)):
-        code = codes[at]
-        if text[at] > LAST_ASCII:
-            may_be_respelled = tables.ends_spelling[code] & tables.nearly_ends_spelling[before] > 0
-            may_move = (tables.mark_order[code] > 0) & (tables.mark_order[before] > 0)
-            is_repeated = (code == before) & (tables.roles[code] == Role.SIGN.value)
-            is_plain &= not (may_be_respelled | may_move | is_repeated)
-        before = code
-    return is_plain
+def folded(text: NDArray, room: Line, places: NDArray, tables: Tables) -> tuple[Line, int]:
+    """The text's line, and the suspicions that hold of it. `places` counts from zero, as a plain text's starts do."""
+    suspicions = _fill_plainly(room.codes, text, tables)
+    size, starts, ends = len(text), places, places[1:]
+    if suspicions & NOT_PLAIN:
+        size, starts, ends = _respell(room, _fold(text, room, tables), tables), room.starts, room.ends
+        suspicions &= ~OTHER_ALPHABET  # which may have been dropped, or made
+        for code in room.codes[:size]:
+            suspicions |= OTHER_ALPHABET * int(0xFF < code < len(tables.latin))
+    room.codes[size] = SPACE
+    return Line(room.codes[: size + 1], starts, ends), suspicions
 
 
 @helper
-def fill(line: Line, text: NDArray, tables: Tables) -> int:
-    """For any text. Returns the line's size."""
-    return _respell(line, _fold(text, line, tables), tables)
+def _fill_plainly(codes: NDArray, text: NDArray, tables: Tables) -> int:
+    """Write each character's plain form, which is all that most texts need. Returns the suspicions that hold."""
+    found = 0
+    context = ANY_CONTEXT
+    for at in range(len(text)):
+        original = text[at]
+        codes[at] = tables.plain[original]
+        found |= tables.suspicions[original] & context
+        context = tables.contexts[original]
+    return found
 
 
 @routine

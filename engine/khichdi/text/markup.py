@@ -12,7 +12,7 @@ from html.entities import html5
 import numpy as np
 from numpy.typing import NDArray
 
-from khichdi.text.words import SPACE, end_to_end, once_a_batch
+from khichdi.text.words import SPACE, Batch, end_to_end, once_a_batch
 from khichdi_kernels.compiling import text_kernel
 
 _TAG, _ENTITY, _ESCAPE, _BAR = b"<&\\|"
@@ -36,11 +36,14 @@ _IGNORED, _PART_OF_THE_LAST = "\u200b", "\ufe0f"
 @once_a_batch
 def without_markup(texts: Sequence[str], undoes_spoilers: bool) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
     """As `end_to_end` gives them."""
+    texts = Batch.of(texts)
     codes, lengths = end_to_end(texts)
-    ends = np.empty_like(lengths)
-    _find_suspects(codes, lengths, ends)
+    suspects = may_have_markup(texts).nonzero()[0].tolist()
+    if not suspects:
+        return codes, lengths
+    ends = lengths.cumsum()
     plain_codes = codes
-    for at in ends.nonzero()[0].tolist():
+    for at in suspects:
         plain = _MARKUP.sub(_overwrite, texts[at])
         if undoes_spoilers and "||" in plain:
             plain = _SPOILER.sub(_unspoil, plain)
@@ -52,19 +55,26 @@ def without_markup(texts: Sequence[str], undoes_spoilers: bool) -> tuple[NDArray
     return plain_codes, lengths
 
 
+@once_a_batch
+def may_have_markup(texts: Sequence[str]) -> NDArray[np.bool_]:
+    """For each text, whether it has an opening, other than as in "you & me". Few have any."""
+    is_suspect = np.empty(len(texts), np.bool_)
+    _find_suspects(*end_to_end(texts), is_suspect)
+    return is_suspect
+
+
 @text_kernel
-def _find_suspects(code_points: NDArray, lengths: NDArray, ends: NDArray) -> None:
-    """A text gets its end if it has an opening, other than as in "you & me", and else zero. Few texts have any."""
+def _find_suspects(code_points: NDArray, lengths: NDArray, is_suspect: NDArray) -> None:
     read = 0
     for text, length in enumerate(lengths):
         codes = code_points[read : read + length]
         read += length
-        is_suspect = False
+        found = False
         for at in range(len(codes) - 1):  # by index, which the compiler turns into vector code
             code, after = codes[at], codes[at + 1]
             is_opening = (code == _TAG) | (code == _ENTITY) | (code == _ESCAPE)
-            is_suspect |= (is_opening & (after > SPACE)) | ((code == _BAR) & (after == _BAR))
-        ends[text] = read if is_suspect else 0
+            found |= (is_opening & (after > SPACE)) | ((code == _BAR) & (after == _BAR))
+        is_suspect[text] = found
 
 
 def _overwrite(found: re.Match[str]) -> str:

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.text import LATEST_TEXT_RULES, Switches, switches_of
-from khichdi.text.scanner import Kind, Scan, scan
+from khichdi.text.scanner import scan
+from khichdi.text.scans import NO_ROOM, Kind, Scan
 from khichdi.text.words import DOT, NINE, SPACE, ZERO, Words, once_a_batch
 from khichdi.text.writing_systems import BLOCK_SIZE, INDIC_CODE_POINTS
 from khichdi_kernels.compiling import helper, routine, text_kernel
@@ -18,11 +19,11 @@ from khichdi_kernels.compiling import helper, routine, text_kernel
 KNOWN_BY_SOUND, KNOWN_AS_WRITTEN = 1, 2  # how a word is known
 _SHORTEST, _LONGEST = 4, 24  # a shorter word is too often spelled by chance
 _FEWEST_SYLLABLES, _MOST_SYLLABLES = 3, 6
+_LONGEST_SYLLABLE = 2  # a letter and its sign
 _DROPPED, _MASK, _BREAKS = 0, 1, 2
 _VOWELS = tuple(b"auioe")  # what a mask may hide, the likeliest first
 _MOST_OF_A_TOKEN = len(_VOWELS) ** 2 + _MOST_SYLLABLES  # readings
 _NO_VOWELS = _DROPPED, _DROPPED
-_NO_ROOM = -1
 _MEANT = np.full(0x80, _BREAKS, np.uint32)  # by ASCII code
 _MEANT[list(b"abcdefghijklmnopqrstuvwxyz")] = list(b"abcdefghijklmnopqrstuvwxyz")
 _MEANT[list(b"@4$5!1037+")] = list(b"aassiioett")
@@ -39,6 +40,7 @@ class Readings(NamedTuple):
     characters: NDArray[np.uint32]
     starts: NDArray[np.int64]  # (readings + 1,)
     runs: NDArray[np.int64]  # (readings, 2): the first and the last token that each stands for
+    is_joined: NDArray[np.bool_]  # (tokens,): whether it was tried as one word with the token before
 
 
 def as_meant(
@@ -48,14 +50,22 @@ def as_meant(
 
     `knows` gives each reading KNOWN_AS_WRITTEN, KNOWN_BY_SOUND or zero.
     """
-    found, (characters, starts, runs) = with_readings(texts, text_rules)
-    if not len(starts):
-        return found.words, found.offsets
-    ranks = knows(Words(characters, starts)).astype(np.int64, copy=False)
-    new_starts = np.empty_like(found.starts)
-    offsets = np.zeros_like(found.offsets)
-    _replace(found, starts + len(found.characters), runs, ranks, new_starts, offsets)
-    return Words(np.concatenate([found.characters, characters]), new_starts[: offsets[-1]]), offsets
+    found, readings = with_readings(texts, text_rules)
+    words, places = with_best_readings(found, readings, knows)
+    return words, places[found.offsets]
+
+
+def with_best_readings(
+    found: Scan, readings: Readings, knows: Callable[[Words], NDArray]
+) -> tuple[Words, NDArray[np.int64]]:
+    """The tokens as they are meant. And (the scan's tokens + 1,): how many of them start before each of those."""
+    if not len(readings.starts):
+        return found.words, np.arange(len(found.starts))
+    ranks = knows(Words(readings.characters, readings.starts)).astype(np.int64, copy=False)
+    starts = np.empty_like(found.starts)
+    places = np.empty_like(found.starts)
+    _replace(found, readings, ranks, starts, places)
+    return Words(np.concatenate([found.characters, readings.characters]), starts[: places[-1]]), places
 
 
 @once_a_batch
@@ -67,21 +77,22 @@ def with_readings(texts: Sequence[str], text_rules: int) -> tuple[Scan, Readings
 def readings_of(scan: Scan, text_rules: int = LATEST_TEXT_RULES) -> Readings:
     """In the order of their first tokens, and the best of each token first. Here `starts` has no closing entry."""
     room = len(scan.kinds) // 16 + _MOST_OF_A_TOKEN
-    count = _NO_ROOM
-    while count == _NO_ROOM:
+    count = NO_ROOM
+    while count == NO_ROOM:
         room *= 4
         found = Readings(
             characters=np.empty((_LONGEST + 2) * room, np.uint32),
             starts=np.empty(room + 1, np.int64),
             runs=np.empty((room, 2), np.int64),
+            is_joined=np.zeros(len(scan.kinds), np.bool_),
         )
         count = _add_all(scan, switches_of(text_rules), found)
-    return Readings(found.characters[: found.starts[count]], found.starts[:count], found.runs[:count])
+    return Readings(found.characters[: found.starts[count]], found.starts[:count], found.runs[:count], found.is_joined)
 
 
 @text_kernel
 def _add_all(scan: Scan, switches: Switches, found: Readings) -> int:
-    """Like the other `_add`s, it returns the new count of readings; or else _NO_ROOM."""
+    """Like the other `_add`s, it returns the new count of readings; or else NO_ROOM."""
     found.starts[0] = count = 0
     for text in range(len(scan.offsets) - 1):
         last, end = -1, scan.offsets[text + 1]
@@ -89,9 +100,10 @@ def _add_all(scan: Scan, switches: Switches, found: Readings) -> int:
             if _is_ordinary(scan, np.uint64(first), np.uint64(end)):
                 continue
             if count + _MOST_OF_A_TOKEN > len(found.runs):
-                return _NO_ROOM
+                return NO_ROOM
             if first > last and _may_open(scan, first):
                 last = _last_glued(scan, first, end)
+                _join(first, last, found)
                 if last > first or _has_digit(scan, first):
                     count = _add_glued(scan, first, last, found, count)
             if scan.stretches[first]:
@@ -167,18 +179,37 @@ def _add(size: int, first: int, last: int, found: Readings, count: int) -> int:
     found.characters[end] = SPACE
     found.starts[count + 1] = end + 1
     found.runs[count, 0], found.runs[count, 1] = first, last
+    _join(first, last, found)
     return count + 1
 
 
 @helper
+def _join(first: int, last: int, found: Readings) -> None:
+    for token in range(first + 1, last + 1):
+        found.is_joined[token] = True
+
+
+@helper
 def _is_ordinary(scan: Scan, token: np.uint64, end: np.uint64) -> bool:
-    """A quick test that clears most tokens: plain, and neither glued to the next nor a syllable."""
-    after = min(token + np.uint64(1), end - np.uint64(1))
-    is_glued = (after > token) & (scan.spans[after, 0] <= scan.spans[token, 1])
-    code = scan.characters[np.uint64(scan.starts[token])]
-    is_short = (scan.starts[token + np.uint64(1)] - scan.starts[token] <= 3) & (code >= _URDU_START)
-    may_open = (scan.kinds[token] != Kind.PUNCTUATION.value) | (code == _DOLLAR)
-    return scan.is_plain[token] & (not is_short) & (not (is_glued & may_open))
+    """A quick test that clears most tokens: plain, and neither glued to a later word nor one of several syllables."""
+    one = np.uint64(1)
+    kind, code = scan.kinds[token], scan.characters[np.uint64(scan.starts[token])]
+    if not scan.is_plain[token]:
+        return kind == Kind.EMOJI.value
+    second = min(token + one, end - one)
+    has_second = (second > token) & (scan.spans[second, 0] <= scan.spans[token, 1])
+    is_mark = (kind == Kind.PUNCTUATION.value) & (code != _DOLLAR)
+    if is_mark | ((not has_second) & (code < _URDU_START)):
+        return True
+
+    third = min(second + one, end - one)
+    second_code = scan.characters[np.uint64(scan.starts[second])]
+    has_third = (third > second) & (scan.spans[third, 0] <= scan.spans[second, 1])
+    is_closing = (scan.kinds[second] == Kind.PUNCTUATION.value) & (second_code not in _ENDING_SYMBOLS)
+    may_be_glued = has_second & (has_third | (not is_closing))
+    are_short = scan.starts[third + one] - scan.starts[token] <= _FEWEST_SYLLABLES * (_LONGEST_SYLLABLE + 1)
+    may_be_spaced = are_short & (third > second) & (min(code, second_code) >= _URDU_START)
+    return not (may_be_glued | may_be_spaced)
 
 
 @helper
@@ -230,7 +261,7 @@ def _is_syllable(scan: Scan, token: int, switches: Switches) -> bool:
     """Whether it is one Urdu letter, or one Indic letter with at most one sign."""
     start = scan.starts[token]
     size = scan.starts[token + 1] - start - 1
-    if size > 2 or scan.kinds[token] != Kind.WORD.value:
+    if size > _LONGEST_SYLLABLE or scan.kinds[token] != Kind.WORD.value:
         return False
     if _URDU_START <= scan.characters[start] < _URDU_END:
         return switches.joins_spaced_urdu and size == 1
@@ -240,25 +271,37 @@ def _is_syllable(scan: Scan, token: int, switches: Switches) -> bool:
 
 
 @text_kernel
-def _replace(scan: Scan, starts: NDArray, runs: NDArray, ranks: NDArray, new_starts: NDArray, offsets: NDArray) -> None:
-    """Fill the last two. `starts`, `runs` and `ranks` are the readings'."""
+def _replace(scan: Scan, readings: Readings, ranks: NDArray, starts: NDArray, places: NDArray) -> None:
+    """Fill the last two. A reading's characters will follow the scan's."""
+    runs = readings.runs
     token = count = reading = 0
-    for text in range(1, len(offsets)):
-        while token < scan.offsets[text]:
-            start = scan.starts[np.uint64(token)]
-            last = token
-            best_rank = 0
-            while reading < len(runs) and runs[reading, 0] <= token:
-                first, end = runs[reading, 0], runs[reading, 1]
-                # Short words in a row are common in honest text, and would often sound like another word.
-                is_spaced = end > first and _follows_space(scan, end)
-                rank = ranks[reading]
-                if first == token and rank > best_rank and (rank == KNOWN_AS_WRITTEN or not is_spaced):
-                    start = starts[reading]
-                    last = end
-                    best_rank = rank
-                reading += 1
-            new_starts[np.uint64(count)] = start
-            count += 1
+    while reading < len(runs):
+        first = last = runs[reading, 0]
+        start = scan.starts[first]
+        best_rank = 0
+        while reading < len(runs) and runs[reading, 0] == first:
+            end = runs[reading, 1]
+            # Short words in a row are common in honest text, and would often sound like another word.
+            is_spaced = end > first and _follows_space(scan, end)
+            rank = ranks[reading]
+            if rank > best_rank and (rank == KNOWN_AS_WRITTEN or not is_spaced):
+                start = len(scan.characters) + readings.starts[reading]
+                last = end
+                best_rank = rank
+            reading += 1
+        if best_rank and first >= token:
+            count = _keep(scan, token, first + 1, starts, places, count)
+            starts[count - 1] = start
+            for token in range(first + 1, last + 1):
+                places[token] = count
             token = last + 1
-        offsets[text] = count
+    _keep(scan, token, len(scan.starts), starts, places, count)
+
+
+@helper
+def _keep(scan: Scan, first: int, end: int, starts: NDArray, places: NDArray, count: int) -> int:
+    """Append these tokens as they are. Returns the new count."""
+    for at in range(end - first):
+        starts[np.uint64(count + at)] = scan.starts[np.uint64(first + at)]
+        places[np.uint64(first + at)] = count + at
+    return count + end - first

@@ -8,65 +8,41 @@ negative one. Conditions are joined by `&` and `|`, or added up, where a branch 
 """
 
 from collections.abc import Sequence
-from enum import IntEnum
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from khichdi.text import Switches, switches_of
-from khichdi.text.character_tables import LazyTables, Tables
+from khichdi.text.character_tables import INNER_CAPITAL, OTHER_ALPHABET, LazyTables, Tables
 from khichdi.text.characters import LONGEST_FOLD, Role
-from khichdi.text.compounds import first_part, has_inner_capital, has_later_capital, is_small, past_underscores
-from khichdi.text.folding import Line, fill, fill_plainly, is_emoji
+from khichdi.text.compounds import first_part, has_inner_capital, is_small, past_underscores
+from khichdi.text.folding import Line, folded, is_emoji
 from khichdi.text.markup import without_markup
+from khichdi.text.scans import NO_ROOM, Kind, Scan, has_room, note_token
+from khichdi.text.short_cut import cut_plain_tokens
 from khichdi.text.unmasking import has_look_alikes, is_wordlike, spelled_out_end, to_latin
-from khichdi.text.words import DOT, LAST_ASCII, NINE, SPACE, ZERO, Words, end_to_end, once_a_batch
+from khichdi.text.words import DOT, LAST_ASCII, NINE, SPACE, ZERO, end_to_end, once_a_batch
 from khichdi_kernels.compiling import helper, routine, text_kernel
+from khichdi_kernels.memory import keep_freed_memory
 
-
-class Kind(IntEnum):
-    WORD = 0
-    NUMBER = 1
-    EMOJI = 2
-    MENTION = 3
-    LINK = 4
-    PUNCTUATION = 5
-
-
-class Scan(NamedTuple):
-    """The tokens of many texts, end to end."""
-
-    characters: NDArray[np.uint32]  # every token's code points, and a space after each token
-    starts: NDArray[np.int64]  # (tokens + 1,): in `characters`
-    kinds: NDArray[np.uint8]  # (tokens,)
-    spans: NDArray[np.int32]  # (tokens, 2): start and end in the token's own text
-    stretches: NDArray[np.uint8]  # (tokens,): the place of a stretched Latin letter, counting from 1, or zero
-    is_plain: NDArray[np.bool_]  # (tokens,): whether it took the short cut, and so has no digit, stretch or tie
-    is_tied: NDArray[np.bool_]  # (tokens,): whether underscores that are no tokens join it to the next
-    offsets: NDArray[np.int64]  # (texts + 1,): each text's first token
-
-    @property
-    def words(self) -> Words:
-        return Words(self.characters, self.starts[:-1])
-
-
-_AT, _UNDERSCORE, _APOSTROPHE, _COMMA, _COLON, _HASH = map(ord, "@_',:#")
+_AT, _UNDERSCORE, _APOSTROPHE, _COMMA, _HASH = map(ord, "@_',#")
 _VOWELS = tuple(b"aeiouy")
 _OFTEN_DOUBLE = tuple(b"eo")
 _HTTP = tuple(b"http://")
 _HTTPS = tuple(b"https://")
 _WWW = tuple(b"www.")
 _PICTURE = tuple(b"pic.twitter.com/")
+_LINK_INITIALS = _HTTP[0], _WWW[0], _PICTURE[0]
 _SHORTEST_STRETCH = 3
-_LONGEST_OPENING = len("pic")  # of a link, before its first dot
+_USUAL_TOKEN_SIZE = 3  # characters; nearly all batches have longer ones
 
 _lazy_tables = cache(LazyTables)
 
 
 @once_a_batch
 def scan(texts: Sequence[str], text_rules: int) -> Scan:
+    keep_freed_memory()
     switches = switches_of(text_rules)
     if switches.undoes_markup:
         code_points, lengths = without_markup(texts, switches.undoes_spoilers)
@@ -74,77 +50,49 @@ def scan(texts: Sequence[str], text_rules: int) -> Scan:
         code_points, lengths = end_to_end(texts)
     tables = _lazy_tables(switches).covering(code_points)
 
-    room = LONGEST_FOLD * int(lengths.max(initial=0))
-    line = Line(codes=np.empty(room, np.uint32), starts=np.empty(room, np.int32), ends=np.empty(room, np.int32))
-    places = np.arange(room + 1, dtype=np.int32)
-    found = _empty_scan(texts=len(lengths), tokens=LONGEST_FOLD * len(code_points))  # only the used part takes memory
-    count = _cut_all(code_points, lengths, tables, switches, line, places, found)
-    return _first_tokens(found, count)
-
-
-def _empty_scan(*, texts: int, tokens: int) -> Scan:
-    return Scan(
-        characters=np.empty(2 * tokens, np.uint32),
-        starts=np.empty(tokens + 1, np.int64),
-        kinds=np.empty(tokens, np.uint8),
-        spans=np.empty((tokens, 2), np.int32),
-        stretches=np.empty(tokens, np.uint8),
-        is_plain=np.empty(tokens, np.bool_),
-        is_tied=np.empty(tokens, np.bool_),
-        offsets=np.zeros(texts + 1, np.int64),
-    )
-
-
-def _first_tokens(found: Scan, count: int) -> Scan:
-    return Scan(
-        characters=found.characters[: found.starts[count]],
-        starts=found.starts[: count + 1],
-        kinds=found.kinds[:count],
-        spans=found.spans[:count],
-        stretches=found.stretches[:count],
-        is_plain=found.is_plain[:count],
-        is_tied=found.is_tied[:count],
-        offsets=found.offsets,
-    )
+    longest = LONGEST_FOLD * int(lengths.max(initial=0)) + 1
+    room = Line(np.empty(longest, np.uint32), starts=np.empty(longest, np.int32), ends=np.empty(longest, np.int32))
+    places = np.arange(longest + 1, dtype=np.int32)
+    # Arrays for the worst case would spread over far more pages than they fill, and each new page costs a fault.
+    usual_tokens = len(code_points) // _USUAL_TOKEN_SIZE
+    count = NO_ROOM
+    while count == NO_ROOM:
+        tokens = usual_tokens + longest
+        found = Scan.empty(texts=len(lengths), tokens=tokens, characters=len(code_points) + tokens + longest)
+        count = _cut_all(code_points, lengths, tables, switches, room, places, found)
+        usual_tokens = 4 * usual_tokens + 1
+    return found.first_tokens(count)
 
 
 @text_kernel
 def _cut_all(
-    code_points: NDArray, lengths: NDArray, tables: Tables, switches: Switches, line: Line, places: NDArray, found: Scan
+    code_points: NDArray, lengths: NDArray, tables: Tables, switches: Switches, room: Line, places: NDArray, found: Scan
 ) -> int:
-    """Fill `found`, and return the number of tokens. `places` counts from zero, as a plain text's characters do."""
+    """Fill `found`, and return the number of tokens or else NO_ROOM."""
     roles = tables.roles
     read = found.starts[0] = tokens = 0
     for text, length in enumerate(lengths):
+        if not has_room(found, tokens, LONGEST_FOLD * length):
+            return NO_ROOM
         original = code_points[read : read + length]
-        codes, starts, ends = line.codes[:length], places, places[1:]
-        if not fill_plainly(codes, original, tables):
-            codes, starts, ends = line.codes[: fill(line, original, tables)], line.starts, line.ends
-        is_suspect = has_look_alikes(codes, starts, original, tables, switches)
-        may_have_names = switches.splits_names and has_inner_capital(original)
+        line, suspicions = folded(original, room, places, tables)
+        codes, starts = line.codes[:-1], line.starts
+        found.is_read_as_one[text] = has_other_alphabet = suspicions & OTHER_ALPHABET > 0
+        is_suspect = has_other_alphabet and has_look_alikes(codes, starts, original, tables, switches)
+        may_have_names = switches.splits_names and suspicions & INNER_CAPITAL > 0 and has_inner_capital(original)
         start = compound_end = 0
         is_in_hashtag = False
         while start < len(codes):
-            role = roles[codes[np.uint64(start)]]
-            if role in (Role.SPACE.value, Role.JOINER.value):
+            if roles[codes[np.uint64(start)]] in (Role.SPACE.value, Role.JOINER.value):
                 start += 1
                 continue
             is_hashtag = start > 0 and codes[np.uint64(start - 1)] == _HASH and switches.splits_hashtags
-            kind = Kind.PUNCTUATION.value if role == Role.PUNCTUATION.value else Kind.WORD.value
             end = start
-            stretch = 0
-            written = found.starts[np.uint64(tokens)]
-
-            # Most tokens take the short cut.
             if not (is_suspect or is_hashtag) and start >= compound_end:
-                end = _copy_plain(codes, start, roles, found.characters, written)
-            if may_have_names and end > start and codes[np.uint64(end - 1)] < LAST_ASCII:
-                may_be_name = has_later_capital(original, starts[np.uint64(start)], ends[np.uint64(end - 1)])
-                end = start if may_be_name else end
-            size = end - start + 1
-            found.is_plain[np.uint64(tokens)] = end > start
+                end, tokens = cut_plain_tokens(line, start, original, may_have_names, roles, found, tokens)
 
             if end == start:
+                kind = Kind.WORD.value
                 # To seek a compound's end again for each of its parts would take quadratic time.
                 if start >= compound_end or _opens_link(codes, start):
                     kind, end = _token_at(codes, start, roles, switches)
@@ -156,58 +104,32 @@ def _cut_all(
                     size, is_number = first_part(codes[rest], starts[rest], original, roles, is_in_hashtag, switches)
                     kind = Kind.NUMBER.value if is_number else Kind.WORD.value
                     end = start + size
+                    # The short cut might have kept this one whole, had other words been round it.
+                    found.is_read_as_one[text] |= end < compound_end and not _looks_ascii(line, start, compound_end)
                 if kind == Kind.WORD.value and is_suspect:
                     to_latin(codes[start:end], starts[start:end], original, tables)
+                written = found.starts[tokens]
                 size, stretch = _write(codes[start:end], kind, roles, switches, found.characters[written:])
+                span = starts[start], line.ends[end - 1]
+                note_token(found, tokens, kind, span, written + size, False)
+                found.stretches[tokens] = stretch
+                tokens += 1
 
-            at = np.uint64(tokens)
-            tokens += 1
-            found.kinds[at] = kind
-            found.stretches[at] = stretch
-            found.starts[np.uint64(tokens)] = written + size
-            found.spans[at, 0], found.spans[at, 1] = starts[np.uint64(start)], ends[np.uint64(end - 1)]
-            following = codes[np.uint64(end)] if end < len(codes) else np.uint32(0)
-            start = end + (following == SPACE)
-            found.is_tied[at] = False
-            if following == _UNDERSCORE and switches.splits_names and kind <= Kind.NUMBER.value:
+            start = end
+            may_be_tied = line.codes[np.uint64(end)] == _UNDERSCORE and switches.splits_names
+            if may_be_tied and found.kinds[tokens - 1] <= Kind.NUMBER.value:
                 start = past_underscores(codes, end, roles)
-                found.is_tied[at] = start > end
-                found.is_plain[at] = False
+                found.is_tied[tokens - 1] = start > end
+                found.is_plain[tokens - 1] = False
         read += length
         found.offsets[text + 1] = tokens
     return tokens
 
 
 @helper
-def _copy_plain(codes: NDArray, start: int, roles: NDArray, characters: NDArray, written: int) -> int:
-    """A short cut for the many tokens that no rule touches: plain words, and punctuation.
-
-    Writes the token as `_write` would and returns its end. For any other token, returns its start.
-    """
-    code = codes[np.uint64(start)]
-    if roles[code] == Role.PUNCTUATION.value and code != _AT:
-        characters[np.uint64(written)], characters[np.uint64(written + 1)] = code, SPACE
-        return start + 1
-    end = start
-    shift = written - start
-    before = before_that = np.uint32(0)
-    while end < len(codes):
-        code = codes[np.uint64(end)]
-        if roles[code] > Role.SIGN.value or ((code ^ before) | (code ^ before_that)) == 0:  # or the third in a row
-            break
-        characters[np.uint64(shift + end)] = code
-        before, before_that = code, before
-        end += 1
-    characters[np.uint64(shift + end)] = SPACE
-    role = roles[code]
-    if end == len(codes) or role == Role.SPACE.value:
-        return end if end > start + 1 else start
-    letters = 0
-    for at in range(start, end):
-        letters += roles[codes[np.uint64(at)]] == Role.LETTER.value
-    # A lone letter may open a word that is spelled out, and a short word a link.
-    is_closed = role > Role.DIGIT.value and code != _APOSTROPHE and code != _COLON
-    return end if is_closed and letters > (_LONGEST_OPENING if code == DOT else 1) else start
+def _looks_ascii(line: Line, start: int, end: int) -> bool:
+    """Whether this word ends in ASCII, and was written with no hidden character."""
+    return bool(line.codes[end - 1] < LAST_ASCII and line.ends[end - 1] - line.starts[start] == end - start)
 
 
 @routine
@@ -234,8 +156,13 @@ def _token_at(codes: NDArray, start: int, roles: NDArray, switches: Switches) ->
     return Kind.MENTION.value if end > start + 1 else Kind.PUNCTUATION.value, end
 
 
-@routine
+@helper
 def _opens_link(codes: NDArray, start: int) -> bool:
+    return codes[np.uint64(start)] in _LINK_INITIALS and _has_link_prefix(codes, start)
+
+
+@routine
+def _has_link_prefix(codes: NDArray, start: int) -> bool:
     is_web = _opens_with(codes, start, _HTTP) or _opens_with(codes, start, _HTTPS)
     return is_web or _opens_with(codes, start, _WWW) or _opens_with(codes, start, _PICTURE)
 

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from khichdi.text import LATEST_TEXT_RULES, switches_of
 from khichdi.text.mojibake import repaired, written_span
 from khichdi.text.readings import KNOWN_AS_WRITTEN, as_meant
-from khichdi.text.scanner import Kind, scan
+from khichdi.text.scanner import scan
+from khichdi.text.scans import Kind
 from khichdi.text.sounds import sound_keys
 from khichdi.text.words import Words
 

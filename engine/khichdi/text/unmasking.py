@@ -20,13 +20,10 @@ _ONLY_AS_CAPITALS = tuple(map(ord, "вкмнтьβεζηκμτ"))
 
 @helper
 def has_look_alikes(codes: NDArray, places: NDArray, text: NDArray, tables: Tables, switches: Switches) -> bool:
-    """`places` are the characters' in the original text."""
-    found = False
-    for at in range(len(codes)):  # by index, which the compiler turns into vector code
-        found |= (codes[at] > 0xFF) & (codes[at] < len(tables.latin))
-    if found and switches.spares_other_alphabets:
-        return _mixes_alphabets(codes, tables) or _all_deceive(codes, places, text, tables)
-    return found
+    """For a text with a letter in their range. `places` are the characters' in the original text."""
+    if not switches.spares_other_alphabets:
+        return True
+    return _mixes_alphabets(codes, tables) or _all_deceive(codes, places, text, tables)
 
 
 @routine

@@ -1,6 +1,7 @@
 """Many words in one array, as compiled code reads them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from functools import cached_property, wraps
 from typing import Any, NamedTuple, TypeVar
 
@@ -37,10 +38,26 @@ class Words(NamedTuple):
         return [all_words[number] for number in spaces.searchsorted(self.starts).tolist()]
 
 
-class Batch(tuple[str, ...]):
+class Batch(Sequence[str]):
     """Texts that several steps read, and what has been worked out of them so far."""
 
     is_needed: NDArray[np.bool_] | None = None  # by text. A scorer may give the others any finite scores
+
+    def __init__(self, texts: Iterable[str] = ()) -> None:
+        self.texts: Sequence[str] = list(texts)
+
+    @staticmethod
+    def of(texts: Sequence[str]) -> "Batch":
+        return texts if isinstance(texts, Batch) else Batch(texts)
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def __getitem__(self, at: Any) -> Any:
+        return self.texts[at]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.texts)
 
     @cached_property
     def known(self) -> dict[tuple, Any]:
@@ -48,25 +65,26 @@ class Batch(tuple[str, ...]):
 
     @cached_property
     def lengths(self) -> NDArray[np.int64]:
-        return _lengths(self)
+        return np.fromiter(map(len, self.texts), np.int64, len(self.texts))
+
+    @cached_property
+    def code_points(self) -> NDArray[np.uint32]:
+        """Of all texts, end to end."""
+        whole = "".join(self.texts)
+        count_read(len(whole))
+        return np.array([whole]).view(np.uint32)[: len(whole)]
+
+    def some(self, rows: NDArray[np.int64]) -> "Batch":
+        """The rows must be in order."""
+        return Batch(map(self.texts.__getitem__, rows.tolist()))
 
     def skipping(self, rows: NDArray) -> "Batch":
         """The same texts, so that all that is known of them still holds."""
-        batch = Batch(self)
+        batch = copy(self)
         batch.known = self.known
         batch.is_needed = np.ones(len(self), np.bool_)
         batch.is_needed[rows] = False
         return batch
-
-
-def without_skipped(texts: Sequence[str], tokens: Words, offsets: NDArray[np.int64]) -> tuple[Words, NDArray[np.int64]]:
-    """With no token for the texts that a `Batch` skips. offsets: (texts + 1,), each text's first token."""
-    if not isinstance(texts, Batch) or texts.is_needed is None:
-        return tokens, offsets
-    counts = offsets[1:] - offsets[:-1]
-    new_offsets = np.zeros_like(offsets)
-    np.cumsum(counts * texts.is_needed, out=new_offsets[1:])
-    return tokens.some(texts.is_needed.repeat(counts)), new_offsets
 
 
 def once_a_batch(work: Callable[..., _Result]) -> Callable[..., _Result]:
@@ -83,14 +101,7 @@ def once_a_batch(work: Callable[..., _Result]) -> Callable[..., _Result]:
     return shared
 
 
-@once_a_batch
 def end_to_end(texts: Sequence[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
     """The code points of all, and each text's length."""
-    whole = "".join(texts)
-    count_read(len(whole))
-    lengths = texts.lengths if isinstance(texts, Batch) else _lengths(texts)
-    return np.array([whole]).view(np.uint32)[: len(whole)], lengths
-
-
-def _lengths(texts: Sequence[str]) -> NDArray[np.int64]:
-    return np.fromiter(map(len, texts), np.int64, len(texts))
+    batch = Batch.of(texts)
+    return batch.code_points, batch.lengths

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from khichdi.data.public import splits
 from khichdi.tables.files import read_text
 from khichdi.tagging.strangers import Signs, Strangers
-from khichdi.text.scanner import Kind
+from khichdi.text.scans import Kind
 from khichdi.text.tokens import tokenize_all
 
 SETS = ["dakshina", "dravidian", "ruhsold", "uli"]

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import NamedTuple, Self
 
 from khichdi.text.readings import readings_of
-from khichdi.text.scanner import Kind, Scan, scan
+from khichdi.text.scanner import scan
+from khichdi.text.scans import Kind, Scan
 
 _LEAST_GAIN = 0.5  # the log-odds by which a disguised word outscores its pieces
 

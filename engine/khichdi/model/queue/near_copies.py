@@ -6,7 +6,7 @@ from math import ceil
 from zlib import crc32
 
 from khichdi.text.mojibake import repaired_all
-from khichdi.text.scanner import Kind
+from khichdi.text.scans import Kind
 from khichdi.text.tokens import tokenize_all
 
 Wording = frozenset[int]  # the hashes of a text's words

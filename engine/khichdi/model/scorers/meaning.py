@@ -17,7 +17,7 @@ from khichdi.model.stages.stage import logits_of
 from khichdi.neural.pretrained.sentences import SentenceEncoder
 from khichdi.storage.restoring import Arrays, Stored, nested, restored, under
 from khichdi.tagging.respelling.respeller import Respeller, ready_respeller
-from khichdi.text.scanner import Kind
+from khichdi.text.scans import Kind
 from khichdi.text.tokens import sentences_of, tokenize_all
 
 _MEANINGFUL = (Kind.WORD, Kind.NUMBER, Kind.EMOJI)

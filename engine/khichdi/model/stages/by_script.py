@@ -28,7 +28,7 @@ class ByScript:
         rows = foreign_rows(batch, self.scripts)
         if not len(rows):
             return beliefs
-        by_sound = self.spoken.beliefs(Batch(batch[row] for row in rows.tolist()))
+        by_sound = self.spoken.beliefs(batch.some(rows))
         return [written.with_rows(rows, spoken) for written, spoken in zip(beliefs, by_sound, strict=True)]
 
     def stored(self) -> Stored:
@@ -48,4 +48,4 @@ def foreign_rows(batch: Batch, scripts: Sequence[str]) -> NDArray[np.int64]:
     is_foreign = is_outside(batch, scripts)
     if batch.is_needed is not None:
         is_foreign = is_foreign & batch.is_needed
-    return np.flatnonzero(is_foreign)
+    return is_foreign.nonzero()[0]

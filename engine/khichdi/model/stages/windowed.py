@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from khichdi.data.tasks import TaskHead
-from khichdi.model.stages.stage import Belief, Stage, logits_of
+from khichdi.model.stages.stage import Belief, Stage
 from khichdi.model.windows import WHOLE_LOSS, WINDOWS_GAIN, Windows
 from khichdi.storage.restoring import Arrays, Stored, restored
 from khichdi.text.words import Batch
@@ -32,10 +32,12 @@ class Windowed:
 
     def beliefs(self, batch: Batch) -> list[Belief]:
         windows = self.windows_of(batch)
-        by_head = zip(self.inner.beliefs(batch), logits_of(self.inner, windows.texts), self.anywhere, strict=True)
+        by_head = zip(self.inner.beliefs(windows.batch), self.anywhere, strict=True)
         return [
-            Belief(windows.combined(whole.logits, window_logits, classes), whole.decision) if classes else whole
-            for whole, window_logits, classes in by_head
+            Belief(
+                windows.combined(logits, classes) if classes else logits[: len(batch)], decision.of_first(len(batch))
+            )
+            for (logits, decision), classes in by_head
         ]
 
     def stored(self) -> Stored:
