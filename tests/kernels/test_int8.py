@@ -1,12 +1,12 @@
 import pickle
 
+import numpy as np
 import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from khichdi_kernels import use_backend
-from khichdi_kernels.int8 import avx2, int8_linear, products
+from khichdi_kernels.int8 import avx2, int8_linear, products, reference
 from khichdi_kernels.int8.operands import Norm, Weights
 
 PRODUCTS = [products.FloatProduct]
@@ -21,15 +21,14 @@ def random_bytes(outputs, inputs):
 def weights_of(matrix, product=products.packed):
     outputs, inputs = matrix.shape
     scales = torch.rand(outputs) / 300
-    return Weights(
-        product(matrix), scales, matrix.sum(1) * scales, torch.randn(outputs), 2.0 ** -(torch.arange(inputs) % 3)
-    )
+    parts = scales, matrix.sum(1) * scales, torch.randn(outputs), 2.0 ** -(torch.arange(inputs) % 3)
+    return Weights(product(matrix), *(part.numpy() for part in parts))
 
 
 def check_exact(product, matrix):
     levels = torch.randint(256, (112, matrix.shape[1]), dtype=torch.uint8)
     levels[0], levels[1], levels[2] = 255, 255 * (matrix[0] > 0), 255 * (matrix[0] < 0)
-    assert torch.equal(product(matrix)(levels).long(), levels.long() @ matrix.long().T)
+    assert np.array_equal(product(matrix)(levels.numpy()), levels.long() @ matrix.long().T)
 
 
 @pytest.mark.parametrize("product", PRODUCTS)
@@ -63,22 +62,21 @@ def test_it_equals_the_reference(product, activation, has_norm):
     weights = weights_of(random_bytes(96, 64), product)
     # On whole levels, so that a last bit cannot round one the other way.
     levels = torch.randint(256, (7, 64)).index_fill(1, torch.tensor([0]), 0).index_fill(1, torch.tensor([1]), 255)
-    states = (levels - 100) * torch.logspace(-3, 0, 7)[:, None] / weights.input_gains
+    states = ((levels - 100) * torch.logspace(-3, 0, 7)[:, None]).numpy() / weights.input_gains
     states[0] = 0
-    norm = Norm(torch.randn(7, 96), torch.randn(96), torch.randn(96), 1e-5) if has_norm else None
-    with use_backend("reference"):
-        expected = int8_linear(states, weights, activation=activation, norm=norm)
+    norm = Norm(torch.randn(7, 96).numpy(), *torch.randn(2, 96).numpy(), 1e-5) if has_norm else None
+    expected = reference.linear(states, weights, activation, norm)
     found = int8_linear(states, weights, activation=activation, norm=norm)
     torch.testing.assert_close(found, expected, atol=2e-4, rtol=1e-4)
 
 
 def test_no_rows_give_no_rows():
-    assert int8_linear(torch.zeros(0, 32), weights_of(random_bytes(64, 32))).shape == (0, 64)
+    assert int8_linear(np.zeros((0, 32), np.float32), weights_of(random_bytes(64, 32))).shape == (0, 64)
 
 
 def test_states_of_another_width_are_refused():
     with pytest.raises(ValueError, match="32"):
-        int8_linear(torch.zeros(2, 64), weights_of(random_bytes(64, 32)))
+        int8_linear(np.zeros((2, 64), np.float32), weights_of(random_bytes(64, 32)))
 
 
 @pytest.mark.parametrize(

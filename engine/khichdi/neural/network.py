@@ -90,7 +90,8 @@ class Network(nn.Module):
     @torch.inference_mode()
     def logits(self, sequences: Sequence[Encoded]) -> Tensor:
         """(sequences, logits) on the CPU, with dropout off."""
-        self.eval()
+        if self.training:  # to walk a large encoder takes a twentieth of the time that a short text does
+            self.eval()
         is_narrow = isinstance(self.embedder, WordEmbedder) and self.encoder.spec.dim <= _NARROW_DIM
         groups = in_token_batches(sequences, _NARROW_TOKENS if is_narrow else _TOKENS_PER_PREDICTION)
         return torch.cat([self(self.pack(sequences[group])).cpu() for group in groups])

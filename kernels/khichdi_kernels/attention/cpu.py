@@ -68,7 +68,7 @@ def attend_forward(
             last = min(first + _QUERY_BLOCK, end)
             tiles.multiply(weights, query[first:last, head], keys_across, length, False)
             for row in range(last - first):
-                _softmax(weights[row], length, size**-0.5)
+                softmax(weights[row], length, size**-0.5)
                 if dropout[1]:
                     draw_row(mask[0], (first + row) * heads + head, whole_vectors(length), dropout)
                     for at in range(0, length, LANES):
@@ -100,7 +100,7 @@ def attend_backward(
             tiles.multiply(weights, query[first:last, head], keys_across, length, False)
             tiles.multiply(d_scores, d_out[first:last, head], values_across, length, False)
             for row in range(rows):
-                _softmax(weights[row], length, size**-0.5)
+                softmax(weights[row], length, size**-0.5)
                 if dropout[1]:
                     draw_row(mask, (first + row) * heads + head, whole_vectors(length), dropout)
                 _softmax_backward(weights[row], d_scores[row], mask, length, size**-0.5)
@@ -120,7 +120,7 @@ def _tile(rows: int, columns: int) -> NDArray:
 
 
 @helper
-def _softmax(scores: NDArray, length: int, scale: float) -> None:
+def softmax(scores: NDArray, length: int, scale: float) -> None:
     """In place. The lanes past `length` become zero."""
     scores[length : whole_vectors(length)] = -np.inf
     highs = load(scores, 0)

@@ -8,6 +8,7 @@ A *quad* is four neighbouring inputs. A *panel* has the weights of 16 outputs, q
 
 from typing import Any
 
+import numpy as np
 import torch
 from llvmlite import ir
 from numba import types
@@ -36,14 +37,14 @@ def fits(outputs: int, inputs: int) -> bool:
     return outputs % _OUTPUTS == inputs % (2 * _QUAD) == 0
 
 
-def panels_of(weights: Tensor) -> Tensor:
+def panels_of(weights: Tensor) -> NDArray[np.int8]:
     """(outputs, inputs) to (panels, quads, 16, 4)"""
     quads = weights.contiguous().view(torch.int32).unflatten(0, (-1, _OUTPUTS))
-    return quads.transpose(1, 2).contiguous().view(torch.int8).unflatten(2, (_OUTPUTS, _QUAD))
+    return quads.transpose(1, 2).contiguous().view(torch.int8).unflatten(2, (_OUTPUTS, _QUAD)).numpy()
 
 
-def weights_of(panels: Tensor) -> Tensor:
-    return panels.transpose(1, 2).flatten(2).flatten(0, 1)
+def weights_of(panels: NDArray[np.int8]) -> Tensor:
+    return torch.from_numpy(panels).transpose(1, 2).flatten(2).flatten(0, 1)
 
 
 def least_scales(weights: Tensor) -> Tensor:
@@ -51,9 +52,9 @@ def least_scales(weights: Tensor) -> Tensor:
     return _heaviest_sums(weights.unflatten(1, (-1, _QUAD))) / (_ROOM - _ROUNDING)
 
 
-def has_room(panels: Tensor) -> NDArray:
+def has_room(panels: NDArray[np.int8]) -> NDArray[np.bool_]:
     """(panels,): whether the products of two quads can be added in 16 bits, whatever the inputs."""
-    return (_heaviest_sums(panels.flatten(2).short()) <= _ROOM).numpy()
+    return (_heaviest_sums(torch.from_numpy(panels).flatten(2).short()) <= _ROOM).numpy()
 
 
 def _heaviest_sums(quads: Tensor) -> Tensor:

@@ -3,13 +3,11 @@
 import math
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from khichdi_kernels import simd
 from khichdi_kernels.compiling import helper
-from khichdi_kernels.int8.operands import HIGHEST_LEVEL, LEAST_RANGE, Activation, Norm, Weights
+from khichdi_kernels.int8.operands import HIGHEST_LEVEL, LEAST_RANGE, Activation, Floats, Norm, Weights
 from khichdi_kernels.simd import LANES, Vector, load, splat, store
 from khichdi_kernels.threads import parallel_kernel
 
@@ -19,29 +17,24 @@ _GELU_SERIES = {
     "gelu-tanh": (math.sqrt(8 / math.pi), math.sqrt(8 / math.pi) * 0.044715, 0.0),
 }
 _GELU_REACH = 7.0  # past it the sigmoid is 0 or 1, and the series turns back
-_NO_NORM = Norm(shortcut=torch.empty(0, 0), scale=torch.empty(0), shift=torch.empty(0), epsilon=0.0)
+_NO_SERIES = 0.0, 0.0, 0.0
+_NO_NORM = Norm(np.empty((0, 0), np.float32), np.empty(0, np.float32), np.empty(0, np.float32), epsilon=0.0)
 
 
-def linear(states: Tensor, weights: Weights, activation: Activation | None, norm: Norm | None) -> Tensor:
+def linear(states: Floats, weights: Weights, activation: Activation | None, norm: Norm | None) -> Floats:
     """See `int8_linear`."""
     tokens, inputs = states.shape
     spare_rows = -tokens % weights.product.ROWS
-    levels = torch.empty(tokens + spare_rows, inputs, dtype=torch.uint8)
-    lowest, steps = np.empty((2, tokens), np.float32)
-    _round_rows(_array(states), _array(weights.input_gains), levels.numpy(), lowest, steps)
+    levels = np.empty((tokens + spare_rows, inputs), np.uint8)
+    lowest, steps = np.empty(tokens, np.float32), np.empty(tokens, np.float32)
+    _round_rows(states, weights.input_gains, levels, lowest, steps)
 
     outputs = weights.product(levels)[:tokens]
 
-    restoring = lowest, steps, _array(weights.scales), _array(weights.row_sums), _array(weights.bias)
-    activating = activation == "relu", *_GELU_SERIES.get(activation or "", (0.0, 0.0, 0.0))
-    shortcut, scale, shift, epsilon = norm or _NO_NORM
-    norming = _array(shortcut), _array(scale), _array(shift), float(epsilon)
-    _finish_rows(outputs.numpy(), *restoring, *activating, *norming)
+    restoring = lowest, steps, weights.scales, weights.row_sums, weights.bias
+    activating = activation == "relu", *_GELU_SERIES.get(activation or "", _NO_SERIES)
+    _finish_rows(outputs, *restoring, *activating, *(norm or _NO_NORM))
     return outputs
-
-
-def _array(tensor: Tensor) -> NDArray[np.float32]:
-    return np.ascontiguousarray(tensor.numpy(force=True), np.float32)
 
 
 @parallel_kernel(_nrt=False, error_model="numpy")

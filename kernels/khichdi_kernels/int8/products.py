@@ -5,8 +5,10 @@ from abc import ABC, abstractmethod
 from functools import cache
 from typing import Any, ClassVar
 
+import numpy as np
 import torch
 from numba.core.registry import cpu_target
+from numpy.typing import NDArray
 from torch import Tensor
 
 from khichdi_kernels.int8 import avx2
@@ -23,8 +25,8 @@ class Product(ABC):
         self.shape = weights.shape
 
     @abstractmethod
-    def __call__(self, levels: Tensor) -> Tensor:
-        """(rows, inputs) of uint8 to (rows, outputs) of float32."""
+    def __call__(self, levels: NDArray[np.uint8]) -> NDArray[np.float32]:
+        """(rows, inputs) to (rows, outputs)"""
 
     @abstractmethod
     def unpacked(self) -> Tensor: ...
@@ -44,9 +46,9 @@ class Avx2Product(Product):
         self._panels = avx2.panels_of(weights)
         self._has_room = avx2.has_room(self._panels)
 
-    def __call__(self, levels: Tensor) -> Tensor:
-        sums = torch.empty(len(levels), self.shape[0], dtype=torch.float32)
-        avx2.multiply(levels.numpy(), self._panels.numpy(), self._has_room, sums.numpy())
+    def __call__(self, levels: NDArray[np.uint8]) -> NDArray[np.float32]:
+        sums = np.empty((len(levels), self.shape[0]), np.float32)
+        avx2.multiply(levels, self._panels, self._has_room, sums)
         return sums
 
     def unpacked(self) -> Tensor:
@@ -64,10 +66,10 @@ class OneDnnProduct(Product):
         self._scales = torch.ones(len(weights), dtype=torch.float32)
         self._zero_points = torch.zeros(len(weights), dtype=torch.int64)
 
-    def __call__(self, levels: Tensor) -> Tensor:
-        return torch.ops.onednn.qlinear_pointwise(
-            levels, 1.0, 0, self._packed, self._scales, self._zero_points, None, 1.0, 0, torch.float32, "none", [], ""
-        )
+    def __call__(self, levels: NDArray[np.uint8]) -> NDArray[np.float32]:
+        inputs, weights = (torch.from_numpy(levels), 1.0, 0), (self._packed, self._scales, self._zero_points)
+        sums = torch.ops.onednn.qlinear_pointwise(*inputs, *weights, None, 1.0, 0, torch.float32, "none", [], "")
+        return sums.numpy()
 
     def unpacked(self) -> Tensor:
         return self._packed.to_dense().T
@@ -80,8 +82,8 @@ class FloatProduct(Product):
         super().__init__(weights)
         self._weights = weights
 
-    def __call__(self, levels: Tensor) -> Tensor:
-        return levels.float() @ self._weights.float().T
+    def __call__(self, levels: NDArray[np.uint8]) -> NDArray[np.float32]:
+        return (torch.from_numpy(levels).float() @ self._weights.float().T).numpy()
 
     def unpacked(self) -> Tensor:
         return self._weights

@@ -5,17 +5,19 @@ Every scale belongs to one row, so a text's result never depends on its neighbou
 
 from collections.abc import Callable
 from copy import deepcopy
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from khichdi.neural.packed import PackedBatch
 from khichdi.neural.pretrained.bert import BertEncoder
-from khichdi_kernels import packed_attention
+from khichdi_kernels.attention.predicting import self_attention
 from khichdi_kernels.int8 import int8_linear
 from khichdi_kernels.int8.avx2 import least_scales
-from khichdi_kernels.int8.operands import Activation, Norm, Weights
+from khichdi_kernels.int8.operands import Activation, Floats, Norm, Weights
 from khichdi_kernels.int8.products import beats_float32, packed
 from khichdi_kernels.simd import LANES
 
@@ -62,16 +64,29 @@ class QuantisedLinear(nn.Module):
         scales = least_scales(weight).clamp(min=_LEAST_SCALE)
         return cls(_rounded(weight, scales), scales, linear.bias, input_gains)
 
-    def forward(self, states: Tensor, *, activation: Activation | None = None, norm: Norm | None = None) -> Tensor:
+    @cached_property
+    def operands(self) -> Weights:
+        return Weights(self._product, *map(_array, (self.scales, self.row_sums, self.bias, self.input_gains)))
+
+    def forward(self, states: Tensor) -> Tensor:
         """(tokens, inputs) to (tokens, outputs)"""
-        weights = Weights(self._product, self.scales, self.row_sums, self.bias, self.input_gains)
-        return int8_linear(states, weights, activation=activation, norm=norm)
+        return torch.from_numpy(int8_linear(_array(states), self.operands))
 
     def set_extra_state(self, weight: Tensor) -> None:
         self._product = packed(weight)
 
     def get_extra_state(self) -> Tensor:
         return self._product.unpacked()
+
+
+class _LayerOperands(NamedTuple):
+    heads: int
+    project: Weights
+    output: Weights
+    first_norm: tuple[Floats, Floats, float]
+    widen: Weights
+    narrow: Weights
+    second_norm: tuple[Floats, Floats, float]
 
 
 class _QuantisedLayer(nn.Module):
@@ -83,19 +98,35 @@ class _QuantisedLayer(nn.Module):
         self.feed_forward = layer.feed_forward
         self.activation = activation
 
-    def forward(self, states: Tensor, batch: PackedBatch, wanted: Tensor | None = None) -> Tensor:
+    @cached_property
+    def _operands(self) -> _LayerOperands:
         attention, feed_forward = self.mixing.attention, self.feed_forward
-        query, key, value = attention.project(states).unflatten(1, (3, attention.heads, -1)).unbind(1)
-        mixed = packed_attention(query, key, value, batch.offsets).flatten(1)
+        return _LayerOperands(
+            heads=attention.heads,
+            project=attention.project.operands,
+            output=attention.output.operands,
+            first_norm=_norm_operands(self.mixing.norm),
+            widen=feed_forward.widen.operands,
+            narrow=feed_forward.narrow.operands,
+            second_norm=_norm_operands(feed_forward.norm),
+        )
+
+    def forward(self, states: Tensor, batch: PackedBatch, wanted: Tensor | None = None) -> Tensor:
+        layer, inputs = self._operands, _array(states)
+        mixed = self_attention(int8_linear(inputs, layer.project), batch.offsets.numpy(), heads=layer.heads)
         if wanted is not None:
-            states, mixed = states[wanted], mixed[wanted]
-        states = attention.output(mixed, norm=_after_shortcut(states, self.mixing.norm))
-        hidden = feed_forward.widen(states, activation=self.activation)
-        return feed_forward.narrow(hidden, norm=_after_shortcut(states, feed_forward.norm))
+            inputs, mixed = inputs[wanted.numpy()], mixed[wanted.numpy()]
+        middle = int8_linear(mixed, layer.output, norm=Norm(inputs, *layer.first_norm))
+        hidden = int8_linear(middle, layer.widen, activation=self.activation)
+        return torch.from_numpy(int8_linear(hidden, layer.narrow, norm=Norm(middle, *layer.second_norm)))
 
 
-def _after_shortcut(shortcut: Tensor, norm: nn.LayerNorm) -> Norm:
-    return Norm(shortcut, norm.weight, norm.bias, norm.eps)
+def _norm_operands(norm: nn.LayerNorm) -> tuple[Floats, Floats, float]:
+    return _array(norm.weight), _array(norm.bias), float(norm.eps)
+
+
+def _array(tensor: Tensor) -> Floats:
+    return np.ascontiguousarray(tensor.numpy(force=True), np.float32)
 
 
 def quantise_layers(
