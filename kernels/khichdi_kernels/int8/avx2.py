@@ -76,6 +76,7 @@ def _tile_multiplier(quads_at_once: int) -> Any:
             for kind, array in zip(signature.args[:3], arguments[:3], strict=True)
         )
         first_row, first_output = arguments[3:]
+        quads = builder.extract_value(panel.shape, 0)
         vectors = range(_OUTPUTS // _LANES)
 
         def pointer(array: Any, indices: list[Any], kind: Any) -> Any:
@@ -84,6 +85,15 @@ def _tile_multiplier(quads_at_once: int) -> Any:
             for size, index in zip(cgutils.unpack_tuple(builder, array.shape), indices, strict=True):
                 offset = builder.add(builder.mul(offset, size), index)
             return builder.bitcast(builder.gep(array.data, [offset]), kind.as_pointer())
+
+        def fetch_ahead(quad: Any) -> None:
+            """Each tile of a block starts to bring a quarter of a later panel from memory. Short texts gain by it."""
+            earlier_tiles = builder.sdiv(builder.srem(first_row, _index(_BLOCK)), _index(ROWS))
+            quads_done = builder.add(builder.mul(earlier_tiles, quads), quad)
+            ahead = builder.mul(quads_done, _index(_OUTPUTS // 4))
+            address = pointer(panel, [quads, ahead, _index(0)], ir.IntType(8))
+            for_reading, second_level, of_data = map(ir.IntType(32), (0, 2, 1))
+            call(builder, "llvm.prefetch.p0", ir.VoidType(), address, for_reading, second_level, of_data)
 
         def pair_sums(row: Any, quad: Any, vector: int) -> Any:
             inputs = builder.load(pointer(levels, [row, builder.mul(quad, _index(_QUAD))], ir.IntType(32)), align=1)
@@ -94,8 +104,8 @@ def _tile_multiplier(quads_at_once: int) -> Any:
 
         places = [(builder.add(first_row, _index(row)), vector) for row in range(ROWS) for vector in vectors]
         totals = [cgutils.alloca_once_value(builder, _INTEGERS([0] * _LANES)) for _ in places]
-        quads = builder.extract_value(panel.shape, 0)
         with cgutils.for_range_slice(builder, _index(0), quads, _index(quads_at_once)) as (quad, _):
+            fetch_ahead(quad)
             for (row, vector), total in zip(places, totals, strict=True):
                 narrow = pair_sums(row, quad, vector)
                 for later in range(1, quads_at_once):
