@@ -15,7 +15,7 @@ from scipy.special import softmax
 
 from khichdi.data.tasks import NO_LABEL
 from khichdi.linear.matrix import FeatureMatrix
-from khichdi_kernels.svm import LANES, fit_svms
+from khichdi_kernels.svm import LANES, Matrix, fit_svms
 
 _ROUNDS = 8
 _CONFIDENT_SHARE = 0.8
@@ -151,7 +151,7 @@ class SelfTrainer:
         for first in range(0, classes, LANES):
             lanes = slice(first, first + LANES)
             fitted = fit_svms(
-                labelled,
+                Matrix.of_csr(labelled),
                 signs[:, lanes],
                 all_emphasis[:, lanes],
                 cost=cost,

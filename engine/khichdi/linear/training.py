@@ -11,16 +11,17 @@ from numpy.typing import NDArray
 
 from khichdi.data.examples import Examples
 from khichdi.data.tasks import NO_LABEL
-from khichdi.linear.matrix import FeatureMatrix, column_sums
+from khichdi.linear.matrix import FeatureMatrix
 from khichdi.linear.model import NgramModel
+from khichdi.runtime.devices import release_memory
 from khichdi.runtime.threads import most_threads
 from khichdi.settings import Settings
-from khichdi_kernels.svm import LANES, count_by_sign, fit_svms, new_room
+from khichdi_kernels.svm import LANES, column_totals, count_by_sign, fit_svms, new_room
 
 _NO_FOLD = -1
 _EPOCHS, _REGRESSION_EPOCHS = 5, 10
 _MANY_ROWS = 20_000  # from here on, one epoch fewer scores as well
-_FEATURES_AT_ONCE = 256  # their working arrays stay in the cache, and BLAS starts no threads
+_FEATURES_AT_ONCE = 512  # their working arrays stay in the cache, and BLAS starts no threads
 _MOST_THREADS = 4  # each holds its own copy of the weights
 
 
@@ -39,8 +40,8 @@ def train_ngrams(
     """
     signs = _signs(examples)
     matrix = FeatureMatrix(examples.texts, settings, signs.shape[1], by_sound)
-    values = matrix.values
-    energies = column_sums(values, np.square)
+    values = matrix.factored
+    _, energies = column_totals(values)
     weights = np.zeros((values.shape[1], signs.shape[1]), np.float32)
     bias = np.zeros(signs.shape[1], np.float32)
     held_out = np.zeros_like(signs)
@@ -48,6 +49,7 @@ def train_ngrams(
 
     def fit(problems: Sequence[tuple[int, int]]) -> None:
         """Side by side, one in each lane. A problem is the fold that is left out, and the class."""
+        release_memory()
         lanes = np.column_stack([signs[:, column] * (folds != fold) for fold, column in problems])
         room = new_room(values.shape[1])
         emphasis = _emphasis(count_by_sign(values, lanes, examples.weights, room), energies, settings)
@@ -73,6 +75,7 @@ def train_ngrams(
     problems = [(fold, column) for fold in [_NO_FOLD, *np.unique(folds)] for column in range(signs.shape[1])]
     with ThreadPoolExecutor(min(threads or most_threads(), _MOST_THREADS)) as pool:
         list(pool.map(fit, [problems[at : at + LANES] for at in range(0, len(problems), LANES)]))
+    release_memory()
     return matrix.model(weights, bias), held_out
 
 
