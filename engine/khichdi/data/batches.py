@@ -9,8 +9,7 @@ import numpy as np
 from khichdi.text.words import Batch
 
 Item = TypeVar("Item")
-BATCH_TEXTS = 2000
-BATCH_CHARACTERS = 120_000  # with more, the allocator gives working arrays back to the system after every batch
+BATCH_TEXTS, BATCH_CHARACTERS = 4000, 240_000  # with half of these, a linear model takes a tenth longer
 
 
 def in_batches(items: Iterable[Item], characters_of: Callable[[Item], int]) -> Iterator[list[Item]]:

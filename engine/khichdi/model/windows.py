@@ -4,6 +4,7 @@ The constants were chosen on the Hindi and Bengali dev rows. Saved models answer
 """
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -69,13 +70,13 @@ class Windows(NamedTuple):
 
     def _log_odds(self, logits: NDArray, classes: Sequence[int]) -> tuple[NDArray[np.int64], NDArray, NDArray]:
         """The texts that have windows; and (rows, these classes) for those texts, and for the windows."""
-        rows = np.flatnonzero(np.diff(self.offsets))
+        rows = (self.offsets[1:] > self.offsets[:-1]).nonzero()[0]
         odds = _log_odds(logits, classes)
         return rows, odds[rows], odds[len(self.batch.whole) :]
 
     def _says(self, whole: NDArray, parts: NDArray) -> tuple[NDArray, NDArray]:
         """The whole texts' log-odds and their windows' pooled ones, each (texts that have windows, classes)."""
-        counts = np.diff(self.offsets)
+        counts = self.offsets[1:] - self.offsets[:-1]
         starts, counts = self.offsets[:-1][counts > 0], counts[counts > 0, None]
         chances = self._chances(parts, starts, counts)
         luck = _CHANCE * np.log(chances) + _MORE_CHANCE * _log_excess(chances, _MANY_WINDOWS)
@@ -95,7 +96,7 @@ class Windows(NamedTuple):
         suspicion = (1 + np.tanh(_SUSPECT_SHARPNESS * parts / 2)) / 2
         strongest = WINDOW_WORDS / _STRIDE * np.maximum.reduceat(suspicion, starts)  # a word lies in two windows
         others = np.add.reduceat(suspicion, starts) - strongest
-        return np.clip(self.chances_a_suspect * others, np.minimum(counts, self.usual), counts)
+        return np.minimum(np.maximum(self.chances_a_suspect * others, self.usual), counts)
 
 
 @text_kernel
@@ -124,5 +125,6 @@ def _log_excess(counts: NDArray, limit: int) -> NDArray[np.float64]:
 
 def _log_odds(logits: NDArray, classes: Sequence[int]) -> NDArray[np.float64]:
     """(rows, these classes): each one's, against all that are not among them."""
-    others = np.logaddexp.reduce(np.delete(logits, classes, 1), 1, dtype=np.float64, keepdims=True)
-    return logits[:, classes] - others
+    # By columns: NumPy is slow to reduce a row of a few numbers.
+    others = [logits[:, column].astype(np.float64) for column in range(logits.shape[1]) if column not in classes]
+    return logits.take(classes, 1) - reduce(np.logaddexp, others)[:, None]

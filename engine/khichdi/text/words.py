@@ -44,7 +44,7 @@ class Batch(Sequence[str]):
     is_needed: NDArray[np.bool_] | None = None  # by text. A scorer may give the others any finite scores
 
     def __init__(self, texts: Iterable[str] = ()) -> None:
-        self.texts: Sequence[str] = list(texts)
+        self.texts: Sequence[str] = texts if isinstance(texts, list) else list(texts)
 
     @staticmethod
     def of(texts: Sequence[str]) -> "Batch":
