@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 
 import khichdi
 from khichdi.compat.text_rules import FIRST_TEXT_RULES
+from khichdi.linear.features import View
+from khichdi.linear.inventory import grams_in, terms_in
 from khichdi.rules.phrases import Phrases
 from khichdi.text import LATEST_TEXT_RULES
 from khichdi.text.readings import readings_of
@@ -84,6 +86,19 @@ def model(comments):
 def test_a_model_scores_alike_and_finds_the_same_phrases(model, texts):
     phrases = Phrases([["bakwas"], ["good", "a"], ["😂"]], [False] * 3)
     assert_same_both_ways(lambda: [model.predict_proba(texts), model.review(texts), phrases.find(texts)])
+
+
+@settings(max_examples=30)
+@given(TEXTS, st.integers(1, 7), st.booleans())
+def test_training_finds_the_same_features(texts, longest_gram, by_sound):
+    view = View(longest_gram, LATEST_TEXT_RULES, by_sound)
+
+    def features():
+        terms = terms_in(texts, view)
+        grams = grams_in(terms.words, terms.is_word, view)
+        return [terms.keys, terms.texts_by_term.indices, grams.keys, grams.depths, grams.terms_by_feature.toarray()]
+
+    assert_same_both_ways(features)
 
 
 @pytest.mark.parametrize(("is_cached", "in_between"), [(True, "compiled"), (False, "plain")])

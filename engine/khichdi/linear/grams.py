@@ -101,12 +101,26 @@ def _chain(
             keys[end - 1] = word_key(WHOLE_SEED, seconds, second)
             chains.counts[end - 1] = 1
         chains.offsets[word + 1] = end
-    for step in range(min(max(longest, _LONGEST_SOUND), _MOST_PLACES)):
+    _hash_longest(chains, end, min(max(longest, _LONGEST_SOUND), _MOST_PLACES))
+
+
+@helper
+def _hash_longest(chains: Chains, end: int, longest: int) -> None:
+    """Extend each seed by the characters of its chain's longest n-gram."""
+    keys, sizes = chains.keys, chains.sizes
+    for step in range(longest):
         ahead = chains.line[step:]
         for at in range(end):  # with no branch, so that the compiler turns it into vector code
             key = keys[at]
             longer = extended(key, ahead[at])
             keys[at] = longer if sizes[at] > step else key
+
+
+@_hash_longest.in_python
+def _hash_longest_in_numpy(chains: Chains, end: int, longest: int) -> None:
+    for step in range(longest):
+        longer = np.flatnonzero(chains.sizes[:end] > step)
+        chains.keys[longer] = extended(chains.keys[longer], chains.line[longer + step])
 
 
 @helper
@@ -150,6 +164,19 @@ def _unchain(chains: Chains, grams: Grams) -> None:
                 key = shortened(key, chains.line[np.uint64(last - back)])
             count += in_chain
         grams.offsets[word] = count
+
+
+@_unchain.in_python
+def _unchain_in_numpy(chains: Chains, grams: Grams) -> None:
+    ends = chains.counts.cumsum(dtype=np.int64)
+    grams.offsets[:] = np.append(0, ends)[chains.offsets]
+    keys = chains.keys.copy()
+    for back in range(chains.counts.max(initial=0)):
+        longer = np.flatnonzero(chains.counts > back)
+        places = ends[longer] - 1 - back
+        grams.keys[places] = keys[longer]
+        grams.depths[places] = chains.counts[longer] - 1 - back
+        keys[longer] = shortened(keys[longer], chains.line[longer + chains.sizes[longer] - 1 - back])
 
 
 @text_kernel

@@ -71,6 +71,17 @@ def _number(
     return done, count
 
 
+@_number.in_python
+def _number_by_dict(
+    keys: NDArray, done: int, count: int, slots: NDArray, distinct: NDArray, numbers: NDArray, firsts: NDArray
+) -> tuple[int, int]:
+    """All at once."""
+    number_of: dict[int, int] = {}
+    numbers[:] = [number_of.setdefault(key, len(number_of)) for key in keys.tolist()]
+    firsts[: len(number_of)] = np.unique(numbers, return_index=True)[1]
+    return len(keys), len(number_of)
+
+
 @helper
 def _slot_of(key: np.uint64, slots: NDArray, distinct: NDArray) -> np.uint64:
     """The one that holds it, or else the empty one that it would take."""

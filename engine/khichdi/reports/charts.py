@@ -69,5 +69,5 @@ def _dot(x: float, y: float, *, radius: float, style: str) -> str:
 
 def _pixels(xs: ArrayLike, ys: ArrayLike) -> NDArray[np.float64]:
     """(points, 2), to half a pixel."""
-    exact = np.column_stack([np.interp(xs, [0, 1], [_LEFT, _RIGHT]), np.interp(ys, [0, 1], [_BOTTOM, _TOP])])
+    exact = np.column_stack([_LEFT + (_RIGHT - _LEFT) * np.asarray(xs), _BOTTOM - (_BOTTOM - _TOP) * np.asarray(ys)])
     return np.round(2 * exact) / 2
