@@ -28,9 +28,13 @@ Job = StrEnum(
         "checkpoint",
         "checkpoint-prediction",
         "start-up",
+        "first-training",
+        "small-training",
+        "large-training",
         "scaling",
     ],
 )
+LONG_JOBS = "first-training", "small-training", "large-training", "scaling"
 GPU_JOBS = "attention", "loss", "skip-gram", "checkpoint", "checkpoint-prediction"
 Jobs = Annotated[list[Job] | None, Option(help="Only this job. May be repeated.")]
 System = StrEnum("System", ["default", "fast", "svm", "nb-svm", "fasttext"])
@@ -41,12 +45,12 @@ OfLabels = StrEnum("OfLabels", ["default", "fast", "svm"])
 def speed(
     context: Context,
     only: Jobs = None,
-    quick: Annotated[bool, Option("--quick", help="Smaller jobs, and skip scaling. Takes about two minutes.")] = False,
+    quick: Annotated[bool, Option("--quick", help="Smaller jobs, and no long ones. Takes about two minutes.")] = False,
     data: DataOption = None,
     backbone: Backbone = None,
     gpu: Annotated[bool, Option("--gpu", help="Only the jobs that run on a GPU, and only there.")] = False,
     against: Annotated[
-        Path | None, Option(metavar="DIR", help="An earlier checkout, whose start-up is timed too.")
+        Path | None, Option(metavar="DIR", help="An earlier checkout, whose start-up and training are timed too.")
     ] = None,
     threads: Threads = 2,
     out: Annotated[Path, Option(metavar="DIR", help="For results.json and report.html.")] = Path("runs/benchmarks"),
@@ -58,7 +62,7 @@ def speed(
     if not context.invoked_subcommand:
         from benchmarks.speed.suite import Setup, run_jobs
 
-        jobs = only or [job for job in Job if not (quick and job == "scaling")]
+        jobs = only or [job for job in Job if not (quick and job in LONG_JOBS)]
         setup = Setup(data=data, threads=threads, quick=quick, backbone=backbone, gpu_only=gpu, against=against)
         run_jobs([job for job in jobs if not gpu or job in GPU_JOBS], setup, out / "results.json", out / "report.html")
 

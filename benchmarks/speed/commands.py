@@ -23,8 +23,9 @@ start = time.perf_counter()
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
 print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
-_TASKS = ["--label", "sent", "--label", "off"]
-_FEW_ROWS = 100
+TASKS = ["--label", "sent", "--label", "off"]
+FEW_ROWS = 100
+SOURCE_ROOTS = "engine", "kernels"
 
 
 class Cost(NamedTuple):
@@ -36,20 +37,19 @@ def start_up_table(setup: Setup) -> Iterator[Table]:
     """On so few rows that starting is nearly all of the time. An earlier version takes turns with this one."""
     rows, figures = [], dict[str, dict]()
     with TemporaryDirectory() as scratch:
-        files = _Files(Path(scratch), setup, [1, _FEW_ROWS])
-        commands = _starts(files, Path(scratch, "model"), setup.quick)
-        earlier = _starts(files, Path(scratch, "earlier"), False) if setup.against and not setup.quick else {}
-        if setup.quick:
-            _run(*commands.pop("train --preset fast"))
+        files = Files(Path(scratch), setup, [1, FEW_ROWS])
+        commands = _starts(files, Path(scratch, "model"))
+        earlier = _starts(files, Path(scratch, "earlier")) if setup.against and not setup.quick else {}
+        run_khichdi(*commands.pop("train"))
+        if earlier:
+            run_khichdi(*earlier.pop("train"), source=setup.against)
         for at, (name, command) in enumerate(commands.items()):
-            runs = {"ours": partial(_run, *command, compiled_in=Path(scratch, f"cache-{at}"))}
+            runs = {"ours": partial(run_khichdi, *command, compiled_in=Path(scratch, f"cache-{at}"))}
             if name in earlier and "ready:" not in name:
                 runs["earlier"] = partial(
-                    _run, *earlier[name], compiled_in=Path(scratch, f"old-{at}"), source=setup.against
+                    run_khichdi, *earlier[name], compiled_in=Path(scratch, f"old-{at}"), source=setup.against
                 )
-            turns = [
-                [run().seconds for run in runs.values()] for _ in range(4 if setup.quick or "train" in name else 8)
-            ]
+            turns = [[run().seconds for run in runs.values()] for _ in range(4 if setup.quick else 8)]
             figures[name] = {}
             rows.append([name])
             for side, (first, *later) in zip(runs, zip(*turns, strict=True), strict=True):
@@ -61,16 +61,14 @@ def start_up_table(setup: Setup) -> Iterator[Table]:
     yield Table("Start-up", header, [row + [""] * (len(header) - len(row)) for row in rows], figures)
 
 
-def _starts(files: "_Files", model: Path, quick: bool) -> dict[str, list[object]]:
-    train: list[object] = ["train", files.table[_FEW_ROWS], *_TASKS, "--out", model]
-    commands: dict[str, list[object]] = {
+def _starts(files: "Files", model: Path) -> dict[str, list[object]]:
+    return {
+        "train": ["train", files.table[FEW_ROWS], *TASKS, "--preset", "fast", "--out", model],
         "--help": ["--help"],
-        "train --preset fast": [*train, "--preset", "fast"],
         "predict, fast, one line": ["predict", model, files.lines[1]],
         "predict, ready:abuse, one line": ["predict", "ready:abuse", files.lines[1]],
-        "predict, fast, 100 lines": ["predict", model, files.lines[_FEW_ROWS]],
+        "predict, fast, 100 lines": ["predict", model, files.lines[FEW_ROWS]],
     }
-    return commands if quick else commands | {"train": train}
 
 
 def scaling_table(setup: Setup) -> Iterator[Table]:
@@ -78,17 +76,21 @@ def scaling_table(setup: Setup) -> Iterator[Table]:
     whole = len(comments("tamil", setup.data).train.texts)
     tenth, tenfold = whole // 10, whole * 10
     with TemporaryDirectory() as scratch:
-        files = _Files(Path(scratch), setup, [_FEW_ROWS, tenth, whole, tenfold])
+        files = Files(Path(scratch), setup, [FEW_ROWS, tenth, whole, tenfold])
 
         def train(preset: str, count: int) -> Cost:
             model = Path(scratch, f"{preset}-{count}")
-            return _run("train", files.table[count], *_TASKS, "--preset", preset, "--out", model)
+            return run_khichdi("train", files.table[count], *TASKS, "--preset", preset, "--out", model)
 
         def predict(count: int) -> Cost:
-            return _run("predict", Path(scratch, f"fast-{whole}"), files.table[count], "--out", Path(scratch, "a.csv"))
+            return run_khichdi(
+                "predict", Path(scratch, f"fast-{whole}"), files.table[count], "--out", Path(scratch, "a.csv")
+            )
 
         def embed(count: int) -> Cost:
-            return _run("embed", files.lines[count], "--threads", setup.threads, "--out", Path(scratch, "vectors.bin"))
+            return run_khichdi(
+                "embed", files.lines[count], "--threads", setup.threads, "--out", Path(scratch, "vectors.bin")
+            )
 
         jobs: dict[str, tuple[Callable[[int], Cost], list[int]]] = {
             "train --preset fast": (partial(train, "fast"), [tenth, whole, tenfold]),
@@ -96,7 +98,7 @@ def scaling_table(setup: Setup) -> Iterator[Table]:
             "predict, fast": (predict, [whole, tenfold]),
             "embed": (embed, [tenth, whole, tenfold]),
         }
-        train("default", _FEW_ROWS)  # compiles, if this installation has not yet
+        train("default", FEW_ROWS)  # compiles, if this installation has not yet
         costs = {name: {count: job(count) for count in counts} for name, (job, counts) in jobs.items()}
     rows = []
     for name, by_rows in costs.items():
@@ -107,7 +109,7 @@ def scaling_table(setup: Setup) -> Iterator[Table]:
     yield Table("Scaling", ["khichdi", "rows", "seconds", "peak MB", "time grew", "memory grew"], rows, figures)
 
 
-class _Files:
+class Files:
     """Tamil's first rows, then copies in which a tenth of the words lose a letter, so that the vocabulary grows."""
 
     def __init__(self, folder: Path, setup: Setup, counts: list[int]) -> None:
@@ -130,11 +132,11 @@ def respelled(text: str, random: Random) -> str:
     return " ".join(shortened(word) if random.random() < 0.1 else word for word in text.split())
 
 
-def _run(*arguments: object, compiled_in: Path | None = None, source: Path | None = None) -> Cost:
+def run_khichdi(*arguments: object, compiled_in: Path | None = None, source: Path | None = None) -> Cost:
     """`source` is a checkout to run, in place of this one."""
     settings = {"NUMBA_CACHE_DIR": str(compiled_in)} if compiled_in else {}
     if source:
-        settings["PYTHONPATH"] = os.pathsep.join(str(source / root) for root in ("engine", "kernels"))
+        settings["PYTHONPATH"] = os.pathsep.join(str(source / root) for root in SOURCE_ROOTS)
     return cost_of([sys.executable, "-m", "khichdi", *arguments], **settings)
 
 

@@ -14,6 +14,7 @@ from benchmarks.speed.kernels import attention_rows, loss_rows
 from benchmarks.speed.linear import linear_rows
 from benchmarks.speed.million_rows import million_rows_table
 from benchmarks.speed.rules import rules_table
+from benchmarks.speed.training import first_training_table, large_training_table, small_training_table
 from benchmarks.speed.word2vec import skip_gram_rows
 from khichdi.data.public.catalogue import find_data
 from khichdi.errors import InputError
@@ -31,6 +32,9 @@ _JOBS: dict[str, Callable[[Setup], Iterator[Row | Table]]] = {
     "checkpoint": training_rows,
     "checkpoint-prediction": prediction_rows,
     "start-up": start_up_table,
+    "first-training": first_training_table,
+    "small-training": small_training_table,
+    "large-training": large_training_table,
     "scaling": scaling_table,
 }
 
