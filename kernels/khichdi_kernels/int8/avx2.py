@@ -24,6 +24,7 @@ ROWS, _OUTPUTS = 4, 16  # of a tile, whose sums fill half of the registers
 _QUAD, _LANES = 4, 8
 _BLOCK = 96  # rows that stay in the second-level cache while all panels pass
 _ROOM = 128  # the sum of weights of one sign whose products with 255 fit 16 bits
+_PANELS_AT_ONCE = 8  # larger working copies would leave holes in the heap between the weights
 _ROUNDING = 2  # the most that rounding adds to a sum of four weights
 
 _BYTES = ir.VectorType(ir.IntType(8), 4 * _LANES)
@@ -54,7 +55,8 @@ def least_scales(weights: Tensor) -> Tensor:
 
 def has_room(panels: NDArray[np.int8]) -> NDArray[np.bool_]:
     """(panels,): whether the products of two quads can be added in 16 bits, whatever the inputs."""
-    return (_heaviest_sums(torch.from_numpy(panels).flatten(2).short()) <= _ROOM).numpy()
+    parts = torch.from_numpy(panels).flatten(2).split(_PANELS_AT_ONCE)
+    return (torch.cat([_heaviest_sums(part.short()) for part in parts]) <= _ROOM).numpy()
 
 
 def _heaviest_sums(quads: Tensor) -> Tensor:
