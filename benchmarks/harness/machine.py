@@ -5,6 +5,7 @@ from functools import cache, partial
 from importlib.metadata import distributions
 from typing import Any, Literal
 
+import numpy as np
 import torch
 from llvmlite.binding import get_host_cpu_name
 
@@ -46,7 +47,7 @@ def matrix_rate(device: str, dtype: torch.dtype, threads: int) -> float:
     side = _MATRIX_SIDES[device]
     if dtype == torch.int8:
         product = packed(torch.ones(side, side, dtype=dtype))
-        return 2 * side**3 / _quickest([partial(product, torch.ones(side, side, dtype=torch.uint8))], threads)
+        return 2 * side**3 / _quickest([partial(product, np.ones((side, side), np.uint8))], threads)
     one, other = torch.randn(2, side, side, device=device).to(dtype)
     ways: list[Job] = [partial(torch.mm, *pair) for pair in ((one, other), (one, other.T), (one.T, other))]
     if device == "cpu" and torch.backends.mkldnn.is_available():

@@ -36,7 +36,7 @@ from recipes.common.svm import tokenised
 _BATCH_SIZE, _RATE = 32, 5e-5
 _GROUPED, _PADDED = "transformers, grouped by length", "transformers, dynamic padding"
 _OUR_FLOAT32 = "khichdi in float32"
-_SINGLE_COMMENTS = 41
+_SINGLE_COMMENTS = 90
 _FLOAT32_ROUNDING = 2e-6
 Predict = Callable[[Sequence[str]], object]
 _STAND_INS = {"cpu": ("distilbert", "DistilmBERT"), "cuda": ("bert", "BERT-base")}
@@ -53,14 +53,15 @@ def prediction_rows(setup: Setup) -> Iterator[Row | Table]:
     """How many texts are close calls depends on the model, so ours is first fine-tuned, if only briefly."""
     for name, title, examples, device in _checkpoints(setup):
         is_brief = setup.quick and device == "cpu"
-        learned, texts_a_round, rounds = (80, 32, 2) if is_brief else (600, 256, 3)
+        learned, texts_a_round, rounds = (80, 24, 2) if is_brief else (600, 256, 3)
         ours = _fine_tuned(name, examples, learned, device)
         stock = _Stock(name, examples, device)
-        *timed_rows, spare_rows = learned + distinct_comments(stock.lengths[learned:], rounds + 1, texts_a_round)
+        new_rows = learned + distinct_comments(stock.lengths[learned:], rounds + 2, texts_a_round)
+        spare_rows, single_rows, *timed_rows = new_rows
         peers = _peers(stock, stock.texts_at(spare_rows), setup.threads)
         yield from _prediction(ours, peers, stock, title, timed_rows)
         if device == "cpu":
-            yield from _one_at_a_time(ours, peers, stock, title, spare_rows[:_SINGLE_COMMENTS])
+            yield from _one_at_a_time(ours, peers, stock, title, single_rows[:_SINGLE_COMMENTS])
 
 
 def _checkpoints(setup: Setup) -> Iterator[tuple[str, str, Examples, str]]:
@@ -202,19 +203,20 @@ def _peers(stock: _Stock, spare_texts: Sequence[str], threads: int) -> dict[str,
     return peers
 
 
-def _race(ours: Classifier, peers: dict[str, Predict], texts_by_round: list[list[str]]) -> dict[str, Timing]:
-    """In each round all get the same texts, which none was timed on before."""
-    loops = {"ours": ours.predict, **peers, _OUR_FLOAT32: partial(_in_float32, ours)}
+def _race(ours: Classifier, peers: dict[str, Predict], requests: list[list[str]], rounds: int) -> dict[str, Timing]:
+    """Each gets every request once. In a round they take turns, each with the same share of the requests."""
+    loops: dict[str, Predict] = {"ours": ours.predict, **peers, _OUR_FLOAT32: partial(_in_float32, ours)}
     for loop in loops.values():
         loop(["kya mast movie hai", "ok"])
-    return race({name: in_turn(loop, texts_by_round) for name, loop in loops.items()}, rounds=len(texts_by_round))
+    jobs = {name: in_turn(loop, requests) for name, loop in loops.items()}
+    return race(jobs, rounds=rounds, calls=len(requests) // rounds)
 
 
 def _prediction(
     ours: Classifier, peers: dict[str, Predict], stock: _Stock, title: str, rows_by_round: list[NDArray]
 ) -> Iterator[Row | Table]:
     texts_by_round = list(map(stock.texts_at, rows_by_round))
-    times = _race(ours, peers, texts_by_round)
+    times = _race(ours, peers, texts_by_round, rounds=len(texts_by_round))
     case = f"{title}, {len(texts_by_round[0])} comments"
     work = Work(_flops(stock, rows_by_round[0]), 0, torch.int8 if stock.device == "cpu" else torch.float32)
     yield from beside_ours(times, "checkpoint prediction", case, work, device=stock.device)
@@ -225,9 +227,8 @@ def _prediction(
 def _one_at_a_time(
     ours: Classifier, peers: dict[str, Predict], stock: _Stock, title: str, rows: NDArray
 ) -> Iterator[Row]:
-    times = _race(ours, peers, [[text] for text in stock.texts_at(rows)])
-    middle_row = rows[np.argsort(stock.lengths[rows])[len(rows) // 2]]
-    work = Work(_flops(stock, np.array([middle_row])), 0, torch.int8)
+    times = _race(ours, peers, [[text] for text in stock.texts_at(rows)], rounds=3)
+    work = Work(_flops(stock, rows) / len(rows), 0, torch.int8)
     yield from beside_ours(times, "checkpoint prediction", f"{title}, one comment", work)
 
 

@@ -20,7 +20,8 @@ def self_attention(projected: NDArray[np.float32], offsets: NDArray[np.int64], *
     lengths = offsets[1:] - offsets[:-1]
     is_sound = tokens and offsets[0] == 0 and offsets[-1] == tokens and lengths.min() >= 0
     if not is_sound or dim // heads % LANES:
-        return packed_attention(*torch.from_numpy(parts).unbind(1), torch.from_numpy(offsets)).flatten(1).numpy()
+        query, key, value = torch.from_numpy(parts).unbind(1)
+        return packed_attention(query, key, value, torch.from_numpy(offsets)).flatten(1).numpy()
     mixed = np.empty((tokens, heads, dim // heads), np.float32)
     _attend(parts, offsets, int(lengths.max()), mixed)
     return mixed.reshape(tokens, dim)
