@@ -1,7 +1,7 @@
 """Training a checkpoint and predicting with it, beside stock transformers loops on the same Kannada comments.
 
-The main peer groups its batches by length, so it pads next to nothing. In training a second pads shuffled batches, and
-in prediction a second is ONNX Runtime. Prediction is timed from raw text.
+The main peer groups its batches by length, so it pads little. In training a second pads shuffled batches, and in
+prediction a second is ONNX Runtime. Prediction is timed from raw text, and each peer has its quickest batch size.
 """
 
 import warnings
@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from benchmarks.harness.made_up import comments, write_checkpoint
-from benchmarks.harness.measuring import Row, Setup, Timing, Work, beside_ours, in_turn, race
+from benchmarks.harness.measuring import Row, Setup, Timing, Work, beside_ours, in_turn, race, timed
 from benchmarks.harness.results import Table
 from benchmarks.speed.onnx_runtime import OnnxEncoder
 from khichdi import Classifier, InputError
@@ -34,6 +34,8 @@ from khichdi.settings import Settings
 from recipes.common.svm import tokenised
 
 _BATCH_SIZE, _RATE = 32, 5e-5
+# Among a few hundred comments in order of length, batches of 32 hold nearly half as much padding as text.
+_PREDICTION_BATCH_SIZES = {"cpu": (2, 4, 8, 16, 32), "cuda": (32, 64, 128, 256)}
 _GROUPED, _PADDED = "transformers, grouped by length", "transformers, dynamic padding"
 _OUR_FLOAT32 = "khichdi in float32"
 _SINGLE_COMMENTS = 90
@@ -124,11 +126,11 @@ class _Stock:
             self._optimiser.zero_grad()
 
     @torch.no_grad()
-    def predict(self, texts: Sequence[str], *, bfloat16: bool = False) -> list[Tensor]:
+    def predict(self, texts: Sequence[str], *, batch_size: int, bfloat16: bool = False) -> list[Tensor]:
         self._whole.eval()
         pieces = sorted(map(torch.tensor, self.split(texts)), key=len)
         with torch.autocast(self.device, torch.bfloat16, enabled=bfloat16):
-            batches = (pieces[at : at + _BATCH_SIZE] for at in range(0, len(texts), _BATCH_SIZE))
+            batches = (pieces[at : at + batch_size] for at in range(0, len(texts), batch_size))
             return [torch.cat(self._logits(batch), 1).cpu() for batch in batches]
 
     def split(self, texts: Sequence[str]) -> list[list[int]]:
@@ -189,18 +191,24 @@ def _in_float32(classifier: Classifier, texts: Sequence[str]) -> Any:
 
 
 def _peers(stock: _Stock, spare_texts: Sequence[str], threads: int) -> dict[str, Predict]:
-    peers: dict[str, Predict] = {_GROUPED: stock.predict}
+    loops: dict[str, Callable[..., object]] = {_GROUPED: stock.predict}
     if has_bfloat16(stock.device):
-        peers[f"{_GROUPED}, bfloat16"] = partial(stock.predict, bfloat16=True)
+        loops[f"{_GROUPED}, bfloat16"] = partial(stock.predict, bfloat16=True)
     if stock.device == "cpu":
         try:
-            onnx = OnnxEncoder(stock.model, stock.split, threads)
+            loops["ONNX Runtime, int8"] = OnnxEncoder(stock.model, stock.split, threads).summaries
         except InputError as error:
             note(f"ONNX Runtime is left out: {error}")
-        else:
-            onnx.choose_batch_size(spare_texts)
-            peers[f"ONNX Runtime, int8, batches of {onnx.batch_size}"] = onnx.summaries
+    peers: dict[str, Predict] = {}
+    for name, loop in loops.items():
+        size = _quickest_batch_size(loop, spare_texts, _PREDICTION_BATCH_SIZES[stock.device])
+        peers[f"{name}, batches of {size}"] = partial(loop, batch_size=size)
     return peers
+
+
+def _quickest_batch_size(loop: Callable[..., object], texts: Sequence[str], sizes: Sequence[int]) -> int:
+    loop(texts[:1], batch_size=1)  # a first call is slow
+    return min(sizes, key=lambda size: timed(partial(loop, batch_size=size), texts)[1])
 
 
 def _race(ours: Classifier, peers: dict[str, Predict], requests: list[list[str]], rounds: int) -> dict[str, Timing]:

@@ -12,11 +12,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from benchmarks.harness.measuring import timed
 from benchmarks.harness.peers import import_peer
 from khichdi.errors import InputError
-
-_BATCH_SIZES = (2, 4, 8, 16, 32)
 
 
 class OnnxEncoder:
@@ -25,25 +22,17 @@ class OnnxEncoder:
         runtime = import_peer("onnxruntime")
         self._split = split
         self._table = model.get_input_embeddings().weight.detach().numpy()
-        self.batch_size = _BATCH_SIZES[-1]
         options = runtime.SessionOptions()
         options.intra_op_num_threads = threads
         options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_ENABLE_ALL
         with TemporaryDirectory() as folder:
             self._session = runtime.InferenceSession(_quantised_graph(model, Path(folder)), options)
 
-    def summaries(self, texts: Sequence[str]) -> NDArray[np.float32]:
+    def summaries(self, texts: Sequence[str], *, batch_size: int) -> NDArray[np.float32]:
         """(texts, dim): the state of each first token, the shortest text first."""
         by_length = sorted(self._split(texts), key=len)
-        starts = range(0, len(texts), self.batch_size)
-        return np.vstack([self._of_batch(by_length[start : start + self.batch_size]) for start in starts])
-
-    def choose_batch_size(self, texts: Sequence[str]) -> None:
-        """The quickest for these texts."""
-        seconds = {}
-        for self.batch_size in _BATCH_SIZES:
-            _, seconds[self.batch_size] = timed(self.summaries, texts)
-        self.batch_size = min(seconds, key=seconds.__getitem__)
+        starts = range(0, len(texts), batch_size)
+        return np.vstack([self._of_batch(by_length[start : start + batch_size]) for start in starts])
 
     def _of_batch(self, batch: list[list[int]]) -> NDArray[np.float32]:
         lengths = np.array(list(map(len, batch)))

@@ -96,12 +96,16 @@ def test_grouped_and_shuffled_batches_hold_the_same_whole_comments(seed, count):
     assert np.ptp(lengths[grouped], axis=1).max() < 6
 
 
-def test_transformers_grouped_by_length_is_the_first_peer(monkeypatch, comments, tiny_checkpoint):
+def test_transformers_grouped_by_length_is_the_first_peer_and_predicts_at_its_best(
+    monkeypatch, comments, tiny_checkpoint
+):
     monkeypatch.setattr(checkpoints, "comments", lambda *_: SimpleNamespace(train=Rows.of(comments, ["mood", "topic"])))
     setup = Setup(threads=torch.get_num_threads(), quick=True, backbone=tiny_checkpoint("bert"))
-    for rows in (checkpoints.training_rows(setup), checkpoints.prediction_rows(setup)):
-        first, *_ = rows
-        assert first.peer == "transformers, grouped by length"
+    monkeypatch.setattr(checkpoints, "timed", lambda loop, _: (None, abs(loop.keywords["batch_size"] - 8)))
+    training, *_ = checkpoints.training_rows(setup)
+    prediction, *_ = checkpoints.prediction_rows(setup)
+    assert training.peer == "transformers, grouped by length"
+    assert prediction.peer == "transformers, grouped by length, batches of 8"
 
 
 @given(st.integers(0, 1000), st.integers(1, 4))
@@ -116,7 +120,7 @@ def test_onnx_runtime_computes_the_same_encoder(comments, tiny_checkpoint):
     pytest.importorskip("onnxruntime")
     model, tokenizer = read_pretrained(tiny_checkpoint("bert"))
     texts = ["mast", "mast movie", comments[0][0]]
-    found = OnnxEncoder(model, lambda texts: tokenizer(texts)["input_ids"], threads=1).summaries(texts)
+    found = OnnxEncoder(model, lambda texts: tokenizer(texts)["input_ids"], threads=1).summaries(texts, batch_size=2)
     expected = model(**tokenizer(texts, padding=True, return_tensors="pt"))[0][:, 0]
     np.testing.assert_allclose(found, expected.detach(), atol=0.3)
 
