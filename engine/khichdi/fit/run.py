@@ -1,6 +1,7 @@
 """How a training run reports and resumes. Unlike its settings, none of this changes the model."""
 
 from collections.abc import Callable
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +13,7 @@ class Run:
     verbose: bool = False
     checkpoints: Path | None = None  # the folder in which networks save their progress
     warn: Callable[[str], None] = note
-    threads: int | None = None  # for one trainer, while others run beside it
+    pool: Executor | None = None  # the threads that trainers share while they run side by side
 
     def say(self, text: str) -> None:
         if self.verbose:

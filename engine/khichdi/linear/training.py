@@ -4,7 +4,8 @@ Each SVM weighs a feature by its naive Bayes log-count ratio (Wang and Manning 2
 """
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import nullcontext
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,7 +33,7 @@ def train_ngrams(
     wanted: NDArray | None = None,
     *,
     by_sound: bool = False,
-    threads: int | None = None,
+    pool: Executor | None = None,
 ) -> tuple[NgramModel, NDArray[np.float32]]:
     """The model of all rows, and (rows, classes of all tasks): each row's scores with its fold left out.
 
@@ -73,8 +74,8 @@ def train_ngrams(
                 held_out[folds == fold, column] = fitted.scores[folds == fold, lane]
 
     problems = [(fold, column) for fold in [_NO_FOLD, *np.unique(folds)] for column in range(signs.shape[1])]
-    with ThreadPoolExecutor(min(threads or most_threads(), _MOST_THREADS)) as pool:
-        list(pool.map(fit, [problems[at : at + LANES] for at in range(0, len(problems), LANES)]))
+    with nullcontext(pool) if pool else ThreadPoolExecutor(min(most_threads(), _MOST_THREADS)) as threads:
+        list(threads.map(fit, [problems[at : at + LANES] for at in range(0, len(problems), LANES)]))
     release_memory()
     return matrix.model(weights, bias), held_out
 

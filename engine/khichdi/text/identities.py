@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+import numpy as np
+
 from khichdi.text import LATEST_TEXT_RULES
 from khichdi.text.scanner import scan
 from khichdi.text.tokens import tokenize_all
@@ -86,10 +88,12 @@ def mentions_in(texts: Sequence[str]) -> list[list[Mention]]:
     found: list[list[Mention]] = [[] for _ in texts]
     for first in range(0, len(texts), _TEXTS_PER_SCAN):
         tokens = scan(texts[first : first + _TEXTS_PER_SCAN], LATEST_TEXT_RULES)
-        for at, identity in enumerate(map(_identity_of, tokens.words.strings())):
-            if identity:
-                row = first + tokens.offsets.searchsorted(at, "right") - 1
-                found[row].append(Mention(identity, *tokens.spans[at].tolist()))
+        words = tokens.words.strings()
+        identities = {word: identity for word in set(words) if (identity := _identity_of(word))}
+        places = np.flatnonzero(np.fromiter(map(identities.__contains__, words), np.bool_, len(words)))
+        rows = first + tokens.offsets.searchsorted(places, "right") - 1
+        for at, row, span in zip(places.tolist(), rows.tolist(), tokens.spans[places].tolist(), strict=True):
+            found[row].append(Mention(identities[words[at]], *span))
     return found
 
 

@@ -19,6 +19,7 @@ _NETWORK_A_FOLD = "networks:train_by_folds"
 _BACKBONE = "networks:train_backbone"
 _TRANSFER = "transfer:train_transfer"
 _MOST_SIDE_BY_SIDE = 2
+_MOST_THREADS = 8  # each holds its own copy of a linear model's weights
 
 
 class Lineup(NamedTuple):
@@ -41,10 +42,10 @@ def _train_preset(data: TrainingData, settings: Settings, run: Run) -> Lineup:
     """The networks' word vectors train on one thread, and leave the rest to the linear models."""
     linear = [_NGRAMS, _SOUNDS] if switches_of(settings.text_rules).has_sound_keys else [_NGRAMS]
     side_by_side = min(_MOST_SIDE_BY_SIDE, most_threads())
-    shared_run = replace(run, threads=most_threads() // side_by_side)
     run.say(f"Training the linear model on {len(data.examples.texts):,} rows")
-    with ThreadPoolExecutor(side_by_side) as pool:
-        written, *spoken = (pool.submit(_trainer(name), data, settings, shared_run) for name in linear)
+    with ThreadPoolExecutor(min(most_threads(), _MOST_THREADS)) as pool, ThreadPoolExecutor(side_by_side) as trainers:
+        shared_run = replace(run, pool=pool)
+        written, *spoken = (trainers.submit(_trainer(name), data, settings, shared_run) for name in linear)
         networks = [_trainer(_NETWORK_A_FOLD)(data, settings, run)] if settings.has_networks else []
     return Lineup([written.result(), *networks], [future.result() for future in spoken])
 

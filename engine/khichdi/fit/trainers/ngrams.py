@@ -9,11 +9,11 @@ from khichdi.settings import Settings
 
 
 def train_written(data: TrainingData, settings: Settings, run: Run) -> Trained:
-    ngrams, scores = train_ngrams(data.examples, data.folds, settings, threads=run.threads)
+    ngrams, scores = train_ngrams(data.examples, data.folds, settings, pool=run.pool)
     return Trained(NgramScorer(ngrams), cross_validated(data), scores)
 
 
 def train_spoken(data: TrainingData, settings: Settings, run: Run) -> Trained:
     """On sound keys alone."""
-    ngrams, scores = train_ngrams(data.examples, data.folds, settings, by_sound=True, threads=run.threads)
+    ngrams, scores = train_ngrams(data.examples, data.folds, settings, by_sound=True, pool=run.pool)
     return Trained(NgramScorer(ngrams), cross_validated(data), scores)
