@@ -36,6 +36,7 @@ class DistinctGrams(NamedTuple):
 def terms_in(texts: Sequence[str], view: View) -> DistinctTerms:
     numbering = _Numbering()
     sizes, characters, starts = [], [], []
+    earlier_characters = 0
     for batch in _batches(len(texts), _TEXTS_AT_ONCE):
         found = scan(texts[batch], view.text_rules)
         words = view.first(found.words)
@@ -43,7 +44,8 @@ def terms_in(texts: Sequence[str], view: View) -> DistinctTerms:
         new_starts = terms.starts[numbering.add(terms.keys)]
         is_word = new_starts != PAIR
         new_words = _packed(Words(words.characters, new_starts[is_word]))
-        new_starts[is_word] = new_words.starts + sum(map(len, characters))
+        new_starts[is_word] = new_words.starts + earlier_characters
+        earlier_characters += len(new_words.characters)
         sizes.append(np.diff(terms.offsets))
         characters.append(new_words.characters)
         starts.append(new_starts)

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from khichdi.linear.features import View
 from khichdi.linear.inventory import grams_in, terms_in
 from khichdi.linear.model import NgramModel
-from khichdi.runtime.devices import release_memory
+from khichdi.runtime.memory import release_memory
 from khichdi.settings import Settings
 from khichdi_kernels.svm import Matrix, column_totals
 

@@ -14,7 +14,7 @@ from khichdi.data.examples import Examples
 from khichdi.data.tasks import NO_LABEL
 from khichdi.linear.matrix import FeatureMatrix
 from khichdi.linear.model import NgramModel
-from khichdi.runtime.devices import release_memory
+from khichdi.runtime.memory import release_memory
 from khichdi.runtime.threads import most_threads
 from khichdi.settings import Settings
 from khichdi_kernels.svm import LANES, column_totals, count_by_sign, fit_svms, new_room

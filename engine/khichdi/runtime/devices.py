@@ -88,12 +88,6 @@ def reuse_memory() -> None:
         allocator.mallopt(_MMAP_THRESHOLD, _LARGEST_BLOCK)
 
 
-def release_memory() -> None:
-    """After work on many arrays of some megabytes. glibc would keep their pages, which larger arrays cannot use."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
-
-
 def share_cores() -> None:
     """After each operation torch's threads spin for milliseconds, waiting for the next. If another process takes a
     core, they spin away the time that their partner needs.
