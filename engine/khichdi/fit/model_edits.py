@@ -1,6 +1,7 @@
 """Where a change to a saved model's rules or thresholds starts from, and where it is saved."""
 
 import dataclasses
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,6 +14,7 @@ from khichdi.fit.rules import inherit
 from khichdi.model.folders import open_classifier, open_folder
 from khichdi.model.model import Model
 from khichdi.ready import is_ready
+from khichdi.rules.rule import Rule
 from khichdi.storage.folder import check_can_write, is_model_folder, updating
 from khichdi.storage.locking import locked
 
@@ -40,7 +42,7 @@ def editing_model(folder: Path, *, out: Path | None, replace: bool) -> Iterator[
     original = open_classifier(folder)
     with _removed_if_left_empty(out), locked(out):
         if replace or not is_model_folder(out):
-            yield ModelEdit(original, out, keeps_report=False)
+            yield ModelEdit(_as_copy_of(original, original), out, keeps_report=False)
             return
         copy = open_folder(out)
         if not isinstance(copy, Model) or not _have_same_weights(original, copy):
@@ -69,6 +71,19 @@ def _have_same_weights(original: Model, copy: Model) -> bool:
 
 
 def _with_changes_of_both(original: Model, copy: Model) -> Model:
-    """Where their rules or thresholds disagree, the copy's hold."""
+    """Where their rules or thresholds disagree, the copy's hold. A rule that was removed from the copy stays out."""
     thresholds = {**original.thresholds, **copy.thresholds}
-    return inherit(dataclasses.replace(copy, thresholds=thresholds), original.rules).model
+    offered = set(copy.origin.offered_rules)
+    new_rules = [rule for rule in original.rules if _hash_of(rule) not in offered]
+    return _as_copy_of(original, inherit(dataclasses.replace(copy, thresholds=thresholds), new_rules).model)
+
+
+def _as_copy_of(original: Model, copy: Model) -> Model:
+    origin = dataclasses.replace(copy.origin, offered_rules=sorted(map(_hash_of, original.rules)))
+    return dataclasses.replace(copy, origin=origin)
+
+
+def _hash_of(rule: Rule) -> int:
+    """Model folders hold these. A removed phrase, which may be a person's name, is not spelled out there."""
+    described = f"{rule.head} {rule.label} {rule.across_scripts} {rule.phrase}"
+    return zlib.crc32(described.encode(errors="surrogatepass"))

@@ -19,9 +19,12 @@ class Origin:
     rated_classes: Mapping[str, int] = field(default_factory=dict)  # by head, the class whose share a user set
     marks_damage: bool = True  # a model of format 1 marks for review only the texts in which it knows nothing
     rows: TrainedRows | None = None  # older folders lack it
+    offered_rules: Sequence[int] = ()  # in a copy, hashes of the rules that its original had at the last change
 
     def stored(self) -> Stored:
         description = {part.name: getattr(self, part.name) for part in fields(self) if part.name != "rows"}
+        if not self.offered_rules:
+            del description["offered_rules"]
         return description, nested("trained_rows", asdict(self.rows)) if self.rows else {}
 
     @classmethod

@@ -60,6 +60,18 @@ def test_changes_to_one_copy_add_up(khichdi_command):
     assert has_threshold("copy")
 
 
+@pytest.mark.parametrize("removal", ["rules model --remove first --out copy", "rules copy --remove first"])
+def test_a_rule_that_was_removed_from_a_copy_stays_out(khichdi_command, removal):
+    khichdi_command("rules model --ignore first")
+    khichdi_command("rules model --ignore second --out copy")
+    khichdi_command(removal)
+    khichdi_command(f"threshold model {THRESHOLD} --out copy")
+    khichdi_command("rules model --ignore third --out copy")
+    assert phrases_in("copy") == {"second", "third"}
+    khichdi_command("rules model --ignore first --out copy")
+    assert phrases_in("copy") == {"first", "second", "third"}
+
+
 def test_tune_resumes_in_its_usual_folder_until_another_model_is_there(khichdi_command):
     Path("model").rename("other")
     khichdi_command(TUNE)
