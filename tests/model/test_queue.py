@@ -199,6 +199,23 @@ def test_labels_typed_by_hand_keep_the_models_spelling(run):
     assert khichdi.load("own").model_.tasks == khichdi.load("first").model_.tasks
 
 
+def test_a_misspelt_label_does_not_become_a_class_unnoticed(run):
+    run("predict @filter stream.csv --queue 120 --out todo.csv")
+    queue = filled_in()
+    abusive = queue.index[queue.abuse == "abusive"]
+    queue.loc[abusive[:1], "abuse"] = "abusve"
+    queue.to_csv("todo.csv", index=False)
+    refusal = run("train todo.csv --from @filter --out own")
+    assert f"row {abusive[0] + 2}: 'abusve'" in refusal
+    assert refusal.endswith("--map abusve=abusive")
+    run("train todo.csv --from @filter --map abusve=abusive --out own")
+    assert khichdi.load("own").model_.tasks[0].labels == ["abusive", "ok"]
+
+    queue.loc[abusive[:5], "abuse"] = "abusve"
+    queue.to_csv("todo.csv", index=False)
+    assert "'abusve' is learned as a new class" in run("train todo.csv --preset fast --out other")
+
+
 def test_a_queue_that_was_sorted_and_half_filled_is_still_fair(run):
     pd.DataFrame({"text": made_up(3000, 2, list(KINDS), share=0.2)}).to_csv("rude.csv", index=False)
     run("predict @filter rude.csv --queue 400 --random-share 0.75 --out todo.csv")

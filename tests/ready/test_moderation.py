@@ -162,6 +162,17 @@ def test_it_works_wherever_a_model_does(model, invoke, line):
     assert invoke(main, *line.split())[0] == 0
 
 
+@pytest.mark.parametrize(("flags", "no_kind"), [(["--multi-label"], []), ([], "none")])
+def test_when_it_is_adapted_a_harmless_row_with_blank_kinds_has_none(model, invoke, flags, no_kind):
+    kinds = {"tu kutta hai": "insult", "tange tod dunga": "insult;threat" if flags else "threat", "kal milte hain": ""}
+    verdicts = {text: "abusive" if kind else "not-abusive" for text, kind in kinds.items()}
+    rows = [f"{text} {number},{verdicts[text]},{kind}" for text, kind in kinds.items() for number in range(15)]
+    Path("kinds.csv").write_text("\n".join(["text,abuse,kinds", *rows]))
+    labels = "--label", "abuse", "--label", "kinds"
+    assert invoke(main, "train", "kinds.csv", "--from", MODERATION, *labels, *flags, "--out", "mine")[0] == 0
+    assert khichdi.load("mine").predict(["kal milte hain"])["kinds"][0] == no_kind
+
+
 def test_a_flag_for_a_kind_makes_a_served_comment_abusive(model, invoke):
     assert invoke(main, "rules", MODERATION, "--flag", "milte", "--as", "threat", "--out", "mine")[0] == 0
     with TestClient(new_app(Live(Service.of(Path("mine"), "cpu"))), base_url="http://localhost") as client:

@@ -28,10 +28,12 @@ def training_rows(
     multi_label: bool | None = None,
     kept: Sequence[str] = (),
     find_groups: bool = False,
+    kinds_of_harm: str | None = None,
 ) -> Examples:
     """If every source has one label column, these are one task whatever their names. Else tasks go by name.
 
     If `multi_label` is None, the files decide. With `find_groups`, columns that name a thread or an author give groups.
+    In the task `kinds_of_harm`, a harmless row's blank cell says that it has none.
     """
     parts = [
         read_for_training(source, kept=kept, multi_label=multi_label, find_groups=find_groups) for source in sources
@@ -45,6 +47,8 @@ def training_rows(
             again = read_for_training(source, kept=kept, multi_label=True, find_groups=find_groups)
             parts[at] = _renamed(again, [column.name for column in part.labels])
     rows, columns = _merged(sources, parts, tasks)
+    if kinds_of_harm:
+        rows, columns = _with_no_kinds_if_harmless(Gathered(rows, columns), kinds_of_harm)
     labelled, notes = sets.for_training(columns, multi_label=multi_label)
     rows = _without_unjudged(rows.with_tasks(labelled), sources)
     rows = rows.with_notes([*_doubts(sources, parts), *notes, *_labels_that_a_source_lacks(rows)])
@@ -82,6 +86,17 @@ def in_labels_of(tasks: Sequence[Task], sources: Sequence[Source]) -> Sequence[S
     if all(source.abuse or set(source.having(names)).intersection(names) for source in sources):
         return [source.in_labels_of(tasks) for source in sources]
     return sources
+
+
+def _with_no_kinds_if_harmless(gathered: Gathered, task: str) -> Gathered:
+    rows, columns = gathered.rows, list(gathered.labels)
+    for at, kinds in enumerate(columns):
+        if fold_name(kinds.name) == fold_name(task):
+            columns[at] = sets.with_empty_sets(kinds, [column for column in columns if column is not kinds])
+            filled = columns[at].counts.sum() - kinds.counts.sum()
+            if filled:
+                rows = rows.with_notes([f"But harmless rows with blank {kinds.name} count as having none: {filled:,}"])
+    return Gathered(rows, columns)
 
 
 def _without_unjudged(rows: Examples, sources: Sequence[Source]) -> Examples:

@@ -3,8 +3,10 @@
 Its rows are no fair sample of their stream. Each says how many rows it stands for, so that scores can allow for that.
 """
 
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -12,13 +14,15 @@ from numpy.typing import NDArray
 
 from khichdi.data.columns import last_key
 from khichdi.data.examples import Examples
+from khichdi.data.folds import FOLDS
 from khichdi.data.gathering import Gathered
 from khichdi.data.labels.column import LabelColumn
-from khichdi.data.labels.harmless import says_harmless
+from khichdi.data.labels.sets import with_empty_sets
+from khichdi.data.labels.slips import misspelt
 from khichdi.data.labels.spelling import key_of, members_of, parted
-from khichdi.data.tasks import NO_LABEL, NONE, Task
+from khichdi.data.tasks import NO_LABEL, Task
 from khichdi.data.weights import number_in
-from khichdi.errors import InputError
+from khichdi.errors import InputError, list_some
 from khichdi.tables import Table, fold_name
 
 TEXT, PICKED, STANDS_FOR = "text", "picked", "stands_for"  # columns
@@ -68,7 +72,10 @@ class Queue:
     def for_training(self, gathered: Gathered) -> Gathered:
         """In the model's own spelling, which its clients expect, and without any task that people left blank."""
         rows, typed = gathered
-        rows, columns = self.completed(Gathered(rows, [column.spelled_as(self._offered(rows)) for column in typed]))
+        offered = self._offered(rows)
+        columns = [column.spelled_as(offered) for column in typed]
+        doubts = [doubt for column in columns for doubt in self._check_spelling(column, offered, rows.lines)]
+        rows, columns = self.completed(Gathered(rows.with_notes(doubts), columns))
         return Gathered(rows, list(filter(_can_be_learned, columns)) or columns)
 
     def completed(self, gathered: Gathered) -> Gathered:
@@ -80,7 +87,8 @@ class Queue:
         has_label = np.any([column.numbers != NO_LABEL for column in columns], axis=0)
         if not has_label.any():
             raise self._unlabelled()
-        columns = [_with_empty_sets(column, columns) if column.holds_sets else column for column in columns]
+        plain = [column for column in columns if not column.holds_sets]
+        columns = [with_empty_sets(column, plain) if column.holds_sets else column for column in columns]
 
         is_random = np.array([key_of(cell) == RANDOM for cell in rows.columns[self.picked]])
         rows = replace(rows, is_random=is_random | _is_whole_stream(counts[is_random]))
@@ -97,6 +105,21 @@ class Queue:
         notes = [f"{self.name} is a queue: scores and cut-offs are for the whole stream that it was picked from"]
         notes += [note for column in columns if not column.holds_sets for note in _shares(column, counts, is_random)]
         return Gathered(replace(rows, stands_for=counts).with_notes(notes), columns)
+
+    def _check_spelling(self, column: LabelColumn, offered: Sequence[str], lines: Sequence[int]) -> Iterator[str]:
+        """A label that is nearly the model's is refused, unless it has the rows to be a class. Then it gets a note."""
+        members = [members_of(written) if column.holds_sets else [written] for written in column.classes]
+        for label in dict.fromkeys(chain.from_iterable(members)):
+            meant = misspelt(label, offered)
+            if meant is None:
+                continue
+            holders = [number for number, labels in enumerate(members) if label in labels]
+            rows = np.flatnonzero(np.isin(column.numbers, holders))
+            mend = f"if it means {meant!r}, correct it or give --map {shlex.quote(f'{label}={meant}')}"
+            if len(rows) < FOLDS:
+                where = list_some([lines[row] for row in rows.tolist()])
+                raise InputError(f"{self.name}, row {where}: {label!r} is on too few rows to be a new class: {mend}")
+            yield f"{self.name}: {label!r} is learned as a new class of {column.name}: {mend}"
 
     def _offered(self, rows: Examples) -> list[str]:
         """The labels that the model gave to any row."""
@@ -153,20 +176,6 @@ def _is_imported(table: Table, column: int) -> bool:
 
 def _has_label_columns(task: str, keys: Mapping[str, str]) -> bool:
     return any(key.startswith(f"{task}{PROBABILITY}_") for key in keys)
-
-
-def _with_empty_sets(sets: LabelColumn, columns: Sequence[LabelColumn]) -> LabelColumn:
-    """People give the kinds of an abusive row, and leave those of a harmless one blank."""
-    if not sets.counts.any():
-        return sets
-    is_harmless = np.zeros(len(sets.numbers), np.bool_)
-    for column in columns:
-        if not column.holds_sets:
-            harmless = [number for number, label in enumerate(column.classes) if says_harmless(key_of(label))]
-            is_harmless |= np.isin(column.numbers, harmless)
-    classes = sets.classes if NONE in sets.classes else [*sets.classes, NONE]
-    numbers = np.where(is_harmless & (sets.numbers == NO_LABEL), classes.index(NONE), sets.numbers)
-    return replace(sets, classes=classes, numbers=numbers)
 
 
 def _shares(column: LabelColumn, counts: NDArray, is_random: NDArray[np.bool_]) -> Iterator[str]:

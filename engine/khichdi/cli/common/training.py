@@ -87,6 +87,7 @@ def read_training_data(
             several_tasks=len(labels) > 1,
             multi_label=multi_label,
             find_groups=find_groups,
+            kinds_of_harm=_kinds_of_harm(source),
         )
         group = group or next(iter(examples.grouped_by), None)
     elif weight or multi_label or group:
@@ -115,6 +116,13 @@ def read_training_data(
 
         data = with_continued_names(data, source)
     return data, notes
+
+
+def _kinds_of_harm(source: "Model | None") -> str | None:
+    """The task whose labels imply abuse, as `ready:moderation` has one."""
+    if source and source.implication:
+        return source.heads[source.implication.causes[0]].task
+    return None
 
 
 def read_test_rows(

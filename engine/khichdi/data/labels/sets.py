@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from khichdi.data.labels.column import LabelColumn
+from khichdi.data.labels.harmless import says_harmless
 from khichdi.data.labels.spelling import key_of, label_key, members_of, spellings_by_class
 from khichdi.data.labels.targets import TaskTargets, multi_label_task
-from khichdi.data.tasks import Task
+from khichdi.data.tasks import NO_LABEL, NONE, Task
 from khichdi.errors import InputError, list_some
 
 _YES_OR_NO = {"0", "1", "true", "false", "yes", "no"}
@@ -66,6 +67,20 @@ def for_scoring(
             notes.append(f"Training had no {listed} for {task.name}, so that is left out of the scores")
         labelled.append(column.as_sets(task))
     return labelled, notes
+
+
+def with_empty_sets(kinds: LabelColumn, verdicts: Sequence[LabelColumn]) -> LabelColumn:
+    """People give the kinds of an abusive row, and leave blank those of a row that another column calls harmless."""
+    is_harmless = np.zeros(len(kinds.numbers), np.bool_)
+    for column in verdicts:
+        harmless = [number for number, label in enumerate(column.classes) if says_harmless(key_of(label))]
+        is_harmless |= np.isin(column.numbers, harmless)
+    is_empty = is_harmless & (kinds.numbers == NO_LABEL)
+    if not (kinds.counts.any() and is_empty.any()):
+        return kinds
+    keys = list(map(key_of, kinds.classes))
+    classes = kinds.classes if NONE in keys else [*kinds.classes, NONE]
+    return replace(kinds, classes=classes, numbers=np.where(is_empty, [*keys, NONE].index(NONE), kinds.numbers))
 
 
 def _refuse_yes_or_no(columns: Sequence[LabelColumn]) -> None:
