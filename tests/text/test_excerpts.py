@@ -11,6 +11,7 @@ from khichdi.text.excerpts import Excerpted
 from khichdi.text.scanner import scan
 from khichdi.text.scans import Kind
 from khichdi.text.words import Batch
+from khichdi_kernels.compiling import compiling_late
 
 KNOWN = ["bakwas", "idiot", "ghatiya", "good", "mast", "ms", "बकवास", "कमल", "shit", "kill", "all", "😂", "2", "ab"]
 PARTS = [
@@ -46,6 +47,16 @@ def test_an_excerpt_scores_as_a_text_of_its_own(models, texts, text_rules):
     excerpted = every_excerpt(Batch(texts), text_rules)
     model = models[text_rules]
     np.testing.assert_allclose(model.scores(excerpted), model.scores(list(excerpted)), atol=1e-6)
+
+
+@settings(max_examples=30)
+@given(TEXTS)
+@example(["mast ½"])
+def test_plain_python_which_checks_every_index_gives_the_same_scores(models, texts):
+    model = models[LATEST_TEXT_RULES]
+    with compiling_late(characters=10**9):
+        plain = model.scores(every_excerpt(Batch(texts)))
+    assert np.array_equal(plain, model.scores(every_excerpt(Batch(texts))))
 
 
 @given(TEXTS)

@@ -80,25 +80,25 @@ def _examine(
         original = code_points[text_starts[text] :]
         is_alike = not is_read_as_one[text] and scan.kinds[end - 1] != Kind.LINK.value  # a bare www. would be none
         if first > scan.offsets[text]:
-            is_alike &= _are_apart(scan, is_joined, first, original[scan.spans[first, 0] - 1])
+            is_alike &= _are_apart(scan, is_joined, first, original, scan.spans[first, 0] - 1)
         if end < scan.offsets[text + 1]:
-            is_alike &= _are_apart(scan, is_joined, end, original[scan.spans[end - 1, 1]])
+            is_alike &= _are_apart(scan, is_joined, end, original, scan.spans[end - 1, 1])
         reads_alike[excerpt] = is_alike
 
 
 @helper
-def _are_apart(scan: Scan, is_joined: NDArray, token: int, outside: np.uint32) -> bool:
-    """Whether no rule reads this token with the one before. `outside` is the character next to the excerpt."""
+def _are_apart(scan: Scan, is_joined: NDArray, token: int, original: NDArray, outside: int) -> bool:
+    """Whether no rule reads this token with the one before. `outside` is the place next to the excerpt."""
     gap = scan.spans[token, 0] - scan.spans[token - 1, 1]
     if is_joined[token] or gap < 0:  # one character, as ½, may be several tokens
         return False
     if gap > 0:
-        return bool(outside <= SPACE)
+        return bool(original[outside] <= SPACE)
     kinds = scan.kinds[token - 1], scan.kinds[token]
     following = scan.kinds[min(token + 1, len(scan.kinds) - 1)]
     if Kind.LINK.value in (kinds[0], kinds[1], following):  # lone letters look across a dot at a link's letters
         return False
-    return Kind.EMOJI.value in kinds or outside in _PARTING_MARKS
+    return Kind.EMOJI.value in kinds or original[outside] in _PARTING_MARKS
 
 
 @text_kernel
