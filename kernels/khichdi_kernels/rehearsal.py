@@ -3,8 +3,11 @@
 The other process only fills the cache. Whichever process compiles a kernel, its code is the same, and so is the model.
 """
 
+import os
 import subprocess
 import sys
+import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -65,5 +68,13 @@ def _train_word_vectors() -> None:
     sampler.train(words, offsets, rates=(0.1, 0.1), threads=1, random=np.random.default_rng(0))
 
 
+def end_with(parent: int) -> None:
+    """A parent that is killed has no chance to stop this process."""
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(1)
+
+
 if __name__ == "__main__":
+    threading.Thread(target=end_with, args=[os.getppid()], daemon=True).start()
     rehearse()

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -56,3 +57,12 @@ def test_a_process_starts_only_for_an_empty_cache_and_ends_with_the_block(monkey
     with pytest.raises(ZeroDivisionError), rehearsal.compiling_beside():
         divmod(1, 0)
     assert [process.returncode is not None for process in started] == ([] if was_compiled else [True])
+
+
+def test_the_process_ends_when_it_loses_its_parent(monkeypatch):
+    parents = [7, 1]
+    monkeypatch.setattr(os, "getppid", lambda: parents.pop(0))
+    monkeypatch.setattr(os, "_exit", sys.exit)
+    with pytest.raises(SystemExit):
+        rehearsal.end_with(parent=7)
+    assert not parents
