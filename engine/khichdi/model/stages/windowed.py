@@ -32,13 +32,11 @@ class Windowed:
 
     def beliefs(self, batch: Batch) -> list[Belief]:
         windows = self.windows_of(batch)
-        by_head = zip(self.inner.beliefs(windows.batch), self.anywhere, strict=True)
-        return [
-            Belief(
-                windows.combined(logits, classes) if classes else logits[: len(batch)], decision.of_first(len(batch))
-            )
-            for (logits, decision), classes in by_head
-        ]
+        beliefs = []
+        for (logits, decision), classes in zip(self.inner.beliefs(windows.batch), self.anywhere, strict=True):
+            of_texts = windows.combined(logits, classes) if classes else logits[: len(batch)]
+            beliefs.append(Belief(of_texts, decision.of_first(len(batch))))
+        return beliefs
 
     def stored(self) -> Stored:
         description, arrays = self.inner.stored()
