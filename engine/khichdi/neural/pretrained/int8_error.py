@@ -26,7 +26,7 @@ SAMPLE_TEXTS = (
     "படம் எப்போ",
     "ಇದು ಏನು",
 )
-_DEVIATIONS = 3.0
+_DEVIATIONS = 4.0  # with three, a few labels in 10,000 changed
 
 
 def reach_of_int8(logits_of: Callable[[Sequence[str]], list[NDArray]]) -> list[float]:

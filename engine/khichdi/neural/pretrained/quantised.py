@@ -5,7 +5,7 @@ Every scale belongs to one row, so a text's result never depends on its neighbou
 
 from collections.abc import Callable
 from copy import deepcopy
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +24,9 @@ from khichdi_kernels.simd import LANES
 LARGEST_WEIGHT = 63  # any two of this size leave room in the 16 bits in which a processor adds their products
 _LEAST_DIM = 256  # a narrower encoder spends its time elsewhere
 _LEAST_SCALE = 1e-14
+_LARGEST_RATIO = 1024  # after a ReLU, the usual size may be zero
+# The quantile of the columns' sizes above which one shrinks. After an activation most are near zero.
+_USUAL_STATE, _USUAL_ACTIVATION = 0.5, 0.98
 
 
 def quantise(rows: Tensor, largest: int) -> tuple[Tensor, Tensor]:
@@ -157,21 +160,22 @@ def quantised_copy(bert: BertEncoder, sample: Tensor, batch: PackedBatch) -> Ber
 
 
 def _input_gains(bert: Any, sample: Tensor, batch: PackedBatch) -> dict[nn.Module, Tensor]:
-    """For each linear layer that follows a layer norm, (inputs,).
+    """For each linear layer that follows a layer norm or an activation, (inputs,).
 
     A few columns of BERT's states are many times larger than the rest, whatever the text, and would leave those few
     levels. So they shrink by the root of that ratio, and their weights grow (SmoothQuant, Xiao et al. 2023).
     """
     gains = {}
 
-    def measure(linear: nn.Module, inputs: tuple[Tensor]) -> None:
+    def measure(usual_quantile: float, linear: nn.Module, inputs: tuple[Tensor]) -> None:
         sizes = inputs[0].square().mean(0).sqrt() + _LEAST_SCALE
-        ratios = (sizes / sizes.median()).clamp(min=1)
+        ratios = (sizes / sizes.quantile(usual_quantile)).clamp(1, _LARGEST_RATIO)
         # Powers of two, on which the last bits of a float product have no say.
         gains[linear] = 2 ** -ratios.sqrt().log2().round()
 
     for layer in bert.layers:
-        layer.mixing.attention.project.register_forward_pre_hook(measure)
-        layer.feed_forward.widen.register_forward_pre_hook(measure)
+        layer.mixing.attention.project.register_forward_pre_hook(partial(measure, _USUAL_STATE))
+        layer.feed_forward.widen.register_forward_pre_hook(partial(measure, _USUAL_STATE))
+        layer.feed_forward.narrow.register_forward_pre_hook(partial(measure, _USUAL_ACTIVATION))
     bert(sample, batch)
     return gains
