@@ -2,6 +2,7 @@
 
 from khichdi.model.model import Model
 from khichdi.model.predictions import prediction_columns
+from khichdi.model.windows import Windows
 from khichdi.rules.rule import Rule
 from khichdi.rules.rules import Rules
 from khichdi.tagging.tagger import WordTagger
@@ -28,7 +29,8 @@ def warm(model: Model | WordTagger) -> None:
         for variant in (model, model.with_rules(_RULES)):
             prediction_columns(variant, FIRST_TEXTS, review=True, reasons=True)
         warm_scorers(model)
-        main_scripts(FIRST_TEXTS)  # most trained models choose a scorer by script, though a ready one may not
+        # Most trained models choose a scorer by script, for their windows too, though a ready one may not.
+        main_scripts(Windows.of(FIRST_TEXTS, model.ensemble.text_rules).batch)
     tagger = model.ensemble.tagger if isinstance(model, Model) else model
     if tagger:
         tagger.tag_texts(FIRST_TEXTS)
