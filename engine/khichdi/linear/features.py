@@ -54,7 +54,7 @@ class Terms(NamedTuple):
     earlier: NDArray[np.int32]  # (2 × tokens,): the place of the term's last use in the same text, or -1
 
 
-class DistinctTerms(NamedTuple):
+class TermsByText(NamedTuple):
     """Each text's words and word pairs, once each. A text's start and end form pairs too."""
 
     keys: NDArray[np.uint64]
@@ -82,14 +82,14 @@ def whole_texts(offsets: NDArray[np.int64]) -> NDArray[np.int64]:
     return offsets.repeat(2)[1:-1].reshape(-1, 2)
 
 
-def terms_of(words: Words, offsets: NDArray[np.int64]) -> DistinctTerms:
+def terms_of(words: Words, offsets: NDArray[np.int64]) -> TermsByText:
     """offsets: (texts + 1,), each text's first word."""
     keys, earlier = passage_terms(words, offsets, whole_texts(offsets), Index(np.empty(0, np.uint64)))
     places = np.flatnonzero(earlier < 0)
     starts = np.where(places % 2, PAIR, words.starts[places // 2])
     ends = places.searchsorted(2 * offsets[1:])
     closing_pairs = keys[len(earlier) + 1 :: 2]
-    return DistinctTerms(
+    return TermsByText(
         keys=np.insert(keys[places], ends, closing_pairs),
         starts=np.insert(starts, ends, PAIR),
         offsets=np.append(0, ends) + np.arange(len(offsets)),
