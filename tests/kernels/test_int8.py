@@ -6,12 +6,13 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from khichdi_kernels.int8 import avx2, int8_linear, products, reference
+from khichdi_kernels.int8 import avx2, int8_linear, products, reference, tile
 from khichdi_kernels.int8.operands import Norm, Weights
 
 PRODUCTS = [products.FloatProduct]
 PRODUCTS += [products.OneDnnProduct] if products._has_onednn() else []
 PRODUCTS += [products.Avx2Product] if "avx2" in products._features() else []
+PRODUCTS += [products.VnniProduct] if "avx512vnni" in products._features() else []
 
 
 def random_bytes(outputs, inputs):
@@ -45,7 +46,7 @@ def test_a_product_is_exact_for_the_largest_weights(product):
 def test_the_finest_scales_leave_room(product, seed, power, shift):
     floats = torch.randn(32, 24, generator=torch.Generator().manual_seed(seed)) ** power + shift
     matrix = (floats / avx2.least_scales(floats)[:, None]).round().to(torch.int8)
-    assert avx2.has_room(avx2.panels_of(matrix)).all()
+    assert avx2.has_room(tile.panels_of(matrix, avx2.OUTPUTS)).all()
     check_exact(product, matrix)
 
 
@@ -93,3 +94,19 @@ def test_bytes_are_chosen_only_where_they_are_quicker(monkeypatch, features, is_
     monkeypatch.setattr(products, "_features", lambda: set(features.split()))
     monkeypatch.setattr(products, "_has_onednn", lambda: features != "neon")
     assert products.beats_float32() == is_quicker
+
+
+@pytest.mark.parametrize(
+    ("features", "outputs", "chosen"),
+    [
+        ("avx2 avx512f avx512vnni", 64, "VnniProduct"),
+        ("avx2 avx512f avx512vnni", 48, "OneDnnProduct"),
+        ("avx2 avx512f avx512vnni amx-int8", 64, "OneDnnProduct"),
+        ("avx2 avxvnni", 64, "OneDnnProduct"),
+        ("avx2", 48, "Avx2Product"),
+    ],
+)
+@pytest.mark.skipif(not products._has_onednn(), reason="needs x86")
+def test_each_processor_gets_a_product_that_it_can_run(monkeypatch, features, outputs, chosen):
+    monkeypatch.setattr(products, "_features", lambda: set(features.split()))
+    assert type(products.packed(random_bytes(outputs, 32))).__name__ == chosen

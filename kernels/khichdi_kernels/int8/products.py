@@ -11,7 +11,7 @@ from numba.core.registry import cpu_target
 from numpy.typing import NDArray
 from torch import Tensor
 
-from khichdi_kernels.int8 import avx2
+from khichdi_kernels.int8 import avx2, tile, vnni
 
 
 class Product(ABC):
@@ -43,7 +43,7 @@ class Avx2Product(Product):
 
     def __init__(self, weights: Tensor) -> None:
         super().__init__(weights)
-        self._panels = avx2.panels_of(weights)
+        self._panels = tile.panels_of(weights, avx2.OUTPUTS)
         self._has_room = avx2.has_room(self._panels)
 
     def __call__(self, levels: NDArray[np.uint8]) -> NDArray[np.float32]:
@@ -52,11 +52,29 @@ class Avx2Product(Product):
         return sums
 
     def unpacked(self) -> Tensor:
-        return avx2.weights_of(self._panels)
+        return tile.weights_of(self._panels)
+
+
+class VnniProduct(Product):
+    """Level with oneDNN's on a batch, and nearly twice as quick on one short text."""
+
+    ROWS = vnni.ROWS
+
+    def __init__(self, weights: Tensor) -> None:
+        super().__init__(weights)
+        self._panels = tile.panels_of(weights, vnni.OUTPUTS)
+
+    def __call__(self, levels: NDArray[np.uint8]) -> NDArray[np.float32]:
+        sums = np.empty((len(levels), self.shape[0]), np.float32)
+        vnni.multiply(levels, self._panels, sums)
+        return sums
+
+    def unpacked(self) -> Tensor:
+        return tile.weights_of(self._panels)
 
 
 class OneDnnProduct(Product):
-    """It uses VNNI and AMX."""
+    """It also uses AMX, and VNNI without AVX-512."""
 
     ROWS = 16  # it compiles, and keeps, a product for each number of rows
 
@@ -92,6 +110,8 @@ class FloatProduct(Product):
 def packed(weights: Tensor) -> Product:
     if _has_only_avx2() and avx2.fits(*weights.shape):
         return Avx2Product(weights)
+    if "avx512vnni" in _features() and "amx-int8" not in _features() and vnni.fits(*weights.shape):
+        return VnniProduct(weights)
     return OneDnnProduct(weights) if _has_onednn() else FloatProduct(weights)
 
 
