@@ -14,6 +14,7 @@ from khichdi.neural.heads import pool
 from khichdi.neural.packed import PackedBatch
 from khichdi_kernels import packed_attention
 from khichdi_kernels.dropout import dropout
+from khichdi_kernels.linear import linear
 
 Activation = Literal["relu", "gelu", "gelu-tanh"]
 _ACTIVATIONS: dict[Activation, Callable[[Tensor], Tensor]] = {
@@ -28,6 +29,11 @@ class Dropout(nn.Dropout):
         return dropout(states, self.p) if self.training and self.p else states
 
 
+class Linear(nn.Linear):
+    def forward(self, states: Tensor) -> Tensor:
+        return linear(states, self.weight, self.bias)
+
+
 class SelfAttention(nn.Module):
     def __init__(self, *, dim: int, heads: int, dropout: float = 0.0) -> None:
         """`dropout` falls on the attention weights."""
@@ -36,8 +42,8 @@ class SelfAttention(nn.Module):
             raise ValueError(f"{heads} heads do not divide {dim} dimensions")
         self.heads = heads
         self.dropout = dropout
-        self.project = nn.Linear(dim, 3 * dim)
-        self.output = nn.Linear(dim, dim)
+        self.project = Linear(dim, 3 * dim)
+        self.output = Linear(dim, dim)
 
     def forward(self, states: Tensor, batch: PackedBatch, wanted: Tensor | None = None) -> Tensor:
         query, key, value = self.project(states).unflatten(1, (3, self.heads, -1)).unbind(1)
@@ -68,9 +74,9 @@ class FeedForwardBlock(nn.Module):
         self, *, dim: int, hidden: int, activation: Activation = "relu", dropout: float = 0.0, epsilon: float = 1e-5
     ) -> None:
         super().__init__()
-        self.widen = nn.Linear(dim, hidden)
+        self.widen = Linear(dim, hidden)
         self.activation = _ACTIVATIONS[activation]
-        self.narrow = nn.Linear(hidden, dim)
+        self.narrow = Linear(hidden, dim)
         self.dropout = Dropout(dropout)
         self.norm = nn.LayerNorm(dim, epsilon)
 
