@@ -30,7 +30,8 @@ def _suits_onednn(states: Tensor, weight: Tensor) -> bool:
         return False
     fits = states.dim() == 2 and len(states) > 0 and min(weight.shape) >= _LEAST_WIDTH
     is_float = states.dtype == weight.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
-    return fits and is_float and states.is_cpu and torch.backends.mkldnn.enabled and _has_onednn_with_avx512()
+    is_allowed = bool(torch.backends.mkldnn.enabled)
+    return fits and is_float and states.is_cpu and is_allowed and _has_onednn_with_avx512()
 
 
 @cache
