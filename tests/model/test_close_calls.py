@@ -64,6 +64,21 @@ def test_texts_at_a_threshold_fall_as_in_float32(classifier, texts):
     assert ((model.predict(texts[:40])[0].classes == 0) == (exact >= between)).all()
 
 
+@pytest.mark.parametrize("band", ["above", "below", "narrow"])
+def test_texts_at_the_edge_of_doubt_are_marked_as_in_float32(classifier, texts, band):
+    with in_float32():
+        exact = probabilities_of(classifier, texts[:40])
+    rounded = probabilities_of(classifier, texts[:40])
+    row = np.argmax(np.abs(rounded - exact)[:, 0])
+    true = float(exact[row, 0])
+    half_error = abs(float(rounded[row, 0]) - true) / 2
+    edge = (true + float(rounded[row, 0])) / 2
+    edges = {"above": (edge, 1), "below": (0, edge), "narrow": (true - half_error, true + half_error)}[band]
+    threshold = Threshold(0, 1.0, *edges)
+    found = classifier.model_.with_threshold(0, threshold).predict(texts[:40])[0].probabilities
+    assert threshold.is_doubtful(found).tolist() == threshold.is_doubtful(exact).tolist()
+
+
 def test_a_text_is_answered_alike_alone_and_in_a_batch(classifier, texts):
     alone = np.vstack([probabilities_of(classifier, [text]) for text in texts[:20]])
     np.testing.assert_allclose(probabilities_of(classifier, texts)[:20], alone, atol=1e-5)

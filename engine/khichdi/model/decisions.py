@@ -35,6 +35,11 @@ class Threshold:
         probability = self._probability(probabilities)
         return (self.doubtful_from < probability) & (probability <= self.doubtful_to)
 
+    def edges_passed(self, probabilities: NDArray) -> NDArray[np.int64]:
+        """For each text: 0 under the doubtful band, 1 within it, and 2 over it."""
+        edges = [self.doubtful_from, self.doubtful_to]
+        return (self._probability(probabilities)[:, None] > edges).sum(1)
+
     def _probability(self, probabilities: NDArray) -> NDArray[np.float64]:
         return probabilities[:, self.label].astype(np.float64)
 

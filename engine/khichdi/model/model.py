@@ -89,12 +89,15 @@ class Model:
     def _with_close_calls_in_float32(self, beliefs: list[Belief], batch: Batch) -> list[Belief]:
         is_close = np.zeros(len(batch), np.bool_)
         for head, (logits, decision) in enumerate(beliefs):
-            is_close |= is_close_call(logits, partial(self._classes, head, decision), reach=self._reach_of_int8[head])
+            reach = self._reach_of_int8[head]
+            is_close |= is_close_call(logits, partial(self._classes, head, decision), reach=reach)
+            if head in self.thresholds:
+                is_close |= is_close_call(logits, self.thresholds[head].edges_passed, reach=reach)
         rows = np.flatnonzero(is_close)
         if not len(rows):
             return beliefs
         with in_float32():
-            exact = self._beliefs(Batch(batch[row] for row in rows.tolist()))
+            exact = self._beliefs(batch.some(rows))
         return [belief.with_rows(rows, again) for belief, again in zip(beliefs, exact, strict=True)]
 
     @cached_property
